@@ -1,0 +1,124 @@
+package v1alpha1
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// ClusterAgentName is the name of a spoke's one ClusterAgent.
+	ClusterAgentName = "lifeboat"
+	// ConditionAgentReady on a ManagedCluster says whether the hub hears its agent.
+	ConditionAgentReady = "LifeboatAgentReady"
+	// AnnotationKubeconfigSecret on a ManagedCluster asks for a direct link. It
+	// names a Secret in the hub manager's namespace with the entry SecretKubeconfig.
+	AnnotationKubeconfigSecret = "lifeboat.io/kubeconfig-secret"
+	// SecretKubeconfig is the entry that holds a direct link's kubeconfig.
+	SecretKubeconfig = "kubeconfig"
+	// HeartbeatInterval is how often an agent shows that it is alive.
+	HeartbeatInterval = 5 * time.Second
+)
+
+// StoreOrder gives an agent access to one BackupBucket.
+type StoreOrder struct {
+	// Name of the BackupBucket.
+	Name string `json:"name"`
+
+	Location `json:",inline"`
+
+	// Revision changes with the location, the credentials and the key, and
+	// reveals none of them.
+	Revision string `json:"revision"`
+	// SealedTo is the public key that Sealed is encrypted to.
+	SealedTo string `json:"sealedTo"`
+	// Sealed holds the credentials and the bucket's key, encrypted with age.
+	Sealed []byte `json:"sealed"`
+	// Keeper is set for the one agent that looks after the bucket.
+	// +optional
+	Keeper *KeeperOrder `json:"keeper,omitempty"`
+}
+
+// ClusterAgentSpec is the hub's order to an agent.
+type ClusterAgentSpec struct {
+	// ClusterName is the name of this cluster's ManagedCluster.
+	// +kubebuilder:validation:MinLength=1
+	ClusterName string `json:"clusterName"`
+	// Stores are the buckets that the agent may use.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Stores []StoreOrder `json:"stores,omitempty"`
+	// Pins come with every lease, and cover the stores that are leased.
+	// +kubebuilder:validation:MaxItems=3000
+	// +optional
+	Pins []Pin `json:"pins,omitempty"`
+}
+
+// StoreProbe is the outcome of an agent's last try of a store.
+type StoreProbe struct {
+	// Name of the BackupBucket.
+	Name string `json:"name"`
+	// Revision of the order that was tried.
+	Revision string `json:"revision"`
+	// Reason is Ready, or why the probe failed.
+	Reason BucketReason `json:"reason"`
+	// Message gives the cause of a failure and its cure.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// ClusterAgentStatus is what an agent says about itself.
+type ClusterAgentStatus struct {
+	// PublicKey is the age recipient that the hub seals secrets to.
+	// +optional
+	PublicKey string `json:"publicKey,omitempty"`
+	// Version of the agent.
+	// +optional
+	Version string `json:"version,omitempty"`
+	// Heartbeat is the agent's clock at its last report. The hub only looks at
+	// whether it changes.
+	// +optional
+	Heartbeat *metav1.MicroTime `json:"heartbeat,omitempty"`
+	// Probes hold an entry for each store that has been tried.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Probes []StoreProbe `json:"probes,omitempty"`
+	// StoresInUse are the stores that VolumeReplicationGroups here write to. The
+	// hub does not take them away, even if it knows nothing of those groups.
+	// +listType=set
+	// +optional
+	StoresInUse []string `json:"storesInUse,omitempty"`
+	// Keeping holds an entry for each store that the agent looks after.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Keeping []KeeperReport `json:"keeping,omitempty"`
+}
+
+// ClusterAgent carries the hub's order to a spoke's agent, and the agent's reply.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="self.metadata.name == 'lifeboat'",message="metadata.name must be lifeboat: a cluster has one ClusterAgent"
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.clusterName`
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
+// +kubebuilder:printcolumn:name="Heartbeat",type=date,JSONPath=`.status.heartbeat`
+type ClusterAgent struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	Spec ClusterAgentSpec `json:"spec"`
+	// +optional
+	Status ClusterAgentStatus `json:"status,omitzero"`
+}
+
+// ClusterAgentList is a list of ClusterAgents.
+// +kubebuilder:object:root=true
+type ClusterAgentList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []ClusterAgent `json:"items"`
+}

@@ -1,0 +1,34 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ClusterInventoryName is the name of a spoke's one ClusterInventory.
+const ClusterInventoryName = "lifeboat"
+
+// Inventory names what a cluster has, in order.
+type Inventory struct {
+	// Namespaces leaves out those that are being deleted.
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
+	// +optional
+	StorageClasses []string `json:"storageClasses,omitempty"`
+}
+
+// ClusterInventory is written by a spoke's agent, for the hub to view.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+type ClusterInventory struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// Status is no subresource, so the object never exists without it.
+	Status Inventory `json:"status"`
+}
+
+// ClusterInventoryList is a list of ClusterInventories.
+// +kubebuilder:object:root=true
+type ClusterInventoryList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []ClusterInventory `json:"items"`
+}

@@ -1,0 +1,32 @@
+package v1alpha1
+
+// BucketReason says why a bucket is usable or not.
+type BucketReason string
+
+// Reasons that need no change to the bucket's configuration.
+const (
+	BucketReady BucketReason = "Ready"
+	// BucketNotProbed means that no live agent has tried the current configuration.
+	BucketNotProbed BucketReason = "NotProbed"
+	// BucketUnreachable means that the store is down, hangs or fails.
+	BucketUnreachable BucketReason = "Unreachable"
+)
+
+// Reasons that are faults in the bucket's configuration.
+const (
+	BucketSecretNotFound       BucketReason = "SecretNotFound"
+	BucketSecretIncomplete     BucketReason = "SecretIncomplete"
+	BucketKeyNotFound          BucketReason = "KeyNotFound"
+	BucketKeyTooShort          BucketReason = "KeyTooShort"
+	BucketWrongKey             BucketReason = "WrongKey"
+	BucketWrongCredentials     BucketReason = "WrongCredentials"
+	BucketAccessDenied         BucketReason = "AccessDenied"
+	BucketNotFound             BucketReason = "NoSuchBucket"
+	BucketUntrustedCertificate BucketReason = "UntrustedCertificate"
+	BucketInvalidSettings      BucketReason = "InvalidSettings"
+)
+
+// IsFault reports whether a person must mend the configuration.
+func (r BucketReason) IsFault() bool {
+	return r != BucketReady && r != BucketNotProbed && r != BucketUnreachable
+}

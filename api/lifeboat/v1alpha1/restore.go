@@ -1,0 +1,158 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ExistingResourcePolicy says what a restore does with an object that exists.
+// +kubebuilder:validation:Enum=None;Update
+type ExistingResourcePolicy string
+
+// The policies.
+const (
+	ExistingNone   ExistingResourcePolicy = "None"
+	ExistingUpdate ExistingResourcePolicy = "Update"
+)
+
+// RestoreOptions say what of a backup is restored, and how.
+type RestoreOptions struct {
+	// Filter matches the names in the backup, before any mapping.
+	Filter `json:",inline"`
+
+	// NamespaceMapping gives namespaces of the backup new names.
+	// +kubebuilder:validation:MaxProperties=256
+	// +optional
+	NamespaceMapping map[string]string `json:"namespaceMapping,omitempty"`
+	// StorageClassMapping does the same for storage classes.
+	// +kubebuilder:validation:MaxProperties=256
+	// +optional
+	StorageClassMapping map[string]string `json:"storageClassMapping,omitempty"`
+	// ExistingResourcePolicy is None, which skips objects that exist, or Update.
+	// The data of a PVC that exists is never overwritten.
+	// +kubebuilder:default=None
+	// +optional
+	ExistingResourcePolicy ExistingResourcePolicy `json:"existingResourcePolicy,omitempty"`
+	// DryRun changes nothing, and lists what would happen.
+	// +optional
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// RestoreSpec says which backup to restore, and where.
+type RestoreSpec struct {
+	// BackupName names a Backup in the same namespace.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	BackupName string `json:"backupName"`
+	// Cluster is the ManagedCluster to restore to. The default is the backup's.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Cluster string `json:"cluster,omitempty"`
+
+	RestoreOptions `json:",inline"`
+
+	// Cancel stops the restore. What it has created stays.
+	// +optional
+	Cancel bool `json:"cancel,omitempty"`
+}
+
+// Verdict is what a restore did with one object, or would do.
+type Verdict string
+
+// The verdicts.
+const (
+	VerdictCreated Verdict = "Created"
+	VerdictUpdated Verdict = "Updated"
+	VerdictSkipped Verdict = "Skipped"
+	VerdictFailed  Verdict = "Failed"
+)
+
+// RestoredItem is one object of a restore.
+type RestoredItem struct {
+	// Kind has its group, as in Deployment.apps.
+	Kind string `json:"kind"`
+	// +optional
+	Namespace string  `json:"namespace,omitempty"`
+	Name      string  `json:"name"`
+	Verdict   Verdict `json:"verdict"`
+	// +optional
+	Reason string `json:"reason,omitempty"`
+}
+
+// MaxRestoredItems bounds the items that a result lists.
+const MaxRestoredItems = 1000
+
+// RestoreResult counts a restore's objects.
+type RestoreResult struct {
+	Created int64 `json:"created"`
+	Updated int64 `json:"updated"`
+	Skipped int64 `json:"skipped"`
+	Failed  int64 `json:"failed"`
+	// Items are the failures, and in a dry run the other objects too.
+	// +kubebuilder:validation:MaxItems=1000
+	// +optional
+	Items []RestoredItem `json:"items,omitempty"`
+	// Unlisted counts the items that did not fit.
+	// +optional
+	Unlisted int64 `json:"unlisted,omitempty"`
+}
+
+// RestoreStatus says where a restore stands.
+type RestoreStatus struct {
+	Run `json:",inline"`
+
+	// +optional
+	Cluster string `json:"cluster,omitempty"`
+	// Bucket and Stored are the backup's, as they were when the restore began.
+	// +optional
+	Bucket string `json:"bucket,omitempty"`
+	// +optional
+	Stored *StoredBackup `json:"stored,omitempty"`
+	// Task does the restore.
+	// +optional
+	Task *TaskReference `json:"task,omitempty"`
+	// +optional
+	Result *RestoreResult `json:"result,omitempty"`
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Restore brings a Backup back, on any cluster.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Backup",type=string,JSONPath=`.spec.backupName`
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.status.cluster`
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Created",type=integer,JSONPath=`.status.result.created`
+// +kubebuilder:printcolumn:name="Skipped",type=integer,JSONPath=`.status.result.skipped`
+// +kubebuilder:printcolumn:name="Failed",type=integer,JSONPath=`.status.result.failed`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`,priority=1
+type Restore struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// Spec is fixed, but for cancel.
+	// +kubebuilder:validation:XValidation:rule="has(self.backupName) ? has(oldSelf.backupName) && self.backupName == oldSelf.backupName : !has(oldSelf.backupName)",message="backupName cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)",message="cluster cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.includedNamespaces) ? has(oldSelf.includedNamespaces) && self.includedNamespaces == oldSelf.includedNamespaces : !has(oldSelf.includedNamespaces)",message="includedNamespaces cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.excludedNamespaces) ? has(oldSelf.excludedNamespaces) && self.excludedNamespaces == oldSelf.excludedNamespaces : !has(oldSelf.excludedNamespaces)",message="excludedNamespaces cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.includedKinds) ? has(oldSelf.includedKinds) && self.includedKinds == oldSelf.includedKinds : !has(oldSelf.includedKinds)",message="includedKinds cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.excludedKinds) ? has(oldSelf.excludedKinds) && self.excludedKinds == oldSelf.excludedKinds : !has(oldSelf.excludedKinds)",message="excludedKinds cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.labelSelector) ? has(oldSelf.labelSelector) && self.labelSelector == oldSelf.labelSelector : !has(oldSelf.labelSelector)",message="labelSelector cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.includeClusterResources) ? has(oldSelf.includeClusterResources) && self.includeClusterResources == oldSelf.includeClusterResources : !has(oldSelf.includeClusterResources)",message="includeClusterResources cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.namespaceMapping) ? has(oldSelf.namespaceMapping) && self.namespaceMapping == oldSelf.namespaceMapping : !has(oldSelf.namespaceMapping)",message="namespaceMapping cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.storageClassMapping) ? has(oldSelf.storageClassMapping) && self.storageClassMapping == oldSelf.storageClassMapping : !has(oldSelf.storageClassMapping)",message="storageClassMapping cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.existingResourcePolicy) ? has(oldSelf.existingResourcePolicy) && self.existingResourcePolicy == oldSelf.existingResourcePolicy : !has(oldSelf.existingResourcePolicy)",message="existingResourcePolicy cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="(has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun)",message="dryRun cannot be changed: create another Restore"
+	Spec RestoreSpec `json:"spec"`
+	// +optional
+	Status RestoreStatus `json:"status,omitzero"`
+}
+
+// RestoreList is a list of Restores.
+// +kubebuilder:object:root=true
+type RestoreList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []Restore `json:"items"`
+}

@@ -1,0 +1,76 @@
+package v1alpha1
+
+// Reason is the machine-readable cause in a condition, an outcome or an Event.
+type Reason string
+
+// Reasons for which a DRPlacementControl waits for a person.
+const (
+	ReasonInvalidSpec            Reason = "InvalidSpec"
+	ReasonUnsupportedField       Reason = "UnsupportedField"
+	ReasonPolicyNotFound         Reason = "PolicyNotFound"
+	ReasonPolicyNotValid         Reason = "PolicyNotValid"
+	ReasonPlacementNotFound      Reason = "PlacementNotFound"
+	ReasonPlacementNotHandedOver Reason = "PlacementNotHandedOver"
+	ReasonPlacementInUse         Reason = "PlacementInUse"
+	ReasonPlacementNotUsable     Reason = "PlacementNotUsable"
+	ReasonClusterNotInPolicy     Reason = "ClusterNotInPolicy"
+	ReasonClusterLost            Reason = "ClusterLost"
+	ReasonNoClusterFits          Reason = "NoClusterFits"
+	ReasonFailbackRefused        Reason = "FailbackRefused"
+	ReasonForeignGroup           Reason = "ForeignGroup"
+	ReasonSpecDisagrees          Reason = "SpecDisagrees"
+	ReasonOrderRefused           Reason = "OrderRefused"
+	// ReasonPVCConflict means that a PVC belongs to another DRPlacementControl,
+	// or that an unprotected object stands where a volume must be restored.
+	ReasonPVCConflict     Reason = "PVCConflict"
+	ReasonNoRecoveryPoint Reason = "NoRecoveryPoint"
+	// ReasonVolumeNotWhole means that the target's mirror is diverged or resyncing.
+	ReasonVolumeNotWhole      Reason = "VolumeNotWhole"
+	ReasonUnsupportedPVC      Reason = "UnsupportedPVC"
+	ReasonStorageFailed       Reason = "StorageFailed"
+	ReasonClusterFenced       Reason = "ClusterFenced"
+	ReasonNamespaceNotAllowed Reason = "NamespaceNotAllowed"
+	ReasonNamespaceNotFound   Reason = "NamespaceNotFound"
+	// ReasonSuperseded means that a primary has stopped its copy, since a store shows a later epoch.
+	ReasonSuperseded    Reason = "Superseded"
+	ReasonObjectsFailed Reason = "ObjectsFailed"
+	ReasonHookFailed    Reason = "HookFailed"
+	ReasonAgentError    Reason = "AgentError"
+)
+
+// Reasons that say what is awaited.
+const (
+	ReasonWaitingForCluster Reason = "WaitingForCluster"
+	ReasonWaitingForFencing Reason = "WaitingForFencing"
+	ReasonWaitingForPods    Reason = "WaitingForPods"
+	ReasonWaitingForSync    Reason = "WaitingForSync"
+	ReasonRestoring         Reason = "Restoring"
+	ReasonPromoting         Reason = "Promoting"
+	ReasonDemoting          Reason = "Demoting"
+	ReasonCleaningUp        Reason = "CleaningUp"
+	ReasonActionUnderWay    Reason = "ActionUnderWay"
+	ReasonNoPVCs            Reason = "NoPVCs"
+	ReasonNotServing        Reason = "NotServing"
+	ReasonUploading         Reason = "Uploading"
+	ReasonStoreFailed       Reason = "StoreFailed"
+	ReasonSyncOverdue       Reason = "SyncOverdue"
+	ReasonSalvaging         Reason = "Salvaging"
+)
+
+// Reasons for which a mover failed, besides ReasonStoreFailed.
+const (
+	ReasonMoverKilled          Reason = "MoverKilled"
+	ReasonMoverCannotStart     Reason = "MoverCannotStart"
+	ReasonMoverLacksPermission Reason = "MoverLacksPermission"
+	ReasonMoverFailed          Reason = "MoverFailed"
+	ReasonSnapshotFailed       Reason = "SnapshotFailed"
+	ReasonVolumeFull           Reason = "VolumeFull"
+	ReasonDataDamaged          Reason = "DataDamaged"
+)
+
+// Reasons for conditions that hold.
+const (
+	ReasonReady     Reason = "Ready"
+	ReasonProtected Reason = "Protected"
+	ReasonSuccess   Reason = "Success"
+)

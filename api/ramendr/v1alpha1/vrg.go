@@ -1,0 +1,137 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// ReplicationState is the role that a cluster is ordered to.
+// +kubebuilder:validation:Enum=primary;secondary
+type ReplicationState string
+
+// The roles.
+const (
+	Primary   ReplicationState = "primary"
+	Secondary ReplicationState = "secondary"
+)
+
+// Step is what an agent is ordered to do.
+// +kubebuilder:validation:Enum=Survey;Serve;Hold;Drain;Promote;Keep;Standby;Release
+type Step string
+
+// The steps.
+const (
+	// StepSurvey reports the PVCs that the selector matches, and touches nothing.
+	StepSurvey Step = "Survey"
+	// StepServe protects the volumes of the live primary.
+	StepServe Step = "Serve"
+	// StepHold serves, but lets no PVC go: a relocation is about to begin.
+	StepHold Step = "Hold"
+	// StepDrain waits for the pods to go, demotes, and commits the final point.
+	StepDrain Step = "Drain"
+	// StepPromote restores a point and makes its volumes usable.
+	StepPromote Step = "Promote"
+	// StepKeep makes the last live primary's own volumes usable again.
+	StepKeep Step = "Keep"
+	// StepStandby follows the live primary, and cleans up after having been one.
+	StepStandby Step = "Standby"
+	// StepRelease ends protection and leaves the data.
+	StepRelease Step = "Release"
+)
+
+// Order is the hub's instruction to one cluster. The API server refuses one
+// that goes back in time, whoever sends it.
+// +kubebuilder:validation:XValidation:rule="self.lineage == oldSelf.lineage",message="order.lineage is immutable"
+// +kubebuilder:validation:XValidation:rule="self.epoch.number > oldSelf.epoch.number || self.epoch == oldSelf.epoch",message="order.epoch never returns to a lower epoch"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.live) || (has(self.live) && self.live.epoch.number >= oldSelf.live.epoch.number)",message="order.live never returns to a lower epoch"
+type Order struct {
+	// +kubebuilder:validation:Pattern=`^[0-9a-f]{1,32}$`
+	// +kubebuilder:validation:MaxLength=32
+	Lineage string `json:"lineage"`
+	// Epoch is the epoch that this order belongs to.
+	Epoch Epoch `json:"epoch"`
+	Step  Step  `json:"step"`
+	// Live is the last promotion that went live. Only its base point and its
+	// epoch's points are eligible.
+	// +optional
+	Live *Promotion `json:"live,omitempty"`
+	// Point is the only point that a promotion may start from.
+	// +optional
+	Point PointID `json:"point,omitempty"`
+	// NewestKnown tells a promotion when it need not wait for further stores.
+	// +optional
+	NewestKnown PointID `json:"newestKnown,omitempty"`
+	// LocalStore is the store at this cluster's site.
+	// +optional
+	LocalStore string `json:"localStore,omitempty"`
+	// ConfirmedDepartures are the PersistentVolumes that may leave protection.
+	// +optional
+	ConfirmedDepartures []types.UID `json:"confirmedDepartures,omitempty"`
+}
+
+// Synchronous has no settings.
+// +kubebuilder:pruning:PreserveUnknownFields
+type Synchronous struct{}
+
+// VolumeReplicationGroupSpec is written by the hub.
+// It keeps unknown fields, so that a group of Ramen's loses none.
+// +kubebuilder:pruning:PreserveUnknownFields
+type VolumeReplicationGroupSpec struct {
+	PVCSelector      metav1.LabelSelector `json:"pvcSelector"`
+	ReplicationState ReplicationState     `json:"replicationState"`
+	// S3Profiles are the stores that hold the recovery points.
+	S3Profiles []string `json:"s3Profiles"`
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	Async Replication `json:"async,omitzero"`
+	// Sync means that the clusters share their storage, and that nothing is replicated.
+	// +optional
+	Sync *Synchronous `json:"sync,omitempty"`
+	// ProtectedNamespaces replace the group's own namespace as the application's.
+	// +optional
+	ProtectedNamespaces []string `json:"protectedNamespaces,omitempty"`
+	// +optional
+	KubeObjectProtection *KubeObjectProtection `json:"kubeObjectProtection,omitempty"`
+	// Action is the action that the order is part of.
+	// +optional
+	Action Action `json:"action,omitempty"`
+	// Order is absent from a group that Lifeboat did not make, which it leaves alone.
+	// +optional
+	Order Order `json:"order,omitzero"`
+}
+
+// VolumeReplicationGroup is one application's volumes on one cluster: the hub's
+// order in its spec, and the agent's report in its status.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=vrg
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="desiredState",type=string,JSONPath=`.spec.replicationState`
+// +kubebuilder:printcolumn:name="currentState",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="epoch",type=integer,JSONPath=`.spec.order.epoch.number`
+// +kubebuilder:printcolumn:name="step",type=string,JSONPath=`.spec.order.step`
+// +kubebuilder:printcolumn:name="result",type=string,JSONPath=`.status.outcome.result`
+// +kubebuilder:printcolumn:name="message",type=string,JSONPath=`.status.outcome.message`,priority=1
+type VolumeReplicationGroup struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec VolumeReplicationGroupSpec `json:"spec"`
+	// +optional
+	Status VolumeReplicationGroupStatus `json:"status,omitzero"`
+}
+
+// Namespaces are those of the application.
+func (g *VolumeReplicationGroup) Namespaces() []string {
+	if len(g.Spec.ProtectedNamespaces) > 0 {
+		return g.Spec.ProtectedNamespaces
+	}
+	return []string{g.Namespace}
+}
+
+// VolumeReplicationGroupList is a list of VolumeReplicationGroups.
+// +kubebuilder:object:root=true
+type VolumeReplicationGroupList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []VolumeReplicationGroup `json:"items"`
+}

@@ -1,0 +1,15 @@
+// Package download is what the kubectl plugin tells `lifeboat-agent download`, which can read repositories.
+package download
+
+import (
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/seal"
+)
+
+// Request names a backup. It goes as JSON through a pipe, so its secrets are in no file, argument or environment.
+type Request struct {
+	Bucket   string                  `json:"bucket"`
+	Location lifeboatv1.Location     `json:"location"`
+	Secrets  seal.Secrets            `json:"secrets"`
+	Stored   lifeboatv1.StoredBackup `json:"stored"`
+}

@@ -1,0 +1,18 @@
+// Package version tells which build of Lifeboat is running.
+package version
+
+import "runtime/debug"
+
+// release is set by the linker, to the version that also tags the image and the charts.
+var release string
+
+// String is the release, or else the module's version as the Go toolchain stamped it.
+func String() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

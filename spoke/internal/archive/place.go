@@ -1,0 +1,151 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/sealed"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
+)
+
+const (
+	keyPurpose = "backups"
+	recordName = "record"
+	intentName = "intent"
+	// callTimeout bounds one call to the store, so that one that hangs fails a task soon.
+	callTimeout = 30 * time.Second
+)
+
+// Place is where one backup lies, or will.
+type Place struct {
+	Store  *store.Store
+	Stored lifeboatv1.StoredBackup
+}
+
+func home(namespace string) string { return "lifeboat/v1/" + namespace + "/backups/" }
+
+func (p Place) key(name string) string { return home(p.Stored.Namespace) + p.Stored.ID + "/" + name }
+
+func (p Place) secret() []byte { return p.Store.DeriveKey(p.Stored.Namespace, keyPurpose) }
+
+// SourcePrefix begins the source of every snapshot of the backup.
+func (p Place) SourcePrefix() string { return "backup/" + p.Stored.ID + "/" }
+
+// Begin declares that the repositories of these namespaces, and of the backup's own, will be written.
+func (p Place) Begin(ctx context.Context, namespaces []string) error {
+	wanted := p.withOwn(namespaces)
+	declared, err := read(ctx, p, intentName, intentFormat.Open)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return write(ctx, p, intentName, intentFormat, &intent{wanted})
+	case err == nil && slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(declared.Namespaces, name) }):
+		return errors.New("an earlier attempt at this backup covered other namespaces: make a new Backup")
+	}
+	return err
+}
+
+// Commit makes the backup exist.
+func (p Place) Commit(ctx context.Context, record *Record) error {
+	if !record.valid() {
+		return errors.New("the backup's record is incomplete, which is a fault in Lifeboat: report it")
+	}
+	return write(ctx, p, recordName, recordFormat, record)
+}
+
+// Read returns the backup's record, or store.ErrNotFound.
+func (p Place) Read(ctx context.Context) (*Record, error) {
+	return read(ctx, p, recordName, parseRecord)
+}
+
+// Namespaces names those whose repositories may hold the backup's data. Its error
+// is store.ErrNotFound if the store holds nothing of the backup.
+func (p Place) Namespaces(ctx context.Context) ([]string, error) {
+	declared, err := read(ctx, p, intentName, intentFormat.Open)
+	if err == nil {
+		return declared.Namespaces, nil
+	}
+	if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, sealed.ErrDamaged) {
+		return nil, err
+	}
+	record, recordErr := p.Read(ctx)
+	if errors.Is(recordErr, store.ErrNotFound) {
+		return nil, err
+	} else if recordErr != nil {
+		return nil, recordErr
+	}
+	return p.withOwn(record.Namespaces), nil
+}
+
+func (p Place) withOwn(namespaces []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append([]string{p.Stored.Namespace}, namespaces...))))
+}
+
+// DeleteRecord ends the backup. It leaves the data.
+func (p Place) DeleteRecord(ctx context.Context) error { return p.delete(ctx, recordName) }
+
+// DeleteIntent is for when the data has gone.
+func (p Place) DeleteIntent(ctx context.Context) error { return p.delete(ctx, intentName) }
+
+func (p Place) delete(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return p.Store.Delete(ctx, p.key(name))
+}
+
+// Writable opens the repository of the backup's own namespace, which it creates if need be.
+func (p Place) Writable(ctx context.Context) (*repository.Repository, error) {
+	ensuring, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	id, err := repository.Ensure(ensuring, p.Store, p.Stored.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	return p.open(ctx, p.Stored.Namespace, id, repository.Options{})
+}
+
+// Readable opens a repository that the record names.
+func (p Place) Readable(ctx context.Context, namespace, id string) (*repository.Repository, error) {
+	return p.open(ctx, namespace, id, repository.Options{ReadOnly: true})
+}
+
+func (p Place) open(ctx context.Context, namespace, id string, options repository.Options) (*repository.Repository, error) {
+	return repository.Open(ctx, repository.Direct(p.Store, namespace, id), repository.Password(p.Store, namespace), options)
+}
+
+func read[T any](ctx context.Context, p Place, name string, parse func(stored, secret []byte, key string) (*T, error)) (*T, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	stored, err := p.Store.Get(ctx, p.key(name), sealed.MaxStoredSize)
+	if err != nil {
+		return nil, err
+	}
+	value, err := parse(stored, p.secret(), p.key(name))
+	if errors.Is(err, sealed.ErrDamaged) {
+		err = fmt.Errorf("%w: put back an earlier version of the object, or remove it", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("store %s: %q: %w", p.Store.Name(), p.key(name), err)
+	}
+	return value, nil
+}
+
+func write[T any](ctx context.Context, p Place, name string, format sealed.Format[T], value *T) error {
+	stored, err := format.Seal(value, p.secret(), p.key(name))
+	if err != nil {
+		return fmt.Errorf("the backup's %s takes %w: split the backup", name, err)
+	}
+	putting, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if err = p.Store.Put(putting, p.key(name), stored); err != nil {
+		// The answer may have been lost, and the retry refused as an overwrite.
+		if _, readErr := read(ctx, p, name, format.Open); readErr == nil {
+			return nil
+		}
+	}
+	return err
+}

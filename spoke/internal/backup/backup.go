@@ -1,0 +1,137 @@
+// Package backup takes one backup: objects and volumes, or a database's dump.
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/database"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/hook"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/progress"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+)
+
+// +kubebuilder:rbac:groups=*,resources=*,verbs=get;list
+
+// Cluster is what backups are taken with.
+type Cluster struct {
+	Live      client.Reader
+	Objects   *objects.Engine
+	Movers    *mover.Runner
+	Hooks     hook.Runner
+	Databases database.Cluster
+}
+
+// Backup is one attempt at an order.
+type Backup struct {
+	Cluster
+	Order   lifeboatv1.BackupOrder
+	Place   archive.Place
+	Ledger  hook.Ledger
+	Tracker *progress.Tracker
+}
+
+// Take returns the record that it has committed. When it returns, no mover runs and no hook is owed.
+func (b Backup) Take(ctx context.Context) (*archive.Record, error) {
+	b.Tracker.Step("opening the repository")
+	if err := b.Place.Begin(ctx, b.Order.Namespaces); err != nil {
+		return nil, err
+	}
+	streams, err := b.Place.Writable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = streams.Close(context.WithoutCancel(ctx)) }() // All is flushed by then.
+
+	record := &archive.Record{CatalogEntry: lifeboatv1.CatalogEntry{
+		Stored: b.Order.Stored, Name: b.Order.Name, Cluster: b.Order.Cluster, Schedule: b.Order.Schedule, Namespaces: b.Order.Namespaces,
+	}}
+	if b.Order.Database != nil {
+		err = b.dump(ctx, streams, record)
+	} else {
+		err = b.hooked(ctx, func(captured func()) error { return b.capture(ctx, streams, record, captured) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	record.Run = b.Tracker.Ended(nil)
+	b.Tracker.Step("writing the record")
+	// A cancel that comes now is too late: the phase must say whether there is a record.
+	return record, b.Place.Commit(context.WithoutCancel(ctx), record)
+}
+
+// hooked runs capture between the hooks. Capture may ask for the post hooks before it returns.
+func (b Backup) hooked(ctx context.Context, capture func(captured func()) error) error {
+	calls, warnings, err := b.Hooks.Find(ctx, b.Order.Namespaces, b.Order.Hooks)
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		b.Tracker.Warn(warning)
+	}
+	session := b.Hooks.Session(b.Ledger, nil)
+	post := sync.OnceFunc(func() {
+		for _, failure := range session.Post(ctx) {
+			b.Tracker.Fault(failure.Error())
+		}
+	})
+	defer post()
+	b.Tracker.Step("running pre hooks")
+	if err := session.Pre(ctx, calls); err != nil {
+		return err
+	}
+	return capture(post)
+}
+
+func (b Backup) dump(ctx context.Context, streams *repository.Repository, record *archive.Record) error {
+	db := database.Database{Cluster: b.Databases, Spec: *b.Order.Database, Namespaces: b.Order.Namespaces, Tracker: b.Tracker}
+	if len(db.Namespaces) == 0 {
+		return errors.New("includedNamespaces picks no namespace: name the database's")
+	}
+	// Nothing is frozen while there is no member.
+	if _, err := db.Await(ctx, database.ForDump); err != nil {
+		return err
+	}
+	return b.hooked(ctx, func(func()) (err error) {
+		record.Dump = &archive.Dump{Database: db.Spec}
+		record.Dump.Data, record.Dump.Namespace, err = db.Dump(ctx, streams, b.Place.SourcePrefix()+"dump")
+		return err
+	})
+}
+
+func (b Backup) capture(ctx context.Context, streams *repository.Repository, record *archive.Record, captured func()) error {
+	b.Tracker.Step("capturing objects")
+	count := func(objects int64) { b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = objects }) }
+	var taken objects.Captured
+	stream, err := streams.WriteFrom(ctx, b.Place.SourcePrefix()+"objects", func(ctx context.Context, w io.Writer) (err error) {
+		taken, err = b.Objects.Capture(ctx, w, objects.Selection{
+			Namespaces: b.Order.Namespaces, Filter: b.Order.Filter, Tenant: b.Order.Tenant, Progress: count,
+		})
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("capture objects: %w", err)
+	}
+	record.Objects = &stream
+	count(taken.Objects)
+	for _, gap := range taken.Gaps {
+		b.Tracker.Fault(gap.String())
+	}
+	for _, warning := range taken.Warnings {
+		b.Tracker.Warn(warning)
+	}
+	record.Volumes, err = b.ship(ctx, taken.Claims, captured)
+	return err
+}

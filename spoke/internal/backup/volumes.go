@@ -1,0 +1,102 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/progress"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/shipment"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
+)
+
+// ship saves the claims that have a volume, and calls captured once later writes can't
+// be part of any. Each is a shipment of its own, so that one that fails loses no other.
+func (b Backup) ship(ctx context.Context, claims []*corev1.PersistentVolumeClaim, captured func()) ([]archive.Volume, error) {
+	var bound []*corev1.PersistentVolumeClaim
+	pods := map[string]*corev1.PodList{}
+	for _, claim := range claims {
+		if claim.Spec.VolumeName == "" {
+			continue
+		}
+		if bound = append(bound, claim); pods[claim.Namespace] == nil {
+			pods[claim.Namespace] = &corev1.PodList{}
+			if err := b.Live.List(ctx, pods[claim.Namespace], client.InNamespace(claim.Namespace)); err != nil {
+				return nil, fmt.Errorf("list the pods of namespace %s: %w", claim.Namespace, err)
+			}
+		}
+	}
+	b.Tracker.Update(func(run *lifeboatv1.Run) {
+		run.Progress.Step, run.Progress.VolumesTotal = "uploading volumes", int32(len(bound))
+	})
+	volumes := make([]archive.Volume, len(bound))
+	var reading, shipping sync.WaitGroup
+	for i, claim := range bound {
+		reading.Add(1)
+		shipping.Go(func() {
+			read := sync.OnceFunc(reading.Done)
+			defer read()
+			volumes[i] = b.shipOne(ctx, claim, volume.UseOf(claim, pods[claim.Namespace].Items), read)
+		})
+	}
+	reading.Wait()
+	captured()
+	shipping.Wait()
+	return volumes, ctx.Err()
+}
+
+func (b Backup) shipOne(ctx context.Context, claim *corev1.PersistentVolumeClaim, use volume.Use, captured func()) archive.Volume {
+	saved := archive.Volume{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, Node: use.Node, RunAs: ptr.Deref(use.RunAs, identity.RunAs{})}
+	source := b.Place.SourcePrefix() + "volumes/" + claim.Namespace + "/" + claim.Name
+	shipped := shipment.Volume{Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs}
+	err := b.inspect(ctx, &shipped)
+	if err == nil {
+		shipment.Shipment{
+			Owner: "backup/" + b.Order.Stored.ID, Meter: &b.Tracker.Meter, Captured: captured,
+			Volumes: []shipment.Volume{shipped},
+			Targets: []shipment.Target{{Store: b.Place.Store.Name()}},
+		}.Run(ctx, b.Movers, func(_ string, delivery shipment.Delivery, failure error) {
+			if err = failure; err == nil {
+				saved.Data = new(delivery.Snapshots[source])
+			}
+		})
+	}
+	switch {
+	case err == nil:
+		b.Tracker.Meter.For(source)(saved.Data.Size, saved.Data.Size)
+		b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.VolumesDone++ })
+	case ctx.Err() == nil:
+		saved.Missing = progress.Clip(err.Error())
+		b.Tracker.Fault(fmt.Sprintf("the data of PVC %s/%s is not in the backup: %s", claim.Namespace, claim.Name, saved.Missing))
+	}
+	return saved
+}
+
+// inspect adds what the volume's PV tells. It fails for one that no mover can read.
+func (b Backup) inspect(ctx context.Context, v *shipment.Volume) error {
+	claim := v.Claim
+	if claim.Status.Phase != corev1.ClaimBound {
+		return fmt.Errorf("it is %s: check its PersistentVolume %s", claim.Status.Phase, claim.Spec.VolumeName)
+	}
+	var pv corev1.PersistentVolume
+	if err := b.Live.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, &pv); err != nil {
+		return err
+	}
+	v.NodeBound = volume.NodeBound(&pv)
+	// Without a StorageClass nothing would make a clone.
+	if pv.Spec.CSI != nil && pv.Spec.StorageClassName != "" {
+		v.SnapshotClass, _ = b.Movers.SnapshotClass(ctx, pv.Spec.CSI.Driver, nil)
+	}
+	if reason := volume.Unmovable(claim, v.SnapshotClass); reason != "" {
+		return errors.New(reason)
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package drill
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/readiness"
+)
+
+const (
+	defaultCheckTimeout = 30 * time.Second
+	// defaultUser is the one as whom movers write for a workload that runs as root or as nobody knows whom.
+	defaultUser = 65532
+)
+
+// check runs the user's command, in a restored pod or in one of its own.
+func (r *run) check(ctx context.Context) error {
+	check := r.order.Check
+	if check == nil {
+		r.notProved("that the data is of use: the drill has no spec.check")
+		return nil
+	}
+	find := r.restoredPod
+	if check.Image != "" {
+		find = r.ownPod
+	}
+	pod, err := find(ctx)
+	if err != nil {
+		return err
+	}
+	container, err := podexec.Container(pod, check.Container)
+	if err != nil {
+		return err
+	}
+	r.tracker.Step("running the check in pod " + pod.Name)
+	timeout := check.Timeout.Or(defaultCheckTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not end within its %s: raise spec.check.timeout", timeout))
+	defer cancel()
+	if err := r.Exec.Run(ctx, container, check.Command.Command, nil, nil); err != nil {
+		return fmt.Errorf("the check failed in pod %s: %w", pod.Name, err)
+	}
+	r.proved("the check passes")
+	return nil
+}
+
+func (r *run) restoredPod(ctx context.Context) (*corev1.Pod, error) {
+	if r.point.Objects == nil {
+		return nil, errors.New("a GitOps tool deploys the application, so the drill has no pod of it: replace spec.check.podSelector by spec.check.image")
+	}
+	pods, err := podexec.Running(ctx, r.Live, r.namespaces(), r.order.Check.PodSelector)
+	if len(pods) == 0 {
+		return nil, cmp.Or(err, errors.New("spec.check.podSelector picks none of the restored pods: correct it"))
+	}
+	return &pods[0], nil
+}
+
+func (r *run) ownPod(ctx context.Context) (*corev1.Pod, error) {
+	original := r.group.Namespaces()[0]
+	mounted := slices.DeleteFunc(slices.Clone(r.point.Volumes), func(v point.Volume) bool { return v.Claim.Namespace != original })
+	if others := len(r.point.Volumes) - len(mounted); others > 0 {
+		r.notProved("the data of %s outside namespace %s, which the check's pod cannot mount", volumes(others), original)
+	}
+	pod := checkPod(r.scratch.name(original), cmp.Or(r.order.Check.Container, "check"), r.order.Check.Image, mounted)
+	err := r.createUntil(ctx, pod, func() (bool, error) {
+		r.tracker.Step("waiting for the check's pod" + trouble([]corev1.Pod{*pod}))
+		if pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
+			return false, errors.New("it ended at once: spec.check.image must have the program sleep")
+		}
+		return readiness.Ready(pod), nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the check's pod: %w", err)
+	}
+	return pod, nil
+}
+
+// checkPod fits the restricted Pod Security level, and runs as the user of the first volume.
+func checkPod(namespace, name, image string, mounted []point.Volume) *corev1.Pod {
+	security := &corev1.PodSecurityContext{
+		RunAsNonRoot: new(true), RunAsUser: new(int64(defaultUser)), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}
+	if len(mounted) > 0 {
+		as := mounted[0].RunAs
+		security.RunAsUser = new(cmp.Or(ptr.Deref(as.User, 0), defaultUser))
+		security.RunAsGroup, security.FSGroup, security.SupplementalGroups = as.Group, cmp.Or(as.FSGroup, security.RunAsUser), as.SupplementalGroups
+		security.FSGroupChangePolicy = new(corev1.FSGroupChangeOnRootMismatch)
+	}
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "lifeboat-check-"}, Spec: corev1.PodSpec{
+		RestartPolicy: corev1.RestartPolicyNever, AutomountServiceAccountToken: new(false), SecurityContext: security,
+		Containers: []corev1.Container{{
+			Name: name, Image: image, Command: []string{"sleep", "2147483647"},
+			SecurityContext: &corev1.SecurityContext{AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}},
+		}},
+	}}
+	container := &pod.Spec.Containers[0]
+	for i, v := range mounted {
+		name, at := fmt.Sprint("volume-", i), path.Join("/volumes", v.Claim.Name)
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: v.Claim.Name},
+		}})
+		if ptr.Deref(v.Claim.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock {
+			container.VolumeDevices = append(container.VolumeDevices, corev1.VolumeDevice{Name: name, DevicePath: at})
+		} else {
+			container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: at})
+		}
+	}
+	return pod
+}

@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
+)
+
+// packListing is the time that a listing of data blobs may take, which grows with the repository.
+const packListing = 10 * time.Minute
+
+// use runs call against a store of the grant, with the credentials of this moment.
+func use[Out any](ctx context.Context, g *Grant, name string, limit time.Duration, call func(context.Context, *store.Store, string) (Out, error)) (Out, error) {
+	var none Out
+	l, err := g.lane(ctx, name)
+	if err != nil {
+		return none, err
+	}
+	select {
+	case <-ctx.Done():
+		return none, ctx.Err()
+	case l.calls <- struct{}{}:
+		defer func() { <-l.calls }()
+	}
+	s, err := g.gate.stores.Get(name)
+	if err != nil {
+		return none, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return call(ctx, s, l.repository)
+}
+
+func (g *Grant) open(ctx context.Context, r request) (Access, error) {
+	return use(ctx, g, r.Store, g.gate.patience, func(_ context.Context, s *store.Store, id string) (Access, error) {
+		return Access{Repository: id, Password: repository.Password(s, g.namespace), CACertificates: s.CACertificates()}, nil
+	})
+}
+
+func (g *Grant) list(ctx context.Context, r request) ([]repository.Blob, error) {
+	if r.Blob != "" && !plainID.MatchString(r.Blob) {
+		return nil, fmt.Errorf("%w: %.64q begins no blob's ID", ErrRefused, r.Blob)
+	}
+	limit := g.gate.patience
+	if r.Blob == "" || r.Blob == "p" || r.Blob == "q" {
+		limit = max(limit, packListing)
+	}
+	return use(ctx, g, r.Store, limit, func(ctx context.Context, s *store.Store, id string) ([]repository.Blob, error) {
+		return repository.Direct(s, g.namespace, id).List(ctx, r.Blob)
+	})
+}
+
+func (g *Grant) sign(ctx context.Context, r request) (string, error) {
+	if !permitted(g.task.Apply == nil, r.Method, r.Blob) {
+		return "", fmt.Errorf("%w: the job may not %.16s the blob %.64q", ErrRefused, r.Method, r.Blob)
+	}
+	return use(ctx, g, r.Store, g.gate.patience, func(ctx context.Context, s *store.Store, id string) (string, error) {
+		key := repository.Prefix(g.namespace, id) + r.Blob
+		if r.Method == http.MethodPut && !strings.HasPrefix(r.Blob, repository.SessionPrefix) {
+			if err := requireAbsent(ctx, s, key); err != nil {
+				return "", err
+			}
+		}
+		return s.Presign(ctx, r.Method, key, URLLifetime)
+	})
+}
+
+// requireAbsent keeps a writer from deleting data by overwriting it.
+func requireAbsent(ctx context.Context, s *store.Store, key string) error {
+	body, err := s.Read(ctx, key, 0, 1)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	}
+	_ = body.Close()
+	return fmt.Errorf("%w: the job may not overwrite a blob", ErrRefused)
+}

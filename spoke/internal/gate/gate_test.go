@@ -1,0 +1,186 @@
+package gate_test
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
+	"github.com/lifeboat-dr/lifeboat/pkg/seal"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
+)
+
+const (
+	record  = "lifeboat/v1/shop/points/app/1"
+	foreign = "lifeboat/v1/bank/repos/r/p1"
+)
+
+var shipping = gate.Task{Source: "data", Targets: []gate.Target{{Store: "east"}}}
+
+// fixture is a gate in front of a real store, in which the namespaces shop and bank have data.
+type fixture struct {
+	*WithT
+	ctx    context.Context
+	server *s3server.Server
+	stores *store.Registry
+	store  *store.Store
+	gate   *gate.Gate
+	// repository is shop's.
+	repository string
+}
+
+func setup(t *testing.T) *fixture {
+	t.Parallel()
+	f := &fixture{WithT: NewWithT(t), ctx: t.Context(), server: s3server.ForTest(t, s3server.Options{}, "data"), stores: &store.Registry{}}
+	f.store = f.register(f.server.SecretKey)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	f.Expect(err).NotTo(HaveOccurred())
+	f.gate, err = gate.New("https://"+listener.Addr().String(), f.stores, time.Minute)
+	f.Expect(err).NotTo(HaveOccurred())
+	served := make(chan error)
+	go func() { served <- f.gate.Serve(f.ctx, listener) }()
+	t.Cleanup(func() { f.Expect(<-served).To(Succeed()) })
+
+	f.repository, err = repository.Ensure(f.ctx, f.store, "shop")
+	f.Expect(err).NotTo(HaveOccurred())
+	for _, key := range []string{record, foreign, repository.Prefix("shop", f.repository) + "p1"} {
+		f.Expect(f.store.Put(f.ctx, key, []byte("at "+key))).To(Succeed())
+	}
+	return f
+}
+
+func (f *fixture) register(secretKey string) *store.Store {
+	s, err := store.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: f.server.Endpoint()},
+		seal.Secrets{AccessKeyID: f.server.AccessKey, SecretAccessKey: secretKey, Key: []byte("0123456789abcdef")})
+	f.Expect(err).NotTo(HaveOccurred())
+	f.stores.Set(s)
+	return s
+}
+
+func (f *fixture) client(ticket gate.Ticket) *gate.Client {
+	client, err := gate.NewClient(ticket)
+	f.Expect(err).NotTo(HaveOccurred())
+	return client
+}
+
+func (f *fixture) sign(client *gate.Client, method, blob string) string {
+	url, err := client.Sign(f.ctx, "east", method, blob)
+	f.ExpectWithOffset(1, err).NotTo(HaveOccurred())
+	return url
+}
+
+// send returns the store's status code.
+func (f *fixture) send(method, url string, header http.Header) int {
+	request, err := http.NewRequestWithContext(f.ctx, method, url, nil)
+	f.Expect(err).NotTo(HaveOccurred())
+	request.Header = header
+	response, err := http.DefaultClient.Do(request)
+	f.Expect(err).NotTo(HaveOccurred())
+	_, _ = io.Copy(io.Discard, response.Body)
+	f.Expect(response.Body.Close()).To(Succeed())
+	return response.StatusCode
+}
+
+func TestAWriterAddsToItsOwnRepositoryAndNoMore(t *testing.T) {
+	f := setup(t)
+	client := f.client(f.gate.Grant(f.ctx, "shop", shipping).Ticket)
+	f.Expect(client.Open(f.ctx, "east")).To(Equal(gate.Access{Repository: f.repository, Password: repository.Password(f.store, "shop")}))
+	f.Expect(f.send("GET", f.sign(client, "GET", "p1"), nil)).To(Equal(http.StatusOK))
+	f.Expect(f.send("PUT", f.sign(client, "PUT", "p2"), nil)).To(Equal(http.StatusOK))
+	f.Expect(f.send("PUT", f.sign(client, "PUT", "s1"), nil)).To(Equal(http.StatusOK))
+	f.Expect(f.send("DELETE", f.sign(client, "DELETE", "s1"), nil)).To(Equal(http.StatusNoContent))
+
+	for _, call := range [][2]string{
+		{"DELETE", "p1"}, {"DELETE", "xn0_1"}, {"DELETE", "kopia.repository"}, {"DELETE", "s/../p1"},
+		{"PUT", "p1"}, {"PUT", "kopia.repository"}, {"PUT", "kopia.maintenance"}, {"PUT", "p/../../../points/app/2"},
+		{"GET", "../../points/app/1"}, {"GET", "../../../bank/repos/r/p1"}, {"GET", "..%2Fx"}, {"GET", "/" + foreign},
+		{"GET", ".."}, {"GET", ""}, {"GET", "p1\n"}, {"GET", "p1?acl"}, {"POST", "p1"},
+	} {
+		f.Expect(client.Sign(f.ctx, "east", call[0], call[1])).Error().To(MatchError(gate.ErrRefused), "%q", call)
+	}
+	f.Expect(client.List(f.ctx, "east", "../")).Error().To(MatchError(gate.ErrRefused))
+	f.Expect(client.Open(f.ctx, "west")).Error().To(MatchError(gate.ErrRefused))
+	f.Expect(client.List(f.ctx, "east", "")).To(HaveEach(HaveField("ID", MatchRegexp(`^(p[12]|kopia\.\w+)$`))))
+}
+
+func TestASignedURLServesOneMethodOnOneKey(t *testing.T) {
+	f := setup(t)
+	client := f.client(f.gate.Grant(f.ctx, "shop", shipping).Ticket)
+	own, url := repository.Prefix("shop", f.repository), f.sign(client, "GET", "p1")
+	f.Expect(url).To(And(ContainSubstring(own+"p1"), Not(ContainSubstring(f.server.SecretKey))))
+	f.Expect(f.send("DELETE", url, nil)).To(Equal(http.StatusForbidden))
+	for _, key := range []string{record, foreign} {
+		f.Expect(f.send("GET", strings.Replace(url, own+"p1", key, 1), nil)).To(Equal(http.StatusForbidden))
+	}
+
+	copying := http.Header{"X-Amz-Copy-Source": {"data/" + foreign}}
+	f.Expect(f.send("PUT", f.sign(client, "PUT", "p2"), copying)).To(BeElementOf(http.StatusBadRequest, http.StatusForbidden))
+	f.Expect(f.store.Get(f.ctx, own+"p2", 1024)).Error().To(MatchError(store.ErrNotFound), "a write must not become a copy")
+}
+
+func TestAReaderChangesNothing(t *testing.T) {
+	f := setup(t)
+	applying := func(id string) *gate.Grant {
+		return f.gate.Grant(f.ctx, "shop", gate.Task{Targets: shipping.Targets, Apply: &gate.Apply{Snapshot: snapshot.Snapshot{Repository: id}}})
+	}
+	client := f.client(applying(f.repository).Ticket)
+	f.Expect(f.send("GET", f.sign(client, "GET", "p1"), nil)).To(Equal(http.StatusOK))
+	f.Expect(client.Sign(f.ctx, "east", "PUT", "p2")).Error().To(MatchError(gate.ErrRefused))
+	f.Expect(client.Sign(f.ctx, "east", "DELETE", "s1")).Error().To(MatchError(gate.ErrRefused))
+
+	astray := applying("../../bank/repos/r")
+	f.Expect(f.client(astray.Ticket).Sign(f.ctx, "east", "GET", "p1")).Error().To(HaveOccurred())
+	f.Expect(<-astray.Outcomes()).To(HaveField("Fault", gate.FaultDamaged))
+}
+
+func TestAGrantFollowsRotationAndEndsWithItsJob(t *testing.T) {
+	f := setup(t)
+	job, end := context.WithCancel(f.ctx)
+	defer end()
+	ticket := f.gate.Grant(job, "shop", shipping).Ticket
+	client := f.client(ticket)
+	f.Expect(client.List(f.ctx, "east", "p")).To(HaveLen(1))
+	f.register("outdated")
+	f.Expect(client.List(f.ctx, "east", "p")).Error().To(And(MatchError(gate.ErrStore), MatchError(ContainSubstring("correct the credentials"))))
+	f.register(f.server.SecretKey)
+	f.Expect(client.List(f.ctx, "east", "p")).To(HaveLen(1))
+
+	ticket.Token = ""
+	f.Expect(f.client(ticket).Task(f.ctx)).Error().To(MatchError(gate.ErrRevoked))
+	end()
+	f.Expect(client.Open(f.ctx, "east")).Error().To(MatchError(gate.ErrRevoked))
+}
+
+func TestReportsAreVetted(t *testing.T) {
+	f := setup(t)
+	report := func(outcome gate.Outcome) gate.Outcome {
+		grant := f.gate.Grant(f.ctx, "shop", shipping)
+		outcome.Store = "east"
+		for range 2 {
+			f.Expect(f.client(grant.Ticket).Report(f.ctx, outcome)).To(Succeed())
+		}
+		f.Expect(grant.Outcomes()).To(HaveLen(1))
+		return <-grant.Outcomes()
+	}
+	claimed := snapshot.Snapshot{Repository: "other", Source: "other", Manifest: "m1", Root: "k1"}
+	f.Expect(report(gate.Outcome{Shipped: tree.Shipped{Snapshot: claimed}}).Shipped.Snapshot).
+		To(Equal(snapshot.Snapshot{Repository: f.repository, Source: "data", Manifest: "m1", Root: "k1"}))
+	claimed.Root = strings.Repeat("k", 1000)
+	f.Expect(report(gate.Outcome{Shipped: tree.Shipped{Snapshot: claimed}})).To(And(HaveField("Fault", gate.FaultOther), HaveField("Shipped", BeZero())))
+	f.Expect(report(gate.Outcome{Fault: gate.FaultFull, Message: strings.Repeat("a\nbc", 1<<20)}).Message).To(Equal(strings.Repeat("a bc", 256)))
+
+	claimed.Root = strings.Repeat("k", 200<<10)
+	f.Expect(f.client(f.gate.Grant(f.ctx, "shop", shipping).Ticket).Report(f.ctx, gate.Outcome{Store: "east", Shipped: tree.Shipped{Snapshot: claimed}})).
+		To(MatchError(ContainSubstring("too large")))
+}

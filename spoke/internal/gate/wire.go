@@ -1,0 +1,99 @@
+package gate
+
+import (
+	"time"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
+)
+
+// TicketVariable is the environment variable that holds a pod's Ticket, as JSON.
+const TicketVariable = "LIFEBOAT_TICKET"
+
+// ExitNoGate is the exit code of a pod that could not reach the gate.
+const ExitNoGate = 3
+
+// URLLifetime is how long a presigned request may still be begun, even once its grant has ended.
+const URLLifetime = 2 * time.Minute
+
+// Every call is a POST of JSON.
+const (
+	pathTask     = "/v1/task"
+	pathOpen     = "/v1/open"
+	pathSign     = "/v1/sign"
+	pathList     = "/v1/list"
+	pathProgress = "/v1/progress"
+	pathOutcome  = "/v1/outcome"
+)
+
+// Ticket is all that a pod is started with.
+type Ticket struct {
+	URL string `json:"url"`
+	// Certificate is the gate's own, in DER.
+	Certificate []byte `json:"certificate"`
+	Token       string `json:"token"`
+}
+
+// Task is what a pod is to do: apply a snapshot if Apply is set, and otherwise ship.
+type Task struct {
+	Targets  []Target  `json:"targets"`
+	Source   string    `json:"source,omitempty"`
+	Captured time.Time `json:"captured,omitzero"`
+	Apply    *Apply    `json:"apply,omitempty"`
+}
+
+// Target is a store of a task.
+type Target struct {
+	Store    string             `json:"store"`
+	Previous *snapshot.Snapshot `json:"previous,omitempty"`
+	Repair   bool               `json:"repair,omitempty"`
+}
+
+// Apply is the task of making a volume equal to a snapshot.
+type Apply struct {
+	Snapshot snapshot.Snapshot   `json:"snapshot"`
+	Known    []snapshot.Snapshot `json:"known,omitempty"`
+}
+
+// Access is what opens a repository.
+type Access struct {
+	Repository     string `json:"repository"`
+	Password       string `json:"password"`
+	CACertificates []byte `json:"caCertificates,omitempty"`
+}
+
+// request names a store and, where the call needs them, a method and a blob or a prefix of blobs.
+type request struct {
+	Store  string `json:"store"`
+	Method string `json:"method,omitempty"`
+	Blob   string `json:"blob,omitempty"`
+}
+
+// Progress is in bytes.
+type Progress struct {
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+}
+
+// Fault is a kind of failure.
+type Fault string
+
+// The faults that callers tell apart.
+const (
+	FaultStore      Fault = "Store"
+	FaultDamaged    Fault = "Damaged"
+	FaultFull       Fault = "Full"
+	FaultPermission Fault = "Permission"
+	// FaultRootClosed means that nothing was tried, since the volume's top directory is another user's.
+	FaultRootClosed Fault = "RootClosed"
+	FaultOther      Fault = "Other"
+)
+
+// Outcome is how the task ended for one store. It succeeded if Fault is empty.
+type Outcome struct {
+	Store   string       `json:"store"`
+	Shipped tree.Shipped `json:"shipped"`
+	Applied tree.Applied `json:"applied"`
+	Fault   Fault        `json:"fault,omitempty"`
+	Message string       `json:"message,omitempty"`
+}

@@ -1,0 +1,171 @@
+package mover
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
+)
+
+// tidyTimeout bounds what is done even though the caller's context has ended.
+const tidyTimeout = time.Minute
+
+// run takes one pod from its creation to the end of its process. It returns nil
+// only if settle was given an outcome for every store.
+func (r *Runner) run(ctx context.Context, p plan, settle func(gate.Outcome)) error {
+	release, err := r.takeSlot(ctx, p.Urgent)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := r.prepare(ctx, &p); err != nil {
+		return err
+	}
+	c := r.calls.begin(p.Namespace, p.Owner)
+	defer r.calls.end(c)
+
+	granted, revoke := context.WithCancel(ctx)
+	defer revoke()
+	grant := r.gate.Grant(granted, p.repoNamespace, p.task)
+	pod := p.pod(c, r.options)
+	if err := r.client.Create(ctx, pod); err != nil {
+		return refused(ctx, c, err)
+	}
+	if err = r.handTicket(ctx, c, pod, grant.Ticket); err == nil {
+		err = r.follow(ctx, p, pod, grant, settle)
+	}
+	revoke()
+	return errors.Join(err, r.stop(ctx, pod))
+}
+
+// prepare checks that a pod can serve, learns what the namespace allows, and clears a writer's way.
+func (r *Runner) prepare(ctx context.Context, p *plan) error {
+	switch {
+	case r.options.Image == "":
+		return fmt.Errorf("%w: start the agent with --mover-image", ErrCannotStart)
+	case r.options.GateURL == "":
+		return fmt.Errorf("%w: the agent does not know its own address: give it $POD_IP or --gate-url", ErrCannotStart)
+	}
+	var claim corev1.PersistentVolumeClaim
+	if err := r.get(ctx, client.ObjectKey{Namespace: p.Namespace, Name: p.Claim}, &claim); err != nil {
+		return fmt.Errorf("%w: %w", ErrCannotStart, err)
+	}
+	if ptr.Deref(claim.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock {
+		return fmt.Errorf("%w: PVC %s has volumeMode Block, and the mover copies files: use storage that mirrors itself", ErrCannotStart, p.Claim)
+	}
+	var namespace corev1.Namespace
+	if err := r.get(ctx, client.ObjectKey{Name: p.Namespace}, &namespace); err != nil {
+		return fmt.Errorf("%w: %w", ErrCannotStart, err)
+	}
+	p.privileged = namespace.Annotations[PrivilegedAnnotation] == "true"
+	if !p.writes() {
+		return nil
+	}
+	return r.clearClaim(ctx, p.Namespace, p.Claim)
+}
+
+// get reads the cache, and the API server for what is too new to be there.
+func (r *Runner) get(ctx context.Context, key client.ObjectKey, object client.Object) error {
+	if r.client.Get(ctx, key, object) == nil {
+		return nil
+	}
+	return r.live.Get(ctx, key, object)
+}
+
+// handTicket makes the Secret after the pod and as its dependent. So no crash can
+// leave one behind, and the agent needs no right to read or delete Secrets.
+func (r *Runner) handTicket(ctx context.Context, c call, pod *corev1.Pod, ticket gate.Ticket) error {
+	text, err := json.Marshal(ticket)
+	if err != nil {
+		return err
+	}
+	secret := &corev1.Secret{ObjectMeta: c.meta(c.secretName()), Immutable: new(true), Data: map[string][]byte{ticketKey: text}}
+	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}
+	return refused(ctx, c, r.client.Create(ctx, secret))
+}
+
+// refused words the failure of a creation, if any, without the name that differs on each attempt.
+func refused(ctx context.Context, c call, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return fmt.Errorf("%w: %s: let the quotas and admission policies of namespace %s admit movers",
+		ErrCannotStart, strings.ReplaceAll(err.Error(), c.id, "*"), c.namespace)
+}
+
+// follow passes on what the pod reports, until every store is settled or the pod has failed.
+func (r *Runner) follow(ctx context.Context, p plan, pod *corev1.Pod, grant *gate.Grant, settle func(gate.Outcome)) error {
+	rung, leave := r.bell.listen(p.Namespace)
+	defer leave()
+	deadlines := time.NewTicker(min(recheck, r.options.StartTimeout))
+	defer deadlines.Stop()
+	seen := sighting{pod: pod, created: time.Now()}
+	var failure error
+	for left := len(p.task.Targets); left > 0; {
+		// A pod reports before it ends, so outcomes go before its failure.
+		if failure != nil && len(grant.Outcomes()) == 0 {
+			return failure
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case outcome := <-grant.Outcomes():
+			if len(grant.Progress()) > 0 {
+				p.report(<-grant.Progress())
+			}
+			settle(outcome)
+			left--
+			continue
+		case progress := <-grant.Progress():
+			p.report(progress)
+			continue
+		case <-rung:
+		case <-deadlines.C:
+		}
+		// A mover rides out an API server that is away.
+		if current, err := r.current(ctx, pod); err == nil {
+			seen = seen.next(current, grant.Heard(), time.Now())
+			failure = seen.judge(r.options)
+		}
+	}
+	return nil
+}
+
+// current returns the pod as it is now, or nil if it is gone.
+func (r *Runner) current(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
+	for _, reader := range []client.Reader{r.client, r.live} {
+		found := &corev1.Pod{}
+		if err := reader.Get(ctx, client.ObjectKeyFromObject(pod), found); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		if found.UID == pod.UID {
+			return found, nil
+		}
+	}
+	return nil, nil
+}
+
+// stop deletes a pod and waits for the end of its process.
+func (r *Runner) stop(ctx context.Context, pod *corev1.Pod) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+	defer cancel()
+	deleted := false
+	err := r.bell.await(ctx, pod.Namespace, func() (bool, error) {
+		deleted = deleted || r.remove(ctx, pod) == nil
+		current, err := r.current(ctx, pod)
+		return err == nil && (current == nil || ended(current)), nil
+	})
+	if err != nil {
+		return fmt.Errorf("%w: pod %s was deleted and has not ended: check its node", ErrLingering, pod.Name)
+	}
+	return nil
+}

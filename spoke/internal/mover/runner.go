@@ -1,0 +1,82 @@
+package mover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/optional"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
+)
+
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=pods;persistentvolumeclaims,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups="",resources=persistentvolumes,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=create
+// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshots,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshotclasses,verbs=get;list;watch
+// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshotcontents,verbs=patch
+
+// Runner runs the movers of one cluster. It is safe for concurrent use.
+type Runner struct {
+	options Options
+	client  client.Client
+	// live reads past the cache, where absence must be proven.
+	live      client.Reader
+	gate      *gate.Gate
+	snapshots *optional.Kinds
+
+	routine, urgent chan struct{}
+	calls           calls
+	bell            bell
+}
+
+// Setup adds the gate and the controllers that tidy up after movers to the agent's
+// manager, whose scheme must have the snapshot kinds.
+func Setup(ctx context.Context, mgr manager.Manager, options Options, stores *store.Registry) (*Runner, error) {
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.GateBindAddress)
+	if err != nil {
+		return nil, fmt.Errorf("listen at --gate-bind-address: %w", err)
+	}
+	bound, _ := listener.Addr().(*net.TCPAddr)
+	options.GateURL = options.gateURL(bound, os.Getenv("POD_IP"))
+	r := &Runner{
+		options: options, client: mgr.GetClient(), live: mgr.GetAPIReader(),
+		routine: make(chan struct{}, options.Routine), urgent: make(chan struct{}, options.Urgent),
+	}
+	if r.gate, err = gate.New(options.GateURL, stores, options.StoreTimeout); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	// The first job should not wait for a cache to fill.
+	_, err = mgr.GetCache().GetInformer(ctx, &corev1.Namespace{})
+	err = errors.Join(err, r.setupJanitor(mgr), setupReclaimer(mgr),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return r.gate.Serve(ctx, listener) })))
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return r, nil
+}
+
+// takeSlot waits for a turn to run a pod.
+func (r *Runner) takeSlot(ctx context.Context, urgent bool) (release func(), _ error) {
+	slots := r.routine
+	if urgent {
+		slots = r.urgent
+	}
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case slots <- struct{}{}:
+		return func() { <-slots }, nil
+	}
+}

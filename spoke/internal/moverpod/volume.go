@@ -1,0 +1,45 @@
+package moverpod
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// lockPatience outlasts the time for which a mover works on without its agent.
+const (
+	lockPatience = 2 * gatePatience
+	lockRetry    = 100 * time.Millisecond
+)
+
+var (
+	errRootClosed = errors.New("the volume's top directory belongs to another user")
+	errLocked     = errors.New("another process holds a lock on the volume's top directory: stop what still uses the volume")
+)
+
+// takeVolume checks that the volume can be written, and locks it against a mover
+// whose pod was deleted by force. A lock on the directory leaves no file behind.
+func takeVolume(ctx context.Context, dir string) (unlock func(), _ error) {
+	var stat unix.Stat_t
+	if unix.Stat(dir, &stat) == nil && int(stat.Uid) != os.Geteuid() && errors.Is(unix.Access(dir, unix.R_OK|unix.W_OK|unix.X_OK), unix.EACCES) {
+		return nil, errRootClosed
+	}
+	root, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { _ = root.Close() }
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	// Any other error comes from a file system without locks.
+	for errors.Is(unix.Flock(int(root.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		if !pause(ctx, lockRetry) {
+			unlock()
+			return nil, errLocked
+		}
+	}
+	return unlock, nil
+}

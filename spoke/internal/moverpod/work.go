@@ -1,0 +1,85 @@
+package moverpod
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
+)
+
+type worker struct {
+	gate  *gate.Client
+	task  gate.Task
+	dirs  Dirs
+	meter meter
+}
+
+// work does the task for one store.
+func (w *worker) work(ctx context.Context, target gate.Target) gate.Outcome {
+	outcome, err := w.move(ctx, target)
+	if err != nil {
+		w.meter.drop(target.Store)
+		outcome = gate.Outcome{Fault: faultOf(err), Message: err.Error()}
+	}
+	outcome.Store = target.Store
+	return outcome
+}
+
+func (w *worker) move(ctx context.Context, target gate.Target) (outcome gate.Outcome, err error) {
+	apply := w.task.Apply
+	if apply != nil {
+		unlock, err := takeVolume(ctx, w.dirs.Volume)
+		if err != nil {
+			return outcome, err
+		}
+		defer unlock()
+	}
+	repo, err := w.open(ctx, target.Store)
+	if err != nil {
+		return outcome, err
+	}
+	defer func() { err = errors.Join(err, repo.Close(ctx)) }()
+
+	progress := func(done, total int64) { w.meter.note(target.Store, gate.Progress{Done: done, Total: total}) }
+	if apply != nil {
+		outcome.Applied, err = tree.Apply(ctx, repo, w.dirs.Volume, apply.Snapshot, tree.ApplyOptions{Known: apply.Known, Progress: progress})
+		return outcome, err
+	}
+	options := tree.ShipOptions{Source: w.task.Source, Captured: w.task.Captured, Previous: target.Previous, Repair: target.Repair, Progress: progress}
+	outcome.Shipped, err = tree.Ship(ctx, repo, w.dirs.Volume, options)
+	return outcome, err
+}
+
+func (w *worker) open(ctx context.Context, storeName string) (*repository.Repository, error) {
+	access, err := w.gate.Open(ctx, storeName)
+	if err != nil {
+		return nil, err
+	}
+	blobs, err := newRemote(w.gate, storeName, access)
+	if err != nil {
+		return nil, err
+	}
+	return repository.Open(ctx, blobs, access.Password, repository.Options{CacheDir: w.dirs.Cache, ReadOnly: w.task.Apply != nil})
+}
+
+func faultOf(err error) gate.Fault {
+	_, ofStore := errors.AsType[*store.Error](err)
+	switch {
+	case errors.Is(err, repository.ErrDamaged):
+		return gate.FaultDamaged
+	case ofStore, errors.Is(err, gate.ErrStore), errors.Is(err, context.DeadlineExceeded):
+		return gate.FaultStore
+	case errors.Is(err, syscall.ENOSPC):
+		return gate.FaultFull
+	case errors.Is(err, errRootClosed):
+		return gate.FaultRootClosed
+	case errors.Is(err, fs.ErrPermission):
+		return gate.FaultPermission
+	}
+	return gate.FaultOther
+}

@@ -1,0 +1,153 @@
+package archive
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"strconv"
+	"strings"
+)
+
+var (
+	// ErrDamaged means that the bytes are not a whole archive.
+	ErrDamaged = errors.New("the archive of objects is damaged")
+	// ErrNewer means that a later release wrote the archive.
+	ErrNewer = errors.New("the archive of objects has a newer format")
+)
+
+// Reader goes through an archive, holding one object at a time.
+type Reader struct {
+	in         *bufio.Reader
+	sum        hash.Hash
+	head, body []byte
+	objects    int
+	gaps       []Gap
+}
+
+// NewReader checks the archive's format.
+func NewReader(in io.Reader) (*Reader, error) {
+	r := &Reader{in: bufio.NewReaderSize(in, 64<<10), sum: sha256.New()}
+	if err := r.line(&r.head); err != nil {
+		return nil, err
+	}
+	number, named := strings.CutPrefix(string(r.head), magic)
+	switch version, err := strconv.Atoi(number); {
+	case !named || err != nil || version < 1:
+		return nil, damaged("it does not begin with %q and a version", magic)
+	case version > Version:
+		return nil, fmt.Errorf("%w, %s%d, and this release reads up to %d: upgrade the agent", ErrNewer, magic, version, Version)
+	}
+	return r, nil
+}
+
+// Next moves to the next object. It returns false once the whole archive has proved intact, or with an error.
+func (r *Reader) Next() (bool, error) {
+	if err := r.line(&r.head); err != nil {
+		return false, err
+	}
+	if len(r.head) == 0 {
+		return false, r.end()
+	}
+	if r.objects++; r.objects > MaxObjects {
+		return false, damaged("it has more than %d objects", MaxObjects)
+	}
+	err := r.line(&r.body)
+	return err == nil, err
+}
+
+// Header decodes the current object's header.
+func (r *Reader) Header() (Header, error) {
+	var h Header
+	if json.Unmarshal(r.head, &h) != nil || h.Kind == "" || h.Version == "" || h.Name == "" {
+		return Header{}, damaged("object %d has no valid header", r.objects)
+	}
+	return h, nil
+}
+
+// Body is the current object as JSON, valid until Next.
+func (r *Reader) Body() []byte { return r.body }
+
+// Gaps are known once Next has returned false.
+func (r *Reader) Gaps() []Gap { return r.gaps }
+
+func (r *Reader) end() error {
+	for size := 0; size <= maxGapBytes; size += len(r.head) {
+		want := seal + hex.EncodeToString(r.sum.Sum(nil))
+		if err := r.line(&r.head); err != nil {
+			return err
+		}
+		if bytes.HasPrefix(r.head, []byte(seal)) {
+			return r.sealed(want)
+		}
+		var gap Gap
+		if json.Unmarshal(r.head, &gap) != nil || gap.Reason == "" {
+			break
+		}
+		r.gaps = append(r.gaps, gap)
+	}
+	return damaged("its list of gaps is not valid")
+}
+
+func (r *Reader) sealed(want string) error {
+	if string(r.head) != want {
+		return damaged("its checksum does not match")
+	}
+	switch _, err := r.in.Peek(1); err {
+	case io.EOF:
+		return nil
+	case nil:
+		return damaged("it goes on after its checksum")
+	default:
+		return unreadable(err)
+	}
+}
+
+func (r *Reader) line(into *[]byte) error {
+	for *into = (*into)[:0]; ; {
+		part, err := r.in.ReadSlice('\n')
+		if len(*into)+len(part) > MaxLine {
+			return damaged("a line is longer than %d MiB", MaxLine>>20)
+		}
+		*into = append(*into, part...)
+		switch {
+		case err == nil:
+			r.sum.Write(*into)
+			*into = (*into)[:len(*into)-1]
+			return nil
+		case err == io.EOF:
+			return damaged("it ends too soon")
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return unreadable(err)
+		}
+	}
+}
+
+func damaged(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+func unreadable(err error) error { return fmt.Errorf("cannot read the archive of objects: %w", err) }
+
+// Walk shows each header of an archive, and returns its gaps. Only a nil error proves that they were all.
+func Walk(in io.Reader, visit func(Header)) ([]Gap, error) {
+	r, err := NewReader(in)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		if more, err := r.Next(); !more {
+			return r.Gaps(), err
+		}
+		header, err := r.Header()
+		if err != nil {
+			return nil, err
+		}
+		visit(header)
+	}
+}

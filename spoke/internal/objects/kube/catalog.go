@@ -1,0 +1,136 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+)
+
+// Kind is a kind that a cluster serves, in one version.
+type Kind struct {
+	schema.GroupVersionKind
+	Resource   string
+	Namespaced bool
+	// Copyable means that its objects can be both listed and created.
+	Copyable bool
+}
+
+func (k Kind) at(request *rest.Request, namespace string) *rest.Request {
+	if k.Group == "" {
+		request.AbsPath("/api", k.Version)
+	} else {
+		request.AbsPath("/apis", k.Group, k.Version)
+	}
+	return request.NamespaceIfScoped(namespace, k.Namespaced && namespace != "").Resource(k.Resource)
+}
+
+// Catalog is what a cluster served at one time. It never changes.
+type Catalog struct {
+	// Failed has the API groups that are not fully known, with the causes.
+	Failed map[string]error
+
+	tag       string
+	served    map[schema.GroupVersionKind]Kind
+	preferred map[schema.GroupKind]Kind
+}
+
+// Served finds a kind in one version.
+func (c *Catalog) Served(gvk schema.GroupVersionKind) (Kind, bool) {
+	kind, found := c.served[gvk]
+	return kind, found
+}
+
+// Preferred finds a kind in its best version.
+func (c *Catalog) Preferred(gk schema.GroupKind) (Kind, bool) {
+	kind, found := c.preferred[gk]
+	return kind, found
+}
+
+// Kinds are all kinds in their best versions, sorted.
+func (c *Catalog) Kinds() []Kind {
+	return slices.SortedFunc(maps.Values(c.preferred), func(a, b Kind) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
+	})
+}
+
+// Catalog says what the cluster serves now. While that is unchanged, it costs one empty answer.
+func (c *Client) Catalog(ctx context.Context) (*Catalog, error) {
+	known := cmp.Or(c.catalog.Load(), &Catalog{})
+	tag, err := c.catalogTag(ctx, known.tag)
+	if err != nil {
+		return nil, fmt.Errorf("cannot discover the cluster's kinds: %w", err)
+	}
+	if tag != "" && tag == known.tag {
+		return known, nil
+	}
+	groups, lists, err := c.discovery.ServerGroupsAndResources()
+	var partial *discovery.ErrGroupDiscoveryFailed
+	if err != nil && !errors.As(err, &partial) {
+		return nil, fmt.Errorf("cannot discover the cluster's kinds: %w", err)
+	}
+	catalog := newCatalog(groups, lists)
+	catalog.tag = tag
+	if partial != nil {
+		for version, cause := range partial.Groups {
+			catalog.Failed[version.Group] = cause
+		}
+	}
+	c.catalog.Store(catalog)
+	return catalog, nil
+}
+
+// catalogTag is the ETag of aggregated discovery, which covers every group and its health. An old server has none.
+func (c *Client) catalogTag(ctx context.Context, known string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.rest.Get().AbsPath("/apis").URL().String(), nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Accept", discovery.AcceptV2+","+discovery.AcceptV1)
+	if known != "" {
+		request.Header.Set("If-None-Match", known)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(io.Discard, response.Body)
+	return response.Header.Get("ETag"), errors.Join(err, response.Body.Close())
+}
+
+func newCatalog(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) *Catalog {
+	c := &Catalog{Failed: map[string]error{}, served: map[schema.GroupVersionKind]Kind{}, preferred: map[schema.GroupKind]Kind{}}
+	resources := map[string][]metav1.APIResource{}
+	for _, list := range lists {
+		resources[list.GroupVersion] = list.APIResources
+	}
+	for _, group := range groups {
+		for _, version := range append([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions...) {
+			for _, resource := range resources[version.GroupVersion] {
+				c.add(schema.GroupVersion{Group: group.Name, Version: version.Version}, resource)
+			}
+		}
+	}
+	return c
+}
+
+func (c *Catalog) add(version schema.GroupVersion, resource metav1.APIResource) {
+	if strings.Contains(resource.Name, "/") || !slices.Contains(resource.Verbs, "list") {
+		return
+	}
+	kind := Kind{version.WithKind(resource.Kind), resource.Name, resource.Namespaced, slices.Contains(resource.Verbs, "create")}
+	c.served[kind.GroupVersionKind] = kind
+	if _, found := c.preferred[kind.GroupKind()]; !found {
+		c.preferred[kind.GroupKind()] = kind
+	}
+}

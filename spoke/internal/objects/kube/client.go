@@ -1,0 +1,97 @@
+// Package kube reads and writes objects of any kind, in pages and with no cache of them.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	requestTimeout = time.Minute
+	fieldManager   = "lifeboat"
+	// onlyMetadata spares the server from encoding an answer that nobody reads.
+	onlyMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+)
+
+// Client talks to one cluster. It is safe for concurrent use.
+type Client struct {
+	http      *http.Client
+	rest      *rest.RESTClient
+	discovery *discovery.DiscoveryClient
+	catalog   atomic.Pointer[Catalog]
+}
+
+// New makes a client with no rate limit: callers bound their concurrency, and the server has its own fairness.
+func New(config *rest.Config) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.RateLimiter, config.Timeout = -1, nil, requestTimeout
+	config.DisableCompression = true
+	config.WarningHandler, config.WarningHandlerWithContext = nil, rest.NoWarnings{}
+	config.ContentConfig = rest.ContentConfig{ContentType: "application/json", NegotiatedSerializer: scheme.Codecs.WithoutConversion()}
+	c := &Client{}
+	var err error
+	if c.http, err = rest.HTTPClientFor(config); err != nil {
+		return nil, err
+	}
+	if c.rest, err = rest.UnversionedRESTClientForConfigAndClient(config, c.http); err != nil {
+		return nil, err
+	}
+	c.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, c.http)
+	return c, err
+}
+
+// Get reads an object.
+func (c *Client) Get(ctx context.Context, kind Kind, namespace, name string) (*unstructured.Unstructured, error) {
+	object := &unstructured.Unstructured{}
+	if _, err := decode(kind.at(c.rest.Get(), namespace).Name(name).Do(ctx), &object.Object); err != nil {
+		return nil, err
+	}
+	return object, nil
+}
+
+// Create makes an object.
+func (c *Client) Create(ctx context.Context, kind Kind, object *unstructured.Unstructured, dryRun bool) error {
+	body, err := json.Marshal(object.Object)
+	if err != nil {
+		return err
+	}
+	return write(ctx, kind.at(c.rest.Post(), object.GetNamespace()).SetHeader("Content-Type", "application/json"), body, dryRun)
+}
+
+// Patch applies a JSON merge patch, unless the object has changed since it was read.
+func (c *Client) Patch(ctx context.Context, kind Kind, live *unstructured.Unstructured, patch map[string]any, dryRun bool) error {
+	if err := unstructured.SetNestedField(patch, live.GetResourceVersion(), "metadata", "resourceVersion"); err != nil {
+		return err
+	}
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	return write(ctx, kind.at(c.rest.Patch(types.MergePatchType), live.GetNamespace()).Name(live.GetName()), body, dryRun)
+}
+
+func write(ctx context.Context, request *rest.Request, body []byte, dryRun bool) error {
+	if dryRun {
+		request.Param("dryRun", metav1.DryRunAll)
+	}
+	return request.Param("fieldManager", fieldManager).SetHeader("Accept", onlyMetadata).Body(body).Do(ctx).Error()
+}
+
+func decode(result rest.Result, into any) (size int, err error) {
+	if err := result.Error(); err != nil {
+		return 0, err
+	}
+	body, _ := result.Raw()
+	return len(body), utiljson.Unmarshal(body, into)
+}

@@ -1,0 +1,72 @@
+package rewrite
+
+import (
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Patch is the JSON merge patch that makes a live object as wanted, and is empty
+// if it already is. It leaves finalizers, owners and all that Strip removes.
+func Patch(live, wanted *unstructured.Unstructured) map[string]any {
+	have, want := live.DeepCopy(), wanted.DeepCopy()
+	Strip(have)
+	for _, object := range []*unstructured.Unstructured{have, want} {
+		drop(at(object.Object, "metadata"), "finalizers", "ownerReferences", "generateName")
+		// The controller counts on from its own value.
+		dropKeys(at(object.Object, "metadata"), "annotations", is("deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"))
+	}
+	if live.GroupVersionKind().GroupKind() == ClusterRoleBinding {
+		want.Object["subjects"] = subjectsOf(have, want)
+	}
+	return difference(have.Object, want.Object)
+}
+
+// Join is the patch that adds a ClusterRoleBinding's wanted subjects, and is empty if it has them all.
+func Join(live, wanted *unstructured.Unstructured) map[string]any {
+	if subjects := subjectsOf(live, wanted); !reflect.DeepEqual(subjects, live.Object["subjects"]) {
+		// The server refuses this if the live binding grants another role.
+		return fields{"subjects": subjects, "roleRef": wanted.Object["roleRef"]}
+	}
+	return nil
+}
+
+// subjectsOf takes no subject away, since a ClusterRoleBinding serves other namespaces too.
+func subjectsOf(live, wanted *unstructured.Unstructured) any {
+	var subjects []any
+	for _, subject := range append(all(live.Object, "subjects"), all(wanted.Object, "subjects")...) {
+		if !slices.ContainsFunc(subjects, func(known any) bool { return reflect.DeepEqual(known, subject) }) {
+			subjects = append(subjects, subject)
+		}
+	}
+	if subjects == nil {
+		return nil
+	}
+	return subjects
+}
+
+func difference(have, want fields) fields {
+	patch := fields{}
+	for key, value := range have {
+		// A map is emptied key by key, since the live one may hold more than Strip left.
+		if _, wanted := want[key]; !wanted && (key == "annotations" || key == "labels") {
+			inner, _ := value.(fields)
+			patch[key] = difference(inner, nil)
+		} else if !wanted {
+			patch[key] = nil
+		}
+	}
+	for key, value := range want {
+		old, wasMap := have[key].(fields)
+		inner, isMap := value.(fields)
+		switch {
+		case reflect.DeepEqual(have[key], value):
+		case wasMap && isMap:
+			patch[key] = difference(old, inner)
+		default:
+			patch[key] = value
+		}
+	}
+	return patch
+}

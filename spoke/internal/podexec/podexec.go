@@ -1,0 +1,106 @@
+// Package podexec runs commands in containers.
+package podexec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/remotecommand"
+	"k8s.io/client-go/transport/spdy"
+	"k8s.io/client-go/util/exec"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+)
+
+// +kubebuilder:rbac:groups="",resources=pods/exec,verbs=get;create
+
+// ErrConnection means that it is unknown whether the command ran to its end.
+var ErrConnection = errors.New("the connection to the pod failed")
+
+// Executor runs commands in the pods of one cluster.
+type Executor struct {
+	config *rest.Config
+	pods   rest.Interface
+}
+
+// New returns the executor of a cluster.
+func New(config *rest.Config) (*Executor, error) {
+	core, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Executor{config: config, pods: core.RESTClient()}, nil
+}
+
+// Run returns nil only if the command exited with 0, and stdout took all its output.
+// Either stream may be nil. A failure quotes the end of the standard error.
+func (e *Executor) Run(ctx context.Context, in lifeboatv1.PodContainer, command []string, stdin io.Reader, stdout io.Writer) error {
+	address := e.pods.Post().Namespace(in.Namespace).Resource("pods").Name(in.Pod).SubResource("exec").VersionedParams(&corev1.PodExecOptions{
+		Container: in.Container, Command: command, Stdin: stdin != nil, Stdout: true, Stderr: true,
+	}, scheme.ParameterCodec).URL()
+	// client-go only logs the failures of streams, and passes one of stdin on as its end.
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	returned := make(chan struct{})
+	defer close(returned)
+	var stderr Tail
+	options := remotecommand.StreamOptions{Stdout: io.Discard, Stderr: &stderr}
+	if stdout != nil {
+		options.Stdout = output{stdout, abort}
+	}
+	if stdin != nil {
+		options.Stdin = input{stdin, abort, returned}
+	}
+	err := e.stream(ctx, address, options)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if said := stderr.String(); err != nil && said != "" {
+		return fmt.Errorf("%w; its standard error ends: %q", err, said)
+	}
+	return err
+}
+
+// stream prefers SPDY, which alone shows whether an exit status came. For a WebSocket
+// the API server reports success when its own connection to the node breaks.
+func (e *Executor) stream(ctx context.Context, address *url.URL, options remotecommand.StreamOptions) error {
+	transport, upgrader, err := spdy.RoundTripperFor(e.config)
+	if err != nil {
+		return err
+	}
+	seen := &witness{Upgrader: upgrader}
+	executor, err := remotecommand.NewSPDYExecutorForTransports(transport, seen, http.MethodPost, address)
+	if err != nil {
+		return err
+	}
+	err = executor.StreamWithContext(ctx, options)
+	switch {
+	case seen.status.Load():
+		return err
+	case seen.connected.Load():
+		return fmt.Errorf("%w before the command had ended: check the pod and its node", ErrConnection)
+	}
+	// Some proxies pass only WebSockets.
+	if executor, err = remotecommand.NewWebSocketExecutor(e.config, http.MethodGet, address.String()); err != nil {
+		return err
+	}
+	err = executor.StreamWithContext(ctx, options)
+	if _, exited := errors.AsType[exec.CodeExitError](err); err != nil && !exited {
+		return fmt.Errorf("%w: %w", ErrConnection, err)
+	}
+	return err
+}
+
+// Killed reports whether Run failed because a signal ended the command.
+func Killed(err error) bool {
+	exit, exited := errors.AsType[exec.CodeExitError](err)
+	return exited && (exit.Code > 128 || exit.Code < 0)
+}

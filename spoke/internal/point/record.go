@@ -1,0 +1,105 @@
+// Package point writes and finds the records of recovery points. A record is
+// written after all that it refers to: no record, no point.
+package point
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/sealed"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
+)
+
+const (
+	magic         = "LBRP"
+	maxStoredSize = sealed.MaxStoredSize
+)
+
+var format = sealed.Format[Record]{Magic: magic, Version: 1}
+
+// ErrDamaged means that a record is not what was written under its key.
+var ErrDamaged = sealed.ErrDamaged
+
+// Record is all that is needed to restore one recovery point.
+type Record struct {
+	dr.Point
+	// Base is the base point of the record's epoch.
+	Base dr.PointID `json:"base,omitempty"`
+	// Live is the promotion of that epoch, for a hub that has lost it.
+	Live *dr.Promotion `json:"live,omitempty"`
+	// Objects are the application's, unless a GitOps tool deploys it.
+	Objects *Objects `json:"objects,omitempty"`
+	// History is the policy's, for whoever looks after the store.
+	History dr.History `json:"history,omitzero"`
+	Volumes []Volume   `json:"volumes"`
+}
+
+// Objects are an archive in the repository of the record's own namespace.
+type Objects struct {
+	Data snapshot.Snapshot `json:"data"`
+	// Digest tells whether a later capture differs.
+	Digest string `json:"digest"`
+	// Namespaces have the labels and annotations that a standby gives its own.
+	Namespaces []metav1.ObjectMeta `json:"namespaces"`
+}
+
+// Empty reports whether the point holds nothing, as at the end of a relocation without volumes.
+func (r *Record) Empty() bool { return len(r.Volumes) == 0 && r.Objects == nil }
+
+// HasPast reports whether the point holds data of its own, which a mirror's does not.
+func (r *Record) HasPast() bool { return len(r.Moved()) > 0 || (r != nil && r.Objects != nil) }
+
+// Moved lists the volumes that the mover shipped. A nil record has none.
+func (r *Record) Moved() (volumes []Volume) {
+	if r == nil {
+		return nil
+	}
+	for _, volume := range r.Volumes {
+		if volume.Method == dr.MethodMover {
+			volumes = append(volumes, volume)
+		}
+	}
+	return volumes
+}
+
+// Volume is one PVC as it is to be restored.
+type Volume struct {
+	Method dr.Method                     `json:"method"`
+	Claim  *corev1.PersistentVolumeClaim `json:"claim"`
+	// PV leads to the mirror on the peer's storage.
+	PV *corev1.PersistentVolume `json:"pv,omitempty"`
+	// StorageID names the storage that holds a shared volume.
+	StorageID string `json:"storageID,omitempty"`
+	// Data is what the mover shipped to the store that holds the record.
+	Data *snapshot.Snapshot `json:"data,omitempty"`
+	// RunAs is who used the mover's volume.
+	RunAs identity.RunAs `json:"runAs,omitzero"`
+	// Node is where. Volumes that shared a node are restored to one.
+	Node string `json:"node,omitempty"`
+}
+
+func seal(record *Record, secret []byte, objectKey string) ([]byte, error) {
+	stored, err := format.Seal(record, secret, objectKey)
+	if errors.Is(err, sealed.ErrTooLarge) {
+		return nil, fmt.Errorf("the metadata of %d volumes takes %w: split the application", len(record.Volumes), err)
+	}
+	return stored, err
+}
+
+func open(stored, secret []byte, objectKey string) (*Record, error) {
+	record, err := format.Open(stored, secret, objectKey)
+	if err != nil {
+		return nil, err
+	}
+	for _, volume := range record.Volumes {
+		if volume.Claim == nil || (volume.Method != dr.MethodMover && volume.PV == nil) || (volume.Method == dr.MethodMover && volume.Data == nil) {
+			return nil, ErrDamaged
+		}
+	}
+	return record, nil
+}

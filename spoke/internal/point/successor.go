@@ -1,0 +1,78 @@
+package point
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
+)
+
+func (s Shelf) epochsDir() string {
+	return fmt.Sprintf("%s%s/epochs/%s/%s/", root, s.Namespace, s.Name, s.Lineage)
+}
+
+// Proclaim notes in a store that an epoch is live. Its first point would come too
+// late to say so: a mirror can't sync for as long as the old primary holds on to it.
+func (s Shelf) Proclaim(ctx context.Context, in *store.Store, live dr.Promotion) error {
+	key := s.epochsDir() + live.Epoch.String()
+	if _, err := in.Stat(ctx, key); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	stored, err := seal(&Record{Live: &live}, in.DeriveKey(s.Namespace, keyPurpose), key)
+	if err != nil {
+		return err
+	}
+	return in.Put(ctx, key, stored)
+}
+
+// Successor returns the latest promotion above live that the store
+// knows of, or nil. Only an authenticated note or record counts, not a key.
+func (s Shelf) Successor(ctx context.Context, in *store.Store, live dr.Epoch) (latest *dr.Promotion, _ error) {
+	notes, failure := in.List(ctx, s.epochsDir())
+	for _, note := range notes {
+		if dr.PointID(path.Base(note.Key)+"-1").Epoch().Number <= live.Number {
+			continue
+		}
+		record, err := s.readKey(ctx, in, note.Key)
+		if failure = cmp.Or(failure, err); err == nil && record.Live != nil {
+			latest, live = record.Live, record.Live.Epoch
+		}
+	}
+	if latest != nil {
+		return latest, nil
+	}
+	latest, err := s.committer(ctx, in, live)
+	return latest, cmp.Or(err, failure)
+}
+
+// committer finds a successor by its points, in a store that has missed its note.
+func (s Shelf) committer(ctx context.Context, in *store.Store, live dr.Epoch) (*dr.Promotion, error) {
+	dirs, err := in.Directories(ctx, s.dir())
+	if err != nil {
+		return nil, err
+	}
+	var later []dr.Epoch
+	for _, dir := range dirs {
+		if epoch := dr.PointID(dir + "-1").Epoch(); epoch.Number > live.Number {
+			later = append(later, epoch)
+		}
+	}
+	slices.SortFunc(later, func(a, b dr.Epoch) int { return cmp.Compare(b.Number, a.Number) })
+	var failure error
+	for _, epoch := range later {
+		ids, err := s.List(ctx, in, epoch)
+		for _, id := range ids {
+			var record *Record
+			if record, err = s.Read(ctx, in, id); err == nil && record.Live != nil {
+				return record.Live, nil
+			}
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return nil, failure
+}

@@ -1,0 +1,130 @@
+package repository
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/kopia/kopia/repo/content"
+	"github.com/kopia/kopia/repo/object"
+)
+
+// ObjectID names a sequence of bytes by its content. It is one chunk, or a list of chunks.
+type ObjectID = object.ID
+
+// Chunk is a part of an object.
+type Chunk = object.IndirectObjectEntry
+
+// chunkList is how kopia stores an object of several chunks.
+type chunkList struct {
+	Stream string  `json:"stream"`
+	Chunks []Chunk `json:"entries"`
+}
+
+// ParseID reads an ID that a snapshot holds.
+func ParseID(text string) (ObjectID, error) {
+	id, err := object.ParseID(text)
+	if err != nil || id == object.EmptyID {
+		return id, fmt.Errorf("%q is not the ID of an object in a repository", text)
+	}
+	return id, nil
+}
+
+// IDOf is the ID that data has as a chunk of a file. It tells whether a chunk need be fetched.
+func (r *Repository) IDOf(data []byte) ObjectID { return object.DirectObjectID(r.hash(Data, data)) }
+
+func (r *Repository) hash(kind Kind, data []byte) content.ID {
+	hash := r.kopia.ContentReader().ContentFormat().HashFunc()
+	input := kopiaBytes(hash)
+	input.Slices = [][]byte{data}
+	// It refuses only a malformed prefix or hash.
+	id, _ := content.IDFromHash(content.IDPrefix(kind), hash(nil, input))
+	return id
+}
+
+// Chunks lists the parts of an object of the given size.
+func (r *Repository) Chunks(ctx context.Context, id ObjectID, size int64) ([]Chunk, error) {
+	listID, ok := id.IndexObjectID()
+	if !ok {
+		return []Chunk{{Length: size, Object: id}}, nil
+	}
+	var list chunkList
+	err := r.Decode(ctx, listID, &list)
+	return list.Chunks, err
+}
+
+// Decode reads an object that holds JSON.
+func (r *Repository) Decode(ctx context.Context, id ObjectID, into any) error {
+	data, err := r.Read(ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%w: object %s: %w", ErrDamaged, id, err)
+	}
+	return nil
+}
+
+// Read returns a whole object, authenticated.
+func (r *Repository) Read(ctx context.Context, id ObjectID) ([]byte, error) {
+	contentID, _, direct := id.ContentID()
+	if !direct {
+		chunks, err := r.Chunks(ctx, id, 0)
+		if err != nil {
+			return nil, err
+		}
+		return io.ReadAll(r.readerOf(ctx, chunks))
+	}
+	ctx, end := guard(ctx)
+	defer end()
+	data, err := r.kopia.ContentReader().GetContent(ctx, contentID)
+	if errors.Is(err, content.ErrContentNotFound) {
+		// It may be newer than our indexes.
+		if err = r.kopia.Refresh(ctx); err == nil {
+			data, err = r.kopia.ContentReader().GetContent(ctx, contentID)
+		}
+	}
+	if err != nil {
+		return nil, readFailure(ctx, fmt.Errorf("object %s: %w", id, err))
+	}
+	return data, nil
+}
+
+// ReadChunk is Read, and checks the chunk's length.
+func (r *Repository) ReadChunk(ctx context.Context, chunk Chunk) ([]byte, error) {
+	data, err := r.Read(ctx, chunk.Object)
+	if err == nil && int64(len(data)) != chunk.Length {
+		return nil, fmt.Errorf("%w: object %s has %d bytes, not %d", ErrDamaged, chunk.Object, len(data), chunk.Length)
+	}
+	return data, err
+}
+
+// Holds reports whether a new snapshot may refer to an object: the indexes have all
+// of it, and maintenance has not begun to collect any. It does not read the data.
+func (r *Repository) Holds(ctx context.Context, id ObjectID) (bool, error) {
+	if contentID, _, direct := id.ContentID(); direct {
+		ctx, end := guard(ctx)
+		defer end()
+		info, err := r.kopia.ContentInfo(ctx, contentID)
+		if errors.Is(err, content.ErrContentNotFound) {
+			return false, nil
+		}
+		return err == nil && !info.Deleted, failure(ctx, err)
+	}
+	listID, _ := id.IndexObjectID()
+	if held, err := r.Holds(ctx, listID); !held {
+		return false, err
+	}
+	chunks, err := r.Chunks(ctx, id, 0)
+	if errors.Is(err, ErrDamaged) {
+		return false, nil
+	}
+	for _, chunk := range chunks {
+		if held, err := r.Holds(ctx, chunk.Object); !held {
+			return false, err
+		}
+	}
+	return err == nil, err
+}

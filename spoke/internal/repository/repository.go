@@ -1,0 +1,102 @@
+// Package repository keeps deduplicated, compressed and encrypted data in a
+// bucket, in kopia's format. Each namespace has its own repository and password.
+package repository
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/kopia/kopia/repo"
+)
+
+// identity is the user and host of all that Lifeboat writes.
+const identity = "lifeboat"
+
+// Options say how a repository is opened.
+type Options struct {
+	// CacheDir holds a few small files while the repository is open. By default it
+	// is the system's temporary directory. Data is cached in memory only.
+	CacheDir string
+	ReadOnly bool
+	// Now is the clock, time.Now by default.
+	Now func() time.Time
+}
+
+// Repository is an open repository. It is safe for concurrent use.
+type Repository struct {
+	kopia   repo.DirectRepository
+	storage *storage
+	scratch string
+}
+
+// Open opens a repository. It does without indexes that are corrupt, so that what
+// the others describe can be restored, and the rest shipped again.
+func Open(ctx context.Context, blobs Blobs, password string, options Options) (*Repository, error) {
+	r := &Repository{storage: newStorage(blobs)}
+	err := r.configure(options)
+	if err == nil {
+		err = r.open(ctx, password, options)
+	}
+	if errors.Is(err, ErrDamaged) {
+		if err = r.storage.hideCorruptIndexes(ctx, password); err == nil {
+			err = r.open(ctx, password, options)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open repository %s: %w", blobs.ID(), err), os.RemoveAll(r.scratch))
+	}
+	return r, nil
+}
+
+// configure writes the file that kopia insists on. It names no store and no secret.
+func (r *Repository) configure(options Options) (err error) {
+	if options.CacheDir != "" {
+		if err := os.MkdirAll(options.CacheDir, 0o700); err != nil {
+			return err
+		}
+	}
+	if r.scratch, err = os.MkdirTemp(options.CacheDir, "repository-"); err != nil {
+		return err
+	}
+	connection := r.storage.ConnectionInfo()
+	config, err := json.Marshal(repo.LocalConfig{
+		Storage:       &connection,
+		ClientOptions: repo.ClientOptions{Hostname: identity, Username: identity, ReadOnly: options.ReadOnly},
+	})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(r.configFile(), config, 0o600)
+}
+
+func (r *Repository) configFile() string { return filepath.Join(r.scratch, "config") }
+
+func (r *Repository) open(ctx context.Context, password string, options Options) error {
+	ctx, end := guard(ctx)
+	defer end()
+	opened, err := repo.Open(context.WithValue(ctx, storageKey{}, r.storage), r.configFile(), password, &repo.Options{
+		TimeNowFunc:          options.Now,
+		DisableRepositoryLog: true,
+		DoNotWaitForUpgrade:  true,
+		// The default ends the process. The failing call returns the error as well.
+		OnFatalError: func(error) {},
+	})
+	if err != nil {
+		return readFailure(ctx, err)
+	}
+	r.kopia = opened.(repo.DirectRepository)
+	return nil
+}
+
+// ID is the repository's ID.
+func (r *Repository) ID() string { return r.storage.blobs.ID() }
+
+// Close releases the repository.
+func (r *Repository) Close(ctx context.Context) error {
+	return errors.Join(r.kopia.Close(ctx), os.RemoveAll(r.scratch))
+}

@@ -1,0 +1,78 @@
+package restore
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
+)
+
+// Annotations of a PVC that a restore has filled.
+const (
+	// restoredFromAnnotation holds the source of its data, which names the backup and the PVC.
+	restoredFromAnnotation = "lifeboat.io/restored-from"
+	restoredByAnnotation   = "lifeboat.io/restored-by"
+	warningsAnnotation     = "lifeboat.io/restore-warnings"
+)
+
+// action is what is to be done about one PVC of a backup.
+type action int
+
+const (
+	// fill makes the PVC with its data.
+	fill action = iota + 1
+	// createBlank makes a PVC that had no volume.
+	createBlank
+	// skipBlank leaves a PVC for which the backup has no data.
+	skipBlank
+	// skipData leaves a PVC that holds the application's data, as it is today.
+	skipData
+	// filledBefore means that an earlier attempt of this restore made it.
+	filledBefore
+)
+
+var errNotOurs = errors.New("a PVC of that name exists that is not the one backed up, such as a blank one that a StatefulSet made, and it is never " +
+	"overwritten: scale its workload to zero, delete that PVC and restore again, or restore into another namespace")
+
+// judge decides about a PVC. Saved is nil if it had no volume, and existing if its name is free.
+func judge(saved *archive.Volume, existing *corev1.PersistentVolumeClaim, task types.UID) (action, error) {
+	switch {
+	case existing != nil && existing.DeletionTimestamp != nil:
+		return 0, errors.New("a PVC of that name is being deleted: stop the pods that use it, wait until it has gone, and restore again")
+	case saved == nil && existing == nil:
+		return createBlank, nil
+	case saved == nil:
+		return skipBlank, nil
+	case existing != nil && existing.UID == saved.UID:
+		return skipData, nil
+	case saved.Data == nil:
+		return 0, fmt.Errorf("its data is missing from the backup (%s): restore another backup, or leave the PVC out with excludedKinds or labelSelector", saved.Missing)
+	case existing == nil:
+		return fill, nil
+	case existing.Annotations[restoredFromAnnotation] != saved.Data.Source || existing.Status.Phase != corev1.ClaimBound:
+		return 0, errNotOurs
+	case existing.Annotations[restoredByAnnotation] == string(task):
+		return filledBefore, nil
+	}
+	return skipData, nil
+}
+
+// chooseClass takes a class that the mapping names as it is, and finds a stand-in for any other.
+func chooseClass(classes []storagev1.StorageClass, wanted string, mapping map[string]string) (*storagev1.StorageClass, error) {
+	class := volume.LocalClass(classes, wanted)
+	if slices.Contains(slices.Collect(maps.Values(mapping)), wanted) {
+		class = wanted
+	}
+	i := slices.IndexFunc(classes, func(c storagev1.StorageClass) bool { return c.Name == class })
+	if i < 0 {
+		return nil, fmt.Errorf("this cluster has no StorageClass %q: create it, or name one that it has in storageClassMapping", wanted)
+	}
+	return &classes[i], nil
+}

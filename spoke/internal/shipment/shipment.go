@@ -1,0 +1,144 @@
+// Package shipment captures a set of volumes together, and ships them to stores.
+package shipment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
+)
+
+// Volume is one bound PVC.
+type Volume struct {
+	Claim *corev1.PersistentVolumeClaim
+	// Source names the volume in a repository. No two volumes of a shipment share one.
+	Source string
+	// SnapshotClass is empty if the claim itself is to be read.
+	SnapshotClass string
+	// Node is where the claim is mounted, if anywhere.
+	Node      string
+	NodeBound bool
+	RunAs     identity.RunAs
+}
+
+// Target is one store.
+type Target struct {
+	Store string
+	// Previous holds the volumes' last snapshots there, by source.
+	Previous map[string]snapshot.Snapshot
+	Repair   bool
+}
+
+// Shipment is one capture of volumes.
+type Shipment struct {
+	// Owner names the caller's object, as in mover.Job.
+	Owner   string
+	Volumes []Volume
+	Targets []Target
+	Urgent  bool
+	Meter   *Meter
+	// Captured, if set, is called once later writes to the volumes can't be part of the shipment.
+	Captured func()
+}
+
+// Delivery is a shipment that is whole in one store.
+type Delivery struct {
+	// Snapshots are by source.
+	Snapshots map[string]snapshot.Snapshot
+	Uploaded  int64
+	// Began is the moment up to which they hold every write.
+	Began time.Time
+}
+
+// Run calls each once for every target, as soon as that has every volume or has
+// failed. Calls may overlap. Run returns after the last, when no mover is left.
+func (s Shipment) Run(ctx context.Context, runner *mover.Runner, each func(store string, delivery Delivery, err error)) {
+	captured := sync.OnceFunc(func() {
+		if s.Captured != nil {
+			s.Captured()
+		}
+	})
+	defer captured()
+	began := time.Now()
+	frozen, err := s.freeze(ctx, runner, captured)
+	if err != nil {
+		for _, target := range s.Targets {
+			each(target.Store, Delivery{}, err)
+		}
+		return
+	}
+	defer frozen.release(ctx)
+
+	var running sync.WaitGroup
+	arrivals := map[string]chan arrival{}
+	for _, target := range s.Targets {
+		queue := make(chan arrival, len(s.Volumes))
+		arrivals[target.Store] = queue
+		running.Go(func() {
+			delivery, err := gather(queue, began)
+			each(target.Store, delivery, err)
+		})
+	}
+	for _, volume := range s.Volumes {
+		running.Go(func() {
+			// Each target is told of the pod's own failure too.
+			_ = runner.Ship(ctx, s.job(volume, frozen[volume.Claim.Namespace]), volume.Source, s.targetsOf(volume), func(store string, shipped tree.Shipped, err error) {
+				arrivals[store] <- arrival{volume, shipped, err}
+			})
+		})
+	}
+	running.Wait()
+}
+
+func (s Shipment) job(volume Volume, frozen mover.Frozen) mover.Job {
+	job := mover.Job{
+		Owner: s.Owner, Namespace: volume.Claim.Namespace, Claim: volume.Claim.Name, Node: volume.Node,
+		NodeBound: volume.NodeBound, RunAs: volume.RunAs, Urgent: s.Urgent, Progress: s.Meter.For(volume.Source),
+	}
+	if clone := frozen.Clones[volume.Claim.Name]; clone != "" {
+		job.Claim, job.Node, job.Captured = clone, "", frozen.Captured
+	}
+	return job
+}
+
+func (s Shipment) targetsOf(volume Volume) []mover.Target {
+	targets := make([]mover.Target, len(s.Targets))
+	for i, target := range s.Targets {
+		targets[i] = mover.Target{Store: target.Store, Repair: target.Repair}
+		if previous, known := target.Previous[volume.Source]; known {
+			targets[i].Previous = &previous
+		}
+	}
+	return targets
+}
+
+type arrival struct {
+	volume  Volume
+	shipped tree.Shipped
+	err     error
+}
+
+func gather(arrivals <-chan arrival, began time.Time) (Delivery, error) {
+	delivery := Delivery{Snapshots: map[string]snapshot.Snapshot{}, Began: began}
+	var failure error
+	for range cap(arrivals) {
+		next := <-arrivals
+		if next.err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("PVC %s: %w", next.volume.Claim.Name, next.err))
+		}
+		delivery.Snapshots[next.volume.Source] = next.shipped.Snapshot
+		delivery.Uploaded += next.shipped.Uploaded
+	}
+	if failure != nil {
+		return Delivery{}, failure
+	}
+	return delivery, nil
+}

@@ -1,0 +1,82 @@
+package volume
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+)
+
+// Use is who has a PVC mounted.
+type Use struct {
+	// Users are the application's pods that use the PVC or are about to.
+	Users []string
+	// Moving means that a mover does.
+	Moving bool
+	// Node and RunAs are those of the first user that runs.
+	Node  string
+	RunAs *identity.RunAs
+}
+
+// UseOf leaves out pods that can never mount the claim: finished ones, and
+// unscheduled ones once it is being deleted.
+func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) Use {
+	var use Use
+	for _, pod := range namers(claim, pods) {
+		switch {
+		case pod.Spec.NodeName == "" && claim.DeletionTimestamp != nil:
+		case pod.Labels[mover.OwnerLabel] != "":
+			use.Moving = true
+		default:
+			use.Users = append(use.Users, pod.Name)
+			if use.Node == "" && pod.Spec.NodeName != "" {
+				use.Node, use.RunAs = pod.Spec.NodeName, new(identity.Of(pod, claim.Name))
+			}
+		}
+	}
+	return use
+}
+
+// namers lists the unfinished pods that name the claim, oldest first.
+func namers(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) []*corev1.Pod {
+	var found []*corev1.Pod
+	for i := range pods {
+		pod := &pods[i]
+		finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		if !finished && pod.Namespace == claim.Namespace && slices.Contains(ClaimsOf(pod), claim.Name) {
+			found = append(found, pod)
+		}
+	}
+	slices.SortFunc(found, func(a, b *corev1.Pod) int { return byAge(a, b) })
+	return found
+}
+
+// ClaimsOf names the PVCs that a pod mounts.
+func ClaimsOf(pod *corev1.Pod) []string {
+	var names []string
+	for _, volume := range pod.Spec.Volumes {
+		if volume.PersistentVolumeClaim != nil {
+			names = append(names, volume.PersistentVolumeClaim.ClaimName)
+		} else if volume.Ephemeral != nil {
+			names = append(names, pod.Name+"-"+volume.Name)
+		}
+	}
+	return names
+}
+
+// NodeBound reports whether a PV lives on one node, rather than in a zone or anywhere.
+func NodeBound(pv *corev1.PersistentVolume) bool {
+	if pv == nil || pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
+		return false
+	}
+	return slices.ContainsFunc(pv.Spec.NodeAffinity.Required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+		return len(term.MatchFields) > 0 || slices.ContainsFunc(term.MatchExpressions, func(on corev1.NodeSelectorRequirement) bool {
+			name := path.Base(on.Key)
+			return name == "hostname" || strings.HasPrefix(name, "node")
+		})
+	})
+}

@@ -1,0 +1,203 @@
+package volume
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// reinstateWindow outlasts a GitOps tool that polls: after a relocation is
+// withdrawn, it may still prune the PVC for the decision that was cleared.
+const reinstateWindow = 10 * time.Minute
+
+func (v *Volume) unrivalled(Goal) Decision {
+	if v.Rival != "" {
+		return v.block(dr.ReasonPVCConflict, "it belongs to %s", v.Rival)
+	}
+	return Decision{}
+}
+
+// unambiguous refuses to guess which of two volumes of one name an action should take.
+func (v *Volume) unambiguous(goal Goal) Decision {
+	if !v.Displaced || goal.Order.Step == dr.StepServe {
+		return Decision{}
+	}
+	return v.block(dr.ReasonPVCConflict, "it was deleted and made anew as the action began, and PersistentVolume %s holds its earlier "+
+		"data: withdraw the action, after setting %s=true on that PV if you want to keep it", v.PV.Name, parkedAnnotation)
+}
+
+// guard retains the PV before it holds the PVC, so the data is safe first.
+func (v *Volume) guard(goal Goal) Decision {
+	if !v.Selected {
+		return Decision{}
+	}
+	marks := v.Marks
+	if !v.Guarded() {
+		if decision := first(goal, v.unrivalled, v.movable); !decision.Settled() {
+			return decision
+		}
+		marks = Marks{Lineage: goal.Order.Lineage, Method: dr.MethodMover, ReclaimPolicy: cmp.Or(v.inherited, corev1.PersistentVolumeReclaimRetain)}
+	}
+	retained := v.PV.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
+	if !retained {
+		marks.ReclaimPolicy = v.PV.Spec.PersistentVolumeReclaimPolicy
+	}
+	// A mirror that has begun is never given up, and none begins in the middle of an action.
+	if goal.Shared {
+		marks.Method = dr.MethodShared
+	} else if v.ReplicationClass != "" && (!v.Guarded() || goal.Order.Step == dr.StepServe) {
+		marks.Method = dr.MethodStorage
+	}
+	if v.RunAs != nil && marks.Method == dr.MethodMover {
+		marks.RunAs, marks.Node = *v.RunAs, v.Node
+	}
+	marks.Claim, marks.Parked, marks.Replica = portableClaim(v.Claim), false, nil
+	loose := !slices.Contains(v.PV.Finalizers, Finalizer) && v.PV.DeletionTimestamp == nil
+	if loose || !retained || !sameMarks(marks, v.Marks) {
+		return mark(marks)
+	}
+	if !v.claimGuarded() && !v.terminating() {
+		return do(GuardClaim)
+	}
+	return Decision{}
+}
+
+// movable refuses what neither the storage nor the mover can replicate.
+func (v *Volume) movable(goal Goal) Decision {
+	if goal.Shared || v.ReplicationClass != "" {
+		return v.supported(goal)
+	}
+	if reason := Unmovable(v.Claim, v.SnapshotClass); reason != "" {
+		return v.block(dr.ReasonUnsupportedPVC, "%s, or a VolumeReplicationClass", reason)
+	}
+	return Decision{}
+}
+
+// Unmovable says why a mover can't read the claim, and what it needs. It is empty if one can.
+func Unmovable(claim *corev1.PersistentVolumeClaim, snapshotClass string) string {
+	switch {
+	case claim.Spec.VolumeMode != nil && *claim.Spec.VolumeMode == corev1.PersistentVolumeBlock:
+		return "the mover does not read volumeMode Block: it needs volumeMode Filesystem"
+	case slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) && snapshotClass == "":
+		return "no mover can mount a ReadWriteOncePod volume beside its pod: it needs a VolumeSnapshotClass for its driver"
+	default:
+		return ""
+	}
+}
+
+func (v *Volume) supported(goal Goal) Decision {
+	switch {
+	case goal.Shared && v.StorageID == "":
+		return v.block(dr.ReasonUnsupportedPVC, "a synchronous policy needs CSI storage that the clusters share: label its StorageClass "+
+			"on each with %s and the same value, or use a policy with an interval", storageIDLabel)
+	case goal.Shared && v.Wanted != nil && v.Wanted.StorageID != v.StorageID:
+		return v.block(dr.ReasonUnsupportedPVC, "it is on storage %q, and its StorageClass here has %s=%s", v.Wanted.StorageID, storageIDLabel, v.StorageID)
+	case !goal.Shared && v.ReplicationClass == "":
+		return v.block(dr.ReasonUnsupportedPVC, "no VolumeReplicationClass matches its storage's provisioner and the policy's interval "+
+			"and replicationClassSelector: create one")
+	default:
+		return Decision{}
+	}
+}
+
+func (v *Volume) serve(goal Goal) Decision {
+	switch {
+	case v.Marks.Reinstate && goal.Order.Step == dr.StepServe:
+		marks := v.Marks
+		marks.Reinstate, marks.ReinstateUntil = false, goal.Now.Add(reinstateWindow)
+		return mark(marks)
+	case v.reinstating(goal) && v.Displaced:
+		// Too late to put it back. Its data stays for a person to look at.
+		return v.park(goal)
+	case v.reinstating(goal) && len(v.Users) == 0:
+		return first(goal, v.idle, v.bindAsApplication)
+	case v.Claim == nil || (v.terminating() && v.Replication == nil && goal.Order.Step == dr.StepHold):
+		return Decision{}
+	case v.terminating() && len(v.Users) == 0 && goal.Order.Step == dr.StepServe:
+		return v.dropClaim(DropClaim)
+	case v.mirrorIs(replicationv1.Secondary):
+		return v.block(dr.ReasonVolumeNotWhole, "its VolumeReplication %s is secondary, and promoting it could expose stale data: "+
+			"if this cluster has the newest data, set its replicationState to primary", v.Replication.Name)
+	default:
+		return first(goal, v.bound, v.promoteMirror)
+	}
+}
+
+// keep makes the volume usable again as it is, under the application's name.
+func (v *Volume) keep(goal Goal) Decision {
+	if !v.Guarded() || v.Marks.Parked {
+		return Decision{} // Serving takes these up, and none was stopped.
+	}
+	if goal.Action == dr.ActionRelocate && !v.Marks.Reinstate {
+		marks := v.Marks
+		marks.Reinstate = true
+		return mark(marks)
+	}
+	if v.Displaced {
+		return Decision{}
+	}
+	if v.Claim != nil && ours(v.Claim) && v.Moving {
+		return v.idle(goal)
+	}
+	return first(goal, v.bindAsApplication, v.promoteMirror)
+}
+
+// depart ends a departed volume's protection, once the hub has confirmed that this
+// cluster is still primary and no point needs the volume.
+func (v *Volume) depart(goal Goal) Decision {
+	switch {
+	case !v.Departed(goal):
+		return Decision{}
+	case v.confirmed(goal) && goal.Unrecorded:
+		return v.release(goal)
+	case v.terminating() && len(v.Users) == 0:
+		return v.dropClaim(DropClaim)
+	default:
+		return Decision{}
+	}
+}
+
+func (v *Volume) promoteMirror(goal Goal) Decision {
+	switch {
+	case v.Replication != nil && v.Replication.Labels[LineageLabel] == "" && (!v.Mirrored() || !v.leftByRamen()):
+		return v.block(dr.ReasonPVCConflict, "VolumeReplication %s is not Lifeboat's: end the protection that made it", v.Replication.Name)
+	case !v.Mirrored():
+		return Decision{}
+	case v.Replication != nil && v.Replication.DeletionTimestamp != nil:
+		return v.wait(dr.ReasonPromoting, "its VolumeReplication is being deleted")
+	case !v.mirrorIs(replicationv1.Primary) || v.Replication.Labels[LineageLabel] != goal.Order.Lineage:
+		return v.orderMirror(goal, PromoteMirror)
+	default:
+		return v.awaitMirror(mirrorPromoted, dr.ReasonPromoting, "the storage is promoting it")
+	}
+}
+
+// leftByRamen reports whether the mirror is a primary one of Ramen's that no group
+// owns any longer. A volume can have only one, and deleting it would end the mirror.
+func (v *Volume) leftByRamen() bool {
+	return v.Replication.Labels[ramenOwnerLabel] != "" && len(v.Replication.OwnerReferences) == 0 &&
+		v.Replication.Spec.ReplicationState == replicationv1.Primary
+}
+
+func (v *Volume) orderMirror(goal Goal, move Move) Decision {
+	if decision := v.supported(goal); v.Replication == nil && !decision.Settled() {
+		return decision
+	}
+	return do(move)
+}
+
+func (v *Volume) awaitMirror(wanted mirrorState, reason dr.Reason, message string) Decision {
+	switch stateOf(v.Replication) {
+	case wanted:
+		return Decision{}
+	case mirrorFailed:
+		return v.block(dr.ReasonStorageFailed, "the storage reports a failure (%s): see VolumeReplication %s", v.Replication.Status.Message, v.Replication.Name)
+	default:
+		return v.wait(reason, "%s", message)
+	}
+}

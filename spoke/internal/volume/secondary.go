@@ -1,0 +1,119 @@
+package volume
+
+import (
+	"strings"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+func (v *Volume) unused(Goal) Decision {
+	switch {
+	case len(v.Users) > 0:
+		return v.wait(dr.ReasonWaitingForPods, "waiting for pod %s to go", strings.Join(v.Users, ", "))
+	case v.Attached:
+		return v.wait(dr.ReasonWaitingForPods, "waiting for PersistentVolume %s to be detached", v.PV.Name)
+	default:
+		return Decision{}
+	}
+}
+
+// claimable gives the volume a PVC that a new VolumeReplication can name.
+func (v *Volume) claimable(goal Goal) Decision {
+	if v.Claim == nil || (v.terminating() && v.Replication == nil) {
+		return v.bindAside(goal)
+	}
+	return v.bound(goal)
+}
+
+// drain ships the volume's last writes to the peer.
+func (v *Volume) drain(goal Goal) Decision {
+	if v.ByMover() {
+		return v.drainAside(goal)
+	}
+	if goal.Shared {
+		return first(goal, v.unused, v.close)
+	}
+	if decision := first(goal, v.unused, v.claimable); !decision.Settled() {
+		return decision
+	}
+	if v.mirrorIs(replicationv1.Secondary) {
+		return v.awaitMirror(mirrorCaughtUp, dr.ReasonDemoting, "the storage is shipping its last writes")
+	}
+	if decision := v.promoteMirror(goal); !decision.Settled() {
+		return decision
+	}
+	return do(DemoteMirror)
+}
+
+// close keeps new pods off the volume, by deleting its PVC and holding it.
+func (v *Volume) close(Goal) Decision {
+	switch {
+	case v.Claim == nil || v.terminating():
+		return Decision{}
+	case !v.claimGuarded():
+		return do(GuardClaim)
+	default:
+		return do(DeleteClaim)
+	}
+}
+
+// standBy brings a volume that was primary here back to being the live primary's mirror.
+func (v *Volume) standBy(goal Goal) Decision {
+	switch {
+	case !v.Guarded():
+		return Decision{}
+	case v.Marks.Parked && goal.CopyRemains:
+		return v.awaitRemoval()
+	case v.Marks.Parked:
+		return v.cleanUp()
+	case goal.Shared:
+		return first(goal, v.unused, v.close, v.park)
+	default:
+		return first(goal, v.unused, v.claimable, v.resync)
+	}
+}
+
+func (v *Volume) resync(goal Goal) Decision {
+	// A relocation's source has nothing to discard, so the storage is never allowed to.
+	drained := v.mirrorIs(replicationv1.Secondary) && goal.Order.Live.Cause == dr.CauseRelocate
+	if !drained && (!v.mirrorIs(replicationv1.Secondary) || !v.Replication.Spec.AutoResync) {
+		return v.orderMirror(goal, ResyncMirror)
+	}
+	decision := v.awaitMirror(mirrorCaughtUp, dr.ReasonDemoting, "the storage is resyncing it")
+	if decision.Settled() {
+		return v.park(goal)
+	}
+	if decision.Blocked {
+		decision.Message += ". If the primary no longer has this volume, set " + parkedAnnotation + "=true on PersistentVolume " + v.PV.Name
+	}
+	return decision
+}
+
+// park notes until when a late prune could hit the volume, should it be promoted again.
+func (v *Volume) park(goal Goal) Decision {
+	marks := v.Marks
+	marks.Parked, marks.Reinstate, marks.ReinstateUntil = true, false, goal.Now.Add(reinstateWindow)
+	return mark(marks)
+}
+
+// cleanUp removes all but the PV, whose backing volume goes on receiving the mirror.
+func (v *Volume) cleanUp() Decision {
+	switch {
+	case v.Replication != nil && v.Replication.DeletionTimestamp != nil:
+		return v.wait(dr.ReasonCleaningUp, "its VolumeReplication is being deleted")
+	case v.Replication != nil && stateOf(v.Replication) == mirrorCaughtUp && v.Claim != nil:
+		return do(DeleteMirror)
+	case v.Replication != nil:
+		return do(AbandonMirror)
+	case v.terminating() && len(v.Users) > 0:
+		return v.unused(Goal{})
+	case v.terminating():
+		return v.dropClaim(EvictClaim)
+	case v.claimGuarded():
+		return do(DeleteClaim)
+	default:
+		return Decision{}
+	}
+}

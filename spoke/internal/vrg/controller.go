@@ -1,0 +1,129 @@
+// Package vrg is the VolumeReplicationGroup controller: it carries out the hub's
+// order on this cluster's volumes, commits recovery points, and reports back.
+package vrg
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/optional"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
+)
+
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups,verbs=get;list;watch;update
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups/status,verbs=update
+
+const (
+	// afterConflict is a fallback: the write that won also sends a watch event.
+	afterConflict = 100 * time.Millisecond
+	// quietStart spares the hub the progress reports of an order that is soon done.
+	quietStart = 500 * time.Millisecond
+)
+
+type reconciler struct {
+	*site
+	// live reads past the cache. A step must never follow from an old order.
+	live      client.Reader
+	memories  *memories
+	mirroring *optional.Kinds
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	group := &dr.VolumeReplicationGroup{}
+	if err := r.live.Get(ctx, request.NamespacedName, group); err != nil {
+		if apierrors.IsNotFound(err) {
+			r.memories.forget(request.NamespacedName)
+		}
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if group.Spec.Order.Lineage == "" {
+		return reconcile.Result{}, nil // It is another product's.
+	}
+	recheck, err := r.step(ctx, group)
+	if outdated(err) {
+		return reconcile.Result{RequeueAfter: afterConflict}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: recheck}, nil
+}
+
+// outdated reports whether a write failed only because the cache lagged.
+func outdated(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
+}
+
+func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup) (time.Duration, error) {
+	if group.DeletionTimestamp == nil && controllerutil.AddFinalizer(group, volume.Finalizer) {
+		if err := r.client.Update(ctx, group); err != nil {
+			return 0, err
+		}
+	}
+	memory := r.memories.of(group)
+	if group.DeletionTimestamp == nil && final(group) {
+		return 0, nil
+	}
+	found, err := r.carryOut(ctx, group, memory)
+	if outdated(err) {
+		return 0, err
+	}
+	if err != nil {
+		found.lack = &lack{reason: dr.ReasonAgentError, message: err.Error(), blocked: true}
+	} else if found.moved {
+		return time.Second, nil // Each move's own event brings the next pass much sooner.
+	}
+	if group.DeletionTimestamp != nil && found.lack == nil {
+		controllerutil.RemoveFinalizer(group, volume.Finalizer)
+		return 0, r.client.Update(ctx, group)
+	}
+	if quiet := quietStart - time.Since(memory.scope.began); quiet > 0 && found.lack != nil && !found.lack.blocked {
+		return sooner(quiet, found.recheck), nil
+	}
+	if reportErr := r.report(ctx, group, found); err == nil {
+		err = reportErr
+	}
+	return found.recheck, err
+}
+
+// done reports whether the status says that the current order was carried out.
+func done(group *dr.VolumeReplicationGroup) bool {
+	return group.Status.ObservedGeneration == group.Generation && group.Status.Outcome.Result == dr.Done
+}
+
+// final reports whether the group has reported a point. The hub may have stored
+// that already, so nothing may change until its next order.
+func final(group *dr.VolumeReplicationGroup) bool {
+	step := group.Spec.Order.Step
+	return done(group) && (step == dr.StepPromote || step == dr.StepDrain || step == dr.StepKeep)
+}
+
+func (r *reconciler) report(ctx context.Context, group *dr.VolumeReplicationGroup, found findings) error {
+	before, status := group.Status, statusOf(group, found)
+	if equality.Semantic.DeepEqual(before, status) {
+		return nil
+	}
+	group.Status = status
+	if err := r.client.Status().Update(ctx, group); err != nil {
+		return err
+	}
+	if outcome := status.Outcome; outcome != before.Outcome {
+		log.FromContext(ctx).Info("reported", "epoch", outcome.Epoch, "step", outcome.Step, "result", outcome.Result, "message", outcome.Message)
+	}
+	return nil
+}
+
+// sooner returns the shorter of two delays, of which zero means never.
+func sooner(a, b time.Duration) time.Duration {
+	if a <= 0 || (b > 0 && b < a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,40 @@
+package vrg
+
+import (
+	"errors"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+)
+
+// storeFailure is the failure of a call that the agent made to a store itself.
+type storeFailure struct{ error }
+
+func (f storeFailure) Unwrap() []error { return []error{f.error, mover.ErrStore} }
+
+// lackOf names the cause of a failure in the background. Each is tried again.
+func lackOf(err error) *lack {
+	if err == nil {
+		return nil
+	}
+	for _, kind := range []struct {
+		err    error
+		reason dr.Reason
+	}{
+		{errHook, dr.ReasonHookFailed},
+		{errObjects, dr.ReasonObjectsFailed},
+		{repository.ErrDamaged, dr.ReasonDataDamaged},
+		{mover.ErrVolumeFull, dr.ReasonVolumeFull},
+		{mover.ErrKilled, dr.ReasonMoverKilled},
+		{mover.ErrCannotStart, dr.ReasonMoverCannotStart},
+		{mover.ErrPermission, dr.ReasonMoverLacksPermission},
+		{mover.ErrSnapshot, dr.ReasonSnapshotFailed},
+		{mover.ErrStore, dr.ReasonStoreFailed},
+	} {
+		if errors.Is(err, kind.err) {
+			return &lack{reason: kind.reason, message: err.Error(), blocked: true}
+		}
+	}
+	return &lack{reason: dr.ReasonMoverFailed, message: err.Error(), blocked: true}
+}

@@ -1,0 +1,69 @@
+package vrg
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
+)
+
+// draftSynced drafts a point if the mirrors or their oldest sync have changed.
+// Volumes sync at their own times, so it may say to come back for that later.
+func (j *journal) draftSynced(members []*volume.Volume, now time.Time) time.Duration {
+	summary := summarize(members)
+	if j.newest != nil && equality.Semantic.DeepEqual(j.newest.Volumes, recorded(members)) {
+		if !j.newest.CaptureTime.Before(&summary.CaptureTime) {
+			return 0
+		}
+		if early := j.drafted.Add(j.interval() / 4).Sub(now); early > 0 {
+			return early
+		}
+	}
+	if summary.CaptureTime.IsZero() {
+		summary.CaptureTime = metav1.NewTime(now.Truncate(time.Second))
+	}
+	j.draft(summary, members, now)
+	return 0
+}
+
+// uploadTo commits a point that needs no mover, and says when to try again.
+func (j *journal) uploadTo(name string) time.Duration {
+	store, newest, shelf := j.holding(name), j.newest, shelfOf(j.group)
+	attempt := func(ctx context.Context) (*draft, error) {
+		return newest, j.scope.commit(ctx, shelf, name, &newest.Record)
+	}
+	state := store.upload.poll(attempt)
+	if state.done {
+		if store.held = state.value; store.held != newest {
+			store.upload.again()
+			state = store.upload.poll(attempt)
+		}
+	}
+	store.err = state.err
+	return state.retryIn
+}
+
+// summarize dates a point by its oldest mirror. Without one it is zero.
+func summarize(members []*volume.Volume) (summary dr.Point) {
+	for _, v := range members {
+		sync := v.LastSync()
+		if sync == nil {
+			continue
+		}
+		if summary.CaptureTime.IsZero() || sync.Time.Before(&summary.CaptureTime) {
+			summary.CaptureTime = sync.Time
+		}
+		if sync.Duration != nil && (summary.Duration == nil || sync.Duration.Duration > summary.Duration.Duration) {
+			summary.Duration = sync.Duration
+		}
+		if sync.Bytes != nil {
+			summary.Bytes = new(*cmp.Or(summary.Bytes, new(int64)) + *sync.Bytes)
+		}
+	}
+	return summary
+}

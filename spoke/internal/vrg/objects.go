@@ -1,0 +1,194 @@
+package vrg
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+
+	storagev1 "k8s.io/api/storage/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
+)
+
+var errObjects = errors.New("the application's objects can't be captured")
+
+// selectionOf keeps a group that protects only its own namespace to that, as a tenant's.
+func selectionOf(group *dr.VolumeReplicationGroup) objects.Selection {
+	namespaces := group.Namespaces()
+	return objects.Selection{
+		Namespaces: namespaces, Tenant: slices.Equal(namespaces, []string{group.Namespace}),
+		Filter: lifeboatv1.Filter{IncludedNamespaces: namespaces, LabelSelector: group.Spec.KubeObjectProtection.KubeObjectSelector},
+	}
+}
+
+// capturedObjects is an archive, compressed, which every store is given alike.
+type capturedObjects struct {
+	objects.Captured
+	packed []byte
+}
+
+// captureObjects leaves out what a point has by other means, and what belongs to the cluster.
+func (s *scope) captureObjects(ctx context.Context, selection objects.Selection, volumes []point.Volume) (*capturedObjects, error) {
+	selection.Skip = func(item objects.Item) bool {
+		return item.Kind == "Namespace" || item.Kind == "StorageClass" || item.Kind == "PersistentVolumeClaim" &&
+			slices.ContainsFunc(volumes, func(v point.Volume) bool { return v.Claim.Namespace == item.Namespace && v.Claim.Name == item.Name })
+	}
+	var packed bytes.Buffer
+	zip, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // The level is valid.
+	captured, err := s.engine.Capture(ctx, zip, selection)
+	if err = cmp.Or(err, zip.Close()); err != nil {
+		return nil, fmt.Errorf("%w: %w", errObjects, err)
+	}
+	return &capturedObjects{captured, packed.Bytes()}, nil
+}
+
+func (c *capturedObjects) gap() error {
+	if c == nil || len(c.Gaps) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w whole: %s", errObjects, c.Gaps[0])
+}
+
+// lacksAKind reports whether a list failed. An API group that is down as a whole, as an
+// aggregated one may be for weeks, does not keep the volumes from being protected.
+func (c *capturedObjects) lacksAKind() bool {
+	return c != nil && slices.ContainsFunc(c.Gaps, func(gap objects.Gap) bool { return gap.Kind != "" })
+}
+
+// inRepository opens one of the shelf's own repositories, or the one that is written to if id is empty.
+func (s *scope) inRepository(ctx context.Context, shelf point.Shelf, name, id string, do func(*repository.Repository) error) (err error) {
+	from, err := s.stores.Get(name)
+	if err == nil && id == "" {
+		id, err = repository.Ensure(ctx, from, shelf.Namespace)
+	}
+	if err != nil {
+		return storeFailure{err}
+	}
+	opened, err := repository.Open(ctx, repository.Direct(from, shelf.Namespace, id), repository.Password(from, shelf.Namespace), repository.Options{})
+	if err == nil {
+		err = cmp.Or(do(opened), opened.Close(ctx))
+	}
+	if err != nil && !errors.Is(err, repository.ErrDamaged) {
+		return storeFailure{err}
+	}
+	return err
+}
+
+// storeObjects uploads an archive, unless the store's last point has the same.
+func (s *scope) storeObjects(ctx context.Context, shelf point.Shelf, name string, captured *capturedObjects, last *point.Objects, repair bool) (point.Objects, error) {
+	if last != nil && last.Digest == captured.Digest && !repair {
+		var current string
+		err := s.withStore(ctx, name, func(ctx context.Context, in *store.Store) (err error) {
+			current, err = repository.Ensure(ctx, in, shelf.Namespace)
+			return err
+		})
+		// A store that was emptied has a new repository.
+		if err != nil || current == last.Data.Repository {
+			return *last, err
+		}
+	}
+	stored := point.Objects{Digest: captured.Digest}
+	archive, err := gzip.NewReader(bytes.NewReader(captured.packed))
+	if err != nil {
+		return stored, err
+	}
+	err = s.inRepository(ctx, shelf, name, "", func(r *repository.Repository) (err error) {
+		write := r.WriteStream
+		if repair {
+			write = r.RepairStream
+		}
+		stored.Data, err = write(ctx, shelf.Source(shelf.Namespace, "objects"), archive)
+		return err
+	})
+	return stored, err
+}
+
+// verifyObjects reads a point's archive to its end, and asks for a repair if it is damaged.
+func (s *scope) verifyObjects(ctx context.Context, shelf point.Shelf, base point.Found) error {
+	err := s.inRepository(ctx, shelf, base.Store, base.Objects.Data.Repository, func(r *repository.Repository) error {
+		return r.Verify(ctx, base.Objects.Data)
+	})
+	if errors.Is(err, repository.ErrDamaged) {
+		return errors.Join(err, s.withStore(ctx, base.Store, shelf.ReportDamage))
+	}
+	return err
+}
+
+// restoreObjects restores the live epoch's base point from the first store that has it whole.
+// A second attempt leaves alone what the first has started.
+func (s *scope) restoreObjects(ctx context.Context, group *dr.VolumeReplicationGroup, again bool) error {
+	shelf, query := shelfOf(group), point.Query{Stores: localFirst(group), Only: group.Spec.Order.Live.BasePoint}
+	var unreadable error
+	for query.Only != "" {
+		base, err := shelf.Find(ctx, s.stores, query)
+		if err != nil {
+			return cmp.Or(unreadable, err)
+		}
+		if base.Objects == nil {
+			break
+		}
+		var failures error
+		unreadable = s.inRepository(ctx, shelf, base.Store, base.Objects.Data.Repository, func(r *repository.Repository) error {
+			if err := r.Verify(ctx, base.Objects.Data); err != nil {
+				return err
+			}
+			failures = s.restoreArchive(ctx, group, func(ctx context.Context) (io.ReadCloser, error) { return r.ReadStream(ctx, base.Objects.Data) }, again)
+			return nil
+		})
+		if unreadable == nil {
+			return failures
+		}
+		query.Skip = append(query.Skip, base.Copy())
+	}
+	return errors.New("the epoch's base point holds no objects")
+}
+
+// restoreArchive never changes what is cluster-scoped and exists: other applications rest on that.
+func (s *scope) restoreArchive(ctx context.Context, group *dr.VolumeReplicationGroup, open objects.Opener, again bool) error {
+	options := objects.Options{Volumes: s.blankClaims, SpareClusterScoped: true}
+	if !again {
+		options.ExistingResourcePolicy = lifeboatv1.ExistingUpdate
+	}
+	if selectionOf(group).Tenant {
+		options.Tenant = group.Namespace
+	}
+	restored, err := s.engine.Restore(ctx, open, options)
+	if err == nil && restored.Failed > 0 {
+		first := restored.Items[0]
+		return fmt.Errorf("%d failed, such as %s %s: %s", restored.Failed, first.Kind, path.Join(first.Namespace, first.Name), first.Reason)
+	}
+	return err
+}
+
+// blankClaims creates the PVCs that the application's pvcSelector leaves out. They have no data to bring.
+func (s *scope) blankClaims(ctx context.Context, claims []objects.Claim) (outcomes []objects.Outcome) {
+	var classes storagev1.StorageClassList
+	listErr := s.client.List(ctx, &classes, client.UnsafeDisableDeepCopy)
+	for _, claim := range claims {
+		outcome := objects.Outcome{Verdict: lifeboatv1.VerdictSkipped}
+		if claim.Existing == nil {
+			if class := claim.PVC.Spec.StorageClassName; class != nil && *class != "" {
+				*class = cmp.Or(volume.LocalClass(classes.Items, *class), *class)
+			}
+			outcome.Verdict = lifeboatv1.VerdictCreated
+			if err := cmp.Or(listErr, s.client.Create(ctx, claim.PVC)); err != nil {
+				outcome = objects.Outcome{Verdict: lifeboatv1.VerdictFailed, Reason: err.Error()}
+			}
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes
+}

@@ -1,0 +1,1 @@
+{{ list . "files/crds/spoke/*" | include "lifeboat.crds" }}

@@ -1,0 +1,1 @@
+{{ list . "files/crds/hub/*" | include "lifeboat.crds" }}

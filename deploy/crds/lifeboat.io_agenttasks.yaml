@@ -1,0 +1,1073 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: agenttasks.lifeboat.io
+spec:
+  group: lifeboat.io
+  names:
+    kind: AgentTask
+    listKind: AgentTaskList
+    plural: agenttasks
+    singular: agenttask
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.bucket
+      name: Bucket
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.progress.step
+      name: Step
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: AgentTask is work that the hub has given a spoke's agent, to
+          be done once.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: AgentTaskSpec is one order of the hub's.
+            properties:
+              backup:
+                description: BackupOrder asks for one backup.
+                properties:
+                  cluster:
+                    type: string
+                  database:
+                    description: 'Database makes this the backup of a database: a
+                      dump, and no objects or volumes.'
+                    properties:
+                      container:
+                        description: Container is where the commands run. The default
+                          is the pod's first.
+                        type: string
+                      dumpCommand:
+                        description: DumpCommand writes the dump to its standard output.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                      loadCommand:
+                        description: LoadCommand reads the dump from its standard
+                          input, on the primary.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                      members:
+                        description: Members picks the database's pods.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      primary:
+                        description: Primary picks the member that takes writes. The
+                          default is any that is not a secondary.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      secondary:
+                        description: Secondary picks the members that are preferred
+                          for the dump.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                    required:
+                    - dumpCommand
+                    - loadCommand
+                    - members
+                    type: object
+                  excludedKinds:
+                    description: Patterns are names with *, ? and [a-z].
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                  excludedNamespaces:
+                    description: Patterns are names with *, ? and [a-z].
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                  hooks:
+                    description: Hooks run around the capture.
+                    items:
+                      description: Hook runs commands in an application's pods around
+                        a capture.
+                      properties:
+                        container:
+                          description: Container is where the commands run. The default
+                            is the pod's first.
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Name tells the hook in messages.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        podSelector:
+                          description: PodSelector picks running pods in the namespaces
+                            that are captured. Empty picks all.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        post:
+                          description: Post runs after the capture, whatever became
+                            of that.
+                          properties:
+                            command:
+                              items:
+                                maxLength: 4096
+                                type: string
+                              maxItems: 64
+                              minItems: 1
+                              type: array
+                            timeout:
+                              description: Timeout bounds the command. The default
+                                is 30s.
+                              maxLength: 32
+                              pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                              type: string
+                          required:
+                          - command
+                          type: object
+                        pre:
+                          description: Pre runs before the capture. If it fails, so
+                            does the capture.
+                          properties:
+                            command:
+                              items:
+                                maxLength: 4096
+                                type: string
+                              maxItems: 64
+                              minItems: 1
+                              type: array
+                            timeout:
+                              description: Timeout bounds the command. The default
+                                is 30s.
+                              maxLength: 32
+                              pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                              type: string
+                          required:
+                          - command
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a hook needs pre, post or both
+                        rule: has(self.pre) || has(self.post)
+                    maxItems: 16
+                    type: array
+                  includeClusterResources:
+                    description: |-
+                      IncludeClusterResources takes all cluster-scoped objects if true, and none if false.
+                      Otherwise it takes those that the namespaces' objects depend on, and all if every namespace is included.
+                    type: boolean
+                  includedKinds:
+                    description: |-
+                      IncludedKinds match a kind or its plural, with or without its group and in
+                      any case: Secret, deployments.apps, *.example.com.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                  includedNamespaces:
+                    description: Patterns are names with *, ? and [a-z].
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                  labelSelector:
+                    description: LabelSelector picks objects by their labels.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  name:
+                    description: Name, Cluster and Schedule go into the record, for
+                      a hub that imports it.
+                    type: string
+                  namespaces:
+                    description: Namespaces are all that may be read. The hub has
+                      resolved the patterns.
+                    items:
+                      type: string
+                    type: array
+                  schedule:
+                    type: string
+                  stored:
+                    description: StoredBackup is where a backup lies in its bucket.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                  tenant:
+                    description: Tenant means that nothing outside those namespaces
+                      may be read.
+                    type: boolean
+                required:
+                - cluster
+                - name
+                - stored
+                type: object
+              bucket:
+                description: Bucket names the BackupBucket.
+                type: string
+              cancel:
+                description: Cancel stops the task. Its phase is final only once nothing
+                  of it runs.
+                type: boolean
+              catalog:
+                description: CatalogOrder asks for one page of the backups that a
+                  bucket holds, ordered by namespace and ID.
+                properties:
+                  after:
+                    description: After is the last one of the page before.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                type: object
+              clean:
+                description: CleanOrder asks a bucket's keeper to delete a backup's
+                  record and data, whole or not.
+                properties:
+                  stored:
+                    description: StoredBackup is where a backup lies in its bucket.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                required:
+                - stored
+                type: object
+              drill:
+                description: DrillOrder asks a standby for one run of a drill.
+                properties:
+                  check:
+                    description: DrillCheck is the user's proof that the restored
+                      application works.
+                    properties:
+                      command:
+                        items:
+                          maxLength: 4096
+                          type: string
+                        maxItems: 64
+                        minItems: 1
+                        type: array
+                      container:
+                        description: Container is where the command runs. The default
+                          is the pod's first.
+                        maxLength: 63
+                        type: string
+                      image:
+                        description: Image must have the program sleep, besides the
+                          command.
+                        maxLength: 512
+                        minLength: 1
+                        type: string
+                      podSelector:
+                        description: |-
+                          PodSelector picks the restored pod in which the command runs. Without one it
+                          runs in a pod of its own, from Image, with each volume at /volumes/PVC.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      timeout:
+                        description: Timeout bounds the command. The default is 30s.
+                        maxLength: 32
+                        pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                        type: string
+                    required:
+                    - command
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a check needs either podSelector, to run in a restored
+                        pod, or image, to run in a pod of its own
+                      rule: has(self.podSelector) != has(self.image)
+                  lineage:
+                    description: Lineage must be the group's.
+                    type: string
+                  name:
+                    type: string
+                  namespace:
+                    description: Namespace and Name are those of the application's
+                      VolumeReplicationGroup.
+                    type: string
+                  timeout:
+                    description: |-
+                      Duration is a span such as 90s or 1h30m. Unlike metav1.Duration, a bad one is
+                      refused when it is applied, and can't keep a controller from listing its kind.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                    type: string
+                required:
+                - lineage
+                - name
+                - namespace
+                type: object
+              restore:
+                description: RestoreOrder asks for one restore.
+                properties:
+                  dryRun:
+                    description: DryRun changes nothing, and lists what would happen.
+                    type: boolean
+                  excludedKinds:
+                    description: Patterns are names with *, ? and [a-z].
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                  excludedNamespaces:
+                    description: Patterns are names with *, ? and [a-z].
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                  existingResourcePolicy:
+                    default: None
+                    description: |-
+                      ExistingResourcePolicy is None, which skips objects that exist, or Update.
+                      The data of a PVC that exists is never overwritten.
+                    enum:
+                    - None
+                    - Update
+                    type: string
+                  includeClusterResources:
+                    description: |-
+                      IncludeClusterResources takes all cluster-scoped objects if true, and none if false.
+                      Otherwise it takes those that the namespaces' objects depend on, and all if every namespace is included.
+                    type: boolean
+                  includedKinds:
+                    description: |-
+                      IncludedKinds match a kind or its plural, with or without its group and in
+                      any case: Secret, deployments.apps, *.example.com.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                  includedNamespaces:
+                    description: Patterns are names with *, ? and [a-z].
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                  labelSelector:
+                    description: LabelSelector picks objects by their labels.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  namespaceMapping:
+                    additionalProperties:
+                      type: string
+                    description: NamespaceMapping gives namespaces of the backup new
+                      names.
+                    maxProperties: 256
+                    type: object
+                  storageClassMapping:
+                    additionalProperties:
+                      type: string
+                    description: StorageClassMapping does the same for storage classes.
+                    maxProperties: 256
+                    type: object
+                  stored:
+                    description: StoredBackup is where a backup lies in its bucket.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                  tenant:
+                    description: Tenant is the only namespace that may be read from
+                      the bucket or written to. Empty allows all.
+                    type: string
+                required:
+                - stored
+                type: object
+            required:
+            - bucket
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of backup, restore, clean, catalog and drill
+              rule: '[has(self.backup), has(self.restore), has(self.clean), has(self.catalog),
+                has(self.drill)].exists_one(set, set)'
+          status:
+            description: AgentTaskStatus is the agent's report.
+            properties:
+              attempts:
+                description: Attempts counts the agents that have started the task.
+                format: int32
+                type: integer
+              catalog:
+                description: CatalogPage is the answer to a CatalogOrder.
+                properties:
+                  entries:
+                    items:
+                      description: CatalogEntry is a backup that a bucket holds.
+                      properties:
+                        cluster:
+                          type: string
+                        name:
+                          type: string
+                        namespaces:
+                          items:
+                            type: string
+                          type: array
+                        run:
+                          description: Run is how it ended.
+                          properties:
+                            completionTime:
+                              format: date-time
+                              type: string
+                            member:
+                              description: Member is the database's pod that is dumped
+                                or loaded.
+                              properties:
+                                container:
+                                  type: string
+                                namespace:
+                                  type: string
+                                pod:
+                                  type: string
+                              required:
+                              - container
+                              - namespace
+                              - pod
+                              type: object
+                            message:
+                              description: Message gives the cause and the cure of
+                                a phase other than Completed.
+                              type: string
+                            phase:
+                              description: Phase is how far a Backup or a Restore
+                                has come.
+                              type: string
+                            progress:
+                              description: Progress is how far a backup or a restore
+                                has come.
+                              properties:
+                                bytesDone:
+                                  format: int64
+                                  type: integer
+                                bytesTotal:
+                                  format: int64
+                                  type: integer
+                                objects:
+                                  format: int64
+                                  type: integer
+                                step:
+                                  description: Step says what is being done or awaited.
+                                  type: string
+                                volumesDone:
+                                  format: int32
+                                  type: integer
+                                volumesTotal:
+                                  format: int32
+                                  type: integer
+                              type: object
+                            startTime:
+                              format: date-time
+                              type: string
+                            warnings:
+                              items:
+                                type: string
+                              maxItems: 50
+                              type: array
+                          type: object
+                        schedule:
+                          type: string
+                        stored:
+                          description: StoredBackup is where a backup lies in its
+                            bucket.
+                          properties:
+                            id:
+                              description: ID is the UID of the Backup that made it.
+                              maxLength: 63
+                              pattern: ^[-a-z0-9]+$
+                              type: string
+                            namespace:
+                              description: Namespace is the hub namespace in which
+                                it was made.
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - id
+                          - namespace
+                          type: object
+                      required:
+                      - cluster
+                      - name
+                      - run
+                      - stored
+                      type: object
+                    type: array
+                  next:
+                    description: Next is what to ask after, unless this is the last
+                      page.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                type: object
+              completionTime:
+                format: date-time
+                type: string
+              drill:
+                description: DrillResult is what a run found.
+                properties:
+                  dataAge:
+                    description: DataAge is how old the point was at the start.
+                    type: string
+                  notProved:
+                    description: NotProved lists what a real failover needs, and the
+                      run left out.
+                    items:
+                      type: string
+                    maxItems: 16
+                    type: array
+                  point:
+                    description: Point is the recovery point that was restored.
+                    type: string
+                  proved:
+                    description: Proved lists what the run showed to work.
+                    items:
+                      type: string
+                    maxItems: 16
+                    type: array
+                  recoveryTime:
+                    description: RecoveryTime is from the start until the workload
+                      was ready.
+                    type: string
+                type: object
+              member:
+                description: Member is the database's pod that is dumped or loaded.
+                properties:
+                  container:
+                    type: string
+                  namespace:
+                    type: string
+                  pod:
+                    type: string
+                required:
+                - container
+                - namespace
+                - pod
+                type: object
+              message:
+                description: Message gives the cause and the cure of a phase other
+                  than Completed.
+                type: string
+              owedHooks:
+                description: OwedHooks run even if the agent dies first.
+                items:
+                  description: OwedHook is a post hook that must still run. It is
+                    stored before its pre hook begins.
+                  properties:
+                    command:
+                      description: Command is a program with its arguments. No shell
+                        reads it.
+                      properties:
+                        command:
+                          items:
+                            maxLength: 4096
+                            type: string
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                        timeout:
+                          description: Timeout bounds the command. The default is
+                            30s.
+                          maxLength: 32
+                          pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                          type: string
+                      required:
+                      - command
+                      type: object
+                    container:
+                      type: string
+                    hook:
+                      type: string
+                    namespace:
+                      type: string
+                    pod:
+                      type: string
+                  required:
+                  - command
+                  - container
+                  - hook
+                  - namespace
+                  - pod
+                  type: object
+                type: array
+              phase:
+                description: Phase is how far a Backup or a Restore has come.
+                type: string
+              progress:
+                description: Progress is how far a backup or a restore has come.
+                properties:
+                  bytesDone:
+                    format: int64
+                    type: integer
+                  bytesTotal:
+                    format: int64
+                    type: integer
+                  objects:
+                    format: int64
+                    type: integer
+                  step:
+                    description: Step says what is being done or awaited.
+                    type: string
+                  volumesDone:
+                    format: int32
+                    type: integer
+                  volumesTotal:
+                    format: int32
+                    type: integer
+                type: object
+              result:
+                description: RestoreResult counts a restore's objects.
+                properties:
+                  created:
+                    format: int64
+                    type: integer
+                  failed:
+                    format: int64
+                    type: integer
+                  items:
+                    description: Items are the failures, and in a dry run the other
+                      objects too.
+                    items:
+                      description: RestoredItem is one object of a restore.
+                      properties:
+                        kind:
+                          description: Kind has its group, as in Deployment.apps.
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                        reason:
+                          type: string
+                        verdict:
+                          description: Verdict is what a restore did with one object,
+                            or would do.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      - verdict
+                      type: object
+                    maxItems: 1000
+                    type: array
+                  skipped:
+                    format: int64
+                    type: integer
+                  unlisted:
+                    description: Unlisted counts the items that did not fit.
+                    format: int64
+                    type: integer
+                  updated:
+                    format: int64
+                    type: integer
+                required:
+                - created
+                - failed
+                - skipped
+                - updated
+                type: object
+              startTime:
+                format: date-time
+                type: string
+              warnings:
+                items:
+                  type: string
+                maxItems: 50
+                type: array
+            type: object
+        required:
+        - metadata
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,352 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: backupbuckets.lifeboat.io
+spec:
+  group: lifeboat.io
+  names:
+    kind: BackupBucket
+    listKind: BackupBucketList
+    plural: backupbuckets
+    singular: backupbucket
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.bucket
+      name: Bucket
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.keeper.cluster
+      name: Keeper
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Maintained")].status
+      name: Maintained
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .spec.endpoint
+      name: Endpoint
+      priority: 1
+      type: string
+    - jsonPath: .status.keySecretRef.name
+      name: Key
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: BackupBucket is an S3 bucket that holds recovery points.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: BackupBucketSpec describes a bucket and how to get into it.
+            properties:
+              bucket:
+                description: Bucket is the name of the bucket in the store.
+                maxLength: 255
+                type: string
+                x-kubernetes-validations:
+                - message: bucket must be a bare bucket name of letters, digits, dots,
+                    hyphens and underscores
+                  rule: self.matches('^[A-Za-z0-9][-._A-Za-z0-9]*$')
+              caCertificates:
+                description: CACertificates are PEM certificates to trust besides
+                  the system's, in base64.
+                format: byte
+                maxLength: 65536
+                type: string
+              create:
+                description: Create asks the keeper to make the bucket if it does
+                  not exist.
+                type: boolean
+              endpoint:
+                description: Endpoint is the store's URL. Without one the store is
+                  Amazon S3.
+                maxLength: 2048
+                type: string
+                x-kubernetes-validations:
+                - message: endpoint must be an http or https URL with no credentials
+                    or query, such as https://s3.example.com
+                  rule: size(self) == 0 || (isURL(self) && self.matches('^https?://[^/@?#]+(/[^?#]*)?$'))
+              keeper:
+                description: Keeper pins the ManagedCluster that looks after the bucket.
+                  Without it the hub chooses.
+                maxLength: 63
+                type: string
+                x-kubernetes-validations:
+                - message: keeper must be the name of a ManagedCluster
+                  rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+              keySecretRef:
+                description: |-
+                  KeySecretRef names a Secret whose entry "key", of 16 bytes or more,
+                  protects the bucket's content. Without it the hub generates one.
+                properties:
+                  name:
+                    description: Name of the Secret.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Namespace of the Secret. The default is the one that
+                      the hub manager runs in.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              provider:
+                description: Provider of the store.
+                properties:
+                  region:
+                    description: Region of the bucket. The default is us-east-1.
+                    maxLength: 63
+                    pattern: ^[-A-Za-z0-9]*$
+                    type: string
+                  type:
+                    description: Type names the provider, such as aws. Every provider
+                      is spoken to in S3.
+                    maxLength: 63
+                    type: string
+                type: object
+              secretRef:
+                description: SecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                properties:
+                  name:
+                    description: Name of the Secret.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Namespace of the Secret. The default is the one that
+                      the hub manager runs in.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - bucket
+            - secretRef
+            type: object
+          status:
+            description: BackupBucketStatus says whether the bucket is usable, and
+              who looks after it.
+            properties:
+              catalog:
+                description: Catalog says how far the import of the bucket's backups
+                  has come.
+                properties:
+                  after:
+                    description: After is the last backup of the pages that are done.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                  completionTime:
+                    format: date-time
+                    type: string
+                  failures:
+                    description: Failures counts the tries that have failed.
+                    format: int32
+                    type: integer
+                  found:
+                    description: Found counts the backups on those pages.
+                    format: int64
+                    type: integer
+                  lastFailure:
+                    description: LastFailure is the cause of the last one.
+                    type: string
+                  request:
+                    description: Request is the value of the annotation that this
+                      import answers.
+                    type: string
+                  retryTime:
+                    description: RetryTime is when the next try is due.
+                    format: date-time
+                    type: string
+                  task:
+                    description: Task is the try that is under way.
+                    properties:
+                      cluster:
+                        type: string
+                      name:
+                        type: string
+                    required:
+                    - cluster
+                    - name
+                    type: object
+                type: object
+              chores:
+                description: Chores say how retention and maintenance are going.
+                items:
+                  description: Chore says how one of a keeper's jobs is going.
+                  properties:
+                    failure:
+                      description: Failure is the cause of the last try's failure,
+                        and its cure.
+                      type: string
+                    lastDone:
+                      description: LastDone is when it last had work and finished
+                        it, by the keeper's clock.
+                      format: date-time
+                      type: string
+                    name:
+                      description: ChoreName names one of a keeper's jobs.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              keeper:
+                description: Keeper is the one cluster that may delete from the bucket.
+                properties:
+                  cluster:
+                    description: Cluster is the name of the keeper's ManagedCluster.
+                    type: string
+                  since:
+                    description: Since is when it was chosen.
+                    format: date-time
+                    type: string
+                  unreadySince:
+                    description: UnreadySince is when the hub found it unready, which
+                      starts the grace period.
+                    format: date-time
+                    type: string
+                required:
+                - cluster
+                - since
+                type: object
+              keySecretRef:
+                description: |-
+                  KeySecretRef names the Secret that holds the bucket's key. Keep a copy
+                  outside the hub: nothing in the bucket can be restored without it.
+                properties:
+                  name:
+                    description: Name of the Secret.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Namespace of the Secret. The default is the one that
+                      the hub manager runs in.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              longestLease:
+                description: |-
+                  LongestLease bounds every lease on the bucket. A hub manager that starts
+                  outwaits it before it grants one.
+                type: string
+            type: object
+        required:
+        - metadata
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

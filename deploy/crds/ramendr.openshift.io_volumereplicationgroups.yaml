@@ -1,0 +1,1000 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: volumereplicationgroups.ramendr.openshift.io
+spec:
+  group: ramendr.openshift.io
+  names:
+    kind: VolumeReplicationGroup
+    listKind: VolumeReplicationGroupList
+    plural: volumereplicationgroups
+    shortNames:
+    - vrg
+    singular: volumereplicationgroup
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.replicationState
+      name: desiredState
+      type: string
+    - jsonPath: .status.state
+      name: currentState
+      type: string
+    - jsonPath: .spec.order.epoch.number
+      name: epoch
+      type: integer
+    - jsonPath: .spec.order.step
+      name: step
+      type: string
+    - jsonPath: .status.outcome.result
+      name: result
+      type: string
+    - jsonPath: .status.outcome.message
+      name: message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          VolumeReplicationGroup is one application's volumes on one cluster: the hub's
+          order in its spec, and the agent's report in its status.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: |-
+              VolumeReplicationGroupSpec is written by the hub.
+              It keeps unknown fields, so that a group of Ramen's loses none.
+            properties:
+              action:
+                description: Action is the action that the order is part of.
+                type: string
+              async:
+                description: Replication says how often, and with which classes, volumes
+                  are replicated.
+                properties:
+                  history:
+                    description: History says which of the mover's recovery points
+                      are kept.
+                    properties:
+                      daily:
+                        default: 7
+                        description: Daily is for how many days with a point one point
+                          each is kept. Days are in UTC.
+                        format: int32
+                        maximum: 90
+                        minimum: 0
+                        type: integer
+                      hourly:
+                        default: 24
+                        description: Hourly is for how many hours with a point one
+                          point each is kept.
+                        format: int32
+                        maximum: 168
+                        minimum: 0
+                        type: integer
+                      last:
+                        default: 10
+                        description: Last is how many of the newest points are kept.
+                        format: int32
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      salvaged:
+                        default: 3
+                        description: Salvaged is how many salvaged points are kept.
+                        format: int32
+                        maximum: 20
+                        minimum: 1
+                        type: integer
+                    type: object
+                  replicationClassSelector:
+                    description: ReplicationClassSelector narrows the VolumeReplicationClasses
+                      in use.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  schedulingInterval:
+                    description: SchedulingInterval is the time between recovery points.
+                      Empty means that the clusters share their storage.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: schedulingInterval must be a number from 1 to 99999
+                        followed by s, m, h or d, such as 5m
+                      rule: size(self) == 0 || self.matches('^0*[1-9][0-9]{0,4}[smhd]$')
+                  volumeSnapshotClassSelector:
+                    description: VolumeSnapshotClassSelector narrows the VolumeSnapshotClasses
+                      in use.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              kubeObjectProtection:
+                description: |-
+                  KubeObjectProtection asks for the application's objects to be part of each
+                  recovery point. Lifeboat then stops and starts the application itself.
+                properties:
+                  captureInterval:
+                    description: CaptureInterval makes points more frequent than the
+                      policy does.
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                    type: string
+                  hooks:
+                    description: Hooks run around each capture.
+                    items:
+                      description: Hook runs commands in an application's pods around
+                        a capture.
+                      properties:
+                        container:
+                          description: Container is where the commands run. The default
+                            is the pod's first.
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Name tells the hook in messages.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        podSelector:
+                          description: PodSelector picks running pods in the namespaces
+                            that are captured. Empty picks all.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        post:
+                          description: Post runs after the capture, whatever became
+                            of that.
+                          properties:
+                            command:
+                              items:
+                                maxLength: 4096
+                                type: string
+                              maxItems: 64
+                              minItems: 1
+                              type: array
+                            timeout:
+                              description: Timeout bounds the command. The default
+                                is 30s.
+                              maxLength: 32
+                              pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                              type: string
+                          required:
+                          - command
+                          type: object
+                        pre:
+                          description: Pre runs before the capture. If it fails, so
+                            does the capture.
+                          properties:
+                            command:
+                              items:
+                                maxLength: 4096
+                                type: string
+                              maxItems: 64
+                              minItems: 1
+                              type: array
+                            timeout:
+                              description: Timeout bounds the command. The default
+                                is 30s.
+                              maxLength: 32
+                              pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                              type: string
+                          required:
+                          - command
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a hook needs pre, post or both
+                        rule: has(self.pre) || has(self.post)
+                    maxItems: 16
+                    type: array
+                  kubeObjectSelector:
+                    description: KubeObjectSelector picks the application's objects.
+                      The default is all of its namespaces.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  recipeParameters:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: RecipeParameters is not supported, and is refused
+                      by name.
+                    type: object
+                  recipeRef:
+                    description: RecipeRef is not supported, and is refused by name.
+                    properties:
+                      name:
+                        type: string
+                      namespace:
+                        type: string
+                    type: object
+                type: object
+              order:
+                description: Order is absent from a group that Lifeboat did not make,
+                  which it leaves alone.
+                properties:
+                  confirmedDepartures:
+                    description: ConfirmedDepartures are the PersistentVolumes that
+                      may leave protection.
+                    items:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                    type: array
+                  epoch:
+                    description: Epoch is the epoch that this order belongs to.
+                    properties:
+                      id:
+                        maxLength: 16
+                        pattern: ^[0-9a-f]{0,16}$
+                        type: string
+                      number:
+                        format: int64
+                        minimum: 0
+                        type: integer
+                    required:
+                    - id
+                    - number
+                    type: object
+                  lineage:
+                    maxLength: 32
+                    pattern: ^[0-9a-f]{1,32}$
+                    type: string
+                  live:
+                    description: |-
+                      Live is the last promotion that went live. Only its base point and its
+                      epoch's points are eligible.
+                    properties:
+                      basePoint:
+                        description: BasePoint is the recovery point from which the
+                          epoch starts.
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                            as the status lists them
+                          rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                      cause:
+                        description: Cause is why an epoch was issued.
+                        type: string
+                      cluster:
+                        type: string
+                      epoch:
+                        description: |-
+                          Epoch numbers one promotion. The random ID tells apart two that a restored
+                          hub gave the same number.
+                        properties:
+                          id:
+                            maxLength: 16
+                            pattern: ^[0-9a-f]{0,16}$
+                            type: string
+                          number:
+                            format: int64
+                            minimum: 0
+                            type: integer
+                        required:
+                        - id
+                        - number
+                        type: object
+                    required:
+                    - cause
+                    - cluster
+                    - epoch
+                    type: object
+                  localStore:
+                    description: LocalStore is the store at this cluster's site.
+                    type: string
+                  newestKnown:
+                    description: NewestKnown tells a promotion when it need not wait
+                      for further stores.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  point:
+                    description: Point is the only point that a promotion may start
+                      from.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  step:
+                    description: Step is what an agent is ordered to do.
+                    enum:
+                    - Survey
+                    - Serve
+                    - Hold
+                    - Drain
+                    - Promote
+                    - Keep
+                    - Standby
+                    - Release
+                    type: string
+                required:
+                - epoch
+                - lineage
+                - step
+                type: object
+                x-kubernetes-validations:
+                - message: order.lineage is immutable
+                  rule: self.lineage == oldSelf.lineage
+                - message: order.epoch never returns to a lower epoch
+                  rule: self.epoch.number > oldSelf.epoch.number || self.epoch ==
+                    oldSelf.epoch
+                - message: order.live never returns to a lower epoch
+                  rule: '!has(oldSelf.live) || (has(self.live) && self.live.epoch.number
+                    >= oldSelf.live.epoch.number)'
+              protectedNamespaces:
+                description: ProtectedNamespaces replace the group's own namespace
+                  as the application's.
+                items:
+                  type: string
+                type: array
+              pvcSelector:
+                description: |-
+                  A label selector is a label query over a set of resources. The result of matchLabels and
+                  matchExpressions are ANDed. An empty label selector matches all objects. A null
+                  label selector matches no objects.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              replicationState:
+                description: ReplicationState is the role that a cluster is ordered
+                  to.
+                enum:
+                - primary
+                - secondary
+                type: string
+              s3Profiles:
+                description: S3Profiles are the stores that hold the recovery points.
+                items:
+                  type: string
+                type: array
+              sync:
+                description: Sync means that the clusters share their storage, and
+                  that nothing is replicated.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - pvcSelector
+            - replicationState
+            - s3Profiles
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            description: VolumeReplicationGroupStatus is the agent's report.
+            properties:
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              departures:
+                description: |-
+                  Departures are the PersistentVolumes whose PVC was deleted or deselected.
+                  They are kept until the hub confirms that this cluster is still primary.
+                items:
+                  description: |-
+                    UID is a type that holds unique ID values, including UUIDs.  Because we
+                    don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                    intent and helps make sure that UIDs and names do not get conflated.
+                  type: string
+                type: array
+              heldPoint:
+                description: HeldPoint is the last point that a standby's waiting
+                  volumes held whole.
+                properties:
+                  bytes:
+                    format: int64
+                    type: integer
+                  captureTime:
+                    description: CaptureTime is the moment up to which the point holds
+                      every write.
+                    format: date-time
+                    type: string
+                  duration:
+                    type: string
+                  id:
+                    description: 'PointID names a recovery point within its lineage:
+                      EPOCH-EPOCHID-SEQUENCE.'
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  notCrashConsistent:
+                    description: NotCrashConsistent means that a volume was read while
+                      it could be written.
+                    type: boolean
+                  salvaged:
+                    description: |-
+                      Salvaged marks what a failed primary held when it returned. It is restored
+                      only when a person names it.
+                    type: boolean
+                required:
+                - captureTime
+                - id
+                type: object
+              lastGroupSync:
+                description: LastGroupSync is the newest point that is whole away
+                  from this site.
+                properties:
+                  bytes:
+                    format: int64
+                    type: integer
+                  captureTime:
+                    description: CaptureTime is the moment up to which the point holds
+                      every write.
+                    format: date-time
+                    type: string
+                  duration:
+                    type: string
+                  id:
+                    description: 'PointID names a recovery point within its lineage:
+                      EPOCH-EPOCHID-SEQUENCE.'
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  notCrashConsistent:
+                    description: NotCrashConsistent means that a volume was read while
+                      it could be written.
+                    type: boolean
+                  salvaged:
+                    description: |-
+                      Salvaged marks what a failed primary held when it returned. It is restored
+                      only when a person names it.
+                    type: boolean
+                required:
+                - captureTime
+                - id
+                type: object
+              observedGeneration:
+                format: int64
+                type: integer
+              outcome:
+                description: Outcome is the agent's answer to an order.
+                properties:
+                  epoch:
+                    description: Epoch and Step echo the order.
+                    properties:
+                      id:
+                        maxLength: 16
+                        pattern: ^[0-9a-f]{0,16}$
+                        type: string
+                      number:
+                        format: int64
+                        minimum: 0
+                        type: integer
+                    required:
+                    - id
+                    - number
+                    type: object
+                  message:
+                    type: string
+                  point:
+                    description: Point is the base point of a promotion, or the final
+                      point of a drain.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  reason:
+                    description: Reason is the machine-readable cause in a condition,
+                      an outcome or an Event.
+                    type: string
+                  result:
+                    description: Result is how far an order has come.
+                    type: string
+                  step:
+                    description: Step is what an agent is ordered to do.
+                    enum:
+                    - Survey
+                    - Serve
+                    - Hold
+                    - Drain
+                    - Promote
+                    - Keep
+                    - Standby
+                    - Release
+                    type: string
+                required:
+                - epoch
+                - result
+                - step
+                type: object
+              owedHooks:
+                description: OwedHooks run even if the agent dies first.
+                items:
+                  description: OwedHook is a post hook that must still run. It is
+                    stored before its pre hook begins.
+                  properties:
+                    command:
+                      description: Command is a program with its arguments. No shell
+                        reads it.
+                      properties:
+                        command:
+                          items:
+                            maxLength: 4096
+                            type: string
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                        timeout:
+                          description: Timeout bounds the command. The default is
+                            30s.
+                          maxLength: 32
+                          pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
+                          type: string
+                      required:
+                      - command
+                      type: object
+                    container:
+                      type: string
+                    hook:
+                      type: string
+                    namespace:
+                      type: string
+                    pod:
+                      type: string
+                  required:
+                  - command
+                  - container
+                  - hook
+                  - namespace
+                  - pod
+                  type: object
+                type: array
+              protectedPVCs:
+                items:
+                  description: ProtectedPVC is one volume of the group.
+                  properties:
+                    lastSyncTime:
+                      format: date-time
+                      type: string
+                    method:
+                      description: Method is how a volume is replicated.
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    storageClassName:
+                      type: string
+                  required:
+                  - name
+                  - namespace
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              recoveryPoints:
+                description: RecoveryPoints are the mover's points that a standby
+                  can restore, newest first.
+                items:
+                  description: Point describes a committed recovery point.
+                  properties:
+                    bytes:
+                      format: int64
+                      type: integer
+                    captureTime:
+                      description: CaptureTime is the moment up to which the point
+                        holds every write.
+                      format: date-time
+                      type: string
+                    duration:
+                      type: string
+                    id:
+                      description: 'PointID names a recovery point within its lineage:
+                        EPOCH-EPOCHID-SEQUENCE.'
+                      maxLength: 64
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                          as the status lists them
+                        rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                    notCrashConsistent:
+                      description: NotCrashConsistent means that a volume was read
+                        while it could be written.
+                      type: boolean
+                    salvaged:
+                      description: |-
+                        Salvaged marks what a failed primary held when it returned. It is restored
+                        only when a person names it.
+                      type: boolean
+                  required:
+                  - captureTime
+                  - id
+                  type: object
+                maxItems: 400
+                type: array
+              state:
+                description: State is the role that a cluster's volumes are in.
+                type: string
+              superseded:
+                description: Superseded is a later promotion than the order's, which
+                  a store shows to have gone live.
+                properties:
+                  basePoint:
+                    description: BasePoint is the recovery point from which the epoch
+                      starts.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  cause:
+                    description: Cause is why an epoch was issued.
+                    type: string
+                  cluster:
+                    type: string
+                  epoch:
+                    description: |-
+                      Epoch numbers one promotion. The random ID tells apart two that a restored
+                      hub gave the same number.
+                    properties:
+                      id:
+                        maxLength: 16
+                        pattern: ^[0-9a-f]{0,16}$
+                        type: string
+                      number:
+                        format: int64
+                        minimum: 0
+                        type: integer
+                    required:
+                    - id
+                    - number
+                    type: object
+                required:
+                - cause
+                - cluster
+                - epoch
+                type: object
+              transfer:
+                description: Transfer is the progress of movers that have been running
+                  for a while.
+                properties:
+                  bytesDone:
+                    format: int64
+                    type: integer
+                  bytesTotal:
+                    format: int64
+                    type: integer
+                required:
+                - bytesDone
+                - bytesTotal
+                type: object
+              workloads:
+                description: Workloads says whether the application has started on
+                  the live primary.
+                properties:
+                  epoch:
+                    description: Epoch is the live epoch in which this was seen.
+                    properties:
+                      id:
+                        maxLength: 16
+                        pattern: ^[0-9a-f]{0,16}$
+                        type: string
+                      number:
+                        format: int64
+                        minimum: 0
+                        type: integer
+                    required:
+                    - id
+                    - number
+                    type: object
+                  ready:
+                    description: Ready means that the application has pods, and that
+                      all of them are ready.
+                    type: boolean
+                  waiting:
+                    description: Waiting names the first thing that is not.
+                    type: string
+                required:
+                - epoch
+                - ready
+                type: object
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,174 @@
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - name: data is late after two intervals and a minute, unless the policy is synchronous
+    interval: 1m
+    input_series:
+      - {series: 'ramen_policy_schedule_interval_seconds{policyname="async", pod="a"}', values: 300x30}
+      - {series: 'ramen_policy_schedule_interval_seconds{policyname="async", pod="b"}', values: 300x30}
+      - {series: 'ramen_policy_schedule_interval_seconds{policyname="metro"}', values: 0x30}
+      - {series: 'ramen_last_sync_timestamp_seconds{obj_namespace="shop", obj_name="orders", policyname="async", pod="a"}', values: 0x30}
+      - {series: 'ramen_last_sync_timestamp_seconds{obj_namespace="shop", obj_name="orders", policyname="async", pod="b"}', values: 0x30}
+      - {series: 'ramen_last_sync_timestamp_seconds{obj_namespace="shop", obj_name="fresh", policyname="async"}', values: 0+60x30}
+      - {series: 'ramen_last_sync_timestamp_seconds{obj_namespace="shop", obj_name="shared", policyname="metro"}', values: 0x30}
+    alert_rule_test:
+      - {alertname: LifeboatSyncMissed, eval_time: 13m}
+      - alertname: LifeboatSyncMissed
+        eval_time: 14m
+        exp_alerts:
+          - exp_labels: {severity: critical, obj_namespace: shop, obj_name: orders}
+            exp_annotations:
+              summary: A failover of shop/orders would lose 14m 0s of writes.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatsyncmissed
+  - name: either condition counts, and a passing lapse does not
+    interval: 1m
+    input_series:
+      - {series: 'ramen_workload_protection_status{obj_namespace="shop", obj_name="orders"}', values: 0x30}
+      - {series: 'lifeboat_application_peer_ready{obj_namespace="shop", obj_name="orders"}', values: 0x30}
+      - {series: 'ramen_workload_protection_status{obj_namespace="shop", obj_name="cart"}', values: 1x30}
+      - {series: 'lifeboat_application_peer_ready{obj_namespace="shop", obj_name="cart"}', values: 0x30}
+      - {series: 'ramen_workload_protection_status{obj_namespace="shop", obj_name="lapse"}', values: 0x10 1x20}
+    alert_rule_test:
+      - {alertname: LifeboatApplicationUnprotected, eval_time: 14m}
+      - alertname: LifeboatApplicationUnprotected
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, obj_namespace: shop, obj_name: orders}
+            exp_annotations:
+              summary: shop/orders is not fully protected.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatapplicationunprotected
+          - exp_labels: {severity: warning, obj_namespace: shop, obj_name: cart}
+            exp_annotations:
+              summary: shop/cart is not fully protected.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatapplicationunprotected
+  - name: an application waits for a person
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_application_waits_for_user{obj_namespace="shop", obj_name="orders"}', values: 1x10}
+      - {series: 'lifeboat_application_waits_for_user{obj_namespace="shop", obj_name="cart"}', values: 0x10}
+    alert_rule_test:
+      - {alertname: LifeboatApplicationWaitsForUser, eval_time: 4m}
+      - alertname: LifeboatApplicationWaitsForUser
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, obj_namespace: shop, obj_name: orders}
+            exp_annotations:
+              summary: shop/orders waits for a person.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatapplicationwaitsforuser
+  - name: an action is stuck until it ends
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_action_start_timestamp_seconds{obj_namespace="shop", obj_name="orders", action="Failover"}', values: 0x12 stale}
+    alert_rule_test:
+      - {alertname: LifeboatActionStuck, eval_time: 10m}
+      - {alertname: LifeboatActionStuck, eval_time: 14m}
+      - alertname: LifeboatActionStuck
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, obj_namespace: shop, obj_name: orders, action: Failover}
+            exp_annotations:
+              summary: The Failover of shop/orders has run for over 10 minutes.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatactionstuck
+  - name: the first failure of a backup counts, for an hour
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_backup_last_failure_timestamp_seconds{obj_namespace="shop", cluster="east"}', values: _ _ 120x70}
+    alert_rule_test:
+      - {alertname: LifeboatBackupFailed, eval_time: 1m}
+      - {alertname: LifeboatBackupFailed, eval_time: 63m}
+      - alertname: LifeboatBackupFailed
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, obj_namespace: shop, cluster: east}
+            exp_annotations:
+              summary: A Backup in namespace shop failed within the last hour.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbackupfailed
+  - name: a queue stalls
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_backup_queue_wait_seconds{cluster="east"}', values: 7080+60x5}
+    alert_rule_test:
+      - {alertname: LifeboatBackupQueueStalled, eval_time: 2m}
+      - alertname: LifeboatBackupQueueStalled
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster: east}
+            exp_annotations:
+              summary: A Backup has waited over two hours for cluster east.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbackupqueuestalled
+  - name: a drill has failed until a run passes
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_drill_failed{obj_namespace="shop", obj_name="orders"}', values: 0 1 1 0}
+    alert_rule_test:
+      - {alertname: LifeboatDrillFailed, eval_time: 0m}
+      - {alertname: LifeboatDrillFailed, eval_time: 3m}
+      - alertname: LifeboatDrillFailed
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: warning, obj_namespace: shop, obj_name: orders}
+            exp_annotations:
+              summary: The last run of DRDrill shop/orders failed.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatdrillfailed
+  - name: an agent stays silent while the hub manager is replaced
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_agent_ready{cluster="east", pod="a"}', values: 1 0 stale}
+      - {series: 'lifeboat_agent_ready{cluster="east", pod="b"}', values: _ _ 0x5}
+      - {series: 'lifeboat_agent_ready{cluster="west"}', values: 1 0 1x5}
+    alert_rule_test:
+      - {alertname: LifeboatAgentSilent, eval_time: 2m}
+      - alertname: LifeboatAgentSilent
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, cluster: east}
+            exp_annotations:
+              summary: The hub does not hear the agent of cluster east.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatagentsilent
+  - name: a bucket is unusable
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_bucket_ready{bucket="east"}', values: 0x10}
+      - {series: 'lifeboat_bucket_ready{bucket="west"}', values: 1x10}
+    alert_rule_test:
+      - {alertname: LifeboatBucketNotReady, eval_time: 4m}
+      - alertname: LifeboatBucketNotReady
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, bucket: east}
+            exp_annotations:
+              summary: Agents cannot use BackupBucket east.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbucketnotready
+  - name: a chore fails, or there is no keeper
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_bucket_chore_failing{bucket="east", chore="Retention"}', values: 1x70}
+      - {series: 'lifeboat_bucket_chore_failing{bucket="east", chore="Maintenance"}', values: 0x70}
+      - {series: 'lifeboat_bucket_keeper_ready{bucket="east"}', values: 1x70}
+      - {series: 'lifeboat_bucket_keeper_ready{bucket="west"}', values: 0x70}
+    alert_rule_test:
+      - {alertname: LifeboatBucketNotMaintained, eval_time: 59m}
+      - alertname: LifeboatBucketNotMaintained
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {severity: warning, bucket: east}
+            exp_annotations:
+              summary: Nothing is being deleted from BackupBucket east.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbucketnotmaintained
+          - exp_labels: {severity: warning, bucket: west}
+            exp_annotations:
+              summary: Nothing is being deleted from BackupBucket west.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbucketnotmaintained
+  - name: the hub manager is not scraped
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_agent_ready{cluster="east"}', values: 1 1 stale}
+    alert_rule_test:
+      - {alertname: LifeboatHubSilent, eval_time: 6m}
+      - alertname: LifeboatHubSilent
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The hub manager reports no cluster, so no other alert can fire.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboathubsilent

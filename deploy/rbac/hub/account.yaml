@@ -1,0 +1,34 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: lifeboat-hub, namespace: lifeboat-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: lifeboat-hub}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lifeboat-hub}
+subjects:
+  - {kind: ServiceAccount, name: lifeboat-hub, namespace: lifeboat-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: lifeboat-hub, namespace: lifeboat-system}
+rules:
+  # Leader election.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [lifeboat-hub]
+    verbs: [get, update]
+  # The keys that it generates for buckets.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: lifeboat-hub, namespace: lifeboat-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: lifeboat-hub}
+subjects:
+  - {kind: ServiceAccount, name: lifeboat-hub, namespace: lifeboat-system}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/request"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+)
+
+const (
+	actionTimeout = 15 * time.Minute
+	// patience is how long a wait for a person must last to be believed. The hub's caches may lag for a moment.
+	patience = 5 * time.Second
+)
+
+// edit writes the spec that plan returns, under an optimistic lock. After a conflict, plan sees the object anew.
+func (s *session) edit(ctx context.Context, drpc *dr.DRPlacementControl, plan func() (dr.DRPlacementControlSpec, error)) error {
+	uid, backoff := drpc.UID, retry.DefaultRetry
+	backoff.Steps = 20
+	return retry.RetryOnConflict(backoff, func() error {
+		var fresh dr.DRPlacementControl
+		if err := s.hub.Get(ctx, client.ObjectKeyFromObject(drpc), &fresh); err != nil {
+			return err
+		}
+		if *drpc = *fresh.DeepCopy(); drpc.UID != uid {
+			return changedMeanwhile(drpc)
+		}
+		spec, err := plan()
+		if err != nil {
+			return err
+		}
+		drpc.Spec = spec
+		return s.hub.Patch(ctx, drpc, client.MergeFromWithOptions(&fresh, client.MergeFromWithOptimisticLock{}))
+	})
+}
+
+// order writes a spec, provided that the application still is as the person saw it.
+func (s *session) order(ctx context.Context, drpc *dr.DRPlacementControl, from string, spec dr.DRPlacementControlSpec) error {
+	// The API server lets no one edit both end a dry run and leave an action.
+	if drpc.Spec.DryRun && spec.Action != "" {
+		if err := s.order(ctx, drpc, from, request.Stay(drpc)); err != nil {
+			return err
+		}
+	}
+	seen := drpc.Generation
+	return s.edit(ctx, drpc, func() (dr.DRPlacementControlSpec, error) {
+		if drpc.Generation != seen || primaryOf(drpc) != from {
+			return spec, changedMeanwhile(drpc)
+		}
+		return spec, nil
+	})
+}
+
+func primaryOf(drpc *dr.DRPlacementControl) string { return outlook.Of(drpc, nil, time.Now()).Cluster }
+
+func changedMeanwhile(drpc *dr.DRPlacementControl) error {
+	return refuse(drpc, errors.New("it was edited or has moved meanwhile: look again"))
+}
+
+func refuse(drpc *dr.DRPlacementControl, why error) error {
+	return fail(exitRefused, "nothing was changed for %s, since %w", drpc.Name, why)
+}
+
+// followMove follows an application until it is usable on the edit's target.
+func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacementControl, edit request.Edit) error {
+	asked := request.Target(drpc)
+	return applications.follow(ctx, s, w, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) sighting {
+		if request.Target(drpc) != asked {
+			return sighting{err: fail(exitFailed, "someone else has changed the action of %s: see kubectl lifeboat describe", drpc.Name)}
+		}
+		if !holds(drpc, dr.ConditionAvailable) {
+			return stepOf(drpc)
+		}
+		switch primary := primaryOf(drpc); {
+		case primary != edit.To:
+			return sighting{err: fail(exitFailed, "%s runs on %s, and not on %s: see kubectl lifeboat describe", drpc.Name, primary, edit.To)}
+		case edit.Moves():
+			return sighting{result: fmt.Sprintf("%s moved to %s in %s", drpc.Name, primary, cmp.Or(span(drpc.Status.ActionDuration), "no time"))}
+		default:
+			return sighting{result: fmt.Sprintf("%s stays on %s", drpc.Name, primary)}
+		}
+	}))
+}
+
+// holds believes only a status that acknowledges the spec.
+func holds(drpc *dr.DRPlacementControl, condition string) bool {
+	return drpc.Status.ObservedGeneration == drpc.Generation && meta.IsStatusConditionTrue(drpc.Status.Conditions, condition)
+}
+
+func stepOf(drpc *dr.DRPlacementControl) sighting {
+	status := &drpc.Status
+	if status.ObservedGeneration != drpc.Generation {
+		return sighting{step: unseen}
+	}
+	seen := sighting{step: string(status.Phase)}
+	if wait := outlook.WaitOf(drpc); wait != nil {
+		seen.step += ": " + wait.Message
+	}
+	if status.Transfer != nil {
+		seen.bytesDone, seen.bytesTotal = status.Transfer.BytesDone, status.Transfer.BytesTotal
+	}
+	return seen
+}
+
+// untilPaused also ends a wait that only a person can end.
+func untilPaused(look func(*dr.DRPlacementControl) sighting) func(*dr.DRPlacementControl) sighting {
+	moving := time.Now()
+	return func(drpc *dr.DRPlacementControl) sighting {
+		seen := look(drpc)
+		if drpc.Status.ObservedGeneration != drpc.Generation || drpc.Status.Progression != dr.ProgressionPaused {
+			moving = time.Now()
+		} else if seen.err == nil && time.Since(moving) >= patience {
+			seen.err = fail(exitRefused, "%s waits for you, and the request stays in force: %s", drpc.Name, verdict.Of(drpc.Status.Conditions, dr.ConditionAvailable).Message)
+		}
+		return seen
+	}
+}

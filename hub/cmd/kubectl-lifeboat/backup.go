@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+)
+
+func newBackupCommand(p plugin) *cobra.Command {
+	return group("backup", "Take backups, and look after them",
+		newBackupCreateCommand(p), backups.getCommand(p, backupCells), backups.describeCommand(p, describeBackup),
+		backups.cancelCommand(p, "Stop a backup", func(b *lifeboatv1.Backup) (*bool, *lifeboatv1.Run) { return &b.Spec.Cancel, &b.Status.Run }),
+		newBackupDeleteCommand(p), newBackupDownloadCommand(p))
+}
+
+// backupFlags make the spec of a backup, or a schedule's template.
+type backupFlags struct {
+	filterFlags
+	spec        lifeboatv1.BackupSpec
+	application string
+}
+
+func (f *backupFlags) bind(p plugin, command *cobra.Command) {
+	applications.bind(p, command, &f.application, "application", "Back up this application's namespaces, wherever it runs")
+	clusters.bind(p, command, &f.spec.Cluster, "from", "Back up this cluster")
+	buckets.bind(p, command, &f.spec.Bucket, "bucket", "The BackupBucket (default: the only one)")
+	command.Flags().Var(durationFlag{&f.spec.TTL}, "ttl", "Delete the backup and its data this long after its end (default: never)")
+	f.filterFlags.bind(command)
+}
+
+func (f *backupFlags) resolve(ctx context.Context, s *session) (spec lifeboatv1.BackupSpec, err error) {
+	spec = f.spec
+	if spec.Filter = f.value(); (f.application == "") == (spec.Cluster == "") {
+		return spec, fail(exitUsage, "say what to back up, with either --application or --from")
+	}
+	if f.application != "" {
+		drpc, err := applications.get(ctx, s, f.application)
+		if err != nil {
+			return spec, err
+		}
+		spec.DRPCRef = &lifeboatv1.LocalReference{Name: drpc.Name}
+		if len(spec.IncludedNamespaces) == 0 {
+			spec.IncludedNamespaces = drpc.Spec.ProtectedNamespaces
+		}
+		if len(spec.IncludedNamespaces) == 0 {
+			spec.IncludedNamespaces = []string{drpc.GroupNamespace()}
+		}
+	}
+	if err := clusters.check(ctx, s, spec.Cluster); err != nil {
+		return spec, err
+	}
+	spec.Bucket, err = buckets.choose(ctx, s, spec.Bucket, "bucket")
+	return spec, err
+}
+
+func newBackupCreateCommand(p plugin) *cobra.Command {
+	var w waiting
+	var f backupFlags
+	command := &cobra.Command{
+		Use: "create [NAME] (--application APPLICATION | --from CLUSTER)", Short: "Back up objects and volumes", Args: atMostOne,
+		Long:    "For hooks, or the dump of a database, apply a Backup instead.",
+		Example: "kubectl lifeboat backup create shop-1 --from east --namespaces 'shop,shop-*' --bucket west --ttl 720h",
+		RunE: p.run(func(ctx context.Context, s *session, args []string) (err error) {
+			backup := &lifeboatv1.Backup{ObjectMeta: named(first(args), cmp.Or(f.application, f.spec.Cluster))}
+			if backup.Spec, err = f.resolve(ctx, s); err != nil {
+				return err
+			}
+			if err := s.create(ctx, backup); err != nil {
+				return err
+			}
+			return backups.follow(ctx, s, w, backup, "", sightBackup)
+		}),
+	}
+	f.bind(p, command)
+	w.bind(command, 0)
+	return command
+}
+
+func sightBackup(backup *lifeboatv1.Backup) sighting {
+	status := &backup.Status
+	if status.Phase == lifeboatv1.PhaseQueued {
+		return sighting{step: joined(": ", "Queued", queuePlace(status), status.WaitingFor)}
+	}
+	return sightRun("backup "+backup.Name, &status.Run, contents(status.Progress))
+}
+
+func queuePlace(status *lifeboatv1.BackupStatus) string {
+	if status.QueuePosition == 0 {
+		return ""
+	}
+	return fmt.Sprintf("position %d", status.QueuePosition)
+}
+
+func backupCells(backup *lifeboatv1.Backup) []cell {
+	status := &backup.Status
+	return []cell{
+		column("CLUSTER", status.Cluster), column("BUCKET", backup.Spec.Bucket), column("PHASE", joined(", ", string(status.Phase), queuePlace(status))),
+		column("AGE", age(&backup.CreationTimestamp)), column("EXPIRES", stamp(status.ExpirationTime)),
+		wideColumn("NAMESPACES", joined(",", status.Namespaces...)), wideColumn("MESSAGE", cmp.Or(status.WaitingFor, status.Message)),
+	}
+}
+
+func describeBackup(sheet *page, backup *lifeboatv1.Backup) {
+	status := &backup.Status
+	sheet.fact("Cluster", status.Cluster)
+	sheet.fact("Bucket", backup.Spec.Bucket)
+	sheet.fact("Namespaces", joined(", ", status.Namespaces...))
+	sheet.fact("Schedule", backup.Labels[lifeboatv1.LabelSchedule])
+	sheet.run(&status.Run)
+	sheet.fact("Queue", joined(": ", queuePlace(status), status.WaitingFor))
+	sheet.fact("Expires", stamp(status.ExpirationTime))
+	sheet.fact("Clean policy", string(backup.Spec.CleanPolicy))
+	sheet.fact("Cleaning", verdict.Of(status.Conditions, lifeboatv1.ConditionCleaned).Message)
+}

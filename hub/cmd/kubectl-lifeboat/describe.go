@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+)
+
+// shownPoints is how many recovery points describe lists without -o wide.
+const shownPoints = 10
+
+// description is an application as describe prints it in JSON and YAML.
+type description struct {
+	summary
+	RecoveryPoints []dr.Point `json:"recoveryPoints,omitempty"`
+	Timeline       []moment   `json:"timeline"`
+}
+
+func newDescribeCommand(p plugin) *cobra.Command {
+	var output format
+	command := applications.verb(p, "describe APPLICATION", "Show what an application waits for, its recovery points, drills and timeline",
+		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
+			return s.describe(ctx, drpc, output)
+		})
+	command.Long = "With -o wide it lists every recovery point. The timeline holds the last action, and the Events that the hub still keeps."
+	output.bind(command)
+	return command
+}
+
+func (s *session) describe(ctx context.Context, drpc *dr.DRPlacementControl, output format) error {
+	sites, err := s.sites(ctx)
+	if err != nil {
+		return err
+	}
+	d := description{summary: summarize(drpc, sites), RecoveryPoints: drpc.Status.RecoveryPoints}
+	if d.Timeline, err = s.timeline(ctx, drpc, lastAction(drpc)...); err != nil {
+		return err
+	}
+	if output.structured() {
+		return output.print(s.out, d)
+	}
+	drilled, err := drills.all(ctx, s, drpc.Namespace)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	sheet := newPage(drpc)
+	d.overview(sheet, drpc)
+	d.points(sheet, output == formatWide)
+	sheet.table("Drills", drillRows(drilled, drpc.Name), "NAME", "PHASE", "ENDED", "RECOVERY TIME", "DATA AGE")
+	sheet.timeline(d.Timeline)
+	return sheet.print(s.out)
+}
+
+func (d description) overview(sheet *page, drpc *dr.DRPlacementControl) {
+	status := &drpc.Status
+	sheet.fact("Policy", d.Policy)
+	sheet.fact("Cluster", d.whereabouts())
+	sheet.fact("Phase", joined(", ", string(status.Phase), string(status.Progression)))
+	sheet.fact("Volumes", joined(", ", status.ResourceConditions.ResourceMeta.ProtectedPVCs...))
+	sheet.fact("Standby", d.Failover.Target)
+	sheet.fact("Can fail over", joined(": ", string(d.Failover.Possible), d.Failover.Why))
+	sheet.fact("Would lose", inWords(d.Loss))
+	switch wait := d.WaitingFor; {
+	case wait == nil:
+		sheet.fact("Waiting for", "nothing")
+	case wait.OnPerson:
+		sheet.fact("Waiting for you", wait.Message)
+	default:
+		sheet.fact("Waiting for", wait.Message)
+	}
+	if status.Transfer != nil {
+		sheet.fact("Copied", console.Size(status.Transfer.BytesDone)+" of "+console.Size(status.Transfer.BytesTotal))
+	}
+	var rows [][]string
+	for _, condition := range status.Conditions {
+		rows = append(rows, []string{condition.Type, string(condition.Status), age(&condition.LastTransitionTime), condition.Message})
+	}
+	sheet.table("Conditions", rows, "TYPE", "STATUS", "FOR", "MESSAGE")
+}
+
+func (d description) points(sheet *page, all bool) {
+	title, points := "Recovery points", d.RecoveryPoints
+	if !all && len(points) > shownPoints {
+		title, points = fmt.Sprintf("%s (%d of %d: see -o wide)", title, shownPoints, len(points)), points[:shownPoints]
+	}
+	var rows [][]string
+	for _, point := range points {
+		var notes []string
+		if point.Salvaged {
+			notes = append(notes, "salvaged from a failed primary")
+		}
+		if point.NotCrashConsistent {
+			notes = append(notes, "not crash-consistent")
+		}
+		rows = append(rows, []string{string(point.ID), stamp(&point.CaptureTime), age(&point.CaptureTime), joined(", ", notes...)})
+	}
+	sheet.table(title, rows, "ID", "CAPTURED", "AGE", "NOTES")
+}
+
+func drillRows(all []*lifeboatv1.DRDrill, application string) (rows [][]string) {
+	for _, drill := range all {
+		if run := &drill.Status; drill.Spec.DRPCRef.Name == application {
+			rows = append(rows, []string{drill.Name, string(run.Phase), stamp(run.CompletionTime), span(run.RecoveryTime), span(run.DataAge)})
+		}
+	}
+	return rows
+}
+
+// lastAction outlives the Events, which a hub keeps for an hour.
+func lastAction(drpc *dr.DRPlacementControl) []moment {
+	status, ledger := &drpc.Status, drpc.Status.Protection
+	if status.ActionStartTime == nil || ledger == nil || ledger.Live == nil {
+		return nil
+	}
+	promotion, outcome := ledger.Live, "under way"
+	if ledger.Pending != nil {
+		promotion = &ledger.Pending.Promotion
+	}
+	if promotion.Cause == dr.CauseKeep {
+		return []moment{{*status.ActionStartTime, "Action", "the application was then kept on " + promotion.Cluster}}
+	}
+	if status.ActionDuration != nil {
+		outcome = "took " + span(status.ActionDuration)
+	}
+	if promotion.BasePoint != "" {
+		outcome += ", from point " + string(promotion.BasePoint)
+	}
+	return []moment{{*status.ActionStartTime, string(promotion.Cause), fmt.Sprintf("to %s, %s", promotion.Cluster, outcome)}}
+}
+
+// joined leaves out what is empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}

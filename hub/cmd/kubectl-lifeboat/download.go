@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
+	"github.com/lifeboat-dr/lifeboat/pkg/download"
+)
+
+type downloadOptions struct {
+	file, hubNamespace string
+	agent              []string
+}
+
+func newBackupDownloadCommand(p plugin) *cobra.Command {
+	var o downloadOptions
+	command := backups.verb(p, "download NAME", "Save a backup's objects, or its dump, from the bucket", o.run)
+	command.Long = "Writes the objects as a JSON List, Secrets included, but no volumes' files. You need the right to read the bucket's two Secrets, " +
+		"and a way to the store, but no site. The reading is done by the program lifeboat-agent, which runs only on Linux."
+	command.Flags().StringVarP(&o.file, "file", "f", "", "The file to create, or - for standard output (default: NAME.json, or NAME.dump)")
+	command.Flags().StringSliceVar(&o.agent, "agent", nil, "The command that runs lifeboat-agent, with commas between its words (default: the one beside this plugin, or on PATH)")
+	bindHubNamespace(command, &o.hubNamespace)
+	return command
+}
+
+func bindHubNamespace(command *cobra.Command, namespace *string) {
+	command.Flags().StringVar(namespace, "hub-namespace", deploy.Namespace, "The namespace that the hub manager runs in")
+}
+
+func (o *downloadOptions) run(ctx context.Context, s *session, backup *lifeboatv1.Backup) error {
+	if !backup.Status.Phase.Restorable() || backup.Status.Stored == nil {
+		return fail(exitRefused, "backup %s is %s, so the bucket holds nothing whole of it", backup.Name, cmp.Or(backup.Status.Phase, lifeboatv1.PhaseNew))
+	}
+	if backup.Status.Phase == lifeboatv1.PhasePartiallyFailed {
+		s.say("note: the backup lacks something: %s", backup.Status.Message)
+	}
+	agent, err := o.findAgent()
+	if err != nil {
+		return err
+	}
+	order, err := o.request(ctx, s, backup)
+	if err != nil {
+		return err
+	}
+	suffix := ".json"
+	if backup.Spec.Database != nil || backup.Status.Member != nil {
+		suffix = ".dump"
+	}
+	return s.save(cmp.Or(o.file, backup.Name+suffix), func(out io.Writer) error {
+		var complaint strings.Builder
+		reader := exec.CommandContext(ctx, agent[0], append(agent[1:], "download")...)
+		reader.Stdin, reader.Stdout, reader.Stderr = bytes.NewReader(order), out, &complaint
+		if err := reader.Run(); err != nil {
+			return fmt.Errorf("backup %s can't be read: %s", backup.Name, cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+		}
+		return nil
+	})
+}
+
+func (o *downloadOptions) request(ctx context.Context, s *session, backup *lifeboatv1.Backup) ([]byte, error) {
+	bucket, err := buckets.get(ctx, s, backup.Spec.Bucket)
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := keyring.Uncached(s.hub, o.hubNamespace).Open(ctx, bucket)
+	if apierrors.IsForbidden(err) {
+		return nil, fail(exitRefused, "a download takes the right to read the bucket's Secrets: restore the backup instead, or ask an administrator (%w)", err)
+	} else if err != nil {
+		return nil, err
+	}
+	return json.Marshal(download.Request{Bucket: bucket.Name, Location: bucket.Spec.Location, Secrets: secrets, Stored: *backup.Status.Stored})
+}
+
+func (o *downloadOptions) findAgent() ([]string, error) {
+	if len(o.agent) > 0 {
+		return o.agent, nil
+	}
+	candidates := []string{deploy.Agent}
+	if self, err := os.Executable(); err == nil {
+		candidates = []string{filepath.Join(filepath.Dir(self), deploy.Agent), deploy.Agent}
+	}
+	for _, candidate := range candidates {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return []string{path}, nil
+		}
+	}
+	return nil, fmt.Errorf("a download needs the program %s: put it on PATH, or say how to run it with --agent", deploy.Agent)
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/request"
+)
+
+type failoverOptions struct {
+	waiting
+	to, point  string
+	yes, force bool
+}
+
+func newFailoverCommand(p plugin) *cobra.Command {
+	var o failoverOptions
+	command := applications.verb(p, "failover APPLICATION", "Start an application on its standby, without its primary's help", o.run)
+	command.Long = "Prints what would be lost, and asks. The same command again follows the same failover: it never moves the application back unless --to says so."
+	command.Example = "kubectl lifeboat failover wiki --to west"
+	clusters.bind(p, command, &o.to, "to", "The cluster to move to (default: the first standby that answers)")
+	command.Flags().StringVar(&o.point, "point", "", "A recovery point that describe lists (default: the newest)")
+	command.Flags().BoolVar(&o.force, "force", false, "Order it even if it can't succeed now. It then happens once it can")
+	bindYes(command, &o.yes)
+	o.bind(command, actionTimeout)
+	return command
+}
+
+func (o *failoverOptions) run(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
+	sites, err := s.sites(ctx)
+	if err != nil {
+		return err
+	}
+	edit, err := request.Failover(drpc, sites, o.to, dr.PointID(o.point))
+	if err != nil {
+		return refuse(drpc, err)
+	}
+	if edit.Moves() {
+		if err := o.brief(s, drpc, sites, edit); err != nil {
+			return err
+		}
+		if err := s.confirm(ctx, o.yes, fmt.Sprintf("Fail %s over to %s?", drpc.Name, edit.To)); err != nil {
+			return err
+		}
+		if err := o.releasePoint(ctx, s, drpc, edit); err != nil {
+			return err
+		}
+		if err := s.order(ctx, drpc, edit.From, edit.Spec); err != nil {
+			return err
+		}
+	}
+	return s.followMove(ctx, o.waiting, drpc, edit)
+}
+
+// brief tells what the failover would do, or refuses one that can't succeed.
+func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites outlook.Sites, edit request.Edit) error {
+	prospect := outlook.FailoverTo(drpc, sites, edit.To)
+	if prospect.Possible == outlook.No && !o.force {
+		return refuse(drpc, fmt.Errorf("%s: to order it all the same, add --force", prospect.Why))
+	}
+	loss, err := o.loss(drpc)
+	if err != nil {
+		return err
+	}
+	s.say("%s moves from %s to %s. Expected loss: %s.", drpc.Name, edit.From, edit.To, inWords(loss))
+	if prospect.Why != "" {
+		s.say("It may have to wait: %s.", prospect.Why)
+	}
+	if wait := outlook.WaitOf(drpc); wait != nil && wait.OnPerson {
+		s.say("The hub says: %s.", wait.Message)
+	}
+	if sites[edit.From].Heard && holds(drpc, dr.ConditionAvailable) && !loss.Nothing && o.point == "" {
+		s.say("Cluster %s still answers, and a relocate would lose nothing.", edit.From)
+	}
+	return nil
+}
+
+func (o *failoverOptions) loss(drpc *dr.DRPlacementControl) (outlook.Loss, error) {
+	if o.point == "" {
+		return outlook.Of(drpc, nil, time.Now()).Loss, nil
+	}
+	for _, point := range drpc.Status.RecoveryPoints {
+		if point.ID == dr.PointID(o.point) {
+			return outlook.LossSince(&point.CaptureTime, time.Now()), nil
+		}
+	}
+	if o.force {
+		return outlook.Loss{}, nil
+	}
+	return outlook.Loss{}, fail(exitNotFound, "%s has no recovery point %q: see kubectl lifeboat describe -o wide", drpc.Name, o.point)
+}
+
+// releasePoint lets a point serve a second time. The hub takes one that never left the spec for an oversight.
+func (o *failoverOptions) releasePoint(ctx context.Context, s *session, drpc *dr.DRPlacementControl, edit request.Edit) error {
+	if o.point == "" || drpc.Status.Protection.UsedRecoveryPoint != dr.PointID(o.point) {
+		return nil
+	}
+	if err := s.order(ctx, drpc, edit.From, request.Stay(drpc)); err != nil {
+		return err
+	}
+	_, seen := applications.await(ctx, s, o.timeout, drpc, "", func(drpc *dr.DRPlacementControl) sighting {
+		if drpc.Status.ObservedGeneration == drpc.Generation {
+			return sighting{result: "released"}
+		}
+		return sighting{step: "clearing the last failover's point, before this failover is ordered"}
+	})
+	return seen.err
+}
+
+func inWords(loss outlook.Loss) string {
+	if loss.After == nil {
+		return loss.String()
+	}
+	return fmt.Sprintf("what was written after %s, %s ago", stamp(loss.After), loss)
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+)
+
+// waiting are the flags of a verb that changes something.
+type waiting struct {
+	wait    bool
+	timeout time.Duration
+	output  format
+}
+
+func (w *waiting) bind(command *cobra.Command, timeout time.Duration) {
+	w.output.bind(command)
+	command.Flags().BoolVar(&w.wait, "wait", true, "Wait for the outcome, and show the steps")
+	command.Flags().DurationVar(&w.timeout, "timeout", timeout, "How long to wait, or 0 for no limit")
+}
+
+// sighting is what one look at an object shows.
+type sighting struct {
+	// news are shown once, before the step.
+	news                  []string
+	step                  string
+	bytesDone, bytesTotal int64
+	// result or err ends the wait.
+	result string
+	err    error
+	// notes are shown with the outcome.
+	notes []string
+}
+
+const unseen = "waiting for the hub manager to take it up"
+
+// follow shows an object's steps until look ends the wait, and prints the result. It outlasts an outage of
+// the hub. If gone is not empty, it is the result of the object's disappearance.
+func (k kind[T]) follow(ctx context.Context, s *session, w waiting, object T, gone string, look func(T) sighting) error {
+	seen := sighting{result: fmt.Sprintf("%s %s: requested", k.noun, object.GetName())}
+	if w.wait {
+		object, seen = k.await(ctx, s, w.timeout, object, gone, look)
+	}
+	for _, note := range seen.notes {
+		s.say("note: %s", note)
+	}
+	if w.output.structured() {
+		return cmp.Or(seen.err, printObjects(s, w.output, true, object))
+	}
+	if seen.err == nil {
+		console.Line(s.out, "%s", seen.result)
+	}
+	return seen.err
+}
+
+func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, object T, gone string, look func(T) sighting) (T, sighting) {
+	if timeout != 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	progress, changes := console.NewProgress(s.log, s.isTerminal(s.log)), k.changes(ctx, s, client.ObjectKeyFromObject(object))
+	defer progress.Clear()
+	defer changes.stop()
+	for seen := (sighting{step: unseen}); ; changes.wait() {
+		fresh := k.newObject()
+		switch err := s.hub.Get(ctx, client.ObjectKeyFromObject(object), fresh); {
+		case ctx.Err() != nil:
+			return object, sighting{err: k.gaveUp(ctx, object, seen.step)}
+		case apierrors.IsNotFound(err) || (err == nil && fresh.GetUID() != object.GetUID()):
+			if gone == "" {
+				return object, sighting{err: fail(exitNotFound, "%s %s was deleted meanwhile", k.noun, object.GetName())}
+			}
+			return object, sighting{result: gone}
+		case apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err):
+			return object, sighting{err: err}
+		case err != nil:
+			seen = sighting{step: "the hub does not answer, so trying again"}
+		default:
+			object, seen = fresh, look(fresh)
+		}
+		for _, line := range seen.news {
+			progress.Step(line)
+		}
+		if seen.result != "" || seen.err != nil {
+			return object, seen
+		}
+		progress.Step(seen.step)
+		progress.Bytes(seen.bytesDone, seen.bytesTotal)
+	}
+}
+
+func (k kind[T]) gaveUp(ctx context.Context, object T, step string) error {
+	how := "interrupted"
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		how = "timed out"
+	}
+	return fail(exitTimeout, "%s, and the request for %s %s stays in force. Its last step: %s", how, k.noun, object.GetName(), cmp.Or(step, "see above"))
+}
+
+// changes wakes a follower when its object changes, and each second in case the watch is down or denied.
+type changes struct {
+	wait, stop func()
+}
+
+func (k kind[T]) changes(ctx context.Context, s *session, key client.ObjectKey) changes {
+	ctx, stop := context.WithCancel(ctx)
+	changed := make(chan struct{}, 1)
+	wait := func(wake <-chan struct{}) {
+		select {
+		case <-wake:
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+		}
+	}
+	go func() {
+		for hub, watches := s.hub.(client.WithWatch); watches && ctx.Err() == nil; wait(nil) {
+			if events, err := hub.Watch(ctx, k.newList(), client.InNamespace(key.Namespace), client.MatchingFields{"metadata.name": key.Name}); err == nil {
+				relay(ctx, events, changed)
+			}
+		}
+	}()
+	return changes{wait: func() { wait(changed) }, stop: stop}
+}
+
+func relay(ctx context.Context, events watch.Interface, changed chan<- struct{}) {
+	defer context.AfterFunc(ctx, events.Stop)()
+	for range events.ResultChan() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+}

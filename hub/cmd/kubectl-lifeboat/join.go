@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/lifeboat-dr/lifeboat/hub/internal/membership"
+)
+
+func newJoinCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
+	member := memberFlags{hub: flags}
+	var options membership.JoinOptions
+	command := &cobra.Command{
+		Use:   "join NAME --context CLUSTER",
+		Short: "Install or upgrade the agent on a cluster, and register it with the hub",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return member.run(cmd, args[0], "joined", func(ctx context.Context, m membership.Member) error { return m.Join(ctx, options) })
+		},
+	}
+	member.bind(command)
+	command.Flags().StringVar(&options.Image, "image", "", "The agent's image (default: the hub manager's)")
+	command.Flags().StringSliceVar(&options.PullSecrets, "image-pull-secret", nil, "A Secret in the cluster's namespace lifeboat-system to pull it with")
+	command.Flags().StringVarP(&options.Server, "server", "s", "", "The cluster's URL as the hub reaches it (default: the context's)")
+	command.Flags().BoolVar(&options.Replace, "replace", false, "Take the name of a cluster that is gone for good")
+	command.Flags().BoolVar(&options.Wait, "wait", true, "Wait until the hub hears the agent")
+	return command
+}
+
+// memberFlags choose the two clusters of join and leave. There --context names the spoke.
+type memberFlags struct {
+	hub                 *genericclioptions.ConfigFlags
+	context, kubeconfig string
+	hubOnly             bool
+	timeout             time.Duration
+}
+
+func (f *memberFlags) bind(command *cobra.Command) {
+	command.Flags().StringVar(&f.context, "context", "", "The cluster's context")
+	command.Flags().StringVar(&f.kubeconfig, "cluster-kubeconfig", "", "The cluster's kubeconfig (default: the hub's)")
+	command.Flags().StringVar(f.hub.Context, "hub-context", "", "The hub's context (default: the current one)")
+	command.Flags().DurationVar(&f.timeout, "timeout", 5*time.Minute, "How long to try")
+}
+
+func (f *memberFlags) run(cmd *cobra.Command, name, outcome string, do func(context.Context, membership.Member) error) (err error) {
+	if f.timeout <= 0 {
+		return fmt.Errorf("--timeout is %v: give a duration such as 5m", f.timeout)
+	}
+	member := membership.Member{Name: name, Progress: cmd.ErrOrStderr()}
+	if !f.hubOnly {
+		if f.context == "" && f.kubeconfig == "" {
+			return errors.New("name the cluster's context with --context")
+		}
+		rules := clientcmd.NewDefaultClientConfigLoadingRules()
+		if rules.ExplicitPath = f.kubeconfig; f.kubeconfig == "" {
+			rules.ExplicitPath = *f.hub.KubeConfig
+		}
+		member.Spoke, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
+		if err != nil {
+			return err
+		}
+	}
+	if member.Hub, err = f.hub.ToRESTConfig(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), f.timeout)
+	defer cancel()
+	if err := do(ctx, member); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), "cluster", name, outcome)
+	return err
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/request"
+)
+
+func newRelocateCommand(p plugin) *cobra.Command {
+	var w waiting
+	var to string
+	command := applications.verb(p, "relocate APPLICATION", "Stop an application, move it and start it again, losing nothing",
+		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
+			edit, err := request.Relocate(drpc, to)
+			if err != nil {
+				return refuse(drpc, err)
+			}
+			if edit.Moves() {
+				if err := s.relocate(ctx, drpc, edit); err != nil {
+					return err
+				}
+			} else if to == "" {
+				s.say("%s is on its preferred cluster. To move it away, add --to.", drpc.Name)
+			}
+			return s.followMove(ctx, w, drpc, edit)
+		})
+	command.Long = "Needs both clusters. The target becomes the preferred cluster."
+	clusters.bind(p, command, &to, "to", "The cluster to move to (default: the preferred one)")
+	w.bind(command, actionTimeout)
+	return command
+}
+
+// relocate leaves no order behind that would stop the application whenever a dead cluster returns.
+func (s *session) relocate(ctx context.Context, drpc *dr.DRPlacementControl, edit request.Edit) error {
+	sites, err := s.sites(ctx)
+	if err != nil {
+		return err
+	}
+	if obstacle := sites[edit.To].Obstacle(); obstacle != "" {
+		return refuse(drpc, fmt.Errorf("cluster %s %s: mend that first", edit.To, obstacle))
+	}
+	if obstacle := sites[edit.From].Obstacle(); obstacle != "" {
+		return refuse(drpc, fmt.Errorf("cluster %s %s: mend that first, or use failover", edit.From, obstacle))
+	}
+	return s.order(ctx, drpc, edit.From, edit.Spec)
+}

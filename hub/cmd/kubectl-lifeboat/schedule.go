@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+)
+
+func newScheduleCommand(p plugin) *cobra.Command {
+	return group("schedule", "Take backups at set times",
+		newScheduleCreateCommand(p), schedules.getCommand(p, scheduleCells), schedules.describeCommand(p, describeSchedule),
+		newPauseCommand(p, "pause NAME", "Make no more backups. Old ones still expire", true), newPauseCommand(p, "resume NAME", "Make backups again", false),
+		schedules.deleteCommand(p, "Delete a schedule. Its backups stay"))
+}
+
+func newScheduleCreateCommand(p plugin) *cobra.Command {
+	var (
+		w    waiting
+		f    backupFlags
+		cron string
+		keep int32
+	)
+	command := &cobra.Command{
+		Use: "create NAME --cron CRON (--application APPLICATION | --from CLUSTER)", Short: "Schedule backups", Args: takes(1),
+		Example: "kubectl lifeboat schedule create nightly --cron '0 2 * * *' --application wiki --bucket west --keep 14",
+		RunE: p.run(func(ctx context.Context, s *session, args []string) (err error) {
+			if cron == "" {
+				return fail(exitUsage, "say when with --cron, as in --cron '0 2 * * *'")
+			}
+			schedule := &lifeboatv1.BackupSchedule{ObjectMeta: metav1.ObjectMeta{Name: args[0]}, Spec: lifeboatv1.BackupScheduleSpec{Schedule: cron}}
+			if keep != 0 {
+				schedule.Spec.KeepLast = &keep
+			}
+			if schedule.Spec.Template, err = f.resolve(ctx, s); err != nil {
+				return err
+			}
+			if err := s.create(ctx, schedule); err != nil {
+				return err
+			}
+			return schedules.follow(ctx, s, w, schedule, "", sightSchedule)
+		}),
+	}
+	command.Flags().StringVar(&cron, "cron", "", "Five cron fields in UTC, or a descriptor such as @daily")
+	command.Flags().Int32Var(&keep, "keep", 0, "Delete all but this many completed backups, with their data (default: keep all)")
+	f.bind(p, command)
+	w.bind(command, time.Minute)
+	return command
+}
+
+func newPauseCommand(p plugin, use, short string, paused bool) *cobra.Command {
+	var w waiting
+	command := schedules.verb(p, use, short, func(ctx context.Context, s *session, schedule *lifeboatv1.BackupSchedule) error {
+		if err := s.patch(ctx, schedule, func() { schedule.Spec.Paused = paused }); err != nil {
+			return err
+		}
+		return schedules.follow(ctx, s, w, schedule, "", sightSchedule)
+	})
+	w.bind(command, time.Minute)
+	return command
+}
+
+func sightSchedule(schedule *lifeboatv1.BackupSchedule) sighting {
+	switch ready := meta.FindStatusCondition(schedule.Status.Conditions, lifeboatv1.ConditionReady); {
+	case ready == nil || ready.ObservedGeneration != schedule.Generation:
+		return sighting{step: unseen}
+	case schedule.Spec.Paused:
+		return sighting{result: "schedule " + schedule.Name + " is paused"}
+	case ready.Status == metav1.ConditionTrue:
+		return sighting{result: joined(", next at ", "schedule "+schedule.Name+" is active", stamp(schedule.Status.NextScheduleTime))}
+	default:
+		return sighting{err: fail(exitRefused, "schedule %s exists, but makes no backups: %s", schedule.Name, ready.Message)}
+	}
+}
+
+func scheduleCells(schedule *lifeboatv1.BackupSchedule) []cell {
+	status, ready := &schedule.Status, verdict.Of(schedule.Status.Conditions, lifeboatv1.ConditionReady)
+	return []cell{
+		column("CRON", schedule.Spec.Schedule), column("STATE", ready.Reason), column("LAST SUCCESS", age(status.LastSuccessfulTime)),
+		column("NEXT", stamp(status.NextScheduleTime)), wideColumn("LAST BACKUP", status.LastBackup), wideColumn("MESSAGE", ready.Message),
+	}
+}
+
+func describeSchedule(sheet *page, schedule *lifeboatv1.BackupSchedule) {
+	spec, status, ready := &schedule.Spec, &schedule.Status, verdict.Of(schedule.Status.Conditions, lifeboatv1.ConditionReady)
+	sheet.fact("Cron", spec.Schedule)
+	sheet.fact("State", joined(": ", ready.Reason, ready.Message))
+	sheet.fact("Cluster", spec.Template.Cluster)
+	sheet.fact("Application", cmp.Or(spec.Template.DRPCRef, &lifeboatv1.LocalReference{}).Name)
+	sheet.fact("Namespaces", joined(", ", spec.Template.IncludedNamespaces...))
+	sheet.fact("Bucket", spec.Template.Bucket)
+	if spec.KeepLast != nil {
+		sheet.fact("Keeps", fmt.Sprintf("the last %d", *spec.KeepLast))
+	}
+	sheet.fact("TTL", string(*cmp.Or(spec.Template.TTL, spec.TTL, new(lifeboatv1.Duration))))
+	sheet.fact("Last backup", status.LastBackup)
+	sheet.fact("Last success", stamp(status.LastSuccessfulTime))
+	sheet.fact("Next", stamp(status.NextScheduleTime))
+	sheet.fact("Skipped", strconv.FormatInt(status.Skipped, 10))
+}

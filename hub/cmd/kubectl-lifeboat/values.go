@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+)
+
+// selectorFlag is a label selector as kubectl spells it. It is nil until it is set.
+type selectorFlag struct{ *metav1.LabelSelector }
+
+func (f *selectorFlag) String() string { return "" }
+
+func (f *selectorFlag) Type() string { return "selector" }
+
+func (f *selectorFlag) Set(text string) error {
+	requirements, err := labels.ParseToRequirements(text)
+	if err != nil {
+		return err
+	}
+	// The API has no operator for "!=".
+	parts := make([]string, len(requirements))
+	for i, requirement := range requirements {
+		if parts[i] = requirement.String(); requirement.Operator() == "!=" {
+			parts[i] = fmt.Sprintf("%s notin (%s)", requirement.Key(), requirement.ValuesUnsorted()[0])
+		}
+	}
+	f.LabelSelector, err = metav1.ParseToLabelSelector(strings.Join(parts, ","))
+	return err
+}
+
+func (f *selectorFlag) orAll() metav1.LabelSelector {
+	return *cmp.Or(f.LabelSelector, &metav1.LabelSelector{})
+}
+
+// durationFlag sets a field of the API, which has no fractions.
+type durationFlag struct{ field **lifeboatv1.Duration }
+
+func (f durationFlag) String() string { return "" }
+
+func (f durationFlag) Type() string { return "duration" }
+
+func (f durationFlag) Set(text string) error {
+	length, err := time.ParseDuration(text)
+	if err != nil || length < time.Second {
+		return errors.New("give a second or more, as in 90s, 15m or 720h")
+	}
+	*f.field = new(lifeboatv1.Duration(length.Truncate(time.Second).String()))
+	return nil
+}
+
+// filterFlags pick the objects of a backup or a restore.
+type filterFlags struct {
+	filter   lifeboatv1.Filter
+	selector selectorFlag
+}
+
+func (f *filterFlags) bind(command *cobra.Command) {
+	patterns := func(field *lifeboatv1.Patterns, name, usage string) {
+		command.Flags().StringSliceVar((*[]string)(field), name, nil, usage)
+	}
+	patterns(&f.filter.IncludedNamespaces, "namespaces", "The namespaces to take, as names or patterns (default: all within reach)")
+	patterns(&f.filter.ExcludedNamespaces, "exclude-namespaces", "The namespaces to leave out")
+	patterns(&f.filter.IncludedKinds, "kinds", "The kinds to take (default: all)")
+	patterns(&f.filter.ExcludedKinds, "exclude-kinds", "The kinds to leave out")
+	command.Flags().VarP(&f.selector, "selector", "l", "Take only the objects with these labels")
+}
+
+func (f *filterFlags) value() lifeboatv1.Filter {
+	filter := f.filter
+	filter.LabelSelector = f.selector.LabelSelector
+	return filter
+}

@@ -1,0 +1,168 @@
+// Package agents sends each cluster's agent its stores and its leases, and judges its heartbeat.
+package agents
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/courier"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
+)
+
+// ParcelName is the name of the work and the view of each cluster's ClusterAgent.
+const ParcelName = "lifeboat-agent"
+
+// Parcel names the work and the view of a cluster's ClusterAgent.
+func Parcel(cluster string) courier.Parcel { return courier.Parcel{Cluster: cluster, Name: ParcelName} }
+
+type reconciler struct {
+	hub       client.Client
+	secrets   *keyring.Keyring
+	publisher verdict.Publisher
+	pulses    pulses
+	chores    ChoreTimes
+	lender    lender
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager, secrets *keyring.Keyring, chores ChoreTimes) error {
+	r := &reconciler{hub: mgr.GetClient(), secrets: secrets, chores: chores, publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionAgentReady)}
+	everyone := fleet.EnqueueFrom(r.hub, served)
+	return builder.ControllerManagedBy(mgr).Named("agents").WithOptions(control.Options()).
+		For(&clusterv1.ManagedCluster{}).
+		Watches(&clusterv1.ManagedCluster{}, everyone, fleet.When(Readiness)).
+		Watches(&ramendrv1.DRPolicy{}, everyone, fleet.When(client.Object.GetGeneration)).
+		Watches(&ramendrv1.DRCluster{}, everyone, fleet.When(client.Object.GetGeneration)).
+		Watches(&ramendrv1.DRPlacementControl{}, everyone, fleet.When(fleet.ProtectedOn)).
+		Watches(&ramendrv1.DRPlacementControl{}, fleet.EnqueueFrom(r.hub, keepers), fleet.When(pinOf)).
+		Watches(&lifeboatv1.BackupBucket{}, everyone, fleet.When(termsOf)).
+		Watches(&lifeboatv1.Backup{}, user(fleet.UseByBackup), fleet.When(fleet.UseByBackup)).
+		Watches(&lifeboatv1.Restore{}, user(fleet.UseByRestore), fleet.When(fleet.UseByRestore)).
+		Watches(keyring.Watched(), fleet.Enqueue(r.concernedBySecret)).
+		Watches(&workv1.ManifestWork{}, fleet.Enqueue(addressee)).
+		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(addressee)).
+		Complete(r)
+}
+
+// Readiness is the verdict on a cluster's agent, which is zero for a cluster that Lifeboat does not serve.
+func Readiness(cluster *clusterv1.ManagedCluster) verdict.Verdict {
+	return verdict.Of(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady)
+}
+
+// served names the clusters that need an agent or once did, since those must
+// still be told to forget their stores.
+func served(f *fleet.Fleet) []string {
+	clusters := sets.KeySet(f.Stores())
+	for name, cluster := range f.Clusters {
+		if Readiness(cluster) != (verdict.Verdict{}) {
+			clusters.Insert(name)
+		}
+	}
+	return slices.Collect(maps.Keys(clusters))
+}
+
+// user wakes the cluster on which a Backup or a Restore runs.
+func user[O client.Object](useOf func(O) fleet.Use) handler.EventHandler {
+	return fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) {
+		if owner, ok := object.(O); ok && useOf(owner).Cluster != "" {
+			return []string{useOf(owner).Cluster}, nil
+		}
+		return nil, nil
+	})
+}
+
+func addressee(_ context.Context, parcel client.Object) ([]string, error) {
+	if parcel.GetName() != ParcelName && parcel.GetName() != InventoryView {
+		return nil, nil
+	}
+	return []string{parcel.GetNamespace()}, nil
+}
+
+func (r *reconciler) concernedBySecret(ctx context.Context, secret client.Object) ([]string, error) {
+	if buckets, err := r.secrets.BucketsUsing(ctx, secret); len(buckets) == 0 {
+		return nil, err
+	}
+	f, err := fleet.Read(ctx, r.hub)
+	if err != nil {
+		return nil, err
+	}
+	return served(f), nil
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	f, err := fleet.Read(ctx, r.hub)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	stored := f.Clusters[request.Name]
+	if stored == nil || stored.DeletionTimestamp != nil {
+		return control.Result(0, r.dismiss(ctx, request.Name, stored))
+	}
+	stores, needed := f.Stores()[request.Name]
+	if !needed && Readiness(stored) == (verdict.Verdict{}) {
+		return reconcile.Result{}, nil
+	}
+	seen, err := r.observe(ctx, request.Name)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	orderErr := r.order(ctx, f, seen, stores)
+	if orderErr != nil && !control.IsStale(orderErr) {
+		seen.delivery.Failure = orderErr.Error()
+	}
+	now := time.Now()
+	ready, recheck := judge(r.pulses.take(stored, seen, now), stored, seen, now)
+	return control.Result(recheck, errors.Join(orderErr, r.publish(ctx, stored, ready)))
+}
+
+func (r *reconciler) publish(ctx context.Context, stored *clusterv1.ManagedCluster, ready verdict.Verdict) error {
+	cluster := stored.DeepCopy()
+	return r.publisher.Publish(ctx, stored, cluster, &cluster.Status.Conditions, ready)
+}
+
+// dismiss lets a cluster leave the hub. Its agent keeps its last order.
+func (r *reconciler) dismiss(ctx context.Context, name string, stored *clusterv1.ManagedCluster) error {
+	r.pulses.forget(name)
+	if _, err := courier.Recall(ctx, r.hub, inventoryParcel(name), false); err != nil {
+		return err
+	}
+	// The work deletes nothing, so a dead klusterlet's finalizer is not awaited.
+	if _, err := courier.Recall(ctx, r.hub, Parcel(name), true); err != nil || stored == nil || Readiness(stored) == (verdict.Verdict{}) {
+		return err
+	}
+	return r.publish(ctx, stored, verdict.False(reasonLeaving, "The ManagedCluster is being deleted"))
+}
+
+// observation is what the hub has sent to an agent and heard from it.
+type observation struct {
+	cluster        string
+	sent, reported lifeboatv1.ClusterAgent
+	delivery       courier.Delivery
+	answer         courier.Answer
+}
+
+func (r *reconciler) observe(ctx context.Context, cluster string) (*observation, error) {
+	seen := &observation{cluster: cluster}
+	var sentErr, readErr error
+	seen.delivery, sentErr = courier.Sent(ctx, r.hub, Parcel(cluster), &seen.sent)
+	seen.answer, readErr = courier.Read(ctx, r.hub, Parcel(cluster), &seen.reported)
+	return seen, errors.Join(sentErr, readErr)
+}

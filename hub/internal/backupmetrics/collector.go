@@ -1,0 +1,107 @@
+// Package backupmetrics reads gauges from the stored backups, restores and schedules at each scrape.
+package backupmetrics
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+)
+
+const collectTimeout = 5 * time.Second
+
+var (
+	byPhase, byCluster, bySchedule = []string{"obj_namespace", "cluster", "phase"}, []string{"cluster"}, []string{"obj_namespace", "obj_name"}
+
+	backups     = prometheus.NewDesc("lifeboat_backups", "Backups on the hub.", byPhase, nil)
+	restores    = prometheus.NewDesc("lifeboat_restores", "Restores on the hub.", byPhase, nil)
+	queueLength = prometheus.NewDesc("lifeboat_backup_queue_length", "Backups that are Queued.", byCluster, nil)
+	queueWait   = prometheus.NewDesc("lifeboat_backup_queue_wait_seconds", "How long the oldest Queued backup has waited.", byCluster, nil)
+	active      = prometheus.NewDesc("lifeboat_backup_schedule_active", "1 unless the schedule is paused or cannot make backups.", bySchedule, nil)
+	lastSuccess = prometheus.NewDesc("lifeboat_backup_schedule_last_success_timestamp_seconds", "When its newest Completed backup ended, or 0.", bySchedule, nil)
+	skipped     = prometheus.NewDesc("lifeboat_backup_schedule_skipped_total", "Ticks at which an earlier backup still waited.", bySchedule, nil)
+)
+
+type collector struct{ cache client.Reader }
+
+// Setup adds the collector to the manager's metrics.
+func Setup(mgr manager.Manager) error {
+	return ctrlmetrics.Registry.Register(collector{mgr.GetCache()})
+}
+
+func (collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{backups, restores, queueLength, queueWait, active, lastSuccess, skipped} {
+		out <- desc
+	}
+}
+
+// Collect leaves out a kind that the cache can't list yet: absent series are the truth then.
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
+	defer cancel()
+	if list := (&lifeboatv1.BackupList{}); c.cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
+		collectBackups(out, list.Items)
+	}
+	if list := (&lifeboatv1.RestoreList{}); c.cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
+		counts := census{}
+		for i := range list.Items {
+			counts.add(list.Items[i].Namespace, list.Items[i].Status.Cluster, list.Items[i].Status.Phase)
+		}
+		counts.collect(out, restores)
+	}
+	if list := (&lifeboatv1.BackupScheduleList{}); c.cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
+		for i := range list.Items {
+			collectSchedule(out, &list.Items[i])
+		}
+	}
+}
+
+// census counts objects by the labels of byPhase.
+type census map[[3]string]float64
+
+func (c census) add(namespace, cluster string, phase lifeboatv1.Phase) {
+	c[[3]string{namespace, cluster, string(cmp.Or(phase, lifeboatv1.PhaseNew))}]++
+}
+
+func (c census) collect(out chan<- prometheus.Metric, desc *prometheus.Desc) {
+	for labels, count := range c {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, count, labels[:]...)
+	}
+}
+
+func collectBackups(out chan<- prometheus.Metric, all []lifeboatv1.Backup) {
+	counts, lengths, waits := census{}, map[string]float64{}, map[string]float64{}
+	for i := range all {
+		backup, cluster := &all[i], all[i].Status.Cluster
+		counts.add(backup.Namespace, cluster, backup.Status.Phase)
+		if backup.Status.Phase == lifeboatv1.PhaseQueued {
+			lengths[cluster]++
+			waits[cluster] = max(waits[cluster], time.Since(backup.CreationTimestamp.Time).Seconds())
+		}
+	}
+	counts.collect(out, backups)
+	for cluster, length := range lengths {
+		out <- prometheus.MustNewConstMetric(queueLength, prometheus.GaugeValue, length, cluster)
+		out <- prometheus.MustNewConstMetric(queueWait, prometheus.GaugeValue, waits[cluster], cluster)
+	}
+}
+
+func collectSchedule(out chan<- prometheus.Metric, schedule *lifeboatv1.BackupSchedule) {
+	var isActive, succeeded float64
+	if meta.IsStatusConditionTrue(schedule.Status.Conditions, lifeboatv1.ConditionReady) {
+		isActive = 1
+	}
+	if last := schedule.Status.LastSuccessfulTime; last != nil {
+		succeeded = float64(last.Unix())
+	}
+	out <- prometheus.MustNewConstMetric(active, prometheus.GaugeValue, isActive, schedule.Namespace, schedule.Name)
+	out <- prometheus.MustNewConstMetric(lastSuccess, prometheus.GaugeValue, succeeded, schedule.Namespace, schedule.Name)
+	out <- prometheus.MustNewConstMetric(skipped, prometheus.CounterValue, float64(schedule.Status.Skipped), schedule.Namespace, schedule.Name)
+}

@@ -1,0 +1,127 @@
+// Package bucket gives each BackupBucket a key, and says from the agents' probes
+// whether it is usable and maintained. The hub itself never touches a store.
+package bucket
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/agents"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/courier"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backupbuckets/status,verbs=patch
+
+const keepKey = "KEEP A COPY OF THE KEY IN SECRET %s OUTSIDE THE HUB: nothing in the bucket can be restored without it"
+
+type reconciler struct {
+	hub       client.Client
+	secrets   *keyring.Keyring
+	publisher verdict.Publisher
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager, secrets *keyring.Keyring) error {
+	r := &reconciler{hub: mgr.GetClient(), secrets: secrets, publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionReady)}
+	all := fleet.EnqueueFrom(r.hub, func(f *fleet.Fleet) []string { return slices.Collect(maps.Keys(f.Buckets)) })
+	ofAgent := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == agents.ParcelName })
+	return builder.ControllerManagedBy(mgr).Named("backupbucket").WithOptions(control.Options()).
+		For(&lifeboatv1.BackupBucket{}).
+		Watches(keyring.Watched(), fleet.Enqueue(secrets.BucketsUsing)).
+		Watches(&clusterv1.ManagedCluster{}, all, fleet.When(agents.Readiness)).
+		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(predicate.And(ofAgent, fleet.Changes(newsIn)))).
+		Complete(r)
+}
+
+// newsIn is what an agent says about stores, without its heartbeat and its nonces.
+func newsIn(view *viewv1.ManagedClusterView) lifeboatv1.ClusterAgentStatus {
+	var agent lifeboatv1.ClusterAgent
+	courier.Interpret(view, &agent)
+	for i := range agent.Status.Keeping {
+		agent.Status.Keeping[i].LeaseRequest = ""
+	}
+	return lifeboatv1.ClusterAgentStatus{Probes: agent.Status.Probes, Keeping: agent.Status.Keeping}
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	f, err := fleet.Read(ctx, r.hub)
+	if err != nil || f.Buckets[request.Name] == nil {
+		return reconcile.Result{}, err
+	}
+	stored := f.Buckets[request.Name]
+	bucket := stored.DeepCopy()
+	ready, checkErr := r.provideKey(ctx, f, bucket)
+	generated := keyring.KeyRef(stored) == nil && keyring.KeyRef(bucket) != nil
+	if keyring.KeyRef(bucket) != nil {
+		ready, checkErr = r.check(ctx, f, bucket)
+	}
+	maintained, choresErr := r.review(ctx, f, bucket)
+	if err := errors.Join(checkErr, choresErr); err != nil {
+		return reconcile.Result{}, err
+	}
+	if err := r.publisher.Publish(ctx, stored, bucket, &bucket.Status.Conditions, ready); err != nil {
+		return control.Result(0, err)
+	}
+	if generated {
+		r.publisher.Announce(bucket, verdict.False("KeyGenerated", keepKey, r.secrets.Locate(*bucket.Status.KeySecretRef)))
+	}
+	if maintained.Status != metav1.ConditionUnknown && maintained != verdict.Of(stored.Status.Conditions, lifeboatv1.ConditionMaintained) {
+		r.publisher.Announce(bucket, maintained)
+	}
+	return reconcile.Result{}, nil
+}
+
+// check judges the bucket, and names its key in the status.
+func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (verdict.Verdict, error) {
+	secrets, err := r.secrets.Open(ctx, bucket)
+	if fault, ok := errors.AsType[*keyring.Fault](err); ok {
+		return verdict.False(string(fault.Reason), "%s", fault.Message), nil
+	}
+	if err != nil {
+		return verdict.Verdict{}, err
+	}
+	reports, err := r.reports(ctx, f, bucket.Name, secrets.Revision(bucket.Spec.Location))
+	if err != nil {
+		return verdict.Verdict{}, err
+	}
+	key := r.secrets.Locate(*keyring.KeyRef(bucket))
+	ready := judge(reports, key)
+	// A key that has not been proven does not displace the record of one that was.
+	if ready.IsTrue() || bucket.Status.KeySecretRef == nil {
+		bucket.Status.KeySecretRef = &lifeboatv1.SecretReference{Namespace: key.Namespace, Name: key.Name}
+	}
+	return ready, nil
+}
+
+// reports gathers the live agents' probes of one revision of a bucket.
+func (r *reconciler) reports(ctx context.Context, f *fleet.Fleet, bucket, revision string) ([]report, error) {
+	var reports []report
+	for _, cluster := range f.LiveClusters() {
+		var agent lifeboatv1.ClusterAgent
+		if _, err := courier.Read(ctx, r.hub, agents.Parcel(cluster), &agent); err != nil {
+			return nil, err
+		}
+		for _, probe := range agent.Status.Probes {
+			if probe.Name == bucket && probe.Revision == revision {
+				reports = append(reports, report{cluster, probe})
+			}
+		}
+	}
+	return reports, nil
+}

@@ -1,0 +1,65 @@
+import {age, byId, count, draw, el, say, setText, transfer} from './dom.js';
+
+// Says why a list is empty, since "none" must not stand for "can't tell".
+export function absence({access}, none) {
+  return {
+    live: none, loading: 'Loading…', failing: 'These can’t be read at the moment.',
+    forbidden: 'You may not list these. If you may in one namespace, name it with --namespace.',
+    notInstalled: 'The hub does not have this kind.',
+  }[access];
+}
+
+export function renderOverview({hub, readings, sites = [], pairs = [], drills, backups, plans}) {
+  setText(byId('hub'), hub);
+  say(byId('limits'), limits(readings));
+  draw(byId('sites'), [sites, pairs], () => map(sites, pairs));
+  renderJobs('drills', 'Drills', drills, absence(readings.drdrills, 'No drill has proved a recovery yet.'));
+  renderJobs('backups', 'Backups', backups, absence(readings.backups, 'No backups.'));
+  renderJobs('plans', 'Evacuations', plans, '');
+  byId('plans').hidden = !plans.total;
+}
+
+function limits(readings) {
+  const those = test => Object.keys(readings).filter(resource => test(readings[resource]));
+  const narrowed = those(r => r.namespace), refused = those(r => r.access === 'forbidden');
+  return [
+    narrowed.length && `Showing only namespace ${readings[narrowed[0]].namespace} of ${narrowed.join(', ')}.`,
+    refused.length && `You may not list ${refused.join(', ')}.`,
+  ].filter(Boolean).join(' ');
+}
+
+// A lane for each pair that replicates, and then the other sites.
+function map(sites, pairs) {
+  const named = new Map(sites.map(s => [s.name, s]));
+  const paired = new Set(pairs.flatMap(p => [p.left, p.right]));
+  const alone = sites.filter(s => !paired.has(s.name));
+  return [
+    ...pairs.map(p => el('div', 'lane', site(named.get(p.left)),
+      el('div', 'flows', flow(p.rightward, 'rightward', p.right), flow(p.leftward, 'leftward', p.left)), site(named.get(p.right)))),
+    alone.length && el('div', 'alone', ...alone.map(site)),
+  ];
+}
+
+function site(s) {
+  return el('div', `card site ${s.health}`,
+    el('div', 'title', el('h3', '', s.name), el('span', 'quiet', `runs ${count(s.applications, 'application')}`)),
+    el('span', `state ${s.health}`, s.state),
+    s.bucket && el('span', `state ${s.bucketHealth}`, `Bucket ${s.bucket}: ${s.bucketState}`));
+}
+
+function flow({applications, fresh, late}, direction, target) {
+  const health = late ? 'trouble' : fresh ? 'well' : 'unknown';
+  const label = applications ? `${count(applications, 'application')} to ${target}${late ? `, ${late} late` : ''}` : `nothing to ${target}`;
+  return el('div', `flow ${direction} ${health}${fresh ? ' flowing' : ''}`, el('span', '', label), el('i'));
+}
+
+function renderJobs(id, title, {shown = [], total}, none) {
+  draw(byId(id), [shown, total, none], () => [
+    el('div', 'bar', el('h3', '', title), total > shown.length && el('span', 'quiet', `${shown.length} of ${total.toLocaleString('en')}`)),
+    !total && el('p', 'empty', none),
+    ...shown.map(job => el('div', `job ${job.health}`,
+      el('b', 'state', job.key),
+      el('span', 'quiet', `${job.phase}, `, age(job.time), job.health === 'moving' || job.health === 'waiting' ? '' : ' ago'),
+      (job.detail || job.progress) && el('p', 'note', job.detail, ' ', transfer(job.progress)))),
+  ]);
+}

@@ -1,0 +1,97 @@
+// Package decide is the DRPlacementControl's decision function. It does no I/O:
+// Decide maps what was observed to the next status, orders and placement.
+package decide
+
+import (
+	"fmt"
+	"time"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// Facts is everything that a decision may rest on.
+type Facts struct {
+	DRPC *dr.DRPlacementControl
+	// Policy is nil unless the DRPolicy exists and is validated.
+	Policy *dr.DRPolicy
+	// Namespace is the application's, if a GitOps tool deploys it to another than the DRPlacementControl's.
+	Namespace string
+	// Refusal is a fault in what the spec refers to.
+	Refusal   *Wait
+	Placement Placement
+	Clusters  map[string]Cluster
+	Now       time.Time
+	// RandomID names a new lineage or epoch, should one be needed.
+	RandomID string
+}
+
+// Placement is the state of the application's Placement or PlacementRule.
+type Placement struct {
+	// Usable means that it exists, was handed over and is ours.
+	Usable bool
+	// Decided lists the clusters that its decision names.
+	Decided []string
+	// Fitting lists the clusters that meet its constraints.
+	Fitting []string
+	// Unschedulable says why its constraints can't be evaluated.
+	Unschedulable string
+}
+
+func (p Placement) names(cluster string) bool {
+	return len(p.Decided) == 1 && p.Decided[0] == cluster
+}
+
+// Cluster is what the hub knows of one cluster. Any of it may be out of date.
+type Cluster struct {
+	// Ready means that the agent's heartbeat is fresh.
+	Ready bool
+	Lost  bool
+	// Fenced means that it is known to be cut off from shared storage, and Fencing that it may be.
+	Fenced, Fencing bool
+	// Sent is the order in the cluster's ManifestWork.
+	Sent *dr.VolumeReplicationGroupSpec
+	// Refused is the cluster's reason for not applying that order.
+	Refused string
+	// Report is the cluster's group. If it is nil and Absent is false, nothing is known.
+	Report *dr.VolumeReplicationGroup
+	Absent bool
+	// ViewFailure is why the group could not be read.
+	ViewFailure string
+}
+
+func (c Cluster) answered() bool { return c.Absent || c.Report != nil }
+
+// foreign reports whether the cluster holds a group that is not of this lineage.
+func (c Cluster) foreign(lineage string) bool {
+	return c.Report != nil && (lineage == "" || c.Report.Spec.Order.Lineage != lineage)
+}
+
+// current returns the cluster's report if the agent wrote it for the order that
+// the group now carries.
+func (c Cluster) current(lineage string) *dr.VolumeReplicationGroup {
+	report := c.Report
+	if report == nil || c.foreign(lineage) || report.Status.ObservedGeneration != report.Generation {
+		return nil
+	}
+	if order, outcome := report.Spec.Order, report.Status.Outcome; outcome.Epoch != order.Epoch || outcome.Step != order.Step {
+		return nil
+	}
+	return report
+}
+
+// Wait says what is awaited.
+type Wait struct {
+	Reason  dr.Reason
+	Message string
+	// OnPerson means that time alone will not end the wait.
+	OnPerson bool
+}
+
+func waitFor(reason dr.Reason, format string, args ...any) *Wait {
+	return &Wait{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Refuse is a wait that only a person can end.
+func Refuse(reason dr.Reason, format string, args ...any) *Wait {
+	return &Wait{Reason: reason, Message: fmt.Sprintf(format, args...), OnPerson: true}
+}

@@ -1,0 +1,189 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// learn makes sure that the ledger knows all that the clusters do: it starts a
+// lineage only where none exists, and adopts epochs that this hub never issued.
+func (s *situation) learn() *Wait {
+	if s.ledger.Lineage == "" {
+		if wait := s.findLineage(); wait != nil {
+			return wait
+		}
+	}
+	if s.ledger.HeldGeneration != s.DRPC.Generation {
+		s.ledger.HeldGeneration = 0
+	}
+	if orders := s.knownOrders(); s.outdatedBy(orders) {
+		s.adopt(orders)
+	}
+	if s.held() && !s.confirmed() {
+		live := s.ledger.Live
+		return Refuse(dr.ReasonSpecDisagrees, "the clusters report that the application went live on %s in epoch %d, which this hub "+
+			"did not know, and %s. Nothing is ordered until you have checked where it runs. %s", live.Cluster, live.Epoch.Number,
+			cmp.Or(s.disagreement(s.knownOrders()), "the spec or the placement said otherwise"), s.choices())
+	}
+	s.ledger.HeldGeneration = 0
+	return nil
+}
+
+// confirmed reports whether a person has seen the live epoch, and wants the spec as it is.
+func (s *situation) confirmed() bool {
+	return s.ledger.Live != nil && s.DRPC.Annotations[dr.ConfirmAnnotation] == s.ledger.Live.Epoch.ID
+}
+
+// choices says how to end a wait on the spec. An edit that changes nothing can't.
+func (s *situation) choices() string {
+	live := s.ledger.Live
+	confirm := fmt.Sprintf("set the annotation %s=%s", dr.ConfirmAnnotation, live.Epoch.ID)
+	leave := fmt.Sprintf("To leave it on %s, set action Failover with failoverCluster %[1]s", live.Cluster)
+	switch target := s.target(); target {
+	case "":
+		return leave
+	case live.Cluster:
+		return fmt.Sprintf("To leave it on %s, %s", live.Cluster, confirm)
+	default:
+		return fmt.Sprintf("%s. To carry out the spec's %s to %s, %s", leave, s.DRPC.Spec.Action, target, confirm)
+	}
+}
+
+// inheritedAction holds back an action that came with the manifests of a running
+// application, as those of Ramen's users do. Protection begins all the same.
+func (s *situation) inheritedAction() *Wait {
+	if s.ledger.InheritedGeneration != s.DRPC.Generation || s.confirmed() {
+		s.ledger.InheritedGeneration = 0
+	}
+	if s.ledger.InheritedGeneration == 0 {
+		return nil
+	}
+	return Refuse(dr.ReasonSpecDisagrees, "the application is protected where it runs, on %s, and the spec's action is older than that. %s",
+		s.ledger.Live.Cluster, s.choices())
+}
+
+func (s *situation) findLineage() *Wait {
+	lineage, holder, answers := "", "", 0
+	for _, name := range s.survivors() {
+		cluster := s.Clusters[name]
+		if !cluster.answered() {
+			if cluster.Ready {
+				return s.silence(name)
+			}
+			continue
+		}
+		answers++
+		if cluster.Report == nil {
+			continue
+		}
+		order := cluster.Report.Spec.Order
+		if order.Lineage == "" {
+			return Refuse(dr.ReasonForeignGroup, "cluster %s has Ramen's VolumeReplicationGroup %s, which Lifeboat does not take over: "+
+				"disable DR in Ramen first", name, s.groupName())
+		}
+		if order.Step == dr.StepRelease || (lineage != "" && lineage != order.Lineage) {
+			return s.foreignGroup(name)
+		}
+		lineage, holder = order.Lineage, name
+	}
+	if answers == 0 {
+		return waitFor(dr.ReasonWaitingForCluster, "no cluster of the policy answers: check their links and agents")
+	}
+	if lineage == "" {
+		lineage = s.RandomID
+	} else if decided := s.Placement.Decided; len(decided) == 1 && s.Clusters[decided[0]].Absent {
+		// The application runs unprotected elsewhere, so this group is a leftover.
+		return s.foreignGroup(holder)
+	}
+	s.ledger.Lineage = lineage
+	return nil
+}
+
+func (s *situation) foreignGroup(cluster string) *Wait {
+	return Refuse(dr.ReasonForeignGroup, "cluster %s has a VolumeReplicationGroup %s from another protection of the application: "+
+		"if that has ended, delete the group there, which leaves its volumes", cluster, s.groupName())
+}
+
+func (s *situation) groupName() string {
+	return cmp.Or(s.ledger.Namespace, s.DRPC.Namespace) + "/" + s.DRPC.Name
+}
+
+// knownOrders lists every order of this lineage that a work, a report or a store shows.
+func (s *situation) knownOrders() []dr.Order {
+	var orders []dr.Order
+	for _, name := range s.members() {
+		cluster := s.Clusters[name]
+		if cluster.Sent != nil && cluster.Sent.Order.Lineage == s.ledger.Lineage {
+			orders = append(orders, cluster.Sent.Order)
+		}
+		if cluster.Report != nil && !cluster.foreign(s.ledger.Lineage) {
+			orders = append(orders, cluster.Report.Spec.Order)
+			if later := cluster.Report.Status.Superseded; later != nil {
+				orders = append(orders, dr.Order{Lineage: s.ledger.Lineage, Epoch: later.Epoch, Live: later})
+			}
+		}
+	}
+	return orders
+}
+
+func (s *situation) outdatedBy(orders []dr.Order) bool {
+	newest := s.ledger.Epoch()
+	for _, order := range orders {
+		if order.Epoch.Number >= newest.Number && order.Epoch != newest || newer(order.Live, s.ledger.Live) {
+			return true
+		}
+	}
+	return false
+}
+
+func newer(a, b *dr.Promotion) bool {
+	return a != nil && (b == nil || a.Epoch.Number > b.Epoch.Number)
+}
+
+// adopt takes the newest live promotion as its own, and exceeds every epoch with
+// one that leaves that primary as it is.
+func (s *situation) adopt(orders []dr.Order) {
+	highest, live := s.ledger.Epoch().Number, s.ledger.Live
+	for _, order := range orders {
+		highest = max(highest, order.Epoch.Number)
+		if newer(order.Live, live) {
+			live = order.Live.DeepCopy()
+		}
+	}
+	if live == nil {
+		return
+	}
+	s.ledger.Live, s.ledger.Placed, s.ledger.Run, s.ledger.ConfirmedDepartures = live, false, nil, nil
+	s.ledger.Pending = &dr.PendingPromotion{
+		Promotion:  dr.Promotion{Epoch: dr.Epoch{Number: highest + 1, ID: s.RandomID}, Cluster: live.Cluster, Cause: dr.CauseKeep},
+		Stage:      dr.StagePromoting,
+		Undeployed: true,
+	}
+	if s.disagreement(orders) != "" {
+		s.ledger.HeldGeneration = s.DRPC.Generation
+	}
+}
+
+// disagreement says what suggests a primary other than the adopted one, if anything does.
+func (s *situation) disagreement(orders []dr.Order) string {
+	live, spec := s.ledger.Live, s.DRPC.Spec
+	switch target := s.target(); {
+	case target != "" && target != live.Cluster:
+		return fmt.Sprintf("the spec asks for a %s to %s", spec.Action, target)
+	case spec.Action == "" && spec.PreferredCluster != "" && spec.PreferredCluster != live.Cluster:
+		return fmt.Sprintf("the spec has no action and prefers %s", spec.PreferredCluster)
+	case len(s.Placement.Decided) > 0 && !s.Placement.names(live.Cluster):
+		return "the placement names " + strings.Join(s.Placement.Decided, " and ")
+	}
+	for _, order := range orders {
+		mayHaveGoneLive := order.Step == dr.StepPromote && order.Epoch.Number >= live.Epoch.Number && order.Epoch != live.Epoch
+		rival := order.Live != nil && order.Live.Epoch.Number == live.Epoch.Number && order.Live.Epoch != live.Epoch
+		if mayHaveGoneLive || rival {
+			return fmt.Sprintf("another promotion, of epoch %d, may have gone live too", order.Epoch.Number)
+		}
+	}
+	return ""
+}

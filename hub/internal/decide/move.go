@@ -1,0 +1,186 @@
+package decide
+
+import (
+	"slices"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// move steers towards what the spec asks. Steering comes before progress, so
+// that a withdrawal wins over a report that arrives with it.
+func (s *situation) move() *Wait {
+	if s.DRPC.Spec.RecoveryPoint != s.ledger.UsedRecoveryPoint {
+		s.ledger.UsedRecoveryPoint = ""
+	}
+	s.noticeLostDecision()
+	for {
+		s.steer()
+		if s.ledger.Pending == nil {
+			s.ledger.Placed = s.Placement.names(s.ledger.Live.Cluster)
+			s.confirmDepartures()
+			return s.awaitStart()
+		}
+		if wait := s.progress(); wait != nil {
+			return wait
+		}
+	}
+}
+
+// noticeLostDecision takes a decision that someone else changed for an undeployment.
+// GitOps may have pruned the PVCs, so they are put back before it is mended.
+func (s *situation) noticeLostDecision() {
+	live := s.ledger.Live.Cluster
+	if !s.ledger.Placed || s.Placement.names(live) {
+		return
+	}
+	if pending := s.ledger.Pending; pending == nil || (pending.Cause == dr.CauseKeep && !pending.Undeployed) {
+		s.issue(dr.CauseKeep, live, dr.StagePromoting)
+	}
+	s.ledger.Placed, s.ledger.Pending.Undeployed = false, true
+}
+
+// steer issues a new epoch if the pending one, or its absence, is not what the
+// spec asks for. Only a failover replaces a pending epoch directly: anything
+// else first returns to the live primary.
+func (s *situation) steer() {
+	spec, pending, target := s.DRPC.Spec, s.ledger.Pending, s.target()
+	switch {
+	case target == "" || target == s.ledger.Live.Cluster:
+		s.withdraw()
+	case spec.Action == dr.ActionFailover:
+		if !pendingIs(pending, dr.CauseFailover, target) || pending.BasePoint != spec.RecoveryPoint {
+			s.issue(dr.CauseFailover, target, s.firstFailoverStage()).BasePoint = spec.RecoveryPoint
+			s.ledger.Run = s.newRun(spec.Action)
+		}
+	case pending == nil:
+		s.issue(dr.CauseRelocate, target, dr.StageChecking)
+		s.ledger.Run = s.newRun(spec.Action)
+	case !pendingIs(pending, dr.CauseRelocate, target):
+		s.withdraw()
+	}
+}
+
+func (s *situation) firstFailoverStage() dr.Stage {
+	if s.ledger.Replication.Synchronous() {
+		return dr.StageFencing
+	}
+	return dr.StagePromoting
+}
+
+func pendingIs(pending *dr.PendingPromotion, cause dr.Cause, cluster string) bool {
+	return pending != nil && pending.Cause == cause && pending.Cluster == cluster
+}
+
+// withdraw voids the pending epoch, if there is one.
+func (s *situation) withdraw() {
+	if pending := s.ledger.Pending; pending != nil && pending.Cause != dr.CauseKeep {
+		s.issue(dr.CauseKeep, s.ledger.Live.Cluster, dr.StagePromoting)
+		s.ledger.Run = nil
+	}
+}
+
+func (s *situation) issue(cause dr.Cause, cluster string, stage dr.Stage) *dr.PendingPromotion {
+	epoch := dr.Epoch{Number: s.ledger.Epoch().Number + 1, ID: s.RandomID}
+	next := &dr.PendingPromotion{Promotion: dr.Promotion{Epoch: epoch, Cluster: cluster, Cause: cause}, Stage: stage}
+	if void := s.ledger.Pending; void != nil {
+		next.Undeployed = void.Undeployed
+	}
+	if sync := s.lastSync(); sync != nil && cause == dr.CauseFailover {
+		next.NewestKnown = sync.ID
+	}
+	s.ledger.Pending, s.ledger.ConfirmedDepartures = next, nil
+	return next
+}
+
+// progress takes the pending promotion one stage further, or says what it awaits.
+func (s *situation) progress() *Wait {
+	switch s.ledger.Pending.Stage {
+	case dr.StageChecking:
+		return s.check()
+	case dr.StageDraining:
+		return s.drain()
+	case dr.StageFencing:
+		wait := s.awaitFence()
+		if wait == nil {
+			s.ledger.Pending.Stage = dr.StagePromoting
+		}
+		return wait
+	default:
+		return s.promote()
+	}
+}
+
+// check lets the application run on until nothing stands in the relocation's way.
+func (s *situation) check() *Wait {
+	pending := s.ledger.Pending
+	if _, wait := s.await(s.ledger.Live.Cluster, pending.Epoch, dr.StepHold); wait != nil {
+		return wait
+	}
+	if _, wait := s.await(pending.Cluster, pending.Epoch, dr.StepStandby); wait != nil {
+		return wait
+	}
+	if wait := s.awaitStandbys(); wait != nil {
+		return wait
+	}
+	if wait := s.awaitWarmth(pending.Cluster); wait != nil {
+		return wait
+	}
+	pending.Stage, pending.Undeployed = dr.StageDraining, true
+	return nil
+}
+
+func (s *situation) drain() *Wait {
+	pending := s.ledger.Pending
+	outcome, wait := s.await(s.ledger.Live.Cluster, pending.Epoch, dr.StepDrain)
+	if wait != nil {
+		return wait
+	}
+	if outcome.Point.Epoch() != s.ledger.Live.Epoch {
+		return Refuse(dr.ReasonNoRecoveryPoint, "cluster %s reported no final point of epoch %d: withdraw the action and check its agent",
+			s.ledger.Live.Cluster, s.ledger.Live.Epoch.Number)
+	}
+	pending.Stage, pending.BasePoint = dr.StagePromoting, outcome.Point
+	return nil
+}
+
+func (s *situation) promote() *Wait {
+	pending := s.ledger.Pending
+	outcome, wait := s.await(pending.Cluster, pending.Epoch, promotionStep(pending))
+	if wait != nil {
+		return wait
+	}
+	if wait := s.awaitFence(); wait != nil {
+		return wait
+	}
+	if pending.Cause == dr.CauseKeep {
+		if wait := s.awaitFirstWord(); wait != nil {
+			return wait
+		}
+	} else if !s.eligible(outcome.Point) {
+		return Refuse(dr.ReasonNoRecoveryPoint, "cluster %s restored point %q, which is not eligible: withdraw the action and check its agent",
+			pending.Cluster, outcome.Point)
+	}
+	if pending.Cause == dr.CauseFailover {
+		s.ledger.UsedRecoveryPoint = pending.BasePoint
+	}
+	live := pending.Promotion
+	live.BasePoint = outcome.Point
+	s.ledger.Live, s.ledger.Pending, s.ledger.Placed = &live, nil, false
+	s.ledger.Starting = s.DRPC.Spec.ProtectsObjects()
+	return nil
+}
+
+func (s *situation) eligible(point dr.PointID) bool {
+	if named := s.ledger.Pending.BasePoint; named != "" {
+		return point == named
+	}
+	return point != "" && (point == s.ledger.Live.BasePoint || point.Epoch() == s.ledger.Live.Epoch)
+}
+
+// confirmDepartures tells the primary that it still is one. The confirmation is
+// stored with the status, so it fails if an action was asked for meanwhile.
+func (s *situation) confirmDepartures() {
+	if report := s.primaryReport(); s.ledger.Placed && report != nil && report.Spec.Order.Step == dr.StepServe {
+		s.ledger.ConfirmedDepartures = slices.Clone(report.Status.Departures)
+	}
+}

@@ -1,0 +1,134 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// orders lists the orders that differ from those sent, the primary's first.
+func (s *situation) orders() []Order {
+	if s.ledger.Lineage == "" || s.ledger.Teardown == dr.TeardownRemoving {
+		return nil
+	}
+	var orders []Order
+	for _, member := range s.ledger.Clusters {
+		spec := s.groupSpec(member)
+		if !s.mustSend(member.Name, spec) {
+			continue
+		}
+		at := len(orders)
+		if spec.ReplicationState == dr.Primary {
+			at = 0
+		}
+		orders = slices.Insert(orders, at, Order{Cluster: member.Name, Spec: spec})
+	}
+	return orders
+}
+
+func (s *situation) mustSend(name string, spec dr.VolumeReplicationGroupSpec) bool {
+	cluster := s.Clusters[name]
+	switch {
+	case cluster.foreign(s.ledger.Lineage):
+		return false
+	case s.ledger.Teardown != "" && (cluster.Lost || !s.involved(name)):
+		return false
+	case cluster.Report != nil && cluster.Report.Spec.Order.Epoch.Number > spec.Order.Epoch.Number:
+		return false
+	case cluster.Sent == nil:
+		// Until the cluster has answered, a work could overwrite someone else's group.
+		return cluster.answered()
+	case cluster.Sent.Order.Lineage == s.ledger.Lineage && cluster.Sent.Order.Epoch.Number > spec.Order.Epoch.Number:
+		// The order of a void epoch stands until the next one is live.
+		return false
+	default:
+		return !equality.Semantic.DeepEqual(*cluster.Sent, spec)
+	}
+}
+
+func (s *situation) groupSpec(member dr.PolicyCluster) dr.VolumeReplicationGroupSpec {
+	spec := dr.VolumeReplicationGroupSpec{
+		PVCSelector:      s.DRPC.Spec.PVCSelector,
+		ReplicationState: dr.Secondary,
+		Async:            s.ledger.Replication,
+		Order:            s.order(member.Name),
+	}
+	if s.ledger.Replication.Synchronous() {
+		spec.Sync = &dr.Synchronous{}
+	}
+	if s.DRPC.Spec.ProtectsObjects() {
+		spec.ProtectedNamespaces = s.DRPC.Spec.ProtectedNamespaces
+		spec.KubeObjectProtection = cmp.Or(s.DRPC.Spec.KubeObjectProtection, &dr.KubeObjectProtection{})
+	}
+	spec.Order.LocalStore = member.S3ProfileName
+	for _, cluster := range s.ledger.Clusters {
+		if !slices.Contains(spec.S3Profiles, cluster.S3ProfileName) {
+			spec.S3Profiles = append(spec.S3Profiles, cluster.S3ProfileName)
+		}
+	}
+	switch spec.Order.Step {
+	case dr.StepServe, dr.StepHold, dr.StepPromote, dr.StepKeep:
+		spec.ReplicationState = dr.Primary
+	case dr.StepRelease:
+		if s.ledger.Live != nil && s.ledger.Live.Cluster == member.Name {
+			spec.ReplicationState = dr.Primary
+		}
+	}
+	spec.Action = s.actionOf(spec.Order.Epoch)
+	return spec
+}
+
+// order gives a cluster the live epoch's order, unless the pending one needs it.
+// So a failover's source hears nothing until the target is live.
+func (s *situation) order(cluster string) dr.Order {
+	live, pending := s.ledger.Live, s.ledger.Pending
+	order := dr.Order{Lineage: s.ledger.Lineage, Live: live, Step: dr.StepSurvey}
+	if live != nil {
+		order.Epoch, order.Step = live.Epoch, dr.StepStandby
+		if cluster == live.Cluster {
+			order.Step, order.ConfirmedDepartures = dr.StepServe, s.ledger.ConfirmedDepartures
+		}
+	}
+	switch {
+	case s.ledger.Teardown != "":
+		order.Epoch, order.Step = s.ledger.Epoch(), dr.StepRelease
+	case pending == nil:
+	case cluster == pending.Cluster:
+		order.Epoch = pending.Epoch
+		if pending.Stage == dr.StagePromoting {
+			order.Step, order.Point, order.NewestKnown = promotionStep(pending), pending.BasePoint, pending.NewestKnown
+		}
+	case cluster == live.Cluster && pending.Cause == dr.CauseRelocate:
+		order.Epoch, order.Step = pending.Epoch, dr.StepDrain
+		if pending.Stage == dr.StageChecking {
+			order.Step = dr.StepHold
+		}
+	}
+	return order
+}
+
+func promotionStep(pending *dr.PendingPromotion) dr.Step {
+	if pending.Cause == dr.CauseKeep {
+		return dr.StepKeep
+	}
+	return dr.StepPromote
+}
+
+// actionOf names the action that an epoch belongs to. Withdrawing belongs to a
+// relocation if that had already undeployed the application.
+func (s *situation) actionOf(epoch dr.Epoch) dr.Action {
+	promotion := s.ledger.Live
+	if pending := s.ledger.Pending; pending != nil && pending.Epoch == epoch {
+		if pending.Cause == dr.CauseKeep && pending.Undeployed {
+			return dr.ActionRelocate
+		}
+		promotion = &pending.Promotion
+	}
+	if promotion == nil {
+		return ""
+	}
+	return map[dr.Cause]dr.Action{dr.CauseFailover: dr.ActionFailover, dr.CauseRelocate: dr.ActionRelocate}[promotion.Cause]
+}

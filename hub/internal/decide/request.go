@@ -1,0 +1,124 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// Ramen's annotations that change how volumes are replicated.
+const (
+	consistencyGroupsAnnotation = "drplacementcontrol.ramendr.openshift.io/is-cg-enabled"
+	forceVolSyncAnnotation      = "drplacementcontrol.ramendr.openshift.io/use-volsync-for-pvc-protection"
+)
+
+// target is the cluster that the spec's action asks for, or empty with no action.
+func (s *situation) target() string {
+	switch s.DRPC.Spec.Action {
+	case dr.ActionFailover:
+		return s.DRPC.Spec.FailoverCluster
+	case dr.ActionRelocate, dr.ActionFailback:
+		return s.home()
+	default:
+		return ""
+	}
+}
+
+// home is where a relocation goes.
+func (s *situation) home() string {
+	home := cmp.Or(s.DRPC.Spec.PreferredCluster, s.DRPC.Status.PreferredDecision.ClusterName)
+	if home == "" && s.ledger != nil && s.ledger.Live != nil {
+		return s.ledger.Live.Cluster
+	}
+	return home
+}
+
+// refusal says why the spec can't be acted on. Nothing advances meanwhile.
+func (s *situation) refusal() *Wait {
+	return cmp.Or(unsupportedField(s.DRPC), s.Refusal, s.unknownCluster(), s.impossibleAction())
+}
+
+func unsupportedField(drpc *dr.DRPlacementControl) *Wait {
+	unsupported := func(field string) *Wait {
+		return Refuse(dr.ReasonUnsupportedField, "%s is not supported: remove it", field)
+	}
+	spec := drpc.Spec
+	if _, err := metav1.LabelSelectorAsSelector(&spec.PVCSelector); err != nil {
+		return Refuse(dr.ReasonInvalidSpec, "spec.pvcSelector is not valid (%v): delete this object and apply it with a valid one", err)
+	}
+	objects := cmp.Or(spec.KubeObjectProtection, &dr.KubeObjectProtection{})
+	if _, err := metav1.LabelSelectorAsSelector(objects.KubeObjectSelector); err != nil {
+		return Refuse(dr.ReasonInvalidSpec, "spec.kubeObjectProtection.kubeObjectSelector is not valid (%v): correct it", err)
+	}
+	switch {
+	case spec.DryRun && (drpc.Status.Protection == nil || drpc.Status.Protection.Live == nil):
+		return Refuse(dr.ReasonUnsupportedField, "spec.dryRun needs an application that is protected already: remove it together with spec.action")
+	case !spec.VolSyncSpec.Empty():
+		return unsupported("spec.volSyncSpec")
+	case spec.RetainNamespaceSCCAcrossPeers:
+		return unsupported("spec.retainNamespaceSCCAcrossPeers")
+	case drpc.Annotations[consistencyGroupsAnnotation] == "true":
+		return unsupported("the annotation " + consistencyGroupsAnnotation)
+	case drpc.Annotations[forceVolSyncAnnotation] == "true":
+		return unsupported("the annotation " + forceVolSyncAnnotation)
+	case objects.RecipeRef != nil:
+		return Refuse(dr.ReasonUnsupportedField, "spec.kubeObjectProtection.recipeRef is not supported: replace it by kubeObjectSelector and hooks")
+	case len(objects.RecipeParameters) > 0:
+		return unsupported("spec.kubeObjectProtection.recipeParameters")
+	default:
+		return nil
+	}
+}
+
+func (s *situation) unknownCluster() *Wait {
+	spec, members := s.DRPC.Spec, s.members()
+	for _, named := range []struct{ field, cluster string }{
+		{"spec.failoverCluster", spec.FailoverCluster},
+		{"spec.preferredCluster", spec.PreferredCluster},
+	} {
+		// A slip in a field that a failover doesn't use must not stand in its way.
+		unused := spec.Action == dr.ActionFailover && named.field == "spec.preferredCluster"
+		if named.cluster != "" && !unused && !slices.Contains(members, named.cluster) {
+			return Refuse(dr.ReasonClusterNotInPolicy, "%s %q is not in DRPolicy %q: set it to one of %s",
+				named.field, named.cluster, spec.DRPolicyRef.Name, strings.Join(members, ", "))
+		}
+	}
+	return nil
+}
+
+func (s *situation) impossibleAction() *Wait {
+	spec, target := s.DRPC.Spec, s.target()
+	if spec.Action == dr.ActionFailback && target != "" && target == spec.FailoverCluster {
+		return Refuse(dr.ReasonFailbackRefused,
+			"Failback would go to %s, which is also the failoverCluster: set spec.preferredCluster to the cluster to return to", target)
+	}
+	if s.ledger == nil || s.ledger.Live == nil {
+		return nil
+	}
+	source := s.ledger.Live.Cluster
+	switch {
+	case target == "" || target == source:
+		return nil
+	case s.Clusters[target].Lost:
+		return Refuse(dr.ReasonClusterLost, "cluster %s is declared lost: choose another, or clear spec.lost of its DRCluster", target)
+	case s.Clusters[target].Fencing:
+		return fencedOff(target)
+	case spec.Action != dr.ActionFailover && s.Clusters[source].Fencing:
+		return Refuse(dr.ReasonClusterFenced, "a relocation needs its source %s, which is fenced: use action Failover, or unfence it", source)
+	case spec.Action != dr.ActionFailover && s.Clusters[source].Lost:
+		return Refuse(dr.ReasonClusterLost, "a relocation needs its source %s, which is declared lost: use action Failover", source)
+	case spec.Action == dr.ActionFailover && spec.RecoveryPoint != "" && spec.RecoveryPoint == s.ledger.UsedRecoveryPoint:
+		return Refuse(dr.ReasonInvalidSpec,
+			"spec.recoveryPoint %s is left from an earlier failover: remove it to start from the newest point", spec.RecoveryPoint)
+	default:
+		return nil
+	}
+}
+
+func fencedOff(cluster string) *Wait {
+	return Refuse(dr.ReasonClusterFenced, "cluster %s is fenced: choose another, or set spec.clusterFence of its DRCluster to Unfenced", cluster)
+}

@@ -1,0 +1,39 @@
+// Package directlink does, from the hub, what a klusterlet and a view server
+// would do on a spoke, for each cluster that the provider engages.
+package directlink
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
+	"sigs.k8s.io/multicluster-runtime/pkg/multicluster"
+
+	"github.com/lifeboat-dr/lifeboat/hub/applier"
+	"github.com/lifeboat-dr/lifeboat/pkg/viewserver"
+)
+
+// +kubebuilder:rbac:groups=view.open-cluster-management.io,resources=managedclusterviews/status,verbs=update
+
+type links struct{ hub cluster.Cluster }
+
+// Setup makes the manager apply the works and serve the views of engaged clusters.
+func Setup(mgr mcmanager.Manager) error {
+	return mgr.Add(links{hub: mgr.GetLocalManager()})
+}
+
+// Start has nothing to do until a cluster is engaged.
+func (links) Start(context.Context) error { return nil }
+
+// Engage never blocks, and gives each cluster workers of its own until ctx ends.
+func (l links) Engage(ctx context.Context, name multicluster.ClusterName, spoke cluster.Cluster) error {
+	for _, serve := range []func(context.Context, cluster.Cluster, cluster.Cluster, string) error{applier.Serve, viewserver.Serve} {
+		go func() {
+			if err := serve(ctx, l.hub, spoke, name.String()); err != nil && ctx.Err() == nil {
+				log.FromContext(ctx).Error(err, "The direct link stopped")
+			}
+		}()
+	}
+	return nil
+}

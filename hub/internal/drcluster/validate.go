@@ -1,0 +1,25 @@
+package drcluster
+
+import (
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+)
+
+const reasonInvalidCIDR = "InvalidCIDR"
+
+func validate(f *fleet.Fleet, cluster *ramendrv1.DRCluster) verdict.Verdict {
+	if problem := checkRanges(cluster.Spec.CIDRs, nil); problem != "" {
+		return verdict.False(reasonInvalidCIDR, "%s", problem)
+	}
+	if known := f.CheckCluster(cluster.Name); !known.IsTrue() {
+		return known
+	}
+	// The message names the bucket, so an earlier success with another does not count.
+	valid := verdict.True(fleet.ReasonSucceeded, "The cluster is usable with BackupBucket %s", cluster.Spec.S3ProfileName)
+	accepted := verdict.Of(cluster.Status.Conditions, ramendrv1.ConditionValidated) == valid
+	if bucket := f.CheckBucket(cluster.Spec.S3ProfileName, accepted); !bucket.IsTrue() {
+		return bucket
+	}
+	return valid
+}

@@ -1,0 +1,48 @@
+package drpc
+
+import (
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// maxNote is the API server's limit on an Event's text.
+const maxNote = 1024
+
+// announce records an Event for a new phase, a new refusal and a loss of protection.
+func (r *reconciler) announce(ctx context.Context, drpc *dr.DRPlacementControl, before dr.DRPlacementControlStatus) {
+	record := func(eventType, reason, note string) {
+		log.FromContext(ctx).Info(note, "reason", reason)
+		r.recorder.Eventf(drpc, nil, eventType, reason, "Reconcile", "%s", strings.ToValidUTF8(note[:min(len(note), maxNote)], ""))
+	}
+	status := drpc.Status
+	available := meta.FindStatusCondition(status.Conditions, dr.ConditionAvailable)
+	wasAvailable := meta.FindStatusCondition(before.Conditions, dr.ConditionAvailable)
+	switch {
+	case status.Progression == dr.ProgressionPaused:
+		if before.Progression != dr.ProgressionPaused || wasAvailable == nil || wasAvailable.Reason != available.Reason {
+			record(corev1.EventTypeWarning, available.Reason, available.Message)
+		}
+	case status.Phase != before.Phase:
+		record(corev1.EventTypeNormal, string(status.Phase), available.Message)
+	}
+	protected := meta.FindStatusCondition(status.Conditions, dr.ConditionProtected)
+	wasProtected := meta.FindStatusCondition(before.Conditions, dr.ConditionProtected)
+	if wasProtected != nil && wasProtected.Reason != protected.Reason && isFault(dr.Reason(protected.Reason)) {
+		record(corev1.EventTypeWarning, protected.Reason, protected.Message)
+	}
+}
+
+func isFault(reason dr.Reason) bool {
+	switch reason {
+	case dr.ReasonPVCConflict, dr.ReasonUnsupportedPVC, dr.ReasonStorageFailed, dr.ReasonStoreFailed, dr.ReasonSyncOverdue, dr.ReasonAgentError:
+		return true
+	default:
+		return false
+	}
+}

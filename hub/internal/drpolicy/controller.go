@@ -1,0 +1,65 @@
+// Package drpolicy says whether each DRPolicy is usable, and holds one that is in use.
+package drpolicy
+
+import (
+	"context"
+
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
+)
+
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drpolicies;drpolicies/status,verbs=patch
+
+// Finalizer is on a policy only while a DRPlacementControl refers to it.
+const Finalizer = "drpolicies.ramendr.openshift.io/ramen"
+
+type reconciler struct {
+	hub       client.Client
+	publisher verdict.Publisher
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager) error {
+	all := fleet.EnqueueFrom(mgr.GetClient(), func(f *fleet.Fleet) (names []string) {
+		for _, policy := range f.Policies {
+			names = append(names, policy.Name)
+		}
+		return names
+	})
+	return builder.ControllerManagedBy(mgr).Named("drpolicy").WithOptions(control.Options()).
+		For(&ramendrv1.DRPolicy{}).
+		Watches(&clusterv1.ManagedCluster{}, all, fleet.WhenAddedOrDeleted()).
+		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.WhenAddedOrDeleted()).
+		Watches(&ramendrv1.DRCluster{}, all, builder.WithPredicates(predicate.Or(fleet.Changes(client.Object.GetGeneration), fleet.Changes(client.Object.GetAnnotations)))).
+		Watches(&lifeboatv1.BackupBucket{}, all).
+		Complete(&reconciler{hub: mgr.GetClient(), publisher: verdict.NewPublisher(mgr, ramendrv1.ConditionValidated)})
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &ramendrv1.DRPolicy{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
+		return control.Result(0, client.IgnoreNotFound(err))
+	}
+	f, err := fleet.Read(ctx, r.hub)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	users := usersOf(f, stored.Name)
+	if err := fleet.Hold(ctx, r.hub, stored, Finalizer, len(users) > 0); err != nil || (stored.DeletionTimestamp != nil && len(users) == 0) {
+		return control.Result(0, client.IgnoreNotFound(err))
+	}
+	policy := stored.DeepCopy()
+	var validated verdict.Verdict
+	policy.Status.Clusters, validated = judge(f, stored, users)
+	return control.Result(0, r.publisher.Publish(ctx, stored, policy, &policy.Status.Conditions, validated))
+}

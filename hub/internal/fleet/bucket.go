@@ -1,0 +1,58 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// KeeperOf names the cluster that looks after a bucket, which may be nil. It is empty if there is none.
+func KeeperOf(bucket *lifeboatv1.BackupBucket) string {
+	if bucket == nil || bucket.Status.Keeper == nil {
+		return ""
+	}
+	return bucket.Status.Keeper.Cluster
+}
+
+// BucketUsers returns, for each bucket, the objects that refer to it, in order.
+func (f *Fleet) BucketUsers() map[string][]string {
+	users := map[string][]string{}
+	add := func(user string, group ...ramendrv1.PolicyCluster) {
+		for bucket := range storesOf(group) {
+			users[bucket] = append(users[bucket], user)
+		}
+	}
+	for name, drCluster := range f.DRClusters {
+		add("DRCluster "+name, ramendrv1.PolicyCluster{S3ProfileName: drCluster.Spec.S3ProfileName})
+	}
+	for i := range f.Policies {
+		add("DRPolicy "+f.Policies[i].Name, f.Members(&f.Policies[i])...)
+	}
+	for i := range f.Applications {
+		application := &f.Applications[i]
+		add("DRPlacementControl "+application.Namespace+"/"+application.Name, ProtectedOn(application)...)
+	}
+	f.eachUse(func(kind, namespace, name string, use Use) {
+		users[use.Bucket] = append(users[use.Bucket], kind+" "+namespace+"/"+name)
+	})
+	for _, names := range users {
+		slices.Sort(names)
+	}
+	return users
+}
+
+// Hold keeps a finalizer on an object for as long as it is used. It changes the object.
+func Hold(ctx context.Context, hub client.Client, object client.Object, finalizer string, used bool) error {
+	before, _ := object.DeepCopyObject().(client.Object)
+	switch {
+	case used && object.GetDeletionTimestamp() == nil && controllerutil.AddFinalizer(object, finalizer),
+		!used && controllerutil.RemoveFinalizer(object, finalizer):
+		return hub.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+// Package outcome turns a task's reports into the status, conditions and Events of a Backup or a Restore.
+package outcome
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/task"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+)
+
+const (
+	// MaxWarnings is how many a status holds.
+	MaxWarnings = 50
+	maxMessage  = 8192
+)
+
+// End gives a run a final phase that no agent has reported.
+func End(run *lifeboatv1.Run, phase lifeboatv1.Phase, message string, now time.Time) {
+	run.Phase, run.Message, run.Progress.Step = phase, clip(message), ""
+	run.CompletionTime = new(metav1.NewTime(now))
+}
+
+// Absorb takes a report in. A phase never goes back, and a final one never changes.
+func Absorb(run *lifeboatv1.Run, report task.Report, now time.Time) {
+	if run.Phase.Final() {
+		return
+	}
+	heard := report.Status.Run
+	run.StartTime, run.Progress, run.Member = cmp.Or(heard.StartTime, run.StartTime), cmp.Or(heard.Progress, run.Progress), cmp.Or(heard.Member, run.Member)
+	for _, warning := range heard.Warnings {
+		if len(run.Warnings) < MaxWarnings && !slices.Contains(run.Warnings, warning) {
+			run.Warnings = append(run.Warnings, warning)
+		}
+	}
+	if heard.Phase.Final() {
+		End(run, heard.Phase, heard.Message, now)
+		run.CompletionTime = cmp.Or(heard.CompletionTime, run.CompletionTime)
+		return
+	}
+	if heard.Phase == lifeboatv1.PhaseInProgress {
+		run.Phase, run.Member = heard.Phase, heard.Member
+	}
+	run.Message = clip(cmp.Or(report.Waiting, heard.Message))
+}
+
+// clip keeps a message within what a condition holds.
+func clip(message string) string {
+	return strings.ToValidUTF8(message[:min(len(message), maxMessage)], "")
+}
+
+// Conditions derives Failed and Scheduled from a run. A database's run has Scheduled even while it has no member.
+func Conditions(conditions *[]metav1.Condition, run lifeboatv1.Run, database bool, generation int64) {
+	switch {
+	case run.Phase == lifeboatv1.PhaseCompleted:
+		verdict.False(string(run.Phase), "All that was asked for is done").Set(conditions, lifeboatv1.ConditionFailed, generation)
+	case run.Phase.Final():
+		verdict.True(string(run.Phase), "%s", cmp.Or(run.Message, string(run.Phase))).Set(conditions, lifeboatv1.ConditionFailed, generation)
+	}
+	switch {
+	case run.Member != nil:
+		verdict.True("MemberChosen", "Runs in container %s of pod %s/%s", run.Member.Container, run.Member.Namespace, run.Member.Pod).
+			Set(conditions, lifeboatv1.ConditionScheduled, generation)
+	case database && run.Phase == lifeboatv1.PhaseInProgress:
+		verdict.False("WaitingForMember", "%s", cmp.Or(run.Message, run.Progress.Step, "Waiting for a ready member of the database")).
+			Set(conditions, lifeboatv1.ConditionScheduled, generation)
+	}
+}

@@ -1,0 +1,118 @@
+// Package outlook answers an operator's questions about an application, with no I/O: where
+// it runs, whether it can fail over now, what that would lose, and what it waits for.
+package outlook
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// Outlook is what an application's status means. Its texts may quote users' own.
+type Outlook struct {
+	// Cluster is the live primary, if there is one yet.
+	Cluster string `json:"cluster,omitempty"`
+	// MovingTo is the target of an action that is not yet live.
+	MovingTo string   `json:"movingTo,omitempty"`
+	Failover Failover `json:"failover"`
+	Loss     Loss     `json:"loss"`
+	// WaitingFor is nil for an application that is settled and protected.
+	WaitingFor *Wait `json:"waitingFor,omitempty"`
+}
+
+// Loss is what a failover to the newest point would lose.
+type Loss struct {
+	// Nothing holds where the clusters share their storage.
+	Nothing bool `json:"nothing,omitempty"`
+	// After is the moment after which writes are lost. It is nil if no point is known.
+	After *metav1.Time `json:"after,omitempty"`
+	// Age is the time since then. Less is lost if the primary has stopped writing.
+	Age metav1.Duration `json:"age,omitzero"`
+}
+
+// String is "nothing", "unknown" or a span such as "12s".
+func (l Loss) String() string {
+	switch {
+	case l.Nothing:
+		return "nothing"
+	case l.After == nil:
+		return "unknown"
+	default:
+		return duration.HumanDuration(l.Age.Duration)
+	}
+}
+
+// LossSince is the loss of going back to a point that was captured then.
+func LossSince(captured *metav1.Time, now time.Time) Loss {
+	if captured == nil {
+		return Loss{}
+	}
+	return Loss{After: captured, Age: metav1.Duration{Duration: max(0, now.Sub(captured.Time)).Truncate(time.Second)}}
+}
+
+// Wait is the first thing that an application lacks.
+type Wait struct {
+	Reason  dr.Reason `json:"reason"`
+	Message string    `json:"message"`
+	// OnPerson means that nothing happens until a person acts.
+	OnPerson bool `json:"onPerson,omitempty"`
+}
+
+// ReasonNotAcknowledged means that the hub manager has yet to see the spec.
+const ReasonNotAcknowledged dr.Reason = "NotAcknowledged"
+
+// Of derives an application's outlook. Sites may be nil, as for a user who can't read clusters.
+func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Outlook {
+	o := Outlook{Failover: FailoverTo(drpc, sites, ""), Loss: LossSince(drpc.Status.LastGroupSyncTime, now), WaitingFor: WaitOf(drpc)}
+	ledger := drpc.Status.Protection
+	if ledger == nil {
+		return o
+	}
+	if ledger.Live != nil {
+		o.Cluster = ledger.Live.Cluster
+		if ledger.Replication.Synchronous() {
+			o.Loss = Loss{Nothing: true}
+		}
+	}
+	if ledger.Pending != nil && ledger.Pending.Cluster != o.Cluster {
+		o.MovingTo = ledger.Pending.Cluster
+	}
+	return o
+}
+
+// WaitOf says what an application waits for, or nil.
+func WaitOf(drpc *dr.DRPlacementControl) *Wait {
+	status := &drpc.Status
+	if status.ObservedGeneration != drpc.Generation {
+		return &Wait{Reason: ReasonNotAcknowledged, Message: "the hub manager has not seen the latest edit yet"}
+	}
+	wait := cmp.Or(lack(drpc, dr.ConditionAvailable), lack(drpc, dr.ConditionPeerReady), lack(drpc, dr.ConditionProtected))
+	if wait != nil {
+		wait.OnPerson = status.Progression == dr.ProgressionPaused || status.Progression == dr.ProgressionWaitOnUserToCleanUp ||
+			wait.Reason == dr.ReasonWaitingForFencing
+	}
+	return wait
+}
+
+func lack(drpc *dr.DRPlacementControl, conditionType string) *Wait {
+	condition := meta.FindStatusCondition(drpc.Status.Conditions, conditionType)
+	if condition == nil || condition.Status == metav1.ConditionTrue {
+		return nil
+	}
+	return &Wait{Reason: dr.Reason(condition.Reason), Message: condition.Message}
+}
+
+// Standbys names the application's clusters other than its live primary.
+func Standbys(drpc *dr.DRPlacementControl) []string {
+	ledger := drpc.Status.Protection
+	if ledger == nil || ledger.Live == nil {
+		return nil
+	}
+	return slices.DeleteFunc(dr.ClusterNames(ledger.Clusters), func(name string) bool { return name == ledger.Live.Cluster })
+}

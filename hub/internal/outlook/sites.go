@@ -1,0 +1,51 @@
+package outlook
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// Site is what the hub knows of a cluster. The zero value knows nothing.
+type Site struct {
+	// Heard and Silent say whether the hub hears its agent.
+	Heard, Silent bool
+	Lost          bool
+	// Fenced is certain, and MayBeFenced also holds while a fence is raised or lifted.
+	Fenced, MayBeFenced bool
+}
+
+// Sites are clusters by name.
+type Sites map[string]Site
+
+// SitesOf sums up the hub's clusters.
+func SitesOf(clusters []clusterv1.ManagedCluster, drClusters []dr.DRCluster) Sites {
+	sites := Sites{}
+	for i := range clusters {
+		heard := meta.IsStatusConditionTrue(clusters[i].Status.Conditions, lifeboatv1.ConditionAgentReady)
+		sites[clusters[i].Name] = Site{Heard: heard, Silent: !heard}
+	}
+	for i := range drClusters {
+		cluster := &drClusters[i]
+		site := sites[cluster.Name]
+		site.Lost, site.Fenced, site.MayBeFenced = cluster.Spec.Lost, cluster.Fenced(), cluster.MayBeFenced()
+		sites[cluster.Name] = site
+	}
+	return sites
+}
+
+// Obstacle says why nothing can move to the cluster, or is empty.
+func (s Site) Obstacle() string {
+	switch {
+	case s.Lost:
+		return "is declared lost"
+	case s.MayBeFenced:
+		return "is fenced"
+	case s.Silent:
+		return "does not answer"
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,137 @@
+// Package plan moves the applications of a whole cluster, by the edits that a person would make.
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/outcome"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/validate"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=drplans,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=lifeboat.io,resources=drplans/status,verbs=patch
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols,verbs=get;list;watch;patch
+
+// idAnnotation tells the YAML of an earlier DRPlan, which would empty a cluster once more.
+const idAnnotation = "lifeboat.io/plan-id"
+
+type reconciler struct {
+	hub       client.Client
+	admins    tenancy.Admins
+	announcer outcome.Announcer
+	publisher verdict.Publisher
+}
+
+// Setup adds the controller and its metrics to the hub's manager.
+func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
+	r := &reconciler{hub: mgr.GetClient(), admins: admins, publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionFailed)}
+	if r.announcer, err = outcome.NewAnnouncer(mgr, "plan"); err != nil {
+		return err
+	}
+	return errors.Join(
+		ctrlmetrics.Registry.Register(collector{mgr.GetCache()}),
+		builder.ControllerManagedBy(mgr).Named("drplan").WithOptions(control.Options()).
+			For(&lifeboatv1.DRPlan{}).
+			Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.running)).
+			Complete(r),
+	)
+}
+
+func (r *reconciler) running(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
+	var plans lifeboatv1.DRPlanList
+	if err := r.hub.List(ctx, &plans, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "Listing DRPlans")
+	}
+	for i := range plans.Items {
+		if !plans.Items[i].Status.Phase.Final() {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&plans.Items[i])})
+		}
+	}
+	return requests
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &lifeboatv1.DRPlan{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil || stored.Status.Phase.Final() || stored.DeletionTimestamp != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	plan := stored.DeepCopy()
+	if !metav1.HasAnnotation(plan.ObjectMeta, idAnnotation) && plan.Status.Phase == "" {
+		metav1.SetMetaDataAnnotation(&plan.ObjectMeta, idAnnotation, string(plan.UID))
+		return control.Result(0, client.IgnoreNotFound(r.patch(ctx, stored, plan)))
+	}
+	f, err := r.observe(ctx, plan)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	next := decide(plan, f)
+	plan.Status = next.status
+	outcome.Conditions(&plan.Status.Conditions, runOf(plan), false, plan.Generation)
+	if err := outcome.Store(ctx, r.hub, stored, plan); err != nil {
+		return control.Result(0, client.IgnoreNotFound(err))
+	}
+	r.announcer.Announce(plan, plan.Spec.From, runOf(stored), runOf(plan))
+	return control.Result(next.again, r.order(ctx, plan, next.edits))
+}
+
+func (r *reconciler) observe(ctx context.Context, plan *lifeboatv1.DRPlan) (facts, error) {
+	var (
+		applications dr.DRPlacementControlList
+		clusters     dr.DRClusterList
+	)
+	f := facts{tenant: validate.Tenant(r.admins, plan.Namespace), lost: map[string]bool{}, now: time.Now()}
+	err := errors.Join(
+		r.hub.List(ctx, &applications, client.InNamespace(f.tenant), client.UnsafeDisableDeepCopy),
+		r.hub.List(ctx, &clusters, client.UnsafeDisableDeepCopy),
+	)
+	f.applications = applications.Items
+	for i := range clusters.Items {
+		f.lost[clusters.Items[i].Name] = clusters.Items[i].Spec.Lost
+	}
+	return f, err
+}
+
+// order makes every edit that it can: one that is refused holds up no other.
+func (r *reconciler) order(ctx context.Context, plan *lifeboatv1.DRPlan, edits []edit) (failures error) {
+	for _, e := range edits {
+		edited := e.drpc.DeepCopy()
+		edited.Spec = *e.spec
+		err := client.IgnoreNotFound(r.patch(ctx, e.drpc, edited))
+		switch {
+		case err == nil:
+			r.publisher.Announce(edited, verdict.True("Planned", "DRPlan %s/%s edited the spec, to empty cluster %s", plan.Namespace, plan.Name, plan.Spec.From))
+		case !control.IsStale(err):
+			err = fmt.Errorf("editing DRPlacementControl %s: %w", client.ObjectKeyFromObject(edited), err)
+			r.publisher.Announce(plan, verdict.False("EditRefused", "%v", err))
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
+}
+
+// patch loses to any write since before was read, such as a person's.
+func (r *reconciler) patch(ctx context.Context, before, after client.Object) error {
+	return r.hub.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+func runOf(plan *lifeboatv1.DRPlan) lifeboatv1.Run {
+	status := &plan.Status
+	return lifeboatv1.Run{Phase: status.Phase, Message: status.Message, StartTime: status.StartTime, CompletionTime: status.CompletionTime}
+}

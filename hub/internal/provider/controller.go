@@ -1,0 +1,139 @@
+package provider
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
+)
+
+// +kubebuilder:rbac:groups=cluster.open-cluster-management.io,resources=managedclusters/status,verbs=patch
+
+// Reasons of a directly linked cluster's Available condition.
+const (
+	reasonConnected   = "DirectLinkUp"
+	reasonUnreachable = "DirectLinkDown"
+	reasonRefused     = "DirectLinkRefused"
+	reasonInvalid     = "DirectLinkInvalid"
+	reasonRemoved     = "DirectLinkRemoved"
+)
+
+type reconciler struct {
+	hub       client.Client
+	secrets   *keyring.Keyring
+	publisher verdict.Publisher
+	// ensure runs a link that outlives the pass.
+	ensure func(cluster, kubeconfig string) verdict.Verdict
+	drop   func(cluster string)
+}
+
+// Setup adds the controller that starts and stops links. They end with ctx.
+func (p *Provider) Setup(ctx context.Context, mgr mcmanager.Manager, secrets *keyring.Keyring) error {
+	local := mgr.GetLocalManager()
+	changes := make(chan event.GenericEvent)
+	w := wiring{scheme: local.GetScheme(), aware: mgr, changed: func(cluster string) {
+		select {
+		case changes <- event.GenericEvent{Object: &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: cluster}}}:
+		case <-ctx.Done():
+		}
+	}}
+	r := &reconciler{
+		hub: local.GetClient(), secrets: secrets, drop: p.drop,
+		publisher: verdict.NewPublisher(local, clusterv1.ManagedClusterConditionAvailable),
+		ensure:    func(cluster, kubeconfig string) verdict.Verdict { return p.ensure(ctx, w, cluster, kubeconfig) },
+	}
+	return builder.ControllerManagedBy(local).Named("link").WithOptions(control.Options()).
+		For(&clusterv1.ManagedCluster{}).
+		Watches(keyring.Watched(), fleet.Enqueue(r.clustersUsing)).
+		WatchesRawSource(source.Channel(changes, &handler.EnqueueRequestForObject{})).
+		Complete(r)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &clusterv1.ManagedCluster{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
+		if apierrors.IsNotFound(err) {
+			r.drop(request.Name)
+		}
+		return control.Result(0, client.IgnoreNotFound(err))
+	}
+	health, err := r.connect(ctx, stored)
+	if err != nil || health == (verdict.Verdict{}) {
+		return control.Result(0, err)
+	}
+	managed := stored.DeepCopy()
+	return control.Result(0, r.publisher.Publish(ctx, stored, managed, &managed.Status.Conditions, health))
+}
+
+// connect returns the zero Verdict when the condition is to be left as it is.
+func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedCluster) (verdict.Verdict, error) {
+	if !fleet.HasDirectLink(managed) {
+		r.drop(managed.Name)
+		return afterRemoval(managed), nil
+	}
+	kubeconfig, fault, err := r.kubeconfig(ctx, secretOf(managed))
+	switch {
+	case err != nil:
+		return verdict.Verdict{}, err
+	case kubeconfig == "":
+		r.drop(managed.Name)
+		return fault, nil
+	}
+	return r.ensure(managed.Name, kubeconfig), nil
+}
+
+func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretReference) (kubeconfig string, fault verdict.Verdict, err error) {
+	if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		return "", verdict.False(reasonInvalid, "The annotation %s must be the bare name of a Secret in namespace %s",
+			lifeboatv1.AnnotationKubeconfigSecret, r.secrets.Locate(ref).Namespace), nil
+	}
+	data, err := r.secrets.Data(ctx, ref)
+	if apierrors.IsNotFound(err) {
+		return "", verdict.False(reasonInvalid, "Secret %s does not exist: create it with the cluster's kubeconfig in the entry %q",
+			r.secrets.Locate(ref), lifeboatv1.SecretKubeconfig), nil
+	}
+	return string(data[lifeboatv1.SecretKubeconfig]),
+		verdict.False(reasonInvalid, "Secret %s has no entry %q: add it", r.secrets.Locate(ref), lifeboatv1.SecretKubeconfig), err
+}
+
+// afterRemoval withdraws our last word on a cluster, and leaves anyone else's.
+func afterRemoval(managed *clusterv1.ManagedCluster) verdict.Verdict {
+	switch verdict.Of(managed.Status.Conditions, clusterv1.ManagedClusterConditionAvailable).Reason {
+	case reasonConnected, reasonUnreachable, reasonRefused, reasonInvalid:
+		return verdict.Unknown(reasonRemoved, "The cluster no longer has a direct link")
+	}
+	return verdict.Verdict{}
+}
+
+func secretOf(managed *clusterv1.ManagedCluster) lifeboatv1.SecretReference {
+	return lifeboatv1.SecretReference{Name: managed.Annotations[lifeboatv1.AnnotationKubeconfigSecret]}
+}
+
+func (r *reconciler) clustersUsing(ctx context.Context, secret client.Object) ([]string, error) {
+	var clusters clusterv1.ManagedClusterList
+	if err := r.hub.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var users []string
+	for _, managed := range clusters.Items {
+		if r.secrets.Locate(secretOf(&managed)) == client.ObjectKeyFromObject(secret) {
+			users = append(users, managed.Name)
+		}
+	}
+	return users, nil
+}

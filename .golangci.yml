@@ -1,0 +1,51 @@
+version: "2"
+
+run:
+  tests: true
+  allow-parallel-runners: true
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+  settings:
+    depguard:
+      rules:
+        product:
+          files: ["!**/e2e/**", "!$test"]
+          deny:
+            - pkg: github.com/lifeboat-dr/lifeboat/e2e
+              desc: the product knows nothing of the lab
+        hub:
+          files: ["${base-path}/hub/**"]
+          deny:
+            - pkg: github.com/lifeboat-dr/lifeboat/spoke
+              desc: what hub and spoke share belongs in pkg
+        spoke:
+          files: ["${base-path}/spoke/**"]
+          deny:
+            - pkg: github.com/lifeboat-dr/lifeboat/hub
+              desc: what hub and spoke share belongs in pkg
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    rules:
+      # Gomega's matchers are made to be imported with a dot.
+      - path: _test\.go$
+        linters: [revive, staticcheck]
+        text: dot.imports
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

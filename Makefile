@@ -1,0 +1,126 @@
+export CGO_ENABLED := 0
+# Binaries hold no path of the machine that built them, so checkouts also share one build cache.
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+export AWS_EC2_METADATA_DISABLED := true
+
+COMMANDS := $(wildcard ./hub/cmd/* ./spoke/cmd/* ./e2e/cmd/*)
+LAB_TOOLS := $(addprefix bin/,etcd kube-apiserver kube-controller-manager kubectl versitygw)
+DEV_TOOLS := bin/controller-gen bin/golangci-lint bin/helm
+
+# The last tag without its v, with the distance from it, or else the commit.
+VERSION := $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || echo "v0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null)")
+override VERSION := $(VERSION:v%=%)
+IMAGE := lifeboat
+ARCHES := amd64 arm64
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+RELEASE_LDFLAGS = -s -w -X github.com/lifeboat-dr/lifeboat/pkg/version.release=v$(VERSION)
+
+.PHONY: help build tools generate verify verify-packaging version image push charts dist test test-all demo bench bench-engine bench-objects clean
+
+help: ## List the targets
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: $(LAB_TOOLS) ## Build Lifeboat and the lab into bin/, with all that the lab needs
+	@tools/crds.sh bin/crds
+	go build -o bin/ $(COMMANDS)
+
+tools: $(LAB_TOOLS) $(DEV_TOOLS) bin/postgres bin/jq ## Fetch every missing tool into bin/
+
+$(LAB_TOOLS) $(DEV_TOOLS) bin/restic bin/postgres bin/jq:
+	@tools/install.sh $@
+
+bin/promtool bin/chromium:
+	@tools/install.sh $@
+
+tools verify test: bin/promtool
+tools test: bin/chromium
+
+generate: bin/controller-gen ## Write deep copies, CRDs, RBAC and the references
+	tools/generate.sh
+	tools/references.sh
+
+verify: $(DEV_TOOLS) verify-packaging ## Vet and lint all code, and check generated files, the charts and the image builder
+	go vet ./...
+	bin/golangci-lint run ./...
+	tools/generate.sh --check
+	tools/references.sh --check
+	go test -count=1 ./deploy/monitoring
+
+verify-packaging: $(LAB_TOOLS) bin/helm
+	@tools/crds.sh bin/crds
+	go test -count=1 ./e2e/charts
+	go test -C tools/image .
+
+version: ## Print the version that tags the image and the charts
+	@echo $(VERSION)
+
+bin/image: $(wildcard tools/image/*)
+	go build -C tools/image -o $(CURDIR)/$@
+
+image: bin/image ## Build the image as dist/lifeboat-ARCH.tar, for each of ARCHES
+	@tools/image.sh $(VERSION) '$(RELEASE_LDFLAGS)' $(ARCHES)
+
+push: image ## Push the image to IMAGE=REGISTRY/REPOSITORY
+	bin/image push '$(IMAGE)' $(VERSION) $(ARCHES:%=dist/lifeboat-%.tar)
+
+charts: bin/helm ## Package the Helm charts into dist/
+	@tools/crds.sh bin/crds
+	@tools/charts.sh dist $(VERSION)
+
+dist: image charts ## Those, with the plugin for each of PLATFORMS, plain manifests and checksums
+	@tools/dist.sh $(VERSION) '$(RELEASE_LDFLAGS)' '$(IMAGE)' $(PLATFORMS)
+
+# Go's test cache cannot see the binaries that tests run. Packages with labs take turns, since a lab fills two cores.
+test: build bin/postgres bin/helm bin/jq ## Run every test, and each scenario once
+	go test -count=1 -timeout=15m $$(go list ./... | grep -v '/e2e\(/\|$$\)')
+	go test -count=1 -timeout=$(E2E_TIMEOUT) -p=1 ./e2e/...
+
+E2E_TIMEOUT := 30m
+test-all: E2E_TIMEOUT := 2h
+test-all: export LIFEBOAT_TEST_ALL := 1
+test-all: test ## The same, with the scenarios on every link and replication method
+
+demo bench: build
+	@go build -o bin/$@ ./e2e/$@
+	@exec bin/$@ $(ARGS)
+
+demo: ## Fail an application over and bring it back, in a lab of its own
+bench: bench-engine bench-objects ## Time the engines, then failovers and relocations in a lab of its own
+
+bench-engine: build bin/restic ## Time only the mover's engine, beside restic
+	go test -run='^$$' -bench=BesideRestic -benchtime=1x -timeout=20m ./spoke/internal/tree
+
+bench-objects: build ## Time only the capture and restore of Kubernetes objects
+	go test -run='^$$' -bench=. -benchtime=1x -timeout=20m ./spoke/internal/objects
+
+.PHONY: kind-up kind-test kind-down bin/kind-lab
+KIND_ARCH = $(shell go env GOARCH)
+KIND_OCM = $(filter 1,$(OCM))
+KIND_LAB = bin/kind-lab $(if $(KIND_OCM),--ocm) --image=dist/lifeboat-$(KIND_ARCH).tar --chart=dist/lifeboat-hub-$(VERSION).tgz
+
+bin/kind bin/clusteradm:
+	@tools/install.sh $@
+
+bin/kind-lab:
+	go build -o $@ ./e2e/kind
+
+bin/writer: e2e/kind/writer/main.go
+	go build -o $@ ./e2e/kind/writer
+
+bin/%.tar: bin/% bin/image
+	bin/image pack $@ lifeboat-$*:kind $(KIND_ARCH) $<
+
+kind-up: ARCHES = $(KIND_ARCH)
+kind-up: image charts bin/kind bin/kubectl bin/kind-lab bin/versitygw.tar $(if $(KIND_OCM),bin/clusteradm) ## Install Lifeboat on three kind clusters, through OCM with OCM=1
+	go build -o bin/ ./hub/cmd/kubectl-lifeboat
+	@$(KIND_LAB) up
+
+kind-test: kind-up bin/writer.tar ## Fail over, relocate, back up, restore, upgrade and uninstall there
+	@$(KIND_LAB) test
+
+kind-down: bin/kind bin/kind-lab ## Delete the kind clusters and their stores
+	bin/kind-lab down
+
+clean: ## Take the lab in .lab down, and remove it and bin/
+	if [ -f .lab/lab.json ] && [ -x bin/lab ]; then bin/lab down; fi
+	rm -rf .lab bin dist

@@ -1,0 +1,2 @@
+// Package hubloss tests docs/lost-hub.md: it wipes a lab's hub and follows the runbook.
+package hubloss

@@ -1,0 +1,2 @@
+// Package install tests joining, leaving and uninstalling in a lab.
+package install

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+const (
+	moverLabel = "lifeboat.io/mover"
+	// workloadUser is the user and group in manifests/wiki.yaml.
+	workloadUser = "4242:4343"
+)
+
+// mover is a kind of mover pod that a kubelet was seen to take on.
+type mover struct {
+	on        cluster
+	namespace string
+	writes    bool
+	user      string
+}
+
+// witness remembers movers, which are gone within seconds.
+type witness struct {
+	mutex sync.Mutex
+	seen  []mover
+}
+
+func (w *witness) watch(ctx context.Context, kubeconfig string, on cluster) error {
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}, &clientcmd.ConfigOverrides{CurrentContext: on.context()}).ClientConfig()
+	if err != nil {
+		return err
+	}
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ObjectType: &corev1.Pod{},
+		ListerWatcher: cache.NewFilteredListWatchFromClient(client.CoreV1().RESTClient(), "pods", metav1.NamespaceAll,
+			func(options *metav1.ListOptions) { options.LabelSelector = moverLabel }),
+		Handler: cache.ResourceEventHandlerFuncs{UpdateFunc: func(_, pod any) { w.note(on, pod.(*corev1.Pod)) }},
+	})
+	go informer.RunWithContext(ctx)
+	return nil
+}
+
+func (w *witness) note(on cluster, pod *corev1.Pod) {
+	if pod.Status.StartTime == nil {
+		return
+	}
+	seen := mover{on: on, namespace: pod.Namespace, writes: strings.Contains(pod.Name, "apply"), user: "the image's user"}
+	if security := pod.Spec.SecurityContext; security.RunAsUser != nil && security.RunAsGroup != nil {
+		seen.user = fmt.Sprintf("%d:%d", *security.RunAsUser, *security.RunAsGroup)
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if !slices.Contains(w.seen, seen) {
+		w.seen = append(w.seen, seen)
+	}
+}
+
+// verify requires the movers of both directions and of the restore, and none of another user.
+func (w *witness) verify(context.Context) error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for _, want := range []mover{
+		{east, original, false, workloadUser}, {west, original, true, workloadUser},
+		{west, original, false, workloadUser}, {east, original, true, workloadUser},
+		{west, restored, true, workloadUser},
+	} {
+		if !slices.Contains(w.seen, want) {
+			return fmt.Errorf("no mover like %+v is among %+v", want, w.seen)
+		}
+	}
+	for _, seen := range w.seen {
+		if (seen.namespace == original || seen.namespace == restored) && seen.user != workloadUser {
+			return fmt.Errorf("a mover did not run as %s: %+v", workloadUser, seen)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package disk
+
+import "time"
+
+// Role is a copy's part in a mirror.
+type Role string
+
+// The roles of a copy.
+const (
+	Unmirrored Role = ""
+	Primary    Role = "primary"
+	Secondary  Role = "secondary"
+)
+
+// Image is a frozen copy of a volume on its way to the peer.
+type Image struct {
+	ID    string
+	Taken time.Time
+	Bytes int64
+}
+
+// Sync is an image that reached the peer.
+type Sync struct {
+	Image
+	Duration time.Duration
+}
+
+// Settings come from Kubernetes objects and outlive them.
+type Settings struct {
+	Interval   time.Duration
+	Paused     bool
+	HoldResync bool
+}
+
+// State is what a site knows of its copy of a volume. Only that site writes it, and its peer reads it.
+type State struct {
+	Settings
+	Exists bool
+	Role   Role
+
+	// Offer waits for the peer, which answers by naming it in Received.
+	Offer    Image
+	Received string
+	LastSync Sync
+	// Overdue asks for a sync as soon as the peer can take one.
+	Overdue bool
+
+	// Unshipped marks a demoted copy whose last writes the peer lacks.
+	Unshipped bool
+	// Partial marks a copy that is in its first sync or in a resync.
+	Partial   bool
+	Resyncing bool
+
+	// Retraction tells the peer to drop its copy. Each is heard once.
+	Retraction, HeardRetraction string
+}
+
+// View is a volume as one site sees it. Peer is the zero State while the peer is unreachable.
+type View struct {
+	Own, Peer State
+}
+
+// Diverged reports a split brain that only a resync of this copy ends.
+func (v View) Diverged() bool {
+	return v.Own.Unshipped && !v.delivered() && v.Peer.sends()
+}
+
+// CanResync reports whether a diverged copy has a live primary to start again from.
+func (v View) CanResync() bool {
+	return v.Diverged() && v.Peer.Role == Primary
+}
+
+// CaughtUp reports a whole secondary with no last writes on their way in either direction.
+func (v View) CaughtUp() bool {
+	awaited := v.Peer.Unshipped && !(View{Own: v.Peer, Peer: v.Own}).delivered()
+	return v.Own.Role == Secondary && !v.Own.Unshipped && !v.Own.Partial && !awaited
+}
+
+func (v View) delivered() bool {
+	return v.Own.Offer.ID != "" && v.Own.Offer.ID == v.Peer.Received
+}
+
+func (s State) sends() bool {
+	return s.Role == Primary || s.Unshipped
+}
+
+func (s State) receives() bool {
+	return s.Role == Secondary && !s.Unshipped && !s.Paused && (!s.Resyncing || !s.HoldResync)
+}
+
+type step string
+
+const (
+	rest     step = "rest"
+	hear     step = "hear the peer's retraction"
+	follow   step = "create an empty copy"
+	receive  step = "receive the peer's image"
+	complete step = "note a completed sync"
+	stall    step = "wait for the peer"
+	capture  step = "capture an image"
+)
+
+// next decides what the mirror does now. After rest it looks again in wait, if that is positive.
+func (v View) next(now time.Time) (_ step, wait time.Duration) {
+	own, peer := v.Own, v.Peer
+	switch {
+	case peer.Retraction != "" && peer.Retraction != own.HeardRetraction:
+		return hear, 0
+	case !own.Exists && peer.sends():
+		return follow, 0
+	case v.delivered():
+		return complete, 0
+	case own.receives() && !peer.Paused && peer.Offer.ID != "" && peer.Offer.ID != own.Received:
+		return receive, 0
+	case own.sends():
+		return v.nextAsSender(now)
+	}
+	return rest, 0
+}
+
+func (v View) nextAsSender(now time.Time) (_ step, wait time.Duration) {
+	own := v.Own
+	blocked := own.Paused || !v.Peer.receives()
+	wait = own.LastSync.Taken.Add(own.Interval).Sub(now)
+	switch {
+	case blocked && own.Role == Primary && (!own.Overdue || own.Offer.ID != ""):
+		return stall, 0
+	case blocked || own.Offer.ID != "":
+		return rest, 0
+	case own.Unshipped || own.Overdue || v.Peer.Partial || wait <= 0:
+		return capture, 0
+	}
+	return rest, wait
+}

@@ -1,0 +1,92 @@
+package storage
+
+import (
+	"cmp"
+	"slices"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/standin/disk"
+)
+
+// stage is one of the combinations of conditions that csi-addons reports.
+type stage struct {
+	state                          replicationv1.State
+	message                        string
+	completed, degraded, resyncing verdict
+}
+
+type verdict struct {
+	status metav1.ConditionStatus
+	reason string
+}
+
+var (
+	isDemoted  = verdict{metav1.ConditionTrue, replicationv1.Demoted}
+	isHealthy  = verdict{metav1.ConditionFalse, replicationv1.Healthy}
+	isDegraded = verdict{metav1.ConditionTrue, replicationv1.VolumeDegraded}
+	noResync   = verdict{metav1.ConditionFalse, replicationv1.NotResyncing}
+
+	promoted = stage{
+		replicationv1.PrimaryState, "volume is primary",
+		verdict{metav1.ConditionTrue, replicationv1.Promoted}, isHealthy, noResync,
+	}
+	demoted   = stage{replicationv1.SecondaryState, "volume is secondary and not yet safe", isDemoted, isDegraded, noResync}
+	diverged  = stage{replicationv1.SecondaryState, "volume is in split brain", isDemoted, isDegraded, noResync}
+	caughtUp  = stage{replicationv1.SecondaryState, "volume is secondary and caught up", isDemoted, isHealthy, noResync}
+	resyncing = stage{
+		replicationv1.SecondaryState, "volume is resyncing",
+		isDemoted, isDegraded, verdict{metav1.ConditionTrue, replicationv1.ResyncTriggered},
+	}
+)
+
+func stageOf(vr *replicationv1.VolumeReplication, view disk.View) stage {
+	mayDiscard := vr.Spec.AutoResync || vr.Spec.ReplicationState == replicationv1.Resync
+	switch {
+	case view.Own.Role == disk.Primary:
+		return promoted
+	case vr.Status.State != replicationv1.SecondaryState:
+		return demoted
+	case view.Own.Resyncing || mayDiscard && view.CanResync():
+		return resyncing
+	case view.CaughtUp():
+		return caughtUp
+	case view.Diverged():
+		return diverged
+	}
+	return demoted
+}
+
+func failure(vr *replicationv1.VolumeReplication, cause error) stage {
+	reason := replicationv1.FailedToDemote
+	if vr.Spec.ReplicationState == replicationv1.Primary {
+		reason = replicationv1.FailedToPromote
+	}
+	return stage{
+		cmp.Or(vr.Status.State, replicationv1.UnknownState), cause.Error(),
+		verdict{metav1.ConditionFalse, reason}, verdict{metav1.ConditionTrue, replicationv1.Error}, noResync,
+	}
+}
+
+// status is vr's status at this stage. Only a primary reports its last sync.
+func (s stage) status(vr *replicationv1.VolumeReplication, last disk.Sync) replicationv1.VolumeReplicationStatus {
+	status := replicationv1.VolumeReplicationStatus{
+		State: s.state, Message: s.message, ObservedGeneration: vr.Generation, Conditions: slices.Clone(vr.Status.Conditions),
+	}
+	set := func(condition string, v verdict) {
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			Type: condition, Status: v.status, Reason: v.reason, Message: s.message, ObservedGeneration: vr.Generation,
+		})
+	}
+	set(replicationv1.ConditionCompleted, s.completed)
+	set(replicationv1.ConditionDegraded, s.degraded)
+	set(replicationv1.ConditionResyncing, s.resyncing)
+	if s == promoted && last.ID != "" {
+		status.LastSyncTime = new(metav1.NewTime(last.Taken).Rfc3339Copy())
+		status.LastSyncDuration = &metav1.Duration{Duration: last.Duration}
+		status.LastSyncBytes = &last.Bytes
+	}
+	return status
+}

@@ -75,6 +75,8 @@ func valuesReachThePods(b *bench) {
 		objects := b.render(name, "--values=testdata/values.yaml")
 		monitor := slices.IndexFunc(objects, func(object *unstructured.Unstructured) bool { return object.GetKind() == "ServiceMonitor" })
 		b.Expect(monitor).NotTo(Equal(-1))
+		b.Expect(objects[monitor].Object["spec"]).To(HaveKeyWithValue("endpoints", ConsistOf(And(
+			HaveKeyWithValue("authorization", HaveKeyWithValue("credentials", HaveKeyWithValue("name", "scraper"))), Not(HaveKey("bearerTokenFile"))))))
 		pods := b.admit(slices.Delete(objects, monitor, monitor+1)...)
 		b.Expect(pods).To(HaveLen(2), "the Deployment's and the uninstalling Job's")
 		for _, pod := range pods {
@@ -114,12 +116,12 @@ func upgradeWithOCM(b *bench) {
 		objects = append(objects, object)
 		_, orphaned := object.GetAnnotations()["addon.open-cluster-management.io/deletion-orphan"]
 		b.Expect(orphaned).To(Equal(object.GetKind() == "Namespace" || object.GetKind() == "CustomResourceDefinition"), object.GetName())
-		if object.GetName() == "lifeboat-klusterlet" {
+		if object.GetName() == "lifeboat-work" {
 			b.Expect(object.Object["rules"]).To(ContainElements(
 				HaveKeyWithValue("resources", ContainElement("volumereplicationgroups")), HaveKeyWithValue("resources", ContainElement("networkfences"))))
 		}
 	}
-	b.Expect(objects).To(ContainElement(HaveField("GetName()", "lifeboat-klusterlet")))
+	b.Expect(objects).To(ContainElement(HaveField("GetName()", "lifeboat-work")))
 	b.Expect(b.admit(objects...)).To(HaveLen(2))
 }
 

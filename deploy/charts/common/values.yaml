@@ -18,6 +18,8 @@ metrics:
     enabled: false
     interval: 30s
     labels: {}
+    # A Secret in lifeboat-system with a reader's token, for a Prometheus that may not send its own.
+    tokenSecret: ""
   # Service accounts that may read /metrics, as {namespace: monitoring, name: prometheus}.
   readers: []
 

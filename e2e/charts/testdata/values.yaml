@@ -5,7 +5,7 @@ crds: {install: false}
 ocm: {installMissingCRDs: false}
 metrics:
   certificateSecret: metrics-tls
-  serviceMonitor: {enabled: true, labels: {release: prometheus}}
+  serviceMonitor: {enabled: true, tokenSecret: scraper, labels: {release: prometheus}}
   readers: [{namespace: monitoring, name: prometheus}]
 agent:
   extraArgs: [--max-movers=2]

@@ -45,7 +45,12 @@ spec:
       scheme: https
       interval: {{ .Values.metrics.serviceMonitor.interval }}
       honorLabels: true
+      {{- with .Values.metrics.serviceMonitor.tokenSecret }}
+      authorization:
+        credentials: {name: {{ quote . }}, key: token}
+      {{- else }}
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      {{- end }}
       tlsConfig:
         {{- with .Values.metrics.certificateSecret }}
         serverName: {{ $name }}-metrics.lifeboat-system.svc

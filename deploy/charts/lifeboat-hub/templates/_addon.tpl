@@ -2,28 +2,13 @@
 {{- if and .Values.addon.enabled (.Capabilities.APIVersions.Has "addon.open-cluster-management.io/v1alpha1/AddOnTemplate") }}true{{ end -}}
 {{- end -}}
 
-{{/* The klusterlet applies the same works as the hub does on a direct link, so it gets the kinds that the link may create. */}}
-{{- define "lifeboat.klusterletRole" -}}
-{{- $rules := list -}}
-{{- range list . "files/rbac/spoke/link.yaml" | include "lifeboat.read" | fromJsonArray -}}
-  {{- range .rules -}}
-    {{- if and (has "create" .verbs) (not (has "" .apiGroups)) -}}
-      {{- $rules = list "get" "list" "watch" "create" "update" "patch" "delete" | set . "verbs" | append $rules -}}
-    {{- end -}}
-  {{- end -}}
-{{- end -}}
-{{- $metadata := dict "name" "lifeboat-klusterlet" "labels" (dict "open-cluster-management.io/aggregate-to-work" "true") -}}
-{{- dict "apiVersion" "rbac.authorization.k8s.io/v1" "kind" "ClusterRole" "metadata" $metadata "rules" $rules | list | toJson -}}
-{{- end -}}
-
 {{/* All that the add-on puts on a cluster. The namespace and the CRDs stay when it goes. */}}
 {{- define "lifeboat.addonManifests" -}}
 {{- $lasting := list . "files/{rbac/spoke/00-namespace.yaml,crds/spoke/*}" | include "lifeboat.read" -}}
 {{- $job := list . "agent" "lifeboat-agent" | include "lifeboat.uninstaller" -}}
 {{- concat
   (list $lasting (dict "addon.open-cluster-management.io/deletion-orphan" "") | include "lifeboat.annotate" | fromJsonArray)
-  (list . "files/rbac/spoke/{account,role}.yaml" | include "lifeboat.read" | fromJsonArray)
-  (include "lifeboat.klusterletRole" . | fromJsonArray)
+  (list . "files/rbac/spoke/{account,role,work}.yaml" | include "lifeboat.read" | fromJsonArray)
   (list . "agent" "" | include "lifeboat.deployment" | fromJsonArray)
   (list $job (dict "addon.open-cluster-management.io/addon-pre-delete" "") | include "lifeboat.annotate" | fromJsonArray)
   | toJson -}}

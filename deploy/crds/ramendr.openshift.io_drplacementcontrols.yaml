@@ -668,6 +668,11 @@ spec:
                         intent and helps make sure that UIDs and names do not get conflated.
                       type: string
                     type: array
+                  formatVersion:
+                    description: FormatVersion is 1 if it is absent. A hub leaves
+                      alone a ledger of a version that it does not know.
+                    format: int32
+                    type: integer
                   heldGeneration:
                     description: |-
                       HeldGeneration is a generation of the spec that disagreed with what the

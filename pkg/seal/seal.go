@@ -15,6 +15,7 @@ import (
 	"filippo.io/age"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 // Secrets is all that is confidential about a store.
@@ -55,8 +56,11 @@ func Open(sealed []byte, identity age.Identity) (Secrets, error) {
 	if err != nil {
 		return Secrets{}, err
 	}
+	if err := version.CheckNote("the seal", plain); err != nil {
+		return Secrets{}, err
+	}
 	var secrets Secrets
-	if json.Unmarshal(plain, &secrets) != nil {
+	if json.Unmarshal(plain, &secrets) != nil || len(secrets.Key) == 0 {
 		// The decoder's error would quote the plain text.
 		return Secrets{}, errors.New("the sealed secrets are malformed")
 	}

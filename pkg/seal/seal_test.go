@@ -1,6 +1,7 @@
 package seal_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/seal"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 var secrets = seal.Secrets{AccessKeyID: "marker-id", SecretAccessKey: "marker-secret", Key: []byte("marker-key-0123456789")}
@@ -48,4 +50,38 @@ func TestEveryChangeGivesAnotherRevision(t *testing.T) {
 		}
 		seen[revision] = name
 	}
+}
+
+// opened encrypts any text as Seal does, and opens that.
+func opened(t testing.TB, identity *age.X25519Identity, plain []byte) (seal.Secrets, error) {
+	g := NewWithT(t)
+	var sealed bytes.Buffer
+	writer, err := age.Encrypt(&sealed, identity.Recipient())
+	g.Expect(err).To(Succeed())
+	g.Expect(writer.Write(plain)).To(Equal(len(plain)))
+	g.Expect(writer.Close()).To(Succeed())
+	return seal.Open(sealed.Bytes(), identity)
+}
+
+func TestANewerSealIsRefusedByName(t *testing.T) {
+	g := NewWithT(t)
+	identity, err := age.GenerateX25519Identity()
+	g.Expect(err).To(Succeed())
+	g.Expect(opened(t, identity, []byte(`{"formatVersion":2,"key":"a2V5"}`))).Error().To(MatchError(version.ErrNewer))
+}
+
+// FuzzOpen takes its input as a seal, and as what one holds.
+func FuzzOpen(f *testing.F) {
+	identity, err := age.GenerateX25519Identity()
+	NewWithT(f).Expect(err).To(Succeed())
+	f.Add([]byte(`{"accessKeyID":"id","secretAccessKey":"secret","key":"a2V5"}`))
+	f.Add([]byte(`{}`))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		if _, err := seal.Open(input, identity); err == nil {
+			t.Fatal("bytes that were not sealed were accepted")
+		}
+		if got, err := opened(t, identity, input); err == nil && len(got.Key) == 0 {
+			t.Fatal("a bucket would be written with no key")
+		}
+	})
 }

@@ -1,4 +1,4 @@
-// Package version tells which build of Lifeboat is running.
+// Package version tells which build of Lifeboat is running, and refuses what a later one stored.
 package version
 
 import "runtime/debug"

@@ -24,6 +24,8 @@ const (
 	BucketNotFound             BucketReason = "NoSuchBucket"
 	BucketUntrustedCertificate BucketReason = "UntrustedCertificate"
 	BucketInvalidSettings      BucketReason = "InvalidSettings"
+	// BucketNewerFormat means that a later release has laid the bucket out anew.
+	BucketNewerFormat BucketReason = "NewerFormat"
 )
 
 // IsFault reports whether a person must mend the configuration.

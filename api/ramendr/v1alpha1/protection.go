@@ -47,9 +47,15 @@ const (
 	TeardownRemoving  Teardown = "Removing"
 )
 
+// LedgerFormat is the newest FormatVersion of a Protection that this release acts on.
+const LedgerFormat = 1
+
 // Protection is the hub's ledger for one application. Every order and every
 // placement decision follows from what is stored here.
 type Protection struct {
+	// FormatVersion is 1 if it is absent. A hub leaves alone a ledger of a version that it does not know.
+	// +optional
+	FormatVersion int32 `json:"formatVersion,omitempty"`
 	// Lineage is the random ID of this protection of the application.
 	// +optional
 	Lineage string `json:"lineage,omitempty"`

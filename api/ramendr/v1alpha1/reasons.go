@@ -36,6 +36,8 @@ const (
 	ReasonObjectsFailed Reason = "ObjectsFailed"
 	ReasonHookFailed    Reason = "HookFailed"
 	ReasonAgentError    Reason = "AgentError"
+	// ReasonNewerFormat means that a later release wrote something that is needed.
+	ReasonNewerFormat Reason = "NewerFormat"
 )
 
 // Reasons that say what is awaited.

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 func main() {
@@ -35,7 +36,7 @@ type action func(ctx context.Context, dir string, args []string) error
 
 func newCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use: "lab", Short: "Run a hub and two sites as local processes", SilenceUsage: true, SilenceErrors: true,
+		Use: "lab", Short: "Run a hub and two sites as local processes", Version: version.String(), SilenceUsage: true, SilenceErrors: true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	dir := root.PersistentFlags().String("dir", ".lab", "the lab's directory; labs in different directories run side by side")

@@ -27,6 +27,7 @@ import (
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 // requestTimeout stands in for --request-timeout, so that a hub that hangs is soon called unreachable.
@@ -50,6 +51,7 @@ func newRootCommand(p plugin) *cobra.Command {
 		Use:          "kubectl-lifeboat",
 		Short:        "Look after the applications that Lifeboat protects",
 		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl lifeboat"},
+		Version:      version.String(),
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	flags := p.flags

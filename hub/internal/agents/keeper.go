@@ -97,7 +97,7 @@ func pinOf(application *ramendrv1.DRPlacementControl) lifeboatv1.Pin {
 		return lifeboatv1.Pin{}
 	}
 	if ledger.Live == nil || ledger.Pending != nil || application.Status.Phase == ramendrv1.PhaseWaitForUser ||
-		application.Status.ObservedGeneration != application.Generation {
+		application.Status.ObservedGeneration != application.Generation || ledger.FormatVersion > ramendrv1.LedgerFormat {
 		return lifeboatv1.Pin{Lineage: ledger.Lineage, All: true}
 	}
 	return lifeboatv1.Pin{Lineage: ledger.Lineage, Points: sets.List(sets.New(string(ledger.Live.BasePoint), string(application.Spec.RecoveryPoint)).Delete(""))}

@@ -54,7 +54,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 func (r *reconciler) step(ctx context.Context, drpc *dr.DRPlacementControl) error {
-	if drpc.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(drpc, dr.DRPCFinalizer) {
+	if r.refuseNewer(ctx, drpc) || drpc.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(drpc, dr.DRPCFinalizer) {
 		return nil
 	}
 	if controllerutil.AddFinalizer(drpc, dr.DRPCFinalizer) {

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 // maxNote is the API server's limit on an Event's text.
@@ -38,9 +39,23 @@ func (r *reconciler) announce(ctx context.Context, drpc *dr.DRPlacementControl, 
 	}
 }
 
+// refuseNewer reports a later release's ledger in an Event alone: writing the status would drop what is not understood.
+func (r *reconciler) refuseNewer(ctx context.Context, drpc *dr.DRPlacementControl) bool {
+	if drpc.Status.Protection == nil {
+		return false
+	}
+	err := version.CheckFormat("status.protection", int(drpc.Status.Protection.FormatVersion), dr.LedgerFormat)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Nothing is ordered")
+		r.recorder.Eventf(drpc, nil, corev1.EventTypeWarning, string(dr.ReasonNewerFormat), "Reconcile", "Nothing is ordered: %v", err)
+	}
+	return err != nil
+}
+
 func isFault(reason dr.Reason) bool {
 	switch reason {
-	case dr.ReasonPVCConflict, dr.ReasonUnsupportedPVC, dr.ReasonStorageFailed, dr.ReasonStoreFailed, dr.ReasonSyncOverdue, dr.ReasonAgentError:
+	case dr.ReasonPVCConflict, dr.ReasonUnsupportedPVC, dr.ReasonStorageFailed, dr.ReasonStoreFailed, dr.ReasonSyncOverdue, dr.ReasonAgentError,
+		dr.ReasonNewerFormat:
 		return true
 	default:
 		return false

@@ -3,6 +3,7 @@ package archive
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -28,20 +29,24 @@ func FuzzParseRecord(f *testing.F) {
 	secret, record := bytes.Repeat([]byte{1}, 32), sample(lifeboatv1.StoredBackup{})
 	plain, _ := json.Marshal(record)
 	elsewhere, _ := recordFormat.Seal(record, secret, "another key")
-	for _, seed := range [][]byte{plain, elsewhere, []byte("LBBR"), []byte("null"), []byte(`{"dump":{},"run":{"phase":"Completed"}}`)} {
+	for _, seed := range [][]byte{plain, elsewhere, []byte("LBBR"), []byte("null"), []byte(`{"namespaces":["shop"]}`), []byte(`{"dump":{},"run":{"phase":"Completed"}}`)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if _, err := parseRecord(input, secret, "key"); err == nil {
+		if _, err := recordFormat.Open(input, secret, "key"); err == nil {
 			t.Fatal("bytes that were not sealed for the key were accepted")
 		}
-		stored, err := sealed.Format[json.RawMessage](recordFormat).Seal(new(json.RawMessage(input)), secret, "key")
+		stored, err := sealed.Format[json.RawMessage]{Magic: recordFormat.Magic, Version: 1}.Seal(new(json.RawMessage(input)), secret, "key")
 		if err != nil {
 			return // It is not JSON.
 		}
-		got, err := parseRecord(stored, secret, "key")
+		got, err := recordFormat.Open(stored, secret, "key")
 		if err == nil && (got.Objects == nil && (got.Dump == nil || len(got.Dump.Database.LoadCommand) == 0) || !got.Run.Phase.Final()) {
 			t.Fatalf("a record that can't be restored was accepted: %s", input)
+		}
+		copy(stored, intentFormat.Magic)
+		if _, err := intentFormat.Open(stored, secret, "key"); err != nil && !errors.Is(err, sealed.ErrDamaged) {
+			t.Fatalf("as an intent: %v", err)
 		}
 	})
 }
@@ -64,9 +69,10 @@ func TestTheCatalogPagesThroughWholeBackups(t *testing.T) {
 		}
 	}
 	g.Expect(place("shop", "unfinished").Begin(ctx, nil)).To(Succeed())
-	copied, err := s.Get(ctx, place("shop", "000").key(recordName), sealed.MaxStoredSize)
+	copied, err := s.Get(ctx, place("shop", "000").key(recordName), 1<<20)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(s.Put(ctx, place("blog", "000").key(recordName), copied)).To(Succeed())
+	g.Expect(s.Put(ctx, place("blog", "001").key(recordName), []byte("LBBR\x02"))).To(Succeed())
 
 	var (
 		got      []lifeboatv1.StoredBackup
@@ -81,5 +87,5 @@ func TestTheCatalogPagesThroughWholeBackups(t *testing.T) {
 		}
 	}
 	g.Expect(got).To(Equal(want))
-	g.Expect(warnings).To(HaveExactElements(And(ContainSubstring("blog/backups/000"), ContainSubstring("damaged"))))
+	g.Expect(warnings).To(HaveExactElements(And(ContainSubstring("blog/backups/000"), ContainSubstring("damaged")), ContainSubstring("format version 2")))
 }

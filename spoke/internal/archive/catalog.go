@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/sealed"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
@@ -36,7 +37,7 @@ func Catalog(ctx context.Context, s *store.Store, after *lifeboatv1.StoredBackup
 		reads.Go(func() (err error) {
 			records[i], err = Place{s, found[i]}.Read(ctx)
 			switch {
-			case errors.Is(err, sealed.ErrDamaged), errors.Is(err, sealed.ErrVersion), errors.Is(err, store.ErrTooLarge):
+			case errors.Is(err, sealed.ErrDamaged), errors.Is(err, version.ErrNewer):
 				unreadable[i] = err
 			case !errors.Is(err, store.ErrNotFound):
 				return err

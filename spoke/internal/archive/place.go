@@ -27,7 +27,7 @@ type Place struct {
 	Stored lifeboatv1.StoredBackup
 }
 
-func home(namespace string) string { return "lifeboat/v1/" + namespace + "/backups/" }
+func home(namespace string) string { return store.Root + namespace + "/backups/" }
 
 func (p Place) key(name string) string { return home(p.Stored.Namespace) + p.Stored.ID + "/" + name }
 
@@ -39,7 +39,7 @@ func (p Place) SourcePrefix() string { return "backup/" + p.Stored.ID + "/" }
 // Begin declares that the repositories of these namespaces, and of the backup's own, will be written.
 func (p Place) Begin(ctx context.Context, namespaces []string) error {
 	wanted := p.withOwn(namespaces)
-	declared, err := read(ctx, p, intentName, intentFormat.Open)
+	declared, err := read(ctx, p, intentName, intentFormat)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return write(ctx, p, intentName, intentFormat, &intent{wanted})
@@ -51,34 +51,33 @@ func (p Place) Begin(ctx context.Context, namespaces []string) error {
 
 // Commit makes the backup exist.
 func (p Place) Commit(ctx context.Context, record *Record) error {
-	if !record.valid() {
-		return errors.New("the backup's record is incomplete, which is a fault in Lifeboat: report it")
-	}
 	return write(ctx, p, recordName, recordFormat, record)
 }
 
 // Read returns the backup's record, or store.ErrNotFound.
 func (p Place) Read(ctx context.Context) (*Record, error) {
-	return read(ctx, p, recordName, parseRecord)
+	return read(ctx, p, recordName, recordFormat)
 }
 
-// Namespaces names those whose repositories may hold the backup's data. Its error
-// is store.ErrNotFound if the store holds nothing of the backup.
+// Namespaces names those whose repositories may hold the backup's data. Its error is store.ErrNotFound
+// if the store holds nothing of the backup, and version.ErrNewer if a later release wrote any part.
 func (p Place) Namespaces(ctx context.Context) ([]string, error) {
-	declared, err := read(ctx, p, intentName, intentFormat.Open)
-	if err == nil {
-		return declared.Namespaces, nil
-	}
-	if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, sealed.ErrDamaged) {
-		return nil, err
-	}
+	declared, intentErr := read(ctx, p, intentName, intentFormat)
 	record, recordErr := p.Read(ctx)
-	if errors.Is(recordErr, store.ErrNotFound) {
-		return nil, err
-	} else if recordErr != nil {
-		return nil, recordErr
+	for _, err := range []error{intentErr, recordErr} {
+		if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, sealed.ErrDamaged) {
+			return nil, err
+		}
 	}
-	return p.withOwn(record.Namespaces), nil
+	switch {
+	case intentErr == nil:
+		return declared.Namespaces, nil
+	case recordErr == nil:
+		return p.withOwn(record.Namespaces), nil
+	case errors.Is(recordErr, store.ErrNotFound):
+		return nil, intentErr
+	}
+	return nil, recordErr
 }
 
 func (p Place) withOwn(namespaces []string) []string {
@@ -117,33 +116,28 @@ func (p Place) open(ctx context.Context, namespace, id string, options repositor
 	return repository.Open(ctx, repository.Direct(p.Store, namespace, id), repository.Password(p.Store, namespace), options)
 }
 
-func read[T any](ctx context.Context, p Place, name string, parse func(stored, secret []byte, key string) (*T, error)) (*T, error) {
+func read[T any](ctx context.Context, p Place, name string, format sealed.Format[T]) (*T, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	stored, err := p.Store.Get(ctx, p.key(name), sealed.MaxStoredSize)
-	if err != nil {
-		return nil, err
-	}
-	value, err := parse(stored, p.secret(), p.key(name))
+	value, err := format.Get(ctx, p.Store, p.secret(), p.key(name))
 	if errors.Is(err, sealed.ErrDamaged) {
 		err = fmt.Errorf("%w: put back an earlier version of the object, or remove it", err)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("store %s: %q: %w", p.Store.Name(), p.key(name), err)
-	}
-	return value, nil
+	return value, err
 }
 
 func write[T any](ctx context.Context, p Place, name string, format sealed.Format[T], value *T) error {
 	stored, err := format.Seal(value, p.secret(), p.key(name))
-	if err != nil {
+	if errors.Is(err, sealed.ErrTooLarge) {
 		return fmt.Errorf("the backup's %s takes %w: split the backup", name, err)
+	} else if err != nil {
+		return err
 	}
 	putting, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if err = p.Store.Put(putting, p.key(name), stored); err != nil {
 		// The answer may have been lost, and the retry refused as an overwrite.
-		if _, readErr := read(ctx, p, name, format.Open); readErr == nil {
+		if _, readErr := read(ctx, p, name, format); readErr == nil {
 			return nil
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	recordFormat = sealed.Format[Record]{Magic: "LBBR", Version: 1}
+	recordFormat = sealed.Format[Record]{Magic: "LBBR", Version: 1, Whole: (*Record).whole}
 	intentFormat = sealed.Format[intent]{Magic: "LBBI", Version: 1}
 )
 
@@ -52,15 +52,7 @@ type intent struct {
 	Namespaces []string `json:"namespaces"`
 }
 
-func parseRecord(stored, secret []byte, objectKey string) (*Record, error) {
-	record, err := recordFormat.Open(stored, secret, objectKey)
-	if err == nil && !record.valid() {
-		return nil, sealed.ErrDamaged
-	}
-	return record, err
-}
-
-func (r *Record) valid() bool {
+func (r *Record) whole() bool {
 	for _, volume := range r.Volumes {
 		if volume.Namespace == "" || volume.Name == "" || (volume.Data == nil) == (volume.Missing == "") {
 			return false

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
@@ -43,4 +44,18 @@ func TestCleaningTakesOneBackupAndCanStopAnywhere(t *testing.T) {
 	}
 	b.Expect(b.manifests()).To(ConsistOf(shipped[1].Manifest, shipped[2].Manifest))
 	b.Expect(b.store.List(ctx, "lifeboat/v1/admin/backups/")).To(BeEmpty())
+}
+
+func TestCleaningLeavesABackupOfWhichAnyPartIsNewer(t *testing.T) {
+	b, ctx := newBench(t), t.Context()
+	b.ship("backup/record/objects", "backup/intent/objects")
+	for part, content := range map[string]string{"record": "LBBR\x02", "intent": "LBBI\x02"} {
+		place := archive.Place{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: shop.Namespace, ID: part}}
+		b.Expect(place.Begin(ctx, nil)).To(Succeed())
+		b.Expect(b.store.Put(ctx, "lifeboat/v1/shop/backups/"+part+"/"+part, []byte(content))).To(Succeed())
+		before, err := b.store.List(ctx, "")
+		b.Expect(err).To(Succeed())
+		b.Expect(cleaning(b.store, place.Stored)(ctx, func() ([]lifeboatv1.Pin, error) { return nil, nil })).To(MatchError(version.ErrNewer))
+		b.Expect(b.store.List(ctx, "")).To(Equal(before))
+	}
 }

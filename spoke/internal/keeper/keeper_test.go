@@ -199,7 +199,7 @@ func TestWhatCannotBeReadStopsTheSweepOfItsNamespace(t *testing.T) {
 	const dir = "lifeboat/v1/shop/points/db/two/1-a/"
 	for _, fault := range []struct{ key, content, named string }{
 		{dir + "0", "rubbish", "is damaged"},
-		{dir + "9", "LBRP\x7f", "upgrade the agent"},
+		{dir + "9", "LBRP\x7f", "format version 127"},
 		{dir + "9.v2", "LBRP", "9.v2"},
 	} {
 		b.Expect(b.store.Put(t.Context(), fault.key, []byte(fault.content))).To(Succeed())

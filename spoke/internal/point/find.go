@@ -57,7 +57,8 @@ type answer struct {
 }
 
 // Find returns the newest eligible point. A store that hangs delays it only
-// while the others lack the newest known point. The error names what each store lacks.
+// while the others lack the newest known point. The error names what each store lacks,
+// or is version.ErrNewer.
 func (s Shelf) Find(ctx context.Context, stores *store.Registry, query Query) (Found, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -69,11 +70,11 @@ func (s Shelf) Find(ctx context.Context, stores *store.Registry, query Query) (F
 		}()
 	}
 	var best answer
-	lacks := make([]string, len(query.Stores))
+	lacks := make([]error, len(query.Stores))
 	for range query.Stores {
 		next := <-answers
 		if next.err != nil {
-			lacks[next.rank] = next.err.Error()
+			lacks[next.rank] = next.err
 			continue
 		}
 		if next.betterThan(best) {
@@ -83,13 +84,24 @@ func (s Shelf) Find(ctx context.Context, stores *store.Registry, query Query) (F
 			break
 		}
 		if !best.record.ID.Before(query.NewestKnown) {
-			defer time.AfterFunc(best.grace(lacks[0] != ""), cancel).Stop()
+			defer time.AfterFunc(best.grace(lacks[0] != nil), cancel).Stop()
 		}
 	}
+	if err := refusal(lacks, best.record); err != nil {
+		return Found{}, err
+	}
 	if best.record == nil {
-		return Found{}, errors.New(strings.Join(lacks, "; "))
+		return Found{}, summary(lacks)
 	}
 	return Found{Record: best.record, Store: query.Stores[best.rank]}, nil
+}
+
+func summary(lacks []error) error {
+	texts := make([]string, len(lacks))
+	for i, lack := range lacks {
+		texts[i] = lack.Error()
+	}
+	return errors.New(strings.Join(texts, "; "))
 }
 
 // grace is longer for the first store, if a standby's volumes were filled from it.
@@ -114,7 +126,11 @@ func (s Shelf) newestIn(ctx context.Context, stores *store.Registry, name string
 		return nil, fmt.Errorf("the data of point %s in store %q is damaged", query.Only, name)
 	}
 	if query.Only != "" {
-		return s.Read(ctx, from, query.Only)
+		record, err := s.Read(ctx, from, query.Only)
+		return record, markNewer(err, query.Only)
+	}
+	if err := from.EnsureLayout(ctx); err != nil {
+		return nil, markNewer(err, "")
 	}
 	ids, err := s.List(ctx, from, query.Live.Epoch)
 	if err != nil {
@@ -132,7 +148,7 @@ func (s Shelf) newestIn(ctx context.Context, stores *store.Registry, name string
 		}
 		// Only a record that is known to be lost gives way to an older one.
 		if err != nil && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, ErrDamaged) {
-			return nil, err
+			return nil, markNewer(err, id)
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}

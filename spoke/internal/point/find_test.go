@@ -1,15 +1,20 @@
 package point
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
 	sealing "github.com/lifeboat-dr/lifeboat/pkg/seal"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
@@ -33,8 +38,10 @@ func TestFind(t *testing.T) {
 	for _, c := range []struct {
 		name               string
 		near, far, damaged ids
-		only, newestKnown  dr.PointID
-		want               dr.PointID
+		// newer are in near, and of a later format.
+		newer             ids
+		only, newestKnown dr.PointID
+		want              dr.PointID
 		// from is the store that serves, or a part of the error.
 		from string
 	}{
@@ -43,6 +50,10 @@ func TestFind(t *testing.T) {
 		{name: "superseded", near: ids{"1-a-5", "1-a-6", "2-c-7", "3-d-8"}, want: "1-a-5", from: "near"},
 		{name: "named", near: ids{"2-b-1"}, far: ids{"1-a-6"}, only: "1-a-6", want: "1-a-6", from: "far"},
 		{name: "damaged", near: ids{"2-b-1", "2-b-2"}, damaged: ids{"2-b-2"}, want: "2-b-1", from: "near"},
+		{name: "newer", near: ids{"2-b-1", "2-b-2"}, far: ids{"2-b-1"}, newer: ids{"2-b-2"}, newestKnown: "2-b-2", from: "format version 2"},
+		{name: "newer-in-one", near: ids{"2-b-2"}, far: ids{"2-b-2"}, newer: ids{"2-b-2"}, want: "2-b-2", from: "far"},
+		{name: "newer-overtaken", near: ids{"2-b-2"}, far: ids{"2-b-3"}, newer: ids{"2-b-2"}, want: "2-b-3", from: "far"},
+		{name: "newer-passed-by-name", near: ids{"2-b-1", "2-b-2"}, newer: ids{"2-b-2"}, only: "2-b-1", want: "2-b-1", from: "near"},
 		{name: "missing", near: ids{"1-a-6"}, from: "1-a/5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -55,9 +66,11 @@ func TestFind(t *testing.T) {
 					}
 				}
 			}
-			for _, id := range c.damaged {
-				if err := os.WriteFile(filepath.Join(server.BucketDir("near"), shelf.key(id)), []byte("junk"), 0o600); err != nil {
-					t.Fatal(err)
+			for content, harmed := range map[string]ids{"junk": c.damaged, "LBRP\x02": c.newer} {
+				for _, id := range harmed {
+					if err := os.WriteFile(filepath.Join(server.BucketDir("near"), shelf.key(id)), []byte(content), 0o600); err != nil {
+						t.Fatal(err)
+					}
 				}
 			}
 			found, err := shelf.Find(t.Context(), stores, Query{Stores: []string{"near", "far"}, Live: live, Only: c.only, NewestKnown: c.newestKnown})
@@ -69,4 +82,30 @@ func TestFind(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnOversizedRecordIsToldByItsVersion(t *testing.T) {
+	g, ctx, shelf := NewWithT(t), t.Context(), Shelf{Namespace: "shop", Name: "web", Lineage: "11"}
+	_, stores := startStores(t, "near")
+	near, _ := stores.Get("near")
+	for head, want := range map[string]error{"LBRP\x01": ErrDamaged, "junk": ErrDamaged, "LBRP\x02": version.ErrNewer} {
+		g.Expect(near.Put(ctx, shelf.key("1-a-1"), append([]byte(head), make([]byte, 8<<20)...))).To(Succeed())
+		g.Expect(shelf.Read(ctx, near, "1-a-1")).Error().To(MatchError(want))
+	}
+}
+
+func TestANewerLayoutStopsSearchesAndChanges(t *testing.T) {
+	g, ctx, shelf := NewWithT(t), t.Context(), Shelf{Namespace: "shop", Name: "web", Lineage: "11"}
+	_, stores := startStores(t, "near")
+	near, _ := stores.Get("near")
+	g.Expect(shelf.Commit(ctx, near, sample("1-a-1"))).To(Succeed())
+	g.Expect(near.Put(ctx, "lifeboat/v2/anything", nil)).To(Succeed())
+
+	named := And(MatchError(version.ErrNewer), MatchError(ContainSubstring("lifeboat/v2/ has format version 2")))
+	g.Expect(store.Reason(near.Check(ctx))).To(Equal(lifeboatv1.BucketNewerFormat))
+	g.Expect(shelf.Find(ctx, stores, Query{Stores: []string{"near"}, Live: dr.Promotion{Epoch: dr.Epoch{Number: 1, ID: "a"}}})).Error().To(named)
+	g.Expect(shelf.Commit(ctx, near, sample("1-a-2"))).To(named)
+	g.Expect(shelf.Delete(ctx, near, "1-a-1")).To(named)
+	g.Expect(near.Presign(ctx, http.MethodPut, "key", time.Minute)).Error().To(named)
+	g.Expect(shelf.Find(ctx, stores, Query{Stores: []string{"near"}, Only: "1-a-1"})).To(HaveField("Store", "near"))
 }

@@ -5,6 +5,7 @@ package point
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,12 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
-const (
-	magic         = "LBRP"
-	maxStoredSize = sealed.MaxStoredSize
-)
-
-var format = sealed.Format[Record]{Magic: magic, Version: 1}
+var format = sealed.Format[Record]{Magic: "LBRP", Version: 1, Whole: (*Record).whole}
 
 // ErrDamaged means that a record is not what was written under its key.
 var ErrDamaged = sealed.ErrDamaged
@@ -91,15 +87,9 @@ func seal(record *Record, secret []byte, objectKey string) ([]byte, error) {
 	return stored, err
 }
 
-func open(stored, secret []byte, objectKey string) (*Record, error) {
-	record, err := format.Open(stored, secret, objectKey)
-	if err != nil {
-		return nil, err
-	}
-	for _, volume := range record.Volumes {
-		if volume.Claim == nil || (volume.Method != dr.MethodMover && volume.PV == nil) || (volume.Method == dr.MethodMover && volume.Data == nil) {
-			return nil, ErrDamaged
-		}
-	}
-	return record, nil
+func (r *Record) whole() bool {
+	return !slices.ContainsFunc(r.Volumes, func(v Volume) bool {
+		moved := v.Method == dr.MethodMover
+		return v.Claim == nil || (moved && v.Data == nil) || (!moved && v.PV == nil)
+	})
 }

@@ -46,15 +46,7 @@ func (s Shelf) Read(ctx context.Context, from *store.Store, id dr.PointID) (*Rec
 }
 
 func (s Shelf) readKey(ctx context.Context, from *store.Store, key string) (*Record, error) {
-	stored, err := from.Get(ctx, key, maxStoredSize)
-	if err != nil {
-		return nil, err
-	}
-	record, err := open(stored, from.DeriveKey(s.Namespace, keyPurpose), key)
-	if err != nil {
-		return nil, &store.Error{Store: from.Name(), Action: "reading", Key: key, Err: err}
-	}
-	return record, nil
+	return format.Get(ctx, from, from.DeriveKey(s.Namespace, keyPurpose), key)
 }
 
 // List names an epoch's points, newest first.

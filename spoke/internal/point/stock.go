@@ -9,7 +9,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
-const root = "lifeboat/v1/"
+const root = store.Root
 
 // Namespaces names the namespaces that have anything in a store.
 func Namespaces(ctx context.Context, in *store.Store) ([]string, error) {

@@ -23,7 +23,7 @@ const indexEpoch = 15 * time.Minute
 // Prefix begins the keys of a repository. It ends with a slash.
 func Prefix(namespace, id string) string { return home(namespace) + id + "/" }
 
-func home(namespace string) string { return "lifeboat/v1/" + namespace + "/repos/" }
+func home(namespace string) string { return store.Root + namespace + "/repos/" }
 
 // Password is the kopia password of a namespace's repositories.
 func Password(s *store.Store, namespace string) string {
@@ -73,8 +73,22 @@ func List(ctx context.Context, s *store.Store, namespace string) ([]string, erro
 	return ids, nil
 }
 
+// keyDerivation is the cheaper of the two that kopia knows. The password is a random key already.
+const keyDerivation = "pbkdf2-sha256-600000"
+
 // initialize bypasses repo.Initialize, which would reset the length of an epoch.
 func initialize(ctx context.Context, blobs Blobs, password string) error {
+	config, err := newConfig()
+	if err != nil {
+		return err
+	}
+	header := &format.KopiaRepositoryJSON{Tool: identity, KeyDerivationAlgorithm: keyDerivation}
+	ctx, end := guard(ctx)
+	defer end()
+	return failure(ctx, format.Initialize(ctx, newStorage(blobs), header, config, format.BlobStorageConfiguration{}, password))
+}
+
+func newConfig() (*format.RepositoryConfig, error) {
 	config := &format.RepositoryConfig{
 		ContentFormat: format.ContentFormat{
 			Hash: "BLAKE3-256-128", Encryption: "AES256-GCM-HMAC-SHA256", HMACSecret: newKey(), MasterKey: newKey(),
@@ -84,15 +98,10 @@ func initialize(ctx context.Context, blobs Blobs, password string) error {
 		ObjectFormat: format.ObjectFormat{Splitter: streamSplitter},
 	}
 	if err := config.ResolveFormatVersion(); err != nil {
-		return err
+		return nil, err
 	}
 	config.EpochParameters.MinEpochDuration, config.EpochParameters.EpochRefreshFrequency = indexEpoch, indexEpoch/3
-	// The cheaper of the two derivations that kopia knows. The password is a random key already.
-	header := &format.KopiaRepositoryJSON{Tool: identity, KeyDerivationAlgorithm: "pbkdf2-sha256-600000"}
-
-	ctx, end := guard(ctx)
-	defer end()
-	return failure(ctx, format.Initialize(ctx, newStorage(blobs), header, config, format.BlobStorageConfiguration{}, password))
+	return config, nil
 }
 
 func newKey() []byte {

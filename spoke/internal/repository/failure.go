@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/kopia/kopia/repo"
 
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
@@ -53,10 +56,19 @@ func readFailure(ctx context.Context, err error) error {
 	switch {
 	case err == nil, ctx.Err() != nil, errors.Is(err, repo.ErrRepositoryUnavailableDueToUpgradeInProgress):
 		return failure(ctx, err)
+	case tooNew(err):
+		return fmt.Errorf("the repository has a format that this release does not read (%s), so %w", err.Error(), version.ErrNewer)
 	case errors.Is(err, repo.ErrInvalidPassword):
 		return fmt.Errorf("%w: kopia.repository is corrupt, or was written with another key", ErrDamaged)
 	}
 	return fmt.Errorf("%w: %w", ErrDamaged, err)
+}
+
+// tooNew goes by kopia's words, since it has no errors of these kinds. Each is about authenticated
+// settings, so damage causes none.
+func tooNew(err error) bool {
+	return slices.ContainsFunc([]string{"error creating format provider", "does not support feature", "unsupported compressor"},
+		func(words string) bool { return strings.Contains(err.Error(), words) })
 }
 
 // A request is one try at a call to the store. It calls alive whenever bytes move.

@@ -80,7 +80,11 @@ func (r *Repository) tend(ctx context.Context, work func(context.Context, repo.D
 		return err
 	})
 	if damaged || errors.Is(err, content.ErrContentNotFound) || errors.Is(err, object.ErrObjectNotFound) {
-		return readFailure(ctx, err)
+		err = readFailure(ctx, err)
+	}
+	if errors.Is(err, ErrDamaged) {
+		return fmt.Errorf("no space is freed in repository %s, since it is not known what its snapshots need. Syncs and restores go on. "+
+			"Put back the missing or corrupt object from a copy of the bucket, or move to a new bucket: %w", r.ID(), err)
 	}
 	return failure(ctx, err)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"maps"
 	"time"
 
 	kopiafs "github.com/kopia/kopia/fs"
@@ -15,11 +14,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
-const (
-	stampsTag = "tag:stamps"
-	// replacesTag holds the ID of the lost manifest that records still name.
-	replacesTag = "tag:replaces"
-)
+const stampsTag = "tag:stamps"
 
 // Root is how stock kopia restores the top of a snapshot.
 type Root struct {
@@ -51,15 +46,16 @@ func saveManifest(ctx context.Context, w repo.RepositoryWriter, s snapshot.Snaps
 		// The pin keeps it from the retention rules of anyone's stock kopia.
 		Pins: []string{identity},
 	}
-	m.Tags = map[string]string{stampsTag: s.Stamps, replacesTag: s.Manifest}
-	maps.DeleteFunc(m.Tags, func(_, value string) bool { return value == "" })
+	if s.Stamps != "" {
+		m.Tags = map[string]string{stampsTag: s.Stamps}
+	}
 	id, err := kopiasnapshot.SaveSnapshot(ctx, w, m)
 	return string(id), err
 }
 
 func (r *Repository) snapshotOf(m *kopiasnapshot.Manifest) snapshot.Snapshot {
 	return snapshot.Snapshot{
-		Repository: r.ID(), Manifest: cmp.Or(m.Tags[replacesTag], string(m.ID)),
+		Repository: r.ID(), Manifest: string(m.ID),
 		Root: m.RootObjectID().String(), Source: m.Description,
 		Began: m.StartTime.ToTime().UTC(), Size: m.Stats.TotalFileSize, Stamps: m.Tags[stampsTag],
 	}

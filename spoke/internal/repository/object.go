@@ -71,11 +71,7 @@ func (r *Repository) Decode(ctx context.Context, id ObjectID, into any) error {
 func (r *Repository) Read(ctx context.Context, id ObjectID) ([]byte, error) {
 	contentID, _, direct := id.ContentID()
 	if !direct {
-		chunks, err := r.Chunks(ctx, id, 0)
-		if err != nil {
-			return nil, err
-		}
-		return io.ReadAll(r.readerOf(ctx, chunks))
+		return r.readJoined(ctx, id)
 	}
 	ctx, end := guard(ctx)
 	defer end()
@@ -90,6 +86,21 @@ func (r *Repository) Read(ctx context.Context, id ObjectID) ([]byte, error) {
 		return nil, readFailure(ctx, fmt.Errorf("object %s: %w", id, err))
 	}
 	return data, nil
+}
+
+func (r *Repository) readJoined(ctx context.Context, id ObjectID) ([]byte, error) {
+	chunks, err := r.Chunks(ctx, id, 0)
+	if err != nil {
+		return nil, err
+	}
+	size, err := sizeOf(chunks)
+	if err != nil {
+		return nil, err
+	}
+	if size > maxWhole {
+		return nil, fmt.Errorf("%w: object %s: %w", ErrDamaged, id, errWholeTooLarge)
+	}
+	return io.ReadAll(r.readerOf(ctx, chunks))
 }
 
 // ReadChunk is Read, and checks the chunk's length.

@@ -47,6 +47,13 @@ func (r *Repository) ReadStream(ctx context.Context, s snapshot.Snapshot) (io.Re
 	if err != nil {
 		return nil, err
 	}
+	size, err := sizeOf(chunks)
+	if err != nil {
+		return nil, err
+	}
+	if size != s.Size {
+		return nil, fmt.Errorf("%w: the stream %s has %d bytes, not %d", ErrDamaged, id, size, s.Size)
+	}
 	return io.NopCloser(r.readerOf(ctx, chunks)), nil
 }
 
@@ -85,6 +92,9 @@ func (w *Writer) Write(ctx context.Context, kind Kind, data io.Reader) (id Objec
 		}
 		if ctx.Err() != nil {
 			return id, 0, context.Cause(ctx)
+		}
+		if kind != Data && size+int64(len(pending)) > maxWhole {
+			return id, 0, fmt.Errorf("%w: split the directory, the file or the dump", errWholeTooLarge)
 		}
 		if id, err = w.WriteChunk(ctx, kind, pending); err != nil {
 			return id, 0, err

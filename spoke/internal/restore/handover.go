@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 const (
@@ -31,6 +33,17 @@ type handover struct {
 	Temporary     corev1.ObjectReference               `json:"temporary"`
 	Claim         *corev1.PersistentVolumeClaim        `json:"claim"`
 	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy"`
+}
+
+func readHandover(pv *corev1.PersistentVolume) (h handover, _ error) {
+	what, note := "the annotation "+handoverAnnotation+" of PersistentVolume "+pv.Name, []byte(pv.Annotations[handoverAnnotation])
+	if err := version.CheckNote(what, note); err != nil {
+		return h, err
+	}
+	if json.Unmarshal(note, &h) != nil || h.Claim == nil {
+		return h, fmt.Errorf("%s was changed: delete that volume and restore again", what)
+	}
+	return h, nil
 }
 
 // move is one step of a handover.
@@ -101,12 +114,12 @@ func (c Cluster) handOver(ctx context.Context, task types.UID, temporary, claim 
 
 // complete takes a handover from wherever it stands to its end.
 func (c Cluster) complete(ctx context.Context, marked *corev1.PersistentVolume) error {
-	var h handover
-	if err := json.Unmarshal([]byte(marked.Annotations[handoverAnnotation]), &h); err != nil || h.Claim == nil {
-		return fmt.Errorf("the annotation %s of PersistentVolume %s was changed: delete that volume and restore again", handoverAnnotation, marked.Name)
+	h, err := readHandover(marked)
+	if err != nil {
+		return err
 	}
 	var outcome error
-	err := wait.PollUntilContextCancel(ctx, recheck, true, func(ctx context.Context) (ended bool, _ error) {
+	err = wait.PollUntilContextCancel(ctx, recheck, true, func(ctx context.Context) (ended bool, _ error) {
 		ended, outcome = c.advance(ctx, marked.Name, h)
 		return ended, nil
 	})

@@ -12,6 +12,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 var (
@@ -67,6 +68,8 @@ func diagnose(err error) (lifeboatv1.BucketReason, string) {
 	switch {
 	case errors.Is(err, ErrWrongKey):
 		return lifeboatv1.BucketWrongKey, ErrWrongKey.Error()
+	case errors.Is(err, version.ErrNewer):
+		return lifeboatv1.BucketNewerFormat, err.Error()
 	case errors.Is(err, errBadCA):
 		return lifeboatv1.BucketInvalidSettings, errBadCA.Error()
 	case errors.Is(err, http.ErrSchemeMismatch):

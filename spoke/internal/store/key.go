@@ -14,7 +14,7 @@ import (
 // claimPrefix holds the key check: an object named by a fingerprint of the key
 // that the bucket belongs to. With one name a key, claims never overwrite each
 // other, so no conditional write is needed.
-const claimPrefix = "lifeboat/v1/_key-check/"
+const claimPrefix = Root + "_key-check/"
 
 // DeriveKey returns the 32-byte key for one purpose in one namespace. It tells
 // nothing about the bucket's key or any other derived key.
@@ -34,8 +34,11 @@ func (s *Store) ensureKey(ctx context.Context) error {
 	return s.checkKey(ctx)
 }
 
-// checkKey verifies that the bucket belongs to our key, and claims it if it is new.
+// checkKey verifies that the bucket has our layout and belongs to our key, and claims it if it is new.
 func (s *Store) checkKey(ctx context.Context) error {
+	if err := s.checkLayout(ctx); err != nil {
+		return err
+	}
 	ours := claimPrefix + hex.EncodeToString(s.DeriveKey("", "key-check")[:16])
 	claims, err := s.list(ctx, claimPrefix)
 	switch {

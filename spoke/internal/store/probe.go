@@ -10,7 +10,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
 
-const probePrefix = "lifeboat/v1/_probe/"
+const probePrefix = Root + "_probe/"
 
 var errGarbled = errors.New("it returned other bytes than were written")
 

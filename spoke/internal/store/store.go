@@ -35,6 +35,8 @@ type Store struct {
 
 	// keyChecked is set while the bucket is known to belong to our key.
 	keyChecked atomic.Bool
+	// layoutChecked is set while it is known to have no later layout.
+	layoutChecked atomic.Bool
 	// failed asks whoever probes the store to do so soon.
 	failed chan struct{}
 }

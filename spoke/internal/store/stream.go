@@ -87,6 +87,11 @@ func (s *Store) Directories(ctx context.Context, prefix string) ([]string, error
 	if prefix != "" {
 		prefix = strings.TrimSuffix(prefix, "/") + "/"
 	}
+	names, err := s.directories(ctx, prefix)
+	return names, s.fail("list", prefix, err)
+}
+
+func (s *Store) directories(ctx context.Context, prefix string) ([]string, error) {
 	var names []string
 	pages := s3.NewListObjectsV2Paginator(s.client,
 		&s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix, Delimiter: aws.String("/")})
@@ -96,7 +101,7 @@ func (s *Store) Directories(ctx context.Context, prefix string) ([]string, error
 			err = errBrokenListing
 		}
 		if err != nil {
-			return nil, s.fail("list", prefix, err)
+			return nil, err
 		}
 		usedTokens[aws.ToString(page.NextContinuationToken)] = true
 		for _, common := range page.CommonPrefixes {

@@ -179,8 +179,8 @@ func TestMaintenanceDeletesNothingAfterAManifestIsLost(t *testing.T) {
 	}
 	keep := func(s snapshot.Snapshot) bool { return s == kept }
 	r = f.open()
-	g.Expect(r.Sweep(t.Context(), keep)).To(MatchError(repository.ErrDamaged))
-	g.Expect(r.Maintain(t.Context())).To(MatchError(repository.ErrDamaged))
+	g.Expect([]error{r.Sweep(t.Context(), keep), r.Maintain(t.Context())}).To(HaveEach(And(
+		MatchError(repository.ErrDamaged), MatchError(MatchRegexp(`^no space is freed in repository .* q[0-9a-f]{32}`)))))
 	apply(t, f.open(), standby, kept)
 	expectTree(t, standby, describe(t, source))
 }

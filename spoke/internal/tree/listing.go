@@ -3,11 +3,13 @@ package tree
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
@@ -114,14 +116,23 @@ func loadTop(ctx context.Context, r *repository.Repository, s snapshot.Snapshot)
 	if err != nil {
 		return nil, err
 	}
+	data, err := r.Read(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return parseTop(id, data)
+}
+
+// parseTop checks the format of the whole tree, which its top listing gives.
+func parseTop(id repository.ObjectID, data []byte) (*entry, error) {
+	if err := version.CheckNote("snapshot "+id.String(), data); err != nil {
+		return nil, err
+	}
 	var l struct {
 		Self *entry `json:"self"`
 	}
-	if err := r.Decode(ctx, id, &l); err != nil {
-		return nil, err
-	}
-	if l.Self == nil || l.Self.Kind != kindDirectory {
-		return nil, fmt.Errorf("%w: snapshot %s is not a tree of files", repository.ErrDamaged, s.Root)
+	if json.Unmarshal(data, &l) != nil || l.Self == nil || l.Self.Kind != kindDirectory {
+		return nil, fmt.Errorf("%w: snapshot %s is not a tree of files", repository.ErrDamaged, id)
 	}
 	l.Self.Object = id
 	return l.Self, nil

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 )
 
@@ -71,7 +72,11 @@ func readMarks(pv *corev1.PersistentVolume) (Marks, error) {
 	if marks.Lineage == "" {
 		return Marks{}, nil
 	}
-	if err := json.Unmarshal([]byte(pv.Annotations[marksAnnotation]), &marks); err != nil || marks.Claim == nil ||
+	note := []byte(pv.Annotations[marksAnnotation])
+	if err := version.CheckNote("the annotation "+marksAnnotation+" of PersistentVolume "+pv.Name, note); err != nil {
+		return Marks{}, err
+	}
+	if err := json.Unmarshal(note, &marks); err != nil || marks.Claim == nil ||
 		(marks.Replica != nil && marks.Replica.Whole && len(marks.Replica.Known) == 0) {
 		return Marks{}, fmt.Errorf("the annotation %s of PersistentVolume %s is damaged: remove its label %s to protect it afresh",
 			marksAnnotation, pv.Name, LineageLabel)

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch;create;patch
@@ -39,6 +40,16 @@ const (
 // copyDrained is copyStopped for a relocation, whose final point holds it.
 func copyDrained(epoch dr.Epoch) copyState { return copyStopped + " for " + copyState(epoch.String()) }
 
+// plain drops the epoch that copyDrained adds.
+func (s copyState) plain() copyState {
+	word, _, _ := strings.Cut(string(s), " ")
+	return copyState(word)
+}
+
+func (s copyState) known() bool {
+	return slices.Contains([]copyState{copyUnmarked, copyServing, copyStopped, copyRetiring, copyDormant, copyRestoring}, s.plain())
+}
+
 // copyMarks are the namespaces of one application.
 type copyMarks struct {
 	key        string
@@ -59,6 +70,8 @@ func (r *reconciler) readCopy(ctx context.Context, group *dr.VolumeReplicationGr
 			marks.missing = append(marks.missing, name)
 		case err != nil:
 			return nil, fmt.Errorf("reading namespace %s: %w", name, err)
+		case !marks.of(namespace).known():
+			return nil, fmt.Errorf("the annotation %s of namespace %s is %q, so it is mistyped, or %w", marks.key, name, marks.of(namespace), version.ErrNewer)
 		default:
 			marks.namespaces = append(marks.namespaces, namespace)
 		}
@@ -73,8 +86,7 @@ func (m *copyMarks) of(namespace *corev1.Namespace) copyState {
 // any reports whether some namespace is in one of the states. A crash may leave them in two.
 func (m *copyMarks) any(states ...copyState) bool {
 	return slices.ContainsFunc(m.namespaces, func(namespace *corev1.Namespace) bool {
-		state, _, _ := strings.Cut(string(m.of(namespace)), " ")
-		return slices.Contains(states, copyState(state)) || slices.Contains(states, m.of(namespace))
+		return slices.Contains(states, m.of(namespace).plain()) || slices.Contains(states, m.of(namespace))
 	})
 }
 

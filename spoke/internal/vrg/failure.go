@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
 )
@@ -22,6 +23,7 @@ func lackOf(err error) *lack {
 		err    error
 		reason dr.Reason
 	}{
+		{version.ErrNewer, dr.ReasonNewerFormat},
 		{errHook, dr.ReasonHookFailed},
 		{errObjects, dr.ReasonObjectsFailed},
 		{repository.ErrDamaged, dr.ReasonDataDamaged},

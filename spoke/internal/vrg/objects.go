@@ -119,7 +119,11 @@ func (s *scope) storeObjects(ctx context.Context, shelf point.Shelf, name string
 // verifyObjects reads a point's archive to its end, and asks for a repair if it is damaged.
 func (s *scope) verifyObjects(ctx context.Context, shelf point.Shelf, base point.Found) error {
 	err := s.inRepository(ctx, shelf, base.Store, base.Objects.Data.Repository, func(r *repository.Repository) error {
-		return r.Verify(ctx, base.Objects.Data)
+		stream, err := r.ReadStream(ctx, base.Objects.Data)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(objects.Walk(stream, func(objects.Item) {}), stream.Close())
 	})
 	if errors.Is(err, repository.ErrDamaged) {
 		return errors.Join(err, s.withStore(ctx, base.Store, shelf.ReportDamage))

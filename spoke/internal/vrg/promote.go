@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
@@ -138,6 +139,9 @@ func (s *search) poll(group *dr.VolumeReplicationGroup) (point.Found, findings) 
 		return state.value, findings{}
 	case state.err == nil:
 		return point.Found{}, findings{lack: &lack{reason: dr.ReasonRestoring, message: "looking for the newest recovery point"}}
+	case errors.Is(state.err, version.ErrNewer):
+		message := fmt.Sprintf("%v, or name an older point in spec.recoveryPoint and lose what was written since", state.err)
+		return point.Found{}, findings{lack: &lack{reason: dr.ReasonNewerFormat, message: message, blocked: true}, recheck: state.retryIn}
 	case s.damage != nil:
 		if state.retryIn >= lastRetry/2 {
 			s.damaged = nil // Someone may have mended the store.

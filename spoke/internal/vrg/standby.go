@@ -9,6 +9,7 @@ import (
 	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/history"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
@@ -36,7 +37,7 @@ type follower struct {
 type sighting struct {
 	point.Found
 	catalog map[dr.PointID]dr.Point
-	// verified is the manifest of the last objects that were read whole, and flaw why the point's can't be.
+	// verified is the manifest of the last objects that were read whole, and flaw why the point's, or a newer point, can't be.
 	verified string
 	flaw     error
 }
@@ -57,7 +58,7 @@ func (p pass) standBy(ctx context.Context) (findings, error) {
 		return found, err
 	}
 	if f.seen.Record == nil {
-		found.unreplicated = cmp.Or(f.damage, &lack{reason: dr.ReasonWaitingForSync, message: "no store has shown a recovery point yet"})
+		found.unreplicated = cmp.Or(f.damage, lackOf(f.seen.flaw), &lack{reason: dr.ReasonWaitingForSync, message: "no store has shown a recovery point yet"})
 		return found, nil
 	}
 	filling, failure, err := p.fill(ctx, set, f.seen.Found)
@@ -157,6 +158,9 @@ func (s sighting) next(ctx context.Context, scope *scope, shelf point.Shelf, que
 	found, err := shelf.Find(ctx, stores, local)
 	if err != nil || len(query.Skip) > 0 {
 		found, err = shelf.Find(ctx, stores, query)
+	}
+	if errors.Is(err, version.ErrNewer) {
+		s.flaw = err
 	}
 	if err != nil {
 		return s

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
@@ -83,8 +84,10 @@ func (r *reconciler) carryOut(ctx context.Context, group *dr.VolumeReplicationGr
 		return p.standBy(ctx)
 	case order.Step == dr.StepDrain:
 		return p.drain(ctx)
-	default:
+	case order.Step == dr.StepServe || order.Step == dr.StepHold:
 		return p.serve(ctx)
+	default:
+		return findings{}, fmt.Errorf("the order has the step %q, so %w", order.Step, version.ErrNewer)
 	}
 }
 

@@ -2,14 +2,18 @@ package archive_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 
 	. "github.com/onsi/gomega"
 
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/archive"
 )
 
@@ -57,7 +61,7 @@ func TestEveryCutAndFlipIsNoticed(t *testing.T) {
 
 func TestLimitsAndCauses(t *testing.T) {
 	g, outage := NewWithT(t), errors.New("the bucket is away")
-	g.Expect(walk(strings.NewReader("lifeboat-objects 2\n"))).To(And(MatchError(archive.ErrNewer), MatchError(ContainSubstring("lifeboat-objects 2"))))
+	g.Expect(walk(strings.NewReader("lifeboat-objects 2\n"))).To(And(MatchError(version.ErrNewer), MatchError(ContainSubstring("format version 2"))))
 	huge := strings.Repeat("x", archive.MaxLine)
 	g.Expect(walk(strings.NewReader("lifeboat-objects 1\n" + huge + "\n"))).To(MatchError(ContainSubstring("longer than")))
 	g.Expect(archive.NewWriter(io.Discard).Add(header, map[string]any{"data": huge})).To(MatchError(ContainSubstring("ConfigMap shop/a is larger")))
@@ -65,20 +69,38 @@ func TestLimitsAndCauses(t *testing.T) {
 	g.Expect(walk(cutOff)).To(And(MatchError(outage), Not(MatchError(archive.ErrDamaged))))
 }
 
+func TestNothingIsWrittenThatCannotBeRead(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(archive.NewWriter(io.Discard).Add(archive.Header{}, nil)).To(MatchError(ContainSubstring("without a name")))
+	many := slices.Repeat([]archive.Gap{{}, {Reason: strings.Repeat("x", 8<<20)}}, 8)
+	g.Expect(archive.NewWriter(io.Discard).Close(many)).Error().To(MatchError(ContainSubstring("more than an archive can list")))
+	var out bytes.Buffer
+	g.Expect(archive.NewWriter(&out).Close(many[:15])).Error().To(Succeed())
+	g.Expect(archive.Walk(&out, nil)).To(HaveLen(15))
+}
+
+// FuzzReader also gives its input the checksum that a holder of the key could.
 func FuzzReader(f *testing.F) {
-	f.Add(sample(f, "value"))
+	whole := sample(f, "value")
+	f.Add(whole)
+	f.Add(whole[:bytes.Index(whole, []byte("sha256 "))])
 	f.Add([]byte("lifeboat-objects 1\nnull\nnull\n\nnull\nsha256 \n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_, err := archive.Walk(bytes.NewReader(data), func(h archive.Header) {
-			if h.Name == "" || h.Kind == "" {
-				t.Errorf("a header names nothing: %+v", h)
-			}
-		})
-		if err != nil && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, archive.ErrNewer) {
-			t.Errorf("an error of no known kind: %v", err)
-		}
-		if err == nil && walk(bytes.NewReader(data[:len(data)-1])) == nil {
-			t.Error("a cut archive passed for whole")
+		checkWalk(t, data)
+		checkWalk(t, fmt.Appendf(slices.Clone(data), "sha256 %x\n", sha256.Sum256(data)))
+	})
+}
+
+func checkWalk(t *testing.T, data []byte) {
+	_, err := archive.Walk(bytes.NewReader(data), func(h archive.Header) {
+		if h.Name == "" || h.Kind == "" {
+			t.Errorf("a header names nothing: %+v", h)
 		}
 	})
+	if err != nil && !errors.Is(err, archive.ErrDamaged) && !errors.Is(err, version.ErrNewer) {
+		t.Errorf("an error of no known kind: %v", err)
+	}
+	if err == nil && walk(bytes.NewReader(data[:len(data)-1])) == nil {
+		t.Error("a cut archive passed for whole")
+	}
 }

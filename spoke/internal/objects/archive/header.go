@@ -71,6 +71,8 @@ type Header struct {
 	Static bool `json:"static,omitempty"`
 }
 
+func (h Header) valid() bool { return h.Kind != "" && h.Version != "" && h.Name != "" }
+
 // Gap is something that a capture could not read.
 type Gap struct {
 	// Ref has no name for a list, and no kind either for a whole API group.

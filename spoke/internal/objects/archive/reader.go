@@ -12,14 +12,12 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
-var (
-	// ErrDamaged means that the bytes are not a whole archive.
-	ErrDamaged = errors.New("the archive of objects is damaged")
-	// ErrNewer means that a later release wrote the archive.
-	ErrNewer = errors.New("the archive of objects has a newer format")
-)
+// ErrDamaged means that the bytes are not a whole archive.
+var ErrDamaged = errors.New("the archive of objects is damaged")
 
 // Reader goes through an archive, holding one object at a time.
 type Reader struct {
@@ -37,11 +35,12 @@ func NewReader(in io.Reader) (*Reader, error) {
 		return nil, err
 	}
 	number, named := strings.CutPrefix(string(r.head), magic)
-	switch version, err := strconv.Atoi(number); {
-	case !named || err != nil || version < 1:
+	found, err := strconv.Atoi(number)
+	if !named || err != nil || found < 1 {
 		return nil, damaged("it does not begin with %q and a version", magic)
-	case version > Version:
-		return nil, fmt.Errorf("%w, %s%d, and this release reads up to %d: upgrade the agent", ErrNewer, magic, version, Version)
+	}
+	if err := version.CheckFormat("the archive of objects", found, Version); err != nil {
+		return nil, err
 	}
 	return r, nil
 }
@@ -64,7 +63,7 @@ func (r *Reader) Next() (bool, error) {
 // Header decodes the current object's header.
 func (r *Reader) Header() (Header, error) {
 	var h Header
-	if json.Unmarshal(r.head, &h) != nil || h.Kind == "" || h.Version == "" || h.Name == "" {
+	if json.Unmarshal(r.head, &h) != nil || !h.valid() {
 		return Header{}, damaged("object %d has no valid header", r.objects)
 	}
 	return h, nil
@@ -86,7 +85,7 @@ func (r *Reader) end() error {
 			return r.sealed(want)
 		}
 		var gap Gap
-		if json.Unmarshal(r.head, &gap) != nil || gap.Reason == "" {
+		if json.Unmarshal(r.head, &gap) != nil {
 			break
 		}
 		r.gaps = append(r.gaps, gap)

@@ -27,6 +27,9 @@ func NewWriter(out io.Writer) *Writer {
 
 // Add writes an object. It refuses what a reader would.
 func (w *Writer) Add(header Header, object map[string]any) error {
+	if !header.valid() {
+		return fmt.Errorf("the cluster listed an object without a name or a kind, as %q: exclude its kind", header.Ref)
+	}
 	head, err := json.Marshal(header)
 	if err != nil {
 		return err
@@ -46,11 +49,14 @@ func (w *Writer) Add(header Header, object map[string]any) error {
 
 // Close ends the archive, and returns its digest.
 func (w *Writer) Close(gaps []Gap) (string, error) {
-	lines := [][]byte{nil}
+	lines, size := [][]byte{nil}, 0
 	for _, gap := range gaps {
 		line, err := json.Marshal(gap)
 		if err != nil {
 			return "", err
+		}
+		if size += len(line); size > maxGapBytes || len(line) >= MaxLine {
+			return "", fmt.Errorf("%d things could not be read, which is more than an archive can list: mend the first, or select less (%.500s)", len(gaps), gaps[0])
 		}
 		lines = append(lines, line)
 	}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/e2e/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/formats"
+	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+)
+
+//go:embed wiki.yaml
+var wikiManifests string
+
+const (
+	keySecret = "fixture-key"
+	dump      = "CREATE TABLE pages (title text);\nINSERT INTO pages VALUES ('Grüße');\n"
+)
+
+// story is how a fixture comes about.
+type story struct {
+	*app.Fleet
+	fixture    formats.Fixture
+	wiki, shop *app.App
+}
+
+func newStory(fleet *app.Fleet, fixture formats.Fixture) *story {
+	s := &story{Fleet: fleet, fixture: fixture, wiki: fleet.New(formats.Moved), shop: fleet.New(formats.Mirrored)}
+	s.wiki.WithoutGitOps()
+	s.wiki.Policy, s.shop.Policy, s.shop.Preferred = formats.Bucket, formats.Bucket, lab.West
+	return s
+}
+
+// addBucket gives both sites one bucket, on east. The long interval keeps the points few.
+func (s *story) addBucket(ctx context.Context) error {
+	store := s.Lab.Store(lab.East)
+	if err := store.CreateBucket(ctx, formats.Bucket); err != nil {
+		return err
+	}
+	key := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: keySecret}, StringData: map[string]string{"key": formats.Key}}
+	bucket := &lifeboatv1.BackupBucket{ObjectMeta: metav1.ObjectMeta{Name: formats.Bucket}, Spec: lifeboatv1.BackupBucketSpec{
+		Location:  lifeboatv1.Location{Bucket: formats.Bucket, Endpoint: store.Endpoint()},
+		SecretRef: lifeboatv1.SecretReference{Name: "east-s3"}, KeySecretRef: &lifeboatv1.SecretReference{Name: keySecret}, Keeper: lab.East,
+	}}
+	policy := &dr.DRPolicy{ObjectMeta: bucket.ObjectMeta, Spec: dr.DRPolicySpec{
+		DRClusterSet: []dr.PolicyCluster{{Name: lab.East, S3ProfileName: formats.Bucket}, {Name: lab.West, S3ProfileName: formats.Bucket}},
+		Replication:  dr.Replication{SchedulingInterval: "5m"},
+	}}
+	return s.wiki.Create(ctx, key, bucket, policy)
+}
+
+func (s *story) protect(ctx context.Context) error {
+	if err := s.wiki.Install(ctx, lab.East, wikiManifests); err != nil {
+		return err
+	}
+	if err := s.editVolume(ctx, lab.East, fill, formats.BaseFiles); err != nil {
+		return err
+	}
+	if err := s.wiki.Create(ctx, s.wiki.NewPlacement(), s.wiki.NewDRPC()); err != nil {
+		return err
+	}
+	if err := s.shop.Deploy(ctx); err != nil {
+		return err
+	}
+	for _, a := range []*app.App{s.wiki, s.shop} {
+		if _, err := a.Await(ctx, app.Settled(dr.PhaseDeployed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// editVolume notes what the volume then holds, without the help of the code that ships it.
+func (s *story) editVolume(ctx context.Context, cluster string, edit func(dir string) error, note formats.Part) error {
+	if _, err := s.wiki.AwaitPod(ctx, cluster); err != nil {
+		return err
+	}
+	dir, err := s.wiki.Volume(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	if err := edit(dir); err != nil {
+		return err
+	}
+	description, err := formats.Describe(dir)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(s.fixture.Path(note), []byte(description), 0o644)
+}
+
+func (s *story) relocate(ctx context.Context) error {
+	if err := s.wiki.Relocate(ctx, lab.West); err != nil {
+		return err
+	}
+	_, err := s.wiki.Await(ctx, app.Settled(dr.PhaseRelocated))
+	return err
+}
+
+// change gets one more point without waiting for the interval: an agent makes one when it starts.
+func (s *story) change(ctx context.Context) error {
+	if err := s.Lab.Process(lab.West, lab.Lifeboat).Stop(); err != nil {
+		return err
+	}
+	if err := s.editVolume(ctx, lab.West, amend, formats.NewestFiles); err != nil {
+		return err
+	}
+	changed := time.Now()
+	time.Sleep(time.Second) // A point's time is in whole seconds.
+	if err := s.Lab.Start(ctx, lab.West); err != nil {
+		return err
+	}
+	_, err := s.wiki.Await(ctx, app.Settled(dr.PhaseRelocated), app.SyncedAfter(changed))
+	return err
+}
+
+func (s *story) backUp(ctx context.Context) error {
+	database := &lifeboatv1.Database{
+		Members:     metav1.LabelSelector{MatchLabels: s.wiki.Labels()},
+		DumpCommand: []string{"printf", "%s", dump}, LoadCommand: []string{"sh", "-c", `cat >"$LOADED"`},
+	}
+	for name, database := range map[string]*lifeboatv1.Database{formats.FilesBackup: nil, formats.DumpBackup: database} {
+		backup := &lifeboatv1.Backup{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: name}}
+		backup.Spec.Cluster, backup.Spec.Bucket, backup.Spec.Database = lab.West, formats.Bucket, database
+		backup.Spec.IncludedNamespaces = lifeboatv1.Patterns{formats.Moved}
+		if err := s.Hub.Create(ctx, backup); err != nil {
+			return err
+		}
+	}
+	var backups lifeboatv1.BackupList
+	if err := app.Until(ctx, s.Hub, &backups, func() bool {
+		return !slices.ContainsFunc(backups.Items, func(b lifeboatv1.Backup) bool { return !b.Status.Phase.Final() })
+	}); err != nil {
+		return fmt.Errorf("waiting for the backups: %w", err)
+	}
+	for _, backup := range backups.Items {
+		if backup.Status.Phase != lifeboatv1.PhaseCompleted {
+			return fmt.Errorf("backup %s is %s: %s", backup.Name, backup.Status.Phase, backup.Status.Message)
+		}
+	}
+	return os.WriteFile(s.fixture.Path(formats.Dump), []byte(dump), 0o644)
+}

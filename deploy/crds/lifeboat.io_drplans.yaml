@@ -155,8 +155,9 @@ spec:
                 pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
                 type: string
               to:
-                description: To is the cluster to move to. The default is the first
-                  other one in each application's policy that is not lost.
+                description: |-
+                  To is the cluster to move to. The default is a standby of each
+                  application, and of those one that answers.
                 maxLength: 63
                 minLength: 1
                 type: string

@@ -5,11 +5,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -80,18 +83,39 @@ func TestTheREADMEsWalkThrough(t *testing.T) {
 	o.Expect(code).To(Equal(6))
 
 	o.Eventually(o.run, app.Patience, time.Second).WithArguments("kubectl lifeboat status wiki").Should(MatchRegexp(`Yes .* <none>\n$`))
+	o.Eventually(o.unserved, app.Patience, time.Second).Should(BeEmpty())
 	o.Expect(o.run("kubectl lifeboat relocate wiki")).To(ContainSubstring("wiki moved to east"))
 	o.Expect(o.run("kubectl lifeboat describe wiki")).To(MatchRegexp(`(?s)Recovery points.*Drills:.*Completed.*Timeline:.*FailedOver.*Relocate`))
 	o.Expect(o.run("kubectl lifeboat unprotect wiki --yes")).To(ContainSubstring("no longer protected"))
 	o.run("kubectl --kubeconfig .lab/east.kubeconfig -n wiki get deployment/wiki pvc/pages")
 }
 
-func TestThePluginAbortsAndEvacuates(t *testing.T) {
+// occasional matches the metrics that have a series only during an action, or with a queue, a schedule, a failure or a chore.
+var occasional = regexp.MustCompile(`^lifeboat_(action_start|backup_queue|backup_schedule|backup_last_failure|bucket_chore)_`)
+
+// unserved names the other metrics of the alerts and of Grafana that have no series.
+func (o operator) unserved() []string {
+	response, err := http.Get(fleet.Lab.MetricsURL(lab.Hub))
+	o.Expect(err).NotTo(HaveOccurred())
+	served, err := io.ReadAll(response.Body)
+	o.Expect(errors.Join(err, response.Body.Close())).To(Succeed())
+	queries := slices.Concat(o.read("deploy/monitoring/alerts.yaml"), o.read("deploy/monitoring/grafana.json"))
+	used := regexp.MustCompile(`\b(lifeboat|ramen)_\w+`).FindAllString(string(queries), -1)
+	o.Expect(used).NotTo(BeEmpty())
+	return slices.DeleteFunc(used, func(name string) bool {
+		return occasional.MatchString(name) || bytes.Contains(served, []byte("\n"+name+"{"))
+	})
+}
+
+func TestATenantAbortsAndEvacuates(t *testing.T) {
 	t.Parallel()
 	o, a := newOperator(t), fleet.New("cli-moves")
 	a.Placement = app.Placement
 	o.Expect(a.Create(t.Context(), a.Source())).To(Succeed())
-	o.run("kubectl config set-context --current --namespace cli-moves")
+	// From here on it is a tenant.
+	o.run("sed s/shop/cli-moves/ deploy/examples/tenant.yaml | kubectl apply -f - && kubectl config set-context --current --namespace cli-moves")
+	o.run(`user=users.$(kubectl config view -o 'jsonpath={.users[0].name}') && kubectl config set $user.act-as alice && kubectl config set $user.act-as-groups cli-moves-operators`)
+	o.Eventually(func() string { output, _ := o.try("kubectl auth can-i create drplans"); return output }, app.Patience).Should(Equal("yes\n"))
 	o.run("kubectl lifeboat protect cli-moves --gitops --selector app=cli-moves --policy east-west --on east")
 
 	output, code := o.try("kubectl lifeboat failover cli-moves --yes --force --point 1-ab-1")
@@ -99,6 +123,8 @@ func TestThePluginAbortsAndEvacuates(t *testing.T) {
 	o.Expect(output).To(ContainSubstring("waits for you"))
 	o.Expect(o.run("kubectl lifeboat abort cli-moves")).To(HaveSuffix("cli-moves stays on east\n"))
 
+	output, _ = o.try("kubectl lifeboat evacuate east --yes")
+	o.Expect(output).To(ContainSubstring("you may not create a DRPlan in namespace lifeboat-system"))
 	o.Expect(o.run("kubectl lifeboat evacuate east -n cli-moves --yes")).To(HaveSuffix("1 of 1 applications have left east\n"))
 	o.Expect(a.Decision(t.Context())).To(ConsistOf(lab.West))
 }
@@ -124,7 +150,7 @@ func TestThePluginDownloadsABackupAndBundlesNoSecret(t *testing.T) {
 
 	// Other tests' applications may be problems just now.
 	report, _ := o.try("kubectl lifeboat doctor --bundle bundle.zip")
-	for _, check := range []string{"manager +hub", "link +west", "agent +west", "version +west", "clock +west", "store +west", "storage classes +east-west"} {
+	for _, check := range []string{"manager +hub", "link +west", "agent +west", "version +west", "version +this plugin", "clock +west", "store +west", "storage classes +east-west"} {
 		o.Expect(report).To(MatchRegexp("OK +" + check))
 	}
 	files := o.unzip("bundle.zip")

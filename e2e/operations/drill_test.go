@@ -142,6 +142,10 @@ func TestADrillIsIsolatedAndGivesWayToAFailover(t *testing.T) {
 	r.Expect(r.Client(lab.West).Get(ctx, client.ObjectKey{Namespace: traces[0], Name: "front"}, &front)).To(Succeed())
 	r.Expect(front.Spec.Type).To(Equal(corev1.ServiceTypeClusterIP))
 
+	var inventory lifeboatv1.ClusterInventory
+	r.Expect(r.Client(lab.West).Get(ctx, client.ObjectKey{Name: lifeboatv1.ClusterInventoryName}, &inventory)).To(Succeed())
+	r.Expect(inventory.Status.Namespaces).To(And(ContainElement("default"), Not(ContainElement(traces[0]))), "a backup's pattern would match the drill")
+
 	r.Expect(r.Failover(ctx, lab.West)).To(Succeed())
 	records, err := r.AwaitWrites(ctx, lab.West)
 	r.Expect(err).NotTo(HaveOccurred())
@@ -191,6 +195,23 @@ func TestADryRunNeverBecomesAFailover(t *testing.T) {
 	r.Expect(r.reach(app.Settled(dr.PhaseDeployed)).Status.Protection.Epoch().Number).To(BeEquivalentTo(1))
 	var drills lifeboatv1.DRDrillList
 	r.Expect(app.Until(t.Context(), r.Hub, &drills, func() bool { return len(drills.Items) == 0 }, client.InNamespace(r.Namespace))).To(Succeed())
+}
+
+func TestADrillRunsAgainOnItsSchedule(t *testing.T) {
+	t.Parallel()
+	r := newRehearsal(t, "repeated", "standard")
+	r.protect()
+	drill := &lifeboatv1.DRDrill{
+		ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: "often"},
+		Spec:       lifeboatv1.DRDrillSpec{DRPCRef: lifeboatv1.LocalReference{Name: r.Name}, Schedule: "@every 2s"},
+	}
+	r.Expect(r.Hub.Create(t.Context(), drill)).To(Succeed())
+	var drills lifeboatv1.DRDrillList
+	r.Expect(app.Until(t.Context(), r.Hub, &drills, func() bool {
+		return len(drills.Items) == 1 && len(drills.Items[0].Status.Earlier) > 0 && drills.Items[0].Status.Phase == lifeboatv1.PhaseInProgress
+	}, client.InNamespace(r.Namespace))).To(Succeed())
+	r.Expect(drills.Items[0].Status.Earlier).To(HaveEach(HaveField("Run.Phase", lifeboatv1.PhaseCompleted)))
+	r.Expect(r.Hub.Delete(t.Context(), drill)).To(Succeed())
 }
 
 // This kills west's agent, so it runs alone.

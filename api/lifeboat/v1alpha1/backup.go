@@ -55,6 +55,11 @@ const (
 	CleanOnFailure CleanPolicy = "OnFailure"
 )
 
+// Deletes reports whether the data of a backup that has ended in that phase goes with it.
+func (p CleanPolicy) Deletes(phase Phase) bool {
+	return p == CleanDelete || (p == CleanOnFailure && phase != PhaseCompleted)
+}
+
 // LocalReference names an object in the same namespace.
 type LocalReference struct {
 	// +kubebuilder:validation:MinLength=1

@@ -43,7 +43,8 @@ type DRPlanSpec struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	From string `json:"from"`
-	// To is the cluster to move to. The default is the first other one in each application's policy that is not lost.
+	// To is the cluster to move to. The default is a standby of each
+	// application, and of those one that answers.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
@@ -156,6 +157,11 @@ type DRPlanStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// Run is what a plan's status has in common with a backup's or a drill's.
+func (s *DRPlanStatus) Run() Run {
+	return Run{Phase: s.Phase, Message: s.Message, StartTime: s.StartTime, CompletionTime: s.CompletionTime}
 }
 
 // DRPlan moves the applications of a whole cluster, once.

@@ -73,7 +73,7 @@ func refuse(drpc *dr.DRPlacementControl, why error) error {
 
 // followMove follows an application until it is usable on the edit's target.
 func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacementControl, edit request.Edit) error {
-	asked := request.Target(drpc)
+	before, asked := drpc, request.Target(drpc)
 	return applications.follow(ctx, s, w, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) sighting {
 		if request.Target(drpc) != asked {
 			return sighting{err: fail(exitFailed, "someone else has changed the action of %s: see kubectl lifeboat describe", drpc.Name)}
@@ -85,7 +85,7 @@ func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacemen
 		case primary != edit.To:
 			return sighting{err: fail(exitFailed, "%s runs on %s, and not on %s: see kubectl lifeboat describe", drpc.Name, primary, edit.To)}
 		case edit.Moves():
-			return sighting{result: fmt.Sprintf("%s moved to %s in %s", drpc.Name, primary, cmp.Or(span(drpc.Status.ActionDuration), "no time"))}
+			return sighting{result: fmt.Sprintf("%s moved to %s in %s", drpc.Name, primary, cmp.Or(span(drpc.Status.ActionDuration), "no time")), notes: shortfall(before, drpc)}
 		default:
 			return sighting{result: fmt.Sprintf("%s stays on %s", drpc.Name, primary)}
 		}

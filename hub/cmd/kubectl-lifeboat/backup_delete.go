@@ -40,7 +40,7 @@ func (o *backupDeleteOptions) run(ctx context.Context, s *session, backup *lifeb
 		policy = lifeboatv1.CleanRetain
 	}
 	result := fmt.Sprintf("backup %s is deleted, and its data stays in bucket %s", backup.Name, backup.Spec.Bucket)
-	if policy == lifeboatv1.CleanDelete || (policy == lifeboatv1.CleanOnFailure && backup.Status.Phase != lifeboatv1.PhaseCompleted) {
+	if policy.Deletes(backup.Status.Phase) {
 		result = fmt.Sprintf("backup %s is deleted, with the data that no other Backup refers to", backup.Name)
 		if err := s.confirm(ctx, o.yes, fmt.Sprintf("Delete the data of backup %s from bucket %s for good?", backup.Name, backup.Spec.Bucket)); err != nil {
 			return err

@@ -19,7 +19,10 @@ import (
 	"github.com/lifeboat-dr/lifeboat/deploy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
 	"github.com/lifeboat-dr/lifeboat/pkg/download"
+	"github.com/lifeboat-dr/lifeboat/pkg/seal"
 )
+
+const agentInDocker = "docker,run,--rm,-i,IMAGE," + deploy.Agent
 
 type downloadOptions struct {
 	file, hubNamespace string
@@ -30,7 +33,9 @@ func newBackupDownloadCommand(p plugin) *cobra.Command {
 	var o downloadOptions
 	command := backups.verb(p, "download NAME", "Save a backup's objects, or its dump, from the bucket", o.run)
 	command.Long = "Writes the objects as a JSON List, Secrets included, but no volumes' files. You need the right to read the bucket's two Secrets, " +
-		"and a way to the store, but no site. The reading is done by the program lifeboat-agent, which runs only on Linux."
+		"and a way to the store, but no site. The reading is done by the program lifeboat-agent, which runs only on Linux: " +
+		"build it with make build, or let --agent run it from Lifeboat's image."
+	command.Example = "kubectl lifeboat backup download shop-1 --agent " + agentInDocker
 	command.Flags().StringVarP(&o.file, "file", "f", "", "The file to create, or - for standard output (default: NAME.json, or NAME.dump)")
 	command.Flags().StringSliceVar(&o.agent, "agent", nil, "The command that runs lifeboat-agent, with commas between its words (default: the one beside this plugin, or on PATH)")
 	bindHubNamespace(command, &o.hubNamespace)
@@ -73,10 +78,10 @@ func (o *downloadOptions) run(ctx context.Context, s *session, backup *lifeboatv
 
 func (o *downloadOptions) request(ctx context.Context, s *session, backup *lifeboatv1.Backup) ([]byte, error) {
 	bucket, err := buckets.get(ctx, s, backup.Spec.Bucket)
-	if err != nil {
-		return nil, err
+	var secrets seal.Secrets
+	if err == nil {
+		secrets, err = keyring.Uncached(s.hub, o.hubNamespace).Open(ctx, bucket)
 	}
-	secrets, err := keyring.Uncached(s.hub, o.hubNamespace).Open(ctx, bucket)
 	if apierrors.IsForbidden(err) {
 		return nil, fail(exitRefused, "a download takes the right to read the bucket's Secrets: restore the backup instead, or ask an administrator (%w)", err)
 	} else if err != nil {
@@ -98,5 +103,5 @@ func (o *downloadOptions) findAgent() ([]string, error) {
 			return []string{path}, nil
 		}
 	}
-	return nil, fmt.Errorf("a download needs the program %s: put it on PATH, or say how to run it with --agent", deploy.Agent)
+	return nil, fmt.Errorf("a download needs the program %s, which runs only on Linux: put it on PATH, or run it from Lifeboat's image with --agent %s", deploy.Agent, agentInDocker)
 }

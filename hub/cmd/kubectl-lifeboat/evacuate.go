@@ -8,8 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,7 +17,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/deploy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
-	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/plan"
 )
 
 type evacuateOptions struct {
@@ -59,32 +58,34 @@ func (o *evacuateOptions) run(ctx context.Context, s *session, args []string) er
 	if *s.flags.Namespace == "" {
 		s.namespace = deploy.Namespace
 	}
-	plan, err := o.plan(s.namespace, args[0])
+	wanted, err := o.draft(s.namespace, args[0])
 	if err != nil {
 		return err
 	}
 	if err := cmp.Or(clusters.check(ctx, s, args[0]), clusters.check(ctx, s, o.spec.To)); err != nil {
 		return err
 	}
-	if err := s.create(ctx, plan.DeepCopy(), client.DryRunAll); err != nil {
+	if err := s.create(ctx, wanted.DeepCopy(), client.DryRunAll); apierrors.IsForbidden(err) {
+		return fail(exitRefused, "you may not create a DRPlan in namespace %s: to move only the applications of your own, name it with --namespace", s.namespace)
+	} else if err != nil {
 		return err
 	}
-	count, err := s.preview(ctx, &plan.Spec)
+	count, err := s.preview(ctx, &wanted.Spec)
 	if err != nil || count == 0 {
 		return err
 	}
 	if err := s.confirm(ctx, o.yes, fmt.Sprintf("Move these %d off %s?", count, args[0])); err != nil {
 		return err
 	}
-	if err := s.create(ctx, plan); err != nil {
+	if err := s.create(ctx, wanted); err != nil {
 		return err
 	}
-	return plans.follow(ctx, s, o.waiting, plan, "", sightPlan(map[types.UID]string{}))
+	return plans.follow(ctx, s, o.waiting, wanted, "", sightPlan(map[types.UID]string{}))
 }
 
-func (o *evacuateOptions) plan(namespace, from string) (*lifeboatv1.DRPlan, error) {
-	plan := &lifeboatv1.DRPlan{ObjectMeta: named(o.name, "evacuate-"+from), Spec: o.spec}
-	spec := &plan.Spec
+func (o *evacuateOptions) draft(namespace, from string) (*lifeboatv1.DRPlan, error) {
+	wanted := &lifeboatv1.DRPlan{ObjectMeta: named(o.name, "evacuate-"+from), Spec: o.spec}
+	spec := &wanted.Spec
 	spec.From, spec.Action, spec.Selector = from, lifeboatv1.PlanRelocate, o.selector.orAll()
 	if o.failover {
 		spec.Action = lifeboatv1.PlanFailover
@@ -103,7 +104,7 @@ func (o *evacuateOptions) plan(namespace, from string) (*lifeboatv1.DRPlan, erro
 		}
 		spec.Waves = append(spec.Waves, lifeboatv1.Wave{Name: fmt.Sprintf("wave-%d", i+1), Selector: wave.orAll()})
 	}
-	return plan, nil
+	return wanted, nil
 }
 
 // preview lists and counts the applications that a plan would pick now.
@@ -115,53 +116,61 @@ func (s *session) preview(ctx context.Context, spec *lifeboatv1.DRPlanSpec) (int
 	if obstacle := sites[spec.From].Obstacle(); obstacle != "" && spec.Action == lifeboatv1.PlanRelocate {
 		return 0, fail(exitRefused, "nothing was changed, since cluster %s %s, and a relocation needs it: add --failover", spec.From, obstacle)
 	}
-	picked, err := s.picked(ctx, spec)
-	if err != nil {
-		return 0, err
-	}
-	if len(picked) == 0 {
-		s.say("No application that was asked for runs on %s.", spec.From)
-		return 0, nil
-	}
-	rows := [][]string{{"NAMESPACE", "NAME", "ACTION", "TO", "WOULD LOSE", "OBSTACLE"}}
-	for _, drpc := range picked {
-		loss, prospect := outlook.Loss{Nothing: true}, outlook.FailoverTo(drpc, sites, spec.To)
-		if spec.Action == lifeboatv1.PlanFailover {
-			loss = outlook.Of(drpc, sites, time.Now()).Loss
-		} else if prospect.Possible == outlook.AfterFencing {
-			prospect.Why = ""
-		}
-		rows = append(rows, []string{drpc.Namespace, drpc.Name, string(spec.Action), prospect.Target, loss.String(), prospect.Why})
-	}
-	return len(picked), console.Table(s.log, "", rows)
-}
-
-func (s *session) picked(ctx context.Context, spec *lifeboatv1.DRPlanSpec) ([]*dr.DRPlacementControl, error) {
-	selector, err := metav1.LabelSelectorAsSelector(&spec.Selector)
-	if err != nil {
-		return nil, err
-	}
 	var namespace string
 	if slices.Equal(spec.Namespaces, []string{s.namespace}) {
 		namespace = s.namespace
 	}
-	all, err := applications.all(ctx, s, namespace)
-	return slices.DeleteFunc(all, func(drpc *dr.DRPlacementControl) bool {
-		return primaryOf(drpc) != spec.From || !pattern.Selects(spec.Namespaces, nil, drpc.Namespace) || !selector.Matches(labels.Set(drpc.Labels))
-	}), err
+	var all dr.DRPlacementControlList
+	if err := s.hub.List(ctx, &all, client.InNamespace(namespace)); err != nil {
+		return 0, err
+	}
+	moves := plan.Pick(*spec, all.Items, sites)
+	if len(moves) == 0 {
+		s.say("No application that was asked for runs on %s.", spec.From)
+		return 0, nil
+	}
+	rows := [][]string{{"NAMESPACE", "NAME", "ACTION", "TO", "WOULD LOSE", "OBSTACLE"}}
+	for _, move := range moves {
+		at := slices.IndexFunc(all.Items, func(drpc dr.DRPlacementControl) bool {
+			return drpc.Namespace == move.Namespace && drpc.Name == move.Name
+		})
+		rows = append(rows, append([]string{move.Namespace, move.Name}, prospectOf(&move, spec.Action, &all.Items[at], sites)...))
+	}
+	err = console.Table(s.log, "", rows)
+	if spec.Action == lifeboatv1.PlanFailover && sites[spec.From].Heard {
+		s.say("Cluster %s still answers, and without --failover nothing would be lost.", spec.From)
+	}
+	return len(moves), err
+}
+
+// prospectOf gives a move's action, target, loss and obstacle.
+func prospectOf(move *lifeboatv1.Move, planned lifeboatv1.PlanAction, drpc *dr.DRPlacementControl, sites outlook.Sites) []string {
+	if move.State.Final() {
+		return []string{none, none, none, move.Message}
+	}
+	action, point := dr.Action(planned), dr.PointID("")
+	if plan.OnItsWay(move, planned, drpc) {
+		action, point = drpc.Spec.Action, drpc.Spec.RecoveryPoint
+	}
+	loss, prospect := outlook.Loss{Nothing: true}, outlook.FailoverTo(drpc, sites, move.To)
+	if action == dr.ActionFailover {
+		loss = outlook.LossAt(drpc, point, time.Now())
+	} else if prospect.Possible == outlook.AfterFencing {
+		prospect.Why = ""
+	}
+	return []string{string(action), move.To, loss.String(), prospect.Why}
 }
 
 // sightPlan tells each application's news once. It notes them in told.
 func sightPlan(told map[types.UID]string) func(*lifeboatv1.DRPlan) sighting {
-	return func(plan *lifeboatv1.DRPlan) sighting {
-		status := &plan.Status
-		if status.ObservedGeneration != plan.Generation {
+	return func(running *lifeboatv1.DRPlan) sighting {
+		status := &running.Status
+		if status.ObservedGeneration != running.Generation {
 			return sighting{step: unseen}
 		}
 		var seen sighting
 		if status.Phase.Final() {
-			run := lifeboatv1.Run{Phase: status.Phase, Message: status.Message}
-			seen = sightRun("plan "+plan.Name, &run, fmt.Sprintf("%d of %d applications have left %s", status.Ready, status.Total, plan.Spec.From))
+			seen = sightRun("plan "+running.Name, new(status.Run()), fmt.Sprintf("%d of %d applications have left %s", status.Ready, status.Total, running.Spec.From))
 		}
 		for _, move := range status.Applications {
 			line := joined(": ", move.Namespace+"/"+move.Name, string(move.State), move.Message)

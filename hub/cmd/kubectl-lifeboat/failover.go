@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -81,18 +82,11 @@ func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites o
 }
 
 func (o *failoverOptions) loss(drpc *dr.DRPlacementControl) (outlook.Loss, error) {
-	if o.point == "" {
-		return outlook.Of(drpc, nil, time.Now()).Loss, nil
+	point := dr.PointID(o.point)
+	if point != "" && outlook.Listed(drpc, point) == nil && !o.force {
+		return outlook.Loss{}, fail(exitNotFound, "%s has no recovery point %q: see kubectl lifeboat describe -o wide", drpc.Name, point)
 	}
-	for _, point := range drpc.Status.RecoveryPoints {
-		if point.ID == dr.PointID(o.point) {
-			return outlook.LossSince(&point.CaptureTime, time.Now()), nil
-		}
-	}
-	if o.force {
-		return outlook.Loss{}, nil
-	}
-	return outlook.Loss{}, fail(exitNotFound, "%s has no recovery point %q: see kubectl lifeboat describe -o wide", drpc.Name, o.point)
+	return outlook.LossAt(drpc, point, time.Now()), nil
 }
 
 // releasePoint lets a point serve a second time. The hub takes one that never left the spec for an oversight.
@@ -113,8 +107,21 @@ func (o *failoverOptions) releasePoint(ctx context.Context, s *session, drpc *dr
 }
 
 func inWords(loss outlook.Loss) string {
-	if loss.After == nil {
+	switch {
+	case loss.After == nil:
 		return loss.String()
+	case loss.Successors:
+		return "ALL that was written on any later primary than this point's, and whatever else was written after " + stamp(loss.After)
 	}
 	return fmt.Sprintf("what was written after %s, %s ago", stamp(loss.After), loss)
+}
+
+// shortfall tells of a failover that had to take an older point than the newest, as when a store is down.
+func shortfall(before, after *dr.DRPlacementControl) []string {
+	live := after.Status.Protection.Live
+	base := cmp.Or(outlook.Listed(after, live.BasePoint), outlook.Listed(before, live.BasePoint))
+	if live.Cause != dr.CauseFailover || after.Spec.RecoveryPoint != "" || base == nil || !base.CaptureTime.Before(before.Status.LastGroupSyncTime) {
+		return nil
+	}
+	return []string{"it lost more than expected, since the newest point was out of reach: it started from that of " + stamp(&base.CaptureTime)}
 }

@@ -11,10 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
 )
@@ -56,16 +54,11 @@ func (s *session) say(format string, args ...any) { console.Line(s.log, format, 
 
 // sites is nil for a user who may not list clusters, as a tenant may not.
 func (s *session) sites(ctx context.Context) (outlook.Sites, error) {
-	var clusters clusterv1.ManagedClusterList
-	var drClusters dr.DRClusterList
-	for _, list := range []client.ObjectList{&clusters, &drClusters} {
-		if err := s.hub.List(ctx, list); apierrors.IsForbidden(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
+	sites, err := outlook.ReadSites(ctx, s.hub)
+	if apierrors.IsForbidden(err) {
+		return nil, nil
 	}
-	return outlook.SitesOf(clusters.Items, drClusters.Items), nil
+	return sites, err
 }
 
 func bindYes(command *cobra.Command, yes *bool) {

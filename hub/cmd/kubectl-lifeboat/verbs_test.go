@@ -51,7 +51,7 @@ func TestMistakes(t *testing.T) {
 func TestFailover(t *testing.T) {
 	golden(t, append(lines(
 		"failover wiki", "failover wiki --to north -y", "failover wiki --to north -y --force --wait=false", "failover stranded -y --wait=false",
-		"failover wiki --point 1-ab-9", "failover wiki --point 1-ab-1 -y --wait=false", "failover ledger -n bank -y --wait=false", "failover rehearsed -y --wait=false",
+		"failover wiki --point 1-ab-9", "failover wiki --point 1-ab-2", "failover wiki --point 1-ab-1 -y --wait=false", "failover ledger -n bank -y --wait=false", "failover rehearsed -y --wait=false",
 		"failover moved -y", "failover moved --to west -y", "failover moved --to east -y --wait=false", "failover moving --to east -y", "failover wiki -y --timeout 3s"),
 		scene{line: "failover wiki", typed: "\n"},
 		scene{line: "failover wiki", typed: "y\n", manager: []string{
@@ -60,12 +60,15 @@ func TestFailover(t *testing.T) {
 		}},
 		scene{line: "failover moved --to east --point 1-ab-1 -y", manager: []string{arrived("moved", 2, "west"), arrived("moved", 3, "east")}},
 		scene{line: "failover wiki -y", manager: []string{underWay("wiki", 2, "no store has a point", "phase: WaitForUser, progression: Paused")}},
+		scene{line: "failover wiki -y", manager: []string{
+			"drpc shop/wiki {status: {protection: {live: {cause: Failover, basePoint: 1-ab-1}}}}", arrived("wiki", 2, "west"),
+		}},
 		scene{line: "failover wiki -y", manager: []string{"drpc shop/wiki {spec: {action: null}}"}},
 	)...)
 }
 
 func TestRelocate(t *testing.T) {
-	golden(t, append(lines("relocate wiki", "relocate wiki --to north", "relocate stranded", "relocate moving --to west", "relocate wiki --to west --wait=false"),
+	golden(t, append(lines("relocate wiki", "relocate wiki --to north", "relocate stranded", "relocate doubted -n attic", "relocate moving --to west", "relocate wiki --to west --wait=false"),
 		scene{line: "relocate moved", manager: []string{underWay("moved", 2, "shipping the last writes", "phase: Relocating"), arrived("moved", 2, "east")}})...)
 }
 
@@ -113,7 +116,7 @@ func TestEvacuate(t *testing.T) {
 	move := func(status, state string) string {
 		return fmt.Sprintf("DRPlan lifeboat-system/evacuate-north-x {status: {observedGeneration: 1, total: 1, %s, applications: [{namespace: shop, name: stranded, state: %s}]}}", status, state)
 	}
-	golden(t, append(lines("evacuate est", "evacuate east", "evacuate north", "evacuate west -n bank", "evacuate east -n bank --wave tier=db -y --wait=false"),
+	golden(t, append(lines("evacuate est", "evacuate east", "evacuate east --failover", "evacuate north", "evacuate west -n bank", "evacuate east -n bank --wave tier=db -y --wait=false"),
 		scene{line: "evacuate north --failover -y", manager: []string{move("phase: InProgress", "Moving"), move("phase: Completed, ready: 1", "Ready")}},
 		scene{line: "evacuate north --failover -y", manager: []string{move("phase: Failed, message: none arrived", "Failed, message: out of time")}})...)
 }

@@ -3,10 +3,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"os"
 
+	"github.com/lifeboat-dr/lifeboat/hub/internal/drill"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/drpc"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/plan"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/platform"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/ramen"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/teardown"
@@ -33,16 +36,14 @@ func run(ctx context.Context, settings daemon.Settings, keeping platform.Keeping
 	if err != nil {
 		return err
 	}
-	if err := drpc.Setup(ctx, mgr.GetLocalManager(), admins, settings.Namespace); err != nil {
-		return err
-	}
-	if err := ramen.Setup(mgr.GetLocalManager(), admins); err != nil {
-		return err
-	}
-	if err := setupBackups(mgr.GetLocalManager(), settings.Namespace, admins, concurrentBackups); err != nil {
-		return err
-	}
-	if err := setupOperations(mgr.GetLocalManager(), admins); err != nil {
+	local := mgr.GetLocalManager()
+	if err := errors.Join(
+		drpc.Setup(ctx, local, admins, settings.Namespace),
+		ramen.Setup(local, admins),
+		setupBackups(local, settings.Namespace, admins, concurrentBackups),
+		drill.Setup(local),
+		plan.Setup(local, admins),
+	); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)

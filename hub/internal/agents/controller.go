@@ -25,13 +25,19 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
 	"github.com/lifeboat-dr/lifeboat/pkg/control"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 // ParcelName is the name of the work and the view of each cluster's ClusterAgent.
 const ParcelName = "lifeboat-agent"
 
 // Parcel names the work and the view of a cluster's ClusterAgent.
-func Parcel(cluster string) courier.Parcel { return courier.Parcel{Cluster: cluster, Name: ParcelName} }
+func Parcel(cluster string) courier.Parcel {
+	return courier.Parcel{Cluster: cluster, Name: ParcelName, Annotations: map[string]string{HubVersionAnnotation: version.String()}}
+}
+
+// HubVersionAnnotation on that work and view is the version of the hub manager that last wrote them.
+const HubVersionAnnotation = "lifeboat.io/hub-version"
 
 type reconciler struct {
 	hub       client.Client

@@ -22,8 +22,7 @@ func ownsData(backup *lifeboatv1.Backup) bool {
 
 // mustClean reports whether deleting the Backup, with its policy as it is now, deletes data.
 func mustClean(backup *lifeboatv1.Backup) bool {
-	policy := backup.Spec.CleanPolicy
-	return ownsData(backup) && (policy == lifeboatv1.CleanDelete || (policy == lifeboatv1.CleanOnFailure && backup.Status.Phase != lifeboatv1.PhaseCompleted))
+	return ownsData(backup) && backup.Spec.CleanPolicy.Deletes(backup.Status.Phase)
 }
 
 // isShared reports whether another Backup, which is staying, refers to the same data.

@@ -13,9 +13,8 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/scrape"
 )
-
-const collectTimeout = 5 * time.Second
 
 var (
 	byPhase, byCluster, bySchedule = []string{"obj_namespace", "cluster", "phase"}, []string{"cluster"}, []string{"obj_namespace", "obj_name"}
@@ -29,34 +28,24 @@ var (
 	skipped     = prometheus.NewDesc("lifeboat_backup_schedule_skipped_total", "Ticks at which an earlier backup still waited.", bySchedule, nil)
 )
 
-type collector struct{ cache client.Reader }
-
 // Setup adds the collector to the manager's metrics.
 func Setup(mgr manager.Manager) error {
-	return ctrlmetrics.Registry.Register(collector{mgr.GetCache()})
+	return ctrlmetrics.Registry.Register(scrape.Collector(func(ctx context.Context, out scrape.Series) { collect(ctx, mgr.GetCache(), out) },
+		backups, restores, queueLength, queueWait, active, lastSuccess, skipped))
 }
 
-func (collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{backups, restores, queueLength, queueWait, active, lastSuccess, skipped} {
-		out <- desc
-	}
-}
-
-// Collect leaves out a kind that the cache can't list yet: absent series are the truth then.
-func (c collector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
-	defer cancel()
-	if list := (&lifeboatv1.BackupList{}); c.cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
+func collect(ctx context.Context, cache client.Reader, out scrape.Series) {
+	if list := (&lifeboatv1.BackupList{}); cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
 		collectBackups(out, list.Items)
 	}
-	if list := (&lifeboatv1.RestoreList{}); c.cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
+	if list := (&lifeboatv1.RestoreList{}); cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
 		counts := census{}
 		for i := range list.Items {
 			counts.add(list.Items[i].Namespace, list.Items[i].Status.Cluster, list.Items[i].Status.Phase)
 		}
 		counts.collect(out, restores)
 	}
-	if list := (&lifeboatv1.BackupScheduleList{}); c.cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
+	if list := (&lifeboatv1.BackupScheduleList{}); cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
 		for i := range list.Items {
 			collectSchedule(out, &list.Items[i])
 		}
@@ -70,13 +59,13 @@ func (c census) add(namespace, cluster string, phase lifeboatv1.Phase) {
 	c[[3]string{namespace, cluster, string(cmp.Or(phase, lifeboatv1.PhaseNew))}]++
 }
 
-func (c census) collect(out chan<- prometheus.Metric, desc *prometheus.Desc) {
+func (c census) collect(out scrape.Series, desc *prometheus.Desc) {
 	for labels, count := range c {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, count, labels[:]...)
+		out.Gauge(desc, count, labels[:]...)
 	}
 }
 
-func collectBackups(out chan<- prometheus.Metric, all []lifeboatv1.Backup) {
+func collectBackups(out scrape.Series, all []lifeboatv1.Backup) {
 	counts, lengths, waits := census{}, map[string]float64{}, map[string]float64{}
 	for i := range all {
 		backup, cluster := &all[i], all[i].Status.Cluster
@@ -88,20 +77,13 @@ func collectBackups(out chan<- prometheus.Metric, all []lifeboatv1.Backup) {
 	}
 	counts.collect(out, backups)
 	for cluster, length := range lengths {
-		out <- prometheus.MustNewConstMetric(queueLength, prometheus.GaugeValue, length, cluster)
-		out <- prometheus.MustNewConstMetric(queueWait, prometheus.GaugeValue, waits[cluster], cluster)
+		out.Gauge(queueLength, length, cluster)
+		out.Gauge(queueWait, waits[cluster], cluster)
 	}
 }
 
-func collectSchedule(out chan<- prometheus.Metric, schedule *lifeboatv1.BackupSchedule) {
-	var isActive, succeeded float64
-	if meta.IsStatusConditionTrue(schedule.Status.Conditions, lifeboatv1.ConditionReady) {
-		isActive = 1
-	}
-	if last := schedule.Status.LastSuccessfulTime; last != nil {
-		succeeded = float64(last.Unix())
-	}
-	out <- prometheus.MustNewConstMetric(active, prometheus.GaugeValue, isActive, schedule.Namespace, schedule.Name)
-	out <- prometheus.MustNewConstMetric(lastSuccess, prometheus.GaugeValue, succeeded, schedule.Namespace, schedule.Name)
-	out <- prometheus.MustNewConstMetric(skipped, prometheus.CounterValue, float64(schedule.Status.Skipped), schedule.Namespace, schedule.Name)
+func collectSchedule(out scrape.Series, schedule *lifeboatv1.BackupSchedule) {
+	out.Flag(active, meta.IsStatusConditionTrue(schedule.Status.Conditions, lifeboatv1.ConditionReady), schedule.Namespace, schedule.Name)
+	out.Time(lastSuccess, schedule.Status.LastSuccessfulTime, schedule.Namespace, schedule.Name)
+	out.Counter(skipped, schedule.Status.Skipped, schedule.Namespace, schedule.Name)
 }

@@ -126,6 +126,5 @@ func drillJob(drill *lifeboatv1.DRDrill) job {
 
 func planJob(plan *lifeboatv1.DRPlan) job {
 	status := &plan.Status
-	run := lifeboatv1.Run{Phase: status.Phase, Message: status.Message, StartTime: status.StartTime, CompletionTime: status.CompletionTime}
-	return newJob(plan, run, fmt.Sprintf("%d of %d applications have arrived", status.Ready, status.Total))
+	return newJob(plan, status.Run(), fmt.Sprintf("%d of %d applications have arrived", status.Ready, status.Total))
 }

@@ -89,6 +89,10 @@ func (s *situation) findLineage() *Wait {
 		}
 		lineage, holder = order.Lineage, name
 	}
+	if len(s.Clusters) == 0 {
+		// They are observed only once the ledger names them.
+		return waitFor(dr.ReasonWaitingForCluster, "asking the clusters of the policy")
+	}
 	if answers == 0 {
 		return waitFor(dr.ReasonWaitingForCluster, "no cluster of the policy answers: check their links and agents")
 	}

@@ -22,7 +22,7 @@ const maxSkew = 30 * time.Second
 
 // Examine makes every check.
 func Examine(facts Facts) []Finding {
-	findings := facts.manager()
+	findings := append(facts.manager(), facts.plugin()...)
 	for _, name := range slices.Sorted(maps.Keys(facts.Agents)) {
 		findings = append(findings, facts.cluster(name)...)
 	}
@@ -52,6 +52,19 @@ func (f Facts) manager() []Finding {
 	return []Finding{manager.ok("running"), clock.ok("within %v of the hub's", maxSkew)}
 }
 
+// plugin compares this program with the hub manager, whose version shows once a cluster has joined.
+func (f Facts) plugin() []Finding {
+	check := exam{"version", "this plugin"}
+	for _, name := range slices.Sorted(maps.Keys(f.Agents)) {
+		if hub := f.Agents[name].HubVersion; hub == f.Version {
+			return []Finding{check.ok("%s", hub)}
+		} else if hub != "" {
+			return []Finding{check.found(Warning, fmt.Sprintf("it is %s, and the hub manager %s", f.Version, hub), "install the plugin of the hub's release")}
+		}
+	}
+	return nil
+}
+
 func (f Facts) cluster(name string) []Finding {
 	cluster, link, agent := f.Clusters[name], exam{"link", name}, exam{"agent", name}
 	if drCluster := f.DRClusters[name]; drCluster != nil && drCluster.Spec.Lost {
@@ -78,10 +91,10 @@ func (f Facts) report(name string) []Finding {
 	if agent.Status == nil || agent.Status.Heartbeat == nil || agent.Received.IsZero() {
 		return []Finding{version.found(Warning, "its agent's report can't be read", fmt.Sprintf("see kubectl -n %s describe managedclusterview %s", name, agents.ParcelName))}
 	}
-	findings := []Finding{version.ok("%s", f.Version), clock.ok("within %v of the hub's", maxSkew)}
-	if agent.Status.Version != f.Version {
-		findings[0] = version.found(Warning, fmt.Sprintf("its agent is %s, and this plugin %s", agent.Status.Version, f.Version),
-			"upgrade the hub, then the agents and the plugin, to one release")
+	findings := []Finding{version.ok("%s", agent.HubVersion), clock.ok("within %v of the hub's", maxSkew)}
+	if agent.Status.Version != agent.HubVersion {
+		findings[0] = version.found(Warning, fmt.Sprintf("its agent is %s, and the hub manager %s", agent.Status.Version, cmp.Or(agent.HubVersion, "unknown")),
+			"upgrade the hub, and then the agents, to one release")
 	}
 	if ahead := agent.Status.Heartbeat.Sub(agent.Received); ahead.Abs() > maxSkew {
 		findings[1] = clock.found(Warning, skew(ahead)+", so its data ages are wrong, and stores may refuse it", "synchronise its nodes' clocks with NTP")

@@ -22,7 +22,7 @@ func TestFindingsThatOnlyTheAgentsReportsShow(t *testing.T) {
 		}}}
 	}
 	agent := func(release string, ahead time.Duration, reason lifeboatv1.BucketReason, classes ...string) Agent {
-		return Agent{Received: now, Inventory: &lifeboatv1.Inventory{StorageClasses: classes}, Status: &lifeboatv1.ClusterAgentStatus{
+		return Agent{Received: now, HubVersion: "v2", Inventory: &lifeboatv1.Inventory{StorageClasses: classes}, Status: &lifeboatv1.ClusterAgentStatus{
 			Version: release, Heartbeat: new(metav1.NewMicroTime(now.Add(ahead))), Probes: []lifeboatv1.StoreProbe{{Name: "store", Reason: reason, Message: "no route"}},
 		}}
 	}
@@ -39,13 +39,14 @@ func TestFindingsThatOnlyTheAgentsReportsShow(t *testing.T) {
 			"east": agent("v2", time.Second, lifeboatv1.BucketReady, "fast", "standard"),
 			"west": agent("v1", 5*time.Minute, lifeboatv1.BucketUnreachable, "standard"),
 		},
-		Version: "v2",
+		Version: "v1",
 	}) {
 		if g.Expect(finding.Cure == "").To(Equal(finding.Grade == OK)); finding.Grade != OK {
 			found = append(found, fmt.Sprintf("%s %s: %s", finding.Grade, finding.Check, finding.Detail))
 		}
 	}
 	g.Expect(found).To(HaveExactElements(
-		HavePrefix("Warning clock: 1h0m0s behind"), "Warning version: its agent is v1, and this plugin v2", HavePrefix("Warning clock: 5m0s ahead"),
+		HavePrefix("Warning clock: 1h0m0s behind"), "Warning version: it is v1, and the hub manager v2",
+		"Warning version: its agent is v1, and the hub manager v2", HavePrefix("Warning clock: 5m0s ahead"),
 		"Problem store: from west: no route", "Warning storage classes: west lacks fast"))
 }

@@ -43,6 +43,8 @@ type Manager struct {
 type Agent struct {
 	Status    *lifeboatv1.ClusterAgentStatus
 	Inventory *lifeboatv1.Inventory
+	// HubVersion is that of the hub manager which gave it its order.
+	HubVersion string
 	// Received is when the hub's API server stored Status, by its own clock.
 	Received time.Time
 }
@@ -87,6 +89,7 @@ func observeAgent(ctx context.Context, hub client.Reader, cluster string) (agent
 	if err := hub.Get(ctx, client.ObjectKey{Namespace: cluster, Name: agents.ParcelName}, &view); err != nil && !apierrors.IsNotFound(err) {
 		return agent, err
 	}
+	agent.HubVersion = view.Annotations[agents.HubVersionAnnotation]
 	var reported lifeboatv1.ClusterAgent
 	if courier.Interpret(&view, &reported).State == courier.Present {
 		agent.Status = &reported.Status

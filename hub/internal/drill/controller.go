@@ -43,7 +43,7 @@ func Setup(mgr manager.Manager) (err error) {
 		return drill.Spec.DRPCRef.Name == drpc.GetName() && running(drill, drpc)
 	})
 	return errors.Join(
-		ctrlmetrics.Registry.Register(collector{mgr.GetCache()}),
+		ctrlmetrics.Registry.Register(collector(mgr.GetCache())),
 		setupDryRuns(mgr),
 		task.Watch(builder.ControllerManagedBy(mgr).Named("drdrill").WithOptions(control.Options()), task.KindDrill, task.Wake(r.hub, &lifeboatv1.DRDrillList{}, running)).
 			For(&lifeboatv1.DRDrill{}).

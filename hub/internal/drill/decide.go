@@ -12,6 +12,8 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/outcome"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/request"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/schedule"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/task"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validate"
@@ -110,7 +112,7 @@ func choose(spec lifeboatv1.DRDrillSpec, f facts, faults *validate.Faults) (clus
 		return "", "Waiting, since " + reason
 	}
 	ledger := f.drpc.Status.Protection
-	standbys := slices.DeleteFunc(dr.ClusterNames(ledger.Clusters), func(name string) bool { return name == ledger.Live.Cluster })
+	standbys := outlook.Standbys(f.drpc)
 	if spec.Cluster != "" {
 		if !slices.Contains(standbys, spec.Cluster) {
 			faults.Add("spec.cluster", "%s is no standby of the application, which runs on %s: name %s, or none", spec.Cluster, ledger.Live.Cluster, strings.Join(standbys, " or "))
@@ -135,11 +137,11 @@ func unsettled(drpc *dr.DRPlacementControl) string {
 	if drpc == nil || drpc.DeletionTimestamp != nil {
 		return "the application is no longer protected"
 	}
-	ledger, destination := drpc.Status.Protection, drpc.Destination()
+	ledger, destination := drpc.Status.Protection, request.Target(drpc)
 	switch {
 	case ledger == nil || ledger.Live == nil:
 		return "the application is not protected yet"
-	case ledger.Pending != nil, !drpc.Spec.DryRun && destination != "" && destination != ledger.Live.Cluster:
+	case ledger.Pending != nil, destination != "" && destination != ledger.Live.Cluster:
 		return "a real action has the application"
 	}
 	return ""

@@ -3,16 +3,14 @@ package drill
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/scrape"
 )
-
-const collectTimeout = 5 * time.Second
 
 var (
 	byDrill = []string{"obj_namespace", "obj_name"}
@@ -23,25 +21,16 @@ var (
 	dataAge     = prometheus.NewDesc("lifeboat_drill_data_age_seconds", "The age of the point that this run restored.", byDrill, nil)
 )
 
-// collector reads the stored drills at each scrape.
-type collector struct{ cache client.Reader }
-
-func (collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{failed, lastSuccess, recovery, dataAge} {
-		out <- desc
-	}
-}
-
-func (c collector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
-	defer cancel()
-	if drills := (&lifeboatv1.DRDrillList{}); c.cache.List(ctx, drills, client.UnsafeDisableDeepCopy) == nil {
-		for _, drill := range drills.Items {
-			for desc, value := range gauges(&drill.Status) {
-				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, drill.Namespace, drill.Name)
+func collector(cache client.Reader) prometheus.Collector {
+	return scrape.Collector(func(ctx context.Context, out scrape.Series) {
+		if drills := (&lifeboatv1.DRDrillList{}); cache.List(ctx, drills, client.UnsafeDisableDeepCopy) == nil {
+			for _, drill := range drills.Items {
+				for desc, value := range gauges(&drill.Status) {
+					out.Gauge(desc, value, drill.Namespace, drill.Name)
+				}
 			}
 		}
-	}
+	}, failed, lastSuccess, recovery, dataAge)
 }
 
 func gauges(status *lifeboatv1.DRDrillStatus) map[*prometheus.Desc]float64 {

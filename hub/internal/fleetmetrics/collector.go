@@ -3,11 +3,12 @@
 package fleetmetrics
 
 import (
+	"cmp"
 	"context"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -15,9 +16,8 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/scrape"
 )
-
-const collectTimeout = 5 * time.Second
 
 var (
 	byBucket, byChore = []string{"bucket"}, []string{"bucket", "chore"}
@@ -40,32 +40,22 @@ var (
 		[]string{"obj_namespace", "cluster"}, nil)
 )
 
-type collector struct {
-	read func(context.Context) (*fleet.Fleet, error)
-}
-
 // Setup adds the collector to the manager's metrics.
 func Setup(mgr manager.Manager) error {
-	return ctrlmetrics.Registry.Register(collector{func(ctx context.Context) (*fleet.Fleet, error) { return fleet.Read(ctx, mgr.GetCache()) }})
+	return ctrlmetrics.Registry.Register(collector(func(ctx context.Context) (*fleet.Fleet, error) { return fleet.Read(ctx, mgr.GetCache()) }))
 }
 
-func (collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{
-		bucketReady, keeperReady, choreFailing, choreDone, agentReady, linkUp, peerReady, waitsForUser, actionStart, backupFailure,
-	} {
-		out <- desc
-	}
+func collector(read func(context.Context) (*fleet.Fleet, error)) prometheus.Collector {
+	return scrape.Collector(func(ctx context.Context, out scrape.Series) {
+		if f, err := read(ctx); err == nil {
+			gauges{out}.fleet(f)
+		}
+	}, bucketReady, keeperReady, choreFailing, choreDone, agentReady, linkUp, peerReady, waitsForUser, actionStart, backupFailure)
 }
 
-// Collect sends nothing while the cache can't list: a zero would raise false alarms.
-func (c collector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
-	defer cancel()
-	f, err := c.read(ctx)
-	if err != nil {
-		return
-	}
-	g := gauges(out)
+type gauges struct{ scrape.Series }
+
+func (g gauges) fleet(f *fleet.Fleet) {
 	for _, bucket := range f.Buckets {
 		g.bucket(bucket)
 	}
@@ -80,27 +70,13 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	g.backups(f.Backups)
 }
 
-type gauges chan<- prometheus.Metric
-
-func (g gauges) flag(desc *prometheus.Desc, set bool, labels ...string) {
-	var value float64
-	if set {
-		value = 1
-	}
-	g <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-}
-
-func (g gauges) time(desc *prometheus.Desc, at time.Time, labels ...string) {
-	g <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(at.Unix()), labels...)
-}
-
 func (g gauges) bucket(bucket *lifeboatv1.BackupBucket) {
-	g.flag(bucketReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionReady), bucket.Name)
-	g.flag(keeperReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionScheduled), bucket.Name)
+	g.Flag(bucketReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionReady), bucket.Name)
+	g.Flag(keeperReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionScheduled), bucket.Name)
 	for _, chore := range bucket.Status.Chores {
-		g.flag(choreFailing, chore.Failure != "", bucket.Name, string(chore.Name))
+		g.Flag(choreFailing, chore.Failure != "", bucket.Name, string(chore.Name))
 		if chore.LastDone != nil {
-			g.time(choreDone, chore.LastDone.Time, bucket.Name, string(chore.Name))
+			g.Time(choreDone, chore.LastDone, bucket.Name, string(chore.Name))
 		}
 	}
 }
@@ -115,37 +91,34 @@ func (g gauges) cluster(cluster *clusterv1.ManagedCluster) {
 	if fleet.HasDirectLink(cluster) {
 		link = "direct"
 	}
-	g.flag(agentReady, meta.IsStatusConditionTrue(conditions, lifeboatv1.ConditionAgentReady), cluster.Name, link)
-	g.flag(linkUp, meta.IsStatusConditionTrue(conditions, clusterv1.ManagedClusterConditionAvailable), cluster.Name, link)
+	g.Flag(agentReady, meta.IsStatusConditionTrue(conditions, lifeboatv1.ConditionAgentReady), cluster.Name, link)
+	g.Flag(linkUp, meta.IsStatusConditionTrue(conditions, clusterv1.ManagedClusterConditionAvailable), cluster.Name, link)
 }
 
 func (g gauges) application(drpc *dr.DRPlacementControl) {
 	status := &drpc.Status
-	g.flag(peerReady, meta.IsStatusConditionTrue(status.Conditions, dr.ConditionPeerReady), drpc.Namespace, drpc.Name)
-	g.flag(waitsForUser, status.Phase == dr.PhaseWaitForUser || status.Progression == dr.ProgressionPaused ||
+	g.Flag(peerReady, meta.IsStatusConditionTrue(status.Conditions, dr.ConditionPeerReady), drpc.Namespace, drpc.Name)
+	g.Flag(waitsForUser, status.Phase == dr.PhaseWaitForUser || status.Progression == dr.ProgressionPaused ||
 		status.Progression == dr.ProgressionWaitOnUserToCleanUp, drpc.Namespace, drpc.Name)
 	if ledger := status.Protection; ledger != nil && ledger.Run != nil && ledger.Run.Action != "" {
-		g.time(actionStart, ledger.Run.StartTime.Time, drpc.Namespace, drpc.Name, string(ledger.Run.Action))
+		g.Time(actionStart, new(metav1.Time(ledger.Run.StartTime)), drpc.Namespace, drpc.Name, string(ledger.Run.Action))
 	}
 }
 
 // backups gives a time rather than a count, since a counter hides its first failure and forgets at a restart.
 func (g gauges) backups(all []lifeboatv1.Backup) {
-	newest := map[[2]string]time.Time{}
+	newest := map[[2]string]*metav1.Time{}
 	for i := range all {
 		backup, phase := &all[i], all[i].Status.Phase
 		if !phase.Final() || phase == lifeboatv1.PhaseCompleted || phase == lifeboatv1.PhaseCancelled {
 			continue
 		}
-		ended := backup.CreationTimestamp.Time
-		if backup.Status.CompletionTime != nil {
-			ended = backup.Status.CompletionTime.Time
-		}
-		if labels := [2]string{backup.Namespace, backup.Status.Cluster}; ended.After(newest[labels]) {
+		ended := cmp.Or(backup.Status.CompletionTime, &backup.CreationTimestamp)
+		if labels := [2]string{backup.Namespace, backup.Status.Cluster}; newest[labels] == nil || newest[labels].Before(ended) {
 			newest[labels] = ended
 		}
 	}
 	for labels, ended := range newest {
-		g.time(backupFailure, ended, labels[:]...)
+		g.Time(backupFailure, ended, labels[:]...)
 	}
 }

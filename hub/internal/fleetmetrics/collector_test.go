@@ -71,17 +71,17 @@ func TestGaugesFollowTheStoredStatuses(t *testing.T) {
 	if err := yaml.UnmarshalStrict([]byte(stored), &f); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, scrape(t, &f, nil)); diff != "" {
+	if diff := cmp.Diff(want, gather(t, &f, nil)); diff != "" {
 		t.Error(diff)
 	}
-	if got := scrape(t, nil, errors.New("the cache is not started")); got != "" {
+	if got := gather(t, nil, errors.New("the cache is not started")); got != "" {
 		t.Errorf("with no cache: got %s", got)
 	}
 }
 
-func scrape(t *testing.T, f *fleet.Fleet, readErr error) string {
+func gather(t *testing.T, f *fleet.Fleet, readErr error) string {
 	registry := prometheus.NewPedanticRegistry()
-	registry.MustRegister(collector{func(context.Context) (*fleet.Fleet, error) { return f, readErr }})
+	registry.MustRegister(collector(func(context.Context) (*fleet.Fleet, error) { return f, readErr }))
 	families, err := registry.Gather()
 	if err != nil {
 		t.Fatal(err)

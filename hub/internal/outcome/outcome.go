@@ -1,10 +1,9 @@
-// Package outcome turns a task's reports into the status, conditions and Events of a Backup or a Restore.
+// Package outcome turns a task's reports into the status, conditions and Events of what it was done for.
 package outcome
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,12 +16,13 @@ import (
 const (
 	// MaxWarnings is how many a status holds.
 	MaxWarnings = 50
-	maxMessage  = 8192
+	// maxMessage is within what a condition holds.
+	maxMessage = 8192
 )
 
 // End gives a run a final phase that no agent has reported.
 func End(run *lifeboatv1.Run, phase lifeboatv1.Phase, message string, now time.Time) {
-	run.Phase, run.Message, run.Progress.Step = phase, clip(message), ""
+	run.Phase, run.Message, run.Progress.Step = phase, verdict.Clip(message, maxMessage), ""
 	run.CompletionTime = new(metav1.NewTime(now))
 }
 
@@ -46,12 +46,7 @@ func Absorb(run *lifeboatv1.Run, report task.Report, now time.Time) {
 	if heard.Phase == lifeboatv1.PhaseInProgress {
 		run.Phase, run.Member = heard.Phase, heard.Member
 	}
-	run.Message = clip(cmp.Or(report.Waiting, heard.Message))
-}
-
-// clip keeps a message within what a condition holds.
-func clip(message string) string {
-	return strings.ToValidUTF8(message[:min(len(message), maxMessage)], "")
+	run.Message = verdict.Clip(cmp.Or(report.Waiting, heard.Message), maxMessage)
 }
 
 // Conditions derives Failed and Scheduled from a run. A database's run has Scheduled even while it has no member.

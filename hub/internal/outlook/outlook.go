@@ -1,4 +1,4 @@
-// Package outlook answers an operator's questions about an application, with no I/O: where
+// Package outlook answers an operator's questions about an application: where
 // it runs, whether it can fail over now, what that would lose, and what it waits for.
 package outlook
 
@@ -26,7 +26,7 @@ type Outlook struct {
 	WaitingFor *Wait `json:"waitingFor,omitempty"`
 }
 
-// Loss is what a failover to the newest point would lose.
+// Loss is what a failover would lose.
 type Loss struct {
 	// Nothing holds where the clusters share their storage.
 	Nothing bool `json:"nothing,omitempty"`
@@ -34,6 +34,8 @@ type Loss struct {
 	After *metav1.Time `json:"after,omitempty"`
 	// Age is the time since then. Less is lost if the primary has stopped writing.
 	Age metav1.Duration `json:"age,omitzero"`
+	// Successors means that all that later primaries wrote is lost besides, even before After.
+	Successors bool `json:"successors,omitempty"`
 }
 
 // String is "nothing", "unknown" or a span such as "12s".
@@ -43,13 +45,42 @@ func (l Loss) String() string {
 		return "nothing"
 	case l.After == nil:
 		return "unknown"
+	case l.Successors:
+		return "all of later primaries"
 	default:
 		return duration.HumanDuration(l.Age.Duration)
 	}
 }
 
-// LossSince is the loss of going back to a point that was captured then.
-func LossSince(captured *metav1.Time, now time.Time) Loss {
+// LossAt is the loss of a failover to a point, or with none named to the newest.
+func LossAt(drpc *dr.DRPlacementControl, id dr.PointID, now time.Time) Loss {
+	ledger, point := drpc.Status.Protection, Listed(drpc, id)
+	switch {
+	case ledger == nil || ledger.Live == nil:
+		return Loss{}
+	case id == "" && ledger.Replication.Synchronous():
+		return Loss{Nothing: true}
+	case id == "":
+		return lossSince(drpc.Status.LastGroupSyncTime, now)
+	case point == nil:
+		return Loss{}
+	}
+	// A former primary's point is captured when it returns, or while it is cut off, so its time says too little.
+	loss := lossSince(&point.CaptureTime, now)
+	loss.Successors = point.Salvaged || id.Epoch() != ledger.Live.Epoch
+	return loss
+}
+
+// Listed finds a recovery point in the status, or returns nil.
+func Listed(drpc *dr.DRPlacementControl, id dr.PointID) *dr.Point {
+	points := drpc.Status.RecoveryPoints
+	if at := slices.IndexFunc(points, func(point dr.Point) bool { return point.ID == id }); at >= 0 {
+		return &points[at]
+	}
+	return nil
+}
+
+func lossSince(captured *metav1.Time, now time.Time) Loss {
 	if captured == nil {
 		return Loss{}
 	}
@@ -69,16 +100,13 @@ const ReasonNotAcknowledged dr.Reason = "NotAcknowledged"
 
 // Of derives an application's outlook. Sites may be nil, as for a user who can't read clusters.
 func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Outlook {
-	o := Outlook{Failover: FailoverTo(drpc, sites, ""), Loss: LossSince(drpc.Status.LastGroupSyncTime, now), WaitingFor: WaitOf(drpc)}
+	o := Outlook{Failover: FailoverTo(drpc, sites, ""), Loss: LossAt(drpc, "", now), WaitingFor: WaitOf(drpc)}
 	ledger := drpc.Status.Protection
 	if ledger == nil {
 		return o
 	}
 	if ledger.Live != nil {
 		o.Cluster = ledger.Live.Cluster
-		if ledger.Replication.Synchronous() {
-			o.Loss = Loss{Nothing: true}
-		}
 	}
 	if ledger.Pending != nil && ledger.Pending.Cluster != o.Cluster {
 		o.MovingTo = ledger.Pending.Cluster

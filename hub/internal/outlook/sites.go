@@ -1,8 +1,11 @@
 package outlook
 
 import (
+	"context"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -19,6 +22,20 @@ type Site struct {
 
 // Sites are clusters by name.
 type Sites map[string]Site
+
+// ReadSites asks the hub, or its cache.
+func ReadSites(ctx context.Context, hub client.Reader) (Sites, error) {
+	var (
+		clusters   clusterv1.ManagedClusterList
+		drClusters dr.DRClusterList
+	)
+	for _, list := range []client.ObjectList{&clusters, &drClusters} {
+		if err := hub.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
+		}
+	}
+	return SitesOf(clusters.Items, drClusters.Items), nil
+}
 
 // SitesOf sums up the hub's clusters.
 func SitesOf(clusters []clusterv1.ManagedCluster, drClusters []dr.DRCluster) Sites {

@@ -19,6 +19,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/outcome"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validate"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
@@ -46,7 +47,7 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
 		return err
 	}
 	return errors.Join(
-		ctrlmetrics.Registry.Register(collector{mgr.GetCache()}),
+		ctrlmetrics.Registry.Register(collector(mgr.GetCache())),
 		builder.ControllerManagedBy(mgr).Named("drplan").WithOptions(control.Options()).
 			For(&lifeboatv1.DRPlan{}).
 			Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.running)).
@@ -83,27 +84,20 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	next := decide(plan, f)
 	plan.Status = next.status
-	outcome.Conditions(&plan.Status.Conditions, runOf(plan), false, plan.Generation)
+	outcome.Conditions(&plan.Status.Conditions, plan.Status.Run(), false, plan.Generation)
 	if err := outcome.Store(ctx, r.hub, stored, plan); err != nil {
 		return control.Result(0, client.IgnoreNotFound(err))
 	}
-	r.announcer.Announce(plan, plan.Spec.From, runOf(stored), runOf(plan))
+	r.announcer.Announce(plan, plan.Spec.From, stored.Status.Run(), plan.Status.Run())
 	return control.Result(next.again, r.order(ctx, plan, next.edits))
 }
 
 func (r *reconciler) observe(ctx context.Context, plan *lifeboatv1.DRPlan) (facts, error) {
-	var (
-		applications dr.DRPlacementControlList
-		clusters     dr.DRClusterList
-	)
-	f := facts{tenant: validate.Tenant(r.admins, plan.Namespace), lost: map[string]bool{}, now: time.Now()}
-	err := errors.Join(
-		r.hub.List(ctx, &applications, client.InNamespace(f.tenant), client.UnsafeDisableDeepCopy),
-		r.hub.List(ctx, &clusters, client.UnsafeDisableDeepCopy),
-	)
-	f.applications = applications.Items
-	for i := range clusters.Items {
-		f.lost[clusters.Items[i].Name] = clusters.Items[i].Spec.Lost
+	var applications dr.DRPlacementControlList
+	f := facts{tenant: validate.Tenant(r.admins, plan.Namespace), now: time.Now()}
+	err := r.hub.List(ctx, &applications, client.InNamespace(f.tenant), client.UnsafeDisableDeepCopy)
+	if f.applications = applications.Items; err == nil {
+		f.sites, err = outlook.ReadSites(ctx, r.hub)
 	}
 	return f, err
 }
@@ -129,9 +123,4 @@ func (r *reconciler) order(ctx context.Context, plan *lifeboatv1.DRPlan, edits [
 // patch loses to any write since before was read, such as a person's.
 func (r *reconciler) patch(ctx context.Context, before, after client.Object) error {
 	return r.hub.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-}
-
-func runOf(plan *lifeboatv1.DRPlan) lifeboatv1.Run {
-	status := &plan.Status
-	return lifeboatv1.Run{Phase: status.Phase, Message: status.Message, StartTime: status.StartTime, CompletionTime: status.CompletionTime}
 }

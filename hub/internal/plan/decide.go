@@ -11,6 +11,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
 )
 
 const defaultTimeout = 15 * time.Minute
@@ -21,9 +22,8 @@ type facts struct {
 	tenant string
 	// applications are those within that reach. They are read-only.
 	applications []dr.DRPlacementControl
-	// lost has an entry for each DRCluster.
-	lost map[string]bool
-	now  time.Time
+	sites        outlook.Sites
+	now          time.Time
 }
 
 // step is what one pass comes to. No edit is made unless the status, which holds the intent, is stored.
@@ -43,7 +43,7 @@ func decide(plan *lifeboatv1.DRPlan, f facts) step {
 	s, spec := step{status: *plan.Status.DeepCopy()}, plan.Spec
 	s.status.ObservedGeneration = plan.Generation
 	if s.status.Phase == "" {
-		moves, faults := pick(spec, f)
+		moves, faults := begin(spec, f)
 		if id := plan.Annotations[idAnnotation]; id != string(plan.UID) {
 			faults.Add("metadata.annotations["+idAnnotation+"]", "this is a copy of an earlier DRPlan: create it without the annotation to run it again")
 		}
@@ -57,10 +57,10 @@ func decide(plan *lifeboatv1.DRPlan, f facts) step {
 	for i := range f.applications {
 		byUID[f.applications[i].UID] = &f.applications[i]
 	}
-	moves, timeout := s.status.Applications, spec.Timeout.Or(defaultTimeout)
+	moves := s.status.Applications
 	for i := range moves {
 		if !moves[i].State.Final() {
-			follow(&moves[i], byUID[moves[i].UID], timeout, f.now)
+			follow(&moves[i], spec, byUID[moves[i].UID], f.now)
 		}
 	}
 	admit(moves, spec, f.now)
@@ -69,7 +69,7 @@ func decide(plan *lifeboatv1.DRPlan, f facts) step {
 			if next := nextSpec(move, spec.Action, byUID[move.UID]); next != nil {
 				s.edits = append(s.edits, edit{byUID[move.UID], next})
 			}
-			left := max(deadline(move, timeout).Sub(f.now), time.Millisecond)
+			left := max(deadline(move, spec).Sub(f.now), time.Millisecond)
 			s.again = min(cmp.Or(s.again, left), left)
 		}
 	}

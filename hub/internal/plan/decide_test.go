@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
 )
 
 // site has the databases a and b, and the service c, on east. Application d runs on west.
@@ -25,7 +27,7 @@ func tier(name string) metav1.LabelSelector {
 }
 
 func newSite() *site {
-	s := &site{facts: facts{lost: map[string]bool{"east": false, "west": false, "north": false}, now: time.Unix(1e9, 0)}}
+	s := &site{facts: facts{sites: outlook.Sites{"east": {}, "west": {}, "north": {}}, now: time.Unix(1e9, 0)}}
 	s.plan.Spec = lifeboatv1.DRPlanSpec{From: "east", Action: lifeboatv1.PlanFailover, Concurrency: 2, Waves: []lifeboatv1.Wave{{Name: "data", Selector: tier("db")}}}
 	for _, a := range [][3]string{{"c", "web", "east"}, {"b", "db", "east"}, {"a", "db", "east"}, {"d", "db", "west"}} {
 		s.applications = append(s.applications, dr.DRPlacementControl{
@@ -89,6 +91,17 @@ func (s *site) arrive(names ...string) {
 
 func (s *site) timeOut() { s.settle(); s.now = s.now.Add(defaultTimeout) }
 
+func failOverTo(cluster string) dr.DRPlacementControlSpec {
+	return dr.DRPlacementControlSpec{Action: dr.ActionFailover, FailoverCluster: cluster}
+}
+
+// widen gives an application a third cluster.
+func (s *site) widen(name string) *dr.DRPlacementControl {
+	ledger := s.app(name).Status.Protection
+	ledger.Clusters = append(ledger.Clusters, dr.PolicyCluster{Name: "north"})
+	return s.app(name)
+}
+
 func withdraw(spec *dr.DRPlacementControlSpec) { spec.Action = "" }
 
 func TestWhatAPlanDoes(t *testing.T) {
@@ -124,12 +137,29 @@ func TestWhatAPlanDoes(t *testing.T) {
 		"ends a dry run first": {func(s *site) {
 			s.app("a").Spec = dr.DRPlacementControlSpec{DryRun: true, Action: dr.ActionFailover, FailoverCluster: "west"}
 		}, "InProgress Moving Moving Pending", "aba"},
+		"never withdraws a failover for a relocation": {func(s *site) {
+			s.plan.Spec.Action, s.plan.Spec.To = lifeboatv1.PlanRelocate, "west"
+			s.app("a").Spec, s.widen("b").Spec = failOverTo("west"), failOverTo("north")
+		}, "InProgress Moving Failed Pending", ""},
+		"does not move on what an earlier action has moved": {func(s *site) {
+			s.plan.Spec.To, s.widen("c").Spec = "west", failOverTo("north")
+			s.arrive("c", "a", "b")
+		}, "PartiallyFailed Ready Ready Failed", "ab"},
+		"leaves a relocation that has arrived before its turn": {func(s *site) {
+			s.app("c").Spec.Action, s.app("c").Spec.PreferredCluster = dr.ActionRelocate, "west"
+			s.arrive("c", "a", "b")
+		}, "Completed Ready Ready Ready", "ab"},
+		"does not answer for a person where the hub is not sure": {func(s *site) {
+			s.app("a").Status.Protection.HeldGeneration = 1
+			s.store()
+			s.app("b").Status.Protection.HeldGeneration = 1
+		}, "Failed Failed Failed Skipped", ""},
 		"leaves a namesake alone":     {func(s *site) { s.settle(); s.app("c").UID = "new" }, "InProgress Moving Moving Overridden", "ab"},
 		"starts no more if cancelled": {func(s *site) { s.settle(); s.plan.Spec.Cancel = true; s.arrive("a", "b") }, "Cancelled Ready Ready Skipped", "ab"},
 		"picks by label":              {func(s *site) { s.plan.Spec.Selector = tier("web") }, "InProgress Moving", "c"},
 		"picks by namespace":          {func(s *site) { s.plan.Spec.Namespaces = []string{"bank-*"} }, "Completed", ""},
 		"keeps to each policy":        {func(s *site) { s.plan.Spec.To = "north" }, "Failed Failed Failed Failed", ""},
-		"refuses a lost target":       {func(s *site) { s.plan.Spec.To, s.lost["west"] = "west", true }, "FailedValidation", ""},
+		"refuses a lost target":       {func(s *site) { s.plan.Spec.To, s.sites["west"] = "west", outlook.Site{Lost: true} }, "FailedValidation", ""},
 		"refuses a misspelt source":   {func(s *site) { s.plan.Spec.From = "eats" }, "FailedValidation", ""},
 		"refuses a bad selector":      {func(s *site) { s.plan.Spec.Waves[0].Selector = tier("no good") }, "FailedValidation", ""},
 		"refuses a tenant's reach":    {func(s *site) { s.tenant, s.plan.Spec.Namespaces = "shop", []string{"bank"} }, "FailedValidation", ""},
@@ -144,6 +174,26 @@ func TestWhatAPlanDoes(t *testing.T) {
 		}
 		if strings.Join(got, " ") != test.want || s.edited != test.edited {
 			t.Errorf("%s: got %v after editing %q, want %s after %q", name, got, s.edited, test.want, test.edited)
+		}
+	}
+}
+
+func TestWhatAPlanOrders(t *testing.T) {
+	for name, test := range map[string]struct {
+		do   func(*site)
+		want string
+	}{
+		"the first standby":                 {func(s *site) { s.widen("a") }, "west"},
+		"a standby that answers":            {func(s *site) { s.widen("a"); s.sites["west"] = outlook.Site{Silent: true} }, "north"},
+		"a silent one if there is no other": {func(s *site) { s.sites["west"] = outlook.Site{Silent: true} }, "west"},
+		"where it is going already":         {func(s *site) { s.widen("a").Spec = failOverTo("north") }, "north"},
+		"no point that was left behind":     {func(s *site) { s.app("a").Spec.RecoveryPoint = "1-ab-1" }, "west"},
+	} {
+		s := newSite()
+		test.do(s)
+		s.settle()
+		if got := s.app("a").Spec; !reflect.DeepEqual(got, failOverTo(test.want)) {
+			t.Errorf("%s: got %+v, want a failover to %s from the newest point", name, got, test.want)
 		}
 	}
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
 )
 
+// errHeld keeps back an edit that asks no question, since any would tell the hub that a person has checked where the application runs.
+var errHeld = errors.New("the hub is not sure where it runs, and has ordered nothing: see kubectl lifeboat describe")
+
 // Edit is the spec to write, and where the application will then run.
 type Edit struct {
 	Spec     dr.DRPlacementControlSpec
@@ -58,6 +61,8 @@ func Relocate(drpc *dr.DRPlacementControl, to string) (Edit, error) {
 	edit, err := begin(drpc, cmp.Or(to, home(drpc)))
 	switch {
 	case err != nil || !edit.Moves():
+	case drpc.Status.Protection.HeldGeneration != 0:
+		err = errHeld
 	case drpc.Spec.Action == dr.ActionFailover && underWay(drpc):
 		err = fmt.Errorf("a failover to %s is under way: let it finish, or abort it", Target(drpc))
 	default:
@@ -77,8 +82,7 @@ func Abort(drpc *dr.DRPlacementControl) (Edit, error) {
 	case err != nil:
 		return Edit{}, err
 	case drpc.Status.Protection.HeldGeneration != 0:
-		// Any edit would tell the hub that a person has checked where the application runs.
-		return Edit{}, errors.New("the hub is not sure where it runs, and has ordered nothing: see kubectl lifeboat describe")
+		return Edit{}, errHeld
 	case Target(drpc) == from && !underWay(drpc):
 		return Edit{}, fmt.Errorf("it is live on %s, so there is nothing to abort: going back takes a relocate or a failover", from)
 	}

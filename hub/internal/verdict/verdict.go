@@ -95,6 +95,10 @@ func (p Publisher) Announce(object client.Object, v Verdict) {
 	if v.Status == metav1.ConditionFalse {
 		eventType = corev1.EventTypeWarning
 	}
-	note := strings.ToValidUTF8(v.Message[:min(len(v.Message), maxNote)], "")
-	p.recorder.Eventf(object, nil, eventType, v.Reason, "Check", "%s", note)
+	p.recorder.Eventf(object, nil, eventType, v.Reason, "Check", "%s", Clip(v.Message, maxNote))
+}
+
+// Clip shortens a message to a number of bytes, and splits no character.
+func Clip(message string, most int) string {
+	return strings.ToValidUTF8(message[:min(len(message), most)], "")
 }

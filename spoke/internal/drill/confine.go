@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,6 +49,8 @@ func (s scratch) confine(object *unstructured.Unstructured) error {
 	case kind == rewrite.Pod:
 		object.SetAnnotations(annotations)
 		return edit(object, confinePod)
+	case kind.Kind == "StatefulSet":
+		return edit(object, confineStatefulSet, "spec")
 	case rewrite.Workload(kind):
 		return edit(object, confinePod, "spec", "template")
 	case kind.Kind == "Service":
@@ -86,6 +89,9 @@ func confinePod(pod *corev1.PodTemplateSpec) error {
 		return escapes("shares its node's network or processes")
 	}
 	for _, v := range spec.Volumes {
+		if v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil {
+			confineClaim(&v.Ephemeral.VolumeClaimTemplate.Spec)
+		}
 		v.ConfigMap, v.Secret, v.EmptyDir, v.Projected, v.DownwardAPI, v.PersistentVolumeClaim, v.Ephemeral, v.Image = nil, nil, nil, nil, nil, nil, nil, nil
 		if v.VolumeSource != (corev1.VolumeSource{}) {
 			return escapes("mounts volume " + v.Name + " from outside its namespace")
@@ -103,10 +109,32 @@ func confinePod(pod *corev1.PodTemplateSpec) error {
 	}
 	// A drill must never push out the standby's own pods.
 	spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = "", nil, nil
+	if spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil {
+		// Such a term also keeps the pods that it names away, and those may be a real failover's.
+		terms := spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		for i := range terms {
+			terms[i].Namespaces, terms[i].NamespaceSelector = nil, nil
+		}
+	}
 	// A second network is beyond any NetworkPolicy.
 	pod.Annotations = only(pod.Annotations, func(key string) bool { return !strings.Contains(key, "cni.") })
 	delete(pod.Labels, mover.OwnerLabel)
 	return nil
+}
+
+func confineStatefulSet(spec *appsv1.StatefulSetSpec) error {
+	for i := range spec.VolumeClaimTemplates {
+		confineClaim(&spec.VolumeClaimTemplates[i].Spec)
+	}
+	return confinePod(&spec.Template)
+}
+
+// confineClaim makes a template ask for a new volume, and not for one that is there, such as production's share.
+func confineClaim(spec *corev1.PersistentVolumeClaimSpec) {
+	spec.VolumeName, spec.Selector, spec.DataSource, spec.DataSourceRef = "", nil, nil, nil
+	if ptr.Deref(spec.StorageClassName, "") == "" {
+		spec.StorageClassName = nil
+	}
 }
 
 func confineService(spec *corev1.ServiceSpec) error {

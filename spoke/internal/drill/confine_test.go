@@ -31,12 +31,16 @@ func TestNothingThatIsRestoredReachesOutside(t *testing.T) {
 		"a pod's ways out": {object: deployment("{metadata: {labels: {lifeboat.io/mover: x}, annotations: {k8s.v1.cni.cncf.io/networks: lan}}, " +
 			"spec: {priorityClassName: top, containers: [{name: web, ports: [{containerPort: 80, hostPort: 8080}]}]}}"), kept: "web", gone: "mover lan top 8080"},
 		"a pod's own volumes": {object: deployment("{spec: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}}"), kept: "claimName"},
-		"the host's network":  {object: "{apiVersion: v1, kind: Pod, spec: {hostNetwork: true}}", refusal: "node's network"},
-		"a share":             {object: deployment("{spec: {volumes: [{name: files, nfs: {server: nas, path: /}}]}}"), refusal: "volume files"},
-		"the host's files":    {object: deployment("{spec: {volumes: [{name: files, hostPath: {path: /srv}}]}}"), refusal: "volume files"},
-		"privilege":           {object: deployment("{spec: {initContainers: [{name: init, securityContext: {privileged: true}}]}}"), refusal: "container init"},
-		"rights on the API":   {object: binding("admin"), gone: "own other"},
-		"an SCC":              {object: binding("system:openshift:scc:anyuid"), kept: "own", gone: "other"},
+		"a volume that is there": {object: "{apiVersion: apps/v1, kind: StatefulSet, spec: {replicas: 7, volumeClaimTemplates: [{spec: {storageClassName: '', selector: {matchLabels: {is: share}}}}], " +
+			"template: {spec: {volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {volumeName: ledger}}}}]}}}}", kept: "replicas:7", gone: "share ledger storageClassName"},
+		"a claim to the nodes": {object: deployment("{spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+			"[{topologyKey: zone, namespaces: [shop], namespaceSelector: {}}]}}}}"), kept: "zone", gone: "shop namespaceSelector"},
+		"the host's network": {object: "{apiVersion: v1, kind: Pod, spec: {hostNetwork: true}}", refusal: "node's network"},
+		"a share":            {object: deployment("{spec: {volumes: [{name: files, nfs: {server: nas, path: /}}]}}"), refusal: "volume files"},
+		"the host's files":   {object: deployment("{spec: {volumes: [{name: files, hostPath: {path: /srv}}]}}"), refusal: "volume files"},
+		"privilege":          {object: deployment("{spec: {initContainers: [{name: init, securityContext: {privileged: true}}]}}"), refusal: "container init"},
+		"rights on the API":  {object: binding("admin"), gone: "own other"},
+		"an SCC":             {object: binding("system:openshift:scc:anyuid"), kept: "own", gone: "other"},
 	} {
 		object := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(test.object), &object.Object); err != nil {

@@ -22,7 +22,6 @@ import (
 )
 
 const (
-	// fillsAtOnce leaves the cluster's other mover slots to replication.
 	fillsAtOnce            = 2
 	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
 )
@@ -102,7 +101,7 @@ func (r *run) provide(ctx context.Context, v point.Volume, node string) (string,
 		return "", err
 	}
 	job := mover.Job{
-		Owner: "drill/" + string(r.scratch.task), Namespace: claim.Namespace, Claim: claim.Name, Node: node, RunAs: v.RunAs,
+		Owner: "drill/" + string(r.scratch.task), Namespace: claim.Namespace, Claim: claim.Name, Node: node, RunAs: v.RunAs, Modest: true,
 		Progress: r.tracker.Meter.For(client.ObjectKeyFromObject(claim).String()),
 	}
 	applied, err := r.Movers.Apply(ctx, job, r.point.Store, v.Claim.Namespace, *v.Data, nil)

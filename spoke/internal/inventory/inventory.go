@@ -54,7 +54,8 @@ func (r reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 
 func take(namespaces []corev1.Namespace, classes []storagev1.StorageClass) (inventory lifeboatv1.Inventory) {
 	for i := range namespaces {
-		if namespaces[i].DeletionTimestamp == nil {
+		// A backup must not take a drill's copy for the application, or run hooks and movers in it.
+		if namespaces[i].DeletionTimestamp == nil && namespaces[i].Labels[lifeboatv1.LabelDrill] == "" {
 			inventory.Namespaces = append(inventory.Namespaces, namespaces[i].Name)
 		}
 	}

@@ -56,6 +56,8 @@ type Job struct {
 	RunAs    identity.RunAs
 	// Urgent jobs never wait for routine ones.
 	Urgent bool
+	// Modest jobs share a quarter of the routine slots, so that any number of them leaves room for replication.
+	Modest bool
 	// Progress, if set, is told the bytes done and in all. It must not block.
 	Progress func(done, total int64)
 }

@@ -22,7 +22,7 @@ const tidyTimeout = time.Minute
 // run takes one pod from its creation to the end of its process. It returns nil
 // only if settle was given an outcome for every store.
 func (r *Runner) run(ctx context.Context, p plan, settle func(gate.Outcome)) error {
-	release, err := r.takeSlot(ctx, p.Urgent)
+	release, err := r.slots.take(ctx, p.Job)
 	if err != nil {
 		return err
 	}

@@ -33,9 +33,9 @@ type Runner struct {
 	gate      *gate.Gate
 	snapshots *optional.Kinds
 
-	routine, urgent chan struct{}
-	calls           calls
-	bell            bell
+	slots slots
+	calls calls
+	bell  bell
 }
 
 // Setup adds the gate and the controllers that tidy up after movers to the agent's
@@ -52,7 +52,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, stores *st
 	options.GateURL = options.gateURL(bound, os.Getenv("POD_IP"))
 	r := &Runner{
 		options: options, client: mgr.GetClient(), live: mgr.GetAPIReader(),
-		routine: make(chan struct{}, options.Routine), urgent: make(chan struct{}, options.Urgent),
+		slots: newSlots(options),
 	}
 	if r.gate, err = gate.New(options.GateURL, stores, options.StoreTimeout); err != nil {
 		return nil, errors.Join(err, listener.Close())
@@ -65,18 +65,4 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, stores *st
 		return nil, errors.Join(err, listener.Close())
 	}
 	return r, nil
-}
-
-// takeSlot waits for a turn to run a pod.
-func (r *Runner) takeSlot(ctx context.Context, urgent bool) (release func(), _ error) {
-	slots := r.routine
-	if urgent {
-		slots = r.urgent
-	}
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case slots <- struct{}{}:
-		return func() { <-slots }, nil
-	}
 }

@@ -62,7 +62,7 @@ status:
   protection:
     clusters: [{name: east}, {name: west}, {name: north}]
     replication: {schedulingInterval: "10s"}
-    live: {cluster: east, cause: Deploy}
+    live: {cluster: east, cause: Deploy, epoch: {number: 1, id: ab}}
   conditions:
     - {type: Available, status: "True", reason: Success, message: "the application is placed on east", lastTransitionTime: "1999-12-31T23:00:00Z"}
     - {type: PeerReady, status: "True", reason: Success, message: "a standby holds a whole recovery point", lastTransitionTime: "1999-12-31T23:00:00Z"}
@@ -157,6 +157,22 @@ status:
   conditions:
     - {type: Available, status: "True", reason: Success, message: "the application is placed on east", lastTransitionTime: "1999-12-31T23:00:00Z"}
     - {type: PeerReady, status: "True", reason: Success, message: "a standby holds a whole recovery point", lastTransitionTime: "1999-12-31T23:00:00Z"}
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRPlacementControl
+metadata: {name: doubted, namespace: attic, uid: doubted, generation: 1, creationTimestamp: "1999-12-30T00:00:00Z"}
+spec: {drPolicyRef: {name: east-west}, placementRef: {name: doubted}, pvcSelector: {}, preferredCluster: west}
+status:
+  observedGeneration: 1
+  phase: WaitForUser
+  progression: Paused
+  protection:
+    clusters: [{name: east}, {name: west}]
+    replication: {schedulingInterval: "10s"}
+    live: {cluster: east, cause: Failover}
+    heldGeneration: 1
+  conditions:
+    - {type: Available, status: "False", reason: SpecDisagrees, message: "check where it runs", lastTransitionTime: "1999-12-31T23:00:00Z"}
 ---
 apiVersion: v1
 kind: Event

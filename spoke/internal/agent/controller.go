@@ -50,6 +50,7 @@ func Setup(ctx context.Context, mgr manager.Manager, namespace string, registry 
 		default:
 		}
 	}
+	wake() // The registry is loaded by the first pass, even if there is no order.
 	return builder.ControllerManagedBy(mgr).Named("clusteragent").WithOptions(control.Options()).
 		For(&lifeboatv1.ClusterAgent{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(source.Channel(news, &handler.EnqueueRequestForObject{})).
@@ -57,19 +58,28 @@ func Setup(ctx context.Context, mgr manager.Manager, namespace string, registry 
 }
 
 // Reconcile keeps the stores when the order is gone: that never means "stop protecting".
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (_ reconcile.Result, err error) {
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	order := &lifeboatv1.ClusterAgent{}
-	if err := r.client.Get(ctx, request.NamespacedName, order); err != nil {
-		return control.Result(0, client.IgnoreNotFound(err))
+	if err := r.load(ctx, request.NamespacedName, order); err != nil || order.UID == "" {
+		return control.Result(0, err)
+	}
+	r.keepers.follow(order.Spec, r.stores.proven)
+	return control.Result(lifeboatv1.HeartbeatInterval, client.IgnoreNotFound(r.reply(ctx, order)))
+}
+
+// load reads the order, if there is one, and opens its stores. After a failure the groups go on, and report what they lack.
+func (r *reconciler) load(ctx context.Context, key client.ObjectKey, order *lifeboatv1.ClusterAgent) (err error) {
+	defer r.stores.registry.MarkLoaded()
+	if err := r.client.Get(ctx, key, order); err != nil {
+		return client.IgnoreNotFound(err)
 	}
 	if r.identity == nil {
 		if r.identity, err = loadIdentity(ctx, r.client, r.namespace); err != nil {
-			return reconcile.Result{}, err
+			return err
 		}
 	}
 	r.stores.follow(order.Spec, r.identity)
-	r.keepers.follow(order.Spec, r.stores.proven)
-	return control.Result(lifeboatv1.HeartbeatInterval, client.IgnoreNotFound(r.reply(ctx, order)))
+	return nil
 }
 
 // reply replaces the whole status, which has no other writer and so needs no lock.

@@ -15,6 +15,32 @@ type Registry struct {
 	mu          sync.Mutex
 	stores      map[string]*Store
 	subscribers []chan struct{}
+	loaded      chan struct{}
+}
+
+// Loaded is closed by MarkLoaded. Until then a missing store proves nothing.
+func (r *Registry) Loaded() <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.latch()
+}
+
+// MarkLoaded says that all stores which the hub had sent before this process began are set.
+func (r *Registry) MarkLoaded() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	select {
+	case <-r.latch():
+	default:
+		close(r.loaded)
+	}
+}
+
+func (r *Registry) latch() chan struct{} {
+	if r.loaded == nil {
+		r.loaded = make(chan struct{})
+	}
+	return r.loaded
 }
 
 // Get returns the store of that name, or ErrUnknownStore.

@@ -37,6 +37,12 @@ type reconciler struct {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	// With only some of its stores, a new process could promote an older point than another holds.
+	select {
+	case <-r.stores.Loaded():
+	case <-ctx.Done():
+		return reconcile.Result{}, ctx.Err()
+	}
 	group := &dr.VolumeReplicationGroup{}
 	if err := r.live.Get(ctx, request.NamespacedName, group); err != nil {
 		if apierrors.IsNotFound(err) {

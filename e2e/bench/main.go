@@ -1,4 +1,4 @@
-// Command bench measures the shipped binaries against their targets. Each suite has a lab of its own.
+// Command bench measures the shipped binaries against their targets. Each measurement has a lab of its own.
 package main
 
 import (
@@ -7,76 +7,94 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/cluster"
 )
 
-var errMissed = errors.New("a target was missed")
+// bench is the flags, and what the suites have found so far.
+type bench struct {
+	runs     int
+	kill     bool
+	wiring   lab.Wiring
+	profiles string
 
-// settings are the flags that suites share.
-type settings struct {
-	runs   int
-	kill   bool
-	wiring lab.Wiring
+	figures []figure
+	// quiet is the seconds that the small fleet takes to fail over, once that is measured.
+	quiet float64
 }
 
 type suite struct {
 	name    string
-	measure func(context.Context, *app.Fleet, settings) error
+	measure func(*bench) error
 }
 
 var suites = []suite{
-	{"actions", timeActions},
-	{"standby", timeWarmFailovers},
-	{"queue", countDrainWrites},
+	{"actions", func(b *bench) error { return b.inLab(b.timeActions) }},
+	{"standby", func(b *bench) error { return b.inLab(b.timeWarmFailovers) }},
+	{"writes", func(b *bench) error { return b.inLab(b.countFailoverWrites) }},
+	{"fleet", (*bench).timeSmallFleet},
+	{"scale", (*bench).timeLargeFleet},
+	{"hanging", (*bench).timeBesideHangingCluster},
+	{"backups", (*bench).timeBesideBackups},
+	{"crash", func(b *bench) error { return b.inLab(b.timeCrashedHub) }},
+	{"spokes", func(b *bench) error { return b.inLab(b.costSpokes) }},
+	{"queue", func(b *bench) error { return b.inLab(b.countDrainWrites) }},
 }
 
 func main() {
 	var (
-		given settings
+		b     bench
 		names []string
 	)
 	for _, s := range suites {
 		names = append(names, s.name)
 	}
-	only := flag.String("suite", "", "run only this one of "+strings.Join(names, ", "))
-	flag.IntVar(&given.runs, "runs", 20, "how often to fail over and relocate back")
-	flag.BoolVar(&given.kill, "kill", true, "kill east before each failover; otherwise it stays alive")
-	given.wiring.BindFlags(flag.CommandLine)
+	list := flag.String("suite", strings.Join(names, ","), "the suites to run, with commas")
+	flag.IntVar(&b.runs, "runs", 20, "how often the suite actions fails over and relocates back")
+	flag.BoolVar(&b.kill, "kill", true, "kill east before each failover of the suite actions; otherwise it stays alive")
+	flag.StringVar(&b.profiles, "profiles", "", "a directory for CPU and heap profiles of the hub manager and the agents; also lists their requests")
+	b.wiring.BindFlags(flag.CommandLine)
 	flag.Parse()
-	if given.runs < 1 || flag.NArg() > 0 || (*only != "" && !slices.Contains(names, *only)) {
+	chosen := strings.Split(*list, ",")
+	if b.runs < 1 || flag.NArg() > 0 || slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(names, name) }) {
 		flag.Usage()
 		os.Exit(2)
 	}
 	fmt.Printf("%d cores; stand-in storage and node; kube-controller-manager at --kube-api-qps=%d, not 20.\n", runtime.NumCPU(), cluster.ControllerQPS)
-	var failures []error
-	for _, s := range suites {
-		if *only == "" || *only == s.name {
-			failures = append(failures, s.run(given))
-		}
-	}
-	if err := errors.Join(failures...); err != nil {
+	if err := errors.Join(b.run(chosen), b.sumUp()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func (s suite) run(given settings) error {
-	fmt.Printf("\nSuite %s\n", s.name)
-	err := lab.Temporary(lab.Options{Wiring: given.wiring}, func(ctx context.Context, l *lab.Lab) error {
+// run goes on after a suite has failed, but not after Ctrl-C.
+func (b *bench) run(chosen []string) (failures error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	for _, s := range suites {
+		if ctx.Err() == nil && slices.Contains(chosen, s.name) {
+			fmt.Printf("\nSuite %s\n", s.name)
+			if err := s.measure(b); err != nil {
+				failures = errors.Join(failures, fmt.Errorf("%s: %w", s.name, err))
+			}
+		}
+	}
+	return failures
+}
+
+func (b *bench) inLab(measure func(context.Context, *app.Fleet) error, hubFlags ...string) error {
+	return lab.Temporary(lab.Options{Wiring: b.wiring, Measured: true, HubFlags: hubFlags}, func(ctx context.Context, l *lab.Lab) error {
 		fleet, err := app.Connect(l)
 		if err != nil {
 			return err
 		}
-		return s.measure(ctx, fleet, given)
+		return measure(ctx, fleet)
 	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.name, err)
-	}
-	return nil
 }

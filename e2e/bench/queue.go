@@ -4,17 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -32,14 +28,10 @@ const (
 )
 
 // countDrainWrites fills a queue behind one backup that never ends, cancels that, and counts the hub's writes from first to last.
-func countDrainWrites(ctx context.Context, f *app.Fleet, _ settings) error {
+func (b *bench) countDrainWrites(ctx context.Context, f *app.Fleet) error {
 	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
-	hub := f.Client(lab.Hub)
-	before, err := hubWrites(ctx, f)
-	if err != nil {
-		return err
-	}
+	hub, filled := f.Client(lab.Hub), time.Now()
 	plug, err := fillQueue(ctx, f)
 	if err != nil {
 		return err
@@ -68,11 +60,16 @@ func countDrainWrites(ctx context.Context, f *app.Fleet, _ settings) error {
 	if err := app.Until(ctx, hub, &works, func() bool { return len(works.Items) == 0 }, client.HasLabels{"lifeboat.io/task-owner-kind"}); err != nil {
 		return fmt.Errorf("wait for the works to be recalled: %w", err)
 	}
-	after, err := hubWrites(ctx, f)
+	asked, err := requestsSince(f, filled, lab.Hub)
 	if err != nil {
 		return err
 	}
-	return reportWrites(before, after, took)
+	fmt.Printf("%d queued backups drained in %.0f s.\n", queueLength, took.Seconds())
+	each, err := asked.writesEach(queueLength)
+	if err == nil {
+		b.record(figure{"writes on the hub for each queued backup", each, writesPerBackup, writes})
+	}
+	return err
 }
 
 func queuedName(position int) string { return fmt.Sprintf("queued-%03d", position) }
@@ -111,47 +108,4 @@ func awaitBackups(ctx context.Context, hub client.Client, holds func(*lifeboatv1
 		err := hub.List(ctx, &backups, client.HasLabels{"queued"})
 		return len(backups.Items) == queueLength && !slices.ContainsFunc(backups.Items, func(backup lifeboatv1.Backup) bool { return !holds(&backup) }), err
 	})
-}
-
-var writeSeries = regexp.MustCompile(`(?m)^apiserver_request_total\{.*\bresource="(\w+)".*\bverb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)$`)
-
-// hubWrites reads from the hub's API server how many writes it has been asked for, refused ones too. Leases are left out.
-func hubWrites(ctx context.Context, f *app.Fleet) (map[string]float64, error) {
-	server, err := kubernetes.NewForConfig(f.Lab.Config(lab.Hub))
-	if err != nil {
-		return nil, err
-	}
-	text, err := server.RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
-	writes := map[string]float64{}
-	for _, series := range writeSeries.FindAllStringSubmatch(string(text), -1) {
-		count, err := strconv.ParseFloat(series[2], 64)
-		if err != nil {
-			return nil, err
-		}
-		writes[series[1]] += count
-	}
-	delete(writes, "leases")
-	return writes, nil
-}
-
-func reportWrites(before, after map[string]float64, took time.Duration) error {
-	fmt.Printf("%d queued backups drained in %.0f s. Writes at the hub's API server for each, its own creation included:\n", queueLength, took.Seconds())
-	var total float64
-	for _, resource := range slices.Sorted(maps.Keys(after)) {
-		each := (after[resource] - before[resource]) / queueLength
-		if total += each; each >= 0.05 {
-			fmt.Printf("  %-20s %5.1f\n", resource, each)
-		}
-	}
-	fmt.Printf("  %-20s %5.1f (target %d)\n", "all", total, writesPerBackup)
-	switch {
-	case total < 1:
-		return errors.New("the API server's metrics show no writes")
-	case total > writesPerBackup:
-		return errMissed
-	}
-	return nil
 }

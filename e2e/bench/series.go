@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -18,15 +17,9 @@ func (s series) median() time.Duration {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-func (s series) met() bool {
-	return s.median() <= s.medianLimit && slices.Max(s.times) < s.slowestLimit
-}
-
-func (s series) String() string {
-	verdict := "MISSED"
-	if s.met() {
-		verdict = "met"
+func (s series) figures() []figure {
+	return []figure{
+		{s.name + ", median", s.median().Seconds(), s.medianLimit.Seconds(), seconds},
+		{s.name + ", slowest", slices.Max(s.times).Seconds(), s.slowestLimit.Seconds(), seconds},
 	}
-	return fmt.Sprintf("%-35s median %.3f s (at most %g s), slowest %.3f s (under %g s): %s", s.name,
-		s.median().Seconds(), s.medianLimit.Seconds(), slices.Max(s.times).Seconds(), s.slowestLimit.Seconds(), verdict)
 }

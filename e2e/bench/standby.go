@@ -24,7 +24,7 @@ const (
 )
 
 // timeWarmFailovers compares the failover of a caught-up gibibyte with that of a mebibyte.
-func timeWarmFailovers(ctx context.Context, fleet *app.Fleet, _ settings) error {
+func (b *bench) timeWarmFailovers(ctx context.Context, fleet *app.Fleet) error {
 	small := series{name: "failover of 1 MiB", medianLimit: 3 * time.Second, slowestLimit: 3 * time.Second}
 	large := series{name: "failover of 1 GiB", medianLimit: 3 * time.Second, slowestLimit: 3 * time.Second}
 	for run := range warmRuns {
@@ -41,12 +41,9 @@ func timeWarmFailovers(ctx context.Context, fleet *app.Fleet, _ settings) error 
 			of.series.times = append(of.series.times, took)
 		}
 	}
-	ratio := float64(large.median()) / float64(small.median())
-	fmt.Printf("Time until the decision names the caught-up standby, with east dead, over %d runs:\n  %s\n  %s\n  ratio %.2f (at most %g)\n",
-		warmRuns, small, large, ratio, maxRatio)
-	if !small.met() || !large.met() || ratio > maxRatio {
-		return errMissed
-	}
+	fmt.Printf("Time until the decision names the caught-up standby, with east dead, over %d runs:\n", warmRuns)
+	b.record(append(small.figures(), large.figures()...)...)
+	b.record(figure{"failover of 1 GiB, against 1 MiB", float64(large.median()) / float64(small.median()), maxRatio, times})
 	return nil
 }
 

@@ -46,6 +46,8 @@ type Options struct {
 	Detached bool
 	// HubFlags are added to the hub manager's command line.
 	HubFlags []string
+	// Measured has Lifeboat serve profiles, and the API servers log its requests.
+	Measured bool
 }
 
 // Lab is a lab that is up. Methods that return no error panic on a name that the lab does not have.
@@ -71,6 +73,8 @@ type site struct {
 	MetricsPort, HealthPort, KubeletPort, KlusterletPort ports.Port
 	// The link forwards ToSitePort to this site's API server, and ToHubPort to the hub's.
 	ToSitePort, ToHubPort ports.Port
+	// ProfilePort is zero unless the lab is measured.
+	ProfilePort ports.Port
 }
 
 // ForTest brings up a lab that ends with the test. A failed test shows the end of Lifeboat's logs.

@@ -59,6 +59,9 @@ func (l *Lab) lifeboat(s *site) process.Process {
 		// The lab never runs two agents on a site, and a lease would only delay a restart.
 		args = append(args, "--leader-elect=false", "--mover-image=lifeboat-agent", "--gate-bind-address=127.0.0.1:0")
 	}
+	if s.ProfilePort != 0 {
+		args = append(args, "--pprof-bind-address="+s.ProfilePort.Addr())
+	}
 	if s.Name != Hub && l.pulls() {
 		args = append(args, "--hub-kubeconfig="+s.addOnKubeconfig(), "--cluster-name="+s.Name)
 	}

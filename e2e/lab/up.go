@@ -69,6 +69,11 @@ func (l *Lab) create(options Options) error {
 			return err
 		}
 	}
+	if options.Measured {
+		if err := l.instrument(block); err != nil {
+			return err
+		}
+	}
 	if !options.Detached {
 		owner, err := process.Identify(os.Getpid())
 		if err != nil {

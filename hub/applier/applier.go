@@ -3,6 +3,7 @@
 package applier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -21,45 +22,55 @@ import (
 
 // +kubebuilder:rbac:groups=work.open-cluster-management.io,resources=manifestworks/status,verbs=update
 
-// unwatchedRetry paces a work with an object that the link cannot watch.
-const unwatchedRetry = 10 * time.Second
+const (
+	// unwatchedRetry paces a work with an object that the link cannot watch.
+	unwatchedRetry = 10 * time.Second
+	// receiptDelay lets one status acknowledge both orders of a failover. The hub waits for a report, not for that.
+	receiptDelay = 3 * time.Second
+)
 
 type applier struct {
-	hub, spoke cluster.Cluster
-	follower   *follow.Follower
+	hub         client.Client
+	liveHub     client.Reader
+	spoke       cluster.Cluster
+	follower    *follow.Follower
+	unreceipted control.Deferrals
 }
 
 // Serve applies the works in the cluster's namespace until ctx ends.
 func Serve(ctx context.Context, hub, spoke cluster.Cluster, clusterName string) error {
 	loop := control.NewLoop()
 	works := control.Subject{Informers: hub.GetCache(), Kind: &workv1.ManifestWork{}, Namespace: clusterName}
-	return loop.Run(ctx, "work", works, &applier{hub: hub, spoke: spoke, follower: follow.New(spoke, loop.Wake)})
+	echoes := control.NewEchoes(hub.GetClient(), works.Kind)
+	return loop.Run(ctx, "work", works, echoes.Await(&applier{hub: echoes, liveHub: hub.GetAPIReader(), spoke: spoke, follower: follow.New(spoke, loop.Wake)}))
 }
 
-// Reconcile takes the caches' word only that there is nothing to do. Every write
-// rests on a live read of the work, so an older order never replaces a newer.
+// Reconcile takes the caches' word only that the spoke needs nothing. Every write
+// there rests on a live read of the work, so an older order never replaces a newer.
 func (a *applier) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	work := &workv1.ManifestWork{}
-	if a.hub.GetClient().Get(ctx, request.NamespacedName, work) == nil && a.settled(ctx, work) {
-		return reconcile.Result{}, nil
+	if a.hub.Get(ctx, request.NamespacedName, work) == nil {
+		if items := parse(work, a.spoke.GetRESTMapper()); a.settled(ctx, work, items) {
+			return control.Result(a.report(ctx, work, items, nil))
+		}
 	}
 	work = &workv1.ManifestWork{}
-	if err := a.hub.GetAPIReader().Get(ctx, request.NamespacedName, work); err != nil {
+	if err := a.liveHub.Get(ctx, request.NamespacedName, work); err != nil {
 		if apierrors.IsNotFound(err) {
 			a.follower.Forget(request.NamespacedName)
+			a.unreceipted.End(request.NamespacedName)
 		}
 		return control.Result(0, client.IgnoreNotFound(err))
 	}
-	if work.DeletionTimestamp != nil {
+	if work.ManagedFields = nil; work.DeletionTimestamp != nil {
 		return control.Result(a.finalize(ctx, work))
 	}
 	return control.Result(a.apply(ctx, work))
 }
 
 // settled spares both API servers when only an object's status has changed.
-func (a *applier) settled(ctx context.Context, work *workv1.ManifestWork) bool {
-	items := parse(work, a.spoke.GetRESTMapper())
-	if work.DeletionTimestamp != nil || !isApplied(work) || len(leftovers(work, items)) > 0 || a.follow(ctx, work, items, nil) != nil {
+func (a *applier) settled(ctx context.Context, work *workv1.ManifestWork, items []item) bool {
+	if work.DeletionTimestamp != nil || !onlyReceipt(work, statusOf(work, items, nil)) || a.follow(ctx, work, items, nil) != nil {
 		return false
 	}
 	for _, it := range items {
@@ -110,7 +121,8 @@ func (a *applier) apply(ctx context.Context, work *workv1.ManifestWork) (again t
 		refusals = append(refusals, it.err)
 	}
 	remaining, err := a.remove(ctx, dropped)
-	return again, errors.Join(append(refusals, err, a.report(ctx, work, items, remaining))...)
+	receipt, reportErr := a.report(ctx, work, items, remaining)
+	return cmp.Or(receipt, again), errors.Join(append(refusals, err, reportErr)...)
 }
 
 // finalize lets the work go once all that it owns is gone from the spoke.
@@ -144,14 +156,21 @@ func (a *applier) hold(ctx context.Context, work *workv1.ManifestWork, held bool
 	if !change(work, workv1.ManifestWorkFinalizer) {
 		return nil
 	}
-	return a.hub.GetClient().Update(ctx, work)
+	return a.hub.Update(ctx, work)
 }
 
-func (a *applier) report(ctx context.Context, work *workv1.ManifestWork, items []item, remaining []workv1.ManifestCondition) error {
-	status := statusOf(work, items, remaining)
+// report stores the status, or says when that is due.
+func (a *applier) report(ctx context.Context, work *workv1.ManifestWork, items []item, remaining []workv1.ManifestCondition) (time.Duration, error) {
+	key, status := client.ObjectKeyFromObject(work), statusOf(work, items, remaining)
 	if equality.Semantic.DeepEqual(status, work.Status) {
-		return nil
+		a.unreceipted.End(key)
+		return 0, nil
+	}
+	if onlyReceipt(work, status) {
+		if left := a.unreceipted.Left(key, receiptDelay); left > 0 {
+			return left, nil
+		}
 	}
 	work.Status = status
-	return client.IgnoreNotFound(a.hub.GetClient().Status().Update(ctx, work))
+	return 0, client.IgnoreNotFound(a.hub.Status().Update(ctx, work))
 }

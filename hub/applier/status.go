@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
@@ -15,9 +15,10 @@ import (
 // work, also after the manifest has been dropped.
 const conditionOwned = "DeletedWithWork"
 
-func isApplied(work *workv1.ManifestWork) bool {
-	applied := meta.FindStatusCondition(work.Status.Conditions, workv1.WorkApplied)
-	return applied != nil && applied.Status == metav1.ConditionTrue && applied.ObservedGeneration == work.Generation
+// onlyReceipt reports whether the work was applied as status says, if perhaps at an earlier generation.
+func onlyReceipt(work *workv1.ManifestWork, status workv1.ManifestWorkStatus) bool {
+	return meta.IsStatusConditionTrue(work.Status.Conditions, workv1.WorkApplied) && meta.IsStatusConditionTrue(status.Conditions, workv1.WorkApplied) &&
+		equality.Semantic.DeepEqual(work.Status.ResourceStatus, status.ResourceStatus)
 }
 
 // owned returns the manifests whose objects go with the work.

@@ -16,11 +16,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
+// StaleRetry is a fallback after a pass that rested on old news: the newer write also sends a watch event.
+const StaleRetry = 100 * time.Millisecond
+
 const (
 	firstRetry = 10 * time.Millisecond
 	// lastRetry bounds how long a mended fault can go unnoticed.
 	lastRetry   = 5 * time.Second
-	staleRetry  = 100 * time.Millisecond
 	passTimeout = 30 * time.Second
 	workers     = 4
 )
@@ -39,7 +41,7 @@ func Options() controller.Options {
 func Result(again time.Duration, err error) (reconcile.Result, error) {
 	switch {
 	case IsStale(err):
-		return reconcile.Result{RequeueAfter: staleRetry}, nil
+		return reconcile.Result{RequeueAfter: StaleRetry}, nil
 	case err != nil:
 		return reconcile.Result{}, err
 	}

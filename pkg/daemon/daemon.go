@@ -57,6 +57,7 @@ func Main(name string, kinds runtime.SchemeBuilder, run func(context.Context, Se
 	flag.BoolVar(&settings.Options.Metrics.SecureServing, "metrics-secure", false, "Serve /metrics over TLS, and only to tokens that may get that URL.")
 	flag.StringVar(&settings.Options.Metrics.CertDir, "metrics-cert-dir", "", "The directory with tls.crt and tls.key for --metrics-secure. Without them the certificate is self-signed.")
 	flag.StringVar(&settings.Options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "The address of /healthz and /readyz, or 0 for none.")
+	flag.StringVar(&settings.Options.PprofBindAddress, "pprof-bind-address", "", "The address of /debug/pprof, which asks for no credentials. By default there is none.")
 	flag.BoolVar(&settings.Options.LeaderElection, "leader-elect", true, "Act only while holding the lease, so that replicas can stand by.")
 	printVersion := flag.Bool("version", false, "Print the version and exit.")
 	logOptions := zap.Options{TimeEncoder: zapcore.ISO8601TimeEncoder, StacktraceLevel: zapcore.PanicLevel}

@@ -3,11 +3,13 @@
 package viewserver
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
+	"sync"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -36,6 +38,9 @@ type server struct {
 	hub      client.Client
 	spoke    cluster.Cluster
 	follower *follow.Follower
+	// served has, for each view, the version of the object that this server last gave it.
+	served    sync.Map
+	deferrals control.Deferrals
 }
 
 // Serve answers the views that the hub's cache has in the cluster's namespace,
@@ -48,7 +53,8 @@ func Serve(ctx context.Context, hub, spoke cluster.Cluster, clusterName string) 
 func ServeOnly(ctx context.Context, hub, spoke cluster.Cluster, clusterName string, kinds []schema.GroupKind) error {
 	loop := control.NewLoop()
 	views := control.Subject{Informers: hub.GetCache(), Kind: &viewv1.ManagedClusterView{}, Namespace: clusterName}
-	return loop.Run(ctx, "view", views, &server{kinds: kinds, hub: hub.GetClient(), spoke: spoke, follower: follow.New(spoke, loop.Wake)})
+	echoes := control.NewEchoes(hub.GetClient(), views.Kind)
+	return loop.Run(ctx, "view", views, echoes.Await(&server{kinds: kinds, hub: echoes, spoke: spoke, follower: follow.New(spoke, loop.Wake)}))
 }
 
 func (s *server) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -56,24 +62,45 @@ func (s *server) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	if err := s.hub.Get(ctx, request.NamespacedName, view); err != nil {
 		if apierrors.IsNotFound(err) {
 			s.follower.Forget(request.NamespacedName)
+			s.served.Delete(request.NamespacedName)
+			s.deferrals.End(request.NamespacedName)
 		}
 		return control.Result(0, client.IgnoreNotFound(err))
 	}
-	before := view.Status.DeepCopy()
-	failure := s.answer(ctx, view)
-	if equality.Semantic.DeepEqual(before, &view.Status) {
+	conditions, result, old := slices.Clone(view.Status.Conditions), view.Status.Result.Raw, shown(view)
+	object, failure := s.look(ctx, view, old)
+	if failure != nil {
+		failure = s.refuse(view, failure)
+	} else if left := s.patience(view, old, object); left > 0 {
+		return control.Result(left, nil)
+	} else {
+		failure = show(view, old, object)
+	}
+	if slices.Equal(conditions, view.Status.Conditions) && bytes.Equal(result, view.Status.Result.Raw) {
 		return control.Result(0, failure)
 	}
 	// The lock proves that nobody wrote a newer result since the spoke was read.
 	return control.Result(0, errors.Join(failure, client.IgnoreNotFound(s.hub.Status().Update(ctx, view))))
 }
 
-// answer updates the view's status in memory. An error asks for another try.
-func (s *server) answer(ctx context.Context, view *viewv1.ManagedClusterView) error {
-	object, err := s.look(ctx, view)
-	if err == nil {
-		return show(view, object)
+// patience says how much longer the view may go without showing the object. One that this
+// server has not kept current, as on a hub that was restored, never waits.
+func (s *server) patience(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructured) time.Duration {
+	key := client.ObjectKeyFromObject(view)
+	if served, _ := s.served.Load(key); unanswered(view, old, object) && served == old.GetResourceVersion() && served != object.GetResourceVersion() {
+		if left := s.deferrals.Left(key, answerPatience); left > 0 {
+			return left
+		}
 	}
+	s.deferrals.End(key)
+	if object != nil {
+		s.served.Store(key, object.GetResourceVersion())
+	}
+	return 0
+}
+
+// refuse shows a failure that is not the link's. An error asks for another try.
+func (s *server) refuse(view *viewv1.ManagedClusterView, err error) error {
 	if invalid, ok := errors.AsType[*scopeError](err); ok {
 		s.follower.Forget(client.ObjectKeyFromObject(view))
 		showFailure(view, invalid.reason, err)
@@ -85,7 +112,7 @@ func (s *server) answer(ctx context.Context, view *viewv1.ManagedClusterView) er
 	return err
 }
 
-func (s *server) look(ctx context.Context, view *viewv1.ManagedClusterView) (*unstructured.Unstructured, error) {
+func (s *server) look(ctx context.Context, view *viewv1.ManagedClusterView, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	ref, err := resolve(s.spoke.GetRESTMapper(), view.Spec.Scope)
 	if err != nil {
 		return nil, err
@@ -97,7 +124,7 @@ func (s *server) look(ctx context.Context, view *viewv1.ManagedClusterView) (*un
 		return nil, err
 	}
 	watched, err := ref.Read(ctx, s.spoke.GetCache())
-	if err != nil || continues(shown(view), watched) {
+	if err != nil || continues(old, watched) {
 		return watched, err
 	}
 	return ref.Read(ctx, s.spoke.GetAPIReader())

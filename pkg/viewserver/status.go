@@ -7,9 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
 )
 
 // shown returns the object in the view's result, or nil.
@@ -27,13 +27,12 @@ func continues(shown, watched *unstructured.Unstructured) bool {
 	if shown == nil || watched == nil {
 		return shown == watched
 	}
-	order, err := resourceversion.CompareResourceVersion(watched.GetResourceVersion(), shown.GetResourceVersion())
-	return err == nil && order >= 0 && shown.GetUID() == watched.GetUID()
+	return shown.GetUID() == watched.GetUID() && control.Reached(watched, shown.GetResourceVersion())
 }
 
-// show records the object, or with nil its absence. Absence is a successful
-// read, so that a view that shows an error never also claims it.
-func show(view *viewv1.ManagedClusterView, object *unstructured.Unstructured) (err error) {
+// show records the object in place of old, or with nil its absence. Absence is a
+// successful read, so that a view that shows an error never also claims it.
+func show(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructured) (err error) {
 	// To ACM's server absence is a failure.
 	if agreed := otherSays(view, metav1.ConditionTrue) || (object == nil && otherSays(view, metav1.ConditionFalse)); !agreed {
 		setCondition(view, viewv1.ConditionProcessing, metav1.ConditionTrue, viewv1.ReasonProcessing, "The object is watched")
@@ -44,7 +43,7 @@ func show(view *viewv1.ManagedClusterView, object *unstructured.Unstructured) (e
 		return nil
 	}
 	setCondition(view, viewv1.ConditionExists, metav1.ConditionTrue, viewv1.ReasonFound, fmt.Sprintf(foundAt, object.GetResourceVersion()))
-	if old := shown(view); old == nil || old.GetUID() != object.GetUID() || old.GetResourceVersion() != object.GetResourceVersion() {
+	if old == nil || old.GetUID() != object.GetUID() || old.GetResourceVersion() != object.GetResourceVersion() {
 		view.Status.Result.Raw, err = object.MarshalJSON()
 	}
 	return err

@@ -45,7 +45,7 @@ func (c *Cluster) etcd() process.Process {
 // APIServer is the API server's process, to kill or freeze.
 func (c *Cluster) APIServer() process.Process {
 	keys := c.pki()
-	return c.server("kube-apiserver",
+	return c.server("kube-apiserver", append(c.auditFlags(),
 		"--etcd-servers=http://"+c.EtcdPort.Addr(),
 		"--bind-address=127.0.0.1", "--secure-port="+c.APIPort.String(),
 		// Endpoints may not name a loopback address.
@@ -60,7 +60,7 @@ func (c *Cluster) APIServer() process.Process {
 		// No node lifecycle controller would lift the taint.
 		"--disable-admission-plugins=TaintNodesByCondition",
 		"--allow-privileged", "--profiling=false",
-	)
+	)...)
 }
 
 func (c *Cluster) controllerManager() process.Process {

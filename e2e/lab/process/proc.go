@@ -92,6 +92,8 @@ func (id ID) Kill() error {
 type procStat struct {
 	state, startTicks string
 	parent, threads   int
+	// ticks is the time spent in user and in system mode.
+	ticks int
 }
 
 func readStat(pid int) (procStat, error) {
@@ -106,5 +108,8 @@ func readStat(pid int) (procStat, error) {
 	}
 	parent, parentErr := strconv.Atoi(fields[1])
 	threads, threadsErr := strconv.Atoi(fields[17])
-	return procStat{state: fields[0], startTicks: fields[19], parent: parent, threads: threads}, errors.Join(parentErr, threadsErr)
+	user, userErr := strconv.Atoi(fields[11])
+	system, systemErr := strconv.Atoi(fields[12])
+	return procStat{state: fields[0], startTicks: fields[19], parent: parent, threads: threads, ticks: user + system},
+		errors.Join(parentErr, threadsErr, userErr, systemErr)
 }

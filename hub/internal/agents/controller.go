@@ -4,16 +4,12 @@ package agents
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -51,17 +47,16 @@ type reconciler struct {
 // Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager, secrets *keyring.Keyring, chores ChoreTimes) error {
 	r := &reconciler{hub: mgr.GetClient(), secrets: secrets, chores: chores, publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionAgentReady)}
-	everyone := fleet.EnqueueFrom(r.hub, served)
+	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) { return fleet.ClustersOf(object), nil })
 	return builder.ControllerManagedBy(mgr).Named("agents").WithOptions(control.Options()).
 		For(&clusterv1.ManagedCluster{}).
-		Watches(&clusterv1.ManagedCluster{}, everyone, fleet.When(Readiness)).
-		Watches(&ramendrv1.DRPolicy{}, everyone, fleet.When(client.Object.GetGeneration)).
-		Watches(&ramendrv1.DRCluster{}, everyone, fleet.When(client.Object.GetGeneration)).
-		Watches(&ramendrv1.DRPlacementControl{}, everyone, fleet.When(fleet.ProtectedOn)).
-		Watches(&ramendrv1.DRPlacementControl{}, fleet.EnqueueFrom(r.hub, keepers), fleet.When(pinOf)).
-		Watches(&lifeboatv1.BackupBucket{}, everyone, fleet.When(termsOf)).
-		Watches(&lifeboatv1.Backup{}, user(fleet.UseByBackup), fleet.When(fleet.UseByBackup)).
-		Watches(&lifeboatv1.Restore{}, user(fleet.UseByRestore), fleet.When(fleet.UseByRestore)).
+		Watches(&ramendrv1.DRPolicy{}, named, fleet.When(client.Object.GetGeneration)).
+		Watches(&ramendrv1.DRCluster{}, fleet.Enqueue(r.neighbours), fleet.When(client.Object.GetGeneration)).
+		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.When(fleet.ProtectedOn)).
+		Watches(&ramendrv1.DRPlacementControl{}, fleet.Enqueue(r.keepers), fleet.When(pinOf)).
+		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &clusterv1.ManagedClusterList{}), fleet.When(termsOf)).
+		Watches(&lifeboatv1.Backup{}, named, fleet.When(fleet.UseByBackup)).
+		Watches(&lifeboatv1.Restore{}, named, fleet.When(fleet.UseByRestore)).
 		Watches(keyring.Watched(), fleet.Enqueue(r.concernedBySecret)).
 		Watches(&workv1.ManifestWork{}, fleet.Enqueue(addressee)).
 		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(addressee)).
@@ -73,26 +68,15 @@ func Readiness(cluster *clusterv1.ManagedCluster) verdict.Verdict {
 	return verdict.Of(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady)
 }
 
-// served names the clusters that need an agent or once did, since those must
-// still be told to forget their stores.
-func served(f *fleet.Fleet) []string {
-	clusters := sets.KeySet(f.Stores())
-	for name, cluster := range f.Clusters {
-		if Readiness(cluster) != (verdict.Verdict{}) {
-			clusters.Insert(name)
-		}
-	}
-	return slices.Collect(maps.Keys(clusters))
+func (r *reconciler) neighbours(ctx context.Context, cluster client.Object) ([]string, error) {
+	policies, err := fleet.PoliciesOver(ctx, r.hub, cluster.GetName())
+	return fleet.Neighbours(cluster.GetName(), policies).UnsortedList(), err
 }
 
-// user wakes the cluster on which a Backup or a Restore runs.
-func user[O client.Object](useOf func(O) fleet.Use) handler.EventHandler {
-	return fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) {
-		if owner, ok := object.(O); ok && useOf(owner).Cluster != "" {
-			return []string{useOf(owner).Cluster}, nil
-		}
-		return nil, nil
-	})
+func (r *reconciler) keepers(ctx context.Context, _ client.Object) ([]string, error) {
+	var buckets lifeboatv1.BackupBucketList
+	err := r.hub.List(ctx, &buckets, client.UnsafeDisableDeepCopy)
+	return keepersOf(fleet.ByName(buckets.Items...)).UnsortedList(), err
 }
 
 func addressee(_ context.Context, parcel client.Object) ([]string, error) {
@@ -106,15 +90,20 @@ func (r *reconciler) concernedBySecret(ctx context.Context, secret client.Object
 	if buckets, err := r.secrets.BucketsUsing(ctx, secret); len(buckets) == 0 {
 		return nil, err
 	}
-	f, err := fleet.Read(ctx, r.hub)
-	if err != nil {
-		return nil, err
+	return fleet.Names(ctx, r.hub, &clusterv1.ManagedClusterList{})
+}
+
+// picture is the whole fleet only for a keeper, which needs every application's pins.
+func (r *reconciler) picture(ctx context.Context, cluster string) (*fleet.Fleet, error) {
+	f, err := fleet.Around(ctx, r.hub, cluster)
+	if err == nil && keepersOf(f.Buckets).Has(cluster) {
+		return fleet.Read(ctx, r.hub)
 	}
-	return served(f), nil
+	return f, err
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	f, err := fleet.Read(ctx, r.hub)
+	f, err := r.picture(ctx, request.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -123,6 +112,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return control.Result(0, r.dismiss(ctx, request.Name, stored))
 	}
 	stores, needed := f.Stores()[request.Name]
+	// A cluster that once needed an agent must still be told to forget its stores.
 	if !needed && Readiness(stored) == (verdict.Verdict{}) {
 		return reconcile.Result{}, nil
 	}

@@ -30,12 +30,12 @@ func termsOf(bucket *lifeboatv1.BackupBucket) terms {
 	return terms{bucket.Spec, bucket.Status.KeySecretRef, fleet.KeeperOf(bucket), bucket.Status.LongestLease}
 }
 
-func keepers(f *fleet.Fleet) []string {
+func keepersOf(buckets map[string]*lifeboatv1.BackupBucket) sets.Set[string] {
 	clusters := sets.New[string]()
-	for _, bucket := range f.Buckets {
+	for _, bucket := range buckets {
 		clusters.Insert(fleet.KeeperOf(bucket))
 	}
-	return clusters.Delete("").UnsortedList()
+	return clusters.Delete("")
 }
 
 // appoint adds to an order the buckets that its cluster keeps, the leases that

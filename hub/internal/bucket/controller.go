@@ -5,8 +5,6 @@ package bucket
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -39,14 +37,14 @@ type reconciler struct {
 // Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager, secrets *keyring.Keyring) error {
 	r := &reconciler{hub: mgr.GetClient(), secrets: secrets, publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionReady)}
-	all := fleet.EnqueueFrom(r.hub, func(f *fleet.Fleet) []string { return slices.Collect(maps.Keys(f.Buckets)) })
+	all := fleet.EnqueueAll(r.hub, &lifeboatv1.BackupBucketList{})
 	ofAgent := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == agents.ParcelName })
 	return builder.ControllerManagedBy(mgr).Named("backupbucket").WithOptions(control.Options()).
 		For(&lifeboatv1.BackupBucket{}).
 		Watches(keyring.Watched(), fleet.Enqueue(secrets.BucketsUsing)).
 		Watches(&clusterv1.ManagedCluster{}, all, fleet.When(agents.Readiness)).
 		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(predicate.And(ofAgent, fleet.Changes(newsIn)))).
-		Complete(r)
+		Complete(control.Paced(r))
 }
 
 // newsIn is what an agent says about stores, without its heartbeat and its nonces.

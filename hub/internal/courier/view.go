@@ -3,6 +3,7 @@ package courier
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -33,6 +34,9 @@ type Answer struct {
 
 // Watch ensures that the parcel's view exists and looks at scope.
 func Watch(ctx context.Context, c client.Client, p Parcel, scope viewv1.ViewScope) error {
+	if watching(ctx, c, p, scope) {
+		return nil
+	}
 	view := &viewv1.ManagedClusterView{ObjectMeta: p.objectMeta()}
 	_, err := controllerutil.CreateOrUpdate(ctx, c, view, func() error {
 		p.mark(&view.ObjectMeta)
@@ -45,10 +49,21 @@ func Watch(ctx context.Context, c client.Client, p Parcel, scope viewv1.ViewScop
 	return nil
 }
 
+// watching reports whether the parcel's view is as Watch would leave it.
+func watching(ctx context.Context, c client.Reader, p Parcel, scope viewv1.ViewScope) bool {
+	var view viewv1.ManagedClusterView
+	if c.Get(ctx, p.key(), &view, client.UnsafeDisableDeepCopy) != nil {
+		return false
+	}
+	marked := view.ObjectMeta.DeepCopy()
+	p.mark(marked)
+	return view.Spec.Scope == scope && maps.Equal(marked.Labels, view.Labels) && maps.Equal(marked.Annotations, view.Annotations)
+}
+
 // Read says what the parcel's view shows, and fills into when that is Present.
 func Read(ctx context.Context, c client.Reader, p Parcel, into client.Object) (Answer, error) {
 	var view viewv1.ManagedClusterView
-	if err := c.Get(ctx, p.key(), &view); err != nil {
+	if err := c.Get(ctx, p.key(), &view, client.UnsafeDisableDeepCopy); err != nil {
 		return Answer{}, client.IgnoreNotFound(err)
 	}
 	return Interpret(&view, into), nil

@@ -56,7 +56,7 @@ func Send(ctx context.Context, c client.Client, p Parcel, manifests ...Manifest)
 		return fmt.Errorf("build ManifestWork %s: %w", p.key(), err)
 	}
 	var view viewv1.ManagedClusterView
-	if err := c.Get(ctx, p.key(), &view); client.IgnoreNotFound(err) != nil {
+	if err := c.Get(ctx, p.key(), &view, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("read ManagedClusterView %s: %w", p.key(), err)
 	}
 	work := &workv1.ManifestWork{ObjectMeta: p.objectMeta()}
@@ -88,31 +88,26 @@ func Send(ctx context.Context, c client.Client, p Parcel, manifests ...Manifest)
 // not be able to stop a failover away from it.
 func Sent(ctx context.Context, c client.Reader, p Parcel, into client.Object) (Delivery, error) {
 	var work workv1.ManifestWork
-	if err := c.Get(ctx, p.key(), &work); err != nil {
+	if err := c.Get(ctx, p.key(), &work, client.UnsafeDisableDeepCopy); err != nil {
 		return Delivery{}, client.IgnoreNotFound(err)
 	}
 	for _, manifest := range work.Spec.Workload.Manifests {
-		if found, err := decode(manifest.Raw, into); err != nil {
-			reflect.ValueOf(into).Elem().SetZero()
-		} else if found {
+		if found, _ := decode(manifest.Raw, into); found {
 			return Delivery{Exists: true, Failure: refusal(&work)}, nil
 		}
 	}
 	return Delivery{}, nil
 }
 
-// decode fills into, provided that raw is of its kind.
-func decode(raw []byte, into client.Object) (bool, error) {
-	var header metav1.TypeMeta
-	if err := json.Unmarshal(raw, &header); err != nil {
-		return false, err
-	}
+// decode fills into if raw is of its kind, and otherwise leaves it zero.
+func decode(raw []byte, into client.Object) (found bool, err error) {
 	target := reflect.ValueOf(into).Elem()
-	if header.Kind != target.Type().Name() {
-		return false, nil
-	}
 	target.SetZero()
-	return true, json.Unmarshal(raw, into)
+	err = json.Unmarshal(raw, into)
+	if found = err == nil && into.GetObjectKind().GroupVersionKind().Kind == target.Type().Name(); !found {
+		target.SetZero()
+	}
+	return found, err
 }
 
 func refusal(work *workv1.ManifestWork) string {

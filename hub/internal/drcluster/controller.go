@@ -5,8 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
-	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -30,6 +29,8 @@ import (
 // finalizer is on a cluster only while there is fencing to undo.
 const finalizer = "drclusters.ramendr.openshift.io/ramen"
 
+const fencingIndex = "fencing"
+
 type reconciler struct {
 	hub client.Client
 	// live reads past the cache, in which a work that was just made would seem gone.
@@ -38,22 +39,37 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the hub's manager.
-func Setup(mgr manager.Manager) error {
+func Setup(ctx context.Context, mgr manager.Manager) error {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &dr.DRCluster{}, fencingIndex, func(object client.Object) []string {
+		cluster, _ := object.(*dr.DRCluster)
+		return []string{strconv.FormatBool(fencing(cluster))}
+	}); err != nil {
+		return err
+	}
 	live, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
 	if err != nil {
 		return err
 	}
 	r := &reconciler{hub: mgr.GetClient(), live: live, publisher: verdict.NewPublisher(mgr, dr.ConditionValidated)}
-	all := fleet.EnqueueFrom(r.hub, func(f *fleet.Fleet) []string { return slices.Collect(maps.Keys(f.DRClusters)) })
 	return builder.ControllerManagedBy(mgr).Named("drcluster").WithOptions(control.Options()).
-		Watches(&dr.DRCluster{}, all).
-		Watches(&clusterv1.ManagedCluster{}, all).
-		Watches(&lifeboatv1.BackupBucket{}, all).
-		Watches(&dr.DRPolicy{}, all, fleet.WhenAddedOrDeleted()).
+		Watches(&dr.DRCluster{}, fleet.Enqueue(r.namesakeAndFencing)).
+		Watches(&clusterv1.ManagedCluster{}, fleet.Enqueue(r.namesakeAndFencing)).
+		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &dr.DRClusterList{})).
+		Watches(&dr.DRPolicy{}, fleet.Enqueue(r.namesakeAndFencing), fleet.WhenAddedOrDeleted()).
 		Watches(&dr.DRPlacementControl{}, fleet.Enqueue(r.concerned), fleet.When(func(a *dr.DRPlacementControl) *dr.Protection { return a.Status.Protection })).
 		Watches(&workv1.ManifestWork{}, fleet.Enqueue(r.concerned)).
 		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(r.concerned)).
 		Complete(r)
+}
+
+// fencing reports whether a cluster has anything to do with a fence. Only then do other clusters matter to it.
+func fencing(cluster *dr.DRCluster) bool {
+	return cluster.MayBeFenced() || !cluster.Status.Fencing.Empty()
+}
+
+func (r *reconciler) namesakeAndFencing(ctx context.Context, object client.Object) ([]string, error) {
+	names, err := fleet.Names(ctx, r.hub, &dr.DRClusterList{}, client.MatchingFields{fencingIndex: "true"})
+	return append(names, object.GetName()), err
 }
 
 // concerned names the cluster that a work or view fences. Any other object may matter to one that is being unfenced.
@@ -62,7 +78,7 @@ func (r *reconciler) concerned(ctx context.Context, object client.Object) (woken
 		return []string{name}, nil
 	}
 	var clusters dr.DRClusterList
-	err := r.hub.List(ctx, &clusters, client.UnsafeDisableDeepCopy)
+	err := r.hub.List(ctx, &clusters, client.MatchingFields{fencingIndex: "true"}, client.UnsafeDisableDeepCopy)
 	for _, cluster := range clusters.Items {
 		if cluster.Spec.ClusterFence == dr.Unfenced && len(cluster.Status.Fencing.Blocked) > 0 {
 			woken = append(woken, cluster.Name)
@@ -72,7 +88,10 @@ func (r *reconciler) concerned(ctx context.Context, object client.Object) (woken
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	f, err := fleet.Read(ctx, r.hub)
+	f, err := fleet.Around(ctx, r.hub, request.Name)
+	if cluster := f.DRClusters[request.Name]; cluster != nil && fencing(cluster) {
+		f, err = fleet.Read(ctx, r.hub)
+	}
 	if err != nil || f.DRClusters[request.Name] == nil {
 		return reconcile.Result{}, err
 	}

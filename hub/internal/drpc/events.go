@@ -55,7 +55,7 @@ func (r *reconciler) refuseNewer(ctx context.Context, drpc *dr.DRPlacementContro
 func isFault(reason dr.Reason) bool {
 	switch reason {
 	case dr.ReasonPVCConflict, dr.ReasonUnsupportedPVC, dr.ReasonStorageFailed, dr.ReasonStoreFailed, dr.ReasonSyncOverdue, dr.ReasonAgentError,
-		dr.ReasonNewerFormat:
+		dr.ReasonNewerFormat, dr.ReasonTooManyPVCs:
 		return true
 	default:
 		return false

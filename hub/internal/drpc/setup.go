@@ -12,19 +12,18 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	appsv1 "github.com/lifeboat-dr/lifeboat/api/apps/v1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
 )
 
 const (
@@ -34,8 +33,10 @@ const (
 
 // Setup adds the controller to the hub's manager.
 func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, namespace string) error {
+	echoes := control.NewEchoes(mgr.GetClient(), &dr.DRPlacementControl{}, &workv1.ManifestWork{}, &viewv1.ManagedClusterView{},
+		&appsv1.PlacementRule{}, &clusterv1beta1.Placement{}, &clusterv1beta1.PlacementDecision{})
 	r := &reconciler{
-		client:   mgr.GetClient(),
+		client:   echoes,
 		live:     mgr.GetAPIReader(),
 		recorder: mgr.GetEventRecorder("lifeboat-hub"),
 		admins:   admins, namespace: namespace,
@@ -50,12 +51,13 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 	}); err != nil {
 		return err
 	}
-	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	options := control.Options()
+	options.MaxConcurrentReconciles = workers
 	return builder.ControllerManagedBy(mgr).
 		Named("drpc").
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
-		For(&dr.DRPlacementControl{}, builder.WithPredicates(edited)).
-		Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.newcomers), builder.WithPredicates(phaseChanged)).
+		WithOptions(options).
+		For(&dr.DRPlacementControl{}).
+		Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.newcomers), fleet.When(phaseOf)).
 		Watches(&workv1.ManifestWork{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
 		Watches(&viewv1.ManagedClusterView{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
 		Watches(&appsv1.PlacementRule{}, r.wake(usesPlacement)).
@@ -65,14 +67,10 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 		Watches(&dr.DRCluster{}, r.wake(usesCluster)).
 		Watches(&clusterv1.ManagedCluster{}, r.wake(usesCluster)).
 		Watches(&clusterv1beta2.ManagedClusterSet{}, r.wake(isWaiting)).
-		Complete(r)
+		Complete(echoes.Await(r))
 }
 
-var phaseChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	before, _ := e.ObjectOld.(*dr.DRPlacementControl)
-	after, _ := e.ObjectNew.(*dr.DRPlacementControl)
-	return before.Status.Phase != after.Status.Phase
-}}
+func phaseOf(drpc *dr.DRPlacementControl) dr.Phase { return drpc.Status.Phase }
 
 func annotatedOwner(_ context.Context, object client.Object) []reconcile.Request {
 	annotations := object.GetAnnotations()

@@ -30,18 +30,23 @@ type reconciler struct {
 
 // Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager) error {
-	all := fleet.EnqueueFrom(mgr.GetClient(), func(f *fleet.Fleet) (names []string) {
-		for _, policy := range f.Policies {
-			names = append(names, policy.Name)
+	over := fleet.Enqueue(func(ctx context.Context, cluster client.Object) (names []string, _ error) {
+		policies, err := fleet.PoliciesOver(ctx, mgr.GetClient(), cluster.GetName())
+		for i := range policies {
+			names = append(names, policies[i].Name)
 		}
-		return names
+		return names, err
+	})
+	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) {
+		application, _ := object.(*ramendrv1.DRPlacementControl)
+		return []string{application.Spec.DRPolicyRef.Name}, nil
 	})
 	return builder.ControllerManagedBy(mgr).Named("drpolicy").WithOptions(control.Options()).
 		For(&ramendrv1.DRPolicy{}).
-		Watches(&clusterv1.ManagedCluster{}, all, fleet.WhenAddedOrDeleted()).
-		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.WhenAddedOrDeleted()).
-		Watches(&ramendrv1.DRCluster{}, all, builder.WithPredicates(predicate.Or(fleet.Changes(client.Object.GetGeneration), fleet.Changes(client.Object.GetAnnotations)))).
-		Watches(&lifeboatv1.BackupBucket{}, all).
+		Watches(&clusterv1.ManagedCluster{}, over, fleet.WhenAddedOrDeleted()).
+		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.WhenAddedOrDeleted()).
+		Watches(&ramendrv1.DRCluster{}, over, builder.WithPredicates(predicate.Or(fleet.Changes(client.Object.GetGeneration), fleet.Changes(client.Object.GetAnnotations)))).
+		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(mgr.GetClient(), &ramendrv1.DRPolicyList{})).
 		Complete(&reconciler{hub: mgr.GetClient(), publisher: verdict.NewPublisher(mgr, ramendrv1.ConditionValidated)})
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,15 +31,23 @@ func Enqueue(concerned func(context.Context, client.Object) ([]string, error)) h
 	})
 }
 
-// EnqueueFrom is Enqueue for objects that are picked from the whole fleet.
-func EnqueueFrom(cache client.Reader, pick func(*Fleet) []string) handler.EventHandler {
-	return Enqueue(func(ctx context.Context, _ client.Object) ([]string, error) {
-		f, err := Read(ctx, cache)
-		if err != nil {
-			return nil, err
-		}
-		return pick(f), nil
+// EnqueueAll wakes every object of a list's kind, which is cluster-scoped.
+func EnqueueAll(cache client.Reader, kind client.ObjectList) handler.EventHandler {
+	return Enqueue(func(ctx context.Context, _ client.Object) ([]string, error) { return Names(ctx, cache, kind) })
+}
+
+// Names lists the objects of a list's kind.
+func Names(ctx context.Context, cache client.Reader, kind client.ObjectList, options ...client.ListOption) (names []string, _ error) {
+	list, _ := kind.DeepCopyObject().(client.ObjectList)
+	if err := cache.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
+		return nil, err
+	}
+	err := meta.EachListItem(list, func(item runtime.Object) error {
+		object, _ := item.(client.Object)
+		names = append(names, object.GetName())
+		return nil
 	})
+	return names, err
 }
 
 // When narrows a watch to Changes.

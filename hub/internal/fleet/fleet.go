@@ -139,7 +139,10 @@ func (f *Fleet) groups() [][]ramendrv1.PolicyCluster {
 		groups = append(groups, f.Members(&f.Policies[i]))
 	}
 	for i := range f.Applications {
-		groups = append(groups, ProtectedOn(&f.Applications[i]))
+		group := ProtectedOn(&f.Applications[i])
+		if !slices.ContainsFunc(groups, func(known []ramendrv1.PolicyCluster) bool { return slices.Equal(known, group) }) {
+			groups = append(groups, group)
+		}
 	}
 	return groups
 }

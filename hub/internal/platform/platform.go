@@ -24,6 +24,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/directlink"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/drcluster"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/drpolicy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleetmetrics"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/provider"
@@ -51,12 +52,13 @@ func NewManager(ctx context.Context, settings daemon.Settings, keeping Keeping) 
 	secrets := keyring.New(local, settings.Namespace)
 	return mgr, errors.Join(
 		daemon.AddProbes(local),
+		fleet.AddIndexes(ctx, local.GetFieldIndexer()),
 		links.Setup(ctx, mgr, secrets),
 		directlink.Setup(mgr),
 		agents.Setup(local, secrets, keeping.Chores),
 		bucket.Setup(local, secrets),
 		scheduler.Setup(local, keeping.Scheduler),
-		drcluster.Setup(local),
+		drcluster.Setup(ctx, local),
 		drpolicy.Setup(local),
 		fleetmetrics.Setup(local),
 	)

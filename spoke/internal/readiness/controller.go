@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"context"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -23,18 +24,25 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
 
+// quietStart spares the hub each step of an application that is soon ready.
+const quietStart = 3 * time.Second
+
 // reporter writes status.workloads, from caches alone and only when it changes. It is
 // apart from the group's own controller, which a pod's probe need not wake.
-type reporter struct{ client.Client }
+type reporter struct {
+	client.Client
+	starting *control.Deferrals
+}
 
 // Setup adds the controller to the agent's manager, which must have the volume package's indexes.
 func Setup(mgr manager.Manager) error {
-	r := reporter{mgr.GetClient()}
+	echoes := control.NewEchoes(mgr.GetClient(), &dr.VolumeReplicationGroup{})
+	r := reporter{echoes, &control.Deferrals{}}
 	b := builder.ControllerManagedBy(mgr).Named("readiness").WithOptions(control.Options()).For(&dr.VolumeReplicationGroup{})
 	for _, kind := range []client.Object{&corev1.Pod{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}} {
 		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.groupsOf))
 	}
-	return b.Complete(reconcile.AsReconciler(r.Client, r))
+	return b.Complete(echoes.Await(reconcile.AsReconciler(r.Client, r)))
 }
 
 func (r reporter) groupsOf(ctx context.Context, object client.Object) (requests []reconcile.Request) {
@@ -60,7 +68,9 @@ func serving(group *dr.VolumeReplicationGroup) bool {
 }
 
 func (r reporter) Reconcile(ctx context.Context, group *dr.VolumeReplicationGroup) (reconcile.Result, error) {
+	key := client.ObjectKeyFromObject(group)
 	if !serving(group) {
+		r.starting.End(key)
 		return reconcile.Result{}, nil
 	}
 	application := Application{Namespaces: group.Namespaces(), Selector: labels.Everything(), Claims: sets.New[types.NamespacedName]()}
@@ -76,9 +86,16 @@ func (r reporter) Reconcile(ctx context.Context, group *dr.VolumeReplicationGrou
 	scene, err := application.Observe(ctx, r)
 	waiting := application.Waiting(scene)
 	seen := dr.Workloads{Epoch: group.Spec.Order.Live.Epoch, Ready: waiting == "", Waiting: waiting}
-	if before := group.Status.Workloads; err != nil || before != nil && *before == seen {
+	before := group.Status.Workloads
+	if err != nil || before != nil && *before == seen {
 		return reconcile.Result{}, err
 	}
+	if before == nil && !seen.Ready {
+		if left := r.starting.Left(key, quietStart); left > 0 {
+			return control.Result(left, nil)
+		}
+	}
+	r.starting.End(key)
 	group.Status.Workloads = &seen
 	return control.Result(0, client.IgnoreNotFound(r.Status().Update(ctx, group)))
 }

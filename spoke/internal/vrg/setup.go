@@ -10,7 +10,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -20,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
@@ -44,7 +44,10 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, mov
 	if err = errors.Join(execErr, err); err != nil {
 		return err
 	}
-	c, live := mgr.GetClient(), mgr.GetAPIReader()
+	c := control.NewEchoes(mgr.GetClient(), &corev1.PersistentVolume{}, &corev1.PersistentVolumeClaim{}, &replicationv1.VolumeReplication{})
+	live, options := mgr.GetAPIReader(), control.Options()
+	// A pass may stop many workloads, so it has no deadline.
+	options.MaxConcurrentReconciles, options.ReconciliationTimeout = workers, 0
 	shared := &site{
 		client: c, stores: stores, movers: movers, engine: engine,
 		stopper: workload.Stopper{Client: c, Live: live}, hooks: hook.Runner{Pods: live, Exec: exec},
@@ -53,7 +56,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, mov
 	neighbours := handler.EnqueueRequestsFromMapFunc(r.groupsBeside)
 	groups, err := builder.ControllerManagedBy(mgr).
 		Named("vrg").
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WithOptions(options).
 		Watches(&dr.VolumeReplicationGroup{}, handler.EnqueueRequestsFromMapFunc(r.groupAndRivals),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.PersistentVolumeClaim{}, neighbours).
@@ -63,7 +66,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, mov
 		Watches(&storagev1.VolumeAttachment{}, handler.EnqueueRequestsFromMapFunc(r.groupsOfAttachment)).
 		Watches(&storagev1.StorageClass{}, neighbours).
 		WatchesRawSource(source.Func(r.watchBackground)).
-		Build(r)
+		Build(c.Await(r))
 	if err != nil {
 		return err
 	}

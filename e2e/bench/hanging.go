@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/e2e/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/lab/cluster"
+)
+
+const (
+	north = "north"
+	// hangingWorks is more than any of the hub manager's controllers has workers.
+	hangingWorks = 50
+)
+
+func (b *bench) timeBesideHangingCluster() error {
+	return b.timeBeside("a hanging cluster", &hangingCluster{})
+}
+
+// hangingCluster is a third control plane on a direct link. It is frozen, and then given orders.
+type hangingCluster struct {
+	hub     client.WithWatch
+	cluster *cluster.Cluster
+	stop    func() error
+}
+
+func (c *hangingCluster) prepare(ctx context.Context, f *app.Fleet) (err error) {
+	root := f.Lab.Root()
+	c.hub = f.Hub
+	c.cluster, c.stop, err = cluster.Run(ctx, filepath.Join(f.Lab.Dir(lab.Hub), north), cluster.Options{Manifests: []string{root.Deploy("crds"), root.Deploy("rbac", "spoke")}})
+	if err != nil {
+		return err
+	}
+	config, err := c.cluster.ServiceAccountConfig(ctx, lab.Namespace, "lifeboat-link")
+	if err != nil {
+		return err
+	}
+	kubeconfig, err := cluster.EncodeKubeconfig(north, config)
+	if err != nil {
+		return err
+	}
+	if err := create(ctx, c.hub,
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: north}},
+		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: north}, Data: map[string][]byte{lifeboatv1.SecretKubeconfig: kubeconfig}},
+		&clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: north, Annotations: map[string]string{lifeboatv1.AnnotationKubeconfigSecret: north}}},
+	); err != nil {
+		return err
+	}
+	var works workv1.ManifestWorkList
+	return app.Until(ctx, c.hub, &works, func() bool { return slices.ContainsFunc(works.Items, applied) }, client.InNamespace(north))
+}
+
+func applied(work workv1.ManifestWork) bool {
+	return meta.IsStatusConditionTrue(work.Status.Conditions, workv1.WorkApplied)
+}
+
+func (c *hangingCluster) begin(ctx context.Context) error {
+	err := c.cluster.APIServer().Freeze()
+	for i := 0; i < hangingWorks && err == nil; i++ {
+		work := &workv1.ManifestWork{ObjectMeta: metav1.ObjectMeta{Namespace: north, Name: fmt.Sprint("hanging-", i), Labels: map[string]string{"hanging": "true"}}}
+		work.Spec.Workload.Manifests = []workv1.Manifest{{RawExtension: runtime.RawExtension{
+			Raw: fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, work.Name),
+		}}}
+		err = c.hub.Create(ctx, work)
+	}
+	return err
+}
+
+func (c *hangingCluster) verify(ctx context.Context) error {
+	var works workv1.ManifestWorkList
+	if err := c.hub.List(ctx, &works, client.InNamespace(north), client.HasLabels{"hanging"}); err != nil {
+		return err
+	}
+	if len(works.Items) != hangingWorks || slices.ContainsFunc(works.Items, applied) {
+		return errors.New("the third cluster's orders did not hang")
+	}
+	return nil
+}
+
+func (c *hangingCluster) close() error {
+	if c.stop == nil {
+		return nil
+	}
+	return c.stop()
+}
+
+func create(ctx context.Context, c client.Client, objects ...client.Object) error {
+	for _, object := range objects {
+		if err := c.Create(ctx, object); err != nil {
+			return fmt.Errorf("create %T %s: %w", object, object.GetName(), err)
+		}
+	}
+	return nil
+}

@@ -32,6 +32,16 @@ linters:
           deny:
             - pkg: github.com/lifeboat-dr/lifeboat/hub
               desc: what hub and spoke share belongs in pkg
+        checker:
+          files: ["${base-path}/e2e/chaos/check/**", "${base-path}/e2e/chaos/history/**", "${base-path}/e2e/leak/**"]
+          deny:
+            - pkg: github.com/lifeboat-dr/lifeboat/
+              desc: the checker reads only the history, and shares no code with what it judges
+          list-mode: lax
+          allow:
+            - github.com/lifeboat-dr/lifeboat/e2e/chaos/check
+            - github.com/lifeboat-dr/lifeboat/e2e/chaos/history
+            - github.com/lifeboat-dr/lifeboat/e2e/leak
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -15,7 +15,7 @@ ARCHES := amd64 arm64
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE_LDFLAGS = -s -w -X github.com/lifeboat-dr/lifeboat/pkg/version.release=v$(VERSION)
 
-.PHONY: help build tools generate verify verify-packaging version image push charts dist test test-all demo bench bench-engine bench-objects clean
+.PHONY: help build bin/skewed tools generate verify verify-packaging version image push charts dist test test-all demo chaos fixture fuzz bench bench-engine bench-objects clean
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -71,7 +71,7 @@ dist: image charts ## Those, with the plugin for each of PLATFORMS, plain manife
 	@tools/dist.sh $(VERSION) '$(RELEASE_LDFLAGS)' '$(IMAGE)' $(PLATFORMS)
 
 # Go's test cache cannot see the binaries that tests run. Packages with labs take turns, since a lab fills two cores.
-test: build bin/postgres bin/helm bin/jq ## Run every test, and each scenario once
+test: build bin/skewed bin/postgres bin/helm bin/jq ## Run every test, and each scenario once
 	go test -count=1 -timeout=15m $$(go list ./... | grep -v '/e2e\(/\|$$\)')
 	go test -count=1 -timeout=$(E2E_TIMEOUT) -p=1 ./e2e/...
 
@@ -80,12 +80,24 @@ test-all: E2E_TIMEOUT := 2h
 test-all: export LIFEBOAT_TEST_ALL := 1
 test-all: test ## The same, with the scenarios on every link and replication method
 
-demo bench: build
+demo bench chaos: build
 	@go build -o bin/$@ ./e2e/$@
 	@exec bin/$@ $(ARGS)
 
 demo: ## Fail an application over and bring it back, in a lab of its own
-bench: bench-engine bench-objects ## Time the engines, then failovers and relocations in a lab of its own
+chaos: bin/skewed ## Act at random under faults, and check every promise
+bench: $(if $(ARGS),,bench-engine bench-objects) ## Time the engines, then failovers, relocations and fleets, each in a lab of its own
+
+# The agent with a clock that the lab can set wrong.
+bin/skewed:
+	go build -overlay e2e/lab/skew/testdata/overlay.json -o $@/ ./spoke/cmd/lifeboat-agent
+
+fixture: build ## Store what this release writes in e2e/formats/testdata/NAME
+	go run ./e2e/formats/write $(NAME)
+
+FUZZ_TIME := 30s
+fuzz: build ## Fuzz each parser for FUZZ_TIME
+	@tools/fuzz.sh $(FUZZ_TIME)
 
 bench-engine: build bin/restic ## Time only the mover's engine, beside restic
 	go test -run='^$$' -bench=BesideRestic -benchtime=1x -timeout=20m ./spoke/internal/tree

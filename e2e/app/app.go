@@ -38,6 +38,8 @@ type App struct {
 	Policy      string
 	// Preferred is the preferredCluster, and may be empty.
 	Preferred string
+	// Witness, if set, is a directory in which each of its processes notes what it found and wrote.
+	Witness string
 
 	// HubNamespace holds the placement and the DRPlacementControl, if Namespace doesn't.
 	HubNamespace string

@@ -48,6 +48,8 @@ type Options struct {
 	HubFlags []string
 	// Measured has Lifeboat serve profiles, and the API servers log its requests.
 	Measured bool
+	// Clocks sets the clocks of sites' agents, movers and stand-ins ahead, or behind.
+	Clocks map[string]time.Duration
 }
 
 // Lab is a lab that is up. Methods that return no error panic on a name that the lab does not have.
@@ -62,6 +64,7 @@ type state struct {
 	Sites    map[string]*site
 	HubFlags []string
 	Wiring   Wiring
+	Clocks   map[string]time.Duration
 }
 
 // site is one cluster with all that dies with it. The hub has no store, stand-ins or link.

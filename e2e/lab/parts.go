@@ -19,6 +19,8 @@ const (
 	StandIns
 	// Klusterlet runs only on the pull link.
 	Klusterlet
+	// Network is the link between a site and the hub.
+	Network
 )
 
 // Process is one part of a cluster, with its log. The lab restarts Lifeboat and the stand-ins when they
@@ -33,6 +35,8 @@ func (l *Lab) Process(name string, part Part) process.Process {
 		return l.Store(name).Process()
 	case Klusterlet:
 		return l.klusterlet(must(l.findSpoke(name)))
+	case Network:
+		return l.link(must(l.findSpoke(name)))
 	default:
 		return l.standIns(must(l.findSpoke(name)))
 	}
@@ -65,7 +69,7 @@ func (l *Lab) lifeboat(s *site) process.Process {
 	if s.Name != Hub && l.pulls() {
 		args = append(args, "--hub-kubeconfig="+s.addOnKubeconfig(), "--cluster-name="+s.Name)
 	}
-	return process.Process{Root: l.state.Root, Dir: s.Dir, Name: s.program(), Program: s.program(), Args: args, Detached: true}
+	return l.onClock(s, process.Process{Root: l.state.Root, Dir: s.Dir, Name: s.program(), Program: l.programOf(s), Args: args, Detached: true})
 }
 
 // helper is a process of bin/lab itself, which runs Serve.
@@ -76,9 +80,11 @@ func (l *Lab) helper(dir string, role Role, name string) process.Process {
 	}
 }
 
-func (l *Lab) keeper() process.Process          { return l.helper(l.state.Dir, roleKeeper, Hub) }
-func (l *Lab) link(s *site) process.Process     { return l.helper(s.Dir, roleLink, s.Name) }
-func (l *Lab) standIns(s *site) process.Process { return l.helper(s.Dir, roleStandIns, s.Name) }
+func (l *Lab) keeper() process.Process      { return l.helper(l.state.Dir, roleKeeper, Hub) }
+func (l *Lab) link(s *site) process.Process { return l.helper(s.Dir, roleLink, s.Name) }
+func (l *Lab) standIns(s *site) process.Process {
+	return l.onClock(s, l.helper(s.Dir, roleStandIns, s.Name))
+}
 
 // restarted lists the processes that come back when they exit, as they would under a kubelet.
 func (l *Lab) restarted(s *site) []process.Process {

@@ -38,7 +38,7 @@ func Up(ctx context.Context, dir string, options Options) (*Lab, error) {
 	if dir, err = canonical(dir); err != nil {
 		return nil, err
 	}
-	l := &Lab{state: state{Root: root, Dir: dir, Sites: map[string]*site{}, HubFlags: options.HubFlags, Wiring: wiring}}
+	l := &Lab{state: state{Root: root, Dir: dir, Sites: map[string]*site{}, HubFlags: options.HubFlags, Wiring: wiring, Clocks: options.Clocks}}
 	err = exclusively(dir, func() error {
 		if err := l.create(options); err != nil {
 			return err

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/lab/skew"
 )
 
 // mounts maps paths in a container to paths on the host.
@@ -47,7 +49,7 @@ func (w *worker) sandbox(ctx context.Context, spec corev1.Container) (*sandbox, 
 		mounts: mounts{spec.TerminationMessagePath: w.containerFile(spec.Name, messageFile)},
 		env: map[string]string{
 			"PATH": strings.TrimPrefix(w.node.BinDir+":"+os.Getenv("PATH"), ":"), "HOME": home, "TMPDIR": home, "HOSTNAME": w.pod.Name,
-			"AWS_EC2_METADATA_DISABLED": "true",
+			"AWS_EC2_METADATA_DISABLED": "true", skew.Variable: os.Getenv(skew.Variable),
 		},
 	}
 	for _, mount := range spec.VolumeMounts {

@@ -36,7 +36,7 @@ func New(name string, location lifeboatv1.Location, secrets seal.Secrets) (*Stor
 	options := s3.Options{
 		Region:       cmp.Or(location.Provider.Region, lifeboatv1.DefaultRegion),
 		Credentials:  credentials.NewStaticCredentialsProvider(secrets.AccessKeyID, secrets.SecretAccessKey, ""),
-		HTTPClient:   httpClient,
+		HTTPClient:   &clockedClient{HTTPClient: httpClient},
 		UsePathStyle: true,
 		Retryer:      quickRetries(),
 		// Several stores refuse the CRC32 checksums that the SDK would add.

@@ -20,7 +20,7 @@ func (s *Store) Presign(ctx context.Context, method, key string, lifetime time.D
 		}
 	}
 	var (
-		signer = s3.NewPresignClient(s.client, s3.WithPresignExpires(lifetime))
+		signer = s3.NewPresignClient(s.client, s3.WithPresignExpires(lifetime), s.byStoreClock)
 		signed *v4.PresignedHTTPRequest
 		err    error
 	)

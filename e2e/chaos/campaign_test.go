@@ -1,0 +1,23 @@
+package main
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/go-logr/logr"
+	. "github.com/onsi/gomega"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+func TestAShortCampaignBreaksNoPromise(t *testing.T) {
+	ctrllog.SetLogger(logr.Discard())
+	const actions = 15
+	v := settings{actions: actions}.judge(t.Context(), 1, filepath.Join(t.ArtifactDir(), "lab"))
+	if v.err != nil {
+		t.Fatal(v)
+	}
+	g := NewWithT(t)
+	g.Expect(len(moves(v.history))).To(BeNumerically(">=", actions))
+	g.Expect(v.history.Faults).NotTo(BeEmpty())
+	g.Expect(len(v.history.Runs)).To(BeNumerically(">", len(v.history.Apps)), "no application has moved")
+}

@@ -1,0 +1,129 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
+)
+
+// left is what a run's volume held after so many of its writes.
+func left(r history.Run, writes int) history.Content {
+	return slices.Concat(r.Found, slices.Repeat(history.Content{r.ID}, writes))
+}
+
+func startsWith(c, prefix history.Content) bool {
+	return len(c) >= len(prefix) && slices.Equal(c[:len(prefix)], prefix)
+}
+
+// held reports whether the run's volume had the content at some time. A kill may have hidden its last write.
+func held(r history.Run, c history.Content) bool { return startsWith(left(r, len(r.Writes)+1), c) }
+
+// follows reports whether the content is just what the run left.
+func follows(r history.Run, c history.Content) bool {
+	return held(r, c) && startsWith(c, left(r, len(r.Writes)))
+}
+
+// writtenBy is what the runs had certainly written before a moment.
+func writtenBy(runs []history.Run, moment time.Time) history.Content {
+	r, found := last(runs, func(r history.Run) bool { return r.Start.Before(moment) })
+	if !found {
+		return nil
+	}
+	begun, _ := slices.BinarySearchFunc(r.Writes, moment, time.Time.Compare)
+	return left(r, max(begun-1, 0))
+}
+
+func (s *story) checkRuns() {
+	for _, t := range s.tenures {
+		for i, r := range t.runs {
+			switch {
+			case i > 0:
+				s.checkRestart(t, t.runs[i-1], r)
+			case t.parent != nil:
+				s.checkArrival(t, r)
+			}
+			if next, back := first(s.tenures, func(n *tenure) bool { return n.Site == t.Site && n.live.Seq > t.live.Seq }); back && r.End().After(next.live.Until) {
+				s.broke(NoSupersededWrites, next.live.Until, "had run %s of epoch %s write on into epoch %s", r.ID, t.Epoch, next.Epoch)
+			}
+			if r.VolumeGone {
+				s.broke(NoUnaskedDeletion, r.End(), "lost the volume that it had on %s", r.Site)
+			}
+		}
+	}
+}
+
+// checkRestart wants a site to keep every write for as long as no action has brought it other data.
+func (s *story) checkRestart(t *tenure, before, r history.Run) {
+	if follows(before, r.Found) {
+		return
+	}
+	if slices.ContainsFunc(s.tenures, func(later *tenure) bool { return later.parent == t && later.live.From.Before(r.Start) }) {
+		s.broke(OnePrimary, r.Start, "started on %s with other data (%s), while no epoch was live there", r.Site, r.Found)
+		return
+	}
+	s.broke(NoUnaskedDeletion, r.Start, "restarted on %s with %s, where it had left %s", r.Site, r.Found, left(before, len(before.Writes)))
+}
+
+// checkArrival compares what a tenure's first run found with what the last tenure that ran had.
+func (s *story) checkArrival(t *tenure, r history.Run) {
+	heir, lossless := t, t.Cause == causeRelocate
+	for heir.parent.parent != nil && len(heir.parent.runs) == 0 {
+		heir = heir.parent
+		lossless = lossless && heir.Cause == causeRelocate
+	}
+	source := heir.parent.runs
+	if len(source) == 0 {
+		return
+	}
+	final := source[len(source)-1]
+	switch {
+	case len(r.Found) == 0 || slices.Contains(r.Found, ""):
+		s.broke(WholeVolumes, r.Start, "started on %s on a blank or garbled volume: %s", r.Site, r.Found)
+	case lossless && final.End().After(r.Start):
+		s.broke(LosslessRelocation, r.Start, "ran on %s and %s at once during the relocation of epoch %s", final.Site, r.Site, t.Epoch)
+	case lossless && !follows(final, r.Found):
+		s.broke(LosslessRelocation, r.Start, "was relocated to %s with %s, and had left %s", r.Site, r.Found, left(final, len(final.Writes)))
+	case !held(final, r.Found) || !startsWith(r.Found, source[0].Found):
+		s.broke(NoSupersededWrites, r.Start, "started on %s with %s, which epoch %s never held", r.Site, r.Found, heir.parent.Epoch)
+	case len(r.Found) > len(writtenBy(source, heir.live.Until))+2:
+		s.broke(NoSupersededWrites, r.Start, "started on %s with what was written after epoch %s had ended", r.Site, heir.parent.Epoch)
+	case heir.Cause == causeFailover && len(r.Found) < len(s.promised(heir)):
+		s.broke(WholeVolumes, r.Start, "failed over to %s with %s, and lastGroupSyncTime had promised %d", r.Site, r.Found, len(s.promised(heir)))
+	}
+}
+
+// promised is what the status called safe when a failover began. A mover's point may give way to an older one if its store fails.
+func (s *story) promised(t *tenure) history.Content {
+	began, found := first(s.ledgers, isPending(t.Epoch))
+	if !found || began.Live == nil || began.Live.Site != t.parent.Site || began.SyncedTo.IsZero() {
+		return nil
+	}
+	failing := s.faulted(history.Span{From: began.From, Until: t.live.Until}, func(f history.Fault) bool { return f.OnStore && f.Target == t.Site })
+	lossy := s.faulted(history.Span{Until: t.live.Until}, func(f history.Fault) bool { return f.Kind == history.ObjectsLost })
+	if !s.app.Mirrored && (failing || lossy) {
+		return nil
+	}
+	return writtenBy(t.parent.runs, began.SyncedTo.Add(-s.all.Clocks[t.parent.Site]))
+}
+
+// checkCopies wants a completed restore to bring back what the application had when its backup was asked for.
+func (s *story) checkCopies() {
+	for _, c := range s.all.Copies {
+		restore, ours := first(s.actions, func(a history.Action) bool { return a.Task == c.Task })
+		if !ours {
+			continue
+		}
+		if !slices.ContainsFunc(s.runs, func(r history.Run) bool { return held(r, c.Content) }) {
+			s.broke(WholeVolumes, restore.At, "was restored by %s with %s, which it never held", c.Task, c.Content)
+		}
+		backup, _ := first(s.actions, func(a history.Action) bool { return a.Task == restore.Source })
+		end, _ := first(s.all.Tasks, func(t history.Task) bool { return t.Name == restore.Source && isFinal(t) })
+		throughout := those(s.runs, func(r history.Run) bool {
+			return r.Site == backup.Site && r.Start.Before(backup.At) && r.End().After(end.Until)
+		})
+		if due := writtenBy(throughout, backup.At); len(throughout) > 0 && (!c.HasPVC || !startsWith(c.Content, due)) {
+			s.broke(WholeVolumes, restore.At, "was restored by %s with %s, and had %s before its backup", c.Task, c.Content, due)
+		}
+	}
+}

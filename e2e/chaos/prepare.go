@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/e2e/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
+	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3proxy"
+	"github.com/lifeboat-dr/lifeboat/e2e/standin/storage"
+)
+
+const (
+	policy   = "brisk"
+	interval = "5s"
+	mirrored = "mirrored"
+)
+
+// subject is an application with its operator's state.
+type subject struct {
+	*app.App
+	dice dice
+	// forgotten means that its GitOps tool was lost with the hub, and paused that the new one has yet to be given it.
+	forgotten, paused atomic.Bool
+}
+
+// prepare returns once every application has records that are safe on its peer.
+func (c *campaign) prepare(ctx context.Context) error {
+	for _, cluster := range []string{lab.Hub, lab.East, lab.West} {
+		if err := c.recorder.Follow(ctx, cluster); err != nil {
+			return err
+		}
+	}
+	for _, site := range sites {
+		if err := errors.Join(c.interpose(ctx, site), c.Client(site).Create(ctx, storage.ReplicationClass(interval))); err != nil {
+			return err
+		}
+	}
+	brisk := &dr.DRPolicy{ObjectMeta: metav1.ObjectMeta{Name: policy}, Spec: dr.DRPolicySpec{DRClusters: sites, Replication: dr.Replication{SchedulingInterval: interval}}}
+	if err := errors.Join(c.Hub.Create(ctx, brisk), c.noteKeys(ctx)); err != nil {
+		return err
+	}
+	c.cast()
+	return c.eachApp(func(s *subject) error { return c.deploy(ctx, s) })
+}
+
+// interpose puts a proxy between the agents and a site's store.
+func (c *campaign) interpose(ctx context.Context, site string) error {
+	proxy, err := s3proxy.Start(c.Lab.Store(site))
+	if err != nil {
+		return err
+	}
+	c.proxies[site] = proxy
+	bucket := &lifeboatv1.BackupBucket{ObjectMeta: metav1.ObjectMeta{Name: site}}
+	return c.Hub.Patch(ctx, bucket, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"endpoint":%q}}`, proxy.Endpoint())))
+}
+
+func (c *campaign) noteKeys(ctx context.Context) error {
+	var secrets corev1.SecretList
+	err := c.Hub.List(ctx, &secrets, client.InNamespace(lab.Namespace))
+	c.recorder.Note(func(h *history.History) {
+		h.Credentials = []string{c.Lab.Store(lab.East).SecretKey, c.Lab.Store(lab.West).SecretKey}
+		for _, secret := range secrets.Items {
+			if key := secret.Data[lifeboatv1.SecretBucketKey]; key != nil {
+				h.Secrets = append(h.Secrets, string(key))
+			}
+		}
+	})
+	return err
+}
+
+// cast has an application for each way of deploying and of replicating, and one whose PVC is never pruned.
+func (c *campaign) cast() {
+	home := pick(c.dice, sites)
+	add := func(name, class string) *subject {
+		s := &subject{App: c.New(name), dice: c.dice.split()}
+		s.StorageClass, s.Policy, s.Preferred, s.Placement = class, policy, home, pick(c.dice, []app.PlacementKind{app.PlacementRule, app.Placement})
+		s.Witness = filepath.Join(filepath.Dir(c.Lab.Dir(lab.Hub)), "witness", name)
+		c.apps, home = append(c.apps, s), other(home)
+		return s
+	}
+	movable := []string{"standard", "standard", "late"}
+	add("gitops-mirror", mirrored)
+	add("gitops-mover", pick(c.dice, movable)).StatefulSet = c.dice.oneIn(3)
+	add("plain-mover", pick(c.dice, movable)).WithoutGitOps()
+	add("plain-mirror", mirrored).WithoutGitOps()
+	add("set-mirror", mirrored).StatefulSet = true
+	c.recorder.Note(func(h *history.History) {
+		for _, s := range c.apps {
+			h.Apps = append(h.Apps, history.App{Name: s.Name, HubNamespace: s.Meta().Namespace, Mirrored: s.StorageClass == mirrored})
+		}
+	})
+}
+
+func (c *campaign) deploy(ctx context.Context, s *subject) error {
+	if !s.ByGitOps() {
+		password := rand.Text()
+		c.recorder.Note(func(h *history.History) { h.Secrets = append(h.Secrets, password) })
+		login := fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: %q}}", password)
+		if err := s.Install(ctx, s.Preferred, login); err != nil {
+			return err
+		}
+	}
+	if err := s.Deploy(ctx); err != nil {
+		return err
+	}
+	if _, err := s.AwaitWrites(ctx, s.Preferred); err != nil {
+		return err
+	}
+	var written time.Time
+	c.recorder.Note(func(h *history.History) { written = time.Now().Add(h.Clocks[s.Preferred]) })
+	_, err := s.Await(ctx, app.Settled(dr.PhaseDeployed), app.SyncedAfter(written))
+	return err
+}
+
+// eachApp works on all applications at once.
+func (c *campaign) eachApp(do func(*subject) error) (err error) {
+	results := make(chan error)
+	for _, s := range c.apps {
+		go func() { results <- do(s) }()
+	}
+	for range c.apps {
+		err = errors.Join(err, <-results)
+	}
+	return err
+}

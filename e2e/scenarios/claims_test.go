@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -9,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -33,6 +36,33 @@ func aLaterPVCMovesToo(s *scene) {
 	s.startWithExtraClaim()
 	s.failOver(west, s.safeRecords(east, dr.PhaseDeployed))
 	s.Expect(os.ReadFile(filepath.Join(s.volume(west, extra), extra))).To(BeEquivalentTo(extra))
+}
+
+func twoHundredPVCsMoveAndReturn(s *scene) {
+	s.Policy = lab.Policy
+	s.start()
+	var names []string
+	for i := range 199 {
+		names = append(names, fmt.Sprint(extra, "-", i))
+		s.addClaim(east, names[i])
+	}
+	holdsAll := func(site string) {
+		for _, name := range names {
+			s.Expect(os.ReadFile(filepath.Join(s.volume(site, name), name))).To(BeEquivalentTo(name))
+		}
+	}
+	s.await(protects(append([]string{s.PVC()}, names...)...))
+	s.failOver(west, s.safeRecords(east, dr.PhaseDeployed))
+	holdsAll(west)
+	s.await(app.Settled(dr.PhaseFailedOver))
+	s.relocate(east)
+	holdsAll(east)
+
+	var works workv1.ManifestWorkList
+	s.must(s.Hub.List(s.ctx, &works))
+	for _, work := range works.Items {
+		s.Expect(json.Marshal(work.Spec)).To(WithTransform(func(spec []byte) int { return len(spec) }, BeNumerically("<", 16<<10)), work.Name)
+	}
 }
 
 func aDeletedPVCKeepsItsVolumeUntilTheHubAgrees(s *scene) {

@@ -18,6 +18,8 @@ type round struct {
 	scenarios []scenario
 	// storageOnly and moverOnly mean nothing with the other method. One that is in both always runs with each.
 	storageOnly, moverOnly []scenario
+	// slow rounds run only with all tests.
+	slow bool
 	// strike runs once every scenario is ready for the outage, and mend once each is done with it.
 	strike, mend func(context.Context) error
 }
@@ -32,6 +34,8 @@ func (r round) play(t *testing.T, fleet *app.Fleet, m method) {
 
 func (r round) scenariosFor(m method) []scenario {
 	switch {
+	case r.slow && !everything():
+		return nil
 	case m.byStorage:
 		return slices.Concat(r.scenarios, r.storageOnly)
 	case everything():

@@ -66,6 +66,7 @@ func installStorage(ctx context.Context, fleet *app.Fleet) (err error) {
 func calmRounds() []round {
 	return []round{
 		{name: "at rest", scenarios: []scenario{nothingIsWrittenAtRest}},
+		{name: "many volumes", slow: true, scenarios: []scenario{twoHundredPVCsMoveAndReturn}},
 		{name: "volumes", moverOnly: []scenario{
 			theStandbyIsWarmAndFaithful, aLiveReadSaysSo, oneApplicationMixesMethods, anUnmountedPVCGrowsAndChangesClass, readWriteOncePodNeedsSnapshots,
 			aFailoverNamesAnEarlierPoint, damagedDataIsNamedAndRepaired, aKilledMoverIsNamedAndReplaced, aRefusingStoreDoesNotStopTheOther,

@@ -27,6 +27,7 @@ const (
 	// ReasonVolumeNotWhole means that the target's mirror is diverged or resyncing.
 	ReasonVolumeNotWhole      Reason = "VolumeNotWhole"
 	ReasonUnsupportedPVC      Reason = "UnsupportedPVC"
+	ReasonTooManyPVCs         Reason = "TooManyPVCs"
 	ReasonStorageFailed       Reason = "StorageFailed"
 	ReasonClusterFenced       Reason = "ClusterFenced"
 	ReasonNamespaceNotAllowed Reason = "NamespaceNotAllowed"

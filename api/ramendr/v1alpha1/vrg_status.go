@@ -84,6 +84,9 @@ type ProtectedPVC struct {
 	LastSyncTime *metav1.Time `json:"lastSyncTime,omitempty"`
 }
 
+// MaxPVCs bounds an application, so that its report fits etcd with the longest names.
+const MaxPVCs = 1000
+
 // Transfer is how far movers have come.
 type Transfer struct {
 	BytesDone  int64 `json:"bytesDone"`

@@ -104,6 +104,7 @@ func (w *world) assemble() (Set, error) {
 		}
 	}
 	set.findSurplus()
+	set.findCrowding()
 	for i := range w.wanted {
 		if claim := w.wanted[i].Claim; !slices.Contains(w.group.Namespaces(), claim.Namespace) {
 			return Set{}, fmt.Errorf("the recovery point has PVC %s/%s, which is outside the application's namespaces", claim.Namespace, claim.Name)
@@ -149,6 +150,18 @@ func (s *Set) findSurplus() {
 		v.Surplus = v.ByMover() && v.Guarded() && slices.ContainsFunc(s.Volumes, func(other *Volume) bool {
 			return other.Key() == v.Key() && other.ByMover() && other.Guarded() && byAge(v.PV, other.PV) < 0
 		})
+	}
+}
+
+func (s *Set) findCrowding() {
+	selected := 0
+	for _, v := range s.Volumes {
+		if v.Selected {
+			selected++
+		}
+	}
+	for _, v := range s.Volumes {
+		v.Crowded = selected > dr.MaxPVCs
 	}
 }
 

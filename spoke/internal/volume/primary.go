@@ -22,6 +22,13 @@ func (v *Volume) unrivalled(Goal) Decision {
 	return Decision{}
 }
 
+func (v *Volume) uncrowded(Goal) Decision {
+	if v.Crowded {
+		return v.block(dr.ReasonTooManyPVCs, "spec.pvcSelector matches more than %d PVCs, which is the limit: split the application", dr.MaxPVCs)
+	}
+	return Decision{}
+}
+
 // unambiguous refuses to guess which of two volumes of one name an action should take.
 func (v *Volume) unambiguous(goal Goal) Decision {
 	if !v.Displaced || goal.Order.Step == dr.StepServe {
@@ -38,7 +45,7 @@ func (v *Volume) guard(goal Goal) Decision {
 	}
 	marks := v.Marks
 	if !v.Guarded() {
-		if decision := first(goal, v.unrivalled, v.movable); !decision.Settled() {
+		if decision := first(goal, v.uncrowded, v.unrivalled, v.movable); !decision.Settled() {
 			return decision
 		}
 		marks = Marks{Lineage: goal.Order.Lineage, Method: dr.MethodMover, ReclaimPolicy: cmp.Or(v.inherited, corev1.PersistentVolumeReclaimRetain)}

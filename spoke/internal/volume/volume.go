@@ -60,6 +60,8 @@ type Volume struct {
 	waiting bool
 	// Surplus means that a newer volume of the mover's has the same name.
 	Surplus bool
+	// Crowded means that the group selects more than MaxPVCs.
+	Crowded bool
 	// Applied is what a mover has finished writing to Claim, if anything.
 	Applied *Replica
 

@@ -1140,6 +1140,7 @@ spec:
                 - ready
                 type: object
             type: object
+            x-kubernetes-map-type: atomic
             x-kubernetes-preserve-unknown-fields: true
         required:
         - spec

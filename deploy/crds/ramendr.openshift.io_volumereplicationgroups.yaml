@@ -596,6 +596,7 @@ spec:
             - replicationState
             - s3Profiles
             type: object
+            x-kubernetes-map-type: atomic
             x-kubernetes-preserve-unknown-fields: true
           status:
             description: VolumeReplicationGroupStatus is the agent's report.
@@ -990,6 +991,7 @@ spec:
                 - ready
                 type: object
             type: object
+            x-kubernetes-map-type: atomic
             x-kubernetes-preserve-unknown-fields: true
         required:
         - spec

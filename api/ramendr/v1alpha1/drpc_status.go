@@ -97,6 +97,7 @@ type ActionTime struct {
 
 // DRPlacementControlStatus says where the application runs and how well it is protected.
 // +kubebuilder:pruning:PreserveUnknownFields
+// +structType=atomic
 type DRPlacementControlStatus struct {
 	// +optional
 	Phase Phase `json:"phase,omitempty"`

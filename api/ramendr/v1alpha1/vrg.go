@@ -76,6 +76,7 @@ type Synchronous struct{}
 // VolumeReplicationGroupSpec is written by the hub.
 // It keeps unknown fields, so that a group of Ramen's loses none.
 // +kubebuilder:pruning:PreserveUnknownFields
+// +structType=atomic
 type VolumeReplicationGroupSpec struct {
 	PVCSelector      metav1.LabelSelector `json:"pvcSelector"`
 	ReplicationState ReplicationState     `json:"replicationState"`

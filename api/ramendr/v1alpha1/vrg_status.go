@@ -95,6 +95,7 @@ type Transfer struct {
 
 // VolumeReplicationGroupStatus is the agent's report.
 // +kubebuilder:pruning:PreserveUnknownFields
+// +structType=atomic
 type VolumeReplicationGroupStatus struct {
 	// +optional
 	State State `json:"state,omitempty"`

@@ -68,6 +68,7 @@ type ViewSpec struct {
 }
 
 // ViewStatus is what was seen.
+// +structType=atomic
 type ViewStatus struct {
 	// +listType=map
 	// +listMapKey=type

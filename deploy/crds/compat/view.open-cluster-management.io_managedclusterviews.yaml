@@ -136,6 +136,7 @@ spec:
                 x-kubernetes-embedded-resource: true
                 x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-map-type: atomic
         required:
         - metadata
         - spec

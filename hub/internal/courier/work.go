@@ -69,7 +69,8 @@ func Send(ctx context.Context, c client.Client, p Parcel, manifests ...Manifest)
 			metav1.SetMetaDataLabel(&work.ObjectMeta, labelMissedAt, strconv.FormatInt(absence.LastTransitionTime.Unix(), 10))
 		}
 		if !sameSpec(work.Spec, spec) {
-			work.Spec = spec
+			// Nothing applies a work field by field, and tracking them slows each write.
+			work.Spec, work.ManagedFields = spec, []metav1.ManagedFieldsEntry{{}}
 		}
 		// The applier adds this too, but a Recall could overtake it.
 		if spec.DeleteOption.PropagationPolicy != workv1.DeletePropagationPolicyTypeOrphan {

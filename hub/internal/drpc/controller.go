@@ -32,7 +32,7 @@ const applicationSetLook = 5 * time.Second
 
 type reconciler struct {
 	client client.Client
-	// live reads past the cache. An order must never follow from an old ledger.
+	// live reads past the cache.
 	live     client.Reader
 	recorder events.EventRecorder
 	metrics  *metrics
@@ -43,10 +43,12 @@ type reconciler struct {
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	drpc := &dr.DRPlacementControl{}
-	if err := r.live.Get(ctx, request.NamespacedName, drpc); err != nil {
+	if err := r.client.Get(ctx, request.NamespacedName, drpc); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	err := r.step(ctx, drpc)
+	pass := *r
+	pass.client = &voucher{Client: r.client, live: r.live, drpc: drpc}
+	err := pass.step(ctx, drpc)
 	if available := meta.FindStatusCondition(drpc.Status.Conditions, dr.ConditionAvailable); available != nil && available.Reason == string(dr.ReasonNamespaceNotFound) {
 		return control.Result(applicationSetLook, err)
 	}

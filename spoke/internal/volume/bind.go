@@ -56,7 +56,7 @@ func (v *Volume) bound(goal Goal) Decision {
 		return Decision{}
 	}
 	touched, _ := time.Parse(time.RFC3339Nano, v.Claim.Annotations[touchedAnnotation])
-	patience := max(binderPatience, touched.Sub(v.Claim.CreationTimestamp.Add(time.Second)))
+	patience := max(binderPatience*time.Duration(max(goal.Slowdown, 1)), touched.Sub(v.Claim.CreationTimestamp.Add(time.Second)))
 	if left := touched.Add(patience).Sub(goal.Now); left > 0 {
 		decision := v.wait(dr.ReasonRestoring, "waiting for it to bind to PersistentVolume %s", v.PV.Name)
 		decision.Recheck = left

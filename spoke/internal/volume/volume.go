@@ -84,7 +84,9 @@ type Goal struct {
 	Salvaged bool
 	// CopyRemains means that a former primary still has workloads, which would put a blank PVC in place of one that goes.
 	CopyRemains bool
-	Now         time.Time
+	// Slowdown says how many times longer than usual the cluster takes for a step.
+	Slowdown int
+	Now      time.Time
 }
 
 // Guarded reports whether the volume belongs to the order's lineage.

@@ -30,7 +30,8 @@ const (
 
 type reconciler struct {
 	*site
-	// live reads past the cache. A step must never follow from an old order.
+	groups *groupReader
+	// live reads past the cache.
 	live      client.Reader
 	memories  *memories
 	mirroring *optional.Kinds
@@ -43,8 +44,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case <-ctx.Done():
 		return reconcile.Result{}, ctx.Err()
 	}
-	group := &dr.VolumeReplicationGroup{}
-	if err := r.live.Get(ctx, request.NamespacedName, group); err != nil {
+	group, err := r.groups.read(ctx, request.NamespacedName)
+	if err != nil {
 		if apierrors.IsNotFound(err) {
 			r.memories.forget(request.NamespacedName)
 		}
@@ -59,6 +60,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
+	r.groups.passed(group)
 	return reconcile.Result{RequeueAfter: recheck}, nil
 }
 
@@ -77,7 +79,8 @@ func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup)
 	if group.DeletionTimestamp == nil && final(group) {
 		return 0, nil
 	}
-	found, err := r.carryOut(ctx, group, memory)
+	slower := slowdown(r.memories.newOrders())
+	found, err := r.carryOut(ctx, group, memory, slower)
 	if outdated(err) {
 		return 0, err
 	}
@@ -90,7 +93,7 @@ func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup)
 		controllerutil.RemoveFinalizer(group, volume.Finalizer)
 		return 0, r.client.Update(ctx, group)
 	}
-	if quiet := quietStart - time.Since(memory.scope.began); quiet > 0 && found.lack != nil && !found.lack.blocked {
+	if quiet := time.Duration(slower)*quietStart - time.Since(memory.scope.began); quiet > 0 && found.lack != nil && !found.lack.blocked {
 		return sooner(quiet, found.recheck), nil
 	}
 	if reportErr := r.report(ctx, group, found); err == nil {

@@ -52,7 +52,10 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, mov
 		client: c, stores: stores, movers: movers, engine: engine,
 		stopper: workload.Stopper{Client: c, Live: live}, hooks: hook.Runner{Pods: live, Exec: exec},
 	}
-	r := &reconciler{site: shared, live: live, memories: &memories{ctx: ctx, site: shared, byName: map[client.ObjectKey]*memory{}}}
+	r := &reconciler{
+		site: shared, groups: &groupReader{cache: c, live: live}, live: live,
+		memories: &memories{ctx: ctx, site: shared, byName: map[client.ObjectKey]*memory{}},
+	}
 	neighbours := handler.EnqueueRequestsFromMapFunc(r.groupsBeside)
 	groups, err := builder.ControllerManagedBy(mgr).
 		Named("vrg").

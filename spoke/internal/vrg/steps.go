@@ -59,11 +59,11 @@ func (f findings) settled() bool { return !f.moved && f.lack == nil }
 
 type decider func(*volume.Volume, volume.Goal) volume.Decision
 
-func (r *reconciler) carryOut(ctx context.Context, group *dr.VolumeReplicationGroup, memory *memory) (findings, error) {
+func (r *reconciler) carryOut(ctx context.Context, group *dr.VolumeReplicationGroup, memory *memory, slower int) (findings, error) {
 	order := group.Spec.Order
 	goal := volume.Goal{
 		Shared: group.Spec.Sync != nil, Order: order, Role: group.Spec.ReplicationState, Action: group.Spec.Action,
-		Forsaken: group.DeletionTimestamp != nil, Now: time.Now(),
+		Forsaken: group.DeletionTimestamp != nil, Slowdown: slower, Now: time.Now(),
 	}
 	if order.Live == nil && order.Step != dr.StepSurvey && order.Step != dr.StepRelease {
 		return findings{}, fmt.Errorf("spec.order.live is missing for step %s: only the hub should write this object", order.Step)
@@ -131,9 +131,7 @@ func (p pass) observer(ctx context.Context) volume.Observer {
 		name, _ := p.movers.SnapshotClass(ctx, driver, selector)
 		return name
 	}}
-	// Serving is corrected by the next event, and a promotion only ever adds.
-	step := group.Spec.Order.Step
-	if group.DeletionTimestamp != nil || (step != dr.StepServe && step != dr.StepPromote && !done(group)) {
+	if oneWay(group) {
 		observer.Live = p.live
 	}
 	return observer

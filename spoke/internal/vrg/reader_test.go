@@ -1,0 +1,44 @@
+package vrg
+
+import (
+	"context"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// shelved is a reader with one group.
+type shelved struct {
+	client.Reader
+	version string
+	step    dr.Step
+}
+
+func (s *shelved) Get(_ context.Context, _ client.ObjectKey, object client.Object, _ ...client.GetOption) error {
+	group, _ := object.(*dr.VolumeReplicationGroup)
+	group.ResourceVersion, group.Spec.Order.Step = s.version, s.step
+	return nil
+}
+
+func TestAPassNeverGoesBackToAnOlderGroup(t *testing.T) {
+	g := NewWithT(t)
+	cache, live := &shelved{version: "1", step: dr.StepServe}, &shelved{version: "2", step: dr.StepServe}
+	groups := &groupReader{cache: cache, live: live}
+	read := func(version, why string) *dr.VolumeReplicationGroup {
+		t.Helper()
+		group, err := groups.read(t.Context(), client.ObjectKey{})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(group.ResourceVersion).To(Equal(version), why)
+		return group
+	}
+	groups.passed(read("2", "a new process knows nothing of its cache"))
+	groups.passed(read("2", "the cache is behind the last pass"))
+	cache.version, live.version = "2", "3"
+	read("2", "the cache has caught up")
+	groups.passed(read("3", "the last pass failed, and may have written"))
+	cache.version, cache.step, live.version = "3", dr.StepDrain, "4"
+	read("4", "draining can't be undone")
+}

@@ -31,7 +31,8 @@ const (
 	// Mirrored is an application on west whose storage mirrors its volume.
 	Mirrored = "shop"
 	// FilesBackup and DumpBackup are the Backups of Moved.
-	FilesBackup, DumpBackup = "files", "dump"
+	FilesBackup = "files"
+	DumpBackup  = "dump"
 )
 
 // Part is a file of a fixture.

@@ -94,7 +94,7 @@ func newWorld(t *testing.T) *world {
 		var orders lifeboatv1.ClusterAgentList
 		w.until("the proxies as stores", site, &orders, func() bool {
 			return len(orders.Items) == 1 && !slices.ContainsFunc(orders.Items[0].Spec.Stores, func(store lifeboatv1.StoreOrder) bool {
-				return store.Location.Endpoint == l.Store(store.Name).Endpoint()
+				return store.Endpoint == l.Store(store.Name).Endpoint()
 			})
 		})
 	}

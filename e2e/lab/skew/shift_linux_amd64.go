@@ -15,7 +15,7 @@ var clockGettime uintptr
 // The assembly reads these.
 var (
 	original uintptr
-	seconds  int64
+	seconds  int64 //nolint:unused // The assembly reads it.
 )
 
 // wrapper returns the address of a clock_gettime that adds seconds to the wall clock.

@@ -83,7 +83,8 @@ func TestNothingIsWrittenThatCannotBeRead(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	whole := sample(f, "value")
 	f.Add(whole)
-	f.Add(whole[:bytes.Index(whole, []byte("sha256 "))])
+	unsummed, _, _ := bytes.Cut(whole, []byte("sha256 "))
+	f.Add(unsummed)
 	f.Add([]byte("lifeboat-objects 1\nnull\nnull\n\nnull\nsha256 \n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		checkWalk(t, data)

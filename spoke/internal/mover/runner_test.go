@@ -62,8 +62,9 @@ func (n tenant) addSilentStore() string {
 	return "silent"
 }
 
+// runningPod goes by the container, since the phase of a pod that has just ended is still Running.
 func (n tenant) runningPod() *corev1.Pod {
-	n.Eventually(n.pods).Should(ConsistOf(HaveField("Status.Phase", corev1.PodRunning)))
+	n.Eventually(n.pods).Should(ConsistOf(HaveField("Status.ContainerStatuses", ConsistOf(HaveField("State.Running", Not(BeNil()))))))
 	return &n.pods()[0]
 }
 

@@ -77,7 +77,7 @@ func (w *Writer) Write(ctx context.Context, kind Kind, data io.Reader) (id Objec
 		if _, err := input.Peek(1); err != nil {
 			// Only a bare EOF is a clean end.
 			if ended = err == io.EOF; !ended {
-				return id, 0, fmt.Errorf("cannot read the stream: %w", err)
+				return ObjectID{}, 0, fmt.Errorf("cannot read the stream: %w", err)
 			}
 		}
 		next, _ := input.Peek(input.Buffered())
@@ -91,13 +91,13 @@ func (w *Writer) Write(ctx context.Context, kind Kind, data io.Reader) (id Objec
 			continue
 		}
 		if ctx.Err() != nil {
-			return id, 0, context.Cause(ctx)
+			return ObjectID{}, 0, context.Cause(ctx)
 		}
 		if kind != Data && size+int64(len(pending)) > maxWhole {
-			return id, 0, fmt.Errorf("%w: split the directory, the file or the dump", errWholeTooLarge)
+			return ObjectID{}, 0, fmt.Errorf("%w: split the directory, the file or the dump", errWholeTooLarge)
 		}
 		if id, err = w.WriteChunk(ctx, kind, pending); err != nil {
-			return id, 0, err
+			return ObjectID{}, 0, err
 		}
 		chunks = append(chunks, Chunk{Start: size, Length: int64(len(pending)), Object: id})
 		size, pending = size+int64(len(pending)), pending[:0]

@@ -85,7 +85,10 @@ func (w *Writer) WriteChunk(ctx context.Context, kind Kind, data []byte) (Object
 	if err == nil {
 		err = w.checkpoint(ctx)
 	}
-	return object.DirectObjectID(id), failure(ctx, err)
+	if err != nil {
+		return ObjectID{}, failure(ctx, err)
+	}
+	return object.DirectObjectID(id), nil
 }
 
 func (w *Writer) write(ctx context.Context, kind Kind, data []byte) (content.ID, error) {

@@ -113,8 +113,8 @@ func TestATenantAbortsAndEvacuates(t *testing.T) {
 	a.Placement = app.Placement
 	o.Expect(a.Create(t.Context(), a.Source())).To(Succeed())
 	// From here on it is a tenant.
-	o.run("sed s/shop/cli-moves/ deploy/examples/tenant.yaml | kubectl apply -f - && kubectl config set-context --current --namespace cli-moves")
-	o.run(`user=users.$(kubectl config view -o 'jsonpath={.users[0].name}') && kubectl config set $user.act-as alice && kubectl config set $user.act-as-groups cli-moves-operators`)
+	o.run("sed 's/shop/cli-moves/; s/kind: Group/kind: User/' deploy/examples/tenant.yaml | kubectl apply -f - && kubectl config set-context --current --namespace cli-moves")
+	o.run(`kubectl config set "users.$(kubectl config view -o 'jsonpath={.users[0].name}').act-as" cli-moves-operators`)
 	o.Eventually(func() string { output, _ := o.try("kubectl auth can-i create drplans"); return output }, app.Patience).Should(Equal("yes\n"))
 	o.run("kubectl lifeboat protect cli-moves --gitops --selector app=cli-moves --policy east-west --on east")
 

@@ -67,7 +67,7 @@ func (f *follower) Start(ctx context.Context) error {
 		if !serves(ctx, probe) {
 			return
 		}
-		if err := f.follow(ctx, probe); err != nil && !errors.Is(err, context.Canceled) {
+		if err := f.follow(ctx); err != nil && !errors.Is(err, context.Canceled) {
 			ctrl.Log.Error(err, "Following the hub failed")
 		}
 	}, reconnectEvery)
@@ -76,12 +76,20 @@ func (f *follower) Start(ctx context.Context) error {
 
 // follow watches the hub while it answers. Starting afresh after an outage
 // avoids the informers' own backoff, which grows to half a minute.
-func (f *follower) follow(ctx context.Context, probe discovery.DiscoveryInterface) error {
+func (f *follower) follow(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	id, err := identify(ctx, f.hubConfig)
+	if err != nil {
+		return err
+	}
 	go func() {
 		defer cancel()
-		_ = wait.PollUntilContextCancel(ctx, probeEvery, false, func(ctx context.Context) (bool, error) { return !serves(ctx, probe), nil })
+		// A request's own retries can outlast a wipe, after which the watches would wait for versions that never come.
+		_ = wait.PollUntilContextCancel(ctx, probeEvery, false, func(ctx context.Context) (bool, error) {
+			now, err := identify(ctx, f.hubConfig)
+			return now != id, err
+		})
 	}()
 
 	hub, err := watchHub(ctx, f.hubConfig, f.namespaces.Add)
@@ -92,10 +100,6 @@ func (f *follower) follow(ctx context.Context, probe discovery.DiscoveryInterfac
 		return err
 	}
 	// A wiped hub is another tool's, which prunes nothing that the old one deployed.
-	id, err := identify(ctx, f.hubConfig)
-	if err != nil {
-		return err
-	}
 	hub.inventories = filepath.Join(f.dir, id)
 	f.hub.Store(hub)
 	defer f.hub.Store(nil)

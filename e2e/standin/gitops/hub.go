@@ -35,6 +35,8 @@ type hubCache struct {
 
 // identify tells a hub from one that replaced it at the same address.
 func identify(ctx context.Context, config *rest.Config) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
 	hub, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return "", err

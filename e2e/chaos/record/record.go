@@ -41,13 +41,13 @@ func (r *Recorder) Note(change func(*history.History)) {
 	change(r.history)
 }
 
-// Follow records a cluster's writes from now on, until Leave or the end of ctx.
+// Follow records a cluster's writes from now on until Leave, which may come after the end of ctx.
 func (r *Recorder) Follow(ctx context.Context, cluster string) error {
 	t := &tap{url: "http://" + r.lab.Cluster(cluster).EtcdPort.Addr(), hear: func(c change) { r.hear(cluster, c) }}
 	if _, err := t.probe(ctx); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { t.run(ctx) })
 	r.leave[cluster] = func(ctx context.Context) error {

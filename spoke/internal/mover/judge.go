@@ -32,6 +32,8 @@ func (s sighting) next(pod *corev1.Pod, heard, now time.Time) sighting {
 	return s
 }
 
+func (s sighting) started() bool { return !s.running.IsZero() || !s.heard.IsZero() }
+
 // judge returns the pod's failure, or nil while it may still report.
 func (s sighting) judge(options Options) error {
 	switch {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -134,8 +135,19 @@ func (r *Runner) follow(ctx context.Context, p plan, pod *corev1.Pod, grant *gat
 		// A mover rides out an API server that is away.
 		if current, err := r.current(ctx, pod); err == nil {
 			seen = seen.next(current, grant.Heard(), time.Now())
-			failure = seen.judge(r.options)
+			if failure = seen.judge(r.options); failure == nil && !seen.started() {
+				failure = r.checkClaimStays(ctx, p)
+			}
 		}
+	}
+	return nil
+}
+
+// checkClaimStays ends the wait for a pod that Kubernetes will never start.
+func (r *Runner) checkClaimStays(ctx context.Context, p plan) error {
+	var claim corev1.PersistentVolumeClaim
+	if err := r.get(ctx, client.ObjectKey{Namespace: p.Namespace, Name: p.Claim}, &claim); apierrors.IsNotFound(err) || claim.DeletionTimestamp != nil {
+		return fmt.Errorf("%w: PVC %s was deleted, as when its application moves away: try again where it is", ErrCannotStart, p.Claim)
 	}
 	return nil
 }

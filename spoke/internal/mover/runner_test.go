@@ -9,6 +9,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
@@ -21,7 +23,7 @@ import (
 func TestRunner(t *testing.T) {
 	s := newSite(t)
 	for name, test := range map[string]func(tenant){
-		"round-trip": roundTrip, "hanging-store": hangingStore, "one-writer": oneWriter, "damage": damage,
+		"round-trip": roundTrip, "hanging-store": hangingStore, "one-writer": oneWriter, "damage": damage, "deleted-claim": deletedClaim,
 		"refusals": refusals, "privilege": privilege, "freeze": freeze, "retained": retained, "restart": restart,
 	} {
 		t.Run(name, func(t *testing.T) { test(s.tenant(t, name)) })
@@ -124,6 +126,19 @@ func hangingStore(n tenant) {
 	cancel()
 	n.Expect([]error{(<-results).Err, (<-results).Err}).To(HaveEach(MatchError(context.Canceled)))
 	n.Expect(n.pods()).NotTo(ContainElement(HaveField("Status.ContainerStatuses", ContainElement(HaveField("State.Terminated", BeNil())))))
+}
+
+// A backup meets this when its application fails over.
+func deletedClaim(n tenant) {
+	n.claim("data", "standard")
+	n.write("data", "content")
+	claim := &corev1.PersistentVolumeClaim{}
+	claim.Namespace, claim.Name = n.namespace, "data"
+	n.Expect(n.admin.Patch(n.ctx, claim, client.RawPatch(types.StrategicMergePatchType, []byte(`{"metadata":{"finalizers":["example.com/hold"]}}`)))).To(Succeed())
+	n.Expect(n.admin.Delete(n.ctx, claim)).To(Succeed())
+	shipped := <-n.start(n.ctx, n.job("data"), mover.Target{Store: "east"})
+	n.Expect(shipped.Err).To(And(MatchError(mover.ErrCannotStart), MatchError(ContainSubstring("PVC data was deleted"))))
+	n.Eventually(n.made).Should(BeEmpty())
 }
 
 func oneWriter(n tenant) {

@@ -20,8 +20,8 @@ import (
 
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drpolicies;drpolicies/status,verbs=patch
 
-// Finalizer is on a policy only while a DRPlacementControl refers to it.
-const Finalizer = "drpolicies.ramendr.openshift.io/ramen"
+// finalizer is on a policy only while a DRPlacementControl refers to it.
+const finalizer = "drpolicies.ramendr.openshift.io/ramen"
 
 type reconciler struct {
 	hub       client.Client
@@ -60,7 +60,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	users := usersOf(f, stored.Name)
-	if err := fleet.Hold(ctx, r.hub, stored, Finalizer, len(users) > 0); err != nil || (stored.DeletionTimestamp != nil && len(users) == 0) {
+	if err := fleet.Hold(ctx, r.hub, stored, finalizer, len(users) > 0); err != nil || (stored.DeletionTimestamp != nil && len(users) == 0) {
 		return control.Result(0, client.IgnoreNotFound(err))
 	}
 	policy := stored.DeepCopy()

@@ -95,8 +95,8 @@ type Wait struct {
 	OnPerson bool `json:"onPerson,omitempty"`
 }
 
-// ReasonNotAcknowledged means that the hub manager has yet to see the spec.
-const ReasonNotAcknowledged dr.Reason = "NotAcknowledged"
+// reasonNotAcknowledged means that the hub manager has yet to see the spec.
+const reasonNotAcknowledged dr.Reason = "NotAcknowledged"
 
 // Of derives an application's outlook. Sites may be nil, as for a user who can't read clusters.
 func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Outlook {
@@ -118,7 +118,7 @@ func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Outlook {
 func WaitOf(drpc *dr.DRPlacementControl) *Wait {
 	status := &drpc.Status
 	if status.ObservedGeneration != drpc.Generation {
-		return &Wait{Reason: ReasonNotAcknowledged, Message: "the hub manager has not seen the latest edit yet"}
+		return &Wait{Reason: reasonNotAcknowledged, Message: "the hub manager has not seen the latest edit yet"}
 	}
 	wait := cmp.Or(lack(drpc, dr.ConditionAvailable), lack(drpc, dr.ConditionPeerReady), lack(drpc, dr.ConditionProtected))
 	if wait != nil {

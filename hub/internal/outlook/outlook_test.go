@@ -29,7 +29,7 @@ func TestOutlook(t *testing.T) {
 		wait     dr.Reason
 	}{
 		"settled":                    {func(*status) {}, nil, Yes, "12s", ""},
-		"new":                        {func(s *status) { *s = status{ObservedGeneration: -1} }, nil, No, "unknown", ReasonNotAcknowledged},
+		"new":                        {func(s *status) { *s = status{ObservedGeneration: -1} }, nil, No, "unknown", reasonNotAcknowledged},
 		"primary dead":               {lacks(dr.ConditionProtected, silence), eastDead, Yes, "12s", silence},
 		"primary dead, peer unknown": {lacks(dr.ConditionPeerReady, silence), eastDead, Yes, "12s", silence},
 		"someone is silent":          {lacks(dr.ConditionPeerReady, silence), nil, Maybe, "12s", silence},

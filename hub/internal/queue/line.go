@@ -36,8 +36,8 @@ func Arrival(backup *lifeboatv1.Backup) int64 {
 	return version
 }
 
-// ByCreation orders backups, oldest first.
-func ByCreation(a, b *lifeboatv1.Backup) int {
+// byCreation orders backups, oldest first.
+func byCreation(a, b *lifeboatv1.Backup) int {
 	if order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time); order != 0 {
 		return order
 	}
@@ -85,7 +85,7 @@ func (r *reconciler) lines(ctx context.Context, backups []lifeboatv1.Backup) (ma
 		}
 	}
 	for cluster, line := range lines {
-		slices.SortFunc(line, func(a, b member) int { return ByCreation(a.backup, b.backup) })
+		slices.SortFunc(line, func(a, b member) int { return byCreation(a.backup, b.backup) })
 		if err := r.examine(ctx, cluster, line); err != nil {
 			return nil, err
 		}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/utils/clock"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,7 +37,6 @@ type reconciler struct {
 	hub       client.Client
 	publisher verdict.Publisher
 	times     Times
-	clock     clock.PassiveClock
 }
 
 // Setup adds the controller to the hub's manager. It has one key for all
@@ -53,9 +51,7 @@ func Setup(mgr manager.Manager, times Times) error {
 		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.When(fleet.ProtectedOn)).
 		Watches(&lifeboatv1.Backup{}, all, fleet.When(func(backup *lifeboatv1.Backup) string { return fleet.UseByBackup(backup).Bucket })).
 		Watches(&lifeboatv1.Restore{}, all, fleet.When(fleet.UseByRestore)).
-		Complete(&reconciler{
-			hub: mgr.GetClient(), publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionScheduled), times: times, clock: clock.RealClock{},
-		})
+		Complete(&reconciler{hub: mgr.GetClient(), publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionScheduled), times: times})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
@@ -63,7 +59,7 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	decisions, users := schedule(f, r.times.Grace, r.clock.Now()), f.BucketUsers()
+	decisions, users := schedule(f, r.times.Grace, time.Now()), f.BucketUsers()
 	var again time.Duration
 	var failures error
 	for _, name := range slices.Sorted(maps.Keys(decisions)) {

@@ -1,14 +1,14 @@
 package drcluster
 
 import (
-	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
 )
 
 const reasonInvalidCIDR = "InvalidCIDR"
 
-func validate(f *fleet.Fleet, cluster *ramendrv1.DRCluster) verdict.Verdict {
+func validate(f *fleet.Fleet, cluster *dr.DRCluster) verdict.Verdict {
 	if problem := checkRanges(cluster.Spec.CIDRs, nil); problem != "" {
 		return verdict.False(reasonInvalidCIDR, "%s", problem)
 	}
@@ -17,7 +17,7 @@ func validate(f *fleet.Fleet, cluster *ramendrv1.DRCluster) verdict.Verdict {
 	}
 	// The message names the bucket, so an earlier success with another does not count.
 	valid := verdict.True(fleet.ReasonSucceeded, "The cluster is usable with BackupBucket %s", cluster.Spec.S3ProfileName)
-	accepted := verdict.Of(cluster.Status.Conditions, ramendrv1.ConditionValidated) == valid
+	accepted := verdict.Of(cluster.Status.Conditions, dr.ConditionValidated) == valid
 	if bucket := f.CheckBucket(cluster.Spec.S3ProfileName, accepted); !bucket.IsTrue() {
 		return bucket
 	}

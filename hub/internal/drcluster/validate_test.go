@@ -6,7 +6,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
 )
@@ -14,22 +14,22 @@ import (
 func TestAClusterSaysWhyItIsNotUsable(t *testing.T) {
 	f := &fleet.Fleet{Clusters: map[string]*clusterv1.ManagedCluster{"east": {}}, Buckets: map[string]*lifeboatv1.BackupBucket{"e": {}}}
 	verdict.True(string(lifeboatv1.BucketReady), "").Set(&f.Buckets["e"].Status.Conditions, lifeboatv1.ConditionReady, 0)
-	type spec = ramendrv1.DRClusterSpec
+	type spec = dr.DRClusterSpec
 	for _, test := range []struct {
 		name   string
 		spec   spec
 		reason string
-		phase  ramendrv1.ClusterPhase
+		phase  dr.ClusterPhase
 	}{
-		{"east", spec{S3ProfileName: "e", ClusterFence: ramendrv1.Unfenced, CIDRs: []string{"192.0.2.0/24"}}, fleet.ReasonSucceeded, ramendrv1.ClusterUnfenced},
-		{"east", spec{S3ProfileName: "e", ClusterFence: ramendrv1.Fenced}, fleet.ReasonSucceeded, ramendrv1.ClusterFencing},
-		{"east", spec{S3ProfileName: "e"}, fleet.ReasonSucceeded, ramendrv1.ClusterAvailable},
-		{"east", spec{S3ProfileName: "e", CIDRs: []string{"192.0.2.1"}}, reasonInvalidCIDR, ramendrv1.ClusterStarting},
-		{"east", spec{S3ProfileName: "other"}, fleet.ReasonBucketNotFound, ramendrv1.ClusterStarting},
-		{"north", spec{S3ProfileName: "e"}, fleet.ReasonClusterNotFound, ramendrv1.ClusterStarting},
-		{"north", spec{S3ProfileName: "e", Lost: true}, fleet.ReasonSucceeded, ramendrv1.ClusterLost},
+		{"east", spec{S3ProfileName: "e", ClusterFence: dr.Unfenced, CIDRs: []string{"192.0.2.0/24"}}, fleet.ReasonSucceeded, dr.ClusterUnfenced},
+		{"east", spec{S3ProfileName: "e", ClusterFence: dr.Fenced}, fleet.ReasonSucceeded, dr.ClusterFencing},
+		{"east", spec{S3ProfileName: "e"}, fleet.ReasonSucceeded, dr.ClusterAvailable},
+		{"east", spec{S3ProfileName: "e", CIDRs: []string{"192.0.2.1"}}, reasonInvalidCIDR, dr.ClusterStarting},
+		{"east", spec{S3ProfileName: "other"}, fleet.ReasonBucketNotFound, dr.ClusterStarting},
+		{"north", spec{S3ProfileName: "e"}, fleet.ReasonClusterNotFound, dr.ClusterStarting},
+		{"north", spec{S3ProfileName: "e", Lost: true}, fleet.ReasonSucceeded, dr.ClusterLost},
 	} {
-		cluster := &ramendrv1.DRCluster{Spec: test.spec}
+		cluster := &dr.DRCluster{Spec: test.spec}
 		cluster.Name = test.name
 		f.DRClusters = fleet.ByName(*cluster)
 		fenced := decide(facts{cluster: cluster}).fenced

@@ -33,7 +33,7 @@ type importer struct {
 	publisher verdict.Publisher
 }
 
-// Setup adds the controllers to the hub's manager.
+// Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 	// A cache of its own needs, and holds, no ConfigMap of any other name.
 	configs, err := cache.New(mgr.GetConfig(), cache.Options{

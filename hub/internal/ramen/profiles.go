@@ -1,5 +1,5 @@
 // Package ramen lets what was written for Ramen's hub work here: it turns the store
-// profiles of Ramen's ConfigMap into BackupBuckets, and lets exported objects be deleted.
+// profiles of Ramen's ConfigMap into BackupBuckets.
 package ramen
 
 import (

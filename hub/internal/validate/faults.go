@@ -1,4 +1,4 @@
-// Package validate finds what would keep a backup or a restore from ever running.
+// Package validate finds what would keep a backup, a restore, a drill or a plan from ever running.
 package validate
 
 import (

@@ -70,3 +70,21 @@ func Source(backup *lifeboatv1.Backup, tenant string) Faults {
 	f.reach("spec.backupName", backup.Status.Stored.Namespace, tenant)
 	return f
 }
+
+// Plan checks a spec by itself.
+func Plan(spec lifeboatv1.DRPlanSpec, tenant string) (f Faults) {
+	f.patterns("spec.namespaces", spec.Namespaces, func(field, name string) { f.namespace(field, name, tenant) })
+	f.selector("spec.selector", &spec.Selector)
+	for i := range spec.Waves {
+		f.selector(fmt.Sprintf("spec.waves[%d].selector", i), &spec.Waves[i].Selector)
+	}
+	return f
+}
+
+// Drill checks a spec by itself.
+func Drill(spec lifeboatv1.DRDrillSpec) (f Faults) {
+	if spec.Check != nil {
+		f.selector("spec.check.podSelector", spec.Check.PodSelector)
+	}
+	return f
+}

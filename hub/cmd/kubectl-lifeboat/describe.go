@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -134,9 +132,4 @@ func lastAction(drpc *dr.DRPlacementControl) []moment {
 		outcome += ", from point " + string(promotion.BasePoint)
 	}
 	return []moment{{*status.ActionStartTime, string(promotion.Cause), fmt.Sprintf("to %s, %s", promotion.Cluster, outcome)}}
-}
-
-// joined leaves out what is empty.
-func joined(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }

@@ -24,7 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
@@ -88,5 +88,5 @@ func connect(flags *genericclioptions.ConfigFlags) (hub client.Client, namespace
 func newScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	return scheme, errors.Join(corev1.AddToScheme(scheme), coordinationv1.AddToScheme(scheme), clusterv1.Install(scheme), clusterv1beta1.Install(scheme),
-		ramendrv1.AddToScheme(scheme), lifeboatv1.AddToScheme(scheme), viewv1.AddToScheme(scheme))
+		dr.AddToScheme(scheme), lifeboatv1.AddToScheme(scheme), viewv1.AddToScheme(scheme))
 }

@@ -96,9 +96,13 @@ func (x *trial) send(manifests ...courier.Manifest) {
 	x.Eventually(func() error { return courier.Send(x.t.Context(), x.admin, x.parcel, manifests...) }).Should(Succeed())
 }
 
+func (x *trial) key() client.ObjectKey {
+	return client.ObjectKey{Namespace: x.parcel.Cluster, Name: x.parcel.Name}
+}
+
 func (x *trial) work() (*workv1.ManifestWork, error) {
 	work := &workv1.ManifestWork{}
-	return work, x.admin.Get(x.t.Context(), client.ObjectKey{Namespace: x.parcel.Cluster, Name: x.parcel.Name}, work)
+	return work, x.admin.Get(x.t.Context(), x.key(), work)
 }
 
 // awaitApplied returns the work once its current generation is applied.

@@ -4,17 +4,11 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	workv1 "open-cluster-management.io/api/work/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/courier"
 )
-
-func (x *trial) key() client.ObjectKey {
-	return client.ObjectKey{Namespace: x.parcel.Cluster, Name: x.parcel.Name}
-}
 
 func (x *trial) view() *viewv1.ManagedClusterView {
 	view := &viewv1.ManagedClusterView{}
@@ -56,11 +50,11 @@ func aPollingServerUndoesNothing(x *trial) {
 }
 
 func aMissingObjectRelabelsItsWork(x *trial) {
-	var work workv1.ManifestWork
 	send := func() map[string]string {
-		x.Eventually(func() error { return courier.Send(x.t.Context(), x.admin, x.parcel, x.group(primary, false)) }).Should(Succeed())
-		x.Expect(x.admin.Get(x.t.Context(), x.key(), &work)).To(Succeed())
-		return work.DeepCopy().Labels
+		x.send(x.group(primary, false))
+		work, err := x.work()
+		x.Expect(err).NotTo(HaveOccurred())
+		return work.Labels
 	}
 	before := send()
 	// The namespace is missing, so the group stays absent.

@@ -14,7 +14,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/courier"
 )
 
-const primary, secondary = ramendrv1.ReplicationState("primary"), ramendrv1.ReplicationState("secondary")
+const primary, secondary = ramendrv1.Primary, ramendrv1.Secondary
 
 func TestDirectLink(t *testing.T) {
 	h := newHarness(t)

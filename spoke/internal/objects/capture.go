@@ -45,9 +45,7 @@ func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) 
 	if err != nil {
 		return Captured{}, err
 	}
-	return Captured{
-		Digest: digest, Objects: c.out.Objects(), Bytes: c.out.Bytes(), Claims: c.claims, Gaps: c.gaps, Warnings: c.warnings.list(),
-	}, nil
+	return Captured{Digest: digest, Objects: c.out.Objects(), Claims: c.claims, Gaps: c.gaps, Warnings: c.warnings.list()}, nil
 }
 
 func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error {

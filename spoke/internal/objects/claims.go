@@ -50,10 +50,7 @@ func (r *restore) claimOf(ctx context.Context, t task) (claim Claim, err error) 
 		return Claim{}, t.err
 	}
 	t.object.SetOwnerReferences(nil)
-	claim = Claim{
-		Source:    types.NamespacedName{Namespace: t.header.Namespace, Name: t.header.Name},
-		SourceUID: t.header.UID, PVC: &corev1.PersistentVolumeClaim{},
-	}
+	claim = Claim{Source: types.NamespacedName{Namespace: t.header.Namespace, Name: t.header.Name}, PVC: &corev1.PersistentVolumeClaim{}}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(t.object.Object, claim.PVC); err != nil {
 		return Claim{}, fmt.Errorf("the backup's copy of it is not valid: %w", err)
 	}

@@ -36,8 +36,7 @@ type refusal struct {
 
 func newLedger(p *plan, options Options) *ledger {
 	return &ledger{
-		plan: p, options: options, progress: Progress{Total: p.total},
-		pending: map[int]refusal{}, foundations: map[Ref]bool{}, created: make([]bool, len(p.entries)),
+		plan: p, options: options, pending: map[int]refusal{}, foundations: map[Ref]bool{}, created: make([]bool, len(p.entries)),
 	}
 }
 
@@ -78,7 +77,6 @@ func (l *ledger) noteWorkload(t task, r result) {
 		}
 	}
 	if r.existed {
-		l.restored.LeftRunning = append(l.restored.LeftRunning, t.target)
 		l.warnings.add("%s existed and was left running, so it may not see what was restored until it restarts", t.target)
 	}
 }
@@ -180,7 +178,6 @@ func (l *ledger) result() Restored {
 	if l.options.DryRun {
 		restored.Unlisted = l.progress.Done - int64(len(restored.Items))
 	}
-	slices.SortFunc(restored.LeftRunning, compareRefs)
 	restored.Warnings = l.warnings.list()
 	return restored
 }

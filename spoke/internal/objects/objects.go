@@ -19,6 +19,8 @@ type (
 	Ref = archive.Ref
 	// Item is a Ref with the object's version, resource, UID, labels and owners.
 	Item = archive.Item
+	// Existing is an Item that List found. It may be waiting for finalizers or a grace period.
+	Existing = Item
 	// Gap is something that could not be read. Its String is a message for users.
 	Gap = archive.Gap
 )
@@ -43,20 +45,13 @@ type Selection struct {
 type Captured struct {
 	// Digest is the same for two captures if, and only if, their archives are.
 	Digest string
-	// Objects and Bytes measure the archive.
-	Objects, Bytes int64
+	// Objects is how many were taken.
+	Objects int64
 	// Claims are the PVCs that were taken, as the cluster has them. Their data is the caller's to save.
 	Claims []*corev1.PersistentVolumeClaim
 	// Gaps make the capture partial.
 	Gaps     []Gap
 	Warnings []string
-}
-
-// Existing is an object that List found.
-type Existing struct {
-	Item
-	// Deleting means that it waits for finalizers or a grace period. A capture leaves it out, unless it is a PVC.
-	Deleting bool
 }
 
 // Opener yields an archive from its start. It may be called several times.
@@ -89,9 +84,8 @@ type Options struct {
 
 // Claim is a PVC to restore.
 type Claim struct {
-	// Source and SourceUID identify it in the backup.
-	Source    types.NamespacedName
-	SourceUID types.UID
+	// Source is its name in the backup.
+	Source types.NamespacedName
 	// PVC is ready to be created: mapped, and tied to no volume or data source.
 	PVC *corev1.PersistentVolumeClaim
 	// Existing is the PVC that has its name already, or nil.
@@ -107,16 +101,14 @@ type Outcome struct {
 
 // Progress is how far a restore has come, in objects.
 type Progress struct {
-	Step        string
-	Done, Total int64
+	Step string
+	Done int64
 }
 
 // Restored is what a restore did, or in a dry run would do.
 type Restored struct {
 	v1alpha1.RestoreResult
 
-	// LeftRunning are the workloads that existed, and were neither stopped nor replaced. Warnings mention them.
-	LeftRunning []Ref
 	// Warnings are at most 40.
 	Warnings []string
 }

@@ -42,7 +42,7 @@ func TestB15AnApplicationMovesWithItsCRD(t *testing.T) {
 	restored := to.restore(b, options)
 	to.Expect(restored.RestoreResult).To(Equal(v1alpha1.RestoreResult{Created: planned.Created, Skipped: 4}))
 	to.Expect(restored.Warnings).To(BeEmpty())
-	to.Expect(last).To(And(HaveField("Done", b.Objects-1), HaveField("Total", b.Objects-1)))
+	to.Expect(last.Done).To(Equal(b.Objects - 1))
 
 	to.awaitShop("store")
 	to.Expect(field(to.get("shop.example.com/v1", "Widget", "store", "big"), "spec", "size")).To(Equal(int64(9007199254740993)))
@@ -136,7 +136,13 @@ func TestExistingObjects(t *testing.T) {
 
 	restored := s.restore(b, objects.Options{})
 	s.Expect(restored.RestoreResult).To(Equal(v1alpha1.RestoreResult{Skipped: b.Objects}))
-	s.Expect(restored.LeftRunning).To(ConsistOf(HaveField("Name", "web"), HaveField("Name", "db"), HaveField("Name", "migrate"), HaveField("Name", "bare")))
+	var leftRunning []string
+	for _, warning := range restored.Warnings {
+		if workload, _, found := strings.Cut(warning, " existed and was left running"); found {
+			leftRunning = append(leftRunning, workload)
+		}
+	}
+	s.Expect(leftRunning).To(ConsistOf(HaveSuffix("/web"), HaveSuffix("/db"), HaveSuffix("/migrate"), HaveSuffix("/bare")))
 	s.Expect(restored.Warnings).To(ContainElement(ContainSubstring("data-db-0 exists, so it keeps its data")))
 
 	update := objects.Options{RestoreOptions: v1alpha1.RestoreOptions{ExistingResourcePolicy: v1alpha1.ExistingUpdate, DryRun: true}}

@@ -104,7 +104,8 @@ func itemOf(kind kube.Kind, object *unstructured.Unstructured) Item {
 	}
 }
 
-// List returns the objects in the selection's namespaces that a capture would take. A gap is an error.
+// List returns the objects in the selection's namespaces that a capture would take, and those
+// that it would leave out only because they are being deleted. A gap is an error.
 func (e *Engine) List(ctx context.Context, selection Selection) ([]Existing, error) {
 	s, err := e.survey(ctx, selection)
 	if err != nil {
@@ -117,7 +118,7 @@ func (e *Engine) List(ctx context.Context, selection Selection) ([]Existing, err
 		}
 		item := itemOf(kind, object)
 		if taken, _ := s.picker.pick(archive.Header{Item: item}); taken {
-			found = append(found, Existing{Item: item, Deleting: object.GetDeletionTimestamp() != nil})
+			found = append(found, item)
 		}
 		return nil
 	})

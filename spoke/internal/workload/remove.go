@@ -55,8 +55,8 @@ func (s Stopper) Remove(ctx context.Context, c Copy, doomed []objects.Existing) 
 	// An operator would make again what is deleted before its custom resource.
 	for _, custom := range []bool{true, false} {
 		for _, object := range doomed {
-			if isCustom(object.Item) == custom {
-				if err := s.forget(ctx, object.Item); client.IgnoreNotFound(err) != nil {
+			if isCustom(object) == custom {
+				if err := s.forget(ctx, object); client.IgnoreNotFound(err) != nil {
 					failures = append(failures, fmt.Errorf("deleting %s: %w", object.Ref, err))
 				}
 			}

@@ -28,7 +28,6 @@ func sample(t testing.TB, data string) []byte {
 	w := archive.NewWriter(&out)
 	g.Expect(w.Add(header, map[string]any{"data": data})).To(Succeed())
 	g.Expect(w.Close(gaps)).To(HaveLen(64))
-	g.Expect(w.Bytes()).To(BeEquivalentTo(out.Len()))
 	return out.Bytes()
 }
 

@@ -13,9 +13,9 @@ import (
 
 // Writer writes an archive. The same calls give the same bytes.
 type Writer struct {
-	out            *bufio.Writer
-	sum            hash.Hash
-	objects, bytes int64
+	out     *bufio.Writer
+	sum     hash.Hash
+	objects int64
 }
 
 // NewWriter begins an archive.
@@ -73,16 +73,12 @@ func (w *Writer) Close(gaps []Gap) (string, error) {
 // Objects is how many were added.
 func (w *Writer) Objects() int64 { return w.objects }
 
-// Bytes is the archive's size so far.
-func (w *Writer) Bytes() int64 { return w.bytes }
-
 var newline = []byte{'\n'}
 
 func (w *Writer) line(lines ...[]byte) error {
 	for _, line := range lines {
 		for _, part := range [][]byte{line, newline} {
 			w.sum.Write(part)
-			w.bytes += int64(len(part))
 			if _, err := w.out.Write(part); err != nil {
 				return fmt.Errorf("cannot write the archive: %w", err)
 			}

@@ -67,7 +67,7 @@ func choose(spec lifeboatv1.Database, members []corev1.Pod, need Need) (*corev1.
 		switch {
 		case pod.Namespace != members[0].Namespace:
 			return nil, fmt.Errorf("database.members picks pods in the namespaces %s and %s: include only one", members[0].Namespace, pod.Namespace)
-		case !ready(pod):
+		case !podexec.Ready(pod):
 		case need == ForDump && secondary.Matches(set):
 			if chosen == nil || !secondary.Matches(labels.Set(chosen.Labels)) {
 				chosen = pod
@@ -77,12 +77,6 @@ func choose(spec lifeboatv1.Database, members []corev1.Pod, need Need) (*corev1.
 		}
 	}
 	return chosen, nil
-}
-
-func ready(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 // Find returns the member to use now, or nil.

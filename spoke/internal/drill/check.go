@@ -15,7 +15,6 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/readiness"
 )
 
 const (
@@ -77,7 +76,7 @@ func (r *run) ownPod(ctx context.Context) (*corev1.Pod, error) {
 		if pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
 			return false, errors.New("it ended at once: spec.check.image must have the program sleep")
 		}
-		return readiness.Ready(pod), nil
+		return podexec.Ready(pod), nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the check's pod: %w", err)

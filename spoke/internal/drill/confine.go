@@ -9,10 +9,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
@@ -34,9 +32,7 @@ func admits(item objects.Item) bool {
 
 // derived reports whether a built-in workload makes the object anew, from its own confined template.
 func derived(item objects.Item) bool {
-	owner := metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: item.Owners})
-	return owner != nil && rewrite.Workload(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()) &&
-		(rewrite.Workload(item.GroupKind()) || item.Kind == "ControllerRevision")
+	return objects.ControlledByWorkload(item) && (rewrite.Workload(item.GroupKind()) || item.Kind == "ControllerRevision")
 }
 
 // confine takes from an admitted object all that reaches outside its namespace. An error means that it can't do without.

@@ -47,8 +47,7 @@ func cleaning(s *store.Store, stored lifeboatv1.StoredBackup) work {
 func sweepSources(ctx context.Context, may permit, s *store.Store, namespace, prefix string) error {
 	ids, err := listRepositories(ctx, s, namespace)
 	for _, id := range ids {
-		blobs := leased{repository.Direct(s, namespace, id), may}
-		err = cmp.Or(err, inRepository(ctx, blobs, repository.Password(s, namespace), func(ctx context.Context, opened *repository.Repository) error {
+		err = cmp.Or(err, inRepository(ctx, may, s, namespace, id, func(ctx context.Context, opened *repository.Repository) error {
 			return opened.Sweep(ctx, func(found snapshot.Snapshot) bool { return !strings.HasPrefix(found.Source, prefix) })
 		}))
 	}

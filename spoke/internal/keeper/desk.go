@@ -34,7 +34,7 @@ func (d *Desk) Run(ctx context.Context, k *Keeper) {
 	if d.onDuty == nil {
 		d.onDuty = map[string]duty{}
 	}
-	d.onDuty[k.name] = duty{k, ctx.Done()}
+	d.onDuty[k.store.Name()] = duty{k, ctx.Done()}
 	d.mu.Unlock()
 	k.Run(ctx)
 }

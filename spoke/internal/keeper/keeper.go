@@ -29,7 +29,6 @@ type chore struct {
 
 // Keeper looks after one store. It is safe for concurrent use.
 type Keeper struct {
-	name     string
 	store    *store.Store
 	errands  chan errand
 	lease    *lease
@@ -43,7 +42,7 @@ type Keeper struct {
 // New returns the keeper of a store. It calls announce when its Report has changed.
 func New(s *store.Store, announce func()) *Keeper {
 	records := newShelves(s)
-	return &Keeper{name: s.Name(), store: s, errands: make(chan errand), lease: newLease(announce), announce: announce, chores: []chore{
+	return &Keeper{store: s, errands: make(chan errand), lease: newLease(announce), announce: announce, chores: []chore{
 		{lifeboatv1.ChoreRetention, records.planRetention},
 		{lifeboatv1.ChoreMaintenance, newMaintenance(s, records).plan},
 	}}
@@ -59,7 +58,7 @@ func (k *Keeper) Report() lifeboatv1.KeeperReport {
 	_, request := k.lease.state()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return lifeboatv1.KeeperReport{Name: k.name, LeaseRequest: request, Chores: slices.Clone(k.outcomes)}
+	return lifeboatv1.KeeperReport{Name: k.store.Name(), LeaseRequest: request, Chores: slices.Clone(k.outcomes)}
 }
 
 // Run does the chores, and errands between them, until ctx ends.
@@ -102,7 +101,7 @@ func (k *Keeper) record(ctx context.Context, name lifeboatv1.ChoreName, done *me
 		outcome.Failure = string(text[:min(len(text), maxFailure)])
 	}
 	if outcome.Failure != last.Failure {
-		log.FromContext(ctx).Info("A chore's outcome changed", "store", k.name, "chore", name, "failure", outcome.Failure)
+		log.FromContext(ctx).Info("A chore's outcome changed", "store", k.store.Name(), "chore", name, "failure", outcome.Failure)
 	}
 	if k.outcomes[i] = outcome; outcome != last {
 		k.announce()

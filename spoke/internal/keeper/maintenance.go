@@ -93,12 +93,16 @@ func (m *maintenance) tidy(ctx context.Context, may permit, n dueNamespace) erro
 		}
 		return tests[name] == nil || tests[name](s)
 	}
-	if failure != nil {
-		spared = nil
-	}
+	allRead := failure == nil
 	for _, id := range n.repositories {
-		blobs := leased{repository.Direct(m.store, n.name, id), may}
-		failure = cmp.Or(failure, tidyRepository(ctx, blobs, repository.Password(m.store, n.name), spared))
+		failure = cmp.Or(failure, inRepository(ctx, may, m.store, n.name, id, func(ctx context.Context, opened *repository.Repository) error {
+			if allRead {
+				if err := opened.Sweep(ctx, spared); err != nil {
+					return err
+				}
+			}
+			return opened.Maintain(ctx)
+		}))
 	}
 	if failure == nil {
 		maps.DeleteFunc(n.released, func(_ string, released release) bool {
@@ -117,21 +121,11 @@ func (n *namespace) accounts(ctx context.Context) (func(snapshot.Snapshot) bool,
 	return retention.Spared(slices.Concat(slices.Collect(maps.Values(whole))...), sets.KeySet(n.released), time.Now()), nil
 }
 
-func tidyRepository(ctx context.Context, blobs repository.Blobs, password string, spared func(snapshot.Snapshot) bool) error {
-	return inRepository(ctx, blobs, password, func(ctx context.Context, opened *repository.Repository) error {
-		if spared != nil {
-			if err := opened.Sweep(ctx, spared); err != nil {
-				return err
-			}
-		}
-		return opened.Maintain(ctx)
-	})
-}
-
-func inRepository(ctx context.Context, blobs repository.Blobs, password string, do func(context.Context, *repository.Repository) error) (err error) {
+// inRepository opens a repository that can be changed only under the lease.
+func inRepository(ctx context.Context, may permit, s *store.Store, namespace, id string, do func(context.Context, *repository.Repository) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, repositoryTimeout)
 	defer cancel()
-	opened, err := repository.Open(ctx, blobs, password, repository.Options{})
+	opened, err := repository.Open(ctx, leased{repository.Direct(s, namespace, id), may}, repository.Password(s, namespace), repository.Options{})
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error 
 		c.claims, header.Static = append(c.claims, claim), rewrite.Static(claim)
 	}
 	for _, volume := range rewrite.SharedDisks(object) {
-		if !controlledByWorkload(header.Item) {
+		if !ControlledByWorkload(header.Item) {
 			c.warnings.add("the data of volume %s of %s is not in the backup: only that of PVCs is", volume, header.Ref)
 		}
 	}

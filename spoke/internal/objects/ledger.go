@@ -58,7 +58,7 @@ func (l *ledger) record(t task, r result) {
 	if r.unlinked && l.created[t.index] {
 		l.unlinked = append(l.unlinked, t.index)
 	}
-	if rewrite.Workload(t.target.GroupKind()) && !controlledByWorkload(t.header.Item) {
+	if rewrite.Workload(t.target.GroupKind()) && !ControlledByWorkload(t.header.Item) {
 		l.noteWorkload(t, r)
 	}
 	l.count(t.target, r.verdict, r.note)

@@ -47,3 +47,10 @@ func Container(pod *corev1.Pod, name string) (lifeboatv1.PodContainer, error) {
 	}
 	return lifeboatv1.PodContainer{}, fmt.Errorf("pod %s/%s has no container %q: correct the container or the selector", pod.Namespace, pod.Name, name)
 }
+
+// Ready reports whether a pod has the condition Ready.
+func Ready(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}

@@ -11,7 +11,7 @@ import (
 const damageNote = "A standby found data of this application damaged. Its primary uploads it again, and then deletes this object.\n"
 
 func (s Shelf) damageKey() string {
-	return fmt.Sprintf("%s%s/damaged/%s/%s", root, s.Namespace, s.Name, s.Lineage)
+	return fmt.Sprintf("%s%s/damaged/%s/%s", store.Root, s.Namespace, s.Name, s.Lineage)
 }
 
 // ReportDamage asks the primary to repair the store's copy. It needs no hub.

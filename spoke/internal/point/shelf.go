@@ -20,7 +20,7 @@ type Shelf struct {
 }
 
 func (s Shelf) dir() string {
-	return fmt.Sprintf("%s%s/points/%s/%s/", root, s.Namespace, s.Name, s.Lineage)
+	return fmt.Sprintf("%s%s/points/%s/%s/", store.Root, s.Namespace, s.Name, s.Lineage)
 }
 
 func (s Shelf) epochDir(epoch dr.Epoch) string { return s.dir() + epoch.String() + "/" }
@@ -32,7 +32,10 @@ func (s Shelf) key(id dr.PointID) string {
 
 // Commit makes a point exist in a store.
 func (s Shelf) Commit(ctx context.Context, to *store.Store, record *Record) error {
-	key := s.key(record.ID)
+	return s.writeKey(ctx, to, s.key(record.ID), record)
+}
+
+func (s Shelf) writeKey(ctx context.Context, to *store.Store, key string, record *Record) error {
 	stored, err := seal(record, to.DeriveKey(s.Namespace, keyPurpose), key)
 	if err != nil {
 		return err

@@ -9,11 +9,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
-const root = store.Root
-
 // Namespaces names the namespaces that have anything in a store.
 func Namespaces(ctx context.Context, in *store.Store) ([]string, error) {
-	names, err := in.Directories(ctx, root)
+	names, err := in.Directories(ctx, store.Root)
 	// The bucket's own directories begin with an underscore, which no namespace does.
 	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "_") }), err
 }
@@ -27,7 +25,7 @@ type Stock struct {
 
 // TakeStock lists a namespace's records in one listing.
 func TakeStock(ctx context.Context, in *store.Store, namespace string) (Stock, error) {
-	prefix := root + namespace + "/points/"
+	prefix := store.Root + namespace + "/points/"
 	objects, err := in.List(ctx, prefix)
 	if err != nil {
 		return Stock{}, err

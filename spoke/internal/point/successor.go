@@ -13,7 +13,7 @@ import (
 )
 
 func (s Shelf) epochsDir() string {
-	return fmt.Sprintf("%s%s/epochs/%s/%s/", root, s.Namespace, s.Name, s.Lineage)
+	return fmt.Sprintf("%s%s/epochs/%s/%s/", store.Root, s.Namespace, s.Name, s.Lineage)
 }
 
 // Proclaim notes in a store that an epoch is live. Its first point would come too
@@ -23,11 +23,7 @@ func (s Shelf) Proclaim(ctx context.Context, in *store.Store, live dr.Promotion)
 	if _, err := in.Stat(ctx, key); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	stored, err := seal(&Record{Live: &live}, in.DeriveKey(s.Namespace, keyPurpose), key)
-	if err != nil {
-		return err
-	}
-	return in.Put(ctx, key, stored)
+	return s.writeKey(ctx, in, key, &Record{Live: &live})
 }
 
 // Successor returns the latest promotion above live that the store
@@ -35,7 +31,7 @@ func (s Shelf) Proclaim(ctx context.Context, in *store.Store, live dr.Promotion)
 func (s Shelf) Successor(ctx context.Context, in *store.Store, live dr.Epoch) (latest *dr.Promotion, _ error) {
 	notes, failure := in.List(ctx, s.epochsDir())
 	for _, note := range notes {
-		if dr.PointID(path.Base(note.Key)+"-1").Epoch().Number <= live.Number {
+		if parseEpoch(path.Base(note.Key)).Number <= live.Number {
 			continue
 		}
 		record, err := s.readKey(ctx, in, note.Key)
@@ -58,7 +54,7 @@ func (s Shelf) committer(ctx context.Context, in *store.Store, live dr.Epoch) (*
 	}
 	var later []dr.Epoch
 	for _, dir := range dirs {
-		if epoch := dr.PointID(dir + "-1").Epoch(); epoch.Number > live.Number {
+		if epoch := parseEpoch(dir); epoch.Number > live.Number {
 			later = append(later, epoch)
 		}
 	}
@@ -76,3 +72,6 @@ func (s Shelf) committer(ctx context.Context, in *store.Store, live dr.Epoch) (*
 	}
 	return nil, failure
 }
+
+// parseEpoch reads an epoch as a key spells it. Any other name gives the zero epoch.
+func parseEpoch(name string) dr.Epoch { return dr.PointID(name + "-1").Epoch() }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/workload"
 )
@@ -90,7 +91,7 @@ func (a Application) Waiting(s Scene) string {
 		if !serves(pod) || !mounts && !a.Selector.Matches(labels.Set(pod.Labels)) {
 			continue
 		}
-		if started = started || mounts || a.Claims.Len() == 0; !Ready(pod) {
+		if started = started || mounts || a.Claims.Len() == 0; !podexec.Ready(pod) {
 			unready = append(unready, "Pod "+pod.Namespace+"/"+pod.Name)
 		}
 	}
@@ -110,11 +111,4 @@ func serves(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return pod.DeletionTimestamp == nil && pod.Labels[mover.OwnerLabel] == "" && (owner == nil || owner.Kind != "Job") &&
 		pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-}
-
-// Ready reports whether a pod is.
-func Ready(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
 }

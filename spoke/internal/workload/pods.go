@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
 )
 
 const (
@@ -33,9 +33,6 @@ func ended(p *corev1.Pod) bool {
 // end deletes a pod that no built-in controller will.
 func (s Stopper) end(ctx context.Context, c Copy, p pod) error {
 	owner := metav1.GetControllerOf(p)
-	ready := slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
 	switch {
 	case p.DeletionTimestamp != nil:
 		return nil
@@ -44,7 +41,7 @@ func (s Stopper) end(ctx context.Context, c Copy, p pod) error {
 			return fmt.Errorf("keeping pod %s/%s before it is stopped: %w", p.Namespace, p.Name, err)
 		}
 	// A StatefulSet scales down in order, and waits for ever behind a pod that is not ready.
-	case !p.operated && (owner.Kind != "StatefulSet" || ready):
+	case !p.operated && (owner.Kind != "StatefulSet" || podexec.Ready(p.Pod)):
 		return nil
 	}
 	if err := s.Client.Delete(ctx, p.Pod, client.Preconditions{UID: &p.UID}); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {

@@ -72,6 +72,15 @@ func (s Shelf) List(ctx context.Context, from *store.Store, epoch dr.Epoch) ([]d
 	return ids, nil
 }
 
+// Delete ends points in a store. It leaves the data that they refer to.
+func (s Shelf) Delete(ctx context.Context, from *store.Store, ids ...dr.PointID) error {
+	keys := make([]string, len(ids))
+	for i, id := range ids {
+		keys[i] = s.key(id)
+	}
+	return from.Delete(ctx, keys...)
+}
+
 // Source names what a record refers to in a namespace's repository. A keeper tells
 // from it whose records account for the snapshot.
 func (s Shelf) Source(namespace, what string) string {

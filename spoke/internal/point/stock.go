@@ -46,12 +46,3 @@ func TakeStock(ctx context.Context, in *store.Store, namespace string) (Stock, e
 	}
 	return stock, nil
 }
-
-// Delete ends points in a store. It leaves the data that they refer to.
-func (s Shelf) Delete(ctx context.Context, from *store.Store, ids ...dr.PointID) error {
-	keys := make([]string, len(ids))
-	for i, id := range ids {
-		keys[i] = s.key(id)
-	}
-	return from.Delete(ctx, keys...)
-}

@@ -32,14 +32,3 @@ func (r *Repository) WriteFrom(ctx context.Context, source string, produce func(
 	<-produced
 	return written, err
 }
-
-// Verify reads a stream to its end, which authenticates all of it.
-func (r *Repository) Verify(ctx context.Context, s snapshot.Snapshot) error {
-	data, err := r.ReadStream(ctx, s)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = data.Close() }()
-	_, err = io.Copy(io.Discard, data)
-	return err
-}

@@ -57,6 +57,17 @@ func (r *Repository) ReadStream(ctx context.Context, s snapshot.Snapshot) (io.Re
 	return io.NopCloser(r.readerOf(ctx, chunks)), nil
 }
 
+// Verify reads a stream to its end, which authenticates all of it.
+func (r *Repository) Verify(ctx context.Context, s snapshot.Snapshot) error {
+	data, err := r.ReadStream(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = data.Close() }()
+	_, err = io.Copy(io.Discard, data)
+	return err
+}
+
 // RootOf returns the top object of a snapshot of this repository.
 func (r *Repository) RootOf(s snapshot.Snapshot) (ObjectID, error) {
 	if s.Repository != r.ID() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 const (
@@ -12,8 +11,7 @@ const (
 	workers = 6
 	// chunkSize cuts files at fixed offsets, as databases write them. A standby can
 	// then patch a file in place, and check a chunk without fetching it.
-	chunkSize        = 1 << 20
-	progressInterval = 200 * time.Millisecond
+	chunkSize = 1 << 20
 )
 
 // A job has a buffer of chunkSize to itself while it runs.
@@ -91,32 +89,5 @@ func (t *task) release() {
 	for ; t != nil && t.pending.Add(-1) == 0; t = t.parent {
 		t.crew.try(t.finish)
 		t.cleanUp()
-	}
-}
-
-// meter reports progress, one call at a time and a few times a second.
-type meter struct {
-	report      func(done, total int64)
-	mu          sync.Mutex
-	done, total int64
-	reported    time.Time
-}
-
-func (m *meter) add(bytes int64) {
-	if m.report == nil {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.done += bytes
-	if time.Since(m.reported) >= progressInterval {
-		m.reported = time.Now()
-		m.report(m.done, max(m.done, m.total))
-	}
-}
-
-func (m *meter) finish(total int64) {
-	if m.report != nil {
-		m.report(total, total)
 	}
 }

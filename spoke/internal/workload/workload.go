@@ -7,6 +7,7 @@ package workload
 import (
 	"context"
 	"errors"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,6 +20,9 @@ import (
 
 // domain is not lifeboat.io, whose notes a capture leaves out.
 const domain = "stopped.lifeboat.io/"
+
+// IsNote reports whether an annotation is one of a stop's.
+func IsNote(key string) bool { return strings.HasPrefix(key, domain) }
 
 // Copy is an application on this cluster.
 type Copy struct {
@@ -77,4 +81,13 @@ func (s Stopper) Resume(ctx context.Context, c Copy) error {
 		failures = append(failures, s.restart(ctx, c, namespace), s.unstash(ctx, c, namespace))
 	}
 	return errors.Join(failures...)
+}
+
+// Restart undoes the stop of a copy's workloads. Unlike Resume it leaves the gate and the bare
+// pods alone, so it is safe for a copy in other namespaces that has the original's ID.
+func (s Stopper) Restart(ctx context.Context, c Copy) (failures error) {
+	for _, namespace := range c.Namespaces {
+		failures = errors.Join(failures, s.restart(ctx, c, namespace))
+	}
+	return failures
 }

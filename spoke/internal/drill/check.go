@@ -19,7 +19,7 @@ import (
 
 const (
 	defaultCheckTimeout = 30 * time.Second
-	// defaultUser is the one as whom movers write for a workload that runs as root or as nobody knows whom.
+	// defaultUser is the one that movers write as, for a workload whose user is root or unknown.
 	defaultUser = 65532
 )
 

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -45,16 +46,14 @@ var inherited = []string{
 }
 
 func (s scratch) namespace(original metav1.ObjectMeta) *corev1.Namespace {
-	keep := func(key string) bool { return hasAnyPrefix(key, inherited...) }
+	keep := func(key string) bool {
+		return slices.ContainsFunc(inherited, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		Name: s.name(original.Name), Labels: s.labels(), Annotations: only(original.Annotations, keep),
 	}}
 	maps.Copy(namespace.Labels, only(original.Labels, keep))
 	return namespace
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func only(all map[string]string, keep func(key string) bool) map[string]string {
@@ -129,7 +128,7 @@ func (r *run) enclose(ctx context.Context) error {
 // original is the namespace that a failover would use: this cluster's, or else the point's.
 func (r *run) original(ctx context.Context, name string) (metav1.ObjectMeta, error) {
 	local := &corev1.Namespace{}
-	if err := r.Live.Get(ctx, client.ObjectKey{Name: name}, local); client.IgnoreNotFound(err) != nil || err == nil {
+	if err := r.Live.Get(ctx, client.ObjectKey{Name: name}, local); !apierrors.IsNotFound(err) {
 		return local.ObjectMeta, err
 	}
 	if r.point.Objects != nil {

@@ -19,7 +19,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/archive"
 )
 
-func TestB15AnApplicationMovesWithItsCRD(t *testing.T) {
+func TestAnApplicationMovesWithItsCRD(t *testing.T) {
 	from, to := newSite(t, east), newSite(t, west)
 	from.deployShop("shop")
 	from.apply("shop", `{apiVersion: v1, kind: Service, metadata: {name: fixed, namespace: NS}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30007}]}}`)
@@ -55,7 +55,7 @@ func TestB15AnApplicationMovesWithItsCRD(t *testing.T) {
 	to.Expect(to.list("apps/v1", "ControllerRevision", "store")).To(HaveLen(1))
 }
 
-func TestB14ChildrenFollowTheirRestoredOwners(t *testing.T) {
+func TestChildrenFollowTheirRestoredOwners(t *testing.T) {
 	s := newSite(t, east)
 	s.apply("family", namespaceYAML, `{apiVersion: v1, kind: Service, metadata: {name: late, namespace: NS}, spec: {ports: [{port: 80}]}}`)
 	// The names sort against the order that a restore needs.
@@ -76,7 +76,7 @@ func TestB14ChildrenFollowTheirRestoredOwners(t *testing.T) {
 	s.Eventually(func() *unstructured.Unstructured { return s.get("v1", "ConfigMap", "heirs", "a-grandchild") }).Should(BeNil())
 }
 
-func TestB16AWebhookComesAfterWhatItGuards(t *testing.T) {
+func TestAWebhookComesAfterWhatItGuards(t *testing.T) {
 	from, to := newSite(t, east), newSite(t, west)
 	// The webhook's Service does not exist, so every call fails.
 	from.apply("guarded", namespaceYAML, `{apiVersion: v1, kind: ConfigMap, metadata: {name: ward, namespace: NS, labels: {guard: NS}}}`, `

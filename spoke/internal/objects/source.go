@@ -77,22 +77,22 @@ func (s *source) reader(ctx context.Context) (io.ReadCloser, error) {
 	if s.large {
 		return in, nil
 	}
-	return &keeper{ReadCloser: in, source: s}, nil
+	return &recorder{ReadCloser: in, source: s}, nil
 }
 
-// keeper gives its source a copy of what it read, if that was all and is small.
-type keeper struct {
+// recorder gives its source a copy of what it read, if that was all and is small.
+type recorder struct {
 	io.ReadCloser
 	source *source
 	seen   []byte
 }
 
-func (k *keeper) Read(p []byte) (int, error) {
-	n, err := k.ReadCloser.Read(p)
-	if k.source.large = k.source.large || len(k.seen)+n > keptBytes; k.source.large {
-		k.seen = nil
-	} else if k.seen = append(k.seen, p[:n]...); err == io.EOF {
-		k.source.kept = k.seen
+func (r *recorder) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	if r.source.large = r.source.large || len(r.seen)+n > keptBytes; r.source.large {
+		r.seen = nil
+	} else if r.seen = append(r.seen, p[:n]...); err == io.EOF {
+		r.source.kept = r.seen
 	}
 	return n, err
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
-// Catalog describes the mover's points of every epoch that a store holds. Records
-// never change, so those in known are not read again.
+// Catalog describes a store's points of every epoch that hold data of their own.
+// Records never change, so those in known are not read again.
 func (s Shelf) Catalog(ctx context.Context, in *store.Store, known map[dr.PointID]dr.Point) (map[dr.PointID]dr.Point, error) {
 	objects, err := in.List(ctx, s.dir())
 	if err != nil {

@@ -17,7 +17,8 @@ const (
 	// patience bounds the wait for stores while none has the newest known point.
 	patience = 5 * time.Second
 	// grace is how long further stores get to offer a newer one than that.
-	grace     = 150 * time.Millisecond
+	grace = 150 * time.Millisecond
+	// warmGrace is that time for the first store, from which a standby's volumes were filled.
 	warmGrace = 2 * time.Second
 )
 

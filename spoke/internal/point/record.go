@@ -75,7 +75,7 @@ type Volume struct {
 	Data *snapshot.Snapshot `json:"data,omitempty"`
 	// RunAs is who used the mover's volume.
 	RunAs identity.RunAs `json:"runAs,omitzero"`
-	// Node is where. Volumes that shared a node are restored to one.
+	// Node is where it was mounted. Volumes that shared a node are restored to one.
 	Node string `json:"node,omitempty"`
 }
 

@@ -61,9 +61,9 @@ func (b *bench) helm(args ...string) string {
 	return output
 }
 
-func (b *bench) install(name string, flags ...string) {
+func (b *bench) install(name string) {
 	b.t.Helper()
-	b.helm(append([]string{"upgrade", "--install", name, b.chart(name)}, flags...)...)
+	b.helm("upgrade", "--install", name, b.chart(name))
 }
 
 func (b *bench) render(name string, flags ...string) deploy.Objects {

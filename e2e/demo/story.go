@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -159,8 +158,7 @@ func (s *story) kubectl(ctx context.Context, args ...string) error {
 		}
 	}
 	say("$ kubectl %s", strings.Join(typed, " "))
-	args = append(args, "--kubeconfig", s.Lab.Kubeconfig(lab.Hub), "--cache-dir", s.Lab.Dir(lab.Hub)+"/kubectl")
-	out, err := exec.CommandContext(ctx, s.Lab.Root().Bin("kubectl"), args...).CombinedOutput()
+	out, err := s.Lab.Kubectl(ctx, lab.Hub, args...).CombinedOutput()
 	for line := range strings.Lines(string(out)) {
 		say("%s", strings.TrimRight(line, "\n"))
 	}

@@ -5,8 +5,6 @@ package formats
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,8 +12,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/lifeboat-dr/lifeboat/deploy"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
 )
@@ -94,14 +92,10 @@ func (f Fixture) Read(t testing.TB, part Part) string {
 // Objects returns the Kubernetes objects in the parts, of one kind unless that is empty.
 func (f Fixture) Objects(t testing.TB, kind string, parts ...Part) (objects []*unstructured.Unstructured) {
 	for _, part := range parts {
-		decoder := yaml.NewYAMLToJSONDecoder(bytes.NewBufferString(f.Read(t, part)))
-		for {
-			object := &unstructured.Unstructured{}
-			err := decoder.Decode(object)
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if must(t, err); kind == "" || object.GetKind() == kind {
+		all, err := deploy.Decode([]byte(f.Read(t, part)))
+		must(t, err)
+		for _, object := range all {
+			if kind == "" || object.GetKind() == kind {
 				objects = append(objects, object)
 			}
 		}

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"errors"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -41,14 +42,10 @@ func TestInstall(t *testing.T) {
 func (w world) run(program string, args ...string) error {
 	output, err := exec.CommandContext(w.t.Context(), w.lab.Root().Bin(program), args...).CombinedOutput()
 	if err != nil {
-		return failure(output)
+		return errors.New(string(output))
 	}
 	return nil
 }
-
-type failure string
-
-func (f failure) Error() string { return string(f) }
 
 func (w world) plugin(args ...string) error {
 	return w.run("kubectl-lifeboat", append(args, "--kubeconfig", w.lab.Kubeconfig(lab.Hub), "--cache-dir", w.t.TempDir())...)

@@ -42,18 +42,17 @@ const (
 // Database describes a primary on a PVC, and perhaps a streaming replica. It starts with an empty table, ledger.
 type Database struct {
 	// Name is the value of the label "app" on its StatefulSets, pods and PVC.
-	Name         string
-	StorageClass string
-	Roles        []Role
-	Password     string
+	Name     string
+	Roles    []Role
+	Password string
 
 	root checkout.Root
 	id   string
 }
 
-// New describes a lone primary on the class standard. Change its fields before Manifests.
+// New describes a lone primary on the class standard. Change its roles before Manifests.
 func New(root checkout.Root, name string) (*Database, error) {
-	d := &Database{Name: name, StorageClass: "standard", Roles: []Role{Primary}, Password: rand.Text(), root: root, id: rand.Text()[:8]}
+	d := &Database{Name: name, Roles: []Role{Primary}, Password: rand.Text(), root: root, id: rand.Text()[:8]}
 	if root.Require("postgres", "psql") != nil {
 		return nil, fmt.Errorf("%s is missing: run make tools, or run the tests with make test", root.Bin("postgres"))
 	}
@@ -77,9 +76,6 @@ func (d *Database) StatefulSet(role Role) string { return d.Name + "-" + string(
 
 // Pod is the name of a member's pod.
 func (d *Database) Pod(role Role) string { return d.StatefulSet(role) + "-0" }
-
-// PVC is the name of the primary's claim.
-func (d *Database) PVC() string { return "data-" + d.Pod(Primary) }
 
 // Socket is where a member listens.
 func (d *Database) Socket(site, namespace string, role Role) string {

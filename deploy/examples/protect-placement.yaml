@@ -1,4 +1,4 @@
-# The same with a Placement. With no preferredCluster, Lifeboat chooses once
+# protect.yaml with a Placement. With no preferredCluster, Lifeboat chooses once
 # among the policy's clusters that meet the Placement's constraints.
 apiVersion: v1
 kind: Namespace

@@ -21,7 +21,7 @@ rules:
     resources: [leases]
     resourceNames: [lifeboat-agent]
     verbs: [get, update]
-  # Its own identity, and no other Secret.
+  # Its own identity.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]

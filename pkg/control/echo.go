@@ -40,7 +40,8 @@ type passKey struct{}
 
 // NewEchoes returns a client that notes the writes to objects of the given kinds, which c must cache.
 func NewEchoes(c client.Client, kinds ...client.Object) *Echoes {
-	e := &Echoes{Client: c, awaited: map[reconcile.Request][]echo{}}
+	e := &Echoes{awaited: map[reconcile.Request][]echo{}}
+	e.Client = Intercept(c, e.note)
 	for _, kind := range kinds {
 		e.kinds = append(e.kinds, reflect.TypeOf(kind))
 	}
@@ -83,44 +84,14 @@ func Reached(object metav1.Object, version string) bool {
 	return err == nil && order >= 0
 }
 
-func (e *Echoes) note(ctx context.Context, object client.Object, created bool, err error) error {
+func (e *Echoes) note(ctx context.Context, write Write) error {
+	object, err := write.Object, write.Send()
 	request, inPass := ctx.Value(passKey{}).(reconcile.Request)
 	if kind := reflect.TypeOf(object); err == nil && inPass && slices.Contains(e.kinds, kind) {
 		blank, _ := reflect.New(kind.Elem()).Interface().(client.Object)
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		e.awaited[request] = append(e.awaited[request], echo{blank, client.ObjectKeyFromObject(object), object.GetResourceVersion(), created, time.Now().Add(echoPatience)})
+		e.awaited[request] = append(e.awaited[request], echo{blank, client.ObjectKeyFromObject(object), object.GetResourceVersion(), write.Creates, time.Now().Add(echoPatience)})
 	}
 	return err
-}
-
-// Create notes the write.
-func (e *Echoes) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
-	return e.note(ctx, object, true, e.Client.Create(ctx, object, options...))
-}
-
-// Update notes the write.
-func (e *Echoes) Update(ctx context.Context, object client.Object, options ...client.UpdateOption) error {
-	return e.note(ctx, object, false, e.Client.Update(ctx, object, options...))
-}
-
-// Patch notes the write.
-func (e *Echoes) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
-	return e.note(ctx, object, false, e.Client.Patch(ctx, object, patch, options...))
-}
-
-// Status notes the writes too.
-func (e *Echoes) Status() client.SubResourceWriter { return statusEchoes{e.Client.Status(), e} }
-
-type statusEchoes struct {
-	client.SubResourceWriter
-	echoes *Echoes
-}
-
-func (s statusEchoes) Update(ctx context.Context, object client.Object, options ...client.SubResourceUpdateOption) error {
-	return s.echoes.note(ctx, object, false, s.SubResourceWriter.Update(ctx, object, options...))
-}
-
-func (s statusEchoes) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
-	return s.echoes.note(ctx, object, false, s.SubResourceWriter.Patch(ctx, object, patch, options...))
 }

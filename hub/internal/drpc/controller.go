@@ -47,7 +47,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	pass := *r
-	pass.client = &voucher{Client: r.client, live: r.live, drpc: drpc}
+	pass.client = vouching(r.client, r.live, drpc)
 	err := pass.step(ctx, drpc)
 	if available := meta.FindStatusCondition(drpc.Status.Conditions, dr.ConditionAvailable); available != nil && available.Reason == string(dr.ReasonNamespaceNotFound) {
 		return control.Result(applicationSetLook, err)

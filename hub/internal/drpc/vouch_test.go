@@ -26,14 +26,14 @@ func TestNothingFollowsFromAnOldLedger(t *testing.T) {
 	other := &corev1.Pod{ObjectMeta: drpc.ObjectMeta}
 	other.ResourceVersion = ""
 
-	g.Expect((&voucher{Client: hub, live: hub, drpc: drpc}).Create(ctx, other)).To(Succeed())
+	g.Expect(vouching(hub, hub, drpc).Create(ctx, other)).To(Succeed())
 
-	late, patch := &voucher{Client: hub, live: hub, drpc: old}, client.MergeFrom(other)
+	late, patch := vouching(hub, hub, old), client.MergeFrom(other)
 	g.Expect([]error{
 		late.Update(ctx, old), late.Create(ctx, other), late.Update(ctx, other), late.Patch(ctx, other, patch),
 		late.Status().Update(ctx, other), late.Status().Patch(ctx, other, patch), late.Delete(ctx, other),
 	}).To(HaveEach(MatchError(apierrors.IsConflict, "a conflict")))
 
 	g.Expect(hub.Delete(ctx, drpc)).To(Succeed())
-	g.Expect((&voucher{Client: hub, live: hub, drpc: drpc}).Delete(ctx, other)).To(MatchError(apierrors.IsConflict, "a conflict"))
+	g.Expect(vouching(hub, hub, drpc).Delete(ctx, other)).To(MatchError(apierrors.IsConflict, "a conflict"))
 }

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/app"
@@ -96,10 +97,18 @@ func aSelectorLeavesNeighboursRunning(s *scene) {
 	neighbour.install(east, neighbour.Manifests())
 	neighbour.note(east, "theirs", "stays")
 	s.note(east, "ours", "moves")
+	ours, between := &corev1.ConfigMap{ObjectMeta: s.named("ours")}, &corev1.ServiceAccount{ObjectMeta: s.named("between")}
+	s.get(east, ours)
+	s.must(controllerutil.SetOwnerReference(ours, between, s.Hub.Scheme()))
+	s.must(s.Client(east).Create(s.ctx, between))
+	file, unselected := neighbour.addClaim(east, extra), s.claim(extra)
+	s.edit(east, unselected, func() { s.must(controllerutil.SetOwnerReference(between, unselected, s.Hub.Scheme())) })
 	s.start()
 	neighbour.writes(east)
 
 	s.relocate(west)
+	s.gone(east, &corev1.ServiceAccountList{}, s.Namespace, between.Name)
+	s.Consistently(os.ReadFile).WithArguments(file).Should(BeEquivalentTo(extra), "a PVC went with its owner's owner")
 	s.Expect(s.notes(west)).To(HaveKey("ours"))
 	s.Expect(neighbour.writes(east).Runs()).To(HaveLen(1))
 	s.Expect(neighbour.notes(east)).To(HaveKey("theirs"))

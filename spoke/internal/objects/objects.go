@@ -19,8 +19,6 @@ type (
 	Ref = archive.Ref
 	// Item is a Ref with the object's version, resource, UID, labels and owners.
 	Item = archive.Item
-	// Existing is an Item that List found. It may be waiting for finalizers or a grace period.
-	Existing = Item
 	// Gap is something that could not be read. Its String is a message for users.
 	Gap = archive.Gap
 )

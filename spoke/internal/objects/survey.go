@@ -106,12 +106,12 @@ func itemOf(kind kube.Kind, object *unstructured.Unstructured) Item {
 
 // List returns the objects in the selection's namespaces that a capture would take, and those
 // that it would leave out only because they are being deleted. A gap is an error.
-func (e *Engine) List(ctx context.Context, selection Selection) ([]Existing, error) {
+func (e *Engine) List(ctx context.Context, selection Selection) ([]Item, error) {
 	s, err := e.survey(ctx, selection)
 	if err != nil {
 		return nil, err
 	}
-	var found []Existing
+	var found []Item
 	err = s.namespaced(ctx, func(kind kube.Kind, object *unstructured.Unstructured) error {
 		if rewrite.OmitsContent(object) {
 			return nil

@@ -186,7 +186,7 @@ func (p pass) remove(ctx context.Context) (findings, error) {
 }
 
 // awaitGone does not wait for what the cluster makes anew by itself.
-func (p pass) awaitGone(ctx context.Context, selection objects.Selection, doomed []objects.Existing) error {
+func (p pass) awaitGone(ctx context.Context, selection objects.Selection, doomed []objects.Item) error {
 	uids := sets.New[types.UID]()
 	for _, object := range doomed {
 		uids.Insert(object.UID)
@@ -194,7 +194,7 @@ func (p pass) awaitGone(ctx context.Context, selection objects.Selection, doomed
 	var lingering error
 	err := wait.PollUntilContextTimeout(ctx, removalLook, removalPatience, true, func(ctx context.Context) (bool, error) {
 		left, err := p.engine.List(ctx, selection)
-		at := slices.IndexFunc(left, func(object objects.Existing) bool { return uids.Has(object.UID) })
+		at := slices.IndexFunc(left, func(object objects.Item) bool { return uids.Has(object.UID) })
 		if at >= 0 {
 			lingering = fmt.Errorf("%s is still there: see its finalizers", left[at].Ref)
 		}

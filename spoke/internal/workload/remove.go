@@ -7,9 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -20,13 +18,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
 )
 
-// dataKinds hold data that a point may not have.
-var dataKinds = []schema.GroupKind{
-	{Kind: "PersistentVolumeClaim"},
-	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"},
-	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"},
-}
-
 // Removable reports whether Remove deletes the object. Whatever holds data stays,
 // and so does what Kubernetes would only make again.
 func Removable(item objects.Item) bool {
@@ -34,22 +25,17 @@ func Removable(item objects.Item) bool {
 }
 
 // Remove deletes a stopped copy's objects, which a recovery point must hold already.
-func (s Stopper) Remove(ctx context.Context, c Copy, doomed []objects.Existing) error {
-	owners := sets.New[types.UID]()
-	for _, object := range doomed {
-		owners.Insert(object.UID)
-	}
-	spared := dataKinds
-	if !c.whole() {
-		// What an operator generated, such as a password, may lack the selector's labels and so be in no point.
-		spared = slices.Concat(spared, []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}})
-	}
+func (s Stopper) Remove(ctx context.Context, c Copy, doomed []objects.Item) error {
+	var finished []client.Object
 	for _, namespace := range c.Namespaces {
-		for _, kind := range spared {
-			if err := s.disown(ctx, kind, namespace, owners); err != nil && !meta.IsNoMatchError(err) {
-				return fmt.Errorf("keeping each %s of namespace %s from going with its owner: %w", kind.Kind, namespace, err)
-			}
+		found, err := s.finished(ctx, c, namespace)
+		if err == nil {
+			err = s.spare(ctx, c, namespace, ownersAmong(doomed, found))
 		}
+		if err != nil {
+			return err
+		}
+		finished = append(finished, found...)
 	}
 	var failures []error
 	// An operator would make again what is deleted before its custom resource.
@@ -62,8 +48,8 @@ func (s Stopper) Remove(ctx context.Context, c Copy, doomed []objects.Existing) 
 			}
 		}
 	}
-	for _, namespace := range c.Namespaces {
-		failures = append(failures, s.clearFinished(ctx, c, namespace))
+	for _, object := range finished {
+		failures = append(failures, client.IgnoreNotFound(s.Client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground))))
 	}
 	return errors.Join(failures...)
 }
@@ -92,45 +78,35 @@ func (s Stopper) forget(ctx context.Context, item objects.Item) error {
 	})
 }
 
-func (s Stopper) disown(ctx context.Context, kind schema.GroupKind, namespace string, owners sets.Set[types.UID]) error {
-	mapping, err := s.Client.RESTMapper().RESTMapping(kind)
-	if err != nil {
-		return err
-	}
-	var holders metav1.PartialObjectMetadataList
-	holders.SetGroupVersionKind(mapping.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
-	if err := s.Live.List(ctx, &holders, client.InNamespace(namespace)); err != nil {
-		return err
-	}
-	doomed := func(owner metav1.OwnerReference) bool { return owners.Has(owner.UID) }
-	for _, holder := range holders.Items {
-		if slices.ContainsFunc(holder.OwnerReferences, doomed) {
-			holder.SetGroupVersionKind(mapping.GroupVersionKind)
-			patch := client.MergeFrom(holder.DeepCopy())
-			holder.OwnerReferences = slices.DeleteFunc(holder.OwnerReferences, doomed)
-			if err := s.Client.Patch(ctx, &holder, patch); client.IgnoreNotFound(err) != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// clearFinished deletes the Jobs and pods that no point holds. They would keep their namesakes from starting here.
-func (s Stopper) clearFinished(ctx context.Context, c Copy, namespace string) error {
+// finished lists the Jobs and pods that no point holds. They would keep their namesakes from starting here.
+func (s Stopper) finished(ctx context.Context, c Copy, namespace string) (found []client.Object, _ error) {
 	var pods corev1.PodList
 	workloads, err := s.workloads(ctx, namespace)
-	failures := []error{err, s.Live.List(ctx, &pods, client.InNamespace(namespace))}
-	drop := func(object client.Object, finished bool) {
+	err = errors.Join(err, s.Live.List(ctx, &pods, client.InNamespace(namespace)))
+	take := func(object client.Object, finished bool) {
 		if finished && c.selects(object) && object.GetLabels()[mover.OwnerLabel] == "" {
-			failures = append(failures, client.IgnoreNotFound(s.Client.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationBackground))))
+			found = append(found, object)
 		}
 	}
 	for _, w := range workloads {
-		drop(w.Unstructured, w.finished())
+		take(w.Unstructured, w.finished())
 	}
 	for i := range pods.Items {
-		drop(&pods.Items[i], ended(&pods.Items[i]))
+		take(&pods.Items[i], ended(&pods.Items[i]))
 	}
-	return errors.Join(failures...)
+	return found, err
+}
+
+// ownersAmong leaves out finished pods, whose ephemeral volumes are meant to go with them.
+func ownersAmong(doomed []objects.Item, finished []client.Object) sets.Set[types.UID] {
+	owners := sets.New[types.UID]()
+	for _, object := range doomed {
+		owners.Insert(object.UID)
+	}
+	for _, object := range finished {
+		if _, isPod := object.(*corev1.Pod); !isPod {
+			owners.Insert(object.GetUID())
+		}
+	}
+	return owners
 }

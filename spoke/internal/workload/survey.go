@@ -111,7 +111,7 @@ func newFamily(reader client.Reader, workloads []workload) family {
 }
 
 // line is the object and its controllers, and whether one of those is an operator's kind.
-func (f family) line(ctx context.Context, object metav1.Object) (line []metav1.Object, operated bool, _ error) {
+func (f family) line(ctx context.Context, object metav1.Object) (line []metav1.Object, operated bool, err error) {
 	for object != nil && !slices.ContainsFunc(line, func(o metav1.Object) bool { return o.GetUID() == object.GetUID() }) {
 		line = append(line, object)
 		owner := metav1.GetControllerOf(object)
@@ -119,26 +119,27 @@ func (f family) line(ctx context.Context, object metav1.Object) (line []metav1.O
 			break
 		}
 		operated = operated || !builtIn(*owner)
-		if _, looked := f.known[owner.UID]; !looked {
-			if err := f.look(ctx, object.GetNamespace(), *owner); err != nil {
-				return nil, false, err
-			}
+		if object, err = f.owner(ctx, object.GetNamespace(), *owner); err != nil {
+			return nil, false, err
 		}
-		object = f.known[owner.UID]
 	}
 	return line, operated, nil
 }
 
-func (f family) look(ctx context.Context, namespace string, owner metav1.OwnerReference) error {
+// owner is nil if it is gone.
+func (f family) owner(ctx context.Context, namespace string, owner metav1.OwnerReference) (metav1.Object, error) {
+	if known, looked := f.known[owner.UID]; looked {
+		return known, nil
+	}
 	found := &metav1.PartialObjectMetadata{}
 	found.SetGroupVersionKind(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
 	switch err := f.reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: owner.Name}, found); {
 	case apierrors.IsNotFound(err) || meta.IsNoMatchError(err) || (err == nil && found.UID != owner.UID):
 		f.known[owner.UID] = nil
 	case err != nil:
-		return fmt.Errorf("reading %s %s/%s: %w", owner.Kind, namespace, owner.Name, err)
+		return nil, fmt.Errorf("reading %s %s/%s: %w", owner.Kind, namespace, owner.Name, err)
 	default:
 		f.known[owner.UID] = found
 	}
-	return nil
+	return f.known[owner.UID], nil
 }

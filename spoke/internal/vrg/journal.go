@@ -173,7 +173,7 @@ func (j *journal) draft(summary dr.Point, members []*volume.Volume, now time.Tim
 func newDraft(group *dr.VolumeReplicationGroup, summary dr.Point, members []*volume.Volume) *draft {
 	live := group.Spec.Order.Live.DeepCopy()
 	return &draft{pvs: pvsOf(members), shipped: needsRounds(group, members), Record: point.Record{
-		Point: summary, Volumes: recorded(members), Base: live.BasePoint, Live: live, History: group.Spec.Async.History,
+		Point: summary, Volumes: recorded(members), Base: live.BasePoint, Live: live, History: group.Spec.Async.History.OrDefault(),
 	}}
 }
 

@@ -21,6 +21,9 @@ const (
 	listPatience     = 2 * time.Minute
 	attempts         = 3
 	retryPause       = 150 * time.Millisecond
+	// Beyond those attempts a call is tried for a share of the time that its failure would throw away.
+	retryShare   = 4
+	longestRetry = time.Minute
 )
 
 // ErrDamaged means that the store answered, and an object was missing or corrupt.
@@ -75,13 +78,14 @@ func tooNew(err error) bool {
 type request func(ctx context.Context, alive func()) error
 
 // call makes a request, and aborts the guarded work if it keeps failing.
-func call(ctx context.Context, patience time.Duration, do request) error {
+func (s *storage) call(ctx context.Context, patience time.Duration, do request) error {
+	giveUp := time.Now().Add(min(time.Since(s.opened)/retryShare, longestRetry))
 	for attempt := 1; ctx.Err() == nil; attempt++ {
 		err := watch(ctx, patience, do)
 		if err == nil || errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		if attempt == attempts || errors.Is(err, errStalled) {
+		if (attempt >= attempts && !time.Now().Before(giveUp)) || errors.Is(err, errStalled) {
 			abort(ctx, err)
 			return err
 		}

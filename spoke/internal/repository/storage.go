@@ -29,8 +29,9 @@ func init() {
 // storage is Blobs as kopia wants them.
 type storage struct {
 	blob.DefaultProviderImplementation
-	blobs Blobs
-	pages *pages
+	blobs  Blobs
+	opened time.Time
+	pages  *pages
 	// hidden are corrupt indexes. It does not change once the repository is open.
 	hidden map[blob.ID]bool
 	// lost counts the reads of packs that were missing or cut short.
@@ -38,7 +39,7 @@ type storage struct {
 }
 
 func newStorage(blobs Blobs) *storage {
-	return &storage{blobs: blobs, pages: newPages(), hidden: map[blob.ID]bool{}}
+	return &storage{blobs: blobs, opened: time.Now(), pages: newPages(), hidden: map[blob.ID]bool{}}
 }
 
 func (*storage) ConnectionInfo() blob.ConnectionInfo {
@@ -82,7 +83,7 @@ var copyBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 func (s *storage) get(ctx context.Context, id blob.ID, offset, length int64, output sink) error {
 	buffer := copyBuffers.Get().(*[128 << 10]byte)
 	defer copyBuffers.Put(buffer)
-	return call(ctx, transferPatience, func(ctx context.Context, alive func()) error {
+	return s.call(ctx, transferPatience, func(ctx context.Context, alive func()) error {
 		output.Reset()
 		body, err := s.blobs.Get(ctx, string(id), offset, length)
 		if err != nil {
@@ -104,7 +105,7 @@ func (s *storage) PutBlob(ctx context.Context, id blob.ID, data blob.Bytes, opti
 		// Nothing that we use depends on it, so it is not worth a request.
 		*options.GetModTime = time.Now()
 	}
-	return call(ctx, transferPatience, func(ctx context.Context, alive func()) error {
+	return s.call(ctx, transferPatience, func(ctx context.Context, alive func()) error {
 		body := &upload{data: data.Reader(), alive: alive}
 		defer body.revoke()
 		return s.blobs.Put(ctx, string(id), body, int64(data.Length()))
@@ -144,12 +145,12 @@ func (u *upload) revoke() {
 }
 
 func (s *storage) DeleteBlob(ctx context.Context, id blob.ID) error {
-	return call(ctx, transferPatience, func(ctx context.Context, _ func()) error { return s.blobs.Delete(ctx, string(id)) })
+	return s.call(ctx, transferPatience, func(ctx context.Context, _ func()) error { return s.blobs.Delete(ctx, string(id)) })
 }
 
 func (s *storage) ListBlobs(ctx context.Context, prefix blob.ID, each func(blob.Metadata) error) error {
 	var found []Blob
-	if err := call(ctx, listPatience, func(ctx context.Context, _ func()) (err error) {
+	if err := s.call(ctx, listPatience, func(ctx context.Context, _ func()) (err error) {
 		found, err = s.blobs.List(ctx, string(prefix))
 		return err
 	}); err != nil {

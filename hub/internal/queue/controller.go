@@ -41,6 +41,7 @@ type reconciler struct {
 	pending  map[types.UID]pending
 	// noticed holds the versions that notices were last written over.
 	noticed map[types.UID]string
+	doubted map[types.UID]time.Time
 }
 
 // admission is a write that starts a backup.
@@ -72,6 +73,7 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		return reconcile.Result{}, err
 	}
 	failures := r.catchUp(ctx, backups.Items)
+	r.doubted = doubts(backups.Items, r.doubted, time.Now())
 	lines, err := r.lines(ctx, backups.Items)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -82,6 +84,9 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		waiting, failures = append(waiting, postings...), errors.Join(failures, err)
 	}
 	again, err := r.post(ctx, waiting, time.Now())
+	if len(r.doubted) > 0 {
+		again = cmp.Or(again, checkPatience)
+	}
 	return control.Result(again, errors.Join(failures, err))
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -148,4 +149,21 @@ func TestPositionsCostFewWritesAndEndExact(t *testing.T) {
 			t.Errorf("position %d shows as %d", i+1, backup.Status.QueuePosition)
 		}
 	}
+}
+
+func TestABackupThatCannotBeWrittenToStopsNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hub := newLaggingHub(t)
+		r := newReconciler(hub, tenancy.Admins{}, 2)
+		hub.add("unwritable", "a", lifeboatv1.PhaseQueued)
+		hub.add("next", "b", lifeboatv1.PhaseQueued)
+		hub.backups[0].Finalizers = nil
+		for _, want := range []string{"", "next"} {
+			clear(r.noticed)
+			if got := hub.admissions(t, r); got != want {
+				t.Fatalf("started %q, want %q", got, want)
+			}
+			time.Sleep(checkPatience)
+		}
+	})
 }

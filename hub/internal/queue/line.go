@@ -6,7 +6,9 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -47,6 +49,21 @@ func byCreation(a, b *lifeboatv1.Backup) int {
 func waits(backup *lifeboatv1.Backup) bool {
 	phase := backup.Status.Phase
 	return !phase.Final() && !phase.Admitted() && backup.Spec.Imported == nil && backup.DeletionTimestamp == nil && !backup.Spec.Cancel
+}
+
+// checkPatience ends an unchecked backup's hold on its queue. One that can never be written to would stop all others.
+const checkPatience = time.Minute
+
+// doubts says since when each backup that waits has been unchecked.
+func doubts(backups []lifeboatv1.Backup, before map[types.UID]time.Time, now time.Time) map[types.UID]time.Time {
+	since := map[types.UID]time.Time{}
+	for i := range backups {
+		backup := &backups[i]
+		if waits(backup) && (backup.Status.Phase != lifeboatv1.PhaseQueued || !controllerutil.ContainsFinalizer(backup, lifeboatv1.BackupFinalizer)) {
+			since[backup.UID] = cmp.Or(before[backup.UID], now)
+		}
+	}
+	return since
 }
 
 // whereabouts are where an application runs, and why it can't be backed up there now.
@@ -107,9 +124,11 @@ func (r *reconciler) examine(ctx context.Context, cluster string, line []member)
 		if m.hold = cmp.Or(m.hold, site.Gone, site.Silent); m.hold == "" && !resolved {
 			m.hold = "Waiting for cluster " + cluster + " to report its namespaces"
 		}
-		switch {
-		case m.backup.Status.Phase != lifeboatv1.PhaseQueued || !controllerutil.ContainsFinalizer(m.backup, lifeboatv1.BackupFinalizer):
+		switch since, doubted := r.doubted[m.backup.UID]; {
+		case doubted && time.Since(since) < checkPatience:
 			m.state = unchecked
+		case doubted:
+			m.state, m.hold = held, "Waiting for the hub manager, which can't write to this Backup: see its log"
 		case m.hold != "":
 			m.state = held
 		}

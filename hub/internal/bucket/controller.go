@@ -82,6 +82,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if maintained.Status != metav1.ConditionUnknown && maintained != verdict.Of(stored.Status.Conditions, lifeboatv1.ConditionMaintained) {
 		r.publisher.Announce(bucket, maintained)
 	}
+	if keyring.KeyRef(bucket) == nil && ready.Status == metav1.ConditionUnknown {
+		return reconcile.Result{RequeueAfter: keyRecheck}, nil
+	}
 	return reconcile.Result{}, nil
 }
 

@@ -1,16 +1,30 @@
 package bucket
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/agents"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/courier"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+)
+
+const (
+	answerPatience = time.Minute
+	// keyRecheck notices the end of that patience, and an answer that changes nothing else.
+	keyRecheck = time.Second
 )
 
 // provideKey gives a bucket that has no key one, or says why not. An agent that
@@ -31,9 +45,12 @@ func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lif
 	if len(f.LiveClusters()) == 0 {
 		return judge(nil, where), nil
 	}
-	holder, err := r.holder(ctx, f, bucket)
+	holder, unheard, err := r.holder(ctx, f, bucket)
 	if err != nil {
 		return verdict.Verdict{}, err
+	}
+	if holder == "" && unheard != "" {
+		return verdict.Unknown(string(lifeboatv1.BucketNotProbed), "Waiting for cluster %s to say whether it has the bucket already", unheard), nil
 	}
 	if holder != "" {
 		return verdict.False(string(lifeboatv1.BucketKeyNotFound), "Cluster %s already uses this bucket, with a key that this hub does not have: "+
@@ -43,18 +60,32 @@ func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lif
 	return verdict.Verdict{}, err
 }
 
-// holder names a cluster whose agent has been given the bucket, if there is one.
-func (r *reconciler) holder(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (string, error) {
-	for cluster := range f.Clusters {
-		var agent lifeboatv1.ClusterAgent
-		if _, err := courier.Read(ctx, r.hub, agents.Parcel(cluster), &agent); err != nil {
-			return "", err
+// holder names a cluster whose agent has been given the bucket, and one that may yet say so, if there are any.
+func (r *reconciler) holder(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (holder, unheard string, _ error) {
+	withAgent := f.Stores()
+	for _, name := range slices.Sorted(maps.Keys(f.Clusters)) {
+		var (
+			view  viewv1.ManagedClusterView
+			agent lifeboatv1.ClusterAgent
+		)
+		if err := r.hub.Get(ctx, client.ObjectKey{Namespace: name, Name: agents.ParcelName}, &view); client.IgnoreNotFound(err) != nil {
+			return "", "", err
+		}
+		if answer := courier.Interpret(&view, &agent); withAgent[name] != nil && mayYetAnswer(f.Clusters[name], &view, answer, time.Now()) {
+			unheard = name
 		}
 		for _, store := range agent.Spec.Stores {
 			if store.Name == bucket.Name && store.Bucket == bucket.Spec.Bucket {
-				return cluster, nil
+				return name, "", nil
 			}
 		}
 	}
-	return "", nil
+	return "", unheard, nil
+}
+
+// mayYetAnswer holds for a while after the hub first asked. A cluster that is gone must not keep new buckets from working.
+func mayYetAnswer(cluster *clusterv1.ManagedCluster, view *viewv1.ManagedClusterView, answer courier.Answer, now time.Time) bool {
+	asked := cmp.Or(view.CreationTimestamp, cluster.CreationTimestamp)
+	return answer == courier.Answer{} && now.Sub(asked.Time) < answerPatience &&
+		!meta.IsStatusConditionFalse(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable)
 }

@@ -99,7 +99,7 @@ func (g gauges) application(drpc *dr.DRPlacementControl) {
 	status := &drpc.Status
 	g.Flag(peerReady, meta.IsStatusConditionTrue(status.Conditions, dr.ConditionPeerReady), drpc.Namespace, drpc.Name)
 	g.Flag(waitsForUser, status.Phase == dr.PhaseWaitForUser || status.Progression == dr.ProgressionPaused ||
-		status.Progression == dr.ProgressionWaitOnUserToCleanUp, drpc.Namespace, drpc.Name)
+		status.Progression == dr.ProgressionWaitOnUserToCleanUp || status.Progression == dr.ProgressionWaitForFencing, drpc.Namespace, drpc.Name)
 	if ledger := status.Protection; ledger != nil && ledger.Run != nil && ledger.Run.Action != "" {
 		g.Time(actionStart, new(metav1.Time(ledger.Run.StartTime)), drpc.Namespace, drpc.Name, string(ledger.Run.Action))
 	}

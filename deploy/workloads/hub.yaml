@@ -27,6 +27,8 @@ spec:
         - name: manager
           command: [lifeboat-hub]
           args: [--metrics-secure]
+          env:
+            - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}

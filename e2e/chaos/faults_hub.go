@@ -20,7 +20,7 @@ import (
 
 func hubFaults() []fault {
 	cards := []fault{
-		{"hub manager killed", (*strike).killManager},
+		{"hub manager killed", killing(lab.Lifeboat)},
 		{"hub's API server killed", killing(lab.APIServer)},
 		{"hub's leader changes", (*strike).changeLeader},
 		{"link delivers old reports", (*strike).replayReports},
@@ -49,19 +49,11 @@ func (c *campaign) endLease(ctx context.Context) error {
 	return client.IgnoreNotFound(c.Hub.Patch(ctx, managerLease(), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"holderIdentity":""}}`))))
 }
 
-func (s *strike) killManager(ctx context.Context) error {
-	err := s.Lab.Process(lab.Hub, lab.Lifeboat).Kill()
-	if s.length /= 3; !s.dice.oneIn(4) {
-		err = errors.Join(err, s.endLease(ctx))
-	}
-	return s.hold(ctx, err, func() error { return s.Lab.Start(ctx, lab.Hub) })
-}
-
 // changeLeader has a second replica take over from one that hangs. That one then wakes, and acts until it notices.
 func (s *strike) changeLeader(ctx context.Context) (err error) {
 	leader := s.Lab.Process(lab.Hub, lab.Lifeboat)
 	replica := leader
-	replica.Name, replica.Detached = leader.Name+"-replica", false
+	replica.Name, replica.Env, replica.Detached = leader.Name+"-replica", []string{"POD_UID=replica"}, false
 	replica.Args = slices.Concat(leader.Args, []string{"--metrics-bind-address=0", "--health-probe-bind-address=0"})
 	defer func() { err = errors.Join(err, replica.Stop(), s.recorder.Publish(replica.Log())) }()
 	if err := errors.Join(replica.Start(), leader.Freeze(), s.endLease(ctx)); err != nil {

@@ -75,7 +75,7 @@ func (c *campaign) replaceHub(ctx context.Context, withLedgers bool) error {
 	manager := c.Lab.Process(lab.Hub, lab.Lifeboat)
 	if err := errors.Join(
 		manager.Kill(), c.Lab.Process(lab.Hub, lab.APIServer).Kill(), c.recorder.Leave(ctx, lab.Hub),
-		c.Lab.Wipe(ctx, lab.Hub), manager.Kill(), c.endLease(ctx), c.recorder.Follow(ctx, lab.Hub),
+		c.Lab.Wipe(ctx, lab.Hub), manager.Kill(), c.recorder.Follow(ctx, lab.Hub),
 	); err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func valuesReachThePods(b *bench) {
 		b.Expect(pods[0].Containers[0].Args).To(ContainElements("--metrics-secure", "--metrics-cert-dir=/etc/metrics"))
 		if name == deploy.Agent {
 			b.Expect(pods[0].Containers[0].Args).To(ContainElements("--mover-image="+pods[0].Containers[0].Image, "--max-movers=2"))
-			b.Expect(pods[0].Containers[0].Env).To(ConsistOf(HaveField("Name", "POD_IP"), HaveField("Name", "GOMAXPROCS")))
+			b.Expect(pods[0].Containers[0].Env).To(ConsistOf(HaveField("Name", "POD_IP"), HaveField("Name", "POD_UID"), HaveField("Name", "GOMAXPROCS")))
 			b.Expect(pods[0].NodeSelector).To(HaveKeyWithValue("pool", "storage"))
 		}
 	}

@@ -60,7 +60,7 @@ func (l *Lab) lifeboat(s *site) process.Process {
 	if s.Name == Hub {
 		args = append(args, l.state.HubFlags...)
 	} else {
-		// The lab never runs two agents on a site, and a lease would only delay a restart.
+		// The lab never runs two agents on a site.
 		args = append(args, "--leader-elect=false", "--mover-image=lifeboat-agent", "--gate-bind-address=127.0.0.1:0")
 	}
 	if s.ProfilePort != 0 {
@@ -69,7 +69,11 @@ func (l *Lab) lifeboat(s *site) process.Process {
 	if s.Name != Hub && l.pulls() {
 		args = append(args, "--hub-kubeconfig="+s.addOnKubeconfig(), "--cluster-name="+s.Name)
 	}
-	return l.onClock(s, process.Process{Root: l.state.Root, Dir: s.Dir, Name: s.program(), Program: l.programOf(s), Args: args, Detached: true})
+	return l.onClock(s, process.Process{
+		Root: l.state.Root, Dir: s.Dir, Name: s.program(), Program: l.programOf(s), Args: args, Detached: true,
+		// The lab starts it again as a kubelet would, in the same pod.
+		Env: []string{"POD_UID=" + s.Name},
+	})
 }
 
 // helper is a process of bin/lab itself, which runs Serve.

@@ -32,7 +32,7 @@ import (
 )
 
 // A leader renews every second and may fail to for eight, which rides out a
-// starved machine. A killed one is succeeded a little after its lease ends.
+// starved machine. Another pod succeeds a killed one a little after its lease ends.
 const (
 	leaseDuration = 10 * time.Second
 	renewDeadline = 8 * time.Second
@@ -113,7 +113,7 @@ func (s *Settings) complete(kinds runtime.SchemeBuilder) (err error) {
 	if s.Options.Metrics.SecureServing {
 		s.Options.Metrics.FilterProvider = guardMetrics
 	}
-	return kinds.AddToScheme(s.Options.Scheme)
+	return errors.Join(s.leaseByPod(), kinds.AddToScheme(s.Options.Scheme))
 }
 
 // AddProbes serves /healthz, and /readyz once the manager's cache has synced.

@@ -76,7 +76,7 @@ func (b *bench) gather(ctx context.Context, f *app.Fleet, n int) (*herd, error) 
 		}); err != nil {
 			return err
 		}
-		return h.await(ctx, n, app.Settled(dr.PhaseDeployed))
+		return h.await(ctx, n, app.All(app.Settled(dr.PhaseDeployed), workloadsReported))
 	})
 	if err != nil {
 		return nil, err
@@ -132,8 +132,9 @@ func (h *herd) loseEast(ctx context.Context) error {
 }
 
 var (
-	bereft     = app.Lacks(dr.ConditionProtected, dr.ReasonWaitingForCluster)
-	failedOver = app.Is(dr.PhaseFailedOver)
+	bereft            = app.Lacks(dr.ConditionProtected, dr.ReasonWaitingForCluster)
+	failedOver        = app.Is(dr.PhaseFailedOver)
+	workloadsReported = app.Goal{Name: "a report on its workloads", Holds: func(s *dr.DRPlacementControlStatus) bool { return s.Workloads != nil }}
 )
 
 func (h *herd) askForFailover(ctx context.Context) error {

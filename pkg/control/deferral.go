@@ -34,3 +34,10 @@ func (d *Deferrals) End(key types.NamespacedName) {
 	defer d.mu.Unlock()
 	delete(d.since, key)
 }
+
+// Len counts the objects that have been asked about, and have not ended.
+func (d *Deferrals) Len() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.since)
+}

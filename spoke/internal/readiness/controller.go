@@ -42,7 +42,7 @@ func Setup(mgr manager.Manager) error {
 	for _, kind := range []client.Object{&corev1.Pod{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}} {
 		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.groupsOf))
 	}
-	return b.Complete(echoes.Await(reconcile.AsReconciler(r.Client, r)))
+	return b.Complete(echoes.Await(r))
 }
 
 func (r reporter) groupsOf(ctx context.Context, object client.Object) (requests []reconcile.Request) {
@@ -67,8 +67,11 @@ func serving(group *dr.VolumeReplicationGroup) bool {
 		group.DeletionTimestamp == nil && meta.IsStatusConditionTrue(group.Status.Conditions, dr.ConditionClusterDataReady)
 }
 
-func (r reporter) Reconcile(ctx context.Context, group *dr.VolumeReplicationGroup) (reconcile.Result, error) {
-	key := client.ObjectKeyFromObject(group)
+func (r reporter) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	key, group := request.NamespacedName, &dr.VolumeReplicationGroup{}
+	if err := r.Get(ctx, key, group); client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	}
 	if !serving(group) {
 		r.starting.End(key)
 		return reconcile.Result{}, nil
@@ -91,8 +94,8 @@ func (r reporter) Reconcile(ctx context.Context, group *dr.VolumeReplicationGrou
 		return reconcile.Result{}, err
 	}
 	if before == nil && !seen.Ready {
-		if left := r.starting.Left(key, quietStart); left > 0 {
-			return control.Result(left, nil)
+		if left := r.starting.Left(key, quietStart*time.Duration(control.Slowdown(r.starting.Len()))); left > 0 {
+			return control.Result(min(left, quietStart), nil) // The crowd may thin.
 		}
 	}
 	r.starting.End(key)

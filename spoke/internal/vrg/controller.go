@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/optional"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
@@ -21,12 +22,8 @@ import (
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups,verbs=get;list;watch;update
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups/status,verbs=update
 
-const (
-	// afterConflict is a fallback: the write that won also sends a watch event.
-	afterConflict = 100 * time.Millisecond
-	// quietStart spares the hub the progress reports of an order that is soon done.
-	quietStart = 500 * time.Millisecond
-)
+// quietStart spares the hub the progress reports of an order that is soon done.
+const quietStart = 500 * time.Millisecond
 
 type reconciler struct {
 	*site
@@ -56,7 +53,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	recheck, err := r.step(ctx, group)
 	if outdated(err) {
-		return reconcile.Result{RequeueAfter: afterConflict}, nil
+		return reconcile.Result{RequeueAfter: control.StaleRetry}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -66,7 +63,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 // outdated reports whether a write failed only because the cache lagged.
 func outdated(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
+	return control.IsStale(err) || apierrors.IsNotFound(err)
 }
 
 func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup) (time.Duration, error) {
@@ -79,7 +76,7 @@ func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup)
 	if group.DeletionTimestamp == nil && final(group) {
 		return 0, nil
 	}
-	slower := slowdown(r.memories.newOrders())
+	slower := control.Slowdown(r.memories.newOrders())
 	found, err := r.carryOut(ctx, group, memory, slower)
 	if outdated(err) {
 		return 0, err

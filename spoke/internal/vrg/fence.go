@@ -6,6 +6,7 @@ import (
 	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
@@ -73,7 +74,7 @@ func (p pass) fence(ctx context.Context, set volume.Set, later *dr.Promotion) (f
 	found := findings{superseded: later, lack: &lack{reason: dr.ReasonSuperseded, blocked: true, message: fmt.Sprintf(
 		"a store shows that the application went live on %s in epoch %d, so this copy is stopped until the hub is heard from", later.Cluster, later.Epoch.Number)}}
 	if superseded(p.group) == nil {
-		found.recheck = afterConflict
+		found.recheck = control.StaleRetry
 		return found, nil
 	}
 	_, err := p.stop(ctx, set, copyStopped)

@@ -81,3 +81,16 @@ func (m *memories) forget(key client.ObjectKey) {
 		delete(m.byName, key)
 	}
 }
+
+// newOrders counts the groups whose order came in the last minute.
+func (m *memories) newOrders() (count int) {
+	since := time.Now().Add(-time.Minute)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for _, current := range m.byName {
+		if current.scope.began.After(since) {
+			count++
+		}
+	}
+	return count
+}

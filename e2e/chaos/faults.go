@@ -19,12 +19,12 @@ type fault struct {
 // deck has faults that never overlap each other. Those of different decks do.
 type deck struct {
 	faults []fault
-	// respite bounds the pause before each. No relocation would get anywhere without one.
+	// respite bounds the pause before each. No relocation or restore would get anywhere without one.
 	respite time.Duration
 }
 
 func (s settings) decks() (decks []deck) {
-	for _, cards := range []deck{{hubFaults(), 8 * time.Second}, {siteFaults(), 8 * time.Second}, {storeFaults(), time.Second}} {
+	for _, cards := range []deck{{hubFaults(), 8 * time.Second}, {siteFaults(), 8 * time.Second}, {storeFaults(), 5 * time.Second}} {
 		cards.faults = slices.DeleteFunc(cards.faults, func(f fault) bool { return !strings.Contains(string(f.kind), s.faults) })
 		if len(cards.faults) > 0 {
 			decks = append(decks, cards)

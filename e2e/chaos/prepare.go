@@ -27,6 +27,7 @@ const (
 	policy   = "brisk"
 	interval = "5s"
 	mirrored = "mirrored"
+	late     = "late"
 )
 
 // subject is an application with its operator's state.
@@ -92,7 +93,7 @@ func (c *campaign) cast() {
 		c.apps, home = append(c.apps, s), other(home)
 		return s
 	}
-	movable := []string{"standard", "standard", "late"}
+	movable := []string{"standard", "standard", late}
 	add("gitops-mirror", mirrored)
 	add("gitops-mover", pick(c.dice, movable)).StatefulSet = c.dice.oneIn(3)
 	add("plain-mover", pick(c.dice, movable)).WithoutGitOps()
@@ -100,7 +101,9 @@ func (c *campaign) cast() {
 	add("set-mirror", mirrored).StatefulSet = true
 	c.recorder.Note(func(h *history.History) {
 		for _, s := range c.apps {
-			h.Apps = append(h.Apps, history.App{Name: s.Name, HubNamespace: s.Meta().Namespace, Mirrored: s.StorageClass == mirrored})
+			h.Apps = append(h.Apps, history.App{
+				Name: s.Name, HubNamespace: s.Meta().Namespace, Mirrored: s.StorageClass == mirrored, ReadLive: s.StorageClass == late,
+			})
 		}
 	})
 }

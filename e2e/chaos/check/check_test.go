@@ -36,6 +36,21 @@ func TestWhatFaultsExplainPasses(t *testing.T) {
 	}
 }
 
+func TestOnlyALiveReadMayDifferBetweenStores(t *testing.T) {
+	failBack := func(readLive bool, records int) []check.Violation {
+		h := goodHistory()
+		live := ledgerAt(h, 44).Live
+		h.Apps[0].ReadLive, live.Cause, live.Base, reportOn(h, 42).Result = readLive, "Failover", failedTo.Base, failedTo.Base
+		h.Runs[2].Found = by("a", records)
+		h.Runs[3].Found = append(by("a", records), by("c", 9)...)
+		return check.Check(h)
+	}
+	g := NewWithT(t)
+	g.Expect(failBack(true, 9)).To(BeEmpty())
+	g.Expect(failBack(false, 9)).To(ContainElement(HaveField("Text", ContainSubstring("never held"))))
+	g.Expect(failBack(true, 25)).To(ContainElement(HaveField("Text", ContainSubstring("had ended"))))
+}
+
 var tamperings = []struct {
 	promise int
 	says    string

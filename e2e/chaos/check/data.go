@@ -68,7 +68,7 @@ func (s *story) checkRestart(t *tenure, before, r history.Run) {
 // checkArrival compares what a tenure's first run found with what the last tenure that ran had.
 func (s *story) checkArrival(t *tenure, r history.Run) {
 	heir, lossless := t, t.Cause == causeRelocate
-	for heir.parent.parent != nil && len(heir.parent.runs) == 0 {
+	for heir.parent.parent != nil && (len(heir.parent.runs) == 0 || s.rereads(heir)) {
 		heir = heir.parent
 		lossless = lossless && heir.Cause == causeRelocate
 	}
@@ -91,6 +91,11 @@ func (s *story) checkArrival(t *tenure, r history.Run) {
 	case heir.Cause == causeFailover && len(r.Found) < len(s.promised(heir)):
 		s.broke(WholeVolumes, r.Start, "failed over to %s with %s, and lastGroupSyncTime had promised %d", r.Site, r.Found, len(s.promised(heir)))
 	}
+}
+
+// rereads reports whether a failover went back to its source's own base point, whose copy in another store may be longer or shorter.
+func (s *story) rereads(t *tenure) bool {
+	return s.app.ReadLive && t.Cause == causeFailover && t.parent.Cause == causeFailover && t.Base == t.parent.Base
 }
 
 // promised is what the status called safe when a failover began. A mover's point may give way to an older one if its store fails.

@@ -49,6 +49,8 @@ type App struct {
 	// HubNamespace holds its DRPlacementControl, and its records lie under it.
 	HubNamespace string
 	Mirrored     bool
+	// ReadLive means that each store has its own reading of a point, for want of snapshots.
+	ReadLive bool
 }
 
 // Span is a stretch of time.

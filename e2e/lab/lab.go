@@ -46,7 +46,7 @@ type Options struct {
 	Detached bool
 	// HubFlags are added to the hub manager's command line.
 	HubFlags []string
-	// Measured has Lifeboat serve profiles, and the API servers log its requests.
+	// Measured has Lifeboat serve profiles, and the API servers run untuned and log its requests.
 	Measured bool
 	// Clocks sets the clocks of sites' agents, movers and stand-ins ahead, or behind.
 	Clocks map[string]time.Duration

@@ -11,7 +11,7 @@ import (
 func (l *Lab) instrument(block *ports.Block) (err error) {
 	account := func(namespace, name string) string { return "system:serviceaccount:" + namespace + ":" + name }
 	for _, s := range l.state.Sites {
-		s.ProfilePort = block.Next()
+		s.ProfilePort, s.Cluster.Untuned = block.Next(), true
 		err = errors.Join(err, s.Cluster.Audit(
 			account(Namespace, s.program()), account(Namespace, "lifeboat-link"), account(East, "lifeboat-addon"), account(West, "lifeboat-addon")))
 	}

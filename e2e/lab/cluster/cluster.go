@@ -32,6 +32,8 @@ type Options struct {
 	Manifests []string
 	// Detached lets the servers outlive the process that starts them.
 	Detached bool
+	// Untuned leaves the servers Go's own settings, for measurements.
+	Untuned bool
 }
 
 // Cluster is a control plane, running or not. It can be saved as JSON and used by another process.

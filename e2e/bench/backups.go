@@ -24,9 +24,12 @@ import (
 const (
 	runningBackups = 50
 	backupBucket   = "backups"
-	backupSize     = 4 << 20
-	// uploadSpeed, in bytes a second, makes each backup outlast the failover.
-	uploadSpeed = 64 << 10
+	backupSize     = 32 << 20
+	// uploadSpeed, in bytes a second, makes each backup outlast the failover. At a lower
+	// one a socket's buffer would take so long to drain that the store counts as stalled.
+	uploadSpeed = 256 << 10
+	// slowedSize picks the packs of a volume's data.
+	slowedSize = 1 << 20
 )
 
 const plainVolume = `apiVersion: v1
@@ -104,7 +107,7 @@ func stock(ctx context.Context, a *app.App) error {
 
 // begin returns once all are in progress, and the first is uploading.
 func (d *busyBackups) begin(ctx context.Context) error {
-	uploading := d.store.Set(s3proxy.Slow(uploadSpeed).Only(func(r *http.Request) bool { return r.ContentLength > backupSize/4 }))
+	uploading := d.store.Set(s3proxy.Slow(uploadSpeed).Only(func(r *http.Request) bool { return r.ContentLength > slowedSize }))
 	for i := range runningBackups {
 		backup := &lifeboatv1.Backup{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: backedUp(i)}}
 		backup.Spec.Cluster, backup.Spec.Bucket, backup.Spec.IncludedNamespaces = lab.West, backupBucket, []string{backedUp(i)}

@@ -66,8 +66,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	w := &world{WithT: NewWithT(t), t: t, reaper: &reaper{victims: map[string]*victim{}}}
-	// A lease's renewals would count as writes.
-	l, err := lab.Up(t.Context(), t.ArtifactDir(), lab.Options{HubFlags: []string{"--leader-elect=false"}})
+	l, err := lab.Up(t.Context(), t.ArtifactDir(), lab.Options{})
 	w.must(err)
 	t.Cleanup(func() { w.must(l.Down()) })
 	w.Fleet, err = app.Connect(l)

@@ -93,7 +93,9 @@ func (t *tally) add(v verdict) {
 		t.counts["action: "+string(a.Verb)]++
 	}
 	for _, f := range h.Faults {
-		if !f.Missed {
+		if f.Missed {
+			t.counts["fault that met nothing: "+string(f.Kind)]++
+		} else {
 			t.counts["fault: "+string(f.Kind)]++
 		}
 	}

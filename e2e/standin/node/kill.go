@@ -10,16 +10,22 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/standin/host"
 )
 
-// KillContainers kills the containers of a site whose command line begins with the words, and counts them.
-func KillContainers(siteDir string, words ...string) (killed int, _ error) {
+// KillContainers kills the containers of a site that run a program with a first argument, and counts them.
+func KillContainers(siteDir, program, argument string) (killed int, _ error) {
 	names, err := host.Names(groupsDir(siteDir))
 	for _, name := range names {
 		record := filepath.Join(groupsDir(siteDir), name)
 		leader, loadErr := host.Load[host.Process](record)
-		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", leader.PID)) // It may just have ended.
-		if err = errors.Join(err, loadErr); strings.HasPrefix(string(command), strings.Join(words, "\x00")) && leader.Running() {
+		if err = errors.Join(err, loadErr); runs(leader.PID, program, argument) && leader.Running() {
 			killed, err = killed+1, errors.Join(err, killGroup(record))
 		}
 	}
 	return killed, err
+}
+
+// runs compares only the program's name, since setpriv starts it by its path.
+func runs(pid int, program, argument string) bool {
+	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)) // It may just have ended.
+	words := strings.Split(string(command), "\x00")
+	return len(words) > 1 && filepath.Base(words[0]) == program && words[1] == argument
 }

@@ -61,7 +61,7 @@ type Loop struct {
 
 // NewLoop returns a loop that queues what it is woken for until it runs.
 func NewLoop() *Loop {
-	return &Loop{queue: workqueue.NewTypedRateLimitingQueue(Options().RateLimiter)}
+	return &Loop{queue: newQueue()}
 }
 
 // Wake asks for a pass over one object.

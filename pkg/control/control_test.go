@@ -105,3 +105,17 @@ func TestAPacedObjectRestsAndIsNotForgotten(t *testing.T) {
 		g.Expect(passes).To(Equal(2))
 	})
 }
+
+func TestAHeartbeatDoesNotWaitBehindApplications(t *testing.T) {
+	loop := NewLoop()
+	defer loop.queue.ShutDown()
+	for _, name := range []string{"shop", "blog", AgentParcel, "shop", "wiki"} {
+		loop.Wake(types.NamespacedName{Namespace: "east", Name: name})
+	}
+	var served []string
+	for loop.queue.Len() > 0 {
+		request, _ := loop.queue.Get()
+		served = append(served, request.Name)
+	}
+	NewWithT(t).Expect(served).To(HaveExactElements(AgentParcel, "shop", "blog", "wiki"))
+}

@@ -25,7 +25,7 @@ import (
 )
 
 // ParcelName is the name of the work and the view of each cluster's ClusterAgent.
-const ParcelName = "lifeboat-agent"
+const ParcelName = control.AgentParcel
 
 // Parcel names the work and the view of a cluster's ClusterAgent.
 func Parcel(cluster string) courier.Parcel {

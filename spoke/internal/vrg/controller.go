@@ -6,7 +6,6 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -113,7 +112,7 @@ func final(group *dr.VolumeReplicationGroup) bool {
 
 func (r *reconciler) report(ctx context.Context, group *dr.VolumeReplicationGroup, found findings) error {
 	before, status := group.Status, statusOf(group, found)
-	if equality.Semantic.DeepEqual(before, status) {
+	if !newsworthy(before, status, found.committing) {
 		return nil
 	}
 	group.Status = status

@@ -74,7 +74,8 @@ func (j *journal) protect(set volume.Set, goal volume.Goal, found *findings) {
 			found.recheck = sooner(found.recheck, j.draftSynced(found.members, goal.Now))
 		}
 	}
-	j.assess(found)
+	_, undecided := j.assess(found)
+	found.committing = undecided > 0 && !j.newest.shipped
 	if found.unreplicated == nil {
 		found.unreplicated = cmp.Or(j.staleness(goal.Now, found), j.rounds.flaw)
 	}

@@ -2,7 +2,9 @@ package vrg
 
 import (
 	"cmp"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -63,6 +65,22 @@ func statusOf(group *dr.VolumeReplicationGroup, found findings) dr.VolumeReplica
 	}
 	set(dr.ConditionClusterDataProtected, cmp.Or(idle, found.unrecorded, found.lack))
 	return status
+}
+
+// newsworthy leaves a mirror's sync for the report of its point, so that the two cost one write.
+func newsworthy(before, after dr.VolumeReplicationGroupStatus, committing bool) bool {
+	if committing {
+		before.ProtectedPVCs, after.ProtectedPVCs = withoutSyncTimes(before.ProtectedPVCs), withoutSyncTimes(after.ProtectedPVCs)
+	}
+	return !equality.Semantic.DeepEqual(before, after)
+}
+
+func withoutSyncTimes(pvcs []dr.ProtectedPVC) []dr.ProtectedPVC {
+	pvcs = slices.Clone(pvcs)
+	for i := range pvcs {
+		pvcs[i].LastSyncTime = nil
+	}
+	return pvcs
 }
 
 func stateOf(group *dr.VolumeReplicationGroup, found findings) dr.State {

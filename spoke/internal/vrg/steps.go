@@ -39,6 +39,8 @@ type findings struct {
 	point dr.PointID
 	// away is a newer point that is whole away from this site.
 	away *dr.Point
+	// committing means that a store has yet to take or refuse the point of the mirrors' last sync.
+	committing bool
 	// unreplicated and unrecorded say what the protection lacks.
 	unreplicated, unrecorded *lack
 

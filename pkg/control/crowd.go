@@ -3,7 +3,7 @@ package control
 const (
 	// abreast is how many applications a cluster moves at the pace of one.
 	abreast      = 4
-	mostSlowdown = 20
+	mostSlowdown = 100
 )
 
 // Slowdown estimates how many times longer each step takes while so many applications move. Without it a

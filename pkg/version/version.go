@@ -1,7 +1,10 @@
 // Package version tells which build of Lifeboat is running, and refuses what a later one stored.
 package version
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"sync"
+)
 
 // release is set by the linker, to the version that also tags the image and the charts.
 var release string
@@ -11,8 +14,13 @@ func String() string {
 	if release != "" {
 		return release
 	}
+	return stamped()
+}
+
+// stamped is read once, since that parses the list of all modules.
+var stamped = sync.OnceValue(func() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(devel)"
-}
+})

@@ -32,6 +32,7 @@ type reconciler struct {
 	hub       client.Client
 	secrets   *keyring.Keyring
 	publisher verdict.Publisher
+	probes    probeReader
 }
 
 // Setup adds the controller to the hub's manager.
@@ -97,7 +98,7 @@ func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboat
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
-	reports, err := r.reports(ctx, f, bucket.Name, secrets.Revision(bucket.Spec.Location))
+	reports, err := r.probes.reports(ctx, r.hub, f.LiveClusters(), bucket.Name, secrets.Revision(bucket.Spec.Location))
 	if err != nil {
 		return verdict.Verdict{}, err
 	}
@@ -108,21 +109,4 @@ func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboat
 		bucket.Status.KeySecretRef = &lifeboatv1.SecretReference{Namespace: key.Namespace, Name: key.Name}
 	}
 	return ready, nil
-}
-
-// reports gathers the live agents' probes of one revision of a bucket.
-func (r *reconciler) reports(ctx context.Context, f *fleet.Fleet, bucket, revision string) ([]report, error) {
-	var reports []report
-	for _, cluster := range f.LiveClusters() {
-		var agent lifeboatv1.ClusterAgent
-		if _, err := courier.Read(ctx, r.hub, agents.Parcel(cluster), &agent); err != nil {
-			return nil, err
-		}
-		for _, probe := range agent.Status.Probes {
-			if probe.Name == bucket && probe.Revision == revision {
-				reports = append(reports, report{cluster, probe})
-			}
-		}
-	}
-	return reports, nil
 }

@@ -55,7 +55,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
 		return control.Result(0, client.IgnoreNotFound(err))
 	}
-	f, err := fleet.Read(ctx, r.hub)
+	f, err := fleet.AroundPolicy(ctx, r.hub, stored)
 	if err != nil {
 		return reconcile.Result{}, err
 	}

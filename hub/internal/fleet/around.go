@@ -12,14 +12,20 @@ import (
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
-const clusterIndex = "cluster"
+const (
+	clusterIndex = "cluster"
+	policyIndex  = "policy"
+)
 
-// AddIndexes prepares a cache for Around and PoliciesOver.
+// AddIndexes prepares a cache for Around, AroundPolicy and PoliciesOver.
 func AddIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 	for _, kind := range []client.Object{&ramendrv1.DRPolicy{}, &ramendrv1.DRPlacementControl{}, &lifeboatv1.Backup{}, &lifeboatv1.Restore{}} {
 		err = errors.Join(err, indexer.IndexField(ctx, kind, clusterIndex, ClustersOf))
 	}
-	return err
+	return errors.Join(err, indexer.IndexField(ctx, &ramendrv1.DRPlacementControl{}, policyIndex, func(object client.Object) []string {
+		application, _ := object.(*ramendrv1.DRPlacementControl)
+		return []string{application.Spec.DRPolicyRef.Name}
+	}))
 }
 
 // ClustersOf names the clusters on which a policy, an application, a Backup or a Restore needs stores.
@@ -52,24 +58,35 @@ func PoliciesOver(ctx context.Context, cache client.Reader, cluster string) ([]r
 // policies, and all buckets. Its cost does not grow with the rest of the fleet.
 func Around(ctx context.Context, cache client.Reader, cluster string) (*Fleet, error) {
 	var (
-		buckets      lifeboatv1.BackupBucketList
 		applications ramendrv1.DRPlacementControlList
 		backups      lifeboatv1.BackupList
 		restores     lifeboatv1.RestoreList
 	)
 	policies, err := PoliciesOver(ctx, cache, cluster)
-	err = errors.Join(err, cache.List(ctx, &buckets, client.UnsafeDisableDeepCopy))
 	for _, list := range []client.ObjectList{&applications, &backups, &restores} {
 		err = errors.Join(err, cache.List(ctx, list, client.MatchingFields{clusterIndex: cluster}, client.UnsafeDisableDeepCopy))
 	}
-	f := &Fleet{
-		Clusters: map[string]*clusterv1.ManagedCluster{}, DRClusters: map[string]*ramendrv1.DRCluster{}, Buckets: ByName(buckets.Items...),
-		Policies: policies, Applications: applications.Items, Backups: backups.Items, Restores: restores.Items,
-	}
-	for name := range Neighbours(cluster, policies) {
+	f := &Fleet{Policies: policies, Applications: applications.Items, Backups: backups.Items, Restores: restores.Items}
+	return f, errors.Join(err, f.readSites(ctx, cache, Neighbours(cluster, policies).UnsortedList()))
+}
+
+// AroundPolicy is the part that concerns one policy: its clusters, the applications that refer to it, and all buckets.
+func AroundPolicy(ctx context.Context, cache client.Reader, policy *ramendrv1.DRPolicy) (*Fleet, error) {
+	var applications ramendrv1.DRPlacementControlList
+	err := cache.List(ctx, &applications, client.MatchingFields{policyIndex: policy.Name}, client.UnsafeDisableDeepCopy)
+	f := &Fleet{Applications: applications.Items}
+	return f, errors.Join(err, f.readSites(ctx, cache, policy.Spec.ClusterNames()))
+}
+
+// readSites fills in the named clusters, and all buckets.
+func (f *Fleet) readSites(ctx context.Context, cache client.Reader, clusters []string) error {
+	var buckets lifeboatv1.BackupBucketList
+	err := cache.List(ctx, &buckets, client.UnsafeDisableDeepCopy)
+	f.Clusters, f.DRClusters, f.Buckets = map[string]*clusterv1.ManagedCluster{}, map[string]*ramendrv1.DRCluster{}, ByName(buckets.Items...)
+	for _, name := range clusters {
 		err = errors.Join(err, fetch(ctx, cache, name, f.Clusters), fetch(ctx, cache, name, f.DRClusters))
 	}
-	return f, err
+	return err
 }
 
 // Neighbours names a cluster and the others of its policies.

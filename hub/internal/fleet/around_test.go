@@ -24,16 +24,24 @@ func (i indexer) IndexField(_ context.Context, kind client.Object, field string,
 	return nil
 }
 
-func TestThePartAroundAClusterGivesItTheSameStores(t *testing.T) {
+var clusters = []string{"east", "west", "north", "south"}
+
+func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
+
+func newHub(t *testing.T) *fake.ClientBuilder {
 	g, scheme := NewWithT(t), runtime.NewScheme()
 	g.Expect(errors.Join(clusterv1.Install(scheme), ramendrv1.AddToScheme(scheme), lifeboatv1.AddToScheme(scheme))).To(Succeed())
-	hub, named := fake.NewClientBuilder().WithScheme(scheme), func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
+	hub := fake.NewClientBuilder().WithScheme(scheme)
 	g.Expect(fleet.AddIndexes(t.Context(), indexer{hub})).To(Succeed())
-	clusters := []string{"east", "west", "north", "south"}
 	for _, name := range clusters {
 		hub.WithObjects(&clusterv1.ManagedCluster{ObjectMeta: named(name)},
 			&ramendrv1.DRCluster{ObjectMeta: named(name), Spec: ramendrv1.DRClusterSpec{S3ProfileName: name}})
 	}
+	return hub
+}
+
+func TestThePartAroundAClusterGivesItTheSameStores(t *testing.T) {
+	g, hub := NewWithT(t), newHub(t)
 	backup, restore := &lifeboatv1.Backup{ObjectMeta: named("nightly")}, &lifeboatv1.Restore{ObjectMeta: named("copy")}
 	backup.Spec.Bucket, backup.Status.Cluster = "archive", "west"
 	restore.Status.Phase, restore.Status.Bucket, restore.Status.Cluster = lifeboatv1.PhaseInProgress, "archive", "north"
@@ -56,4 +64,19 @@ func TestThePartAroundAClusterGivesItTheSameStores(t *testing.T) {
 		g.Expect(part.Stores()[name]).To(And(Not(BeEmpty()), Equal(whole.Stores()[name])), name)
 		g.Expect(len(part.Clusters)).To(BeNumerically("<", len(clusters)), name)
 	}
+}
+
+func TestThePartAroundAPolicyHasItsClustersAndItsApplications(t *testing.T) {
+	g, hub := NewWithT(t), newHub(t)
+	for name, policy := range map[string]string{"shop": "today", "blog": "another"} {
+		application := &ramendrv1.DRPlacementControl{ObjectMeta: named(name)}
+		application.Spec.DRPolicyRef.Name = policy
+		hub.WithObjects(application)
+	}
+	policy := &ramendrv1.DRPolicy{ObjectMeta: named("today"), Spec: ramendrv1.DRPolicySpec{DRClusters: []string{"east", "unknown"}}}
+	part, err := fleet.AroundPolicy(t.Context(), hub.WithObjects(&lifeboatv1.BackupBucket{ObjectMeta: named("east")}).Build(), policy)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(part.Applications).To(HaveExactElements(HaveField("Name", "shop")))
+	onlyEast := And(HaveLen(1), HaveKey("east"))
+	g.Expect(part).To(And(HaveField("Clusters", onlyEast), HaveField("DRClusters", onlyEast), HaveField("Buckets", onlyEast)))
 }

@@ -51,7 +51,7 @@ func Setup(mgr manager.Manager, times Times) error {
 		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.When(fleet.ProtectedOn)).
 		Watches(&lifeboatv1.Backup{}, all, fleet.When(func(backup *lifeboatv1.Backup) string { return fleet.UseByBackup(backup).Bucket })).
 		Watches(&lifeboatv1.Restore{}, all, fleet.When(fleet.UseByRestore)).
-		Complete(&reconciler{hub: mgr.GetClient(), publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionScheduled), times: times})
+		Complete(control.Paced(&reconciler{hub: mgr.GetClient(), publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionScheduled), times: times}))
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/app"
 )
@@ -37,8 +38,9 @@ func (b *bench) timeBeside(what string, d disturbance, hubFlags ...string) error
 		if err := errors.Join(h.loseEast(ctx), d.begin(ctx)); err != nil {
 			return err
 		}
+		edited := time.Now()
 		took, err := b.timeFailover(ctx, h, "failing over beside "+what)
-		if err := errors.Join(err, d.verify(ctx)); err != nil {
+		if err := errors.Join(err, d.verify(ctx), b.explain(f, edited, smallFleet)); err != nil {
 			return err
 		}
 		b.record(figure{fmt.Sprintf("100 beside %s (%.1f s), against the quiet figure", what, took), took / b.quiet, disturbedRatio, times})

@@ -26,6 +26,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/keeper"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/moverpod"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/pulllink"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/ramen"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/readiness"
@@ -61,7 +62,7 @@ func run(ctx context.Context, settings daemon.Settings, moverOptions mover.Optio
 	if err != nil {
 		return fmt.Errorf("connect to the cluster: %w", err)
 	}
-	stores, keepers := &store.Registry{}, &keeper.Desk{}
+	stores, keepers, arrivals := &store.Registry{}, &keeper.Desk{}, &precedence.Arrivals{}
 	movers, err := mover.Setup(ctx, mgr, moverOptions, stores)
 	if err != nil {
 		return err
@@ -71,9 +72,9 @@ func run(ctx context.Context, settings daemon.Settings, moverOptions mover.Optio
 		inventory.Setup(mgr),
 		pulllink.Setup(mgr, linkOptions),
 		agent.Setup(ctx, mgr, settings.Namespace, stores, keepers),
-		task.Setup(ctx, mgr, stores, movers, keepers),
+		task.Setup(ctx, mgr, stores, movers, keepers, arrivals),
 		ramen.Setup(mgr, stores),
-		vrg.Setup(ctx, mgr, stores, movers),
+		vrg.Setup(ctx, mgr, stores, movers, arrivals),
 		readiness.Setup(mgr),
 	); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,11 +17,15 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/progress"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
 )
 
 // +kubebuilder:rbac:groups=*,resources=*,verbs=get;list
+
+// wayPatience bounds each wait for applications that arrive, so that no run of failovers keeps a backup from being taken.
+const wayPatience = 2 * time.Minute
 
 // Cluster is what backups are taken with.
 type Cluster struct {
@@ -29,6 +34,7 @@ type Cluster struct {
 	Movers    *mover.Runner
 	Hooks     hook.Runner
 	Databases database.Cluster
+	Arrivals  *precedence.Arrivals
 }
 
 // Backup is one attempt at an order.
@@ -42,6 +48,7 @@ type Backup struct {
 
 // Take returns the record that it has committed. When it returns, no mover runs and no hook is owed.
 func (b Backup) Take(ctx context.Context) (*archive.Record, error) {
+	b.giveWay(ctx)
 	b.Tracker.Step("opening the repository")
 	if err := b.Place.Begin(ctx, b.Order.Namespaces); err != nil {
 		return nil, err
@@ -58,7 +65,7 @@ func (b Backup) Take(ctx context.Context) (*archive.Record, error) {
 	if b.Order.Database != nil {
 		err = b.dump(ctx, streams, record)
 	} else {
-		err = b.hooked(ctx, func(captured func()) error { return b.capture(ctx, streams, record, captured) })
+		err = b.hooked(ctx, func(h hold) error { return b.capture(ctx, streams, record, h) })
 	}
 	if err != nil {
 		return nil, err
@@ -72,8 +79,26 @@ func (b Backup) Take(ctx context.Context) (*archive.Record, error) {
 	return record, b.Place.Commit(context.WithoutCancel(ctx), record)
 }
 
-// hooked runs capture between the hooks. Capture may ask for the post hooks before it returns.
-func (b Backup) hooked(ctx context.Context, capture func(captured func()) error) error {
+// giveWay must not be called between hooks, which may have frozen the application.
+func (b Backup) giveWay(ctx context.Context) {
+	if b.Arrivals.Underway() {
+		b.Tracker.Step("giving way to applications that are moving to the cluster")
+		ctx, cancel := context.WithTimeout(ctx, wayPatience)
+		defer cancel()
+		b.Arrivals.GiveWay(ctx)
+	}
+}
+
+// hold is what hooks have on the application.
+type hold struct {
+	hooked bool
+	// release runs the post hooks early.
+	release func()
+}
+
+// hooked runs capture between the hooks.
+func (b Backup) hooked(ctx context.Context, capture func(hold) error) error {
+	b.giveWay(ctx)
 	calls, warnings, err := b.Hooks.Find(ctx, b.Order.Namespaces, b.Order.Hooks)
 	if err != nil {
 		return err
@@ -92,7 +117,7 @@ func (b Backup) hooked(ctx context.Context, capture func(captured func()) error)
 	if err := session.Pre(ctx, calls); err != nil {
 		return err
 	}
-	return capture(post)
+	return capture(hold{len(calls) > 0, post})
 }
 
 func (b Backup) dump(ctx context.Context, streams *repository.Repository, record *archive.Record) error {
@@ -104,14 +129,14 @@ func (b Backup) dump(ctx context.Context, streams *repository.Repository, record
 	if _, err := db.Await(ctx, database.ForDump); err != nil {
 		return err
 	}
-	return b.hooked(ctx, func(func()) (err error) {
+	return b.hooked(ctx, func(hold) (err error) {
 		record.Dump = &archive.Dump{Database: db.Spec}
 		record.Dump.Data, record.Dump.Namespace, err = db.Dump(ctx, streams, b.Place.SourcePrefix()+"dump")
 		return err
 	})
 }
 
-func (b Backup) capture(ctx context.Context, streams *repository.Repository, record *archive.Record, captured func()) error {
+func (b Backup) capture(ctx context.Context, streams *repository.Repository, record *archive.Record, h hold) error {
 	b.Tracker.Step("capturing objects")
 	count := func(objects int64) { b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = objects }) }
 	var taken objects.Captured
@@ -132,6 +157,9 @@ func (b Backup) capture(ctx context.Context, streams *repository.Repository, rec
 	for _, warning := range taken.Warnings {
 		b.Tracker.Warn(warning)
 	}
-	record.Volumes, err = b.ship(ctx, taken.Claims, captured)
+	if !h.hooked {
+		b.giveWay(ctx)
+	}
+	record.Volumes, err = b.ship(ctx, taken.Claims, h.release)
 	return err
 }

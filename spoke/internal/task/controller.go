@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -26,6 +27,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/restore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
@@ -45,6 +47,7 @@ type site struct {
 	backups  backup.Cluster
 	restores restore.Cluster
 	drills   drill.Cluster
+	running  *atomic.Int64
 }
 
 type reconciler struct {
@@ -62,7 +65,7 @@ type started struct {
 }
 
 // Setup adds the controller to the agent's manager. Tasks that run when ctx ends are left for the next agent.
-func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, movers *mover.Runner, keepers *keeper.Desk) error {
+func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, movers *mover.Runner, keepers *keeper.Desk, arrivals *precedence.Arrivals) error {
 	exec, execErr := podexec.New(mgr.GetConfig())
 	engine, err := objects.New(mgr.GetConfig())
 	if err = errors.Join(execErr, err); err != nil {
@@ -71,8 +74,8 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, mov
 	c, live := mgr.GetClient(), mgr.GetAPIReader()
 	databases := database.Cluster{Cache: c, Live: live, Exec: exec}
 	r := &reconciler{started: map[string]started{}, site: site{
-		client: c, live: live, stores: stores, keepers: keepers,
-		backups:  backup.Cluster{Live: live, Objects: engine, Movers: movers, Hooks: hook.Runner{Pods: live, Exec: exec}, Databases: databases},
+		client: c, live: live, stores: stores, keepers: keepers, running: &atomic.Int64{},
+		backups:  backup.Cluster{Live: live, Objects: engine, Movers: movers, Hooks: hook.Runner{Pods: live, Exec: exec}, Databases: databases, Arrivals: arrivals},
 		drills:   drill.Cluster{Client: c, Live: live, Stores: stores, Objects: engine, Movers: movers, Exec: exec},
 		restores: restore.Cluster{Client: c, Live: live, Objects: engine, Movers: movers, Databases: databases},
 	}}

@@ -29,6 +29,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/keeper"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/moverpod"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task"
 )
@@ -50,6 +51,7 @@ type site struct {
 	disks     string
 	server    *s3server.Server
 	stores    *store.Registry
+	arrivals  *precedence.Arrivals
 	stopAgent func()
 }
 
@@ -104,7 +106,8 @@ func (s *site) restartAgent(g *WithT) {
 	movers, err := mover.Setup(ctx, mgr, moving, s.stores)
 	must(err)
 	desk := &keeper.Desk{}
-	must(task.Setup(ctx, mgr, s.stores, movers, desk))
+	s.arrivals = &precedence.Arrivals{}
+	must(task.Setup(ctx, mgr, s.stores, movers, desk, s.arrivals))
 	east, err := s.stores.Get("east")
 	must(err)
 	go desk.Run(ctx, grantedKeeper(east))

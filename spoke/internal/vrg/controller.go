@@ -15,14 +15,19 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/control"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/optional"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
 
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups,verbs=get;list;watch;update
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups/status,verbs=update
 
-// quietStart spares the hub the progress reports of an order that is soon done.
-const quietStart = 500 * time.Millisecond
+const (
+	// quietStart spares the hub the progress reports of an order that is soon done.
+	quietStart = 500 * time.Millisecond
+	// arrivalLull bridges the gaps between the first orders of a site's failover, before they are a crowd.
+	arrivalLull = 2 * time.Second
+)
 
 type reconciler struct {
 	*site
@@ -31,6 +36,7 @@ type reconciler struct {
 	live      client.Reader
 	memories  *memories
 	mirroring *optional.Kinds
+	arrivals  *precedence.Arrivals
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -76,7 +82,11 @@ func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup)
 		return 0, nil
 	}
 	slower := control.Slowdown(r.memories.newOrders())
+	usualStep := time.Duration(slower) * quietStart
 	found, err := r.carryOut(ctx, group, memory, slower)
+	if group.Spec.Order.Step == dr.StepPromote && (found.moved || time.Since(memory.scope.began) < usualStep) {
+		r.arrivals.Advanced(usualStep + arrivalLull)
+	}
 	if outdated(err) {
 		return 0, err
 	}
@@ -89,7 +99,7 @@ func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup)
 		controllerutil.RemoveFinalizer(group, volume.Finalizer)
 		return 0, r.client.Update(ctx, group)
 	}
-	if quiet := time.Duration(slower)*quietStart - time.Since(memory.scope.began); quiet > 0 && found.lack != nil && !found.lack.blocked {
+	if quiet := usualStep - time.Since(memory.scope.began); quiet > 0 && found.lack != nil && !found.lack.blocked {
 		return sooner(quiet, found.recheck), nil
 	}
 	if reportErr := r.report(ctx, group, found); err == nil {

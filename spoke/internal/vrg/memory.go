@@ -38,6 +38,7 @@ type memories struct {
 
 	mutex  sync.Mutex
 	byName map[client.ObjectKey]*memory
+	recent recentOrders
 }
 
 // of returns the memory of the group's current order, and ends that of an earlier one.
@@ -68,6 +69,7 @@ func (m *memories) of(group *dr.VolumeReplicationGroup) *memory {
 			filler:    filler{scope: scope, applies: map[types.UID]*apply{}, untouched: sets.New[types.UID]()},
 		}
 		m.byName[key] = current
+		m.recent.add(key, scope.began)
 	}
 	current.journal.group = group
 	return current
@@ -79,18 +81,13 @@ func (m *memories) forget(key client.ObjectKey) {
 	if current := m.byName[key]; current != nil {
 		current.scope.cancel()
 		delete(m.byName, key)
+		m.recent.remove(key)
 	}
 }
 
 // newOrders counts the groups whose order came in the last minute.
-func (m *memories) newOrders() (count int) {
-	since := time.Now().Add(-time.Minute)
+func (m *memories) newOrders() int {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	for _, current := range m.byName {
-		if current.scope.began.After(since) {
-			count++
-		}
-	}
-	return count
+	return m.recent.count(time.Now())
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/optional"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/workload"
@@ -35,7 +36,7 @@ const workers = 16
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the controller to the agent's manager.
-func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, movers *mover.Runner) error {
+func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, movers *mover.Runner, arrivals *precedence.Arrivals) error {
 	if err := volume.AddIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, mov
 		stopper: workload.Stopper{Client: c, Live: live}, hooks: hook.Runner{Pods: live, Exec: exec},
 	}
 	r := &reconciler{
-		site: shared, groups: &groupReader{cache: c, live: live}, live: live,
+		site: shared, groups: &groupReader{cache: c, live: live}, live: live, arrivals: arrivals,
 		memories: &memories{ctx: ctx, site: shared, byName: map[client.ObjectKey]*memory{}},
 	}
 	neighbours := handler.EnqueueRequestsFromMapFunc(r.groupsBeside)

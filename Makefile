@@ -73,7 +73,7 @@ dist: image charts ## Those, with the plugin for each of PLATFORMS, plain manife
 # Go's test cache cannot see the binaries that tests run. Two packages run at once, the longest first: one lab
 # spends a third of its time waiting, and more than two would starve each other on two cores.
 test: build bin/skewed bin/postgres bin/helm bin/jq ## Run every test, and each scenario once
-	go test -count=1 -timeout=$(E2E_TIMEOUT) -p=2 ./e2e/scenarios ./e2e/operations ./e2e/hubloss ./e2e/... ./...
+	go test -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 ./e2e/scenarios ./e2e/operations ./e2e/hubloss ./e2e/... ./...
 
 E2E_TIMEOUT := 30m
 test-all: E2E_TIMEOUT := 2h

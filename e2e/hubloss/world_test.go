@@ -21,7 +21,8 @@ import (
 
 const (
 	east, west = lab.East, lab.West
-	interval   = "3s"
+	// Each sync of a mover starts pods, so only mirrors have a shorter interval than the lab's.
+	mirrorInterval = "3s"
 )
 
 // world is a lab with an application for each way of deploying and of replicating.
@@ -49,13 +50,15 @@ func newWorld(t *testing.T) *world {
 	w.Fleet, err = app.Connect(l)
 	w.must(err)
 	for _, site := range []string{east, west} {
-		w.must(w.Client(site).Create(ctx, storage.ReplicationClass(interval)))
+		w.must(w.Client(site).Create(ctx, storage.ReplicationClass(mirrorInterval)))
 	}
-	policy := &dr.DRPolicy{Spec: dr.DRPolicySpec{DRClusters: []string{east, west}, Replication: dr.Replication{SchedulingInterval: interval}}}
+	policy := &dr.DRPolicy{Spec: dr.DRPolicySpec{DRClusters: []string{east, west}, Replication: dr.Replication{SchedulingInterval: mirrorInterval}}}
 	policy.Name = "brisk"
 	w.must(w.Hub.Create(ctx, policy))
 	for _, s := range []*subject{w.add("gitops", "mirrored"), w.add("gitops", "standard"), w.add("plain", "mirrored"), w.add("plain", "standard")} {
-		s.Policy = policy.Name
+		if s.StorageClass == "mirrored" {
+			s.Policy = policy.Name
+		}
 		w.deploy(s)
 	}
 	w.awaitProtection(dr.PhaseDeployed)

@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -32,7 +33,10 @@ type rehearsal struct {
 func newRehearsal(t *testing.T, name, class string) rehearsal {
 	a := fleet.New(name)
 	a.StorageClass = class
-	return rehearsal{a, NewWithT(t), t}
+	r := rehearsal{a, NewWithT(t), t}
+	// Its syncs would take the cores from the tests that follow.
+	t.Cleanup(func() { r.Expect(client.IgnoreNotFound(a.Unprotect(context.Background()))).To(Succeed()) })
+	return r
 }
 
 func (r rehearsal) protect() {

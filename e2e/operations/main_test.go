@@ -16,7 +16,8 @@ import (
 var fleet *app.Fleet
 
 func TestMain(m *testing.M) {
-	err := lab.Temporary(lab.Options{}, func(_ context.Context, l *lab.Lab) (err error) {
+	// After each restart of the hub manager, deleting a backup waits out a lease.
+	err := lab.Temporary(lab.Options{HubFlags: []string{"--keeper-lease-duration=10s"}}, func(_ context.Context, l *lab.Lab) (err error) {
 		if fleet, err = app.Connect(l); err == nil && m.Run() != 0 {
 			err = errors.New("a test failed")
 		}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -53,7 +54,7 @@ func Setup(mgr manager.Manager, secrets *keyring.Keyring, chores ChoreTimes) err
 		Watches(&ramendrv1.DRPolicy{}, named, fleet.When(client.Object.GetGeneration)).
 		Watches(&ramendrv1.DRCluster{}, fleet.Enqueue(r.neighbours), fleet.When(client.Object.GetGeneration)).
 		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.When(fleet.ProtectedOn)).
-		Watches(&ramendrv1.DRPlacementControl{}, fleet.Enqueue(r.keepers), fleet.When(pinOf)).
+		Watches(&ramendrv1.DRPlacementControl{}, fleet.Enqueue(r.keepers), builder.WithPredicates(predicate.Funcs{UpdateFunc: pinsMore})).
 		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &clusterv1.ManagedClusterList{}), fleet.When(termsOf)).
 		Watches(&lifeboatv1.Backup{}, named, fleet.When(fleet.UseByBackup)).
 		Watches(&lifeboatv1.Restore{}, named, fleet.When(fleet.UseByRestore)).

@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -9,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
@@ -66,39 +64,4 @@ func (r *reconciler) appoint(spec *lifeboatv1.ClusterAgentSpec, f *fleet.Fleet, 
 			}
 		}
 	}
-}
-
-// pinsIn returns the pins of the applications that have records in the given places.
-func pinsIn(f *fleet.Fleet, places sets.Set[place]) []lifeboatv1.Pin {
-	stores := sets.New[string]()
-	for name, bucket := range f.Buckets {
-		if places.Has(placeOf(bucket.Spec.Location)) {
-			stores.Insert(name)
-		}
-	}
-	var pins []lifeboatv1.Pin
-	for i := range f.Applications {
-		application := &f.Applications[i]
-		concerned := slices.ContainsFunc(fleet.ProtectedOn(application), func(member ramendrv1.PolicyCluster) bool { return stores.Has(member.S3ProfileName) })
-		if pin := pinOf(application); concerned && (pin.All || len(pin.Points) > 0) {
-			pins = append(pins, pin)
-		}
-	}
-	slices.SortFunc(pins, func(a, b lifeboatv1.Pin) int {
-		return cmp.Or(cmp.Compare(a.Lineage, b.Lineage), slices.Compare(a.Points, b.Points))
-	})
-	return pins
-}
-
-// pinOf pins every point while the hub may be about to choose one.
-func pinOf(application *ramendrv1.DRPlacementControl) lifeboatv1.Pin {
-	ledger := application.Status.Protection
-	if ledger == nil || ledger.Lineage == "" {
-		return lifeboatv1.Pin{}
-	}
-	if ledger.Live == nil || ledger.Pending != nil || application.Status.Phase == ramendrv1.PhaseWaitForUser ||
-		application.Status.ObservedGeneration != application.Generation || ledger.FormatVersion > ramendrv1.LedgerFormat {
-		return lifeboatv1.Pin{Lineage: ledger.Lineage, All: true}
-	}
-	return lifeboatv1.Pin{Lineage: ledger.Lineage, Points: sets.List(sets.New(string(ledger.Live.BasePoint), string(application.Spec.RecoveryPoint)).Delete(""))}
 }

@@ -37,32 +37,6 @@ func TestASuccessorOutwaitsTheLastLease(t *testing.T) {
 	}
 }
 
-func protected(lineage, store string, base ramendrv1.PointID) ramendrv1.DRPlacementControl {
-	return ramendrv1.DRPlacementControl{Status: ramendrv1.DRPlacementControlStatus{Protection: &ramendrv1.Protection{
-		Lineage: lineage, Clusters: []ramendrv1.PolicyCluster{{S3ProfileName: store}}, Live: &ramendrv1.Promotion{BasePoint: base},
-	}}}
-}
-
-func TestWhatIsPinned(t *testing.T) {
-	type application = ramendrv1.DRPlacementControl
-	all := lifeboatv1.Pin{Lineage: "l", All: true}
-	for name, test := range map[string]struct {
-		change func(*application)
-		want   lifeboatv1.Pin
-	}{
-		"a named point":              {func(a *application) { a.Spec.RecoveryPoint = "1-a-2" }, lifeboatv1.Pin{Lineage: "l", Points: []string{"1-a-2", "1-a-7"}}},
-		"an action under way":        {func(a *application) { a.Status.Protection.Pending = &ramendrv1.PendingPromotion{} }, all},
-		"an edit not yet taken up":   {func(a *application) { a.Generation++ }, all},
-		"a hub that is still unsure": {func(a *application) { a.Status.Protection.Live = nil }, all},
-		"a person must decide":       {func(a *application) { a.Status.Phase = ramendrv1.PhaseWaitForUser }, all},
-		"no ledger":                  {func(a *application) { a.Status.Protection = nil }, lifeboatv1.Pin{}},
-	} {
-		a := protected("l", "x", "1-a-7")
-		test.change(&a)
-		NewWithT(t).Expect(pinOf(&a)).To(Equal(test.want), name)
-	}
-}
-
 func TestOnlyALeaseBringsPins(t *testing.T) {
 	g, r := NewWithT(t), &reconciler{}
 	x, twin := &lifeboatv1.BackupBucket{}, &lifeboatv1.BackupBucket{}

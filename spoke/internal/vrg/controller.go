@@ -23,8 +23,8 @@ import (
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups/status,verbs=update
 
 const (
-	// quietStart spares the hub the progress reports of an order that is soon done.
-	quietStart = 500 * time.Millisecond
+	// quietStart spares the hub the progress reports of an order that is soon done, even if it had to wake the binder.
+	quietStart = time.Second
 	// arrivalLull bridges the gaps between the first orders of a site's failover, before they are a crowd.
 	arrivalLull = 2 * time.Second
 )

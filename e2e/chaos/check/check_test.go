@@ -51,6 +51,22 @@ func TestOnlyALiveReadMayDifferBetweenStores(t *testing.T) {
 	g.Expect(failBack(true, 25)).To(ContainElement(HaveField("Text", ContainSubstring("had ended"))))
 }
 
+// A link that hung may deliver an order to serve after that epoch has ended.
+func TestALateRunMayPassOnOnlyWhatItFound(t *testing.T) {
+	failBack := func(lateRecords int) []check.Violation {
+		h := goodHistory()
+		live := ledgerAt(h, 44).Live
+		live.Cause, live.Base, reportOn(h, 42).Result = "Failover", failedTo.Base, failedTo.Base
+		h.Runs[1], h.Copies = run("b", west, 44.1, 1, by("a", 8)), nil
+		h.Runs[2].Found = records(by("a", 8), by("b", lateRecords))
+		h.Runs[3].Found = records(h.Runs[2].Found, by("c", 9))
+		return check.Check(h)
+	}
+	g := NewWithT(t)
+	g.Expect(failBack(0)).To(BeEmpty())
+	g.Expect(failBack(1)).To(ContainElement(HaveField("Text", ContainSubstring("had ended"))))
+}
+
 var tamperings = []struct {
 	promise int
 	says    string

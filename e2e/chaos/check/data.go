@@ -86,7 +86,7 @@ func (s *story) checkArrival(t *tenure, r history.Run) {
 		s.broke(LosslessRelocation, r.Start, "was relocated to %s with %s, and had left %s", r.Site, r.Found, left(final, len(final.Writes)))
 	case !held(final, r.Found) || !startsWith(r.Found, source[0].Found):
 		s.broke(NoSupersededWrites, r.Start, "started on %s with %s, which epoch %s never held", r.Site, r.Found, heir.parent.Epoch)
-	case len(r.Found) > len(writtenBy(source, heir.live.Until))+2:
+	case len(r.Found) > max(len(source[0].Found), len(writtenBy(source, heir.live.Until))+2):
 		s.broke(NoSupersededWrites, r.Start, "started on %s with what was written after epoch %s had ended", r.Site, heir.parent.Epoch)
 	case heir.Cause == causeFailover && len(r.Found) < len(s.promised(heir)):
 		s.broke(WholeVolumes, r.Start, "failed over to %s with %s, and lastGroupSyncTime had promised %d", r.Site, r.Found, len(s.promised(heir)))

@@ -97,12 +97,12 @@ func podLifecycle(u user) {
 
 	u.apply("second-pod.yaml")
 	u.await("pod/second", ".status.conditions[0].reason", "Unschedulable")
-	u.kubectl("delete", "pod", "server")
+	u.kubectl("delete", "--timeout=1m", "pod", "server")
 	u.Expect(filepath.Join(dir, "sub", "goodbye")).To(BeARegularFile())
 	u.await("pod/second", ".status.phase", "Failed")
 	u.Expect(u.kubectl("get", "pod", "second", "-o", "jsonpath={..terminated.exitCode} {..terminated.message}")).To(Equal("3 sent"))
 
-	u.kubectl("delete", "pod/second", "pvc/data")
+	u.kubectl("delete", "--timeout=1m", "pod/second", "pvc/data")
 	u.Eventually(dir, time.Minute).ShouldNot(BeADirectory())
 }
 
@@ -115,7 +115,7 @@ func snapshots(u user) {
 	u.Expect(os.WriteFile(file, []byte("now"), 0o600)).To(Succeed())
 	u.await("pvc/copy", ".status.phase", "Bound")
 	u.Expect(os.ReadFile(filepath.Join(u.volume("copy"), "file"))).To(BeEquivalentTo("then"))
-	u.kubectl("delete", "volumesnapshot/data")
+	u.kubectl("delete", "--timeout=1m", "volumesnapshot/data")
 
 	u.kubectl("patch", "pvc/copy", "-p", `{"spec":{"resources":{"requests":{"storage":"2Gi"}}}}`)
 	u.await("pvc/copy", ".status.capacity.storage", "2Gi")
@@ -128,7 +128,7 @@ func replication(u user) {
 	u.await("volumereplication/data", ".status.observedGeneration", "2")
 	u.Expect(u.kubectl("get", "volumereplication/data", "-o", "jsonpath={.status.state} {.status.conditions[*].status}")).
 		To(Equal("Secondary True True False"), "with no peer it is never caught up")
-	u.kubectl("delete", "volumereplication/data", "pvc/data")
+	u.kubectl("delete", "--timeout=1m", "volumereplication/data", "pvc/data")
 }
 
 func gitOps(u user) {
@@ -137,7 +137,13 @@ func gitOps(u user) {
 	}
 	decide("east")
 	u.await("pvc/data", ".status.phase", "Bound")
-	u.kubectl("delete", "pvc/data")
+	uid := func() string {
+		return u.kubectl("get", "pvc/data", "--ignore-not-found", "-o", "jsonpath={.metadata.uid}")
+	}
+	deleted := uid()
+	// kubectl waits by name, and so would wait for the replacement to go.
+	u.kubectl("delete", "--wait=false", "pvc/data")
+	u.Eventually(uid, time.Minute).ShouldNot(BeElementOf("", deleted))
 	u.await("pvc/data", ".status.phase", "Bound")
 	decide("west")
 	u.kubectl("wait", "--timeout=1m", "--for=delete", "pvc/data")

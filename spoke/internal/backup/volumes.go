@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/progress"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/shipment"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
 
@@ -59,15 +60,7 @@ func (b Backup) shipOne(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	shipped := shipment.Volume{Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs}
 	err := b.inspect(ctx, &shipped)
 	if err == nil {
-		shipment.Shipment{
-			Owner: "backup/" + b.Order.Stored.ID, Meter: &b.Tracker.Meter, Captured: captured,
-			Volumes: []shipment.Volume{shipped},
-			Targets: []shipment.Target{{Store: b.Place.Store.Name()}},
-		}.Run(ctx, b.Movers, func(_ string, delivery shipment.Delivery, failure error) {
-			if err = failure; err == nil {
-				saved.Data = new(delivery.Snapshots[source])
-			}
-		})
+		saved.Data, err = b.upload(ctx, shipped, captured)
 	}
 	switch {
 	case err == nil:
@@ -78,6 +71,35 @@ func (b Backup) shipOne(ctx context.Context, claim *corev1.PersistentVolumeClaim
 		b.Tracker.Fault(fmt.Sprintf("the data of PVC %s/%s is not in the backup: %s", claim.Namespace, claim.Name, saved.Missing))
 	}
 	return saved
+}
+
+func (b Backup) upload(ctx context.Context, v shipment.Volume, captured func()) (*snapshot.Snapshot, error) {
+	var (
+		data     snapshot.Snapshot
+		err      error
+		replaced bool
+	)
+	shipment.Shipment{
+		Owner: "backup/" + b.Order.Stored.ID, Meter: &b.Tracker.Meter,
+		Captured: func() { captured(); replaced = b.replaced(ctx, v.Claim) },
+		Volumes:  []shipment.Volume{v},
+		Targets:  []shipment.Target{{Store: b.Place.Store.Name()}},
+	}.Run(ctx, b.Movers, func(_ string, delivery shipment.Delivery, failure error) {
+		data, err = delivery.Snapshots[v.Source], failure
+	})
+	switch {
+	case replaced:
+		return nil, errors.New("another PVC took its name during the backup: take a new backup")
+	case err != nil:
+		return nil, err
+	}
+	return &data, nil
+}
+
+// replaced reports whether the claim's name, by which snapshots and movers find it, is known to be another's now.
+func (b Backup) replaced(ctx context.Context, claim *corev1.PersistentVolumeClaim) bool {
+	var now corev1.PersistentVolumeClaim
+	return b.Live.Get(ctx, client.ObjectKeyFromObject(claim), &now) == nil && now.UID != claim.UID
 }
 
 // inspect adds what the volume's PV tells. It fails for one that no mover can read.

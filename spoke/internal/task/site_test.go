@@ -4,8 +4,10 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,7 +55,13 @@ type site struct {
 	stores    *store.Registry
 	arrivals  *precedence.Arrivals
 	stopAgent func()
+	// before, if set, sees each request of the agent ahead of the API server.
+	before atomic.Pointer[func(*http.Request)]
 }
+
+type transport func(*http.Request) (*http.Response, error)
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) { return t(r) }
 
 func newSite(t *testing.T) *site {
 	g, s := NewWithT(t), &site{disks: t.TempDir(), stores: &store.Registry{}, server: s3server.ForTest(t, s3server.Options{}, "east")}
@@ -96,6 +104,14 @@ func (s *site) restartAgent(g *WithT) {
 	account, err := s.cluster.ServiceAccountConfig(ctx, "lifeboat-system", "lifeboat-agent")
 	must(err)
 	account.QPS = -1
+	account.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return transport(func(r *http.Request) (*http.Response, error) {
+			if before := s.before.Load(); before != nil {
+				(*before)(r)
+			}
+			return next.RoundTrip(r)
+		})
+	})
 	mgr, err := manager.New(account, options)
 	must(err)
 

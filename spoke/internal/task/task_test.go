@@ -2,8 +2,10 @@ package task_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +30,7 @@ func TestTasks(t *testing.T) {
 	t.Run("together", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *site){
 			"volumes": volumesComeBack, "missing": missingDataIsNeverBlank, "hooks": postHooksAlwaysRun, "bucket": aBadBucketFailsTasks,
-			"database": dumpsComeBack, "members": membersAreReplaced, "cut": aCutConnectionIsNoSuccess,
+			"database": dumpsComeBack, "members": membersAreReplaced, "cut": aCutConnectionIsNoSuccess, "replaced": aReplacedClaimIsNotSavedAsTheOld,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t, s) })
 		}
@@ -98,6 +100,30 @@ func missingDataIsNeverBlank(t *testing.T, s *site) {
 	a.ends(a.start(a.restore("one", twin)), failed, "its data is missing from the backup")
 	a.Expect(twin.claims()).To(HaveExactElements(HaveField("Name", "good")))
 	a.Expect(os.ReadFile(twin.file("good"))).To(BeEquivalentTo("kept"))
+}
+
+func aReplacedClaimIsNotSavedAsTheOld(t *testing.T, s *site) {
+	a := s.app(t, "replaced")
+	a.claim("data", "standard", "ReadWriteOnce")
+	a.Expect(os.WriteFile(a.file("data"), []byte("old"), 0o600)).To(Succeed())
+	asked, replaced := make(chan struct{}, 1), make(chan struct{})
+	s.before.Store(new(func(r *http.Request) {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/replaced/volumesnapshots") {
+			asked <- struct{}{}
+			select {
+			case <-replaced:
+			case <-a.ctx.Done():
+			}
+		}
+	}))
+	started := a.start(a.backup("one", lifeboatv1.Contents{}))
+	a.Eventually(asked).Should(Receive())
+	a.Expect(a.admin.Delete(a.ctx, &a.claims()[0])).To(Succeed())
+	a.Eventually(a.claims).Should(BeEmpty())
+	a.claim("data", "standard", "ReadWriteOnce")
+	a.Expect(a.file("data")).NotTo(BeAnExistingFile())
+	close(replaced)
+	a.ends(started, partial, "another PVC took its name")
 }
 
 func hooked(pre, post string) lifeboatv1.Contents {

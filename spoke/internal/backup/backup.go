@@ -62,6 +62,7 @@ func (b Backup) Take(ctx context.Context) (*archive.Record, error) {
 	record := &archive.Record{CatalogEntry: lifeboatv1.CatalogEntry{
 		Stored: b.Order.Stored, Name: b.Order.Name, Cluster: b.Order.Cluster, Schedule: b.Order.Schedule, Namespaces: b.Order.Namespaces,
 	}}
+	b.giveWay(ctx)
 	if b.Order.Database != nil {
 		err = b.dump(ctx, streams, record)
 	} else {
@@ -98,7 +99,6 @@ type hold struct {
 
 // hooked runs capture between the hooks.
 func (b Backup) hooked(ctx context.Context, capture func(hold) error) error {
-	b.giveWay(ctx)
 	calls, warnings, err := b.Hooks.Find(ctx, b.Order.Namespaces, b.Order.Hooks)
 	if err != nil {
 		return err

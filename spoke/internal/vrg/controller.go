@@ -84,7 +84,7 @@ func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup)
 	slower := control.Slowdown(r.memories.newOrders())
 	usualStep := time.Duration(slower) * quietStart
 	found, err := r.carryOut(ctx, group, memory, slower)
-	if group.Spec.Order.Step == dr.StepPromote && (found.moved || time.Since(memory.scope.began) < usualStep) {
+	if group.Spec.Order.Step == dr.StepPromote && ((found.moved && err == nil) || time.Since(memory.scope.began) < usualStep) {
 		r.arrivals.Advanced(usualStep + arrivalLull)
 	}
 	if outdated(err) {

@@ -60,7 +60,11 @@ func covers(held, wanted lifeboatv1.Pin) bool {
 func pinsMore(e event.UpdateEvent) bool {
 	before, _ := e.ObjectOld.(*ramendrv1.DRPlacementControl)
 	after, _ := e.ObjectNew.(*ramendrv1.DRPlacementControl)
-	return !covers(pinOf(before), pinOf(after))
+	held := pinOf(before)
+	if !slices.Equal(fleet.ProtectedOn(before), fleet.ProtectedOn(after)) {
+		held = lifeboatv1.Pin{} // The keeper of a new store holds none.
+	}
+	return !covers(held, pinOf(after))
 }
 
 // steadyPins lets pins go only with the next lease. Otherwise the order, which names

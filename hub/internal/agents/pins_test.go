@@ -38,7 +38,7 @@ func TestWhatIsPinned(t *testing.T) {
 
 func TestAKeeperHearsAtOnceOfWhatIsNewlyPinned(t *testing.T) {
 	unmoved, moved, movedAgain, reborn := protected("l", "x", ""), protected("l", "x", "1-a-7"), protected("l", "x", "2-b-1"), protected("m", "x", "1-a-7")
-	moving := protected("l", "x", "1-a-7")
+	moving, elsewhere := protected("l", "x", "1-a-7"), protected("l", "y", "1-a-7")
 	moving.Status.Protection.Pending = &ramendrv1.PendingPromotion{}
 	for name, test := range map[string]struct {
 		before, after *ramendrv1.DRPlacementControl
@@ -47,6 +47,7 @@ func TestAKeeperHearsAtOnceOfWhatIsNewlyPinned(t *testing.T) {
 		"a first point":     {&unmoved, &moved, true},
 		"another point":     {&moved, &movedAgain, true},
 		"another lineage":   {&moving, &reborn, true},
+		"another store":     {&moved, &elsewhere, true},
 		"an action begins":  {&moved, &moving, true},
 		"an action goes on": {&moving, &moving, false},
 		"an action ends":    {&moving, &movedAgain, false},

@@ -73,7 +73,10 @@ dist: image charts ## Those, with the plugin for each of PLATFORMS, plain manife
 # Go's test cache cannot see the binaries that tests run. Two packages run at once, the longest first: one lab
 # spends a third of its time waiting, and more than two would starve each other on two cores.
 test: build bin/skewed bin/postgres bin/helm bin/jq ## Run every test, and each scenario once
-	go test -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 ./e2e/scenarios ./e2e/operations ./e2e/hubloss ./e2e/... ./...
+	$(BATCH) go test -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 ./e2e/scenarios ./e2e/operations ./e2e/hubloss ./e2e/... ./...
+
+# Batch scheduling keeps the labs' processes from preempting each other with every message.
+BATCH = $(shell chrt --batch 0 true 2>/dev/null && echo chrt --batch 0)
 
 E2E_TIMEOUT := 30m
 test-all: E2E_TIMEOUT := 2h

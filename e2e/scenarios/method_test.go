@@ -39,7 +39,7 @@ var (
 	}
 	// Each sync starts pods, so two cores can't afford a shorter interval.
 	byMover = method{
-		storageClass: "standard", interval: "10s",
+		storageClass: "standard", interval: "15s",
 		stallSync: annotated(node.HoldMovers), stallResync: annotated(node.HoldMovers), stallPromotion: holdWaitingClaim,
 	}
 )

@@ -57,8 +57,10 @@ func playAll(t *testing.T, m method, wiring lab.Wiring) {
 
 func installStorage(ctx context.Context, fleet *app.Fleet) (err error) {
 	for _, site := range []string{east, west} {
-		err = errors.Join(err, fleet.Lab.InstallStorageCRDs(ctx, site),
-			client.IgnoreAlreadyExists(fleet.Client(site).Create(ctx, storage.ReplicationClass(string(byStorage.interval)))))
+		err = errors.Join(err, fleet.Lab.InstallStorageCRDs(ctx, site))
+		for _, m := range []method{byStorage, byMover} {
+			err = errors.Join(err, client.IgnoreAlreadyExists(fleet.Client(site).Create(ctx, storage.ReplicationClass(string(m.interval)))))
+		}
 	}
 	return err
 }

@@ -32,7 +32,7 @@ type Options struct {
 	Manifests []string
 	// Detached lets the servers outlive the process that starts them.
 	Detached bool
-	// Untuned leaves the servers Go's own settings, for measurements.
+	// Untuned leaves the servers Go's own settings and API Priority and Fairness, for measurements.
 	Untuned bool
 }
 

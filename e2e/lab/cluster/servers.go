@@ -65,7 +65,7 @@ func (c *Cluster) APIServer() process.Process {
 		"--kubelet-certificate-authority="+c.CAFile(), "--kubelet-preferred-address-types=InternalIP",
 		// No node lifecycle controller would lift the taint.
 		"--disable-admission-plugins=TaintNodesByCondition",
-		"--allow-privileged", "--profiling=false",
+		"--allow-privileged", "--profiling=false", "--enable-priority-and-fairness="+strconv.FormatBool(c.Untuned),
 	)...)
 }
 

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -19,7 +20,7 @@ import (
 const bulk = "bulk"
 
 // shipBulk has east ship a file that is too large to be overlooked, and that west does not apply yet.
-func (s *scene) shipBulk() (content []byte, lift func()) {
+func (s *scene) shipBulk(ofEast store) (content []byte, lift func()) {
 	s.t.Helper()
 	lift = s.stallResync(s, west)
 	s.awaitMover(west, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" })
@@ -27,6 +28,8 @@ func (s *scene) shipBulk() (content []byte, lift func()) {
 	_, _ = rand.Read(content)
 	s.must(os.WriteFile(s.fileOn(east, bulk), content, 0o600))
 	s.await(app.SyncedAfter(time.Now()), app.Has(dr.ConditionProtected))
+	// A sync counts once the peer's store has it, which may be before the site's own does.
+	s.Eventually(ofEast.bulkPacks).WithArguments(s).ShouldNot(BeEmpty())
 	return content, lift
 }
 
@@ -38,27 +41,34 @@ func (s *scene) awaitMover(site string, wanted func(corev1.Pod) bool) *corev1.Po
 	return &pods.Items[0]
 }
 
-// damageBulk spoils the packs that hold the large file.
-func (st store) damageBulk(s *scene) {
+// bulkPacks are the packs that hold the large file.
+func (st store) bulkPacks(s *scene) []string {
 	s.t.Helper()
 	packs, err := filepath.Glob(filepath.Join(st.server.BucketDir(st.bucket), "lifeboat/v1", s.Namespace, "repos/*/p*"))
 	s.must(err)
-	damaged := 0
+	return slices.DeleteFunc(packs, func(pack string) bool {
+		info, err := os.Stat(pack)
+		s.must(err)
+		return info.Size() <= 1<<19
+	})
+}
+
+func (st store) damageBulk(s *scene) {
+	s.t.Helper()
+	packs := st.bulkPacks(s)
+	s.Expect(packs).NotTo(BeEmpty())
 	for _, pack := range packs {
 		data, err := os.ReadFile(pack)
-		if s.must(err); len(data) > 1<<19 {
-			data[len(data)/2]++
-			s.must(os.WriteFile(pack, data, 0o600))
-			damaged++
-		}
+		s.must(err)
+		data[len(data)/2]++
+		s.must(os.WriteFile(pack, data, 0o600))
 	}
-	s.Expect(damaged).NotTo(BeZero())
 }
 
 func damagedDataIsNamedAndRepaired(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	s.start()
-	content, lift := s.shipBulk()
+	content, lift := s.shipBulk(ofEast)
 	ofEast.damageBulk(s)
 	ofWest.damageBulk(s)
 	lift()
@@ -69,9 +79,9 @@ func damagedDataIsNamedAndRepaired(s *scene) {
 }
 
 func theOtherStoreServesDamagedData(s *scene) {
-	_, ofWest := s.lastingStores()
+	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
-	content, lift := s.shipBulk()
+	content, lift := s.shipBulk(ofEast)
 	s.during(func() {
 		ofWest.damageBulk(s)
 		s.must(s.Failover(s.ctx, west))
@@ -85,7 +95,7 @@ func theOtherStoreServesDamagedData(s *scene) {
 func damagedDataIsNeverHandedOver(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
-	_, lift := s.shipBulk()
+	_, lift := s.shipBulk(ofEast)
 	s.during(func() {
 		ofEast.damageBulk(s)
 		ofWest.damageBulk(s)

@@ -29,7 +29,7 @@ func (s *scene) shipBulk(ofEast store) (content []byte, lift func()) {
 	s.must(os.WriteFile(s.fileOn(east, bulk), content, 0o600))
 	s.await(app.SyncedAfter(time.Now()), app.Has(dr.ConditionProtected))
 	// A sync counts once the peer's store has it, which may be before the site's own does.
-	s.Eventually(ofEast.bulkPacks).WithArguments(s).ShouldNot(BeEmpty())
+	s.Eventually(func() []string { return ofEast.bulkPacks(s) }).ShouldNot(BeEmpty())
 	return content, lift
 }
 

@@ -82,31 +82,22 @@ func newSite(t testing.TB, start func() (*cluster.Cluster, error)) *site {
 	s.api, err = client.New(s.cluster.Config(), client.Options{})
 	s.Expect(err).To(Succeed())
 	config := s.cluster.Config()
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tap{s, next} })
+	cluster.Tap(config, s.see)
 	s.engine, err = objects.New(config)
 	s.Expect(err).To(Succeed())
 	return s
 }
 
-type tap struct {
-	*site
-	next http.RoundTripper
-}
-
-func (t tap) RoundTrip(r *http.Request) (*http.Response, error) {
-	t.lock.Lock()
-	status := 0
-	if t.refuse != nil {
-		status = t.refuse(r)
+func (s *site) see(r *http.Request) (status int) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if s.refuse != nil {
+		status = s.refuse(r)
 	}
 	if !r.URL.Query().Has("dryRun") {
-		t.requests = append(t.requests, r.Method+" "+r.URL.Path)
+		s.requests = append(s.requests, r.Method+" "+r.URL.Path)
 	}
-	t.lock.Unlock()
-	if status != 0 {
-		return &http.Response{StatusCode: status, Body: http.NoBody, Request: r}, nil
-	}
-	return t.next.RoundTrip(r)
+	return status
 }
 
 // apply takes YAML in which NS stands for the namespace.

@@ -97,9 +97,14 @@ func (b Backup) upload(ctx context.Context, v shipment.Volume, captured func()) 
 }
 
 // replaced reports whether the claim's name, by which snapshots and movers find it, is known to be another's now.
+// No finalizer holds the claim, as one does in replication.
 func (b Backup) replaced(ctx context.Context, claim *corev1.PersistentVolumeClaim) bool {
 	var now corev1.PersistentVolumeClaim
-	return b.Live.Get(ctx, client.ObjectKeyFromObject(claim), &now) == nil && now.UID != claim.UID
+	err := b.Live.Get(ctx, client.ObjectKeyFromObject(claim), &now)
+	if client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
+		b.Tracker.Warn(fmt.Sprintf("could not check that PVC %s/%s was not replaced during the backup: if it was, take a new backup: %v", claim.Namespace, claim.Name, err))
+	}
+	return err == nil && now.UID != claim.UID
 }
 
 // inspect adds what the volume's PV tells. It fails for one that no mover can read.

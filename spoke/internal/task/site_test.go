@@ -55,13 +55,9 @@ type site struct {
 	stores    *store.Registry
 	arrivals  *precedence.Arrivals
 	stopAgent func()
-	// before, if set, sees each request of the agent ahead of the API server.
-	before atomic.Pointer[func(*http.Request)]
+	// refuse, if set, taps the agent's requests.
+	refuse atomic.Pointer[func(*http.Request) int]
 }
-
-type transport func(*http.Request) (*http.Response, error)
-
-func (t transport) RoundTrip(r *http.Request) (*http.Response, error) { return t(r) }
 
 func newSite(t *testing.T) *site {
 	g, s := NewWithT(t), &site{disks: t.TempDir(), stores: &store.Registry{}, server: s3server.ForTest(t, s3server.Options{}, "east")}
@@ -104,13 +100,11 @@ func (s *site) restartAgent(g *WithT) {
 	account, err := s.cluster.ServiceAccountConfig(ctx, "lifeboat-system", "lifeboat-agent")
 	must(err)
 	account.QPS = -1
-	account.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return transport(func(r *http.Request) (*http.Response, error) {
-			if before := s.before.Load(); before != nil {
-				(*before)(r)
-			}
-			return next.RoundTrip(r)
-		})
+	cluster.Tap(account, func(r *http.Request) int {
+		if refuse := s.refuse.Load(); refuse != nil {
+			return (*refuse)(r)
+		}
+		return 0
 	})
 	mgr, err := manager.New(account, options)
 	must(err)

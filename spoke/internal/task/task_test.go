@@ -107,7 +107,7 @@ func aReplacedClaimIsNotSavedAsTheOld(t *testing.T, s *site) {
 	a.claim("data", "standard", "ReadWriteOnce")
 	a.Expect(os.WriteFile(a.file("data"), []byte("old"), 0o600)).To(Succeed())
 	asked, replaced := make(chan struct{}, 1), make(chan struct{})
-	s.before.Store(new(func(r *http.Request) {
+	s.refuse.Store(new(func(r *http.Request) int {
 		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/replaced/volumesnapshots") {
 			asked <- struct{}{}
 			select {
@@ -115,6 +115,7 @@ func aReplacedClaimIsNotSavedAsTheOld(t *testing.T, s *site) {
 			case <-a.ctx.Done():
 			}
 		}
+		return 0
 	}))
 	started := a.start(a.backup("one", lifeboatv1.Contents{}))
 	a.Eventually(asked).Should(Receive())
@@ -124,6 +125,16 @@ func aReplacedClaimIsNotSavedAsTheOld(t *testing.T, s *site) {
 	a.Expect(a.file("data")).NotTo(BeAnExistingFile())
 	close(replaced)
 	a.ends(started, partial, "another PVC took its name")
+
+	s.refuse.Store(new(func(r *http.Request) int {
+		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/replaced/persistentvolumeclaims/data") {
+			return http.StatusInternalServerError
+		}
+		return 0
+	}))
+	unsure := a.ends(a.start(a.backup("two", lifeboatv1.Contents{})), completed, "")
+	a.Expect(unsure.Progress.VolumesDone).To(BeEquivalentTo(1))
+	a.Expect(unsure.Warnings).To(ConsistOf(ContainSubstring("could not check that PVC replaced/data was not replaced")))
 }
 
 func hooked(pre, post string) lifeboatv1.Contents {
@@ -238,9 +249,14 @@ func backupsGiveWayOutsideTheirHooks(t *testing.T, s *site) {
 	a.pod("web", "")
 	frozen := a.start(a.backup("frozen", hooked(untilOpen, "")))
 	a.Eventually(a.read).WithArguments("log").Should(Equal("pre,"))
+	dump := a.start(a.backup("dump", database("echo rows", "cat")))
+	a.Eventually(a.status).WithArguments(dump).Should(HaveField("Progress.Step", ContainSubstring("waiting for a ready member")))
 	s.arrivals.Advanced(time.Hour)
 	a.Expect(os.WriteFile(filepath.Join(a.dir, "open"), nil, 0o600)).To(Succeed())
 	a.ends(frozen, completed, "")
+	// A dump that waited once it has found its member could lose that before its hooks.
+	a.pod("db", "app: db")
+	a.ends(dump, completed, "")
 
 	waiting := a.start(a.backup("waiting", hooked("", "")))
 	a.Eventually(a.status).WithArguments(waiting).Should(HaveField("Progress.Step", ContainSubstring("giving way")))

@@ -23,7 +23,7 @@ func (a Admins) IsAdmin(namespace string) bool { return slices.Contains(a.namesp
 
 // BindFlags gives a its default, and declares the flag that replaces it.
 func (a *Admins) BindFlags(flags *flag.FlagSet) {
-	a.namespaces = []string{"lifeboat-system", "ramen-ops", "argocd", "openshift-gitops"}
+	a.namespaces = []string{"lifeboat-system", "ramen-ops", "openshift-dr-ops", "argocd", "openshift-gitops"}
 	flags.Var(a, "admin-namespaces", "The hub `namespaces`, with commas between them, whose objects may reach any namespace. The manager's own always may.")
 }
 

@@ -8,7 +8,7 @@ import (
 func TestTheFlagReplacesTheDefaults(t *testing.T) {
 	var admins Admins
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	if admins.BindFlags(flags); !admins.IsAdmin("argocd") || admins.IsAdmin("shop") {
+	if admins.BindFlags(flags); !admins.IsAdmin("argocd") || !admins.IsAdmin("openshift-dr-ops") || admins.IsAdmin("shop") {
 		t.Errorf("the defaults are %s", &admins)
 	}
 	if err := flags.Set("admin-namespaces", "ops, dr"); err != nil || admins.IsAdmin("argocd") || !admins.IsAdmin("dr") || !admins.With("own").IsAdmin("own") {

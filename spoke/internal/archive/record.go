@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/sealed"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
@@ -34,6 +35,8 @@ type Volume struct {
 	RunAs     identity.RunAs `json:"runAs,omitzero"`
 	// Node is where it was mounted. Volumes that shared a node are restored to one.
 	Node string `json:"node,omitempty"`
+	// Origin is the hand-made volume that held the data, if one did.
+	Origin binding.Origin `json:"origin,omitzero"`
 	// Data is nil if it could not be backed up, and Missing then says why.
 	Data    *snapshot.Snapshot `json:"data,omitempty"`
 	Missing string             `json:"missing,omitempty"`

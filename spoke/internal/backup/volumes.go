@@ -7,11 +7,13 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/progress"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/shipment"
@@ -58,7 +60,7 @@ func (b Backup) shipOne(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	saved := archive.Volume{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, Node: use.Node, RunAs: ptr.Deref(use.RunAs, identity.RunAs{})}
 	source := b.Place.SourcePrefix() + "volumes/" + claim.Namespace + "/" + claim.Name
 	shipped := shipment.Volume{Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs}
-	err := b.inspect(ctx, &shipped)
+	err := b.inspect(ctx, &shipped, &saved)
 	if err == nil {
 		saved.Data, err = b.upload(ctx, shipped, captured)
 	}
@@ -108,7 +110,7 @@ func (b Backup) replaced(ctx context.Context, claim *corev1.PersistentVolumeClai
 }
 
 // inspect adds what the volume's PV tells. It fails for one that no mover can read.
-func (b Backup) inspect(ctx context.Context, v *shipment.Volume) error {
+func (b Backup) inspect(ctx context.Context, v *shipment.Volume, saved *archive.Volume) error {
 	claim := v.Claim
 	if claim.Status.Phase != corev1.ClaimBound {
 		return fmt.Errorf("it is %s: check its PersistentVolume %s", claim.Status.Phase, claim.Spec.VolumeName)
@@ -117,9 +119,19 @@ func (b Backup) inspect(ctx context.Context, v *shipment.Volume) error {
 	if err := b.Live.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, &pv); err != nil {
 		return err
 	}
-	v.NodeBound = volume.NodeBound(&pv)
-	// Without a StorageClass nothing would make a clone.
-	if pv.Spec.CSI != nil && pv.Spec.StorageClassName != "" {
+	v.NodeBound, saved.Origin = volume.NodeBound(&pv), binding.OriginOf(claim, &pv)
+	if ambiguous, err := binding.Ambiguous(ctx, b.Live, &pv); err != nil {
+		return err
+	} else if ambiguous && v.Node == "" {
+		return errors.New(binding.WhichNode(&pv))
+	}
+	var class storagev1.StorageClass
+	if pv.Spec.StorageClassName != "" {
+		if err := b.Live.Get(ctx, client.ObjectKey{Name: pv.Spec.StorageClassName}, &class); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	if binding.Clones(&class, &pv) {
 		v.SnapshotClass, _ = b.Movers.SnapshotClass(ctx, pv.Spec.CSI.Driver, nil)
 	}
 	if reason := volume.Unmovable(claim, v.SnapshotClass); reason != "" {

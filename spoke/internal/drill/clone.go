@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 )
 
@@ -31,6 +32,13 @@ func (r *run) clone(ctx context.Context, v point.Volume, claim *corev1.Persisten
 	}
 	if v.PV.Spec.CSI == nil {
 		return cannot(errors.New("it has no CSI driver"))
+	}
+	var provisioning storagev1.StorageClass
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: binding.Class(claim)}, &provisioning); err != nil {
+		return err
+	}
+	if !binding.Clones(&provisioning, v.PV) {
+		return cannot(fmt.Errorf("StorageClass %q does not provision volumes of driver %s", provisioning.Name, v.PV.Spec.CSI.Driver))
 	}
 	selector, err := metav1.LabelSelectorAsSelector(&r.group.Spec.Async.VolumeSnapshotClassSelector)
 	if err != nil {
@@ -69,7 +77,7 @@ func (r *run) clone(ctx context.Context, v point.Volume, claim *corev1.Persisten
 	if err := r.Client.Create(ctx, claim); err != nil {
 		return err
 	}
-	return r.awaitClone(ctx, claim)
+	return r.awaitClone(ctx, claim, &provisioning)
 }
 
 // alias leads to a recorded volume's disk. With Retain and no provisioner's annotation, its deletion can't reach the disk.
@@ -108,12 +116,8 @@ func (r *run) cut(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) erro
 }
 
 // awaitClone waits for a volume that binds at once. Any other is made only for its first pod.
-func (r *run) awaitClone(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	var class storagev1.StorageClass
-	if err := r.Client.Get(ctx, client.ObjectKey{Name: *claim.Spec.StorageClassName}, &class); err != nil {
-		return err
-	}
-	if ptr.Deref(class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer {
+func (r *run) awaitClone(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) error {
+	if binding.BindsOnUse(claim, class) {
 		return nil
 	}
 	r.tracker.Step("waiting for the storage to clone PVC " + claim.Name)

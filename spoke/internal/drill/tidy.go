@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 )
 
 const (
@@ -105,7 +105,7 @@ func (s scratch) fateOf(pv *corev1.PersistentVolume) fate {
 	switch {
 	case alias == string(s.task) && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain:
 		return dropAlias
-	case alias == "" && pv.Spec.ClaimRef != nil && s.owns(pv.Spec.ClaimRef.Namespace) && mover.MadeForClaim(pv):
+	case alias == "" && pv.Spec.ClaimRef != nil && s.owns(pv.Spec.ClaimRef.Namespace) && binding.MadeForClaim(pv):
 		return dropDisk
 	}
 	return spare

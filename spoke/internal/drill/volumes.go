@@ -8,14 +8,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
@@ -97,6 +96,7 @@ func (r *run) provide(ctx context.Context, v point.Volume, node string) (string,
 	if size := v.Data.Size; claim.Spec.Resources.Requests.Storage().CmpInt64(size) < 0 {
 		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI)}
 	}
+	binding.ExpectBlank(claim)
 	if err := r.Client.Create(ctx, claim); err != nil {
 		return "", err
 	}
@@ -121,23 +121,20 @@ func (r *run) provide(ctx context.Context, v point.Volume, node string) (string,
 
 // blank describes a PVC like the original, for which a new volume will be provisioned.
 func (r *run) blank(ctx context.Context, original *corev1.PersistentVolumeClaim, namespace string) (*corev1.PersistentVolumeClaim, error) {
-	var (
-		classes storagev1.StorageClassList
-		pvs     corev1.PersistentVolumeList
-	)
-	for _, list := range []client.ObjectList{&classes, &pvs} {
-		if err := r.Client.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
-			return nil, err
-		}
+	storage, err := binding.Read(ctx, r.Client)
+	if err != nil {
+		return nil, err
 	}
-	wanted := ptr.Deref(original.Spec.StorageClassName, "")
-	class := volume.LocalClass(classes.Items, wanted)
-	if class == "" {
-		return nil, fmt.Errorf("this cluster has no StorageClass %q and no default one: create it, or annotate another with %s", wanted, volume.StandsInForAnnotation)
+	wanted := binding.Class(original)
+	// A hand-made volume would be used up, since nothing cleans it afterwards.
+	class, found := binding.Storage{Classes: storage.Classes}.StandIn(wanted)
+	if !found {
+		return nil, fmt.Errorf("a drill writes only to volumes of its own, and neither StorageClass %q nor a default one provisions any on this cluster: "+
+			"annotate one that does with %s", wanted, binding.StandsInForAnnotation)
 	}
 	// Kubernetes binds a free volume before it provisions one, and that may hold someone's data.
-	for i := range pvs.Items {
-		if pv := &pvs.Items[i]; pv.Spec.StorageClassName == class && pv.Spec.ClaimRef == nil && pv.DeletionTimestamp == nil {
+	for _, pv := range storage.Volumes {
+		if pv.Spec.StorageClassName == class && pv.Spec.ClaimRef == nil && pv.DeletionTimestamp == nil {
 			return nil, fmt.Errorf("it could be bound to PersistentVolume %s, and a drill writes only to volumes of its own: reserve or remove that one", pv.Name)
 		}
 	}

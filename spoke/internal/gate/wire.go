@@ -53,6 +53,8 @@ type Target struct {
 type Apply struct {
 	Snapshot snapshot.Snapshot   `json:"snapshot"`
 	Known    []snapshot.Snapshot `json:"known,omitempty"`
+	// CheckEmpty writes nothing, and only reports whether the volume holds files.
+	CheckEmpty bool `json:"checkEmpty,omitempty"`
 }
 
 // Access is what opens a repository.
@@ -86,6 +88,7 @@ const (
 	FaultPermission Fault = "Permission"
 	// FaultRootClosed means that nothing was tried, since the volume's top directory is another user's.
 	FaultRootClosed Fault = "RootClosed"
+	FaultNotEmpty   Fault = "NotEmpty"
 	FaultOther      Fault = "Other"
 )
 

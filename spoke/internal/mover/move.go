@@ -54,6 +54,9 @@ func (r *Runner) Apply(ctx context.Context, job Job, store, repoNamespace string
 		// An fsGroup may make the kubelet change every file, so it goes only with a comparison of them all.
 		fsGroup: job.RunAs.FSGroup != nil && len(known) == 0,
 	}
+	if err := r.checkBlank(ctx, p); err != nil {
+		return tree.Applied{}, fmt.Errorf("write PVC %s: %w", job.Claim, err)
+	}
 	var outcome gate.Outcome
 	keep := func(reported gate.Outcome) { outcome = reported }
 	err := r.run(ctx, p, keep)

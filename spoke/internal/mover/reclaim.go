@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/control"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 )
 
 // cloneNames matches what call.cloneName returns, which ends in a hash and the call's ID.
@@ -44,13 +45,7 @@ func setupReclaimer(mgr manager.Manager) error {
 func abandoned(object client.Object) bool {
 	pv, ok := object.(*corev1.PersistentVolume)
 	return ok && pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain &&
-		pv.Spec.ClaimRef != nil && cloneNames.MatchString(pv.Spec.ClaimRef.Name) && MadeForClaim(pv)
-}
-
-// MadeForClaim tells a volume that was provisioned for its claim from one that was there before.
-func MadeForClaim(pv *corev1.PersistentVolume) bool {
-	return metav1.HasAnnotation(pv.ObjectMeta, "pv.kubernetes.io/provisioned-by") &&
-		!metav1.HasAnnotation(pv.ObjectMeta, "pv.kubernetes.io/bound-by-controller")
+		pv.Spec.ClaimRef != nil && cloneNames.MatchString(pv.Spec.ClaimRef.Name) && binding.MadeForClaim(pv)
 }
 
 // checkClone fails a job whose claim is a clone that does not hold its snapshot.
@@ -64,7 +59,7 @@ func (r *Runner) checkClone(ctx context.Context, job Job) error {
 	if err == nil {
 		err = r.live.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, pv)
 	}
-	if err == nil && !MadeForClaim(pv) {
+	if err == nil && !binding.MadeForClaim(pv) {
 		err = fmt.Errorf("its clone was bound to PV %s, which was not made from it: remove the Available PVs of StorageClass %s", pv.Name, pv.Spec.StorageClassName)
 	}
 	if err != nil {

@@ -32,6 +32,9 @@ func (w *worker) work(ctx context.Context, target gate.Target) gate.Outcome {
 
 func (w *worker) move(ctx context.Context, target gate.Target) (outcome gate.Outcome, err error) {
 	apply := w.task.Apply
+	if apply != nil && apply.CheckEmpty {
+		return checkEmpty(w.dirs.Volume)
+	}
 	if apply != nil {
 		unlock, err := takeVolume(ctx, w.dirs.Volume)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/sealed"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
@@ -77,6 +78,8 @@ type Volume struct {
 	RunAs identity.RunAs `json:"runAs,omitzero"`
 	// Node is where it was mounted. Volumes that shared a node are restored to one.
 	Node string `json:"node,omitempty"`
+	// Origin is the hand-made volume that held the data, if one did.
+	Origin binding.Origin `json:"origin,omitzero"`
 }
 
 func seal(record *Record, secret []byte, objectKey string) ([]byte, error) {

@@ -92,18 +92,6 @@ func TestHandoverMoves(t *testing.T) {
 	}
 }
 
-func TestAMappedClassIsNeverReplaced(t *testing.T) {
-	classes := []storagev1.StorageClass{
-		{ObjectMeta: metav1.ObjectMeta{Name: "plain", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}}},
-	}
-	if got, err := chooseClass(classes, "fast", nil); err != nil || got.Name != "plain" {
-		t.Errorf("unmapped: got %v, %v", got, err)
-	}
-	if got, err := chooseClass(classes, "fast", map[string]string{"slow": "fast"}); err == nil {
-		t.Errorf("mapped: got %q", got.Name)
-	}
-}
-
 func TestVolumesThatSharedANodeShareOneAgain(t *testing.T) {
 	var nodes neighbourhoods
 	late := &storagev1.StorageClass{VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer)}

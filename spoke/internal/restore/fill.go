@@ -1,28 +1,28 @@
 package restore
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
@@ -38,8 +38,9 @@ const (
 // filler restores the PVCs of one restore.
 type filler struct {
 	Restore
-	saved map[types.NamespacedName]*archive.Volume
-	nodes neighbourhoods
+	saved   map[types.NamespacedName]*archive.Volume
+	nodes   neighbourhoods
+	storage storage
 	// failure is that of the first PVC that failed.
 	failure error
 }
@@ -121,14 +122,14 @@ func (f *filler) foresee(ctx context.Context) func(*unstructured.Unstructured) e
 
 // fill writes the data under a temporary name, so that no pod can start on part of it.
 func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, saved *archive.Volume) error {
-	class, err := f.classFor(ctx, claim)
+	choice, class, err := f.choose(ctx, claim, f.temporary(claim, saved.Data.Size), saved.Origin)
 	if err != nil {
 		return err
 	}
-	temporary, err := f.createTemporary(ctx, claim, class.Name, saved.Data.Size)
-	if err != nil {
+	if err := choice.Create(ctx, f.Client); err != nil {
 		return err
 	}
+	temporary := choice.Claim
 	// If it never comes, the mover's failure says so.
 	_ = wait.PollUntilContextTimeout(ctx, recheck, accountPatience, true, func(ctx context.Context) (bool, error) {
 		return !apierrors.IsNotFound(f.Live.Get(ctx, client.ObjectKey{Namespace: claim.Namespace, Name: "default"}, &corev1.ServiceAccount{})), nil
@@ -143,7 +144,9 @@ func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 		}
 		return temporary.Annotations[selectedNodeAnnotation], err
 	})
-	if err != nil {
+	if errors.Is(err, mover.ErrNotEmpty) {
+		return errors.Join(err, f.giveBack(ctx, temporary, choice))
+	} else if err != nil {
 		return err
 	}
 	report(saved.Data.Size, saved.Data.Size)
@@ -155,25 +158,9 @@ func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 	return f.handOver(ctx, f.Task, temporary, claim)
 }
 
-func (f *filler) classFor(ctx context.Context, claim *corev1.PersistentVolumeClaim) (*storagev1.StorageClass, error) {
-	var classes storagev1.StorageClassList
-	if err := f.Live.List(ctx, &classes); err != nil {
-		return nil, err
-	}
-	wanted := ptr.Deref(claim.Spec.StorageClassName, "")
-	class, err := chooseClass(classes.Items, wanted, f.Order.StorageClassMapping)
-	if err != nil {
-		return nil, err
-	}
-	if class.Name != wanted {
-		f.Tracker.Warn(fmt.Sprintf("PVC %s gets StorageClass %s in place of %s", client.ObjectKeyFromObject(claim), class.Name, cmp.Or(wanted, "none")))
-	}
-	return class, nil
-}
-
-func (f *filler) createTemporary(ctx context.Context, claim *corev1.PersistentVolumeClaim, class string, size int64) (*corev1.PersistentVolumeClaim, error) {
-	temporary := &corev1.PersistentVolumeClaim{Spec: volume.BlankLike(claim.DeepCopy(), class), ObjectMeta: metav1.ObjectMeta{
-		Namespace: claim.Namespace, GenerateName: names.Derive(validation.DNS1123LabelMaxLength-6, "lifeboat-restore", claim.Name) + "-",
+func (f *filler) temporary(claim *corev1.PersistentVolumeClaim, size int64) *corev1.PersistentVolumeClaim {
+	temporary := &corev1.PersistentVolumeClaim{Spec: volume.BlankLike(claim.DeepCopy(), binding.Class(claim)), ObjectMeta: metav1.ObjectMeta{
+		Namespace: claim.Namespace, Name: names.Derive(validation.DNS1123LabelMaxLength-6, "lifeboat-restore", claim.Name) + "-" + rand.String(5),
 		// The mover's label keeps it out of recovery points and backups.
 		Labels: map[string]string{taskLabel: string(f.Task), mover.OwnerLabel: "restore"},
 	}}
@@ -181,5 +168,5 @@ func (f *filler) createTemporary(ctx context.Context, claim *corev1.PersistentVo
 	if temporary.Spec.Resources.Requests.Storage().CmpInt64(size) < 0 {
 		temporary.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI)}
 	}
-	return temporary, f.Client.Create(ctx, temporary)
+	return temporary
 }

@@ -3,15 +3,11 @@ package restore
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
 
 // Annotations of a PVC that a restore has filled.
@@ -62,17 +58,4 @@ func judge(saved *archive.Volume, existing *corev1.PersistentVolumeClaim, task t
 		return filledBefore, nil
 	}
 	return skipData, nil
-}
-
-// chooseClass takes a class that the mapping names as it is, and finds a stand-in for any other.
-func chooseClass(classes []storagev1.StorageClass, wanted string, mapping map[string]string) (*storagev1.StorageClass, error) {
-	class := volume.LocalClass(classes, wanted)
-	if slices.Contains(slices.Collect(maps.Values(mapping)), wanted) {
-		class = wanted
-	}
-	i := slices.IndexFunc(classes, func(c storagev1.StorageClass) bool { return c.Name == class })
-	if i < 0 {
-		return nil, fmt.Errorf("this cluster has no StorageClass %q: create it, or name one that it has in storageClassMapping", wanted)
-	}
-	return &classes[i], nil
 }

@@ -27,7 +27,7 @@ func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision
 	case CreateClaim:
 		err = c.Create(ctx, v.newClaim(goal, decision.ClaimName))
 	case CreateWaitingClaim:
-		err = c.Create(ctx, v.newWaitingClaim(goal))
+		err = v.Storage.Create(ctx, c)
 	case GrowClaim:
 		err = patch(ctx, c, v.Claim, func(claim *corev1.PersistentVolumeClaim) error {
 			claim.Spec.Resources.Requests[corev1.ResourceStorage] = *v.Wanted.Claim.Spec.Resources.Requests.Storage()
@@ -113,17 +113,6 @@ func (v *Volume) newClaim(goal Goal, name string) *corev1.PersistentVolumeClaim 
 	}
 	changeClaim(claim, TouchClaim, goal.Now)
 	return claim
-}
-
-func (v *Volume) newWaitingClaim(goal Goal) *corev1.PersistentVolumeClaim {
-	return &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: v.Namespace, Name: v.asideName(goal.Order.Lineage),
-			Labels:      map[string]string{LineageLabel: goal.Order.Lineage},
-			Annotations: map[string]string{waitsForAnnotation: v.Name},
-		},
-		Spec: BlankLike(v.Wanted.Claim, v.WaitingClass),
-	}
 }
 
 // BlankLike asks for a new volume that a mover can write, and that then fits the claim.

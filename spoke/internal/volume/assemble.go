@@ -14,6 +14,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/rewrite"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 )
 
@@ -43,9 +44,14 @@ type world struct {
 	attached       map[string]bool
 }
 
-// selects never holds for the agent's own claims.
+// selects holds only for claims whose data lasts.
 func selects(group *dr.VolumeReplicationGroup, claim *corev1.PersistentVolumeClaim) bool {
-	return !ours(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
+	return lasting(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
+}
+
+// lasting leaves out the agent's own claims, and those of ephemeral volumes, which each pod must get anew.
+func lasting(claim *corev1.PersistentVolumeClaim) bool {
+	return !ours(claim) && !rewrite.Ephemeral(claim.Name, claim.OwnerReferences)
 }
 
 func ours(claim *corev1.PersistentVolumeClaim) bool {
@@ -131,7 +137,7 @@ func (w *world) assemble() (Set, error) {
 	})
 	for i := range w.claims {
 		claim := &w.claims[i]
-		if claim.Status.Phase == corev1.ClaimBound && !ours(claim) && !w.anySelects(claim) {
+		if claim.Status.Phase == corev1.ClaimBound && lasting(claim) && !w.anySelects(claim) {
 			set.Unprotected = append(set.Unprotected, claim.Name)
 		}
 		if selects(w.group, claim) && claim.DeletionTimestamp == nil && w.pvs[claim.Spec.VolumeName] == nil {

@@ -1,22 +1,17 @@
 package volume
 
 import (
-	"slices"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 )
 
 const (
-	// StandsInForAnnotation on a StorageClass lists, with commas, the classes of other clusters that it replaces.
-	StandsInForAnnotation = "lifeboat.io/stands-in-for"
 	// storageIDLabel has one value on the StorageClasses of clusters that share a storage.
 	storageIDLabel         = "ramendr.openshift.io/storageid"
 	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
-	defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
 )
 
 // chooseClasses says with which classes the volume can be replicated here.
@@ -34,11 +29,9 @@ func (w *world) chooseClasses(v *Volume) {
 			v.StorageID = class.Labels[storageIDLabel]
 		}
 		v.Expandable = class != nil && class.AllowVolumeExpansion != nil && *class.AllowVolumeExpansion
-		if class == nil {
+		if !binding.Clones(class, pv) {
 			v.SnapshotClass = "" // Nothing would provision a clone.
 		}
-	} else if v.Wanted != nil {
-		v.WaitingClass = LocalClass(w.storageClasses, classOf(v.Wanted.Claim))
 	}
 }
 
@@ -53,29 +46,6 @@ func (w *world) replicationClass(pv *corev1.PersistentVolume) string {
 		}
 	}
 	return best
-}
-
-// LocalClass picks the class that stands in for another cluster's, else the one
-// of that name, else the default. It is empty if there is none of them.
-func LocalClass(classes []storagev1.StorageClass, remote string) string {
-	for _, fits := range []func(storagev1.StorageClass) bool{
-		func(class storagev1.StorageClass) bool {
-			return slices.Contains(strings.Fields(strings.ReplaceAll(class.Annotations[StandsInForAnnotation], ",", " ")), remote)
-		},
-		func(class storagev1.StorageClass) bool { return class.Name == remote },
-		func(class storagev1.StorageClass) bool { return class.Annotations[defaultClassAnnotation] == "true" },
-	} {
-		var names []string
-		for _, class := range classes {
-			if fits(class) {
-				names = append(names, class.Name)
-			}
-		}
-		if len(names) > 0 {
-			return slices.Min(names)
-		}
-	}
-	return ""
 }
 
 // FirstNode says where the first mover of an unbound waiting volume must run, so that
@@ -93,7 +63,7 @@ func (s Set) FirstNode(v *Volume) (node string, ready bool) {
 		if node := other.Claim.Annotations[selectedNodeAnnotation]; node != "" {
 			return node, true
 		}
-		if leader == nil && other.PV == nil {
+		if leader == nil && (other.PV == nil || other.unchecked()) {
 			leader = other
 		}
 	}

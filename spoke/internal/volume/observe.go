@@ -73,7 +73,11 @@ func (o Observer) Observe(ctx context.Context, group *dr.VolumeReplicationGroup,
 	if err := o.readPVs(ctx, &world); err != nil {
 		return Set{}, err
 	}
-	return world.assemble()
+	set, err := world.assemble()
+	if err == nil {
+		err = o.readStorage(ctx, set, group.Spec.Order.Lineage)
+	}
+	return set, err
 }
 
 func (o Observer) reader() client.Reader {

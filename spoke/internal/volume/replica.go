@@ -3,8 +3,6 @@ package volume
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
@@ -63,19 +61,14 @@ func (v *Volume) waitingClaim(goal Goal) Decision {
 		return v.bound(goal)
 	case v.terminating():
 		return v.wait(dr.ReasonRestoring, "its waiting PVC %s is being deleted", v.Claim.Name)
-	case v.Claim != nil:
-		return Decision{}
-	case v.WaitingClass == "":
-		return v.block(dr.ReasonUnsupportedPVC, "this cluster has neither StorageClass %q nor a default one: annotate one with %s=%[1]s",
-			classOf(v.Wanted.Claim), StandsInForAnnotation)
 	default:
-		return do(CreateWaitingClaim)
+		return v.provision()
 	}
 }
 
 // adopt marks a new waiting volume. One that binds on first use has no PV until a mover has run.
 func (v *Volume) adopt(goal Goal) Decision {
-	if v.PV == nil || v.Guarded() {
+	if v.PV == nil || v.Guarded() || v.unchecked() {
 		return Decision{}
 	}
 	return mark(Marks{
@@ -176,11 +169,4 @@ func (v *Volume) handOver(goal Goal) Decision {
 			Reinstate: v.mayBePruned(goal), Node: v.Wanted.Node,
 		})
 	}
-}
-
-func classOf(claim *corev1.PersistentVolumeClaim) string {
-	if claim.Spec.StorageClassName == nil {
-		return ""
-	}
-	return *claim.Spec.StorageClassName
 }

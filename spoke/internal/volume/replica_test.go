@@ -5,7 +5,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -137,23 +136,6 @@ func TestAVolumeOfTheMover(t *testing.T) {
 				t.Errorf("%s (-want +got):\n%s", decision.Message, diff)
 			}
 		})
-	}
-}
-
-func TestLocalClass(t *testing.T) {
-	class := func(name, key, value string) storagev1.StorageClass {
-		return storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{key: value}}}
-	}
-	classes := []storagev1.StorageClass{
-		class("gold", "", ""), class("ssd", "", ""), class("nvme", StandsInForAnnotation, "gp3, ssd"), class("plain", defaultClassAnnotation, "true"),
-	}
-	for remote, want := range map[string]string{"gold": "gold", "ssd": "nvme", "gp3": "nvme", "gp": "plain", "": "plain"} {
-		if got := LocalClass(classes, remote); got != want {
-			t.Errorf("class %q becomes %q, want %q", remote, got, want)
-		}
-	}
-	if got := LocalClass(classes[:3], "other"); got != "" {
-		t.Errorf("with no default, got %q", got)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 )
 
@@ -44,9 +45,12 @@ type Volume struct {
 	StorageID string
 	// SnapshotClass is the class that can snapshot it, if any.
 	SnapshotClass string
-	// WaitingClass is the StorageClass for a waiting volume that has yet to be made.
-	WaitingClass string
-	Expandable   bool
+	// Storage is where a waiting volume that has no PV yet is to come from, and NoStorage why there is no such place.
+	Storage    binding.Choice
+	NoStorage  error
+	Expandable bool
+	// AmbiguousNode means that the PV does not say which node's directory it is.
+	AmbiguousNode bool
 
 	// Use is that of Claim.
 	Use
@@ -134,7 +138,7 @@ func (v *Volume) Member(goal Goal) bool {
 // Recorded is the volume as a point holds it, but for the mover's data.
 func (v *Volume) Recorded() point.Volume {
 	if v.ByMover() {
-		return point.Volume{Method: dr.MethodMover, Claim: v.Marks.Claim, RunAs: v.Marks.RunAs, Node: v.Marks.Node}
+		return point.Volume{Method: dr.MethodMover, Claim: v.Marks.Claim, RunAs: v.Marks.RunAs, Node: v.Marks.Node, Origin: binding.OriginOf(v.Marks.Claim, v.PV)}
 	}
 	return point.Volume{Method: v.Marks.Method, Claim: v.Marks.Claim, PV: portablePV(v.PV, v.Marks.ReclaimPolicy), StorageID: v.StorageID}
 }

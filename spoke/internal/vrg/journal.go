@@ -108,8 +108,8 @@ func unready(v *volume.Volume) *lack {
 		return nil
 	case !v.Mountable():
 		return &lack{reason: dr.ReasonWaitingForPods, message: "PVC " + v.Name + ": no mover can mount it while it is being deleted"}
-	case volume.Unmovable(v.Claim, v.SnapshotClass) != "":
-		return &lack{reason: dr.ReasonUnsupportedPVC, message: "PVC " + v.Name + ": " + volume.Unmovable(v.Claim, v.SnapshotClass)}
+	case v.Unreadable() != "":
+		return &lack{reason: dr.ReasonUnsupportedPVC, message: "PVC " + v.Name + ": " + v.Unreadable()}
 	default:
 		return nil
 	}

@@ -11,16 +11,13 @@ import (
 	"path"
 	"slices"
 
-	storagev1 "k8s.io/api/storage/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
 
 var errObjects = errors.New("the application's objects can't be captured")
@@ -179,13 +176,12 @@ func (s *scope) restoreArchive(ctx context.Context, group *dr.VolumeReplicationG
 
 // blankClaims creates the PVCs that the application's pvcSelector leaves out. They have no data to bring.
 func (s *scope) blankClaims(ctx context.Context, claims []objects.Claim) (outcomes []objects.Outcome) {
-	var classes storagev1.StorageClassList
-	listErr := s.client.List(ctx, &classes, client.UnsafeDisableDeepCopy)
+	storage, listErr := binding.Read(ctx, s.client)
 	for _, claim := range claims {
 		outcome := objects.Outcome{Verdict: lifeboatv1.VerdictSkipped}
 		if claim.Existing == nil {
 			if class := claim.PVC.Spec.StorageClassName; class != nil && *class != "" {
-				*class = cmp.Or(volume.LocalClass(classes.Items, *class), *class)
+				*class, _ = storage.StandIn(*class)
 			}
 			outcome.Verdict = lifeboatv1.VerdictCreated
 			if err := cmp.Or(listErr, s.client.Create(ctx, claim.PVC)); err != nil {

@@ -97,16 +97,13 @@ func (s Stopper) finished(ctx context.Context, c Copy, namespace string) (found 
 	return found, err
 }
 
-// ownersAmong leaves out finished pods, whose ephemeral volumes are meant to go with them.
 func ownersAmong(doomed []objects.Item, finished []client.Object) sets.Set[types.UID] {
 	owners := sets.New[types.UID]()
 	for _, object := range doomed {
 		owners.Insert(object.UID)
 	}
 	for _, object := range finished {
-		if _, isPod := object.(*corev1.Pod); !isPod {
-			owners.Insert(object.GetUID())
-		}
+		owners.Insert(object.GetUID())
 	}
 	return owners
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/rewrite"
 )
 
 // dataKinds hold data that a point may not have.
@@ -47,6 +49,9 @@ func (s Stopper) disown(ctx context.Context, kind schema.GroupKind, fall cascade
 		return err
 	}
 	for _, holder := range holders.Items {
+		if kind == rewrite.Claim && rewrite.Ephemeral(holder.Name, holder.OwnerReferences) {
+			continue // Left behind, it would keep the next pod of that name from starting.
+		}
 		staying, err := fall.staying(ctx, holder.OwnerReferences)
 		if err == nil && len(staying) < len(holder.OwnerReferences) {
 			holder.SetGroupVersionKind(mapping.GroupVersionKind)

@@ -71,13 +71,16 @@ func OmitsItem(item archive.Item) bool {
 		return isAPIServer(item.Namespace, item.Labels[discoveryv1.LabelServiceName]) ||
 			strings.HasSuffix(item.Labels[discoveryv1.LabelManagedBy], "-controller.k8s.io")
 	case Claim, resourceClaim:
-		// Made from a pod's template, and gone with it. A new pod refuses one that it does not own.
-		return slices.ContainsFunc(item.Owners, func(owner metav1.OwnerReference) bool {
-			return owner.APIVersion == "v1" && owner.Kind == Pod.Kind && strings.HasPrefix(item.Name, owner.Name+"-")
-		})
+		return Ephemeral(item.Name, item.Owners)
 	default:
 		return false
 	}
+}
+
+// Ephemeral reports whether a claim was made from a pod's template, and goes with it. A new pod refuses one that it does not own.
+func Ephemeral(name string, owners []metav1.OwnerReference) bool {
+	owner := metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: owners})
+	return owner != nil && owner.APIVersion == "v1" && owner.Kind == Pod.Kind && strings.HasPrefix(name, owner.Name+"-")
 }
 
 func labelled(item archive.Item, key string) bool {

@@ -119,7 +119,7 @@ func TestOmissions(t *testing.T) {
 			{"AgentTask.lifeboat.io"}, {"VolumeReplicationGroup.ramendr.openshift.io"},
 			{"CustomResourceDefinition.apiextensions.k8s.io", `metadata: {name: agenttasks.lifeboat.io}`},
 			{"Secret", `metadata: {namespace: lifeboat-system}`},
-			{pvc, `metadata: {name: db-0-scratch, ownerReferences: [{apiVersion: v1, kind: Pod, name: db-0}]}`},
+			{pvc, `metadata: {name: db-0-scratch, ownerReferences: [{apiVersion: v1, kind: Pod, name: db-0, controller: true}]}`},
 			{"Pod", `metadata: {labels: {lifeboat.io/mover: a}}`}, {pvc, `metadata: {labels: {lifeboat.io/lineage: a}}`},
 			{"Pod", `status: {phase: Succeeded}`}, {"Pod", `metadata: {annotations: {kubernetes.io/config.mirror: a}}`},
 			{"Job.batch", `status: {conditions: [{type: Failed, status: "True"}]}`},
@@ -129,6 +129,7 @@ func TestOmissions(t *testing.T) {
 			{"Secret", `metadata: {name: a-token-x7k2p, annotations: {kubernetes.io/service-account.name: a}}`},
 		},
 		false: {
+			{pvc, `metadata: {name: db-0-data, ownerReferences: [{apiVersion: v1, kind: Pod, name: db-0}]}`},
 			{pvc, `metadata: {name: data-db-0, ownerReferences: [{apiVersion: v1, kind: Pod, name: db-0}]}`},
 			{"Node.example.com"}, {"Pod", `status: {phase: Running}`}, {"Job.batch", `status: {conditions: [{type: Suspended, status: "True"}]}`},
 			{"EndpointSlice.discovery.k8s.io"}, {"Endpoints", `subsets: [{addresses: [{ip: 10.0.0.1}]}]`},

@@ -59,6 +59,14 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - replicationcontrollers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - create

@@ -20,7 +20,7 @@ const ControllerQPS = 500
 var controllers = []string{
 	"clusterrole-aggregation", "cronjob", "daemonset", "deployment", "ephemeral-volume", "garbage-collector", "job",
 	"namespace", "persistentvolume-binder", "persistentvolume-protection", "persistentvolumeclaim-protection",
-	"replicaset", "resourcequota", "root-ca-certificate-publisher", "serviceaccount", "serviceaccount-token",
+	"replicaset", "replicationcontroller", "resourcequota", "root-ca-certificate-publisher", "serviceaccount", "serviceaccount-token",
 	"statefulset", "ttl-after-finished",
 }
 

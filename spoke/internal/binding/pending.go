@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,9 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 )
+
+// ErrNoStorage means that a workload's pods would get no volume.
+var ErrNoStorage = errors.New("this cluster has no storage for it")
 
 // BindsOnUse reports whether the PVC gets its volume only once a pod needs it. The class may be nil.
 func BindsOnUse(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) bool {

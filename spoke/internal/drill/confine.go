@@ -31,8 +31,9 @@ func admits(item objects.Item) bool {
 }
 
 // derived reports whether a built-in workload makes the object anew, from its own confined template.
+// A DeploymentConfig could start builds and hooks, so its ReplicationControllers run without it.
 func derived(item objects.Item) bool {
-	return objects.ControlledByWorkload(item) && (rewrite.Workload(item.GroupKind()) || item.Kind == "ControllerRevision")
+	return item.Kind != "ReplicationController" && objects.ControlledByWorkload(item) && (rewrite.Workload(item.GroupKind()) || item.Kind == "ControllerRevision")
 }
 
 // confine takes from an admitted object all that reaches outside its namespace. An error means that it can't do without.

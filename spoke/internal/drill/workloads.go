@@ -18,6 +18,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/readiness"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/workload"
@@ -67,7 +68,7 @@ func (r *run) restoreObjects(ctx context.Context) error {
 	for _, original := range r.group.Namespaces() {
 		mapping[original] = r.scratch.name(original)
 	}
-	options := objects.Options{Mutate: r.confineInside, Volumes: r.blankClaims, Skip: func(item objects.Item) bool {
+	options := objects.Options{Mutate: r.confineInside, Volumes: r.blankClaims, Storage: r.provisioners, Skip: func(item objects.Item) bool {
 		if !admits(item) && !derived(item) {
 			leftOut.Insert(item.GroupKind().String())
 		}
@@ -88,6 +89,12 @@ func (r *run) restoreObjects(ctx context.Context) error {
 		r.notProved("these kinds, which could act outside the scratch namespace and were left out: %s", strings.Join(sets.List(leftOut), ", "))
 	}
 	return nil
+}
+
+// provisioners leaves out hand-made volumes, which a drill would use up.
+func (r *run) provisioners(ctx context.Context) (binding.Storage, error) {
+	storage, err := binding.Read(ctx, r.Client)
+	return binding.Storage{Classes: storage.Classes}, err
 }
 
 // confineInside is the last guard before an object is created.

@@ -61,6 +61,14 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 	if r.leftToController(t, owners) {
 		return skipped("its controller makes it")
 	}
+	if driverless, err := r.driverless(ctx, t); err != nil {
+		return refused(err)
+	} else if driverless {
+		return skipped("this cluster does not have its provisioner, so another class stands in")
+	}
+	if err := r.placeEphemeral(t); err != nil {
+		return failed(err)
+	}
 	t.object.SetOwnerReferences(owners)
 	blank := r.missingClaim(ctx, t)
 	outcome := r.create(ctx, t, kind)
@@ -109,8 +117,8 @@ func (r *restore) create(ctx context.Context, t task, kind kube.Kind) result {
 		return refused(refusal)
 	case live.GetDeletionTimestamp() != nil:
 		return refused(errDeleting)
-	case kind.GroupKind() == rewrite.ServiceAccount && r.inNewNamespace(t):
-		// Kubernetes was quicker to make the default account.
+	case (kind.GroupKind() == rewrite.ServiceAccount || kind.GroupKind() == rewrite.RoleBinding) && r.inNewNamespace(t):
+		// The cluster was quicker to make the accounts and bindings that each namespace gets.
 		if outcome := r.patch(ctx, kind, live, rewrite.Patch(live, t.object)); outcome.err != nil {
 			return outcome
 		}

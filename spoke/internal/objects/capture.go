@@ -26,6 +26,8 @@ type capture struct {
 	progress func(int64)
 	claims   []*corev1.PersistentVolumeClaim
 	warnings warnings
+	// annotations are those of each namespace that has a pod of its own to carry.
+	annotations map[string]map[string]string
 }
 
 // Capture writes an archive to w. What it cannot read is in Gaps. After an error the archive is unusable.
@@ -34,7 +36,7 @@ func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) 
 	if err != nil {
 		return Captured{}, err
 	}
-	c := &capture{survey: s, out: archive.NewWriter(w), progress: selection.Progress}
+	c := &capture{survey: s, out: archive.NewWriter(w), progress: selection.Progress, annotations: map[string]map[string]string{}}
 	// The order is the one that archive.Header promises.
 	for _, step := range []func(context.Context) error{c.takeNamespaced, c.takeNamespaces, c.takeClusterScoped, c.takeNeeded, c.noteVolumes} {
 		if err := cmp.Or(step(ctx), context.Cause(ctx)); err != nil {
@@ -81,17 +83,37 @@ func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error 
 	return nil
 }
 
-func (c *capture) takeNamespaced(ctx context.Context) error { return c.namespaced(ctx, c.take) }
+var namespaceKind = kube.Kind{GroupVersionKind: rewrite.Namespace.WithVersion("v1"), Resource: "namespaces"}
+
+func (c *capture) takeNamespaced(ctx context.Context) error {
+	return c.namespaced(ctx, func(kind kube.Kind, object *unstructured.Unstructured) error {
+		if kind.GroupKind() == rewrite.Pod && !ControlledByWorkload(itemOf(kind, object)) {
+			rewrite.StripRanges(object, c.annotationsOf(ctx, object.GetNamespace()))
+		}
+		return c.take(kind, object)
+	})
+}
+
+func (c *capture) annotationsOf(ctx context.Context, name string) map[string]string {
+	if _, read := c.annotations[name]; !read {
+		c.annotations[name] = nil
+		if namespace, err := c.client.Get(ctx, namespaceKind, "", name); err == nil {
+			c.annotations[name] = namespace.GetAnnotations()
+		} else if !apierrors.IsNotFound(err) {
+			c.gap(rewrite.RefTo(rewrite.Namespace, name), err)
+		}
+	}
+	return c.annotations[name]
+}
 
 // takeNamespaces comes after their content, so that one that was deleted meanwhile does not pass for whole.
 func (c *capture) takeNamespaces(ctx context.Context) error {
-	kind := kube.Kind{GroupVersionKind: rewrite.Namespace.WithVersion("v1"), Resource: "namespaces"}
 	for _, name := range c.namespaces {
 		ref := rewrite.RefTo(rewrite.Namespace, name)
 		if name == rewrite.OwnNamespace && !c.wholeCluster {
 			c.warnings.add("namespace %s is Lifeboat's own, and is left out", name)
 		}
-		object, err := c.client.Get(ctx, kind, "", name)
+		object, err := c.client.Get(ctx, namespaceKind, "", name)
 		gone := apierrors.IsNotFound(err) || (err == nil && object.GetDeletionTimestamp() != nil)
 		switch {
 		case gone && c.wholeCluster:
@@ -101,7 +123,7 @@ func (c *capture) takeNamespaces(ctx context.Context) error {
 		case err != nil:
 			c.gap(ref, err)
 		default:
-			if err := c.take(kind, object); err != nil {
+			if err := c.take(namespaceKind, object); err != nil {
 				return err
 			}
 		}

@@ -116,7 +116,7 @@ func (r *restore) judgeClaim(ctx context.Context, t task, outcome Outcome) resul
 		return skipped(cmp.Or(outcome.Reason, "it exists"))
 	}
 	if t.header.Static {
-		r.ledger.warn("%s was bound to a volume that was made by hand, which is never restored: it gets a new one with the backup's data", t.target)
+		r.ledger.warn("%s was bound to a volume that was made by hand, which is never restored: it gets another with the backup's data", t.target)
 	}
 	return result{verdict: outcome.Verdict, note: outcome.Reason, unlinked: len(t.header.Owners) > 0}
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/archive"
 )
 
@@ -55,7 +56,7 @@ type Captured struct {
 // Opener yields an archive from its start. It may be called several times.
 type Opener func(context.Context) (io.ReadCloser, error)
 
-// Options say what Restore restores, and how. Its functions are never called concurrently.
+// Options say what Restore restores, and how. Its functions are not called concurrently, but for Storage.
 type Options struct {
 	v1alpha1.RestoreOptions
 
@@ -74,6 +75,9 @@ type Options struct {
 	// dry run. Unless every claim is Created or Skipped, nothing that could start a
 	// pod is restored. Without Volumes, a claim that does not exist fails.
 	Volumes func(context.Context, []Claim) []Outcome
+	// Storage, if set, says what the cluster has. Ephemeral volumes then get a class that works here,
+	// and a class that is only a dependency is left out if it would not.
+	Storage func(context.Context) (binding.Storage, error)
 	// Progress, if set, is called at each step and after each object. It must not block.
 	Progress func(Progress)
 	// Patience is how long refused objects are tried again while none succeeds. The default is 15 s.

@@ -150,7 +150,7 @@ func kindOf(owner metav1.OwnerReference) schema.GroupKind {
 	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
 }
 
-// ControlledByWorkload reports whether the object's controller is one of Kubernetes' own workloads.
+// ControlledByWorkload reports whether the object's controller is one of Kubernetes' or OpenShift's own workloads.
 func ControlledByWorkload(item Item) bool {
 	controller := controllerOf(item)
 	return controller != nil && rewrite.Workload(kindOf(*controller))

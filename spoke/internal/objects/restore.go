@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/kube"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/rewrite"
@@ -34,6 +35,8 @@ type restore struct {
 	catalog *kube.Catalog
 	// ownerUIDs has the UID of each live owner that was looked up, by its Ref.
 	ownerUIDs sync.Map
+	// storage is read once, so that a Deployment and its ReplicaSets get the same classes.
+	storage func() (binding.Storage, error)
 	// hold says why nothing that could start a pod is restored.
 	hold string
 }
@@ -46,6 +49,7 @@ func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Res
 		client: e.client, options: options, source: &source{open: open},
 		mapping: rewrite.Mapping{Namespaces: options.NamespaceMapping, StorageClasses: options.StorageClassMapping},
 	}
+	r.storage = sync.OnceValues(func() (binding.Storage, error) { return options.Storage(ctx) })
 	var err error
 	if r.plan, err = newPlan(ctx, r.source, options, r.mapping); err != nil {
 		return Restored{}, err

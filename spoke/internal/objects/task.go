@@ -33,6 +33,7 @@ func (r *restore) prepare(index int, header archive.Header, body []byte) task {
 		return t
 	}
 	t.identify(header.Ref)
+	rewrite.StripOpenShift(t.object) // An older release has left this in its archives.
 	r.mapping.Apply(t.object)
 	if t.dependency {
 		rewrite.Demote(t.object)

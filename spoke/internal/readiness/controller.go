@@ -39,7 +39,7 @@ func Setup(mgr manager.Manager) error {
 	echoes := control.NewEchoes(mgr.GetClient(), &dr.VolumeReplicationGroup{})
 	r := reporter{echoes, &control.Deferrals{}}
 	b := builder.ControllerManagedBy(mgr).Named("readiness").WithOptions(control.Options()).For(&dr.VolumeReplicationGroup{})
-	for _, kind := range []client.Object{&corev1.Pod{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}} {
+	for _, kind := range []client.Object{&corev1.Pod{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}, &corev1.ReplicationController{}} {
 		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.groupsOf))
 	}
 	return b.Complete(echoes.Await(r))

@@ -4,6 +4,7 @@ package readiness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -16,13 +17,16 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/rewrite"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;daemonsets,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=replicationcontrollers,verbs=get;list;watch
 
 // Application is what must be ready.
 type Application struct {
@@ -37,7 +41,10 @@ type Scene struct {
 	Deployments  []appsv1.Deployment
 	StatefulSets []appsv1.StatefulSet
 	DaemonSets   []appsv1.DaemonSet
-	Pods         []corev1.Pod
+	// Controllers run the pods of OpenShift's DeploymentConfigs.
+	Controllers []corev1.ReplicationController
+	Pods        []corev1.Pod
+	Claims      []corev1.PersistentVolumeClaim
 }
 
 // Observe reads the scene.
@@ -47,13 +54,16 @@ func (a Application) Observe(ctx context.Context, reader client.Reader) (s Scene
 			deployments appsv1.DeploymentList
 			stateful    appsv1.StatefulSetList
 			daemons     appsv1.DaemonSetList
+			controllers corev1.ReplicationControllerList
 			pods        corev1.PodList
+			claims      corev1.PersistentVolumeClaimList
 		)
-		for _, list := range []client.ObjectList{&deployments, &stateful, &daemons, &pods} {
+		for _, list := range []client.ObjectList{&deployments, &stateful, &daemons, &controllers, &pods, &claims} {
 			failures = errors.Join(failures, reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy))
 		}
 		s.Deployments, s.StatefulSets = append(s.Deployments, deployments.Items...), append(s.StatefulSets, stateful.Items...)
 		s.DaemonSets, s.Pods = append(s.DaemonSets, daemons.Items...), append(s.Pods, pods.Items...)
+		s.Controllers, s.Claims = append(s.Controllers, controllers.Items...), append(s.Claims, claims.Items...)
 	}
 	return s, failures
 }
@@ -82,6 +92,10 @@ func (a Application) Waiting(s Scene) string {
 	for _, w := range s.DaemonSets {
 		judge("DaemonSet", &w, w.Status.ObservedGeneration, w.Status.DesiredNumberScheduled, w.Status.NumberReady)
 	}
+	for _, w := range s.Controllers {
+		judge("ReplicationController", &w, w.Status.ObservedGeneration, ptr.Deref(w.Spec.Replicas, 1), w.Status.ReadyReplicas)
+	}
+	var unbound []string
 	started := workloads > 0 && wanted == 0
 	for i := range s.Pods {
 		pod := &s.Pods[i]
@@ -93,9 +107,12 @@ func (a Application) Waiting(s Scene) string {
 		}
 		if started = started || mounts || a.Claims.Len() == 0; !podexec.Ready(pod) {
 			unready = append(unready, "Pod "+pod.Namespace+"/"+pod.Name)
+			unbound = append(unbound, s.unbound(pod)...)
 		}
 	}
 	switch {
+	case len(unbound) > 0:
+		return slices.Min(unready) + " to be ready (" + slices.Min(unbound) + ")"
 	case len(unready) > 0:
 		return slices.Min(unready) + " to be ready"
 	case started:
@@ -106,9 +123,20 @@ func (a Application) Waiting(s Scene) string {
 	return "the application's first pod"
 }
 
+// unbound describes the pod's PVCs that have no volume.
+func (s Scene) unbound(pod *corev1.Pod) (found []string) {
+	for i := range s.Claims {
+		claim := &s.Claims[i]
+		if claim.Namespace == pod.Namespace && claim.Status.Phase != corev1.ClaimBound && slices.Contains(volume.ClaimsOf(pod), claim.Name) {
+			found = append(found, fmt.Sprintf("PVC %s has no volume of StorageClass %q", claim.Name, binding.Class(claim)))
+		}
+	}
+	return found
+}
+
 // serves leaves out pods that have ended or are meant to.
 func serves(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return pod.DeletionTimestamp == nil && pod.Labels[mover.OwnerLabel] == "" && (owner == nil || owner.Kind != "Job") &&
-		pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+		!rewrite.Transient(pod.Labels, pod.OwnerReferences) && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }

@@ -30,6 +30,16 @@ func TestWhenAnApplicationIsReady(t *testing.T) {
 		"it is still stopped": {func(s *Scene) {
 			s.Pods, s.StatefulSets[0].Spec.Replicas, s.StatefulSets[0].Annotations = nil, new(int32(0)), map[string]string{"stopped.lifeboat.io/was": "1"}
 		}, "StatefulSet shop/db to be ready"},
+		"a volume is missing": {func(s *Scene) {
+			s.Pods[0].Status.Conditions = nil
+			s.Claims = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"}, Spec: corev1.PersistentVolumeClaimSpec{StorageClassName: new("racks")}}}
+		}, `Pod shop/db to be ready (PVC data has no volume of StorageClass "racks")`},
+		"a DeploymentConfig's replica is to come": {func(s *Scene) {
+			s.Controllers = []corev1.ReplicationController{{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-1"}}}
+		}, "ReplicationController shop/web-1 to be ready"},
+		"a rollout's pod is not ready": {func(s *Scene) {
+			s.Pods = append(s.Pods, corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"openshift.io/deployer-pod-for.name": "web-2"}}})
+		}, ""},
 		"another pod has ended": {func(s *Scene) {
 			s.Pods = append(s.Pods, corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodFailed}})
 		}, ""},

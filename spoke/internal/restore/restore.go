@@ -13,6 +13,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/database"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
@@ -92,6 +93,7 @@ func (r Restore) restoreObjects(ctx context.Context, record *archive.Record) (*l
 	options := objects.Options{RestoreOptions: r.Order.RestoreOptions, Tenant: r.Order.Tenant, Volumes: filler.fillAll, Progress: func(p objects.Progress) {
 		r.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Step, run.Progress.Objects = p.Step, p.Done })
 	}}
+	options.Storage = func(ctx context.Context) (binding.Storage, error) { return binding.Read(ctx, r.Live) }
 	if r.Order.DryRun {
 		options.Mutate = filler.foresee(ctx)
 	}

@@ -35,8 +35,7 @@ func (f *filler) choose(ctx context.Context, claim, temporary *corev1.Persistent
 		f.storage.left = &read
 	}
 	wanted := binding.Class(claim)
-	mapped := slices.Contains(slices.Collect(maps.Values(f.Order.StorageClassMapping)), wanted)
-	choice, err := f.storage.left.Choose(binding.Request{Blank: temporary, For: claim.Name, Origin: origin, Exact: mapped})
+	choice, err := f.storage.left.Choose(binding.Request{Blank: temporary, For: claim.Name, Origin: origin, Exact: f.mapsTo(wanted)})
 	if err != nil {
 		return choice, nil, fmt.Errorf("%w, or name another class in storageClassMapping", err)
 	}
@@ -46,6 +45,22 @@ func (f *filler) choose(ctx context.Context, claim, temporary *corev1.Persistent
 		f.Tracker.Warn(fmt.Sprintf("PVC %s gets StorageClass %s in place of %s", client.ObjectKeyFromObject(claim), cmp.Or(class, "none"), cmp.Or(wanted, "none")))
 	}
 	return choice, cmp.Or(f.storage.left.Class(class), &storagev1.StorageClass{}), nil
+}
+
+// createBlank makes a PVC that had no volume. It stays pending, as it was, if no class can give it one.
+func (f *filler) createBlank(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	storage, err := binding.Read(ctx, f.Live)
+	if err != nil {
+		return err
+	}
+	if class := claim.Spec.StorageClassName; class != nil && !f.mapsTo(*class) {
+		*class, _ = storage.StandIn(*class)
+	}
+	return f.Client.Create(ctx, claim)
+}
+
+func (f *filler) mapsTo(class string) bool {
+	return slices.Contains(slices.Collect(maps.Values(f.Order.StorageClassMapping)), class)
 }
 
 // giveBack frees a hand-made volume that was found to hold files. It would otherwise stay Released.

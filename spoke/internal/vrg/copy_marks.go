@@ -14,6 +14,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/rewrite"
 )
 
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch;create;patch
@@ -110,7 +111,7 @@ func (m *copyMarks) set(ctx context.Context, c client.Client, state copyState) e
 func (m *copyMarks) portable() (all []metav1.ObjectMeta) {
 	for _, namespace := range m.namespaces {
 		annotations := maps.Clone(namespace.Annotations)
-		maps.DeleteFunc(annotations, func(key, _ string) bool { return strings.HasPrefix(key, copyPrefix) })
+		maps.DeleteFunc(annotations, func(key, _ string) bool { return strings.HasPrefix(key, copyPrefix) || rewrite.OfCluster(key) })
 		all = append(all, metav1.ObjectMeta{Name: namespace.Name, Labels: namespace.Labels, Annotations: annotations})
 	}
 	return all
@@ -123,6 +124,8 @@ func (m *copyMarks) provide(ctx context.Context, c client.Client, recorded []met
 			continue
 		}
 		namespace := &corev1.Namespace{ObjectMeta: *meta.DeepCopy()}
+		// An older release has recorded these.
+		maps.DeleteFunc(namespace.Annotations, func(key, _ string) bool { return rewrite.OfCluster(key) })
 		if err := c.Create(ctx, namespace); err != nil {
 			return fmt.Errorf("creating namespace %s: %w", meta.Name, err)
 		}

@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/rewrite"
 )
 
 const (
@@ -36,6 +40,8 @@ var (
 		{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}, replicas, "0"},
 		{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"}, replicas, "0"},
 		{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "DaemonSet"}, []string{"spec", "template", "spec", "nodeSelector", domain + "node"}, `"none"`},
+		// A paused one does not scale its ReplicationControllers, so those are stopped too.
+		{rewrite.DeploymentConfig.WithVersion("v1"), replicas, "0"},
 		{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "ReplicaSet"}, replicas, "0"},
 		{schema.GroupVersionKind{Version: "v1", Kind: "ReplicationController"}, replicas, "0"},
 		{schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: "CronJob"}, suspend, "true"},
@@ -64,7 +70,10 @@ func (s Stopper) workloads(ctx context.Context, namespace string) (all []workloa
 	for _, k := range kinds {
 		var list unstructured.UnstructuredList
 		list.SetGroupVersionKind(k.GroupVersion().WithKind(k.Kind + "List"))
-		if err := s.Live.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+		err := s.Live.List(ctx, &list, client.InNamespace(namespace))
+		if k.GroupKind() == rewrite.DeploymentConfig && (meta.IsNoMatchError(err) || apierrors.IsNotFound(err)) {
+			continue // Only OpenShift has the kind.
+		} else if err != nil {
 			return nil, fmt.Errorf("listing each %s in namespace %s: %w", k.Kind, namespace, err)
 		}
 		for i := range list.Items {

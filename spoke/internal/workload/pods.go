@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/rewrite"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
 )
 
@@ -22,6 +23,8 @@ func (s Stopper) end(ctx context.Context, c Copy, p pod) error {
 	switch {
 	case p.DeletionTimestamp != nil:
 		return nil
+	case rewrite.Transient(p.Labels, p.OwnerReferences):
+		// Its build or rollout ends with it, so it is not kept.
 	case owner == nil:
 		if err := s.stash(ctx, c, p.Pod); err != nil {
 			return fmt.Errorf("keeping pod %s/%s before it is stopped: %w", p.Namespace, p.Name, err)

@@ -13,10 +13,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/rewrite"
 )
 
 const (
@@ -36,6 +40,16 @@ func (s Stopper) stash(ctx context.Context, c Copy, p *corev1.Pod) error {
 	}
 	bare := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: p.Name, Labels: p.Labels, Annotations: p.Annotations}, Spec: p.Spec}
 	bare.Spec.NodeName, bare.Spec.Priority, bare.Spec.EphemeralContainers = "", nil, nil
+	var namespace corev1.Namespace
+	if err := s.Live.Get(ctx, client.ObjectKey{Name: p.Namespace}, &namespace); err != nil {
+		return err
+	}
+	if err := editPod(&bare, func(pod *unstructured.Unstructured) {
+		rewrite.StripRanges(pod, namespace.Annotations)
+		rewrite.StripOpenShift(pod)
+	}); err != nil {
+		return err
+	}
 	encoded, err := json.Marshal(bare)
 	if err != nil {
 		return err
@@ -45,6 +59,31 @@ func (s Stopper) stash(ctx context.Context, c Copy, p *corev1.Pod) error {
 	}}
 	metav1.SetMetaDataLabel(&secret.ObjectMeta, StashLabel, c.ID)
 	return client.IgnoreAlreadyExists(s.Client.Create(ctx, secret))
+}
+
+// editPod applies rules that are written for captured objects.
+func editPod(pod *corev1.Pod, edit func(*unstructured.Unstructured)) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(pod)
+	if err != nil {
+		return err
+	}
+	object := &unstructured.Unstructured{Object: content}
+	object.SetGroupVersionKind(rewrite.Pod.WithVersion("v1"))
+	edit(object)
+	*pod = corev1.Pod{}
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, pod)
+}
+
+// placeEphemeral keeps a class for which nothing stands in: a withdrawn relocation must start the pod as it was.
+func (s Stopper) placeEphemeral(ctx context.Context, bare *corev1.Pod) error {
+	if !slices.ContainsFunc(bare.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil }) {
+		return nil
+	}
+	storage, err := binding.Read(ctx, s.Live)
+	if err != nil {
+		return err
+	}
+	return editPod(bare, func(pod *unstructured.Unstructured) { _ = rewrite.PlaceEphemeral(pod, storage) })
 }
 
 // seal keeps whoever may write Secrets from having the agent create a pod of their choice.
@@ -79,6 +118,9 @@ func (s Stopper) unstash(ctx context.Context, c Copy, namespace string) error {
 
 func (s Stopper) revive(ctx context.Context, c Copy, stash *corev1.Secret) error {
 	bare, err := c.Unseal(stash.Namespace, stash.Data)
+	if err == nil {
+		err = s.placeEphemeral(ctx, bare)
+	}
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ var (
 	Secret             = schema.GroupKind{Kind: "Secret"}
 	Pod                = schema.GroupKind{Kind: "Pod"}
 	ReplicaSet         = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
+	RoleBinding        = schema.GroupKind{Group: rbacGroup, Kind: "RoleBinding"}
 	ClusterRoleBinding = schema.GroupKind{Group: rbacGroup, Kind: "ClusterRoleBinding"}
 	StorageClass       = schema.GroupKind{Group: "storage.k8s.io", Kind: "StorageClass"}
 	CRD                = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
@@ -37,7 +38,6 @@ var (
 	job                   = schema.GroupKind{Group: "batch", Kind: "Job"}
 	cronJob               = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	role                  = schema.GroupKind{Group: rbacGroup, Kind: "Role"}
-	roleBinding           = schema.GroupKind{Group: rbacGroup, Kind: "RoleBinding"}
 	clusterRole           = schema.GroupKind{Group: rbacGroup, Kind: "ClusterRole"}
 	priorityClass         = schema.GroupKind{Group: "scheduling.k8s.io", Kind: "PriorityClass"}
 	runtimeClass          = schema.GroupKind{Group: "node.k8s.io", Kind: "RuntimeClass"}
@@ -53,13 +53,14 @@ var podSpecs = map[schema.GroupKind]string{
 	replicationController: "spec.template.spec",
 	ReplicaSet:            "spec.template.spec",
 	deployment:            "spec.template.spec",
+	DeploymentConfig:      "spec.template.spec",
 	statefulSet:           "spec.template.spec",
 	daemonSet:             "spec.template.spec",
 	job:                   "spec.template.spec",
 	cronJob:               "spec.jobTemplate.spec.template.spec",
 }
 
-// Workload reports whether the kind is Kubernetes' own and runs pods.
+// Workload reports whether the kind is Kubernetes' or OpenShift's own and runs pods.
 func Workload(kind schema.GroupKind) bool { return podSpecs[kind] != "" }
 
 // Custom reports whether an API group is not Kubernetes' own.
@@ -100,9 +101,9 @@ var stages = map[schema.GroupKind]Stage{
 	StorageClass: Classes, attributesClass: Classes, priorityClass: Classes, runtimeClass: Classes, ingressClass: Classes,
 	Claim:          Claims,
 	ServiceAccount: Accounts, role: Accounts, clusterRole: Accounts,
-	roleBinding: Bindings, ClusterRoleBinding: Bindings,
+	RoleBinding: Bindings, ClusterRoleBinding: Bindings,
 	Secret: Configuration, configMap: Configuration,
-	ReplicaSet: Revisions, controllerRevision: Revisions,
+	ReplicaSet: Revisions, replicationController: Revisions, controllerRevision: Revisions,
 	APIService: Admission,
 }
 

@@ -33,7 +33,7 @@ func (m Mapping) Apply(object *unstructured.Unstructured) {
 	top := object.Object
 	var references []fields
 	switch kind := object.GroupVersionKind().GroupKind(); {
-	case kind == roleBinding, kind == ClusterRoleBinding:
+	case kind == RoleBinding, kind == ClusterRoleBinding:
 		for _, subject := range all(top, "subjects") {
 			m.subject(subject)
 		}

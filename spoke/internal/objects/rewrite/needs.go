@@ -36,7 +36,7 @@ func Needs(object *unstructured.Unstructured, resource string) []archive.Ref {
 	switch {
 	case Custom(kind.Group):
 		need(CRD, resource+"."+kind.Group)
-	case kind == roleBinding, kind == ClusterRoleBinding:
+	case kind == RoleBinding, kind == ClusterRoleBinding:
 		if ref := at(object.Object, "roleRef"); text(ref, "kind") == clusterRole.Kind {
 			need(clusterRole, text(ref, "name"))
 		}

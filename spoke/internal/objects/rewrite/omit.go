@@ -22,7 +22,7 @@ var omittedGroups = []string{
 	"events.k8s.io", "coordination.k8s.io", "internal.apiserver.k8s.io",
 	"metrics.k8s.io", "custom.metrics.k8s.io", "external.metrics.k8s.io",
 	// These show objects of other groups a second time.
-	"extensions", "authorization.openshift.io", "project.openshift.io",
+	"extensions", "authorization.openshift.io", "project.openshift.io", "packages.operators.coreos.com",
 }
 
 var omittedKinds = []string{
@@ -41,12 +41,12 @@ var omittedKinds = []string{
 
 // OmitsKind reports whether no object of a kind is ever captured or restored. With no kind, it speaks of the whole group.
 func OmitsKind(kind schema.GroupKind) bool {
-	return slices.Contains(omittedGroups, kind.Group) || slices.Contains(omittedKinds, kind.String())
+	return slices.Contains(omittedGroups, kind.Group) || slices.Contains(omittedKinds, kind.String()) || slices.Contains(omittedOpenShiftKinds, kind.String())
 }
 
 // OmitsItem reports whether an object's kind, name or labels show that it is never captured or restored.
 func OmitsItem(item archive.Item) bool {
-	if OmitsKind(item.GroupKind()) || item.Namespace == OwnNamespace ||
+	if OmitsKind(item.GroupKind()) || item.Namespace == OwnNamespace || openShiftOmitsItem(item) ||
 		labelled(item, "lifeboat.io/mover") || labelled(item, "lifeboat.io/lineage") {
 		return true
 	}
@@ -94,6 +94,9 @@ func isAPIServer(namespace, name string) bool {
 
 // OmitsContent reports whether the rest of a live object shows that it is never captured.
 func OmitsContent(object *unstructured.Unstructured) bool {
+	if openShiftGenerated(object) {
+		return true
+	}
 	annotations := at(object.Object, "metadata.annotations")
 	switch object.GroupVersionKind().GroupKind() {
 	case Pod:
@@ -115,9 +118,12 @@ func OmitsContent(object *unstructured.Unstructured) bool {
 }
 
 // generatedSuffix ends in five characters of the alphabet that generateName uses.
-var generatedSuffix = regexp.MustCompile(`^-(token|dockercfg)-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+var generatedSuffix = regexp.MustCompile(`-(token|dockercfg)-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
 
 func generatedFor(account, secret string) bool {
-	suffix, found := strings.CutPrefix(secret, account)
-	return account != "" && found && generatedSuffix.MatchString(suffix)
+	// OpenShift cuts a long account's name, and adds a hash of it.
+	const cut, hash = 38, len("-01234567")
+	base := generatedSuffix.ReplaceAllString(secret, "")
+	shortened := len(account) > cut+hash && len(base) >= cut+hash && strings.HasPrefix(base, account[:cut])
+	return account != "" && base != secret && (base == account || shortened)
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	binding = "ClusterRoleBinding.rbac.authorization.k8s.io"
-	pvc     = "PersistentVolumeClaim"
+	clusterBinding = "ClusterRoleBinding.rbac.authorization.k8s.io"
+	pvc            = "PersistentVolumeClaim"
 )
 
 func parse(t *testing.T, text string) map[string]any {
@@ -84,7 +84,7 @@ func TestStrip(t *testing.T) {
 
 func TestMapping(t *testing.T) {
 	edits{
-		"subjects": {binding, `subjects: [{kind: ServiceAccount, namespace: a}, {kind: ServiceAccount, namespace: z}, {kind: User, name: a},
+		"subjects": {clusterBinding, `subjects: [{kind: ServiceAccount, namespace: a}, {kind: ServiceAccount, namespace: z}, {kind: User, name: a},
 			{kind: User, name: "system:serviceaccount:a:web"}, {kind: Group, name: "system:serviceaccounts:a"}]`,
 			`subjects: [{kind: ServiceAccount, namespace: b}, {kind: ServiceAccount, namespace: z}, {kind: User, name: a},
 			{kind: User, name: "system:serviceaccount:b:web"}, {kind: Group, name: "system:serviceaccounts:b"}]`},
@@ -147,7 +147,7 @@ func TestOmissions(t *testing.T) {
 func TestNeeds(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Widget.example.com", ``, "[CustomResourceDefinition.apiextensions.k8s.io things.example.com]"},
-		{binding, `roleRef: {kind: ClusterRole, name: a}`, "[ClusterRole.rbac.authorization.k8s.io a]"},
+		{clusterBinding, `roleRef: {kind: ClusterRole, name: a}`, "[ClusterRole.rbac.authorization.k8s.io a]"},
 		{"RoleBinding.rbac.authorization.k8s.io", `roleRef: {kind: Role, name: a}`, "[]"},
 		{"CronJob.batch", `spec: {jobTemplate: {spec: {template: {spec: {priorityClassName: a}}}}}`, "[PriorityClass.scheduling.k8s.io a]"},
 		{"StatefulSet.apps", `spec: {volumeClaimTemplates: [{spec: {storageClassName: a}}, {spec: {storageClassName: a}}]}`, "[StorageClass.storage.k8s.io a]"},
@@ -162,8 +162,8 @@ func TestPatch(t *testing.T) {
 		{"Service", `metadata: {uid: u, finalizers: [a]}, spec: {clusterIP: 10.0.0.1}`, `metadata: {}, spec: {}`, ``},
 		{"ConfigMap", `data: {a: "1", b: "2", c: "3"}`, `data: {a: "1", b: x}`, `data: {b: x, c: null}`},
 		{"ConfigMap", `metadata: {annotations: {lifeboat.io/a: b, c: d}}`, `metadata: {}`, `metadata: {annotations: {c: null}}`},
-		{binding, `subjects: [{name: a}]`, `subjects: [{name: b}]`, `subjects: [{name: a}, {name: b}]`},
-		{binding, `subjects: [{name: a}, {name: b}]`, `subjects: [{name: b}]`, ``},
+		{clusterBinding, `subjects: [{name: a}]`, `subjects: [{name: b}]`, `subjects: [{name: a}, {name: b}]`},
+		{clusterBinding, `subjects: [{name: a}, {name: b}]`, `subjects: [{name: b}]`, ``},
 	} {
 		NewWithT(t).Expect(rewrite.Patch(object(t, c[0], c[1]), object(t, c[0], c[2]))).To(Equal(parse(t, c[3])), "%v", c)
 	}

@@ -12,6 +12,7 @@ import (
 // Strip removes what belongs to one cluster or one moment, owner references included.
 func Strip(object *unstructured.Unstructured) {
 	top := object.Object
+	StripOpenShift(object)
 	switch object.GroupVersionKind().GroupKind() {
 	case Namespace:
 		delete(top, "spec")

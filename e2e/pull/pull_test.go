@@ -41,6 +41,7 @@ func TestPullLink(t *testing.T) {
 	}
 	run("credentials", neitherSideHoldsMoreThanItNeeds)
 	run("views", onlyOurViewsOfOurKindsAreServed)
+	run("add-on", theAddOnOwnsItsPlacement)
 	run("deleted-order", aDeletedOrderComesBack)
 	run("round-trip", anApplicationGoesAndReturns)
 }

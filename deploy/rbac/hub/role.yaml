@@ -31,6 +31,14 @@ rules:
   - create
   - patch
 - apiGroups:
+  - addon.open-cluster-management.io
+  resourceNames:
+  - lifeboat
+  resources:
+  - clustermanagementaddons
+  verbs:
+  - get
+- apiGroups:
   - apps.open-cluster-management.io
   resources:
   - placementrules
@@ -102,6 +110,14 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - cluster.open-cluster-management.io
+  resourceNames:
+  - lifeboat-addon
+  resources:
+  - placements
+  verbs:
+  - delete
 - apiGroups:
   - lifeboat.io
   resources:

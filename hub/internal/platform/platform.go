@@ -29,6 +29,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/provider"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/scheduler"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/teardown"
 	"github.com/lifeboat-dr/lifeboat/pkg/daemon"
 )
 
@@ -61,5 +62,6 @@ func NewManager(ctx context.Context, settings daemon.Settings, keeping Keeping) 
 		drcluster.Setup(ctx, local),
 		drpolicy.Setup(local),
 		fleetmetrics.Setup(local),
+		teardown.SetupAddOn(local),
 	)
 }

@@ -47,7 +47,7 @@ func (l *Lab) registerFleet(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if l.pulls() {
+		if l.Pulls() {
 			kubeconfig = nil
 		}
 		members = append(members, member{Name: name, Region: s3server.Region, Bucket: Bucket, Address: addresses[name], Kubeconfig: kubeconfig, Store: s.Store})

@@ -66,7 +66,7 @@ func (l *Lab) lifeboat(s *site) process.Process {
 	if s.ProfilePort != 0 {
 		args = append(args, "--pprof-bind-address="+s.ProfilePort.Addr())
 	}
-	if s.Name != Hub && l.pulls() {
+	if s.Name != Hub && l.Pulls() {
 		args = append(args, "--hub-kubeconfig="+s.addOnKubeconfig(), "--cluster-name="+s.Name)
 	}
 	return l.onClock(s, process.Process{
@@ -95,7 +95,7 @@ func (l *Lab) restarted(s *site) []process.Process {
 	if s.Name == Hub {
 		return []process.Process{l.lifeboat(s)}
 	}
-	if l.pulls() {
+	if l.Pulls() {
 		return []process.Process{l.lifeboat(s), l.standIns(s), l.klusterlet(s)}
 	}
 	return []process.Process{l.lifeboat(s), l.standIns(s)}

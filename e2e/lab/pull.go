@@ -38,7 +38,7 @@ func (s *site) klusterletKubeconfigs() (hub, own string) {
 
 // enroll gives the sites the credentials that OCM would, once all clusters are installed.
 func (l *Lab) enroll(ctx context.Context) error {
-	if !l.pulls() {
+	if !l.Pulls() {
 		return nil
 	}
 	if err := l.Cluster(Hub).Apply(ctx, l.state.Root.Deploy("rbac", "addon", "role.yaml")); err != nil {
@@ -89,7 +89,7 @@ func (l *Lab) admit(ctx context.Context, s *site) error {
 
 // markAvailable stands in for OCM's registration, which takes minutes to change its mind. The lab never does.
 func (l *Lab) markAvailable(ctx context.Context) error {
-	if !l.pulls() {
+	if !l.Pulls() {
 		return nil
 	}
 	scheme := runtime.NewScheme()

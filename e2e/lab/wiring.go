@@ -54,4 +54,5 @@ func (w Wiring) complete() (Wiring, error) {
 	return Wiring{Link: Pull, WorkAgent: path}, nil
 }
 
-func (l *Lab) pulls() bool { return l.state.Wiring.Link == Pull }
+// Pulls reports whether the sites are on the pull link.
+func (l *Lab) Pulls() bool { return l.state.Wiring.Link == Pull }

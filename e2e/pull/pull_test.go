@@ -44,6 +44,7 @@ func TestPullLink(t *testing.T) {
 	run("add-on", theAddOnOwnsItsPlacement)
 	run("deleted-order", aDeletedOrderComesBack)
 	run("round-trip", anApplicationGoesAndReturns)
+	run("dead-klusterlet", aDeadKlusterletIsNoticed)
 }
 
 func anApplicationGoesAndReturns(x *trial) {

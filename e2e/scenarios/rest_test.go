@@ -19,6 +19,7 @@ import (
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/pkg/control"
 )
 
 // With a long interval no sync is due, so only heartbeats may write. A refused object must not spin either.
@@ -50,7 +51,9 @@ func (s *scene) versions() map[string]string {
 			s.must(s.Client(cluster).List(s.ctx, list))
 			s.must(meta.EachListItem(list, func(item runtime.Object) error {
 				object, _ := item.(client.Object)
-				if view, ok := item.(*viewv1.ManagedClusterView); !ok || s.owns(view.ObjectMeta) {
+				_, isWork := item.(*workv1.ManifestWork)
+				probed := isWork && object.GetName() == control.AgentParcel && s.Lab.Pulls()
+				if view, ok := item.(*viewv1.ManagedClusterView); !probed && (!ok || s.owns(view.ObjectMeta)) {
 					versions[fmt.Sprintf("%s %T %s", cluster, object, client.ObjectKeyFromObject(object))] = object.GetResourceVersion()
 				}
 				return nil

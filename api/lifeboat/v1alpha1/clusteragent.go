@@ -11,6 +11,10 @@ const (
 	ClusterAgentName = "lifeboat"
 	// ConditionAgentReady on a ManagedCluster says whether the hub hears its agent.
 	ConditionAgentReady = "LifeboatAgentReady"
+	// ConditionDirectLinkReady on a ManagedCluster with a direct link says whether the hub reaches its API server.
+	ConditionDirectLinkReady = "LifeboatDirectLinkReady"
+	// ConditionKlusterletReady on a ManagedCluster with a klusterlet says whether that applies the hub's orders.
+	ConditionKlusterletReady = "LifeboatKlusterletReady"
 	// AnnotationKubeconfigSecret on a ManagedCluster asks for a direct link. It
 	// names a Secret in the hub manager's namespace with the entry SecretKubeconfig.
 	AnnotationKubeconfigSecret = "lifeboat.io/kubeconfig-secret"

@@ -45,6 +45,7 @@ const (
 const (
 	ReasonWaitingForCluster Reason = "WaitingForCluster"
 	ReasonWaitingForFencing Reason = "WaitingForFencing"
+	ReasonWaitingForLink    Reason = "WaitingForLink"
 	ReasonWaitingForPods    Reason = "WaitingForPods"
 	ReasonWaitingForSync    Reason = "WaitingForSync"
 	ReasonRestoring         Reason = "Restoring"

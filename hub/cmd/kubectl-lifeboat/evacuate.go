@@ -137,7 +137,7 @@ func (s *session) preview(ctx context.Context, spec *lifeboatv1.DRPlanSpec) (int
 		rows = append(rows, append([]string{move.Namespace, move.Name}, prospectOf(&move, spec.Action, &all.Items[at], sites)...))
 	}
 	err = console.Table(s.log, "", rows)
-	if spec.Action == lifeboatv1.PlanFailover && sites[spec.From].Heard {
+	if spec.Action == lifeboatv1.PlanFailover && sites[spec.From].Heard && sites[spec.From].LinkFault == "" {
 		s.say("Cluster %s still answers, and without --failover nothing would be lost.", spec.From)
 	}
 	return len(moves), err

@@ -75,7 +75,7 @@ func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites o
 	if wait := outlook.WaitOf(drpc); wait != nil && wait.OnPerson {
 		s.say("The hub says: %s.", wait.Message)
 	}
-	if sites[edit.From].Heard && holds(drpc, dr.ConditionAvailable) && !loss.Nothing && o.point == "" {
+	if sites[edit.From].Heard && sites[edit.From].LinkFault == "" && holds(drpc, dr.ConditionAvailable) && !loss.Nothing && o.point == "" {
 		s.say("Cluster %s still answers, and a relocate would lose nothing.", edit.From)
 	}
 	return nil

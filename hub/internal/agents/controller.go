@@ -1,7 +1,8 @@
-// Package agents sends each cluster's agent its stores and its leases, and judges its heartbeat.
+// Package agents sends each cluster's agent its stores and its leases, and judges its heartbeat and its klusterlet.
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -40,14 +41,19 @@ type reconciler struct {
 	hub       client.Client
 	secrets   *keyring.Keyring
 	publisher verdict.Publisher
-	pulses    pulses
-	chores    ChoreTimes
-	lender    lender
+	// klusterlets publishes the condition of the cluster's klusterlet.
+	klusterlets verdict.Publisher
+	pulses      pulses
+	chores      ChoreTimes
+	lender      lender
 }
 
 // Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager, secrets *keyring.Keyring, chores ChoreTimes) error {
-	r := &reconciler{hub: mgr.GetClient(), secrets: secrets, chores: chores, publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionAgentReady)}
+	r := &reconciler{
+		hub: mgr.GetClient(), secrets: secrets, chores: chores,
+		publisher: verdict.NewPublisher(mgr, lifeboatv1.ConditionAgentReady), klusterlets: verdict.NewPublisher(mgr, lifeboatv1.ConditionKlusterletReady),
+	}
 	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) { return fleet.ClustersOf(object), nil })
 	return builder.ControllerManagedBy(mgr).Named("agents").WithOptions(control.Options()).
 		For(&clusterv1.ManagedCluster{}).
@@ -117,7 +123,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !needed && Readiness(stored) == (verdict.Verdict{}) {
 		return reconcile.Result{}, nil
 	}
-	seen, err := r.observe(ctx, request.Name)
+	seen, err := r.observe(ctx, stored)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -126,13 +132,23 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		seen.delivery.Failure = orderErr.Error()
 	}
 	now := time.Now()
-	ready, recheck := judge(r.pulses.take(stored, seen, now), stored, seen, now)
-	return control.Result(recheck, errors.Join(orderErr, r.publish(ctx, stored, ready)))
+	heard := r.pulses.take(stored, seen, now)
+	ready, recheck := judge(heard, stored, seen, now)
+	var applying verdict.Verdict
+	if fleet.UsesKlusterlet(stored) {
+		var again time.Duration
+		applying, again = heard.backlog.judge(verdict.Of(stored.Status.Conditions, lifeboatv1.ConditionKlusterletReady), seen, now)
+		recheck = min(cmp.Or(recheck, again), cmp.Or(again, recheck))
+	}
+	return control.Result(recheck, errors.Join(orderErr, r.publish(ctx, stored, ready, applying)))
 }
 
-func (r *reconciler) publish(ctx context.Context, stored *clusterv1.ManagedCluster, ready verdict.Verdict) error {
+func (r *reconciler) publish(ctx context.Context, stored *clusterv1.ManagedCluster, ready, applying verdict.Verdict) error {
 	cluster := stored.DeepCopy()
-	return r.publisher.Publish(ctx, stored, cluster, &cluster.Status.Conditions, ready)
+	if err := r.publisher.Publish(ctx, stored, cluster, &cluster.Status.Conditions, ready); err != nil {
+		return err
+	}
+	return r.klusterlets.Publish(ctx, cluster.DeepCopy(), cluster, &cluster.Status.Conditions, applying)
 }
 
 // dismiss lets a cluster leave the hub. Its agent keeps its last order.
@@ -145,7 +161,7 @@ func (r *reconciler) dismiss(ctx context.Context, name string, stored *clusterv1
 	if _, err := courier.Recall(ctx, r.hub, Parcel(name), true); err != nil || stored == nil || Readiness(stored) == (verdict.Verdict{}) {
 		return err
 	}
-	return r.publish(ctx, stored, verdict.False(reasonLeaving, "The ManagedCluster is being deleted"))
+	return r.publish(ctx, stored, verdict.False(reasonLeaving, "The ManagedCluster is being deleted"), verdict.Verdict{})
 }
 
 // observation is what the hub has sent to an agent and heard from it.
@@ -154,12 +170,17 @@ type observation struct {
 	sent, reported lifeboatv1.ClusterAgent
 	delivery       courier.Delivery
 	answer         courier.Answer
+	// receipts grows while the cluster's klusterlet, if it has one, applies other orders.
+	receipts int64
 }
 
-func (r *reconciler) observe(ctx context.Context, cluster string) (*observation, error) {
-	seen := &observation{cluster: cluster}
-	var sentErr, readErr error
-	seen.delivery, sentErr = courier.Sent(ctx, r.hub, Parcel(cluster), &seen.sent)
-	seen.answer, readErr = courier.Read(ctx, r.hub, Parcel(cluster), &seen.reported)
-	return seen, errors.Join(sentErr, readErr)
+func (r *reconciler) observe(ctx context.Context, cluster *clusterv1.ManagedCluster) (*observation, error) {
+	seen, parcel := &observation{cluster: cluster.Name}, Parcel(cluster.Name)
+	var sentErr, readErr, listErr error
+	seen.delivery, sentErr = courier.Sent(ctx, r.hub, parcel, &seen.sent)
+	seen.answer, readErr = courier.Read(ctx, r.hub, parcel, &seen.reported)
+	if fleet.UsesKlusterlet(cluster) {
+		seen.receipts, listErr = courier.Receipts(ctx, r.hub, parcel)
+	}
+	return seen, errors.Join(sentErr, readErr, listErr)
 }

@@ -47,9 +47,13 @@ func (r *reconciler) order(ctx context.Context, f *fleet.Fleet, seen *observatio
 	spec := lifeboatv1.ClusterAgentSpec{ClusterName: seen.cluster, Stores: stores}
 	r.appoint(&spec, f, offers, seen.reported.Status.Keeping, time.Now())
 	spec.Pins = steadyPins(seen.sent.Spec, spec)
+	objectMeta := metav1.ObjectMeta{Name: lifeboatv1.ClusterAgentName}
+	if fleet.UsesKlusterlet(f.Clusters[seen.cluster]) {
+		metav1.SetMetaDataAnnotation(&objectMeta, probeAnnotation, nextProbe(seen, time.Now()))
+	}
 	return courier.Send(ctx, r.hub, Parcel(seen.cluster), courier.Manifest{Resource: scope.Resource, Object: &lifeboatv1.ClusterAgent{
 		TypeMeta:   metav1.TypeMeta{APIVersion: lifeboatv1.GroupVersion.String(), Kind: scope.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: lifeboatv1.ClusterAgentName},
+		ObjectMeta: objectMeta,
 		Spec:       spec,
 	}})
 }

@@ -37,6 +37,7 @@ type pulse struct {
 	beat     *metav1.MicroTime
 	known    bool
 	linkDown bool
+	backlog  backlog
 }
 
 // next takes in an observation. The first value proves nothing: it may be old.
@@ -47,7 +48,7 @@ func (p pulse) next(seen *observation, linkDown bool, now time.Time) pulse {
 	if linkDown && !p.linkDown {
 		p.changed = time.Time{}
 	}
-	p.linkDown = linkDown
+	p.linkDown, p.backlog = linkDown, p.backlog.next(seen, now)
 	if seen.answer.State == courier.Unknown {
 		return p
 	}
@@ -66,7 +67,7 @@ func judge(p pulse, cluster *clusterv1.ManagedCluster, seen *observation, now ti
 	previous := Readiness(cluster)
 	switch {
 	case p.linkDown:
-		return verdict.False(reasonLinkDown, "%s", availability(cluster).Message), 0
+		return verdict.False(reasonLinkDown, "%s", directLink(cluster).Message), 0
 	case fresh > 0:
 		return alive(seen), fresh
 	case grace > 0 && previous.IsTrue():
@@ -88,8 +89,8 @@ func alive(seen *observation) verdict.Verdict {
 	return verdict.True(reasonAlive, "The agent is alive")
 }
 
-func availability(cluster *clusterv1.ManagedCluster) verdict.Verdict {
-	return verdict.Of(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable)
+func directLink(cluster *clusterv1.ManagedCluster) verdict.Verdict {
+	return verdict.Of(cluster.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)
 }
 
 // pulses holds each cluster's pulse. It is safe for concurrent use.
@@ -104,7 +105,7 @@ func (ps *pulses) take(cluster *clusterv1.ManagedCluster, seen *observation, now
 	if ps.byCluster == nil {
 		ps.byCluster = map[string]pulse{}
 	}
-	linkDown := fleet.HasDirectLink(cluster) && availability(cluster).Status == metav1.ConditionFalse
+	linkDown := fleet.HasDirectLink(cluster) && directLink(cluster).Status == metav1.ConditionFalse
 	ps.byCluster[cluster.Name] = ps.byCluster[cluster.Name].next(seen, linkDown, now)
 	return ps.byCluster[cluster.Name]
 }

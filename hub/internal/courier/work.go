@@ -44,6 +44,8 @@ type Manifest struct {
 type Delivery struct {
 	// Exists means that there is a work, and that it holds the kind asked for.
 	Exists bool
+	// Answered means that the spoke has applied or refused the work's current generation.
+	Answered bool
 	// Failure is the spoke's refusal of the work's current generation, if any.
 	Failure string
 }
@@ -94,10 +96,29 @@ func Sent(ctx context.Context, c client.Reader, p Parcel, into client.Object) (D
 	}
 	for _, manifest := range work.Spec.Workload.Manifests {
 		if found, _ := decode(manifest.Raw, into); found {
-			return Delivery{Exists: true, Failure: refusal(&work)}, nil
+			return Delivery{Exists: true, Answered: answeredGeneration(&work) == work.Generation, Failure: refusal(&work)}, nil
 		}
 	}
 	return Delivery{}, nil
+}
+
+// Receipts returns a number that grows whenever the cluster answers a work other than the parcel's.
+func Receipts(ctx context.Context, c client.Reader, beside Parcel) (sum int64, _ error) {
+	var works workv1.ManifestWorkList
+	err := c.List(ctx, &works, client.InNamespace(beside.Cluster), client.UnsafeDisableDeepCopy)
+	for i := range works.Items {
+		if works.Items[i].Name != beside.Name {
+			sum += answeredGeneration(&works.Items[i])
+		}
+	}
+	return sum, err
+}
+
+func answeredGeneration(work *workv1.ManifestWork) int64 {
+	if applied := meta.FindStatusCondition(work.Status.Conditions, workv1.WorkApplied); applied != nil {
+		return applied.ObservedGeneration
+	}
+	return 0
 }
 
 // decode fills into if raw is of its kind, and otherwise leaves it zero.

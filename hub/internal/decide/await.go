@@ -36,6 +36,8 @@ func (s *situation) silence(name string) *Wait {
 	case !cluster.Ready:
 		return waitFor(dr.ReasonWaitingForCluster,
 			"cluster %s does not answer: bring it back or, if it is gone for good, set spec.lost of DRCluster %[1]s", name)
+	case cluster.LinkFault != "":
+		return waitFor(dr.ReasonWaitingForLink, "cluster %s gets no orders. %s", name, cluster.LinkFault)
 	case cluster.Refused != "":
 		return Refuse(dr.ReasonOrderRefused, "cluster %s refused its order: %s", name, cluster.Refused)
 	case cluster.ViewFailure != "":

@@ -52,7 +52,7 @@ func (s *situation) readyPeer() (string, *Wait) {
 }
 
 func (s *situation) peerLack(name string) *Wait {
-	if !s.Clusters[name].Ready {
+	if cluster := s.Clusters[name]; !cluster.Ready || cluster.LinkFault != "" {
 		return s.silence(name)
 	}
 	if wait := s.awaitStandby(name); wait != nil {

@@ -45,7 +45,9 @@ func (p Placement) names(cluster string) bool {
 type Cluster struct {
 	// Ready means that the agent's heartbeat is fresh.
 	Ready bool
-	Lost  bool
+	// LinkFault is why orders don't reach the cluster, whose agent may be alive all the same.
+	LinkFault string
+	Lost      bool
 	// Fenced means that it is known to be cut off from shared storage, and Fencing that it may be.
 	Fenced, Fencing bool
 	// Sent is the order in the cluster's ManifestWork.

@@ -5,12 +5,15 @@ package directlink
 import (
 	"context"
 
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
 	"sigs.k8s.io/multicluster-runtime/pkg/multicluster"
 
 	"github.com/lifeboat-dr/lifeboat/hub/applier"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/pkg/viewserver"
 )
 
@@ -26,9 +29,18 @@ func Setup(mgr mcmanager.Manager) error {
 // Start has nothing to do until a cluster is engaged.
 func (links) Start(context.Context) error { return nil }
 
-// Engage never blocks, and gives each cluster workers of its own until ctx ends.
+// Engage never blocks, and gives each cluster workers of its own until ctx ends. The provider
+// engages a cluster anew when its klusterlet comes or goes.
 func (l links) Engage(ctx context.Context, name multicluster.ClusterName, spoke cluster.Cluster) error {
-	for _, serve := range []func(context.Context, cluster.Cluster, cluster.Cluster, string) error{applier.Serve, viewserver.Serve} {
+	servers := []func(context.Context, cluster.Cluster, cluster.Cluster, string) error{viewserver.Serve}
+	var managed clusterv1.ManagedCluster
+	if err := l.hub.GetClient().Get(ctx, client.ObjectKey{Name: name.String()}, &managed); err != nil {
+		return err
+	}
+	if !fleet.UsesKlusterlet(&managed) {
+		servers = append(servers, applier.Serve)
+	}
+	for _, serve := range servers {
 		go func() {
 			if err := serve(ctx, l.hub, spoke, name.String()); err != nil && ctx.Err() == nil {
 				log.FromContext(ctx).Error(err, "The direct link stopped")

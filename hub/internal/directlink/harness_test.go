@@ -11,12 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/multicluster-runtime/pkg/multicluster"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
@@ -39,7 +41,7 @@ func newHarness(t *testing.T) *harness {
 	server := labcluster.ForTest(t, labcluster.Options{Manifests: []string{
 		root.OCMCRDs(), root.Deploy("crds"), root.Deploy("crds", "compat"), root.Deploy("rbac", "hub"), root.Deploy("rbac", "spoke"),
 	}})
-	scheme, kinds := runtime.NewScheme(), runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, ramendrv1.AddToScheme, viewv1.AddToScheme, workv1.Install)
+	scheme, kinds := runtime.NewScheme(), runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, ramendrv1.AddToScheme, viewv1.AddToScheme, workv1.Install, clusterv1.Install)
 	g.Expect(kinds.AddToScheme(scheme)).To(Succeed())
 	login := func(account string) cluster.Cluster {
 		config, err := server.ServiceAccountConfig(t.Context(), "lifeboat-system", account)
@@ -67,7 +69,17 @@ type trial struct {
 func (h *harness) trial(t *testing.T, name string) *trial {
 	x := &trial{harness: h, WithT: NewWithT(t), t: t, parcel: courier.Parcel{Cluster: name, Name: "shop"}, app: name + "-app"}
 	x.Expect(h.admin.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})).To(Succeed())
+	x.Expect(h.admin.Create(t.Context(), &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{
+		Name: name, Annotations: map[string]string{lifeboatv1.AnnotationKubeconfigSecret: name},
+	}})).To(Succeed())
+	x.Eventually(x.registered).Should(HaveField("Name", name))
 	return x
+}
+
+// registered is the cluster as the hub manager's cache has it.
+func (x *trial) registered() (*clusterv1.ManagedCluster, error) {
+	managed := &clusterv1.ManagedCluster{}
+	return managed, x.hub.GetClient().Get(x.t.Context(), client.ObjectKey{Name: x.parcel.Cluster}, managed)
 }
 
 func (x *trial) engage(hub cluster.Cluster) context.CancelFunc {

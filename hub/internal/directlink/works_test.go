@@ -112,7 +112,7 @@ func aRefusalIsReported(x *trial) {
 	x.send(x.namespace(), x.group("sideways", false))
 	x.Eventually(delivery).Should(HaveField("Failure", ContainSubstring("spec.replicationState")))
 	x.send(x.namespace(), x.group(primary, false))
-	x.Expect(delivery()).To(Equal(courier.Delivery{Exists: true}), "an earlier generation's failure does not count")
+	x.Expect(delivery()).To(And(HaveField("Exists", true), HaveField("Failure", "")), "an earlier generation's failure does not count")
 	x.Expect(&sent).To(inState(primary))
 	x.awaitApplied()
 }

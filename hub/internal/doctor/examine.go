@@ -9,7 +9,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/agents"
@@ -75,8 +74,8 @@ func (f Facts) cluster(name string) []Finding {
 		kind, cure = "direct", "bring the cluster back, or renew its link with kubectl lifeboat join "+name
 	}
 	findings := []Finding{link.ok("%s", kind)}
-	if available := verdict.Of(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable); !available.IsTrue() {
-		findings[0] = link.found(Problem, cmp.Or(available.Message, "it has never connected"), cure)
+	if health := fleet.Link(cluster); !health.IsTrue() {
+		findings[0] = link.found(Problem, cmp.Or(health.Message, "it has never connected"), cure)
 	}
 	if ready := agents.Readiness(cluster); !ready.IsTrue() {
 		return append(findings, agent.found(Problem, cmp.Or(ready.Message, "it has never been heard"),

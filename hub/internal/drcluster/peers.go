@@ -46,6 +46,8 @@ func peersOf(f *fleet.Fleet, cluster string) (peers []peer) {
 			found.unfit = "is fenced"
 		case !slices.Contains(live, name):
 			found.unfit = "does not answer"
+		case fleet.LinkFault(f.Clusters[name]) != "":
+			found.unfit = "gets no orders"
 		}
 		if site != nil && !site.Spec.Lost {
 			found.cidrs = site.Spec.CIDRs

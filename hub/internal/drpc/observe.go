@@ -17,6 +17,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/courier"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/decide"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/placement"
 )
 
@@ -92,9 +93,10 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 		return decide.Cluster{}, err
 	}
 	cluster := decide.Cluster{
-		Ready:  meta.IsStatusConditionTrue(managed.Status.Conditions, lifeboatv1.ConditionAgentReady),
-		Lost:   site.Spec.Lost,
-		Fenced: site.Fenced(), Fencing: site.MayBeFenced(),
+		Ready:     meta.IsStatusConditionTrue(managed.Status.Conditions, lifeboatv1.ConditionAgentReady),
+		LinkFault: fleet.LinkFault(&managed),
+		Lost:      site.Spec.Lost,
+		Fenced:    site.Fenced(), Fencing: site.MayBeFenced(),
 		Refused:     delivery.Failure,
 		Absent:      answer.State == courier.Absent,
 		ViewFailure: answer.Failure,

@@ -29,7 +29,7 @@ var (
 	choreDone    = prometheus.NewDesc("lifeboat_bucket_chore_last_done_timestamp_seconds", "When the chore last had work and finished it.", byChore, nil)
 
 	agentReady = prometheus.NewDesc("lifeboat_agent_ready", "1 if the hub hears the agent's heartbeat. A cluster that is declared lost has no series.", byLink, nil)
-	linkUp     = prometheus.NewDesc("lifeboat_link_up", "1 if the ManagedCluster is available, by the hub's probe on a direct link and by OCM's on a pull link.", byLink, nil)
+	linkUp     = prometheus.NewDesc("lifeboat_link_up", "1 if the hub's orders reach the cluster, by the hub's own probe of the direct link or of the klusterlet.", byLink, nil)
 
 	peerReady    = prometheus.NewDesc("lifeboat_application_peer_ready", "1 if a standby holds a whole point of the live epoch.", byObject, nil)
 	waitsForUser = prometheus.NewDesc("lifeboat_application_waits_for_user", "1 if the DRPlacementControl can't go on without a person.", byObject, nil)
@@ -92,7 +92,7 @@ func (g gauges) cluster(cluster *clusterv1.ManagedCluster) {
 		link = "direct"
 	}
 	g.Flag(agentReady, meta.IsStatusConditionTrue(conditions, lifeboatv1.ConditionAgentReady), cluster.Name, link)
-	g.Flag(linkUp, meta.IsStatusConditionTrue(conditions, clusterv1.ManagedClusterConditionAvailable), cluster.Name, link)
+	g.Flag(linkUp, fleet.Link(cluster).IsTrue(), cluster.Name, link)
 }
 
 func (g gauges) application(drpc *dr.DRPlacementControl) {

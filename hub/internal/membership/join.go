@@ -114,7 +114,7 @@ func (s *session) heard(ctx context.Context) error {
 		return err
 	}
 	for _, step := range []struct{ condition, cure string }{
-		{clusterv1.ManagedClusterConditionAvailable, "If the hub reaches the cluster at another URL, join again with --server"},
+		{lifeboatv1.ConditionDirectLinkReady, "If the hub reaches the cluster at another URL, join again with --server"},
 		{lifeboatv1.ConditionAgentReady, "See the pods in its namespace " + deploy.Namespace},
 	} {
 		switch condition := meta.FindStatusCondition(managed.Status.Conditions, step.condition); {

@@ -48,13 +48,16 @@ func FailoverTo(drpc *dr.DRPlacementControl, sites Sites, target string) Failove
 	return Failover{Possible: possible, Target: target, Why: why}
 }
 
+// hopeless are the reasons of PeerReady under which a failover would wait for ever.
+var hopeless = []dr.Reason{dr.ReasonVolumeNotWhole, dr.ReasonClusterLost, dr.ReasonForeignGroup, dr.ReasonWaitingForLink}
+
 func judge(drpc *dr.DRPlacementControl, sites Sites, target string) (Answer, string) {
 	ledger, peer := drpc.Status.Protection, lack(drpc, dr.ConditionPeerReady)
 	primary := ledger.Live.Cluster
 	switch obstacle := sites[target].Obstacle(); {
 	case obstacle != "":
 		return No, fmt.Sprintf("cluster %s %s", target, obstacle)
-	case peer != nil && (peer.Reason == dr.ReasonVolumeNotWhole || peer.Reason == dr.ReasonClusterLost || peer.Reason == dr.ReasonForeignGroup):
+	case peer != nil && slices.Contains(hopeless, peer.Reason):
 		return No, peer.Message
 	case ledger.Replication.Synchronous() && !sites[primary].Fenced:
 		return AfterFencing, fmt.Sprintf("cluster %s shares its storage, and must be fenced first", primary)

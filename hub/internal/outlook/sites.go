@@ -9,13 +9,16 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
 // Site is what the hub knows of a cluster. The zero value knows nothing.
 type Site struct {
 	// Heard and Silent say whether the hub hears its agent.
 	Heard, Silent bool
-	Lost          bool
+	// LinkFault is why orders don't reach it.
+	LinkFault string
+	Lost      bool
 	// Fenced is certain, and MayBeFenced also holds while a fence is raised or lifted.
 	Fenced, MayBeFenced bool
 }
@@ -42,7 +45,7 @@ func SitesOf(clusters []clusterv1.ManagedCluster, drClusters []dr.DRCluster) Sit
 	sites := Sites{}
 	for i := range clusters {
 		heard := meta.IsStatusConditionTrue(clusters[i].Status.Conditions, lifeboatv1.ConditionAgentReady)
-		sites[clusters[i].Name] = Site{Heard: heard, Silent: !heard}
+		sites[clusters[i].Name] = Site{Heard: heard, Silent: !heard, LinkFault: fleet.LinkFault(&clusters[i])}
 	}
 	for i := range drClusters {
 		cluster := &drClusters[i]
@@ -62,6 +65,8 @@ func (s Site) Obstacle() string {
 		return "is fenced"
 	case s.Silent:
 		return "does not answer"
+	case s.LinkFault != "":
+		return "gets no orders (" + s.LinkFault + ")"
 	default:
 		return ""
 	}

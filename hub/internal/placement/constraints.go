@@ -11,11 +11,13 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
 func (p *ocm) Fits(ctx context.Context, c client.Reader, cluster *clusterv1.ManagedCluster) (bool, error) {
 	spec := p.object.Spec
-	if !tolerates(spec.Tolerations, cluster.Spec.Taints) {
+	if !tolerates(spec.Tolerations, taintsOf(cluster)) {
 		return false, nil
 	}
 	if fits, err := anyOf(spec.ClusterSets, func(set string) (bool, error) { return inSet(ctx, c, set, cluster) }); !fits {
@@ -23,6 +25,13 @@ func (p *ocm) Fits(ctx context.Context, c client.Reader, cluster *clusterv1.Mana
 	}
 	return anyOf(spec.Predicates, func(predicate clusterv1beta1.ClusterPredicate) (bool, error) {
 		return selects(predicate.RequiredClusterSelector, cluster)
+	})
+}
+
+// taintsOf leaves out those that OCM puts on a cluster with a direct link for having no klusterlet.
+func taintsOf(cluster *clusterv1.ManagedCluster) []clusterv1.Taint {
+	return slices.DeleteFunc(slices.Clone(cluster.Spec.Taints), func(taint clusterv1.Taint) bool {
+		return taint.Key == clusterv1.ManagedClusterTaintUnreachable && fleet.HasDirectLink(cluster)
 	})
 }
 

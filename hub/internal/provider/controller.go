@@ -1,9 +1,12 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -24,13 +27,12 @@ import (
 
 // +kubebuilder:rbac:groups=cluster.open-cluster-management.io,resources=managedclusters/status,verbs=patch
 
-// Reasons of a directly linked cluster's Available condition.
+// Reasons of the LifeboatDirectLinkReady condition.
 const (
 	reasonConnected   = "DirectLinkUp"
 	reasonUnreachable = "DirectLinkDown"
 	reasonRefused     = "DirectLinkRefused"
 	reasonInvalid     = "DirectLinkInvalid"
-	reasonRemoved     = "DirectLinkRemoved"
 )
 
 type reconciler struct {
@@ -38,7 +40,7 @@ type reconciler struct {
 	secrets   *keyring.Keyring
 	publisher verdict.Publisher
 	// ensure runs a link that outlives the pass.
-	ensure func(cluster, kubeconfig string) verdict.Verdict
+	ensure func(cluster string, terms terms) verdict.Verdict
 	drop   func(cluster string)
 }
 
@@ -54,8 +56,8 @@ func (p *Provider) Setup(ctx context.Context, mgr mcmanager.Manager, secrets *ke
 	}}
 	r := &reconciler{
 		hub: local.GetClient(), secrets: secrets, drop: p.drop,
-		publisher: verdict.NewPublisher(local, clusterv1.ManagedClusterConditionAvailable),
-		ensure:    func(cluster, kubeconfig string) verdict.Verdict { return p.ensure(ctx, w, cluster, kubeconfig) },
+		publisher: verdict.NewPublisher(local, lifeboatv1.ConditionDirectLinkReady),
+		ensure:    func(cluster string, terms terms) verdict.Verdict { return p.ensure(ctx, w, cluster, terms) },
 	}
 	return builder.ControllerManagedBy(local).Named("link").WithOptions(control.Options()).
 		For(&clusterv1.ManagedCluster{}).
@@ -73,18 +75,19 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return control.Result(0, client.IgnoreNotFound(err))
 	}
 	health, err := r.connect(ctx, stored)
-	if err != nil || health == (verdict.Verdict{}) {
+	if err != nil {
 		return control.Result(0, err)
 	}
 	managed := stored.DeepCopy()
+	showAvailability(managed, health)
 	return control.Result(0, r.publisher.Publish(ctx, stored, managed, &managed.Status.Conditions, health))
 }
 
-// connect returns the zero Verdict when the condition is to be left as it is.
+// connect returns the zero Verdict for a cluster that has no direct link, or whose link has never been tried.
 func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedCluster) (verdict.Verdict, error) {
 	if !fleet.HasDirectLink(managed) {
 		r.drop(managed.Name)
-		return afterRemoval(managed), nil
+		return verdict.Verdict{}, nil
 	}
 	kubeconfig, fault, err := r.kubeconfig(ctx, secretOf(managed))
 	switch {
@@ -94,7 +97,8 @@ func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedClus
 		r.drop(managed.Name)
 		return fault, nil
 	}
-	return r.ensure(managed.Name, kubeconfig), nil
+	health := r.ensure(managed.Name, terms{kubeconfig: kubeconfig, klusterlet: fleet.UsesKlusterlet(managed)})
+	return cmp.Or(health, verdict.Of(managed.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)), nil
 }
 
 func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretReference) (kubeconfig string, fault verdict.Verdict, err error) {
@@ -111,13 +115,16 @@ func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretRefere
 		verdict.False(reasonInvalid, "Secret %s has no entry %q: add it", r.secrets.Locate(ref), lifeboatv1.SecretKubeconfig), err
 }
 
-// afterRemoval withdraws our last word on a cluster, and leaves anyone else's.
-func afterRemoval(managed *clusterv1.ManagedCluster) verdict.Verdict {
-	switch verdict.Of(managed.Status.Conditions, clusterv1.ManagedClusterConditionAvailable).Reason {
-	case reasonConnected, reasonUnreachable, reasonRefused, reasonInvalid:
-		return verdict.Unknown(reasonRemoved, "The cluster no longer has a direct link")
+// showAvailability fills kubectl's column Available on a hub without OCM. Once OCM has accepted a cluster,
+// its lease controller owns that condition, and would undo every write to it.
+func showAvailability(managed *clusterv1.ManagedCluster, health verdict.Verdict) {
+	conditions := &managed.Status.Conditions
+	if meta.FindStatusCondition(*conditions, clusterv1.ManagedClusterConditionHubAccepted) != nil {
+		health = verdict.Verdict{}
 	}
-	return verdict.Verdict{}
+	if shown := verdict.Of(*conditions, clusterv1.ManagedClusterConditionAvailable); shown.Status == "" || strings.HasPrefix(shown.Reason, "DirectLink") {
+		health.Set(conditions, clusterv1.ManagedClusterConditionAvailable, managed.Generation)
+	}
 }
 
 func secretOf(managed *clusterv1.ManagedCluster) lifeboatv1.SecretReference {

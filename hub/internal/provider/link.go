@@ -28,17 +28,18 @@ const (
 // link keeps one cluster connected, in a goroutine of its own.
 type link struct {
 	wiring
-	name, kubeconfig string
-	stop             context.CancelFunc
+	terms
+	name string
+	stop context.CancelFunc
 
 	mu     sync.Mutex
 	spoke  cluster.Cluster
 	health verdict.Verdict
 }
 
-func startLink(ctx context.Context, w wiring, name, kubeconfig string) *link {
+func startLink(ctx context.Context, w wiring, name string, terms terms) *link {
 	ctx, stop := context.WithCancel(log.IntoContext(ctx, log.FromContext(ctx).WithValues("cluster", name)))
-	l := &link{wiring: w, name: name, kubeconfig: kubeconfig, stop: stop}
+	l := &link{wiring: w, name: name, terms: terms, stop: stop}
 	go l.run(ctx)
 	return l
 }

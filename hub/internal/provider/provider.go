@@ -51,20 +51,27 @@ type wiring struct {
 	changed func(cluster string)
 }
 
-// ensure runs the cluster's link with this kubeconfig, and returns how it fares:
+// terms are what a link is started with. It is started anew when they change.
+type terms struct {
+	kubeconfig string
+	// klusterlet means that the link serves only the views.
+	klusterlet bool
+}
+
+// ensure runs the cluster's link on these terms, and returns how it fares:
 // the zero Verdict until the first attempt has ended.
-func (p *Provider) ensure(ctx context.Context, w wiring, name, kubeconfig string) verdict.Verdict {
+func (p *Provider) ensure(ctx context.Context, w wiring, name string, terms terms) verdict.Verdict {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	current := p.links[name]
-	if current == nil || current.kubeconfig != kubeconfig {
+	if current == nil || current.terms != terms {
 		if current != nil {
 			current.stop()
 		}
 		if p.links == nil {
 			p.links = map[string]*link{}
 		}
-		current = startLink(ctx, w, name, kubeconfig)
+		current = startLink(ctx, w, name, terms)
 		p.links[name] = current
 	}
 	_, health := current.state()

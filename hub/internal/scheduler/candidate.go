@@ -8,6 +8,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
 // The cluster claims that say where a cluster runs.
@@ -30,9 +31,8 @@ func candidateOf(cluster *clusterv1.ManagedCluster) candidate {
 	return candidate{
 		Provider: cmp.Or(cluster.Labels[lifeboatv1.LabelProvider], claims[claimProvider]),
 		Region:   cmp.Or(cluster.Labels[lifeboatv1.LabelRegion], claims[claimRegion]),
-		Ready: meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable) &&
-			meta.IsStatusConditionTrue(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady),
-		Leaving: cluster.DeletionTimestamp != nil,
+		Ready:    fleet.Link(cluster).IsTrue() && meta.IsStatusConditionTrue(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady),
+		Leaving:  cluster.DeletionTimestamp != nil,
 	}
 }
 

@@ -94,8 +94,8 @@ func (r round) choose(bucket *lifeboatv1.BackupBucket) decision {
 	}
 	best := r.best(bucket.Spec.Provider)
 	if best == "" {
-		return decision{keeper: keeper, scheduled: verdict.False(reasonNoCandidate, "No cluster can look after the bucket: check the conditions "+
-			"ManagedClusterConditionAvailable and %s of the ManagedClusters", lifeboatv1.ConditionAgentReady)}
+		return decision{keeper: keeper, scheduled: verdict.False(reasonNoCandidate, "No cluster can look after the bucket: check the ManagedClusters' links, "+
+			"and their condition %s", lifeboatv1.ConditionAgentReady)}
 	}
 	r.load[best]++
 	return settled(r.assign(bucket, best))

@@ -41,7 +41,8 @@ func Watch(b *builder.Builder, kind Kind, unsettled handler.EventHandler) *build
 
 // WatchSites wakes whenever a Site may have changed.
 func WatchSites(b *builder.Builder, wake handler.EventHandler) *builder.Builder {
-	return b.Watches(&clusterv1.ManagedCluster{}, wake, builder.WithPredicates(predicate.Or(fleet.Changes(agents.Readiness), fleet.Changes(client.Object.GetDeletionTimestamp)))).
+	changes := predicate.Or(fleet.Changes(agents.Readiness), fleet.Changes(fleet.LinkFault), fleet.Changes(client.Object.GetDeletionTimestamp))
+	return b.Watches(&clusterv1.ManagedCluster{}, wake, builder.WithPredicates(changes)).
 		Watches(&ramendrv1.DRCluster{}, wake, fleet.When(client.Object.GetGeneration))
 }
 

@@ -15,6 +15,7 @@ import (
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/agents"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/courier"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
 )
 
@@ -46,6 +47,8 @@ func SiteOf(ctx context.Context, hub client.Reader, name string) (Site, error) {
 	case !ready.IsTrue():
 		return Site{Silent: fmt.Sprintf("Waiting for cluster %s. %s. If it is gone for good, set spec.lost on its DRCluster or delete its ManagedCluster",
 			name, cmp.Or(ready.Message, "Its agent has not reported yet"))}, nil
+	case fleet.LinkFault(&cluster) != "":
+		return Site{Silent: fmt.Sprintf("Waiting for cluster %s, which gets no orders. %s", name, fleet.LinkFault(&cluster))}, nil
 	}
 	return Site{}, nil
 }

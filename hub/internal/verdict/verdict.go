@@ -52,8 +52,12 @@ func Of(conditions []metav1.Condition, conditionType string) Verdict {
 // IsTrue reports whether all is well.
 func (v Verdict) IsTrue() bool { return v.Status == metav1.ConditionTrue }
 
-// Set records the verdict on an object's generation among its conditions.
+// Set records the verdict on an object's generation among its conditions. The zero Verdict removes the condition.
 func (v Verdict) Set(conditions *[]metav1.Condition, conditionType string, generation int64) {
+	if v == (Verdict{}) {
+		meta.RemoveStatusCondition(conditions, conditionType)
+		return
+	}
 	meta.SetStatusCondition(conditions, metav1.Condition{
 		Type: conditionType, Status: v.Status, Reason: v.Reason, Message: v.Message, ObservedGeneration: generation,
 	})
@@ -83,7 +87,7 @@ func (p Publisher) Publish(ctx context.Context, stored, object client.Object, co
 	if err := p.client.Status().Patch(ctx, object, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if news {
+	if news && v != (Verdict{}) {
 		p.Announce(object, v)
 	}
 	return nil

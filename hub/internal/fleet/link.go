@@ -1,0 +1,40 @@
+package fleet
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+)
+
+// UsesKlusterlet reports whether a klusterlet applies the cluster's works. A direct link leaves them to one
+// that OCM calls available, since two appliers would undo each other's finalizers and status.
+func UsesKlusterlet(cluster *clusterv1.ManagedCluster) bool {
+	conditions := cluster.Status.Conditions
+	return !HasDirectLink(cluster) || meta.IsStatusConditionTrue(conditions, clusterv1.ManagedClusterConditionJoined) &&
+		meta.IsStatusConditionTrue(conditions, clusterv1.ManagedClusterConditionAvailable)
+}
+
+// Link says whether orders reach the cluster. It is OCM's opinion until the hub manager has one of its own.
+func Link(cluster *clusterv1.ManagedCluster) verdict.Verdict {
+	of := func(conditionType string) verdict.Verdict {
+		return verdict.Of(cluster.Status.Conditions, conditionType)
+	}
+	direct, klusterlet := of(lifeboatv1.ConditionDirectLinkReady), of(lifeboatv1.ConditionKlusterletReady)
+	if direct.Status == metav1.ConditionFalse {
+		return direct
+	}
+	return cmp.Or(klusterlet, direct, of(clusterv1.ManagedClusterConditionAvailable))
+}
+
+// LinkFault says why orders are known not to reach the cluster, or is empty.
+func LinkFault(cluster *clusterv1.ManagedCluster) string {
+	if link := Link(cluster); link.Status == metav1.ConditionFalse {
+		return cmp.Or(link.Message, "Its link is down")
+	}
+	return ""
+}

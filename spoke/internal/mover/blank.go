@@ -52,7 +52,7 @@ func (r *Runner) checkBlank(ctx context.Context, p plan) error {
 		return err
 	}
 	// With an fsGroup, the kubelet would change the files before the mover has seen them.
-	p.fsGroup, p.task.Apply = false, &gate.Apply{CheckEmpty: true}
+	p.fsGroup, p.task.Apply = false, &gate.Apply{Snapshot: p.task.Apply.Snapshot, CheckEmpty: true}
 	var outcome gate.Outcome
 	if err := r.run(ctx, p, func(reported gate.Outcome) { outcome = reported }); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -66,7 +66,8 @@ func (r *Runner) checkBlank(ctx context.Context, p plan) error {
 // recordCheck retains a volume that is not known to be empty, so that it outlasts the PVC.
 func (r *Runner) recordCheck(ctx context.Context, job Job, claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume, outcome gate.Outcome) error {
 	if pv == nil {
-		return fmt.Errorf("%w: PVC %s has lost its volume", ErrCannotStart, claim.Name)
+		// A store that fails ends the job before its pod has had the PVC bound.
+		return cmp.Or(explain(outcome, job), fmt.Errorf("%w: PVC %s has lost its volume", ErrCannotStart, claim.Name))
 	}
 	if outcome.Fault == "" {
 		patch := client.MergeFrom(claim.DeepCopy())

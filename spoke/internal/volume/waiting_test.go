@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"fmt"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
@@ -67,5 +69,17 @@ func TestOnlyAClassOfItsDriverClonesAVolume(t *testing.T) {
 		spec := &w.pvs["data-0"].Spec
 		spec.StorageClassName, spec.CSI = "racks", &corev1.CSIPersistentVolumeSource{Driver: "disks.example.com"}
 		NewWithT(t).Expect(w.assemble()).To(HaveField("Volumes", ConsistOf(HaveField("SnapshotClass", want))))
+	}
+}
+
+func TestAHostPathIsReadOnlyWhereItsNodeIsCertain(t *testing.T) {
+	g := NewWithT(t)
+	v, _ := usual(dr.StepServe, moved)
+	v.PV.Spec.PersistentVolumeSource = corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data"}}
+	cluster := fake.NewClientBuilder().Build()
+	for i, want := range []OmegaMatcher{BeEmpty(), ContainSubstring("nodeAffinity")} {
+		g.Expect(cluster.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", i)}})).To(Succeed())
+		g.Expect(Observer{Cache: cluster}.readStorage(t.Context(), Set{Volumes: []*Volume{v}}, "11")).To(Succeed())
+		g.Expect(v.Unreadable()).To(want)
 	}
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,13 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/standin/host"
 )
@@ -54,7 +53,8 @@ func killGroup(record string) error {
 
 // launch starts cmd as a process group, and returns the function that kills what is left of it.
 func (k *kubelet) launch(cmd *exec.Cmd) (reap func(), _ error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Pdeathsig = true, syscall.SIGKILL
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -84,14 +84,11 @@ func (w *worker) runContainer(ctx context.Context, spec corev1.Container) (*core
 	}
 	defer func() { _ = log.Close() }()
 
-	argv := slices.Concat(spec.Command, spec.Args)
-	for i := range argv {
-		argv[i] = box.expand(box.mounts.rewrite(argv[i]))
+	cmd, err := w.containerCommand(ctx, spec, box)
+	if err != nil {
+		return nil, err
 	}
-	cmd := box.command(argv)
-	if cmd.Err == nil && mayNotChown(spec) {
-		cmd = box.command(slices.Concat([]string{"setpriv", "--bounding-set=-chown", "--inh-caps=-chown", "--", cmd.Path}, argv[1:]))
-	}
+	defer closeAll(cmd.ExtraFiles)
 	cmd.Stdout, cmd.Stderr = log, log
 	end := &corev1.ContainerStateTerminated{StartedAt: metav1.Now()}
 	reap, err := w.node.launch(cmd)
@@ -117,12 +114,6 @@ func (w *worker) runContainer(ctx context.Context, spec corev1.Container) (*core
 		}
 	}
 	return end, nil
-}
-
-// mayNotChown holds for a container that gives the capability up, and would still have it since the lab runs as root.
-func mayNotChown(spec corev1.Container) bool {
-	capabilities := ptr.Deref(ptr.Deref(spec.SecurityContext, corev1.SecurityContext{}).Capabilities, corev1.Capabilities{})
-	return os.Geteuid() == 0 && slices.Contains(capabilities.Drop, "ALL") && !slices.Contains(capabilities.Add, "CHOWN")
 }
 
 // supervise waits for cmd, asking it to end when ctx does and killing it after the grace period.

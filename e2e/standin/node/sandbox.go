@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,12 +42,18 @@ type sandbox struct {
 }
 
 func (w *worker) sandbox(ctx context.Context, spec corev1.Container) (*sandbox, error) {
+	return w.sandboxThrough(ctx, spec, func(path string) string { return path })
+}
+
+// sandboxThrough has the container reach each of its paths on the host by the one that reach returns.
+func (w *worker) sandboxThrough(ctx context.Context, spec corev1.Container, reach func(string) string) (*sandbox, error) {
 	home := w.containerFile(spec.Name, "home")
 	if err := os.MkdirAll(home, 0o755); err != nil {
 		return nil, err
 	}
+	home = reach(home)
 	box := &sandbox{
-		mounts: mounts{spec.TerminationMessagePath: w.containerFile(spec.Name, messageFile)},
+		mounts: mounts{spec.TerminationMessagePath: reach(w.containerFile(spec.Name, messageFile))},
 		env: map[string]string{
 			"PATH": strings.TrimPrefix(w.node.BinDir+":"+os.Getenv("PATH"), ":"), "HOME": home, "TMPDIR": home, "HOSTNAME": w.pod.Name,
 			"AWS_EC2_METADATA_DISABLED": "true", skew.Variable: os.Getenv(skew.Variable),
@@ -59,7 +66,7 @@ func (w *worker) sandbox(ctx context.Context, spec corev1.Container) (*sandbox, 
 				return nil, err
 			}
 		}
-		box.mounts[path.Clean(mount.MountPath)] = dir
+		box.mounts[path.Clean(mount.MountPath)] = reach(dir)
 	}
 	box.dir = cmp.Or(box.mounts.rewrite(spec.WorkingDir), home)
 	return box, w.fillEnv(ctx, spec, box)
@@ -78,6 +85,14 @@ func (b *sandbox) expand(text string) string {
 		}
 		return match
 	})
+}
+
+func (b *sandbox) argv(spec corev1.Container) []string {
+	argv := slices.Concat(spec.Command, spec.Args)
+	for i := range argv {
+		argv[i] = b.expand(b.mounts.rewrite(argv[i]))
+	}
+	return argv
 }
 
 func (b *sandbox) command(argv []string) *exec.Cmd {

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,6 +35,7 @@ func setupScheduler(mgr ctrl.Manager, node string) error {
 		Watches(&corev1.Pod{}, waiting).
 		Watches(&corev1.PersistentVolumeClaim{}, waiting).
 		Watches(&corev1.Namespace{}, waiting).
+		Watches(&corev1.Node{}, waiting).
 		Complete(reconcile.AsReconciler(s, s))
 }
 
@@ -79,8 +79,8 @@ func (s scheduler) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Re
 
 // obstacle says why the pod cannot run yet, or is empty.
 func (s scheduler) obstacle(ctx context.Context, pod *corev1.Pod) (string, error) {
-	if !labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(labels.Set(labelsOf(s.node))) {
-		return "the node does not match the pod's nodeSelector", nil
+	if misfit, err := s.misfit(ctx, pod); misfit != "" || err != nil {
+		return misfit, err
 	}
 	if pod.Labels["lifeboat.io/mover"] != "" {
 		var namespace corev1.Namespace

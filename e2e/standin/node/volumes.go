@@ -35,7 +35,13 @@ func (w *worker) mount(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("mount volume %s: %w", volume.Name, err)
 		}
+		if err := w.checkJournal(ctx, volume); err != nil {
+			return err
+		}
 		dirs[volume.Name] = dir
+	}
+	if err := w.setOwnership(ctx, dirs); err != nil {
+		return err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -116,6 +116,11 @@ func (w *worker) keep(ctx context.Context, spec corev1.Container, policy corev1.
 		if end := w.container(spec.Name).State.Terminated; end != nil && !restarts(policy, end) {
 			return end.ExitCode == 0
 		}
+		if !w.canPull(ctx, spec.Image) {
+			w.update(spec.Name, func(s *corev1.ContainerStatus) { setWaiting(s, "ImagePullBackOff", "no pull secret for "+spec.Image) })
+			w.pause(ctx, retryEvery, w.woken)
+			continue
+		}
 		end, err := w.runContainer(ctx, spec)
 		if err != nil {
 			w.update(spec.Name, func(s *corev1.ContainerStatus) { setWaiting(s, "CreateContainerConfigError", err.Error()) })

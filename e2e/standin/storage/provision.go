@@ -122,10 +122,12 @@ func (p provisioner) source(ctx context.Context, pvc *corev1.PersistentVolumeCla
 	if !ready(&snapshot) || snapshot.DeletionTimestamp != nil {
 		return "", fmt.Errorf("VolumeSnapshot %s is not ready to use", key)
 	}
-	if size := snapshot.Status.RestoreSize; size.Cmp(*pvc.Spec.Resources.Requests.Storage()) > 0 {
+	if size := snapshot.Status.RestoreSize; size != nil && size.Cmp(*pvc.Spec.Resources.Requests.Storage()) > 0 {
 		return "", fmt.Errorf("VolumeSnapshot %s needs a volume of at least %s", key, size)
 	}
-	return p.disk.SnapshotDir(contentName(&snapshot)), nil
+	var content snapshotv1.VolumeSnapshotContent
+	err := p.live.Get(ctx, client.ObjectKey{Name: contentName(&snapshot)}, &content)
+	return p.disk.SnapshotDir(snapshotHandle(&content)), err
 }
 
 func newVolume(pvc *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *corev1.PersistentVolume {

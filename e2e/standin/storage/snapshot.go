@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -28,7 +30,7 @@ func ready(snapshot *snapshotv1.VolumeSnapshot) bool {
 }
 
 func contentName(snapshot *snapshotv1.VolumeSnapshot) string {
-	return "snapcontent-" + string(snapshot.UID)
+	return ptr.Deref(snapshot.Spec.Source.VolumeSnapshotContentName, "snapcontent-"+string(snapshot.UID))
 }
 
 func (s snapshotter) Reconcile(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) (reconcile.Result, error) {
@@ -55,7 +57,7 @@ func (s snapshotter) Reconcile(ctx context.Context, snapshot *snapshotv1.VolumeS
 func (s snapshotter) take(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) (*snapshotv1.VolumeSnapshotStatus, error) {
 	source := snapshot.Spec.Source.PersistentVolumeClaimName
 	if source == nil {
-		return nil, errors.New("the lab takes snapshots only of a persistentVolumeClaimName")
+		return s.adopt(ctx, snapshot)
 	}
 	_, pv, err := BoundVolume(ctx, s, client.ObjectKey{Namespace: snapshot.Namespace, Name: *source})
 	if err != nil {
@@ -72,7 +74,7 @@ func (s snapshotter) take(ctx context.Context, snapshot *snapshotv1.VolumeSnapsh
 	status := &snapshotv1.VolumeSnapshotStatus{
 		BoundVolumeSnapshotContentName: &name, CreationTime: &taken, ReadyToUse: new(true), RestoreSize: pv.Spec.Capacity.Storage(),
 	}
-	return status, control.Ensure(ctx, s, &snapshotv1.VolumeSnapshotContent{
+	content := &snapshotv1.VolumeSnapshotContent{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: snapshotv1.VolumeSnapshotContentSpec{
 			VolumeSnapshotRef:       corev1.ObjectReference{Namespace: snapshot.Namespace, Name: snapshot.Name, UID: snapshot.UID},
@@ -81,7 +83,31 @@ func (s snapshotter) take(ctx context.Context, snapshot *snapshotv1.VolumeSnapsh
 			VolumeSnapshotClassName: &class.Name,
 			Source:                  snapshotv1.VolumeSnapshotContentSource{VolumeHandle: &pv.Spec.CSI.VolumeHandle},
 		},
-	})
+	}
+	if err := control.Ensure(ctx, s, content); err != nil {
+		return nil, err
+	}
+	handle := fmt.Appendf(nil, `{"status":{"snapshotHandle":%q,"readyToUse":true}}`, name)
+	return status, s.Status().Patch(ctx, content, client.RawPatch(types.MergePatchType, handle))
+}
+
+// adopt binds a snapshot to content that someone made for it, from a snapshot that the storage has already.
+func (s snapshotter) adopt(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) (*snapshotv1.VolumeSnapshotStatus, error) {
+	var content snapshotv1.VolumeSnapshotContent
+	if err := s.live.Get(ctx, client.ObjectKey{Name: contentName(snapshot)}, &content); err != nil {
+		return nil, err
+	}
+	if ref := content.Spec.VolumeSnapshotRef; ref.Namespace != snapshot.Namespace || ref.Name != snapshot.Name || content.Spec.Source.SnapshotHandle == nil {
+		return nil, fmt.Errorf("VolumeSnapshotContent %s was not made for this snapshot", content.Name)
+	}
+	if _, err := os.Stat(s.disk.SnapshotDir(snapshotHandle(&content))); err != nil {
+		return nil, err
+	}
+	return &snapshotv1.VolumeSnapshotStatus{BoundVolumeSnapshotContentName: &content.Name, CreationTime: new(metav1.Now()), ReadyToUse: new(true)}, nil
+}
+
+func snapshotHandle(content *snapshotv1.VolumeSnapshotContent) string {
+	return ptr.Deref(content.Spec.Source.SnapshotHandle, content.Name)
 }
 
 // class returns the driver's class of that name, or its default class.
@@ -105,7 +131,7 @@ func (s snapshotter) remove(ctx context.Context, snapshot *snapshotv1.VolumeSnap
 		return err
 	}
 	if content.Spec.DeletionPolicy != snapshotv1.VolumeSnapshotContentRetain {
-		if err := errors.Join(s.disk.DeleteSnapshot(content.Name), client.IgnoreNotFound(s.Delete(ctx, content))); err != nil {
+		if err := errors.Join(s.disk.DeleteSnapshot(snapshotHandle(content)), client.IgnoreNotFound(s.Delete(ctx, content))); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,9 @@ const (
 	MirroredProvisioner = "mirrored.lab.lifeboat.io"
 	// SharedProvisioner gives both sites one directory, and honours NetworkFences.
 	SharedProvisioner = "shared.lab.lifeboat.io"
+	// CephFSProvisioner and EBSProvisioner are the plain one under those drivers' names. They have no class unless a test makes one.
+	CephFSProvisioner = "rook-ceph.cephfs.csi.ceph.com"
+	EBSProvisioner    = "ebs.csi.aws.com"
 )
 
 // Faults for tests. Each is an annotation with the value "true" on a PVC or its
@@ -127,7 +130,8 @@ func ReplicationClass(interval string) *replicationv1.VolumeReplicationClass {
 }
 
 func ours(provisioner string) bool {
-	return provisioner == PlainProvisioner || provisioner == LateProvisioner || provisioner == MirroredProvisioner || provisioner == SharedProvisioner
+	return provisioner == PlainProvisioner || provisioner == LateProvisioner || provisioner == MirroredProvisioner || provisioner == SharedProvisioner ||
+		provisioner == CephFSProvisioner || provisioner == EBSProvisioner
 }
 
 // BoundVolume returns a PVC and the CSI volume that it is bound to.

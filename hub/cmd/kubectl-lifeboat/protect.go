@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,9 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
 )
+
+// refusalPatience outlasts the refusals that pass by themselves, as in a namespace that is brand new.
+const refusalPatience = 15 * time.Second
 
 type protectOptions struct {
 	waiting
@@ -77,9 +81,15 @@ func (o *protectOptions) run(ctx context.Context, s *session, args []string) (er
 	if err := s.create(ctx, drpc); err != nil {
 		return err
 	}
+	unrefused := time.Now()
 	return applications.follow(ctx, s, o.waiting, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) sighting {
 		if holds(drpc, dr.ConditionAvailable) && holds(drpc, dr.ConditionPeerReady) && holds(drpc, dr.ConditionProtected) {
 			return sighting{result: fmt.Sprintf("%s is protected on %s, and can fail over to %s", drpc.Name, primaryOf(drpc), joined(" or ", outlook.Standbys(drpc)...))}
+		}
+		if wait := outlook.WaitOf(drpc); !wait.Refused() {
+			unrefused = time.Now()
+		} else if time.Since(unrefused) >= refusalPatience {
+			return sighting{err: fail(exitRefused, "%s is not protected yet, and the request stays in force: %s", drpc.Name, wait.Message)}
 		}
 		return stepOf(drpc)
 	}))

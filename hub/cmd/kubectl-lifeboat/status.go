@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,7 @@ func newStatusCommand(p plugin) *cobra.Command {
 	command := &cobra.Command{
 		Use: "status [APPLICATION]", Short: "Show where each application runs, whether it can fail over, and what that would lose",
 		Long: "CAN FAIL OVER is Yes, No, AfterFencing on shared storage, or Maybe if a point exists that the standby has not confirmed. " +
-			"WOULD LOSE is the age of the newest point away from the primary's site.",
+			"WOULD LOSE is the age of the newest point away from the primary's site. If a site refuses or fails at something, MESSAGE quotes it.",
 		Args: atMostOne, ValidArgsFunction: applications.complete(p),
 		RunE: p.run(func(ctx context.Context, s *session, args []string) error { return s.status(ctx, l, args) }),
 	}
@@ -47,7 +48,8 @@ func (s *session) status(ctx context.Context, l listing, args []string) error {
 		return err
 	}
 	if !l.output.structured() {
-		return printTable(s, l, found, func(drpc *dr.DRPlacementControl) []cell { return summarize(drpc, sites).cells() })
+		faulty := slices.ContainsFunc(found, func(drpc *dr.DRPlacementControl) bool { return outlook.WaitOf(drpc).Fault() })
+		return printTable(s, l, found, func(drpc *dr.DRPlacementControl) []cell { return summarize(drpc, sites).cells(faulty) })
 	}
 	list := items[summary]{Items: []summary{}}
 	for _, drpc := range found {
@@ -56,12 +58,14 @@ func (s *session) status(ctx context.Context, l listing, args []string) error {
 	return l.output.print(s.out, list)
 }
 
-func (a summary) cells() []cell {
+func (a summary) cells(withMessage bool) []cell {
 	wait := cmp.Or(a.WaitingFor, &outlook.Wait{})
+	message := wideColumn("MESSAGE", cmp.Or(wait.Message, a.Failover.Why))
+	message.wide = !withMessage
 	return []cell{
 		column("CLUSTER", a.whereabouts()), column("PHASE", string(a.Phase)), column("CAN FAIL OVER", string(a.Failover.Possible)),
 		column("WOULD LOSE", a.Loss.String()), column("WAITING FOR", string(wait.Reason)),
-		wideColumn("POLICY", a.Policy), wideColumn("STANDBY", a.Failover.Target), wideColumn("MESSAGE", cmp.Or(wait.Message, a.Failover.Why)),
+		wideColumn("POLICY", a.Policy), wideColumn("STANDBY", a.Failover.Target), message,
 	}
 }
 

@@ -55,8 +55,12 @@ func (f Facts) applications() (findings []Finding) {
 		switch failover, wait := outlook.FailoverTo(application, sites, ""), outlook.WaitOf(application); {
 		case wait != nil && wait.OnPerson:
 			findings = append(findings, check.found(Problem, wait.Message, cure))
+		case failover.Possible == outlook.No && wait.Fault() && wait.Message != failover.Why:
+			findings = append(findings, check.found(Problem, "it can't fail over: "+failover.Why+", and "+wait.Message, cure))
 		case failover.Possible == outlook.No:
 			findings = append(findings, check.found(Problem, "it can't fail over: "+failover.Why, cure))
+		case wait.Refused():
+			findings = append(findings, check.found(Problem, wait.Message, cure))
 		case wait != nil:
 			findings = append(findings, check.found(Warning, wait.Message, cure))
 		}

@@ -120,7 +120,12 @@ func WaitOf(drpc *dr.DRPlacementControl) *Wait {
 	if status.ObservedGeneration != drpc.Generation {
 		return &Wait{Reason: reasonNotAcknowledged, Message: "the hub manager has not seen the latest edit yet"}
 	}
-	wait := cmp.Or(lack(drpc, dr.ConditionAvailable), lack(drpc, dr.ConditionPeerReady), lack(drpc, dr.ConditionProtected))
+	peer, protection := lack(drpc, dr.ConditionPeerReady), lack(drpc, dr.ConditionProtected)
+	// A standby that waits for a point is only the effect of a primary that can't make one.
+	if protection.Fault() && peer != nil && peer.Reason == dr.ReasonWaitingForSync {
+		peer = nil
+	}
+	wait := cmp.Or(lack(drpc, dr.ConditionAvailable), peer, protection)
 	if wait != nil {
 		wait.OnPerson = status.Progression == dr.ProgressionPaused || status.Progression == dr.ProgressionWaitOnUserToCleanUp ||
 			wait.Reason == dr.ReasonWaitingForFencing

@@ -41,7 +41,7 @@ func TestBackups(t *testing.T) {
 	play(round.Round{Name: "restoring"},
 		aDeletedNamespaceReturnsElsewhere, oneRestoreBringsWhatDependsOnOthers, aDryRunChangesNothing, theExampleRuns,
 		aDeletedPVCGetsItsDataBack, aBlankPVCIsNotCalledRestored, nothingStartsWithoutTheBucket, nothingStartsOnDamagedData,
-		ownersThatCannotBeSetAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
+		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
 		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady)
 	play(round.Round{
 		Name:   "the hub manager is stopped",

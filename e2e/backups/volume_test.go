@@ -89,21 +89,23 @@ func nothingStartsOnDamagedData(s *scene) {
 	s.holds(west, want)
 }
 
-func ownersThatCannotBeSetAreNamed(s *scene) {
+func ownersComeBackOrAreNamed(s *scene) {
 	if os.Geteuid() != 0 {
 		s.t.Skip("only root can give the lab a file of another owner")
 	}
 	const stranger = 4242
 	want := s.stock("standard")
 	s.must(os.Chown(filepath.Join(s.volume(east), "label"), stranger, stranger))
-	b := s.backUp("nightly", byAdmin)
-	s.Expect(complaints(s.tryRestore(b, west, partial))).To(MatchRegexp(`could not set the owner.*"label"`))
-	s.Expect(s.files(west)).To(Equal(want))
-
-	s.loseVolume()
-	s.patch(east, s.namespace(), `{"metadata":{"annotations":{"lifeboat.io/privileged-movers":"true"}}}`)
-	s.Expect(complaints(s.restore(b, east))).NotTo(ContainSubstring("could not set"))
+	s.Expect(complaints(s.restore(s.backUp("as-root", byAdmin), west))).NotTo(ContainSubstring("could not set"))
 	var label syscall.Stat_t
-	s.must(syscall.Stat(filepath.Join(s.volume(east), "label"), &label))
+	s.must(syscall.Stat(filepath.Join(s.volume(west), "label"), &label))
 	s.Expect(label.Uid).To(BeEquivalentTo(stranger))
+
+	// A workload that can't give files away gets a mover that can't either.
+	s.kubectl(east, "patch", "statefulset", "shelf", "--patch", `{"spec":{"template":{"spec":{"securityContext":{"runAsUser":1001}}}}}`)
+	s.kubectl(east, "rollout", "status", "statefulset", "shelf")
+	b := s.backUp("as-user", byAdmin)
+	s.loseVolume()
+	s.Expect(complaints(s.tryRestore(b, east, partial))).To(MatchRegexp(`could not set the owner.*"label"`))
+	s.Expect(s.files(east)).To(Equal(want))
 }

@@ -36,3 +36,26 @@ metadata: {name: lifeboat-agent, namespace: lifeboat-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: lifeboat-agent}
 subjects:
   - {kind: ServiceAccount, name: lifeboat-agent, namespace: lifeboat-system}
+---
+# Movers that run in the agent's namespace. They mount no token, so the account has no use but admission.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: lifeboat-mover, namespace: lifeboat-system}
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: lifeboat-mover, namespace: lifeboat-system}
+rules:
+  # Of OpenShift's constraints, only these admit another namespace's user and SELinux level.
+  - apiGroups: [security.openshift.io]
+    resources: [securitycontextconstraints]
+    resourceNames: [privileged]
+    verbs: [use]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: lifeboat-mover, namespace: lifeboat-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: lifeboat-mover}
+subjects:
+  - {kind: ServiceAccount, name: lifeboat-mover, namespace: lifeboat-system}

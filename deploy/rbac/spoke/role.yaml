@@ -13,8 +13,16 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - limitranges
+  - nodes
+  - resourcequotas
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - namespaces
-  - persistentvolumes
   verbs:
   - create
   - get
@@ -24,14 +32,8 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - nodes
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - ""
-  resources:
   - persistentvolumeclaims
+  - persistentvolumes
   verbs:
   - create
   - delete
@@ -70,6 +72,12 @@ rules:
   - secrets
   verbs:
   - create
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
+  - get
 - apiGroups:
   - ""
   - events.k8s.io
@@ -225,6 +233,8 @@ rules:
   resources:
   - volumesnapshotcontents
   verbs:
+  - create
+  - get
   - patch
 - apiGroups:
   - snapshot.storage.k8s.io

@@ -63,6 +63,7 @@ func run(ctx context.Context, settings daemon.Settings, moverOptions mover.Optio
 		return fmt.Errorf("connect to the cluster: %w", err)
 	}
 	stores, keepers, arrivals := &store.Registry{}, &keeper.Desk{}, &precedence.Arrivals{}
+	moverOptions.Namespace = settings.Namespace
 	movers, err := mover.Setup(ctx, mgr, moverOptions, stores)
 	if err != nil {
 		return err

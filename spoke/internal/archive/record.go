@@ -8,6 +8,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/sealed"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
@@ -37,6 +38,10 @@ type Volume struct {
 	Node string `json:"node,omitempty"`
 	// Origin is the hand-made volume that held the data, if one did.
 	Origin binding.Origin `json:"origin,omitzero"`
+	// Zone is the one that the volume was confined to, if any.
+	Zone string `json:"zone,omitempty"`
+	// Scheduling says where its workload can run.
+	Scheduling scheduling.Constraints `json:"scheduling,omitzero"`
 	// Data is nil if it could not be backed up, and Missing then says why.
 	Data    *snapshot.Snapshot `json:"data,omitempty"`
 	Missing string             `json:"missing,omitempty"`

@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/progress"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/shipment"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
@@ -25,15 +26,16 @@ import (
 // be part of any. Each is a shipment of its own, so that one that fails loses no other.
 func (b Backup) ship(ctx context.Context, claims []*corev1.PersistentVolumeClaim, captured func()) ([]archive.Volume, error) {
 	var bound []*corev1.PersistentVolumeClaim
-	pods := map[string]*corev1.PodList{}
+	pods, namespaces := map[string]*corev1.PodList{}, map[string]*corev1.Namespace{}
 	for _, claim := range claims {
 		if claim.Spec.VolumeName == "" {
 			continue
 		}
 		if bound = append(bound, claim); pods[claim.Namespace] == nil {
-			pods[claim.Namespace] = &corev1.PodList{}
-			if err := b.Live.List(ctx, pods[claim.Namespace], client.InNamespace(claim.Namespace)); err != nil {
-				return nil, fmt.Errorf("list the pods of namespace %s: %w", claim.Namespace, err)
+			pods[claim.Namespace], namespaces[claim.Namespace] = &corev1.PodList{}, &corev1.Namespace{}
+			if err := errors.Join(b.Live.List(ctx, pods[claim.Namespace], client.InNamespace(claim.Namespace)),
+				b.Live.Get(ctx, client.ObjectKey{Name: claim.Namespace}, namespaces[claim.Namespace])); err != nil {
+				return nil, fmt.Errorf("read namespace %s and its pods: %w", claim.Namespace, err)
 			}
 		}
 	}
@@ -47,7 +49,7 @@ func (b Backup) ship(ctx context.Context, claims []*corev1.PersistentVolumeClaim
 		shipping.Go(func() {
 			read := sync.OnceFunc(reading.Done)
 			defer read()
-			volumes[i] = b.shipOne(ctx, claim, volume.UseOf(claim, pods[claim.Namespace].Items), read)
+			volumes[i] = b.shipOne(ctx, claim, volume.UseOf(claim, pods[claim.Namespace].Items, namespaces[claim.Namespace].ObjectMeta), read)
 		})
 	}
 	reading.Wait()
@@ -57,9 +59,11 @@ func (b Backup) ship(ctx context.Context, claims []*corev1.PersistentVolumeClaim
 }
 
 func (b Backup) shipOne(ctx context.Context, claim *corev1.PersistentVolumeClaim, use volume.Use, captured func()) archive.Volume {
-	saved := archive.Volume{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, Node: use.Node, RunAs: ptr.Deref(use.RunAs, identity.RunAs{})}
+	saved := archive.Volume{
+		Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, Node: use.Node, RunAs: ptr.Deref(use.RunAs, identity.RunAs{}), Scheduling: use.Scheduling,
+	}
 	source := b.Place.SourcePrefix() + "volumes/" + claim.Namespace + "/" + claim.Name
-	shipped := shipment.Volume{Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs}
+	shipped := shipment.Volume{Namespace: claim.Namespace, Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs, Scheduling: use.Scheduling}
 	err := b.inspect(ctx, &shipped, &saved)
 	if err == nil {
 		saved.Data, err = b.upload(ctx, shipped, captured)
@@ -119,7 +123,7 @@ func (b Backup) inspect(ctx context.Context, v *shipment.Volume, saved *archive.
 	if err := b.Live.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, &pv); err != nil {
 		return err
 	}
-	v.NodeBound, saved.Origin = volume.NodeBound(&pv), binding.OriginOf(claim, &pv)
+	v.NodeBound, saved.Origin, saved.Zone = volume.NodeBound(&pv), binding.OriginOf(claim, &pv), scheduling.ZoneOf(&pv)
 	if ambiguous, err := binding.Ambiguous(ctx, b.Live, &pv); err != nil {
 		return err
 	} else if ambiguous && v.Node == "" {

@@ -12,16 +12,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
-const (
-	defaultCheckTimeout = 30 * time.Second
-	// defaultUser is the one that movers write as, for a workload whose user is root or unknown.
-	defaultUser = 65532
-)
+const defaultCheckTimeout = 30 * time.Second
 
 // check runs the user's command, in a restored pod or in one of its own.
 func (r *run) check(ctx context.Context) error {
@@ -70,7 +69,11 @@ func (r *run) ownPod(ctx context.Context) (*corev1.Pod, error) {
 	if others := len(r.point.Volumes) - len(mounted); others > 0 {
 		r.notProved("the data of %s outside namespace %s, which the check's pod cannot mount", volumes(others), original)
 	}
-	pod := checkPod(r.scratch.name(original), cmp.Or(r.order.Check.Container, "check"), r.order.Check.Image, mounted)
+	var namespace corev1.Namespace
+	if err := r.Live.Get(ctx, client.ObjectKey{Name: r.scratch.name(original)}, &namespace); err != nil {
+		return nil, err
+	}
+	pod := checkPod(namespace.ObjectMeta, cmp.Or(r.order.Check.Container, "check"), r.order.Check.Image, mounted)
 	err := r.createUntil(ctx, pod, func() (bool, error) {
 		r.tracker.Step("waiting for the check's pod" + trouble([]corev1.Pod{*pod}))
 		if pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
@@ -84,27 +87,37 @@ func (r *run) ownPod(ctx context.Context) (*corev1.Pod, error) {
 	return pod, nil
 }
 
-// checkPod fits the restricted Pod Security level, and runs as the user of the first volume.
-func checkPod(namespace, name, image string, mounted []point.Volume) *corev1.Pod {
-	security := &corev1.PodSecurityContext{
-		RunAsNonRoot: new(true), RunAsUser: new(int64(defaultUser)), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+// checkSecurity is that of the first volume's workload, but never root's, since the image is anyone's.
+func checkSecurity(namespace metav1.ObjectMeta, mounted []point.Volume) *corev1.PodSecurityContext {
+	var (
+		runAs identity.RunAs
+		owner snapshot.Owner
+	)
+	if len(mounted) > 0 && mounted[0].Data != nil {
+		runAs, owner = mounted[0].RunAs, mounted[0].Data.Owner
 	}
+	as := runAs.Unprivileged(namespace, owner)
+	security := as.PodSecurity()
 	if len(mounted) > 0 {
-		as := mounted[0].RunAs
-		security.RunAsUser = new(cmp.Or(ptr.Deref(as.User, 0), defaultUser))
-		security.RunAsGroup, security.FSGroup, security.SupplementalGroups = as.Group, cmp.Or(as.FSGroup, security.RunAsUser), as.SupplementalGroups
-		security.FSGroupChangePolicy = new(corev1.FSGroupChangeOnRootMismatch)
+		// This opens files of any owner to it. The volumes are the drill's own.
+		security.FSGroup, security.FSGroupChangePolicy = new(as.VolumeGroup()), new(corev1.FSGroupChangeAlways)
 	}
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "lifeboat-check-"}, Spec: corev1.PodSpec{
-		RestartPolicy: corev1.RestartPolicyNever, AutomountServiceAccountToken: new(false), SecurityContext: security,
+	return security
+}
+
+// checkPod fits the restricted Pod Security level.
+func checkPod(namespace metav1.ObjectMeta, name, image string, mounted []point.Volume) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, GenerateName: "lifeboat-check-"}, Spec: corev1.PodSpec{
+		RestartPolicy: corev1.RestartPolicyNever, AutomountServiceAccountToken: new(false), SecurityContext: checkSecurity(namespace, mounted),
 		Containers: []corev1.Container{{
 			Name: name, Image: image, Command: []string{"sleep", "2147483647"},
-			SecurityContext: &corev1.SecurityContext{AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}},
+			SecurityContext: identity.Choice{}.ContainerSecurity(false),
 		}},
 	}}
 	container := &pod.Spec.Containers[0]
 	for i, v := range mounted {
 		name, at := fmt.Sprint("volume-", i), path.Join("/volumes", v.Claim.Name)
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, v.Scheduling.Tolerations...)
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: v.Claim.Name},
 		}})

@@ -18,6 +18,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 )
 
@@ -42,7 +43,7 @@ func (s scratch) labels() map[string]string {
 // inherited are the labels and annotations that say what a namespace's pods may do. Any
 // other might draw an operator's attention, or match another namespace's NetworkPolicy.
 var inherited = []string{
-	"pod-security.kubernetes.io/", "openshift.io/sa.scc.", "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/", mover.PrivilegedAnnotation,
+	"pod-security.kubernetes.io/", "openshift.io/sa.scc.", "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/", identity.PrivilegedAnnotation,
 }
 
 func (s scratch) namespace(original metav1.ObjectMeta) *corev1.Namespace {

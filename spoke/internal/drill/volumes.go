@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +18,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
 
@@ -68,7 +70,7 @@ func volumes(n int) string {
 
 // neighbourhoods groups the volumes that must share a node: those that did, or all if the check's pod mounts them.
 func (r *run) neighbourhoods() (groups [][]point.Volume) {
-	together := r.order.Check != nil && r.order.Check.Image != ""
+	together := r.mountedTogether()
 	for _, v := range r.point.Volumes {
 		at := slices.IndexFunc(groups, func(group []point.Volume) bool { return together || v.Node != "" && group[0].Node == v.Node })
 		if at < 0 {
@@ -97,11 +99,15 @@ func (r *run) provide(ctx context.Context, v point.Volume, node string) (string,
 		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI)}
 	}
 	binding.ExpectBlank(claim)
+	if err := r.steer(ctx, v, claim); err != nil {
+		return "", err
+	}
 	if err := r.Client.Create(ctx, claim); err != nil {
 		return "", err
 	}
 	job := mover.Job{
-		Owner: "drill/" + string(r.scratch.task), Namespace: claim.Namespace, Claim: claim.Name, Node: node, RunAs: v.RunAs, Modest: true,
+		Owner: "drill/" + string(r.scratch.task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(claim), Node: node,
+		RunAs: v.RunAs, Scheduling: v.Scheduling, Modest: true,
 		Progress: r.tracker.Meter.For(client.ObjectKeyFromObject(claim).String()),
 	}
 	applied, err := r.Movers.Apply(ctx, job, r.point.Store, v.Claim.Namespace, *v.Data, nil)
@@ -118,6 +124,25 @@ func (r *run) provide(ctx context.Context, v point.Volume, node string) (string,
 	}
 	return node, err
 }
+
+// steer lays the volumes out as a failover would, unless the check's pod must mount them all.
+func (r *run) steer(ctx context.Context, v point.Volume, claim *corev1.PersistentVolumeClaim) error {
+	var class storagev1.StorageClass
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: binding.Class(claim)}, &class); err != nil {
+		return err
+	}
+	volumes := r.point.Moved()
+	own := slices.IndexFunc(volumes, func(other point.Volume) bool { return other.Claim == v.Claim })
+	layout := make([]scheduling.Volume, len(volumes))
+	for i := range volumes {
+		if layout[i] = volumes[i].Layout(); r.mountedTogether() {
+			layout[i].Zone, layout[i].Node = volumes[0].Zone, "check"
+		}
+	}
+	return r.Movers.Steer(ctx, claim, &class, layout, own)
+}
+
+func (r *run) mountedTogether() bool { return r.order.Check != nil && r.order.Check.Image != "" }
 
 // blank describes a PVC like the original, for which a new volume will be provisioned.
 func (r *run) blank(ctx context.Context, original *corev1.PersistentVolumeClaim, namespace string) (*corev1.PersistentVolumeClaim, error) {

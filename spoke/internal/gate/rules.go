@@ -43,7 +43,7 @@ func vet(reported Outcome, task Task, repositoryID string) Outcome {
 	shipped := reported.Shipped
 	switch {
 	case reported.Fault != "":
-		vetted.Fault, vetted.Message = reported.Fault, reported.Message
+		vetted.Fault, vetted.Message, vetted.Owner = reported.Fault, reported.Message, reported.Owner
 	case task.Apply != nil:
 		vetted.Applied = reported.Applied
 		vetted.Applied.Written = max(0, vetted.Applied.Written)

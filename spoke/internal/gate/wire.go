@@ -55,6 +55,8 @@ type Apply struct {
 	Known    []snapshot.Snapshot `json:"known,omitempty"`
 	// CheckEmpty writes nothing, and only reports whether the volume holds files.
 	CheckEmpty bool `json:"checkEmpty,omitempty"`
+	// Reown, unless zero, takes the place of every owner but root.
+	Reown snapshot.Owner `json:"reown,omitzero"`
 }
 
 // Access is what opens a repository.
@@ -86,7 +88,7 @@ const (
 	FaultDamaged    Fault = "Damaged"
 	FaultFull       Fault = "Full"
 	FaultPermission Fault = "Permission"
-	// FaultRootClosed means that nothing was tried, since the volume's top directory is another user's.
+	// FaultRootClosed means that nothing was tried, since the volume is empty and its top directory is another user's.
 	FaultRootClosed Fault = "RootClosed"
 	FaultNotEmpty   Fault = "NotEmpty"
 	FaultOther      Fault = "Other"
@@ -99,4 +101,6 @@ type Outcome struct {
 	Applied tree.Applied `json:"applied"`
 	Fault   Fault        `json:"fault,omitempty"`
 	Message string       `json:"message,omitempty"`
+	// Owner is that of the file which caused FaultPermission.
+	Owner snapshot.Owner `json:"owner,omitzero"`
 }

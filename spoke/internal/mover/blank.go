@@ -9,9 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
@@ -31,7 +29,7 @@ var ErrNotEmpty = errors.New("it holds files that are not Lifeboat's to overwrit
 
 // checkBlank waits for a new PVC's volume, and refuses one that was there before and is not empty.
 func (r *Runner) checkBlank(ctx context.Context, p plan) error {
-	key := client.ObjectKey{Namespace: p.Namespace, Name: p.Claim}
+	key := p.Claim
 	claim, pv, err := r.boundVolume(ctx, key, r.get)
 	if err != nil || !binding.Unchecked(claim, pv) {
 		return client.IgnoreNotFound(err) // The mover's own start names a missing PVC.
@@ -40,7 +38,7 @@ func (r *Runner) checkBlank(ctx context.Context, p plan) error {
 	defer fail(nil)
 	go r.failIfStalled(ctx, key, fail)
 	if !binding.BindsOnUse(claim, r.storageClass(ctx, claim)) {
-		if err := r.awaitBinding(ctx, key); err != nil {
+		if err := r.awaitBound(ctx, claim); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
@@ -115,20 +113,6 @@ func (r *Runner) storageClass(ctx context.Context, claim *corev1.PersistentVolum
 		return nil
 	}
 	return class
-}
-
-func (r *Runner) awaitBinding(ctx context.Context, key client.ObjectKey) error {
-	late := fmt.Errorf("%w: it got no PersistentVolume within %s: see its events, or raise the agent's --mover-start-timeout", ErrCannotStart, r.options.StartTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, r.options.StartTimeout, late)
-	defer cancel()
-	err := wait.PollUntilContextCancel(ctx, bindPoll, true, func(ctx context.Context) (bool, error) {
-		var claim corev1.PersistentVolumeClaim
-		if err := r.get(ctx, key, &claim); apierrors.IsNotFound(err) || claim.DeletionTimestamp != nil {
-			return false, fmt.Errorf("%w: PVC %s was deleted", ErrCannotStart, key.Name)
-		}
-		return claim.Status.Phase == corev1.ClaimBound, nil
-	})
-	return cmp.Or(context.Cause(ctx), err)
 }
 
 // failIfStalled ends the wait for a PVC to which nothing is going to give a volume.

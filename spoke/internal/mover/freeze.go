@@ -4,14 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
 // FreezeRequest asks for a snapshot of a bound claim.
@@ -19,19 +23,26 @@ type FreezeRequest struct {
 	Claim *corev1.PersistentVolumeClaim
 	// Class is a VolumeSnapshotClass.
 	Class string
+	RunAs identity.RunAs
 }
 
 // Frozen is a set of clones. Its zero value holds none, and can be released.
 type Frozen struct {
-	// Clones are the PVCs to ship, by the names of their sources.
-	Clones map[string]string
-	// Captured is no later than the earliest snapshot, by this process's clock.
-	Captured time.Time
+	// Clones are by the names of their sources.
+	Clones map[string]*Clone
 
-	runner *Runner
-	call   call
-	// made holds the clones before the snapshots, which is the order of their deletion.
-	made []client.Object
+	runner  *Runner
+	call    call
+	sources []*source
+}
+
+// source is one claim on its way to a clone.
+type source struct {
+	FreezeRequest
+	pv corev1.PersistentVolume
+	// taken is the snapshot of the volume. The clone is made from snapshot, which may be its twin in the agent's namespace.
+	taken, snapshot *snapshotv1.VolumeSnapshot
+	clone           *corev1.PersistentVolumeClaim
 }
 
 // Freeze snapshots claims of one namespace together, and clones each. It calls cut,
@@ -41,13 +52,16 @@ func (r *Runner) Freeze(ctx context.Context, owner string, requests []FreezeRequ
 	if cut == nil {
 		cut = func() {}
 	}
-	f := Frozen{Clones: map[string]string{}, Captured: time.Now()}
+	f := Frozen{Clones: map[string]*Clone{}}
 	if len(requests) == 0 {
 		cut()
 		return f, nil
 	}
 	f.runner, f.call = r, r.calls.begin(requests[0].Claim.Namespace, owner)
-	if err := f.take(ctx, requests, cut); err != nil {
+	for _, request := range requests {
+		f.sources = append(f.sources, &source{FreezeRequest: request})
+	}
+	if err := f.take(ctx, cut); err != nil {
 		// The janitor removes what was made.
 		r.calls.end(f.call)
 		if ctx.Err() != nil {
@@ -58,75 +72,118 @@ func (r *Runner) Freeze(ctx context.Context, owner string, requests []FreezeRequ
 	return f, nil
 }
 
+// KeepUntil spares the snapshots that make the next ones cheap, until done ends or their owner keeps later ones.
+func (f Frozen) KeepUntil(done context.Context) {
+	if f.runner == nil {
+		return
+	}
+	var kept []types.UID
+	for _, s := range f.sources {
+		if buildsOnLastSnapshot(s.driver()) {
+			kept = append(kept, s.taken.UID)
+		}
+	}
+	f.runner.calls.keep(done, f.call, kept)
+}
+
 // Release deletes the clones, their backing volumes and the snapshots, even if ctx
 // has ended. It does not wait for them to go. What it fails to delete is tried again.
-func (f Frozen) Release(ctx context.Context) error {
+func (f Frozen) Release(ctx context.Context) (failures error) {
 	if f.runner == nil {
 		return nil
 	}
 	defer f.runner.calls.end(f.call)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
-	return f.runner.remove(ctx, f.made...)
+	for _, s := range f.sources {
+		made := slices.Compact([]client.Object{s.clone, s.snapshot, s.taken})
+		failures = errors.Join(failures, f.runner.remove(ctx, slices.DeleteFunc(made, f.runner.calls.keeps)...))
+	}
+	return failures
 }
 
-func (f *Frozen) take(ctx context.Context, requests []FreezeRequest, cut func()) error {
-	r := f.runner
+func (f *Frozen) take(ctx context.Context, cut func()) error {
+	r, captured := f.runner, time.Now()
 	if !r.snapshots.Present() {
 		return errors.New("the cluster has no VolumeSnapshot kind: install the CSI snapshot CRDs and controller")
 	}
-	snapshots := make([]*snapshotv1.VolumeSnapshot, len(requests))
-	for i, request := range requests {
-		if request.Claim.Namespace != f.call.namespace {
-			return fmt.Errorf("PVC %s is not in namespace %s: freeze each namespace apart", request.Claim.Name, f.call.namespace)
-		}
-		f.Clones[request.Claim.Name] = f.call.cloneName(request.Claim.Name)
-		snapshots[i] = &snapshotv1.VolumeSnapshot{ObjectMeta: f.call.meta(f.Clones[request.Claim.Name]), Spec: snapshotv1.VolumeSnapshotSpec{
-			Source:                  snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(request.Claim.Name)},
-			VolumeSnapshotClassName: new(request.Class),
-		}}
-	}
-	if err := createAll(ctx, r.client, snapshots); err != nil {
+	away, err := f.clonesGoAway(ctx)
+	if err != nil {
 		return err
 	}
-	if err := r.awaitSnapshots(ctx, snapshots, isCut, time.Now().Add(r.options.StartTimeout)); err != nil {
+	if err := f.each(func(s *source) error { return f.createSnapshot(ctx, s) }); err != nil {
+		return err
+	}
+	if err := r.awaitSnapshots(ctx, f.sources, isCut, time.Now().Add(r.options.StartTimeout)); err != nil {
 		return err
 	}
 	cut()
 	// Some storage uploads a snapshot for hours before it is ready.
-	if err := r.awaitSnapshots(ctx, snapshots, isReady, time.Time{}); err != nil {
+	if err := r.awaitSnapshots(ctx, f.sources, isReady, time.Time{}); err != nil {
 		return err
 	}
-	for i, request := range requests {
-		f.made = append(f.made, cloneOf(f.call, request.Claim, snapshots[i]))
-	}
-	err := createAll(ctx, r.client, f.made)
-	for _, snapshot := range snapshots {
-		f.made = append(f.made, snapshot)
-	}
-	return err
-}
-
-func createAll[T client.Object](ctx context.Context, c client.Client, objects []T) error {
-	var group errgroup.Group
-	for _, object := range objects {
-		group.Go(func() error { return c.Create(ctx, object) })
-	}
-	return group.Wait()
-}
-
-// cloneOf has none of the source's labels, by which it would be protected or pruned.
-func cloneOf(c call, source *corev1.PersistentVolumeClaim, snapshot *snapshotv1.VolumeSnapshot) *corev1.PersistentVolumeClaim {
-	source = source.DeepCopy()
-	size := source.Spec.Resources.Requests.Storage()
-	for _, needed := range []*resource.Quantity{source.Status.Capacity.Storage(), snapshot.Status.RestoreSize} {
-		if needed != nil && needed.Cmp(*size) > 0 {
-			size = needed
+	if away {
+		if err := f.each(func(s *source) error { return r.export(ctx, f.call, s) }); err != nil {
+			return err
+		}
+		if err := r.awaitSnapshots(ctx, f.sources, isReady, time.Now().Add(r.options.StartTimeout)); err != nil {
+			return err
 		}
 	}
-	return &corev1.PersistentVolumeClaim{ObjectMeta: c.meta(snapshot.Name), Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: source.Spec.AccessModes, VolumeMode: source.Spec.VolumeMode, StorageClassName: source.Spec.StorageClassName,
-		Resources:  corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: *size}},
-		DataSource: &corev1.TypedLocalObjectReference{APIGroup: new(snapshotv1.GroupName), Kind: "VolumeSnapshot", Name: snapshot.Name},
-	}}
+	for _, s := range f.sources {
+		s.clone, f.Clones[s.Claim.Name] = s.cloneOf(f.call, captured)
+	}
+	return f.each(func(s *source) error {
+		if s.taken.Namespace != s.Claim.Namespace {
+			if err := r.checkAliased(ctx, s.Claim); err != nil {
+				return err
+			}
+		}
+		return r.client.Create(ctx, s.clone)
+	})
+}
+
+// clonesGoAway reports whether the clones belong in the agent's namespace. There they use up none of the application's quota.
+func (f *Frozen) clonesGoAway(ctx context.Context) (bool, error) {
+	var namespace corev1.Namespace
+	if err := f.runner.get(ctx, client.ObjectKey{Name: f.call.namespace}, &namespace); err != nil {
+		return false, err
+	}
+	limited, err := f.runner.limited(ctx, namespace.Name)
+	return limited || f.runner.cannotPull(namespace.Name) || slices.ContainsFunc(f.sources, func(s *source) bool {
+		return s.RunAs.Choices(namespace.ObjectMeta, snapshot.Owner{})[0].OutOfRange
+	}), err
+}
+
+func (f *Frozen) createSnapshot(ctx context.Context, s *source) error {
+	r, c := f.runner, f.call
+	if s.Claim.Namespace != c.namespace {
+		return fmt.Errorf("PVC %s is not in namespace %s: freeze each namespace apart", s.Claim.Name, c.namespace)
+	}
+	if err := r.get(ctx, client.ObjectKey{Name: s.Claim.Spec.VolumeName}, &s.pv); err != nil {
+		return err
+	}
+	create := func(namespace, claim string) error {
+		s.taken = &snapshotv1.VolumeSnapshot{ObjectMeta: c.meta(namespace, c.name(clonePrefix, s.Claim.Name)), Spec: snapshotv1.VolumeSnapshotSpec{
+			Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: &claim}, VolumeSnapshotClassName: new(s.Class),
+		}}
+		s.snapshot = s.taken
+		return r.client.Create(ctx, s.taken)
+	}
+	if err := create(c.namespace, s.Claim.Name); !NoRoom(err) || c.namespace == r.options.Namespace {
+		return err
+	}
+	alias, err := r.alias(ctx, c, s.Claim)
+	if err != nil {
+		return err
+	}
+	return create(r.options.Namespace, alias)
+}
+
+func (f *Frozen) each(do func(*source) error) error {
+	var group errgroup.Group
+	for _, s := range f.sources {
+		group.Go(func() error { return do(s) })
+	}
+	return group.Wait()
 }

@@ -33,7 +33,7 @@ func (n tenant) freeze(class string, claims ...string) mover.Frozen {
 		}
 	})
 	n.ExpectWithOffset(1, err).NotTo(HaveOccurred())
-	n.ExpectWithOffset(1, frozen.Captured).To(BeTemporally("<", cut))
+	n.ExpectWithOffset(1, frozen.Clones[claims[0]].Captured).To(BeTemporally("<", cut))
 	return frozen
 }
 
@@ -50,20 +50,16 @@ func freeze(n tenant) {
 	n.claim("logs", "standard")
 	frozen := n.freeze("standard", "data", "logs")
 	n.Expect(frozen.Clones).To(HaveLen(2))
-	for source, name := range frozen.Clones {
-		shipped := n.ship(n.job(name), nil)
+	for source, made := range frozen.Clones {
+		shipped := n.ship(n.cloned(source, frozen), nil)
 		n.Expect(n.runner.Apply(n.ctx, n.job(source), "east", n.namespace, shipped, nil)).Error().To(Succeed())
 		n.Expect(os.ReadFile(n.file(source))).To(BeEquivalentTo("frozen " + source))
 		clone := &corev1.PersistentVolumeClaim{}
-		n.Expect(n.admin.Get(n.ctx, n.key(name), clone)).To(Succeed())
+		n.Expect(n.admin.Get(n.ctx, made.Key, clone)).To(Succeed())
 		n.Expect(clone.Labels).To(And(HaveLen(1), HaveKey(mover.OwnerLabel)))
 	}
 	n.Expect(frozen.Release(n.ctx)).To(Succeed())
 	n.Eventually(n.made).Should(BeEmpty())
-
-	n.freeze("standard", "data")
-	n.Expect(n.runner.Sweep(n.ctx, n.namespace, "vrg/shop")).To(Succeed())
-	n.Expect(n.made()).To(BeEmpty())
 }
 
 func retained(n tenant) {
@@ -75,7 +71,7 @@ func retained(n tenant) {
 
 	n.claim("data", "kept")
 	frozen := n.freeze("kept", "data")
-	backing := filepath.Dir(n.file(frozen.Clones["data"]))
+	backing := filepath.Dir(n.file(frozen.Clones["data"].Key.Name))
 	n.Expect(frozen.Release(n.ctx)).To(Succeed())
 	n.Eventually(backing).ShouldNot(BeADirectory())
 	n.Eventually(func() ([]snapshotv1.VolumeSnapshotContent, error) {
@@ -100,7 +96,7 @@ func retained(n tenant) {
 	n.Eventually(phase).Should(Equal(corev1.VolumeAvailable))
 
 	frozen = n.freeze("kept", "data")
-	results := n.start(n.ctx, n.job(frozen.Clones["data"]), mover.Target{Store: "east"})
+	results := n.start(n.ctx, n.cloned("data", frozen), mover.Target{Store: "east"})
 	n.Expect((<-results).Err).To(And(MatchError(mover.ErrSnapshot), MatchError(ContainSubstring(pv.Name))))
 	n.Expect(<-results).To(BeZero())
 	n.Expect(frozen.Release(n.ctx)).To(Succeed())

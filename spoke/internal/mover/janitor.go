@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
+	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/control"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/optional"
@@ -25,18 +25,19 @@ func (r *Runner) setupJanitor(mgr manager.Manager) error {
 		if !ours(object) {
 			return nil
 		}
-		r.bell.ring(object.GetNamespace())
+		r.bell.ring(NamespaceOf(object))
 		if r.calls.uses(object) {
 			return nil
 		}
-		return []reconcile.Request{passOver(object.GetNamespace())}
+		return []reconcile.Request{passOver(NamespaceOf(object))}
 	})
 	janitor, err := builder.ControllerManagedBy(mgr).
 		Named("mover-janitor").
 		WithOptions(control.Options()).
 		Watches(&corev1.Pod{}, changes).
 		Watches(&corev1.PersistentVolumeClaim{}, changes).
-		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		Watches(&corev1.PersistentVolume{}, changes).
+		WatchesRawSource(ctrlsource.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			r.calls.onEnd(func(namespace string) { queue.Add(passOver(namespace)) })
 			return nil
 		})).
@@ -53,9 +54,9 @@ func passOver(namespace string) reconcile.Request {
 }
 
 func (r *Runner) tidy(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	made, err := find(ctx, r.client, r.kinds(), client.InNamespace(request.Namespace), client.HasLabels{OwnerLabel})
+	made, err := r.find(ctx, r.client, request.Namespace, r.kinds()...)
 	if err == nil {
-		err = r.remove(ctx, slices.DeleteFunc(made, func(object client.Object) bool { return r.calls.uses(object) })...)
+		err = r.remove(ctx, slices.DeleteFunc(made, r.calls.uses)...)
 	}
 	return control.Result(0, err)
 }

@@ -7,18 +7,18 @@ package mover
 
 import (
 	"errors"
-	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
 const (
-	// OwnerLabel is on every pod, Secret, VolumeSnapshot and PVC that a Runner makes.
+	// OwnerLabel is on everything that a Runner makes.
 	// Its value is derived from the owner.
 	OwnerLabel = "lifeboat.io/mover"
-	// PrivilegedAnnotation runs the movers of a namespace as root, if it is "true" there.
-	PrivilegedAnnotation = "lifeboat.io/privileged-movers"
 )
 
 // A failure may wrap these, or repository.ErrDamaged. Its text names cause and cure.
@@ -43,17 +43,20 @@ var (
 // Job says where and as whom a mover runs.
 type Job struct {
 	// Owner is any text that names the caller's object within the namespace, such as "vrg/shop".
-	Owner     string
+	Owner string
+	// Namespace is the application's.
 	Namespace string
-	// Claim is the PVC to mount.
-	Claim string
+	// Claim is the PVC to mount. It is in the application's namespace, or in the agent's.
+	Claim client.ObjectKey
+	// Clone, if set, is mounted in the claim's place.
+	Clone *Clone
 	// Node, if set, is where the pod must run, whatever its taints.
 	Node string
 	// NodeBound means that the volume lives on one node, whose taints must not keep the pod away.
 	NodeBound bool
-	// Captured is Frozen.Captured, if the claim is a clone.
-	Captured time.Time
-	RunAs    identity.RunAs
+	// RunAs and Scheduling are the workload's.
+	RunAs      identity.RunAs
+	Scheduling scheduling.Constraints
 	// Urgent jobs never wait for routine ones.
 	Urgent bool
 	// Modest jobs share a quarter of the routine slots, so that any number of them leaves room for replication.

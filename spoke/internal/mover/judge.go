@@ -2,6 +2,7 @@ package mover
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
 )
 
@@ -16,6 +18,8 @@ import (
 const silence = time.Minute
 
 const noGate = "it cannot reach the agent at %s: let network policies pass pods with the label " + OwnerLabel + " to that address, or correct --gate-url"
+
+var errNoImage = errors.New("its image cannot be pulled")
 
 // sighting is what is known of a pod that still owes an outcome. Its times are by the agent's clock.
 type sighting struct {
@@ -92,8 +96,7 @@ func causeOfDelay(pod *corev1.Pod, waited time.Duration, options Options) error 
 	waiting := cmp.Or(state(pod).Waiting, &corev1.ContainerStateWaiting{Reason: "Pending"})
 	switch waiting.Reason {
 	case "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
-		return fmt.Errorf("%w: the image %s cannot be pulled (%s): correct --mover-image, or give the namespace's default service account a pull secret",
-			ErrCannotStart, options.Image, waiting.Reason)
+		return fmt.Errorf("%w: %w (%s, %s): correct --mover-image, or give the agent a pull secret", ErrCannotStart, errNoImage, options.Image, waiting.Reason)
 	}
 	if waited < options.StartTimeout {
 		return nil
@@ -131,10 +134,10 @@ func explain(outcome gate.Outcome, job Job) error {
 	case gate.FaultDamaged:
 		return worded{repository.ErrDamaged, ofStore}
 	case gate.FaultFull:
-		return fmt.Errorf("%w: %s: enlarge PVC %s", ErrVolumeFull, outcome.Message, job.Claim)
+		return fmt.Errorf("%w: %s: enlarge PVC %s", ErrVolumeFull, outcome.Message, job.Claim.Name)
 	case gate.FaultPermission, gate.FaultRootClosed:
 		return fmt.Errorf("%w: %s; to run its movers as root, annotate namespace %s with %s=true",
-			ErrPermission, outcome.Message, job.Namespace, PrivilegedAnnotation)
+			ErrPermission, outcome.Message, job.Namespace, identity.PrivilegedAnnotation)
 	}
 	return fmt.Errorf("the mover failed: %s", outcome.Message)
 }

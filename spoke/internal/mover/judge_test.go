@@ -6,9 +6,12 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
 func podIn(state corev1.ContainerState) *corev1.Pod {
@@ -62,16 +65,16 @@ func TestAPodsFailureNamesItsCure(t *testing.T) {
 }
 
 func TestAVolumesFaultNamesItsCure(t *testing.T) {
-	g, job := NewWithT(t), Job{Namespace: "shop", Claim: "data"}
+	g, job := NewWithT(t), Job{Namespace: "shop", Claim: client.ObjectKey{Name: "data"}}
 	g.Expect(explain(gate.Outcome{Fault: gate.FaultFull}, job)).To(And(MatchError(ErrVolumeFull), MatchError(ContainSubstring("enlarge PVC data"))))
-	g.Expect(explain(gate.Outcome{Fault: gate.FaultPermission}, job)).To(And(MatchError(ErrPermission), MatchError(ContainSubstring(PrivilegedAnnotation))))
+	g.Expect(explain(gate.Outcome{Fault: gate.FaultPermission}, job)).To(And(MatchError(ErrPermission), MatchError(ContainSubstring(identity.PrivilegedAnnotation))))
 	g.Expect(explain(gate.Outcome{Fault: "unheard of"}, job)).To(HaveOccurred())
 }
 
 func TestAShippingPodCannotChangeItsSource(t *testing.T) {
 	g := NewWithT(t)
 	runAs := identity.RunAs{User: new(int64(999)), FSGroup: new(int64(2000))}
-	pod := plan{Job: Job{Claim: "data", RunAs: runAs}}.pod(call{}, Options{}).Spec
+	pod := plan{as: runAs.Choices(metav1.ObjectMeta{}, snapshot.Owner{})[0]}.pod(call{}, Options{}).Spec
 	g.Expect(pod.Volumes[0].PersistentVolumeClaim.ReadOnly).To(BeTrue())
 	g.Expect(pod.Containers[0].VolumeMounts[0].ReadOnly).To(BeTrue())
 	g.Expect(pod.SecurityContext).To(And(

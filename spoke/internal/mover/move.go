@@ -5,41 +5,50 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"k8s.io/apimachinery/pkg/util/sets"
+	"maps"
+	"slices"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
 )
 
-// Ship captures the job's claim in every target's store, with one pod. It calls each
+// Ship captures the job's claim in every target's store, with one pod, or a second as another user. It calls each
 // exactly once for every store, from the calling goroutine, as soon as that store has
 // finished or failed. It returns once the pod's process has ended. Its error is the
 // pod's own failure, which each has then been given for the unfinished stores.
 func (r *Runner) Ship(ctx context.Context, job Job, source string, targets []Target, each func(store string, shipped tree.Shipped, err error)) error {
-	task, unfinished := gate.Task{Source: source, Captured: job.Captured}, sets.New[string]()
+	p := plan{Job: job, repoNamespace: job.Namespace, task: gate.Task{Source: source}}
+	if job.Clone != nil {
+		p.task.Captured = job.Clone.Captured
+	}
+	unfinished := map[string]gate.Target{}
 	for _, target := range targets {
-		if !unfinished.Has(target.Store) {
-			task.Targets = append(task.Targets, gate.Target(target))
-			unfinished.Insert(target.Store)
+		if unfinished[target.Store] = gate.Target(target); target.Previous != nil {
+			p.owner = cmp.Or(p.owner, target.Previous.Owner)
 		}
 	}
-	if len(targets) == 0 {
-		return nil
+	var err error
+	for attempt := 1; len(unfinished) > 0 && err == nil; attempt++ {
+		p.task.Targets = slices.SortedFunc(maps.Values(unfinished), func(a, b gate.Target) int { return cmp.Compare(a.Store, b.Store) })
+		err = r.run(ctx, p, func(outcome gate.Outcome) {
+			// Only the files can tell as whom the workload's image runs.
+			if asOwner, ok := job.RunAs.AsOwner(outcome.Owner); ok && outcome.Fault == gate.FaultPermission && attempt == 1 {
+				p.RunAs = asOwner
+				return
+			}
+			delete(unfinished, outcome.Store)
+			err := explain(outcome, job)
+			if err == nil {
+				err = r.checkClone(ctx, job.Clone)
+			}
+			if err != nil {
+				outcome.Shipped = tree.Shipped{}
+			}
+			each(outcome.Store, outcome.Shipped, err)
+		})
 	}
-	err := r.run(ctx, plan{Job: job, repoNamespace: job.Namespace, task: task}, func(outcome gate.Outcome) {
-		unfinished.Delete(outcome.Store)
-		err := explain(outcome, job)
-		if err == nil {
-			err = r.checkClone(ctx, job)
-		}
-		if err != nil {
-			outcome.Shipped = tree.Shipped{}
-		}
-		each(outcome.Store, outcome.Shipped, err)
-	})
-	for _, store := range sets.List(unfinished) {
+	for _, store := range slices.Sorted(maps.Keys(unfinished)) {
 		each(store, tree.Shipped{}, err)
 	}
 	return err
@@ -49,24 +58,24 @@ func (r *Runner) Ship(ctx context.Context, job Job, source string, targets []Tar
 // It first ends any other mover on that claim, and returns once its own process has ended.
 func (r *Runner) Apply(ctx context.Context, job Job, store, repoNamespace string, target snapshot.Snapshot, known []snapshot.Snapshot) (tree.Applied, error) {
 	p := plan{
-		Job: job, repoNamespace: cmp.Or(repoNamespace, job.Namespace),
+		Job: job, repoNamespace: cmp.Or(repoNamespace, job.Namespace), owner: target.Owner,
 		task: gate.Task{Targets: []gate.Target{{Store: store}}, Apply: &gate.Apply{Snapshot: target, Known: known}},
 		// An fsGroup may make the kubelet change every file, so it goes only with a comparison of them all.
-		fsGroup: job.RunAs.FSGroup != nil && len(known) == 0,
+		fsGroup: len(known) == 0,
 	}
 	if err := r.checkBlank(ctx, p); err != nil {
-		return tree.Applied{}, fmt.Errorf("write PVC %s: %w", job.Claim, err)
+		return tree.Applied{}, fmt.Errorf("write PVC %s: %w", job.Claim.Name, err)
 	}
 	var outcome gate.Outcome
 	keep := func(reported gate.Outcome) { outcome = reported }
 	err := r.run(ctx, p, keep)
-	if err == nil && outcome.Fault == gate.FaultRootClosed && !p.fsGroup {
+	if err == nil && outcome.Fault == gate.FaultRootClosed {
 		// A new volume belongs to root until a pod with an fsGroup has mounted it.
-		p.fsGroup, p.task.Apply = true, &gate.Apply{Snapshot: target}
+		p.rootClosed, p.task.Apply = true, &gate.Apply{Snapshot: target}
 		err = r.run(ctx, p, keep)
 	}
 	if err = errors.Join(explain(outcome, job), err); err != nil {
-		return tree.Applied{}, fmt.Errorf("write PVC %s: %w", job.Claim, err)
+		return tree.Applied{}, fmt.Errorf("write PVC %s: %w", job.Claim.Name, err)
 	}
 	return outcome.Applied, nil
 }

@@ -15,6 +15,8 @@ import (
 
 // Options are the agent's flags for movers.
 type Options struct {
+	// Namespace is the agent's. Movers run there when the application's has no room for them.
+	Namespace                string
 	Image                    string
 	GateBindAddress, GateURL string
 	// Routine and Urgent bound the movers of each kind that run at once.

@@ -20,7 +20,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 )
 
-// cloneNames matches what call.cloneName returns, which ends in a hash and the call's ID.
+// cloneNames matches what call.name returns for a clone, which ends in a hash and the call's ID.
 var cloneNames = regexp.MustCompile(`^` + clonePrefix + `.*[a-z2-7]{12}-[a-z2-7]{12}$`)
 
 // setupReclaimer adds the controller that deletes the volumes of clones whose class says
@@ -48,14 +48,14 @@ func abandoned(object client.Object) bool {
 		pv.Spec.ClaimRef != nil && cloneNames.MatchString(pv.Spec.ClaimRef.Name) && binding.MadeForClaim(pv)
 }
 
-// checkClone fails a job whose claim is a clone that does not hold its snapshot.
+// checkClone fails for a clone that does not hold its snapshot, and passes nil.
 // The binder ignores a claim's data source, and takes any free volume of the class.
-func (r *Runner) checkClone(ctx context.Context, job Job) error {
-	if !cloneNames.MatchString(job.Claim) {
+func (r *Runner) checkClone(ctx context.Context, clone *Clone) error {
+	if clone == nil {
 		return nil
 	}
 	claim, pv := &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}
-	err := r.live.Get(ctx, client.ObjectKey{Namespace: job.Namespace, Name: job.Claim}, claim)
+	err := r.live.Get(ctx, clone.Key, claim)
 	if err == nil {
 		err = r.live.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, pv)
 	}

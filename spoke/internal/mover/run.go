@@ -1,6 +1,7 @@
 package mover
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,63 +16,123 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
 // tidyTimeout bounds what is done even though the caller's context has ended.
 const tidyTimeout = time.Minute
 
-// run takes one pod from its creation to the end of its process. It returns nil
-// only if settle was given an outcome for every store.
+var errRefused = errors.New("it was refused")
+
+// run takes the job through one pod, with the first identity that is admitted. It
+// returns nil only if settle was given an outcome for every store.
 func (r *Runner) run(ctx context.Context, p plan, settle func(gate.Outcome)) error {
 	release, err := r.slots.take(ctx, p.Job)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if err := r.prepare(ctx, &p); err != nil {
+	choices, err := r.prepare(ctx, &p)
+	if err != nil {
 		return err
 	}
+	var firstRefusal error
+	for _, p.as = range choices {
+		if err = r.runWhereThereIsRoom(ctx, p, settle); !errors.Is(err, errRefused) {
+			return err
+		}
+		firstRefusal = cmp.Or(firstRefusal, err)
+	}
+	return firstRefusal
+}
+
+// runWhereThereIsRoom runs the pod beside its claim if it can, and else in the agent's namespace.
+// An admission policy's refusal stands, since an administrator has meant it.
+func (r *Runner) runWhereThereIsRoom(ctx context.Context, p plan, settle func(gate.Outcome)) error {
+	var inPlace error
+	if p.host = p.claim.Namespace; p.host != r.options.Namespace && !p.as.OutOfRange && !r.cannotPull(p.Namespace) {
+		inPlace = r.runPod(ctx, p, settle)
+		if errors.Is(inPlace, ErrLingering) || !errors.Is(inPlace, errNoImage) && (!errors.Is(inPlace, errRefused) || !NoRoom(inPlace)) {
+			return inPlace
+		}
+	}
+	p.host = r.options.Namespace
+	err := r.runPod(ctx, p, settle)
+	if err == nil && errors.Is(inPlace, errNoImage) {
+		r.unpullable.Set(p.Namespace, struct{}{}, pullMemory)
+	}
+	if inPlace != nil && errors.Is(err, errRefused) {
+		return fmt.Errorf("%w; and before that, %s", err, inPlace.Error())
+	}
+	return err
+}
+
+// runPod takes one pod from its creation to the end of its process.
+func (r *Runner) runPod(ctx context.Context, p plan, settle func(gate.Outcome)) (err error) {
 	c := r.calls.begin(p.Namespace, p.Owner)
 	defer r.calls.end(c)
+	if p.pullSecrets, err = r.pullSecrets(ctx, p); err != nil {
+		return err
+	}
+	if p.mounted = p.claim.Name; p.aliased() {
+		if err := r.bindWithoutPod(ctx, p); err != nil {
+			return err
+		}
+		if p.mounted, err = r.alias(ctx, c, p.claim); err != nil {
+			return err
+		}
+	}
+	if apply := p.task.Apply; apply != nil && p.as.Assigned {
+		p.task.Apply = new(*apply)
+		p.task.Apply.Reown = snapshot.Owner{UID: uint32(p.as.User), GID: uint32(p.as.VolumeGroup())}
+	}
 
 	granted, revoke := context.WithCancel(ctx)
 	defer revoke()
 	grant := r.gate.Grant(granted, p.repoNamespace, p.task)
 	pod := p.pod(c, r.options)
 	if err := r.client.Create(ctx, pod); err != nil {
-		return refused(ctx, c, err)
+		return refused(ctx, c, p.host, err)
 	}
 	if err = r.handTicket(ctx, c, pod, grant.Ticket); err == nil {
-		err = r.follow(ctx, p, pod, grant, settle)
+		err = r.follow(ctx, p, pod, grant, func(outcome gate.Outcome) {
+			if outcome.Fault == "" && p.aliased() {
+				if err := r.checkAliased(ctx, p.claim); err != nil {
+					outcome = gate.Outcome{Store: outcome.Store, Fault: gate.FaultOther, Message: err.Error()}
+				}
+			}
+			settle(outcome)
+		})
 	}
 	revoke()
 	return errors.Join(err, r.stop(ctx, pod))
 }
 
-// prepare checks that a pod can serve, learns what the namespace allows, and clears a writer's way.
-func (r *Runner) prepare(ctx context.Context, p *plan) error {
+// prepare checks that a pod can serve, learns where and as whom it may run, and clears a writer's way.
+func (r *Runner) prepare(ctx context.Context, p *plan) ([]identity.Choice, error) {
 	switch {
 	case r.options.Image == "":
-		return fmt.Errorf("%w: start the agent with --mover-image", ErrCannotStart)
+		return nil, fmt.Errorf("%w: start the agent with --mover-image", ErrCannotStart)
 	case r.options.GateURL == "":
-		return fmt.Errorf("%w: the agent does not know its own address: give it $POD_IP or --gate-url", ErrCannotStart)
+		return nil, fmt.Errorf("%w: the agent does not know its own address: give it $POD_IP or --gate-url", ErrCannotStart)
 	}
-	var claim corev1.PersistentVolumeClaim
-	if err := r.get(ctx, client.ObjectKey{Namespace: p.Namespace, Name: p.Claim}, &claim); err != nil {
-		return fmt.Errorf("%w: %w", ErrCannotStart, err)
+	p.claim = &corev1.PersistentVolumeClaim{}
+	if err := r.get(ctx, p.claimKey(), p.claim); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCannotStart, err)
 	}
-	if ptr.Deref(claim.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock {
-		return fmt.Errorf("%w: PVC %s has volumeMode Block, and the mover copies files: use storage that mirrors itself", ErrCannotStart, p.Claim)
+	if ptr.Deref(p.claim.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock {
+		return nil, fmt.Errorf("%w: PVC %s has volumeMode Block, and the mover copies files: use storage that mirrors itself", ErrCannotStart, p.Claim.Name)
 	}
 	var namespace corev1.Namespace
-	if err := r.get(ctx, client.ObjectKey{Name: p.Namespace}, &namespace); err != nil {
-		return fmt.Errorf("%w: %w", ErrCannotStart, err)
+	if err := errors.Join(r.get(ctx, client.ObjectKey{Name: p.Namespace}, &namespace), r.place(ctx, p)); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCannotStart, err)
 	}
-	p.privileged = namespace.Annotations[PrivilegedAnnotation] == "true"
+	choices := p.RunAs.Choices(namespace.ObjectMeta, p.owner)
 	if !p.writes() {
-		return nil
+		return choices, nil
 	}
-	return r.clearClaim(ctx, p.Namespace, p.Claim)
+	return choices, r.clearClaim(ctx, p.Namespace, p.Claim)
 }
 
 // get reads the cache, and the API server for what is too new to be there.
@@ -89,18 +150,23 @@ func (r *Runner) handTicket(ctx context.Context, c call, pod *corev1.Pod, ticket
 	if err != nil {
 		return err
 	}
-	secret := &corev1.Secret{ObjectMeta: c.meta(c.secretName()), Immutable: new(true), Data: map[string][]byte{ticketKey: text}}
+	secret := &corev1.Secret{ObjectMeta: c.meta(pod.Namespace, c.secretName()), Immutable: new(true), Data: map[string][]byte{ticketKey: text}}
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}
-	return refused(ctx, c, r.client.Create(ctx, secret))
+	return refused(ctx, c, pod.Namespace, r.client.Create(ctx, secret))
 }
 
 // refused words the failure of a creation, if any, without the name that differs on each attempt.
-func refused(ctx context.Context, c call, err error) error {
+func refused(ctx context.Context, c call, namespace string, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return fmt.Errorf("%w: %s: let the quotas and admission policies of namespace %s admit movers",
-		ErrCannotStart, strings.ReplaceAll(err.Error(), c.id, "*"), c.namespace)
+	text := strings.ReplaceAll(err.Error(), c.id, "*")
+	// Admission webhooks choose their own code. A namespace lacks its service account only while it is new.
+	denied := apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+	if !denied || strings.Contains(text, "error looking up service account") {
+		return fmt.Errorf("%w: %s", ErrCannotStart, text)
+	}
+	return fmt.Errorf("%w: %w by namespace %s: %s: let its quotas and admission policies admit movers", ErrCannotStart, errRefused, namespace, text)
 }
 
 // follow passes on what the pod reports, until every store is settled or the pod has failed.
@@ -146,10 +212,14 @@ func (r *Runner) follow(ctx context.Context, p plan, pod *corev1.Pod, grant *gat
 // checkClaimStays ends the wait for a pod that Kubernetes will never start.
 func (r *Runner) checkClaimStays(ctx context.Context, p plan) error {
 	var claim corev1.PersistentVolumeClaim
-	if err := r.get(ctx, client.ObjectKey{Namespace: p.Namespace, Name: p.Claim}, &claim); apierrors.IsNotFound(err) || claim.DeletionTimestamp != nil {
-		return fmt.Errorf("%w: PVC %s was deleted, as when its application moves away: try again where it is", ErrCannotStart, p.Claim)
+	if err := r.get(ctx, p.claimKey(), &claim); apierrors.IsNotFound(err) || claim.DeletionTimestamp != nil {
+		return claimDeleted(p.claimKey().Name)
 	}
 	return nil
+}
+
+func claimDeleted(name string) error {
+	return fmt.Errorf("%w: PVC %s was deleted, as when its application moves away: try again where it is", ErrCannotStart, name)
 }
 
 // current returns the pod as it is now, or nil if it is gone.
@@ -171,7 +241,7 @@ func (r *Runner) stop(ctx context.Context, pod *corev1.Pod) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
 	deleted := false
-	err := r.bell.await(ctx, pod.Namespace, func() (bool, error) {
+	err := r.bell.await(ctx, NamespaceOf(pod), func() (bool, error) {
 		deleted = deleted || r.remove(ctx, pod) == nil
 		current, err := r.current(ctx, pod)
 		return err == nil && (current == nil || ended(current)), nil

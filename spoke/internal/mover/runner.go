@@ -8,6 +8,7 @@ import (
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -32,6 +33,8 @@ type Runner struct {
 	live      client.Reader
 	gate      *gate.Gate
 	snapshots *optional.Kinds
+	// unpullable has the namespaces that lack a pull secret for the movers' image.
+	unpullable *cache.Expiring
 
 	slots slots
 	calls calls
@@ -52,13 +55,16 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, stores *st
 	options.GateURL = options.gateURL(bound, os.Getenv("POD_IP"))
 	r := &Runner{
 		options: options, client: mgr.GetClient(), live: mgr.GetAPIReader(),
-		slots: newSlots(options),
+		slots: newSlots(options), unpullable: cache.NewExpiring(),
 	}
 	if r.gate, err = gate.New(options.GateURL, stores, options.StoreTimeout); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	// The first job should not wait for a cache to fill.
-	_, err = mgr.GetCache().GetInformer(ctx, &corev1.Namespace{})
+	for _, kind := range []client.Object{&corev1.Namespace{}, &corev1.ResourceQuota{}, &corev1.LimitRange{}, &corev1.Node{}} {
+		_, failure := mgr.GetCache().GetInformer(ctx, kind)
+		err = errors.Join(err, failure)
+	}
 	err = errors.Join(err, r.setupJanitor(mgr), setupReclaimer(mgr),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return r.gate.Serve(ctx, listener) })))
 	if err != nil {

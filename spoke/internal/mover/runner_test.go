@@ -25,6 +25,8 @@ func TestRunner(t *testing.T) {
 	for name, test := range map[string]func(tenant){
 		"round-trip": roundTrip, "hanging-store": hangingStore, "one-writer": oneWriter, "damage": damage, "deleted-claim": deletedClaim,
 		"refusals": refusals, "privilege": privilege, "freeze": freeze, "retained": retained, "restart": restart,
+		"root-image": rootImage, "image-user": imageNamesItsUser, "quotas": quotas, "limit-range": limitRange, "aliased-writer": aliasedWriter,
+		"deleted-alias": aliasOfADeletedClaim, "follows": followsTheWorkload, "pull-secret": missingPullSecret, "cephfs": cephFS, "ebs": ebs,
 	} {
 		t.Run(name, func(t *testing.T) { test(s.tenant(t, name)) })
 	}
@@ -74,7 +76,7 @@ func roundTrip(n tenant) {
 	n.claim("data", "standard")
 	n.write("data", "first")
 	job := n.job("data")
-	job.Node, job.RunAs = "east", identity.RunAs{User: new(int64(0)), FSGroup: new(int64(9)), SELinux: &corev1.SELinuxOptions{Type: "spc_t", User: "u"}}
+	job.Node, job.RunAs = "east", identity.RunAs{FSGroup: new(int64(9)), SELinux: &corev1.SELinuxOptions{Type: "spc_t", User: "u"}}
 	var done, total int64
 	job.Progress = func(d, t int64) { done, total = d, t }
 	results := n.start(n.ctx, job, mover.Target{Store: "east"}, mover.Target{Store: "west"}, mover.Target{Store: "unknown"})
@@ -162,13 +164,6 @@ func oneWriter(n tenant) {
 	n.Expect(n.runner.Apply(n.ctx, urgent, "east", n.namespace, then, nil)).Error().To(Succeed())
 	n.Expect(<-earlier).To(MatchError(mover.ErrKilled))
 	n.Expect(os.ReadFile(n.file("data"))).To(BeEquivalentTo("then"))
-
-	earlier = stuck()
-	n.Expect(n.runner.Sweep(n.ctx, n.namespace, "restore/other")).To(Succeed())
-	n.Expect(n.runningPod().DeletionTimestamp).To(BeNil())
-	n.Expect(n.runner.Sweep(n.ctx, n.namespace, "vrg/shop")).To(Succeed())
-	n.Expect(n.pods()).To(BeEmpty())
-	n.Expect(<-earlier).To(MatchError(mover.ErrKilled))
 }
 
 func damage(n tenant) {
@@ -212,15 +207,10 @@ func refusals(n tenant) {
 func privilege(n tenant) {
 	n.claim("data", "standard")
 	n.write("data", "content")
-	const optedIn = `{apiVersion: v1, kind: Namespace, metadata: {name: %s, annotations: {%s: "true"}, labels: {pod-security.kubernetes.io/enforce: %s}}}`
-	n.apply(optedIn, n.namespace, mover.PrivilegedAnnotation, "restricted")
-	attempt := func() error {
-		return n.runner.Ship(n.ctx, n.job("data"), "data", []mover.Target{{Store: "east"}}, func(string, tree.Shipped, error) {})
-	}
-	n.Eventually(attempt).Should(And(MatchError(mover.ErrCannotStart), MatchError(ContainSubstring("violates PodSecurity"))))
+	n.reconfigure("restricted", identity.PrivilegedAnnotation+`: "true"`)
+	n.cannotStart("data", "violates PodSecurity")
 
-	n.apply(optedIn, n.namespace, mover.PrivilegedAnnotation, "baseline")
-	n.Eventually(attempt).Should(Succeed())
+	n.reconfigure("baseline", identity.PrivilegedAnnotation+`: "true"`)
 	n.Expect(n.runner.Apply(n.ctx, n.job("data"), "east", n.namespace, n.ship(n.job("data"), nil), nil)).Error().To(Succeed())
 }
 

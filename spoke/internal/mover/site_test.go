@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -30,6 +31,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/moverpod"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
+
+const agentNamespace = "lifeboat-system"
 
 // The test binary is also the movers' image.
 func TestMain(m *testing.M) {
@@ -94,7 +97,7 @@ func (s *site) addStore(g *WithT, name string, location lifeboatv1.Location) {
 
 func (s *site) startAgent(g *WithT, args ...string) {
 	ctx := context.Background()
-	var options mover.Options
+	options := mover.Options{Namespace: agentNamespace}
 	flags := flag.NewFlagSet("agent", flag.ContinueOnError)
 	options.BindFlags(flags)
 	g.Expect(flags.Parse(append([]string{"--mover-image=agent", "--gate-bind-address=127.0.0.1:0", "--max-movers=1", "--gate-store-timeout=10m"}, args...))).To(Succeed())
@@ -104,7 +107,7 @@ func (s *site) startAgent(g *WithT, args ...string) {
 	g.Expect(clientgoscheme.AddToScheme(settings.Scheme)).To(Succeed())
 	g.Expect(apiextensionsv1.AddToScheme(settings.Scheme)).To(Succeed())
 	g.Expect(snapshotv1.AddToScheme(settings.Scheme)).To(Succeed())
-	config, err := s.cluster.ServiceAccountConfig(ctx, "lifeboat-system", "lifeboat-agent")
+	config, err := s.cluster.ServiceAccountConfig(ctx, agentNamespace, "lifeboat-agent")
 	g.Expect(err).NotTo(HaveOccurred())
 	mgr, err := manager.New(config, settings)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -167,21 +170,32 @@ func (n tenant) write(claim, content string) {
 }
 
 func (n tenant) job(claim string) mover.Job {
-	return mover.Job{Owner: "vrg/shop", Namespace: n.namespace, Claim: claim}
+	return mover.Job{Owner: "vrg/shop", Namespace: n.namespace, Claim: n.key(claim)}
+}
+
+func (n tenant) cloned(claim string, frozen mover.Frozen) mover.Job {
+	job := n.job(claim)
+	job.Clone = frozen.Clones[claim]
+	return job
 }
 
 func (n tenant) pods() []corev1.Pod {
 	var pods corev1.PodList
-	n.Expect(n.admin.List(n.ctx, &pods, client.InNamespace(n.namespace))).To(Succeed())
-	return pods.Items
+	n.Expect(n.admin.List(n.ctx, &pods)).To(Succeed())
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return mover.NamespaceOf(&pod) != n.namespace })
 }
 
-// made lists the names of all that movers have in the namespace.
+// made lists the names of all that movers have for the namespace, there or elsewhere.
 func (n tenant) made() (names []string) {
-	for _, list := range []client.ObjectList{&corev1.PodList{}, &corev1.SecretList{}, &corev1.PersistentVolumeClaimList{}, &snapshotv1.VolumeSnapshotList{}} {
-		n.Expect(n.admin.List(n.ctx, list, client.InNamespace(n.namespace), client.HasLabels{mover.OwnerLabel})).To(Succeed())
+	for _, list := range []client.ObjectList{
+		&corev1.PodList{}, &corev1.SecretList{}, &corev1.PersistentVolumeClaimList{}, &corev1.PersistentVolumeList{},
+		&snapshotv1.VolumeSnapshotList{}, &snapshotv1.VolumeSnapshotContentList{},
+	} {
+		n.Expect(n.admin.List(n.ctx, list, client.HasLabels{mover.OwnerLabel})).To(Succeed())
 		n.Expect(meta.EachListItem(list, func(item runtime.Object) error {
-			names = append(names, item.(client.Object).GetName())
+			if object := item.(client.Object); mover.NamespaceOf(object) == n.namespace {
+				names = append(names, object.GetName())
+			}
 			return nil
 		})).To(Succeed())
 	}

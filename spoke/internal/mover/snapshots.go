@@ -24,12 +24,12 @@ func isCut(status snapshotv1.VolumeSnapshotStatus) bool {
 
 // awaitSnapshots keeps snapshots up to date until all have reached a state. Their
 // controller retries after an error, so only one that stays counts.
-func (r *Runner) awaitSnapshots(ctx context.Context, snapshots []*snapshotv1.VolumeSnapshot, reached func(snapshotv1.VolumeSnapshotStatus) bool, deadline time.Time) error {
+func (r *Runner) awaitSnapshots(ctx context.Context, sources []*source, reached func(snapshotv1.VolumeSnapshotStatus) bool, deadline time.Time) error {
 	lastWell := time.Now()
-	return r.bell.await(ctx, snapshots[0].Namespace, func() (bool, error) {
+	return r.bell.await(ctx, sources[0].Claim.Namespace, func() (bool, error) {
 		var late, failing error
-		for _, snapshot := range snapshots {
-			claim, current := *snapshot.Spec.Source.PersistentVolumeClaimName, snapshotv1.VolumeSnapshot{}
+		for _, s := range sources {
+			claim, snapshot, current := s.Claim.Name, s.snapshot, snapshotv1.VolumeSnapshot{}
 			switch err := r.get(ctx, client.ObjectKeyFromObject(snapshot), &current); {
 			case apierrors.IsNotFound(err), current.DeletionTimestamp != nil:
 				return false, fmt.Errorf("the snapshot of PVC %s was deleted before it was used", claim)

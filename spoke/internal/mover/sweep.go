@@ -12,39 +12,26 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Sweep removes an owner's pods, snapshots and clones, and waits until they are gone.
-// Secrets follow their pods. With nothing to remove it costs three listings.
-func (r *Runner) Sweep(ctx context.Context, namespace, owner string) error {
-	return r.clear(ctx, namespace, func() ([]client.Object, error) {
-		return find(ctx, r.live, r.kinds(), client.InNamespace(namespace), client.MatchingLabels{OwnerLabel: ownerValue(owner)})
-	})
-}
-
-// clearClaim ends every mover that mounts a claim, whoever started it.
-func (r *Runner) clearClaim(ctx context.Context, namespace, claim string) error {
-	return r.clear(ctx, namespace, func() ([]client.Object, error) {
-		pods, err := find(ctx, r.live, []client.ObjectList{&corev1.PodList{}}, client.InNamespace(namespace), client.HasLabels{OwnerLabel})
-		return slices.DeleteFunc(pods, func(object client.Object) bool {
-			pod, _ := object.(*corev1.Pod)
-			return !slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
-				return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim
-			})
-		}), err
-	})
-}
-
-// clear removes what list finds, until it finds nothing.
-func (r *Runner) clear(ctx context.Context, namespace string, list func() ([]client.Object, error)) error {
+// clearClaim ends every mover that has a claim's volume, whoever started it.
+func (r *Runner) clearClaim(ctx context.Context, namespace string, claim client.ObjectKey) error {
 	patience, cancel := context.WithTimeout(ctx, r.options.StartTimeout)
 	defer cancel()
 	var left []client.Object
-	err := r.bell.await(patience, namespace, func() (_ bool, err error) {
-		if left, err = list(); err != nil {
+	err := r.bell.await(patience, namespace, func() (bool, error) {
+		pods, err := r.find(ctx, r.live, namespace, &corev1.PodList{})
+		if err != nil {
 			return false, err
 		}
+		left = slices.DeleteFunc(pods, func(object client.Object) bool {
+			pod, _ := object.(*corev1.Pod)
+			return !MountsAlias(pod, claim) && !slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+				return pod.Namespace == claim.Namespace && volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim.Name
+			})
+		})
 		return len(left) == 0, r.remove(ctx, left...)
 	})
 	if err != nil && len(left) > 0 && patience.Err() != nil && ctx.Err() == nil {
@@ -54,25 +41,35 @@ func (r *Runner) clear(ctx context.Context, namespace string, list func() ([]cli
 }
 
 func (r *Runner) kinds() []client.ObjectList {
-	kinds := []client.ObjectList{&corev1.PodList{}, &corev1.PersistentVolumeClaimList{}}
+	kinds := []client.ObjectList{&corev1.PodList{}, &corev1.PersistentVolumeClaimList{}, &corev1.PersistentVolumeList{}}
 	if r.snapshots.Present() {
 		kinds = append(kinds, &snapshotv1.VolumeSnapshotList{})
 	}
 	return kinds
 }
 
-// find lists the objects that a Runner made.
-func find(ctx context.Context, reader client.Reader, kinds []client.ObjectList, options ...client.ListOption) (found []client.Object, _ error) {
+// find lists the objects that a Runner made for an application's namespace, there or elsewhere.
+func (r *Runner) find(ctx context.Context, reader client.Reader, namespace string, kinds ...client.ObjectList) (found []client.Object, _ error) {
 	for _, list := range kinds {
-		if err := reader.List(ctx, list, options...); err != nil {
-			return nil, err
+		queries := [][]client.ListOption{
+			{client.InNamespace(namespace), client.HasLabels{OwnerLabel}},
+			{client.InNamespace(r.options.Namespace), client.MatchingLabels{NamespaceLabel: namespace}},
 		}
-		_ = meta.EachListItem(list, func(item runtime.Object) error { // a typed list has items
-			if object, ok := item.(client.Object); ok && ours(object) {
-				found = append(found, object)
+		if _, clusterWide := list.(*corev1.PersistentVolumeList); clusterWide {
+			queries = [][]client.ListOption{{client.MatchingLabels{NamespaceLabel: namespace}}}
+		}
+		for _, options := range queries {
+			list, _ := list.DeepCopyObject().(client.ObjectList)
+			if err := reader.List(ctx, list, options...); err != nil {
+				return nil, err
 			}
-			return nil
-		})
+			_ = meta.EachListItem(list, func(item runtime.Object) error { // a typed list has items
+				if object, ok := item.(client.Object); ok && ours(object) {
+					found = append(found, object)
+				}
+				return nil
+			})
+		}
 	}
 	return found, nil
 }
@@ -86,9 +83,12 @@ func ours(object client.Object) bool {
 	case *corev1.Pod:
 		return strings.HasPrefix(o.Name, podPrefix)
 	case *corev1.PersistentVolumeClaim:
-		return strings.HasPrefix(o.Name, clonePrefix) && o.Spec.DataSource != nil && o.Spec.DataSource.Name == o.Name
+		return strings.HasPrefix(o.Name, clonePrefix) && o.Spec.DataSource != nil && o.Spec.DataSource.Name == o.Name ||
+			strings.HasPrefix(o.Name, aliasPrefix) && o.Spec.VolumeName == o.Name
+	case *corev1.PersistentVolume:
+		return strings.HasPrefix(o.Name, aliasPrefix) && o.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
 	case *snapshotv1.VolumeSnapshot:
-		return strings.HasPrefix(o.Name, clonePrefix) && o.Spec.Source.PersistentVolumeClaimName != nil
+		return strings.HasPrefix(o.Name, clonePrefix) && (o.Spec.Source.PersistentVolumeClaimName != nil || ptr.Deref(o.Spec.Source.VolumeSnapshotContentName, "") == o.Name)
 	}
 	return false
 }
@@ -100,7 +100,7 @@ func (r *Runner) remove(ctx context.Context, objects ...client.Object) (failures
 			continue
 		}
 		var err error
-		if snapshot, ok := object.(*snapshotv1.VolumeSnapshot); ok {
+		if snapshot, ok := object.(*snapshotv1.VolumeSnapshot); ok && snapshot.Spec.Source.PersistentVolumeClaimName != nil {
 			err = r.forfeitContent(ctx, snapshot)
 		}
 		if err == nil {

@@ -25,7 +25,10 @@ var (
 func takeVolume(ctx context.Context, dir string) (unlock func(), _ error) {
 	var stat unix.Stat_t
 	if unix.Stat(dir, &stat) == nil && int(stat.Uid) != os.Geteuid() && errors.Is(unix.Access(dir, unix.R_OK|unix.W_OK|unix.X_OK), unix.EACCES) {
-		return nil, errRootClosed
+		// The remedy is an fsGroup, for which the kubelet would change every file that is there.
+		if outcome, _ := checkEmpty(dir); outcome.Fault == "" {
+			return nil, errRootClosed
+		}
 	}
 	root, err := os.Open(dir)
 	if err != nil {

@@ -25,6 +25,9 @@ func (w *worker) work(ctx context.Context, target gate.Target) gate.Outcome {
 	if err != nil {
 		w.meter.drop(target.Store)
 		outcome = gate.Outcome{Fault: faultOf(err), Message: err.Error()}
+		if closed, ok := errors.AsType[*tree.ClosedError](err); ok {
+			outcome.Owner = closed.Owner
+		}
 	}
 	outcome.Store = target.Store
 	return outcome
@@ -50,7 +53,7 @@ func (w *worker) move(ctx context.Context, target gate.Target) (outcome gate.Out
 
 	progress := func(done, total int64) { w.meter.note(target.Store, gate.Progress{Done: done, Total: total}) }
 	if apply != nil {
-		outcome.Applied, err = tree.Apply(ctx, repo, w.dirs.Volume, apply.Snapshot, tree.ApplyOptions{Known: apply.Known, Progress: progress})
+		outcome.Applied, err = tree.Apply(ctx, repo, w.dirs.Volume, apply.Snapshot, tree.ApplyOptions{Known: apply.Known, Reown: apply.Reown, Progress: progress})
 		return outcome, err
 	}
 	options := tree.ShipOptions{Source: w.task.Source, Captured: w.task.Captured, Previous: target.Previous, Repair: target.Repair, Progress: progress}

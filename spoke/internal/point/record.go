@@ -13,6 +13,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/sealed"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
@@ -80,6 +81,15 @@ type Volume struct {
 	Node string `json:"node,omitempty"`
 	// Origin is the hand-made volume that held the data, if one did.
 	Origin binding.Origin `json:"origin,omitzero"`
+	// Zone is the one that the volume was confined to, if any.
+	Zone string `json:"zone,omitempty"`
+	// Scheduling says where its workload can run.
+	Scheduling scheduling.Constraints `json:"scheduling,omitzero"`
+}
+
+// Layout is what decides where a new volume for it is made.
+func (v Volume) Layout() scheduling.Volume {
+	return scheduling.Volume{Namespace: v.Claim.Namespace, Constraints: v.Scheduling, Zone: v.Zone, Node: v.Node}
 }
 
 func seal(record *Record, secret []byte, objectKey string) ([]byte, error) {

@@ -23,6 +23,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
@@ -87,7 +88,7 @@ func (f *filler) restoreClaim(ctx context.Context, claim objects.Claim) (objects
 	}
 	if warnings := made.Annotations[warningsAnnotation]; err == nil && warnings != "" {
 		f.Tracker.Fault(fmt.Sprintf("PVC %s has its data, but its mover %s; to run movers as root, annotate the namespace with %s=true",
-			client.ObjectKeyFromObject(made), warnings, mover.PrivilegedAnnotation))
+			client.ObjectKeyFromObject(made), warnings, identity.PrivilegedAnnotation))
 	}
 	return objects.Outcome{Verdict: lifeboatv1.VerdictCreated}, err
 }
@@ -126,6 +127,11 @@ func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 	if err != nil {
 		return err
 	}
+	if choice.Volume == nil {
+		if err := f.steer(ctx, choice.Claim, saved, class); err != nil {
+			return err
+		}
+	}
 	if err := choice.Create(ctx, f.Client); err != nil {
 		return err
 	}
@@ -135,7 +141,10 @@ func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 		return !apierrors.IsNotFound(f.Live.Get(ctx, client.ObjectKey{Namespace: claim.Namespace, Name: "default"}, &corev1.ServiceAccount{})), nil
 	})
 	report := f.Tracker.Meter.For(saved.Data.Source)
-	job := mover.Job{Owner: "restore/" + string(f.Task), Namespace: claim.Namespace, Claim: temporary.Name, RunAs: saved.RunAs, Progress: report}
+	job := mover.Job{
+		Owner: "restore/" + string(f.Task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(temporary),
+		RunAs: saved.RunAs, Scheduling: saved.Scheduling, Progress: report,
+	}
 	var applied tree.Applied
 	err = f.nodes.place(saved, class, func(node string) (chosen string, err error) {
 		job.Node = node

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 )
 
 const (
@@ -152,7 +153,11 @@ func (c Cluster) advance(ctx context.Context, name string, h handover) (ended bo
 		claim = h.Claim.DeepCopy()
 		claim.Spec.VolumeName, claim.Spec.StorageClassName = pv.Name, &pv.Spec.StorageClassName
 		claim.Spec.Selector, claim.Spec.VolumeAttributesClassName = nil, pv.Spec.VolumeAttributesClassName
-		if err = c.Client.Create(ctx, claim); apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) {
+		// A quota counts the temporary PVC for a moment after it has gone.
+		if err = c.Client.Create(ctx, claim); mover.NoRoom(err) {
+			return false, err
+		}
+		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) {
 			return c.end(ctx, pv, h, err)
 		}
 	case touchClaim:

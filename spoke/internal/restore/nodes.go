@@ -1,15 +1,38 @@
 package restore
 
 import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 )
 
 const selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
+
+// steer has a new volume made where its workload can run, and laid out as it was among the others of its namespace.
+func (f *filler) steer(ctx context.Context, claim *corev1.PersistentVolumeClaim, saved *archive.Volume, class *storagev1.StorageClass) error {
+	var (
+		layout []scheduling.Volume
+		own    int
+	)
+	for _, v := range slices.SortedFunc(maps.Values(f.saved), func(a, b *archive.Volume) int { return cmp.Compare(a.Name, b.Name) }) {
+		if v == saved {
+			own = len(layout)
+		}
+		if v.Namespace == saved.Namespace {
+			layout = append(layout, scheduling.Volume{Namespace: claim.Namespace, Constraints: v.Scheduling, Zone: v.Zone, Node: v.Node})
+		}
+	}
+	return f.Movers.Steer(ctx, claim, class, layout, own)
+}
 
 // neighbourhoods puts volumes that shared a node on one node again, so that a pod can mount them together.
 type neighbourhoods struct {

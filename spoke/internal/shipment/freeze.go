@@ -21,7 +21,7 @@ func (s Shipment) freeze(ctx context.Context, runner *mover.Runner, captured fun
 	for _, volume := range s.Volumes {
 		if volume.SnapshotClass != "" {
 			namespace := volume.Claim.Namespace
-			requests[namespace] = append(requests[namespace], mover.FreezeRequest{Claim: volume.Claim, Class: volume.SnapshotClass})
+			requests[namespace] = append(requests[namespace], mover.FreezeRequest{Claim: volume.Claim, Class: volume.SnapshotClass, RunAs: volume.RunAs})
 		}
 	}
 	var (
@@ -38,6 +38,9 @@ func (s Shipment) freeze(ctx context.Context, runner *mover.Runner, captured fun
 					captured()
 				}
 			})
+			if s.Series != nil {
+				made.KeepUntil(s.Series)
+			}
 			mutex.Lock()
 			defer mutex.Unlock()
 			frozen[namespace] = made

@@ -9,24 +9,29 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
 )
 
 // Volume is one bound PVC.
 type Volume struct {
-	Claim *corev1.PersistentVolumeClaim
+	// Namespace is the application's. A claim that the agent made for itself may be in another.
+	Namespace string
+	Claim     *corev1.PersistentVolumeClaim
 	// Source names the volume in a repository. No two volumes of a shipment share one.
 	Source string
 	// SnapshotClass is empty if the claim itself is to be read.
 	SnapshotClass string
 	// Node is where the claim is mounted, if anywhere.
-	Node      string
-	NodeBound bool
-	RunAs     identity.RunAs
+	Node       string
+	NodeBound  bool
+	RunAs      identity.RunAs
+	Scheduling scheduling.Constraints
 }
 
 // Target is one store.
@@ -47,6 +52,8 @@ type Shipment struct {
 	Meter   *Meter
 	// Captured, if set, is called once later writes to the volumes can't be part of the shipment.
 	Captured func()
+	// Series, if set, ends when no further shipment of these volumes will follow. Until then snapshots are kept that the next can build on.
+	Series context.Context
 }
 
 // Delivery is a shipment that is whole in one store.
@@ -100,11 +107,11 @@ func (s Shipment) Run(ctx context.Context, runner *mover.Runner, each func(store
 
 func (s Shipment) job(volume Volume, frozen mover.Frozen) mover.Job {
 	job := mover.Job{
-		Owner: s.Owner, Namespace: volume.Claim.Namespace, Claim: volume.Claim.Name, Node: volume.Node,
-		NodeBound: volume.NodeBound, RunAs: volume.RunAs, Urgent: s.Urgent, Progress: s.Meter.For(volume.Source),
+		Owner: s.Owner, Namespace: volume.Namespace, Claim: client.ObjectKeyFromObject(volume.Claim), Node: volume.Node, NodeBound: volume.NodeBound,
+		RunAs: volume.RunAs, Scheduling: volume.Scheduling, Urgent: s.Urgent, Progress: s.Meter.For(volume.Source),
 	}
-	if clone := frozen.Clones[volume.Claim.Name]; clone != "" {
-		job.Claim, job.Node, job.Captured = clone, "", frozen.Captured
+	if job.Clone = frozen.Clones[volume.Claim.Name]; job.Clone != nil {
+		job.Node = ""
 	}
 	return job
 }

@@ -19,4 +19,12 @@ type Snapshot struct {
 	Size int64 `json:"size"`
 	// Stamps lets the next capture tell which files are unchanged. Without it, all are read.
 	Stamps string `json:"stamps,omitempty"`
+	// Owner has most of the entries that are not root's. It is zero if there are none.
+	Owner Owner `json:"owner,omitzero"`
+}
+
+// Owner is the user and group of a file.
+type Owner struct {
+	UID uint32 `json:"uid"`
+	GID uint32 `json:"gid"`
 }

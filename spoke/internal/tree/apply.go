@@ -21,6 +21,8 @@ type ApplyOptions struct {
 	// that has begun since and not succeeded. Empty means that it may hold anything,
 	// and stays so until an apply succeeds: all content is then compared.
 	Known []snapshot.Snapshot
+	// Reown, unless zero, takes the place of every user and group but root's.
+	Reown snapshot.Owner
 	// Progress is told the bytes done and their total, one call at a time.
 	Progress func(done, total int64)
 }
@@ -37,6 +39,7 @@ var errKnownDamaged = errors.New("a known snapshot cannot be read")
 type applier struct {
 	repository *repository.Repository
 	top        place
+	reown      snapshot.Owner
 	crew       *crew
 	meter      *meter
 	warnings   warnings
@@ -74,7 +77,7 @@ func Apply(ctx context.Context, r *repository.Repository, dir string, target sna
 	}
 	defer func() { _ = topFile.Close() }()
 
-	a := &applier{repository: r, top: top, zeros: r.IDOf(make([]byte, chunkSize)), meter: &meter{report: options.Progress, total: want.Size}}
+	a := &applier{repository: r, top: top, reown: options.Reown, zeros: r.IDOf(make([]byte, chunkSize)), meter: &meter{report: options.Progress, total: want.Size}}
 	if err = a.walk(ctx, want, known); errors.Is(err, errKnownDamaged) {
 		err = a.walk(ctx, want, nil)
 	}

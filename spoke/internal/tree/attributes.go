@@ -25,7 +25,7 @@ func (a *applier) setAttributes(p place, want *entry) error {
 	if err != nil {
 		return err
 	}
-	have := entryOf(p.name, stat)
+	have, want := entryOf(p.name, stat), want.reowned(a.reown)
 	if p.path == topPath && leftToStorage(have, want) {
 		return nil
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
@@ -32,11 +34,11 @@ type Shipped struct {
 	Uploaded int64
 }
 
-// Ship captures dir, which may be in use. An unreadable file fails it with fs.ErrPermission.
+// Ship captures dir, which may be in use. An unreadable file fails it with fs.ErrPermission, in a ClosedError.
 func Ship(ctx context.Context, r *repository.Repository, dir string, options ShipOptions) (Shipped, error) {
 	topFile, top, err := openTop(dir)
 	if err != nil {
-		return Shipped{}, readError(dir, err)
+		return Shipped{}, withOwner(place{dir: unix.AT_FDCWD, name: dir + "/"}, readError(dir, err))
 	}
 	defer func() { _ = topFile.Close() }()
 	w, err := r.NewWriter(ctx, options.Repair)
@@ -51,7 +53,7 @@ func Ship(ctx context.Context, r *repository.Repository, dir string, options Shi
 	}
 	s := &shipper{
 		repository: r, writer: w, meter: &meter{report: options.Progress},
-		stamps: &stamps{settled: asOf.Add(-settleTime)}, links: map[inode]*firstLink{},
+		stamps: &stamps{settled: asOf.Add(-settleTime)}, links: map[inode]*firstLink{}, owners: owners{},
 	}
 	var previous *entry
 	if options.Previous != nil && !options.Repair {
@@ -67,7 +69,7 @@ func Ship(ctx context.Context, r *repository.Repository, dir string, options Shi
 	if err != nil {
 		return Shipped{}, err
 	}
-	draft := snapshot.Snapshot{Root: root.Object.String(), Source: options.Source, Size: root.Size}
+	draft := snapshot.Snapshot{Root: root.Object.String(), Source: options.Source, Size: root.Size, Owner: s.owners.commonest()}
 	if draft.Stamps, err = s.stamps.save(ctx, w); err != nil {
 		return Shipped{}, err
 	}
@@ -117,7 +119,7 @@ func estimate(ctx context.Context, dir string) (total int64) {
 
 func readError(path string, err error) error {
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("cannot read %q: %w: make it readable by the workload's user, or let the namespace run privileged movers", path, err)
+		return fmt.Errorf("cannot read %q: %w: make it readable by the workload's user", path, err)
 	}
 	return fmt.Errorf("cannot read %q: %w", path, err)
 }

@@ -27,6 +27,7 @@ type shipper struct {
 	meter      *meter
 	stamps     *stamps
 	links      map[inode]*firstLink
+	owners     owners
 	// zeros stores the chunk that stands for a hole.
 	zeros func() (repository.ObjectID, error)
 }
@@ -73,7 +74,7 @@ func liveError(p place, err error) error {
 	case errors.Is(err, unix.ELOOP), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ENXIO), errors.Is(err, unix.EINVAL):
 		err = fmt.Errorf("%w: %w", err, errReplaced)
 	}
-	return readError(p.path, err)
+	return withOwner(p, readError(p.path, err))
 }
 
 func (s *shipper) look(ctx context.Context, parent *task, p place, previous *entry) (*entry, error) {
@@ -82,6 +83,7 @@ func (s *shipper) look(ctx context.Context, parent *task, p place, previous *ent
 		return nil, liveError(p, err)
 	}
 	e := entryOf(p.name, stat)
+	s.owners.count(e)
 	if first := s.links[inodeOf(stat)]; first != nil {
 		// The first link's jobs are ahead of this one in the queue.
 		parent.add(func([]byte) error {

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 )
 
 // +kubebuilder:rbac:groups="",resources=persistentvolumes,verbs=get;list;watch;create;patch
@@ -25,7 +27,7 @@ func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision
 	case CreatePV:
 		err = v.createPV(ctx, c, decision.Marks)
 	case CreateClaim:
-		err = c.Create(ctx, v.newClaim(goal, decision.ClaimName))
+		err = c.Create(ctx, v.newClaim(goal, decision.Claim))
 	case CreateWaitingClaim:
 		err = v.Storage.Create(ctx, c)
 	case GrowClaim:
@@ -58,7 +60,7 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 	return patch(ctx, c, v.PV, func(pv *corev1.PersistentVolume) error {
 		switch decision.Move {
 		case Reserve:
-			reserve(pv, v.Namespace, decision.ClaimName)
+			reserve(pv, decision.Claim)
 			return retain(pv, decision.Marks)
 		case Mark:
 			if v.Wanted != nil && v.Wanted.PV != nil {
@@ -78,15 +80,15 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 
 func (v *Volume) createPV(ctx context.Context, c client.Client, marks Marks) error {
 	pv := v.Wanted.PV.DeepCopy()
-	reserve(pv, v.Namespace, v.Name)
+	reserve(pv, v.Key())
 	if err := retain(pv, marks); err != nil {
 		return err
 	}
 	return c.Create(ctx, pv)
 }
 
-func reserve(pv *corev1.PersistentVolume, namespace, claim string) {
-	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: namespace, Name: claim}
+func reserve(pv *corev1.PersistentVolume, claim client.ObjectKey) {
+	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name}
 }
 
 func retain(pv *corev1.PersistentVolume, marks Marks) error {
@@ -99,12 +101,15 @@ func retain(pv *corev1.PersistentVolume, marks Marks) error {
 	return writeMarks(pv, marks)
 }
 
-func (v *Volume) newClaim(goal Goal, name string) *corev1.PersistentVolumeClaim {
+func (v *Volume) newClaim(goal Goal, key client.ObjectKey) *corev1.PersistentVolumeClaim {
 	claim := v.Marks.Claim.DeepCopy()
-	if name != v.Name {
-		claim.ObjectMeta = metav1.ObjectMeta{Name: name, Labels: map[string]string{LineageLabel: goal.Order.Lineage}}
+	if key != v.Key() {
+		claim.ObjectMeta = metav1.ObjectMeta{Name: key.Name, Labels: map[string]string{LineageLabel: goal.Order.Lineage}}
 	}
-	claim.Namespace, claim.Finalizers = v.Namespace, []string{Finalizer}
+	if key.Namespace != v.Namespace {
+		claim.Labels[mover.NamespaceLabel] = v.Namespace
+	}
+	claim.Namespace, claim.Finalizers = key.Namespace, []string{Finalizer}
 	claim.Spec.VolumeName, claim.Spec.StorageClassName = v.PV.Name, &v.PV.Spec.StorageClassName
 	claim.Spec.VolumeAttributesClassName = v.PV.Spec.VolumeAttributesClassName
 	// A request that the PV does not meet yet, as in the middle of an expansion, would never bind.

@@ -3,6 +3,8 @@ package volume
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
@@ -10,7 +12,16 @@ import (
 func (v *Volume) Aside() bool { return v.Claim != nil && ours(v.Claim) && !v.terminating() }
 
 func (v *Volume) bindAside(goal Goal) Decision {
-	return v.bindAs(goal, v.asideName(goal.Order.Lineage))
+	return v.bindAs(goal, v.asideKey(goal, v.Tombstone != nil))
+}
+
+// asideKey keeps the agent's PVC out of a namespace whose quota still counts the application's.
+func (v *Volume) asideKey(goal Goal, besideTombstone bool) types.NamespacedName {
+	key := types.NamespacedName{Namespace: v.Namespace, Name: v.asideName(goal.Order.Lineage)}
+	if besideTombstone && v.Overflow != "" {
+		key.Namespace = v.Overflow
+	}
+	return key
 }
 
 // idle waits for a mover whose job has ended, but whose process may not have.
@@ -35,7 +46,7 @@ func (v *Volume) setAside(goal Goal) Decision {
 	case v.Claim == nil || v.Claim.Name != v.Name:
 		return v.bindAside(goal)
 	case v.terminating():
-		return v.reserve(goal, v.asideName(goal.Order.Lineage))
+		return v.reserve(goal, v.asideKey(goal, true))
 	default:
 		return v.close(goal)
 	}

@@ -42,6 +42,13 @@ type world struct {
 	snapshotClass  func(driver string) string
 	pvs            map[string]*corev1.PersistentVolume
 	attached       map[string]bool
+	namespaces     map[string]metav1.ObjectMeta
+	// overflow maps each namespace that has a ResourceQuota to the agent's.
+	overflow map[string]string
+}
+
+func (w *world) useOf(claim *corev1.PersistentVolumeClaim) Use {
+	return UseOf(claim, w.pods, w.namespaces[claim.Namespace])
 }
 
 // selects holds only for claims whose data lasts.
@@ -106,7 +113,7 @@ func (w *world) assemble() (Set, error) {
 	for i := range w.claims {
 		claim := &w.claims[i]
 		if name := w.waitsFor(claim); name != "" && !slices.ContainsFunc(set.Volumes, func(v *Volume) bool { return v.Claim == claim }) {
-			set.Volumes = append(set.Volumes, &Volume{Namespace: claim.Namespace, Name: name, Claim: claim, waiting: true, Use: UseOf(claim, w.pods)})
+			set.Volumes = append(set.Volumes, &Volume{Namespace: claim.Namespace, Name: name, Claim: claim, waiting: true, Use: w.useOf(claim)})
 		}
 	}
 	set.findSurplus()
@@ -130,6 +137,7 @@ func (w *world) assemble() (Set, error) {
 				}
 			}
 		}
+		v.Overflow = w.overflow[v.Namespace]
 		w.chooseClasses(v)
 	}
 	slices.SortFunc(set.Volumes, func(a, b *Volume) int {
@@ -142,7 +150,7 @@ func (w *world) assemble() (Set, error) {
 		}
 		if selects(w.group, claim) && claim.DeletionTimestamp == nil && w.pvs[claim.Spec.VolumeName] == nil {
 			set.Unbound = append(set.Unbound, claim.Name)
-			set.Provisioning = set.Provisioning || len(UseOf(claim, w.pods).Users) > 0
+			set.Provisioning = set.Provisioning || len(w.useOf(claim).Users) > 0
 		}
 	}
 	slices.Sort(set.Unbound)
@@ -204,7 +212,9 @@ func (w *world) volumeOf(pv *corev1.PersistentVolume) (*Volume, error) {
 			(claim.Spec.VolumeName == "" || claim.Spec.VolumeName == pv.Name)
 	})
 	if v.Claim != nil {
-		v.Name, v.Use = cmp.Or(w.waitsFor(v.Claim), v.Claim.Name), UseOf(v.Claim, w.pods)
+		v.Name, v.Use = cmp.Or(w.waitsFor(v.Claim), v.Claim.Name), w.useOf(v.Claim)
+		// An alias is attached under its own name.
+		v.Attached = v.Attached || aliased(v.Claim, w.pods)
 		v.Namespace, v.waiting = v.Claim.Namespace, w.waitsFor(v.Claim) != ""
 	}
 	if marks.Lineage == w.group.Spec.Order.Lineage {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
@@ -14,37 +15,38 @@ import (
 // Kubernetes' binder would otherwise retry a lost conflict only after 15 s.
 const binderPatience = 250 * time.Millisecond
 
-func (v *Volume) bindAsApplication(goal Goal) Decision { return v.bindAs(goal, v.Name) }
+func (v *Volume) bindAsApplication(goal Goal) Decision { return v.bindAs(goal, v.Key()) }
 
 // bindAs gives the PV a bound PVC of that name, replacing any other that it has.
 // The PVC is created only once the binder has seen the PV, so the two don't race.
-func (v *Volume) bindAs(goal Goal, name string) Decision {
+func (v *Volume) bindAs(goal Goal, key types.NamespacedName) Decision {
 	ref, phase := v.PV.Spec.ClaimRef, v.PV.Status.Phase
-	reserved := ref != nil && ref.Namespace == v.Namespace && ref.Name == name && ref.UID == ""
+	reserved := ref != nil && ref.Namespace == key.Namespace && ref.Name == key.Name && ref.UID == ""
+	named := v.Claim != nil && v.Claim.Namespace == key.Namespace && v.Claim.Name == key.Name
 	switch {
-	case v.terminating() && v.Replication == nil && v.Claim.Name == name && !reserved:
+	case v.terminating() && v.Replication == nil && named && !reserved:
 		// Reserved first, the PV also gets a PVC that GitOps makes before the agent can.
-		return v.reserve(goal, name)
+		return v.reserve(goal, key)
 	case v.terminating():
 		return v.dropClaim(EvictClaim)
-	case v.Claim != nil && v.Claim.Name == name:
+	case named:
 		return v.bound(goal)
 	case v.Claim != nil && !v.claimGuarded() && !ours(v.Claim):
 		return v.block(dr.ReasonPVCConflict, "its PersistentVolume %s is bound to PVC %s: delete that PVC", v.PV.Name, v.Claim.Name)
 	case v.Claim != nil:
 		return do(DeleteClaim)
 	case reserved && phase == corev1.VolumeAvailable:
-		return Decision{Move: CreateClaim, ClaimName: name}
+		return Decision{Move: CreateClaim, Claim: key}
 	// Only the binder's word shows that a claim is gone. The agent's cache may lag.
 	case !reserved && (phase == corev1.VolumeReleased || ref == nil || ref.UID == ""):
-		return v.reserve(goal, name)
+		return v.reserve(goal, key)
 	default:
 		return v.wait(dr.ReasonRestoring, "waiting for PersistentVolume %s to be free", v.PV.Name)
 	}
 }
 
-func (v *Volume) reserve(goal Goal, name string) Decision {
-	decision := Decision{Move: Reserve, ClaimName: name, Marks: v.Marks}
+func (v *Volume) reserve(goal Goal, key types.NamespacedName) Decision {
+	decision := Decision{Move: Reserve, Claim: key, Marks: v.Marks}
 	if v.reinstating(goal) && !v.Marks.Parked {
 		decision.Marks.ReinstateUntil = goal.Now.Add(reinstateWindow)
 	}

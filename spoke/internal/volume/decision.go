@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
@@ -21,7 +23,7 @@ const (
 	// LoosenPV takes only the finalizer off.
 	LoosenPV Move = "loosen the PV"
 	CreatePV Move = "create the PV"
-	// Reserve makes a released PV wait for the claim Decision.ClaimName.
+	// Reserve makes a released PV wait for the claim Decision.Claim.
 	Reserve Move = "reserve the PV"
 
 	CreateClaim Move = "create the PVC"
@@ -62,9 +64,9 @@ const (
 // Decision is the next thing to do for a volume. The zero value means that the
 // volume is as its goal asks.
 type Decision struct {
-	Move      Move
-	Marks     Marks
-	ClaimName string
+	Move  Move
+	Marks Marks
+	Claim types.NamespacedName
 	// Work is what must run in the background meanwhile.
 	Work Work
 

@@ -14,6 +14,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 )
 
 const (
@@ -57,6 +58,8 @@ type Marks struct {
 	RunAs identity.RunAs `json:"runAs,omitzero"`
 	// Node is where that was.
 	Node string `json:"node,omitempty"`
+	// Scheduling says where that workload can run.
+	Scheduling scheduling.Constraints `json:"scheduling,omitzero"`
 	// RestoredRoot is the tree that it was last handed over with.
 	RestoredRoot string `json:"restoredRoot,omitempty"`
 	// Unwritten is the epoch of a drain or promotion during which it had no write

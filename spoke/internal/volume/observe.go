@@ -2,14 +2,17 @@ package volume
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 )
 
@@ -50,6 +53,8 @@ type Observer struct {
 	Cache client.Reader
 	// Live, if set, serves the objects on which a one-way step rests.
 	Live client.Reader
+	// AgentNamespace holds the movers and PVCs for which an application's namespace has no room.
+	AgentNamespace string
 	// Mirroring means that csi-addons' kinds exist.
 	Mirroring bool
 	// SnapshotClass names the VolumeSnapshotClass for a CSI driver, if there is one.
@@ -61,9 +66,10 @@ func (o Observer) Observe(ctx context.Context, group *dr.VolumeReplicationGroup,
 	world := world{
 		group: group, wanted: wanted, snapshotClass: o.SnapshotClass,
 		pvs: map[string]*corev1.PersistentVolume{}, attached: map[string]bool{},
+		namespaces: map[string]metav1.ObjectMeta{}, overflow: map[string]string{},
 	}
 	for _, namespace := range group.Namespaces() {
-		if err := o.readNamespace(ctx, &world, namespace); err != nil {
+		if err := errors.Join(o.readNamespace(ctx, &world, namespace), o.readSurroundings(ctx, &world, namespace)); err != nil {
 			return Set{}, err
 		}
 	}
@@ -130,6 +136,28 @@ func (o Observer) readNamespace(ctx context.Context, w *world, namespace string)
 	w.claims, w.pods = append(w.claims, claims.Items...), append(w.pods, pods.Items...)
 	w.groups, w.replications = append(w.groups, groups...), append(w.replications, replications.Items...)
 	return err
+}
+
+// readSurroundings reads what a namespace allows, and what the agent keeps for it in its own.
+func (o Observer) readSurroundings(ctx context.Context, w *world, name string) error {
+	var (
+		namespace corev1.Namespace
+		quotas    corev1.ResourceQuotaList
+		claims    corev1.PersistentVolumeClaimList
+		pods      corev1.PodList
+		kept      = []client.ListOption{client.InNamespace(o.AgentNamespace), client.MatchingLabels{mover.NamespaceLabel: name}, client.UnsafeDisableDeepCopy}
+	)
+	if err := errors.Join(
+		client.IgnoreNotFound(o.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace)), o.Cache.List(ctx, &quotas, client.InNamespace(name), client.UnsafeDisableDeepCopy),
+		o.reader().List(ctx, &claims, kept...), o.reader().List(ctx, &pods, kept...),
+	); err != nil {
+		return fmt.Errorf("reading namespace %s: %w", name, err)
+	}
+	if w.namespaces[name] = namespace.ObjectMeta; len(quotas.Items) > 0 {
+		w.overflow[name] = o.AgentNamespace
+	}
+	w.claims, w.pods = append(w.claims, claims.Items...), append(w.pods, pods.Items...)
+	return nil
 }
 
 func (o Observer) readPVs(ctx context.Context, w *world) error {

@@ -6,9 +6,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 )
 
 // Use is who has a PVC mounted.
@@ -17,15 +20,16 @@ type Use struct {
 	Users []string
 	// Moving means that a mover does.
 	Moving bool
-	// Node and RunAs are those of the first user that runs.
-	Node  string
-	RunAs *identity.RunAs
+	// Node and Scheduling are those of the first user that runs. So is RunAs, unless another runs as root.
+	Node       string
+	Scheduling scheduling.Constraints
+	RunAs      *identity.RunAs
 }
 
 // UseOf leaves out pods that can never mount the claim: finished ones, and
 // unscheduled ones once it is being deleted.
-func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) Use {
-	var use Use
+func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace metav1.ObjectMeta) Use {
+	use := Use{Moving: aliased(claim, pods)}
 	for _, pod := range namers(claim, pods) {
 		switch {
 		case pod.Spec.NodeName == "" && claim.DeletionTimestamp != nil:
@@ -33,8 +37,13 @@ func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) Use {
 			use.Moving = true
 		default:
 			use.Users = append(use.Users, pod.Name)
-			if use.Node == "" && pod.Spec.NodeName != "" {
-				use.Node, use.RunAs = pod.Spec.NodeName, new(identity.Of(pod, claim.Name))
+			if pod.Spec.NodeName == "" {
+				continue
+			}
+			if runAs := identity.Of(pod, claim.Name, namespace); use.Node == "" {
+				use.Node, use.Scheduling, use.RunAs = pod.Spec.NodeName, scheduling.Of(pod), &runAs
+			} else if runAs.Root && !use.RunAs.Root {
+				use.RunAs = &runAs
 			}
 		}
 	}
@@ -46,13 +55,26 @@ func namers(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) []*corev1.Po
 	var found []*corev1.Pod
 	for i := range pods {
 		pod := &pods[i]
-		finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-		if !finished && pod.Namespace == claim.Namespace && slices.Contains(ClaimsOf(pod), claim.Name) {
+		if !finished(pod) && pod.Namespace == claim.Namespace && slices.Contains(ClaimsOf(pod), claim.Name) {
 			found = append(found, pod)
 		}
 	}
 	slices.SortFunc(found, func(a, b *corev1.Pod) int { return byAge(a, b) })
 	return found
+}
+
+// aliased reports whether a mover in the agent's namespace has the claim's volume.
+func aliased(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) bool {
+	for i := range pods {
+		if mover.MountsAlias(&pods[i], client.ObjectKeyFromObject(claim)) && !finished(&pods[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // ClaimsOf names the PVCs that a pod mounts.

@@ -61,7 +61,7 @@ func (v *Volume) guard(goal Goal) Decision {
 		marks.Method = dr.MethodStorage
 	}
 	if v.RunAs != nil && marks.Method == dr.MethodMover {
-		marks.RunAs, marks.Node = *v.RunAs, v.Node
+		marks.RunAs, marks.Node, marks.Scheduling = *v.RunAs, v.Node, v.Scheduling
 	}
 	marks.Claim, marks.Parked, marks.Replica = portableClaim(v.Claim), false, nil
 	loose := !slices.Contains(v.PV.Finalizers, Finalizer) && v.PV.DeletionTimestamp == nil

@@ -17,6 +17,8 @@ type Replica struct {
 	Known []snapshot.Snapshot `json:"known,omitempty"`
 	// Whole means that the volume holds Known[0], flushed, and no apply has begun since.
 	Whole bool `json:"whole,omitempty"`
+	// Writer is the user whose mover wrote it, where the owners depend on that.
+	Writer string `json:"writer,omitempty"`
 	// Warning says what the last apply could not set.
 	Warning string `json:"warning,omitempty"`
 }
@@ -34,7 +36,7 @@ func (r *Replica) begin(target snapshot.Snapshot) *Replica {
 	case len(r.Known) >= maxKnown:
 		return &Replica{}
 	default:
-		return &Replica{Warning: r.Warning, Known: append(slices.Clone(r.Known), target)}
+		return &Replica{Warning: r.Warning, Writer: r.Writer, Known: append(slices.Clone(r.Known), target)}
 	}
 }
 
@@ -46,7 +48,7 @@ func (v *Volume) Fill(goal Goal) Decision {
 		return Decision{}
 	case v.Wanted == nil && goal.Order.Step == dr.StepPromote:
 		return Decision{}
-	case v.Wanted == nil || (v.outgrown() && !v.Expandable && !v.holdsWanted()):
+	case v.Wanted == nil || (v.outgrown() && !v.Expandable && !v.holdsWanted()) || v.misfit(goal):
 		return v.discard()
 	default:
 		return first(goal, v.waitingClaim, v.adopt, v.grow, v.apply)
@@ -56,6 +58,9 @@ func (v *Volume) Fill(goal Goal) Decision {
 func (v *Volume) waitingClaim(goal Goal) Decision {
 	switch {
 	case v.Guarded() && (v.Claim == nil || v.terminating()):
+		return first(goal, v.idle, v.bindAside)
+	case v.Guarded() && v.Claim.Namespace != v.Namespace && v.Tombstone == nil && goal.Order.Step == dr.StepStandby:
+		// The quota has room again. A waiting volume takes it, so that it is there for a failover.
 		return first(goal, v.idle, v.bindAside)
 	case v.Guarded():
 		return v.bound(goal)
@@ -73,7 +78,7 @@ func (v *Volume) adopt(goal Goal) Decision {
 	}
 	return mark(Marks{
 		Lineage: goal.Order.Lineage, Method: dr.MethodMover, Claim: v.Wanted.Claim, Parked: true, Replica: &Replica{},
-		ReclaimPolicy: v.PV.Spec.PersistentVolumeReclaimPolicy,
+		ReclaimPolicy: v.PV.Spec.PersistentVolumeReclaimPolicy, Scheduling: v.Wanted.Scheduling,
 	})
 }
 
@@ -90,7 +95,7 @@ func (v *Volume) grow(Goal) Decision {
 
 func (v *Volume) holdsWanted() bool {
 	replica := v.Marks.Replica
-	return replica != nil && replica.Whole && sameTree(replica.Known[0], *v.Wanted.Data)
+	return replica != nil && replica.Whole && sameTree(replica.Known[0], *v.Wanted.Data) && !v.needsRoot(replica)
 }
 
 // Cold reports whether a wanted volume has no point to build on.
@@ -105,12 +110,15 @@ func (v *Volume) apply(Goal) Decision {
 	}
 	marks, target := v.Marks, *v.Wanted.Data
 	if v.Guarded() {
-		if marks.Replica = v.Marks.Replica.begin(target); marks.Replica != nil {
+		if marks.Replica = v.Marks.Replica.begin(target); v.needsRoot(v.Marks.Replica) {
+			marks.Replica = &Replica{}
+		}
+		if marks.Replica != nil {
 			return mark(marks)
 		}
 	}
 	switch {
-	case v.Applied == nil || !sameTree(v.Applied.Known[0], target):
+	case v.Applied == nil || !sameTree(v.Applied.Known[0], target) || v.needsRoot(v.Applied):
 		decision := v.wait(dr.ReasonRestoring, "applying the recovery point")
 		decision.Work = WorkApply
 		return decision
@@ -166,7 +174,7 @@ func (v *Volume) handOver(goal Goal) Decision {
 		return mark(Marks{
 			Lineage: goal.Order.Lineage, Method: dr.MethodMover, Claim: v.Wanted.Claim, RunAs: v.Wanted.RunAs,
 			ReclaimPolicy: v.Marks.ReclaimPolicy, RestoredRoot: v.Wanted.Data.Root, Unwritten: goal.Order.Epoch,
-			Reinstate: v.mayBePruned(goal), Node: v.Wanted.Node,
+			Reinstate: v.mayBePruned(goal), Node: v.Wanted.Node, Scheduling: v.Wanted.Scheduling,
 		})
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
 )
 
 // Volume is a PersistentVolume of the application, with all that hangs on it.
@@ -66,6 +67,10 @@ type Volume struct {
 	Surplus bool
 	// Crowded means that the group selects more than MaxPVCs.
 	Crowded bool
+	// Stranded means that the wanted volume's workload can't run where the PV can be mounted.
+	Stranded bool
+	// Overflow is the namespace for a second PVC, if the application's has a quota.
+	Overflow string
 	// Applied is what a mover has finished writing to Claim, if anything.
 	Applied *Replica
 
@@ -138,7 +143,10 @@ func (v *Volume) Member(goal Goal) bool {
 // Recorded is the volume as a point holds it, but for the mover's data.
 func (v *Volume) Recorded() point.Volume {
 	if v.ByMover() {
-		return point.Volume{Method: dr.MethodMover, Claim: v.Marks.Claim, RunAs: v.Marks.RunAs, Node: v.Marks.Node, Origin: binding.OriginOf(v.Marks.Claim, v.PV)}
+		return point.Volume{
+			Method: dr.MethodMover, Claim: v.Marks.Claim, RunAs: v.Marks.RunAs, Node: v.Marks.Node, Origin: binding.OriginOf(v.Marks.Claim, v.PV),
+			Zone: scheduling.ZoneOf(v.PV), Scheduling: v.Marks.Scheduling,
+		}
 	}
 	return point.Volume{Method: v.Marks.Method, Claim: v.Marks.Claim, PV: portablePV(v.PV, v.Marks.ReclaimPolicy), StorageID: v.StorageID}
 }

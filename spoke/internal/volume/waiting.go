@@ -24,12 +24,14 @@ func (o Observer) readStorage(ctx context.Context, set Set, lineage string) (err
 			}
 		}
 	}
-	if !slices.ContainsFunc(set.Volumes, (*Volume).needsStorage) {
-		return nil
+	var storage binding.Storage
+	if slices.ContainsFunc(set.Volumes, (*Volume).needsStorage) {
+		if storage, err = binding.Read(ctx, o.Cache); err != nil {
+			return err
+		}
+		set.chooseStorage(storage, lineage)
 	}
-	storage, err := binding.Read(ctx, o.Cache)
-	set.chooseStorage(storage, lineage)
-	return err
+	return o.readNodes(ctx, set, storage)
 }
 
 func (v *Volume) needsStorage() bool { return v.PV == nil && v.Wanted != nil && v.ByMover() }

@@ -91,7 +91,7 @@ func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup)
 		return 0, err
 	}
 	if err != nil {
-		found.lack = &lack{reason: dr.ReasonAgentError, message: err.Error(), blocked: true}
+		found.lack = memory.lackOfWrite(err)
 	} else if found.moved {
 		return time.Second, nil // Each move's own event brings the next pass much sooner.
 	}

@@ -2,6 +2,7 @@ package vrg
 
 import (
 	"errors"
+	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
@@ -13,6 +14,22 @@ import (
 type storeFailure struct{ error }
 
 func (f storeFailure) Unwrap() []error { return []error{f.error, mover.ErrStore} }
+
+// quotaLag is how long a quota may go on counting a PVC that has gone.
+const quotaLag = 5 * time.Second
+
+// lackOfWrite names the failure of a call to the API server.
+func (m *memory) lackOfWrite(err error) *lack {
+	if !mover.NoRoom(err) {
+		return &lack{reason: dr.ReasonAgentError, message: err.Error(), blocked: true}
+	}
+	now := time.Now()
+	if now.Sub(m.refusedAt) > 2*lastRetry {
+		m.refusedSince = now
+	}
+	m.refusedAt = now
+	return &lack{reason: dr.ReasonAgentError, message: err.Error(), blocked: now.Sub(m.refusedSince) > quotaLag}
+}
 
 // lackOf names the cause of a failure in the background. Each is tried again.
 func lackOf(err error) *lack {

@@ -1,6 +1,7 @@
 package vrg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -31,6 +34,7 @@ type filler struct {
 type apply struct {
 	job    job[*volume.Replica]
 	target snapshot.Snapshot
+	writer string
 }
 
 // busy reports whether a mover runs. The point must not change meanwhile.
@@ -87,18 +91,16 @@ func (p pass) fill(ctx context.Context, set volume.Set, from point.Found) (found
 
 func (f *filler) poll(group *dr.VolumeReplicationGroup, v *volume.Volume, store, node string) jobState[*volume.Replica] {
 	target, current := *v.Wanted.Data, f.applies[v.Claim.UID]
-	if current == nil || current.target.Root != target.Root || current.target.Repository != target.Repository {
-		current = &apply{job: job[*volume.Replica]{scope: f.scope}, target: target}
+	if current == nil || current.target.Root != target.Root || current.target.Repository != target.Repository || current.writer != v.Writer() {
+		current = &apply{job: job[*volume.Replica]{scope: f.scope}, target: target, writer: v.Writer()}
 		f.applies[v.Claim.UID] = current
 	}
 	job := mover.Job{
-		Owner: ownerOf(group), Namespace: v.Claim.Namespace, Claim: v.Claim.Name, RunAs: v.Wanted.RunAs,
+		Owner: ownerOf(group), Namespace: v.Namespace, Claim: client.ObjectKeyFromObject(v.Claim), RunAs: v.Wanted.RunAs, Scheduling: v.Wanted.Scheduling,
 		Node: node, NodeBound: volume.NodeBound(v.PV), Urgent: group.Spec.Order.Step == dr.StepPromote, Progress: f.transfer.meter.For(v.Key().String()),
 	}
-	var known []snapshot.Snapshot
-	if v.Marks.Replica != nil {
-		known = v.Marks.Replica.Known
-	}
+	before := ptr.Deref(v.Marks.Replica, volume.Replica{})
+	known := before.Known
 	if f.untouched.Has(v.Claim.UID) && len(known) == 2 {
 		known = known[:1]
 	}
@@ -114,7 +116,9 @@ func (f *filler) poll(group *dr.VolumeReplicationGroup, v *volume.Volume, store,
 		if err != nil {
 			return nil, err
 		}
-		return &volume.Replica{Known: []snapshot.Snapshot{target}, Whole: true, Warning: strings.Join(applied.Warnings, "; ")}, nil
+		// An apply passes over unchanged files, so what an earlier one could not set still stands.
+		warning := cmp.Or(strings.Join(applied.Warnings, "; "), before.Warning)
+		return &volume.Replica{Known: []snapshot.Snapshot{target}, Whole: true, Writer: current.writer, Warning: warning}, nil
 	})
 }
 

@@ -20,6 +20,8 @@ type memory struct {
 	step     dr.Step
 	forsaken bool
 	scope    *scope
+	// refusedSince and refusedAt are the first and the last in a row of a quota's refusals.
+	refusedSince, refusedAt time.Time
 
 	journal   journal
 	follower  follower

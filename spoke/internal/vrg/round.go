@@ -60,7 +60,7 @@ func newRound(scope *scope, group *dr.VolumeReplicationGroup, next *draft, membe
 		transfer: newTransfer(), sources: make([]string, len(members)), previous: map[string]*draft{},
 	}
 	step := group.Spec.Order.Step
-	r.shipment = shipment.Shipment{Owner: ownerOf(group), Meter: &r.transfer.meter, Urgent: step == dr.StepDrain || step == dr.StepPromote}
+	r.shipment = shipment.Shipment{Owner: ownerOf(group), Series: scope.ctx, Meter: &r.transfer.meter, Urgent: step == dr.StepDrain || step == dr.StepPromote}
 	if r.last = step != dr.StepServe && step != dr.StepHold; group.Spec.KubeObjectProtection != nil {
 		r.selection = new(selectionOf(group.DeepCopy()))
 	}
@@ -70,7 +70,10 @@ func newRound(scope *scope, group *dr.VolumeReplicationGroup, next *draft, membe
 		}
 		// With the PV in it, a file is never skipped on the word of another copy's timestamps.
 		r.sources[i] = r.shelf.Source(v.Namespace, v.Name+"/"+string(v.PV.UID))
-		shipped := shipment.Volume{Claim: v.Claim.DeepCopy(), Source: r.sources[i], Node: v.Node, NodeBound: volume.NodeBound(v.PV), RunAs: v.Marks.RunAs}
+		shipped := shipment.Volume{
+			Namespace: v.Namespace, Claim: v.Claim.DeepCopy(), Source: r.sources[i], Node: v.Node, NodeBound: volume.NodeBound(v.PV),
+			RunAs: v.Marks.RunAs, Scheduling: v.Marks.Scheduling,
+		}
 		if !v.Aside() {
 			shipped.SnapshotClass = v.SnapshotClass
 			next.NotCrashConsistent = next.NotCrashConsistent || v.SnapshotClass == ""

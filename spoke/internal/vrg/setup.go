@@ -3,10 +3,12 @@ package vrg
 import (
 	"context"
 	"errors"
+	"strings"
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,6 +67,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *store.Registry, mov
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.PersistentVolumeClaim{}, neighbours).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.groupsOfPod), builder.WithPredicates(useChanged)).
+		Watches(&corev1.ResourceQuota{}, neighbours, builder.WithPredicates(storageQuotaChanged)).
 		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.groupsOfNamespace)).
 		Watches(&corev1.PersistentVolume{}, handler.EnqueueRequestsFromMapFunc(r.groupsOfPV)).
 		Watches(&storagev1.VolumeAttachment{}, handler.EnqueueRequestsFromMapFunc(r.groupsOfAttachment)).
@@ -119,7 +122,7 @@ func (r *reconciler) choose(ctx context.Context, namespace string, concerned fun
 // groupsOfPod spares a group the pods without volumes, unless it may have to stop them.
 func (r *reconciler) groupsOfPod(ctx context.Context, object client.Object) []reconcile.Request {
 	pod, _ := object.(*corev1.Pod)
-	return r.choose(ctx, pod.Namespace, func(group *dr.VolumeReplicationGroup) bool {
+	return r.choose(ctx, mover.NamespaceOf(pod), func(group *dr.VolumeReplicationGroup) bool {
 		stops := group.Spec.Order.Step != dr.StepServe || superseded(group) != nil
 		return len(volume.ClaimsOf(pod)) > 0 || (stops && group.Spec.KubeObjectProtection != nil)
 	})
@@ -131,7 +134,7 @@ func (r *reconciler) groupsOfNamespace(ctx context.Context, namespace client.Obj
 
 // groupsBeside lists the groups of an object's namespace, or all if it has none.
 func (r *reconciler) groupsBeside(ctx context.Context, object client.Object) []reconcile.Request {
-	return r.groupsIn(ctx, object.GetNamespace())
+	return r.groupsIn(ctx, mover.NamespaceOf(object))
 }
 
 func (r *reconciler) groupAndRivals(ctx context.Context, object client.Object) []reconcile.Request {
@@ -144,10 +147,17 @@ func (r *reconciler) groupAndRivals(ctx context.Context, object client.Object) [
 }
 
 func (r *reconciler) groupsOfPV(ctx context.Context, object client.Object) []reconcile.Request {
-	if pv, ok := object.(*corev1.PersistentVolume); ok && pv.Spec.ClaimRef != nil {
+	pv, ok := object.(*corev1.PersistentVolume)
+	switch {
+	case !ok || pv.Spec.ClaimRef == nil:
+		return nil
+	case pv.Spec.ClaimRef.Namespace == r.movers.Namespace() && pv.Labels[volume.LineageLabel] != "":
+		return r.choose(ctx, "", func(group *dr.VolumeReplicationGroup) bool {
+			return group.Spec.Order.Lineage == pv.Labels[volume.LineageLabel]
+		})
+	default:
 		return r.groupsIn(ctx, pv.Spec.ClaimRef.Namespace)
 	}
-	return nil
 }
 
 func (r *reconciler) groupsOfAttachment(ctx context.Context, object client.Object) []reconcile.Request {
@@ -161,6 +171,18 @@ func (r *reconciler) groupsOfAttachment(ctx context.Context, object client.Objec
 	}
 	return r.groupsOfPV(ctx, pv)
 }
+
+// storageQuotaChanged passes over the changes that pods make as they come and go.
+var storageQuotaChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, _ := e.ObjectOld.(*corev1.ResourceQuota)
+	after, _ := e.ObjectNew.(*corev1.ResourceQuota)
+	for name, used := range after.Status.Used {
+		if !used.Equal(before.Status.Used[name]) && (strings.Contains(string(name), "storage") || strings.Contains(string(name), "persistentvolumeclaims")) {
+			return true
+		}
+	}
+	return !equality.Semantic.DeepEqual(before.Status.Hard, after.Status.Hard)
+}}
 
 var useChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, _ := e.ObjectOld.(*corev1.Pod)

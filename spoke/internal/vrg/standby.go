@@ -66,7 +66,7 @@ func (p pass) standBy(ctx context.Context) (findings, error) {
 		return found, err
 	}
 	if err != nil {
-		filling = findings{lack: &lack{reason: dr.ReasonAgentError, message: err.Error(), blocked: true}, recheck: lastRetry}
+		filling = findings{lack: p.memory.lackOfWrite(err), recheck: lastRetry}
 	}
 	if errors.Is(failure, repository.ErrDamaged) {
 		f.damaged, f.damage, f.lookAt = append(f.damaged, f.seen.Copy()), filling.lack, time.Time{}

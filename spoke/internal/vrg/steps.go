@@ -125,7 +125,7 @@ func (p pass) release(ctx context.Context) (findings, error) {
 // observer reads past the cache where acting on old news could not be undone.
 func (p pass) observer(ctx context.Context) volume.Observer {
 	group := p.group
-	observer := volume.Observer{Cache: p.client, Mirroring: p.mirroring.Present(), SnapshotClass: func(driver string) string {
+	observer := volume.Observer{Cache: p.client, AgentNamespace: p.movers.Namespace(), Mirroring: p.mirroring.Present(), SnapshotClass: func(driver string) string {
 		selector, err := metav1.LabelSelectorAsSelector(&group.Spec.Async.VolumeSnapshotClassSelector)
 		if err != nil {
 			return ""

@@ -1,0 +1,145 @@
+package scheduling
+
+import (
+	"cmp"
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+)
+
+// PreferredNodeAnnotation on a new PVC names the node at which its first mover should have it provisioned.
+const PreferredNodeAnnotation = "lifeboat.io/preferred-node"
+
+// Volume is one of an application's volumes that is made anew on this cluster.
+type Volume struct {
+	Namespace string
+	Constraints
+	// Zone and Node are where it was used on the cluster that it comes from.
+	Zone, Node string
+	// Class is its StorageClass here, if known.
+	Class *storagev1.StorageClass
+	// Placed is the node here for which it has been made already, if any.
+	Placed string
+}
+
+// ZoneOf names the zone that a volume is confined to, or is empty. Drivers have their own keys for it.
+func ZoneOf(pv *corev1.PersistentVolume) string {
+	if pv == nil || pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil || len(pv.Spec.NodeAffinity.Required.NodeSelectorTerms) != 1 {
+		return ""
+	}
+	for _, on := range pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions {
+		if strings.HasSuffix(on.Key, "zone") && on.Operator == corev1.NodeSelectorOpIn && len(on.Values) == 1 {
+			return on.Values[0]
+		}
+	}
+	return ""
+}
+
+// PlacedOn names the node for which a PVC's volume is made, or is empty.
+func PlacedOn(claim *corev1.PersistentVolumeClaim) string {
+	if claim == nil {
+		return ""
+	}
+	return cmp.Or(claim.Annotations[storagehelpers.AnnSelectedNode], claim.Annotations[PreferredNodeAnnotation])
+}
+
+// Spread chooses a node for each volume, so that the application's layout carries over: what shared a zone or a node does
+// so again, and what was apart stays apart as far as this cluster allows. Replicas that must not meet can then all start.
+// A volume gets no node if the scheduler can choose as well without.
+func Spread(volumes []Volume, nodes []corev1.Node) []string {
+	l := layout{zones: map[string]string{}, nodes: map[string]string{}, zoneUse: map[string]int{}, nodeUse: map[string]int{}}
+	chosen := make([]string, len(volumes))
+	for i, v := range volumes {
+		if at := slices.IndexFunc(nodes, func(node corev1.Node) bool { return node.Name == v.Placed }); at >= 0 {
+			chosen[i] = l.add(v, &nodes[at])
+		}
+	}
+	for i, v := range volumes {
+		related := slices.ContainsFunc(volumes, func(other Volume) bool { return other.Node != v.Node || other.Zone != v.Zone })
+		if chosen[i] != "" || !related && !v.Selective() {
+			continue
+		}
+		if candidates := v.Candidates(nodes); len(candidates) > 0 {
+			chosen[i] = l.add(v, l.best(v, candidates))
+		}
+	}
+	return chosen
+}
+
+// Candidates lists the nodes on which the workload can run and the class can provision, by name.
+func (v Volume) Candidates(nodes []corev1.Node) []corev1.Node {
+	eligible := v.Among(nodes).Eligible(nodes)
+	if v.Class == nil || len(v.Class.AllowedTopologies) == 0 {
+		return eligible
+	}
+	allowed := &corev1.NodeSelector{}
+	for _, topology := range v.Class.AllowedTopologies {
+		var term corev1.NodeSelectorTerm
+		for _, on := range topology.MatchLabelExpressions {
+			term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{Key: on.Key, Operator: corev1.NodeSelectorOpIn, Values: on.Values})
+		}
+		allowed.NodeSelectorTerms = append(allowed.NodeSelectorTerms, term)
+	}
+	return slices.DeleteFunc(eligible, func(node corev1.Node) bool {
+		matches, _ := corev1helpers.MatchNodeSelectorTerms(&node, allowed) // an invalid term matches nothing
+		return !matches
+	})
+}
+
+// layout maps the other cluster's zones and nodes to this one's, and counts how many of them each has taken.
+type layout struct {
+	zones, nodes     map[string]string
+	zoneUse, nodeUse map[string]int
+}
+
+func (l layout) add(v Volume, node *corev1.Node) string {
+	zone := node.Labels[corev1.LabelTopologyZone]
+	// Without a zone of its own, each node counts as one, since storage here may have zones.
+	if from := cmp.Or(v.Zone, v.Node); from != "" {
+		if _, known := l.zones[from]; !known {
+			l.zones[from] = zone
+			l.zoneUse[zone]++
+		}
+	}
+	if _, known := l.nodes[v.Node]; !known && v.Node != "" {
+		l.nodes[v.Node] = node.Name
+		l.nodeUse[node.Name]++
+	}
+	return node.Name
+}
+
+func (l layout) best(v Volume, candidates []corev1.Node) *corev1.Node {
+	cost := func(node corev1.Node) []int {
+		zone := node.Labels[corev1.LabelTopologyZone]
+		zoneCost := l.zoneUse[zone]
+		if mapped, known := l.zones[cmp.Or(v.Zone, v.Node)]; known && mapped == zone {
+			zoneCost = -1
+		}
+		apart := 1
+		if l.nodes[v.Node] == node.Name {
+			apart = 0
+		}
+		// The hash keeps all applications from starting on the same node.
+		return []int{apart, zoneCost, l.nodeUse[node.Name], int(crc32.ChecksumIEEE([]byte(v.Namespace + "/" + node.Name)))}
+	}
+	return new(slices.MinFunc(candidates, func(a, b corev1.Node) int { return slices.Compare(cost(a), cost(b)) }))
+}
+
+// Steer has the volume of a PVC that is yet to be created made for a node. An empty node changes nothing.
+func (v Volume) Steer(claim *corev1.PersistentVolumeClaim, node string) {
+	switch {
+	case node == "" || v.Class == nil:
+	case ptr.Deref(v.Class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer:
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, PreferredNodeAnnotation, node)
+	case v.Selective() || v.Zone != "":
+		// Such a class is provisioned before there is a pod. CSI provisioners heed the scheduler's annotation even so.
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnSelectedNode, node)
+	}
+}

@@ -1,0 +1,80 @@
+package volume
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
+)
+
+func decide(step dr.Step, changes ...change) Decision {
+	return phases(usual(step, append([]change{moved}, changes...)...))
+}
+
+func provisioned(v *Volume, _ *Goal) {
+	v.PV.Annotations = map[string]string{"pv.kubernetes.io/provisioned-by": "driver"}
+}
+
+func TestAReplicaWithTheWrongOwnersIsWrittenAgain(t *testing.T) {
+	g := NewWithT(t)
+	root := func(v *Volume, _ *Goal) { v.Wanted.RunAs.Root = true }
+	byRoot := func(v *Volume, _ *Goal) { v.Marks.Replica.Writer = identity.RootWriter }
+	for _, step := range []dr.Step{dr.StepStandby, dr.StepPromote} {
+		g.Expect(decide(step, replica(true, "a"), wants("a"), root)).To(And(HaveField("Move", Mark), HaveField("Marks.Replica", &Replica{})))
+		g.Expect(decide(step, replica(false), wants("a"), root, applied("a")).Work).To(Equal(WorkApply), "another user's apply does not count")
+	}
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), root, byRoot)).To(BeZero())
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("b"), root, byRoot).Marks.Replica).To(Equal(&Replica{Known: trees("a", "b"), Writer: identity.RootWriter}))
+
+	imageUser := func(v *Volume, _ *Goal) { v.Wanted.RunAs.NonRoot, v.Wanted.Data.Owner.UID = true, 999 }
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), imageUser, provisioned).Move).To(Equal(DeleteClaim))
+}
+
+func TestOnlyAWaitingVolumeIsMadeAnewWhereItsWorkloadCanRun(t *testing.T) {
+	g := NewWithT(t)
+	stranded := func(v *Volume, _ *Goal) {
+		v.Stranded, v.Wanted.Scheduling.NodeSelector = true, map[string]string{"pool": "db"}
+	}
+	held := func(step dr.Step, changes ...change) Move {
+		return decide(step, append([]change{replica(true, "a"), wants("a"), stranded}, changes...)...).Move
+	}
+	g.Expect(held(dr.StepStandby, provisioned)).To(Equal(DeleteClaim))
+	g.Expect(held(dr.StepStandby, provisioned, claimGone)).To(Equal(Return))
+	g.Expect(held(dr.StepStandby)).To(BeEmpty(), "it was made by hand")
+	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Marks.ReinstateUntil = now })).To(BeEmpty(), "it has served here")
+	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Marks.Scheduling = v.Wanted.Scheduling })).To(BeEmpty(), "that was tried")
+	g.Expect(held(dr.StepPromote, provisioned)).To(Equal(Mark), "a failover takes what there is")
+}
+
+func TestASecondPVCStaysOutOfAQuota(t *testing.T) {
+	g := NewWithT(t)
+	quota := func(v *Volume, _ *Goal) { v.Overflow = "agent" }
+	away := func(v *Volume, _ *Goal) { v.Claim.Namespace = "agent" }
+	g.Expect(decide(dr.StepDrain, deleted)).To(And(HaveField("Move", Reserve), HaveField("Claim.Namespace", "shop")))
+	g.Expect(decide(dr.StepDrain, deleted, quota)).To(And(HaveField("Move", Reserve), HaveField("Claim.Namespace", "agent")))
+
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), quota, away).Move).To(Equal(DeleteClaim))
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), quota, away, moving).Reason).To(Equal(dr.ReasonWaitingForPods))
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), quota, claimGone)).To(And(HaveField("Move", Reserve), HaveField("Claim.Namespace", "shop")))
+
+	v, goal := usual(dr.StepDrain, moved)
+	v.Marks.Claim.Spec.Resources.Requests = corev1.ResourceList{}
+	g.Expect(mover.NamespaceOf(v.newClaim(goal, types.NamespacedName{Namespace: "agent", Name: "aside"}))).To(Equal("shop"))
+}
+
+func TestAMoverOnAnAliasUsesTheClaim(t *testing.T) {
+	g := NewWithT(t)
+	v, _ := usual(dr.StepDrain)
+	pods := []corev1.Pod{{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "agent", Labels: map[string]string{mover.NamespaceLabel: "shop"}, Annotations: map[string]string{"lifeboat.io/for-claim": "data"},
+	}}}
+	g.Expect(UseOf(v.Claim, pods, metav1.ObjectMeta{})).To(Equal(Use{Moving: true}))
+	pods[0].Status.Phase = corev1.PodSucceeded
+	g.Expect(UseOf(v.Claim, pods, metav1.ObjectMeta{})).To(BeZero())
+}

@@ -34,9 +34,13 @@ func joinAndLeave(w world) {
 	refused("give --image", "join", "south", there)
 	w.Expect(w.run("kubectl-lifeboat", "join", "south", there, "--kubeconfig", south.Kubeconfig())).To(MatchError(ContainSubstring("--hub-context")))
 
-	w.Expect(w.plugin("join", "south", there, image, "--wait=false")).To(Succeed())
+	refused("not a proxy's URL", "join", "south", there, image, "--https-proxy=ftp://127.0.0.1")
+
+	w.Expect(w.plugin("join", "south", there, image, "--wait=false", "--https-proxy=http://127.0.0.1:3128", "--no-proxy=.svc")).To(Succeed())
 	agent, metrics := w.runAgent(south)
-	w.Expect(w.plugin("join", "south", there, image)).To(Succeed())
+	w.Expect(w.plugin("join", "south", there, image, "--no-proxy=")).To(Succeed())
+	w.Expect(w.installedAgent(south).Spec.Template.Spec.Containers[0].Env).To(And(
+		ContainElement(corev1.EnvVar{Name: "HTTPS_PROXY", Value: "http://127.0.0.1:3128"}), Not(ContainElement(HaveField("Name", "NO_PROXY")))))
 	w.expectGuarded(south, metrics)
 
 	var secret corev1.Secret
@@ -63,12 +67,17 @@ func joinAndLeave(w world) {
 	w.Expect(w.plugin("join", "south", there, image)).To(Succeed())
 }
 
-// runAgent does a kubelet's job: it runs the Deployment's command under its account, but on loopback.
-func (w world) runAgent(c *cluster.Cluster) (_ process.Process, metricsURL string) {
+func (w world) installedAgent(c *cluster.Cluster) appsv1.Deployment {
 	api, err := client.New(c.Config(), client.Options{})
 	w.Expect(err).NotTo(HaveOccurred())
 	var deployment appsv1.Deployment
 	w.Expect(api.Get(w.t.Context(), client.ObjectKey{Namespace: deploy.Namespace, Name: deploy.Agent}, &deployment)).To(Succeed())
+	return deployment
+}
+
+// runAgent does a kubelet's job: it runs the Deployment's command under its account, but on loopback.
+func (w world) runAgent(c *cluster.Cluster) (_ process.Process, metricsURL string) {
+	deployment := w.installedAgent(c)
 	block, err := ports.Reserve()
 	w.Expect(err).NotTo(HaveOccurred())
 	w.t.Cleanup(block.Release)

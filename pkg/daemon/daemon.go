@@ -72,7 +72,7 @@ func Main(name string, kinds runtime.SchemeBuilder, run func(context.Context, Se
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 	logger.Info("Starting", "name", name, "version", version.String())
-	err := settings.complete(kinds)
+	err := errors.Join(settleProxy(), settings.complete(kinds))
 	if err == nil {
 		err = run(signals.SetupSignalHandler(), settings)
 	}

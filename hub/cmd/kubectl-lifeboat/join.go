@@ -15,7 +15,7 @@ import (
 
 func newJoinCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 	member := memberFlags{hub: flags}
-	var options membership.JoinOptions
+	options := membership.JoinOptions{Proxy: map[membership.ProxyVariable]string{}}
 	command := &cobra.Command{
 		Use:   "join NAME --context CLUSTER",
 		Short: "Install or upgrade the agent on a cluster, and register it with the hub",
@@ -27,6 +27,12 @@ func newJoinCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 	member.bind(command)
 	command.Flags().StringVar(&options.Image, "image", "", "The agent's image (default: the hub manager's)")
 	command.Flags().StringSliceVar(&options.PullSecrets, "image-pull-secret", nil, "A Secret in the cluster's namespace lifeboat-system to pull it with")
+	for flag, variable := range map[string]membership.ProxyVariable{"http-proxy": membership.HTTPProxy, "https-proxy": membership.HTTPSProxy, "no-proxy": membership.NoProxy} {
+		command.Flags().Func(flag, fmt.Sprintf("The `value` of %s for the agent and its movers, or empty for none (default: as it is)", variable), func(value string) error {
+			options.Proxy[variable] = value
+			return nil
+		})
+	}
 	command.Flags().StringVarP(&options.Server, "server", "s", "", "The cluster's URL as the hub reaches it (default: the context's)")
 	command.Flags().BoolVar(&options.Replace, "replace", false, "Take the name of a cluster that is gone for good")
 	command.Flags().BoolVar(&options.Wait, "wait", true, "Wait until the hub hears the agent")

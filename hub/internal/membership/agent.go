@@ -20,8 +20,8 @@ import (
 
 func (s *session) installAgent(ctx context.Context, options JoinOptions) (err error) {
 	if s.foreignAgent {
-		if options.Image != "" || len(options.PullSecrets) > 0 {
-			return errors.New("the cluster has an agent that join did not install: set its image where it was installed, and join without --image and --image-pull-secret")
+		if options.Image != "" || len(options.PullSecrets) > 0 || len(options.Proxy) > 0 {
+			return errors.New("the cluster has an agent that join did not install: set its image and proxy where it was installed, and join without --image, --image-pull-secret and the proxy flags")
 		}
 		s.say("Keeping the agent that is installed")
 		return nil
@@ -31,7 +31,11 @@ func (s *session) installAgent(ctx context.Context, options JoinOptions) (err er
 			return err
 		}
 	}
-	deployment, err := agentDeployment(s.Name, options)
+	proxy, err := proxyEnv(s.agentEnv, options.Proxy)
+	if err != nil {
+		return err
+	}
+	deployment, err := agentDeployment(s.Name, options, proxy)
 	if err != nil {
 		return err
 	}
@@ -68,7 +72,7 @@ func (s *session) hubImage(ctx context.Context) (string, error) {
 	return manager.Spec.Template.Spec.Containers[0].Image, nil
 }
 
-func agentDeployment(name string, options JoinOptions) (*unstructured.Unstructured, error) {
+func agentDeployment(name string, options JoinOptions, env []corev1.EnvVar) (*unstructured.Unstructured, error) {
 	var deployment appsv1.Deployment
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(deploy.AgentDeployment().Object, &deployment); err != nil {
 		return nil, err
@@ -78,6 +82,7 @@ func agentDeployment(name string, options JoinOptions) (*unstructured.Unstructur
 	agent := &pod.Containers[0]
 	agent.Image, agent.ImagePullPolicy = options.Image, corev1.PullIfNotPresent
 	agent.Args = append(agent.Args, "--mover-image="+options.Image)
+	agent.Env = append(agent.Env, env...)
 	for _, secret := range options.PullSecrets {
 		pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: secret})
 	}

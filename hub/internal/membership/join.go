@@ -23,6 +23,8 @@ type JoinOptions struct {
 	// Image is the agent's. The default is the hub manager's.
 	Image       string
 	PullSecrets []string
+	// Proxy changes the agent's proxy variables.
+	Proxy map[ProxyVariable]string
 	// Server is the cluster's URL as the hub reaches it. The default is the one in Spoke.
 	Server string
 	// Replace lets the cluster take the name of one that it replaces.

@@ -51,6 +51,8 @@ type session struct {
 	clusterID, joinedAs string
 	// foreignAgent means that Helm or the like installed the agent, and looks after it.
 	foreignAgent bool
+	// agentEnv is the environment of the agent that is installed, if any.
+	agentEnv []corev1.EnvVar
 }
 
 func (m Member) open(ctx context.Context) (s *session, err error) {
@@ -108,6 +110,9 @@ func (s *session) openSpoke(ctx context.Context) (err error) {
 		return err
 	}
 	s.clusterID, s.joinedAs = string(system.UID), account.Annotations[joinedAsAnnotation]
+	if containers := agent.Spec.Template.Spec.Containers; len(containers) > 0 {
+		s.agentEnv = containers[0].Env
+	}
 	s.foreignAgent = agent.UID != "" && agent.Annotations[joinedAsAnnotation] == ""
 	return nil
 }

@@ -15,7 +15,7 @@ ARCHES := amd64 arm64
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE_LDFLAGS = -s -w -X github.com/lifeboat-dr/lifeboat/pkg/version.release=v$(VERSION)
 
-.PHONY: help build bin/skewed tools generate verify verify-packaging version image push charts dist test test-all demo chaos fixture fuzz bench bench-engine bench-objects clean
+.PHONY: help build bin/skewed tools generate verify verify-packaging version image push charts dist test test-all test-stores demo chaos fixture fuzz bench bench-engine bench-objects clean
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -29,7 +29,7 @@ tools: $(LAB_TOOLS) $(DEV_TOOLS) bin/postgres bin/jq ## Fetch every missing tool
 $(LAB_TOOLS) $(DEV_TOOLS) bin/restic bin/postgres bin/jq:
 	@tools/install.sh $@
 
-bin/promtool bin/chromium:
+bin/promtool bin/chromium bin/radosgw bin/weed:
 	@tools/install.sh $@
 
 tools verify test: bin/promtool
@@ -82,6 +82,14 @@ E2E_TIMEOUT := 30m
 test-all: E2E_TIMEOUT := 2h
 test-all: export LIFEBOAT_TEST_ALL := 1
 test-all: test ## The same, with the scenarios on every link and replication method
+
+STORES := radosgw seaweedfs
+test-stores: build bin/radosgw bin/weed ## Run the store tests and one failover against each of STORES, on loopback
+	go build -o bin/stores ./e2e/stores
+	for store in $(STORES); do \
+		bin/stores $$store go test -count=1 ./spoke/internal/store ./spoke/internal/gate ./spoke/internal/moverpod && \
+		bin/stores $$store go test -count=1 -run Scenarios/mover/east_is_killed/AnyStore ./e2e/scenarios || exit; \
+	done
 
 demo bench chaos: build
 	@go build -o bin/$@ ./e2e/$@

@@ -13,6 +13,7 @@ KIND=0.33.0
 CLUSTERADM=1.3.1
 GOJQ=0.12.17
 RESTIC=0.18.1
+SEAWEEDFS=4.18
 POSTGRESQL=17
 OLDEST_POSTGRESQL=14
 OLDEST_CHROMIUM=120
@@ -74,9 +75,9 @@ postgresql() {
 # A fresh machine has no package lists, and only root, as in CI, can get them.
 has_apt() { command -v apt-get >/dev/null && { [ "$(id -u)" != 0 ] || apt-get update -qq; }; }
 
-install_debian() { # package
+install_debian() { # packages
 	[ "$(id -u)" = 0 ] && has_apt &&
-		DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$1" >/dev/null
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=600 "$@" >/dev/null
 }
 
 unpack_debian() ( # package
@@ -105,6 +106,20 @@ link_chromium() {
 find_chromium() {
 	link_chromium || { install_debian chromium && link_chromium; } && return
 	echo "the tests need Chromium or Chrome $OLDEST_CHROMIUM or later on PATH: install the package chromium" >&2
+	exit 1
+}
+
+link_ceph() {
+	for program in ceph ceph-mon ceph-osd monmaptool radosgw-admin; do
+		found=$(command -v $program) && ln -sf "$(realpath "$found")" "${target%/*}/$program" || return 1
+	done
+	found=$(command -v radosgw) && ln -s "$(realpath "$found")" "$work/radosgw"
+}
+
+# Debian's packages set up no cluster, so installing them starts no server.
+find_ceph() {
+	link_ceph || { install_debian radosgw ceph-mon ceph-osd && link_ceph; } && return
+	echo "these tests need Ceph on PATH: install the packages radosgw, ceph-mon and ceph-osd" >&2
 	exit 1
 }
 
@@ -138,6 +153,10 @@ fetch() {
 		find_promtool ;;
 	chromium)
 		find_chromium ;;
+	radosgw)
+		find_ceph ;;
+	weed)
+		from_path $SEAWEEDFS version || from_conda seaweedfs=$SEAWEEDFS ;;
 	restic)
 		from_path $RESTIC version || from_conda restic=$RESTIC || from_module github.com/restic/restic/cmd/restic@v$RESTIC ;;
 	*)

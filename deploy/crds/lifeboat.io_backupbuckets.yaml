@@ -37,6 +37,10 @@ spec:
       name: Endpoint
       priority: 1
       type: string
+    - jsonPath: .spec.prefix
+      name: Prefix
+      priority: 1
+      type: string
     - jsonPath: .status.keySecretRef.name
       name: Key
       priority: 1
@@ -85,8 +89,8 @@ spec:
                   not exist.
                 type: boolean
               endpoint:
-                description: Endpoint is the store's URL. Without one the store is
-                  Amazon S3.
+                description: Endpoint is the store's URL, without the bucket's name.
+                  It may have a path. Without one the store is Amazon S3.
                 maxLength: 2048
                 type: string
                 x-kubernetes-validations:
@@ -120,6 +124,19 @@ spec:
                 required:
                 - name
                 type: object
+              prefix:
+                description: |-
+                  Prefix is the directory of the bucket below which Lifeboat's keys go, such as
+                  fleets/production. Slashes around it don't count. It can't be changed.
+                maxLength: 256
+                type: string
+                x-kubernetes-validations:
+                - message: prefix must be names of letters, digits and -._=@ with
+                    one slash between them, such as fleets/production
+                  rule: self.matches('^/?([.]*[-_=@A-Za-z0-9][-._=@A-Za-z0-9]*(/|$))*$')
+                - message: 'prefix must not lead into lifeboat/v1 or another directory
+                    of Lifeboat''s own: give only what comes before that'
+                  rule: '!self.matches(''(^|/)lifeboat/v[0-9]+(/|$)'')'
               provider:
                 description: Provider of the store.
                 properties:
@@ -135,7 +152,9 @@ spec:
                     type: string
                 type: object
               secretRef:
-                description: SecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                description: |-
+                  SecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY,
+                  and with AWS_SESSION_TOKEN if they are temporary.
                 properties:
                   name:
                     description: Name of the Secret.
@@ -155,6 +174,11 @@ spec:
             - bucket
             - secretRef
             type: object
+            x-kubernetes-validations:
+            - message: 'prefix can''t be changed, since what is stored would be left
+                behind: make another BackupBucket'
+              rule: '(has(self.prefix) ? self.prefix : "") == (has(oldSelf.prefix)
+                ? oldSelf.prefix : "")'
           status:
             description: BackupBucketStatus says whether the bucket is usable, and
               who looks after it.

@@ -97,8 +97,9 @@ spec:
                       maxLength: 65536
                       type: string
                     endpoint:
-                      description: Endpoint is the store's URL. Without one the store
-                        is Amazon S3.
+                      description: Endpoint is the store's URL, without the bucket's
+                        name. It may have a path. Without one the store is Amazon
+                        S3.
                       maxLength: 2048
                       type: string
                       x-kubernetes-validations:
@@ -137,6 +138,20 @@ spec:
                     name:
                       description: Name of the BackupBucket.
                       type: string
+                    prefix:
+                      description: |-
+                        Prefix is the directory of the bucket below which Lifeboat's keys go, such as
+                        fleets/production. Slashes around it don't count. It can't be changed.
+                      maxLength: 256
+                      type: string
+                      x-kubernetes-validations:
+                      - message: prefix must be names of letters, digits and -._=@
+                          with one slash between them, such as fleets/production
+                        rule: self.matches('^/?([.]*[-_=@A-Za-z0-9][-._=@A-Za-z0-9]*(/|$))*$')
+                      - message: 'prefix must not lead into lifeboat/v1 or another
+                          directory of Lifeboat''s own: give only what comes before
+                          that'
+                        rule: '!self.matches(''(^|/)lifeboat/v[0-9]+(/|$)'')'
                     provider:
                       description: Provider of the store.
                       properties:

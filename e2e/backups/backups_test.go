@@ -42,7 +42,8 @@ func TestBackups(t *testing.T) {
 		aDeletedNamespaceReturnsElsewhere, oneRestoreBringsWhatDependsOnOthers, aDryRunChangesNothing, theExampleRuns,
 		aDeletedPVCGetsItsDataBack, aBlankPVCIsNotCalledRestored, nothingStartsWithoutTheBucket, nothingStartsOnDamagedData,
 		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
-		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady)
+		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady,
+		anEndpointMayHaveAPathAndASlash, aBucketsNameInTheEndpointIsNamed, aBusyStoreIsWaitedFor)
 	play(round.Round{
 		Name:   "the hub manager is stopped",
 		Strike: func(context.Context) error { return l.Process(hub, lab.Lifeboat).Stop() },

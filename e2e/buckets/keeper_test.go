@@ -2,6 +2,7 @@ package buckets
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -158,4 +159,24 @@ func retentionMovesWithItsKeeper(w *world) {
 	w.Expect(shop.Unprotect(ctx)).To(Succeed())
 	w.Expect(shop.AwaitUnprotected(ctx)).To(Succeed())
 	w.Eventually(records).WithArguments(lab.West).Should(HaveLen(3), "an ended lineage keeps its last points")
+}
+
+func prefixesShareABucket(w *world) {
+	names := []string{"one", "two"}
+	for _, name := range names {
+		w.addBucket(name, "shared", "west-s3", "create: true, prefix: /fleets/"+name+"/")
+	}
+	for _, name := range names {
+		w.bucket(name).Should(holds)
+		w.bucketCondition(name, lifeboatv1.ConditionMaintained).Should(holds)
+		w.Expect(filepath.Join(w.lab.Store(lab.West).BucketDir("shared"), "fleets", name, "lifeboat/v1/_key-check")).To(BeADirectory())
+	}
+	w.Expect(w.keyOf("one").Data).NotTo(Equal(w.keyOf("two").Data))
+	w.Expect(filepath.Join(w.lab.Store(lab.West).BucketDir("shared"), "lifeboat")).NotTo(BeADirectory())
+
+	for name, prefix := range map[string]string{"one": `"other"`, "two": "null", lab.West: `"late"`} {
+		output, _ := w.lab.Kubectl(w.t.Context(), lab.Hub, "patch", "backupbucket/"+name, "--type=merge", "-p", `{"spec":{"prefix":`+prefix+`}}`).CombinedOutput()
+		w.Expect(string(output)).To(ContainSubstring("prefix can't be changed"))
+	}
+	w.kubectl(lab.Hub, "delete", "backupbucket/one", "backupbucket/two", "--timeout=1m")
 }

@@ -45,6 +45,7 @@ func TestBuckets(t *testing.T) {
 	run("bad input is refused", badInputIsRefused)
 	run("each fault of a bucket is named and mended", eachFaultOfABucketIsNamed)
 	run("a bucket is created if asked, with a key that outlives it", aBucketIsCreatedIfAsked)
+	run("two prefixes of one bucket are separate, and stay as they are", prefixesShareABucket)
 	run("credentials rotate with no restart", credentialsRotate)
 	run("the nearest cluster is the keeper, unless one is pinned", theNearestClusterKeeps)
 	run("a bucket in use is held", aBucketInUseIsHeld)

@@ -17,7 +17,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
 )
 
-var needed = []string{"lab", "lifeboat-hub", "lifeboat-agent", "etcd", "kube-apiserver", "kube-controller-manager", "versitygw", "crds"}
+var needed = []string{"lab", "lifeboat-hub", "lifeboat-agent", "etcd", "kube-apiserver", "kube-controller-manager", "versitygw", "s3front", "crds"}
 
 // Up makes a new lab in dir and returns when applications can be protected in it. If it fails, nothing is left running.
 func Up(ctx context.Context, dir string, options Options) (*Lab, error) {

@@ -115,7 +115,7 @@ func outageRounds(l *lab.Lab) []round {
 			theOtherStoreServesLostRecords, anOlderPointServesWhenTheNewestIsLost, failoverStopsWithoutRecords,
 			aFailoverTurnsBackFromADeadTarget, aRelocationTurnsBackFromADeadTarget,
 		}, moverOnly: []scenario{
-			aReturningPrimaryIsSalvaged, theOtherStoreServesDamagedData, damagedDataIsNeverHandedOver,
+			aReturningPrimaryIsSalvaged, theOtherStoreServesDamagedData, damagedDataIsNeverHandedOver, aFailoverGoesThroughAnyStore,
 			everyWorkloadFailsOverAndComesHome, aDatabaseFailsOverWithEverySyncedRow,
 		}},
 		{name: "hub and agents are killed", mend: start(lab.Hub), strike: func(ctx context.Context) error {

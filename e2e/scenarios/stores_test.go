@@ -164,3 +164,22 @@ func aPrivateCAIsTrustedOnlyWhenGiven(s *scene) {
 	s.failOver(west, s.start())
 	s.Expect(st.records(s)).NotTo(BeEmpty())
 }
+
+// make test-stores runs this against other makes of store.
+func aFailoverGoesThroughAnyStore(s *scene) {
+	given := s3server.BucketForTest(s.t)
+	given.Prefix = "fleets/one"
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: given.Bucket}, StringData: map[string]string{
+		lifeboatv1.SecretAccessKeyID: given.AccessKeyID, lifeboatv1.SecretSecretAccessKey: given.SecretAccessKey, lifeboatv1.SecretSessionToken: given.SessionToken,
+	}}
+	s.create(secret, s.ownPolicy(given.Bucket, given.Bucket), &lifeboatv1.BackupBucket{
+		ObjectMeta: metav1.ObjectMeta{Name: given.Bucket},
+		Spec:       lifeboatv1.BackupBucketSpec{Location: given.Location, SecretRef: lifeboatv1.SecretReference{Name: secret.Name}},
+	})
+	safe := s.start()
+	s.during(func() { s.failOver(west, safe) })
+	s.await(app.Settled(dr.PhaseFailedOver))
+	stored, err := given.Client.ListObjectsV2(s.ctx, &s3.ListObjectsV2Input{Bucket: &given.Bucket})
+	s.must(err)
+	s.Expect(stored.Contents).To(HaveEach(HaveField("Key", HaveValue(HavePrefix("fleets/one/lifeboat/v1/")))))
+}

@@ -18,10 +18,17 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
+// PrefixFormat is the version of the secrets of a store with a prefix. An agent that
+// knows no prefixes refuses it, and so does not write to the top of the bucket.
+const PrefixFormat = 2
+
 // Secrets is all that is confidential about a store.
 type Secrets struct {
+	// FormatVersion is zero or PrefixFormat.
+	FormatVersion   int    `json:"formatVersion,omitempty"`
 	AccessKeyID     string `json:"accessKeyID"`
 	SecretAccessKey string `json:"secretAccessKey"`
+	SessionToken    string `json:"sessionToken,omitempty"`
 	// Key is the bucket's key, from which all others are derived.
 	Key []byte `json:"key"`
 }
@@ -56,11 +63,13 @@ func Open(sealed []byte, identity age.Identity) (Secrets, error) {
 	if err != nil {
 		return Secrets{}, err
 	}
-	if err := version.CheckNote("the seal", plain); err != nil {
+	var secrets Secrets
+	// A later version need not decode, but its number does.
+	malformed := json.Unmarshal(plain, &secrets)
+	if err := version.CheckFormat("the seal", secrets.FormatVersion, PrefixFormat); err != nil {
 		return Secrets{}, err
 	}
-	var secrets Secrets
-	if json.Unmarshal(plain, &secrets) != nil || len(secrets.Key) == 0 {
+	if malformed != nil || len(secrets.Key) == 0 {
 		// The decoder's error would quote the plain text.
 		return Secrets{}, errors.New("the sealed secrets are malformed")
 	}
@@ -75,5 +84,9 @@ func (s Secrets) Revision(location lifeboatv1.Location) string {
 		s.AccessKeyID, s.SecretAccessKey, location.Provider.Type, location.Provider.Region,
 		location.Bucket, location.Endpoint, string(location.CACertificates),
 	}))
+	// A store with neither keeps the revision that earlier releases gave it.
+	if prefix := location.KeyPrefix(); prefix != "" || s.SessionToken != "" {
+		mac.Write(fmt.Appendf(nil, "%q", []string{prefix, s.SessionToken}))
+	}
 	return hex.EncodeToString(mac.Sum(nil)[:12])
 }

@@ -40,6 +40,8 @@ func TestEveryChangeGivesAnotherRevision(t *testing.T) {
 		"bucket":   func(_ *seal.Secrets, l *lifeboatv1.Location) { l.Bucket = "x" },
 		"endpoint": func(_ *seal.Secrets, l *lifeboatv1.Location) { l.Endpoint = "x" },
 		"region":   func(_ *seal.Secrets, l *lifeboatv1.Location) { l.Provider.Region = "x" },
+		"prefix":   func(_ *seal.Secrets, l *lifeboatv1.Location) { l.Prefix = "x" },
+		"token":    func(s *seal.Secrets, _ *lifeboatv1.Location) { s.SessionToken = "x" },
 		"CA":       func(_ *seal.Secrets, l *lifeboatv1.Location) { l.CACertificates = []byte("x") },
 	} {
 		changed, location := secrets, lifeboatv1.Location{}
@@ -67,7 +69,8 @@ func TestANewerSealIsRefusedByName(t *testing.T) {
 	g := NewWithT(t)
 	identity, err := age.GenerateX25519Identity()
 	g.Expect(err).To(Succeed())
-	g.Expect(opened(t, identity, []byte(`{"formatVersion":2,"key":"a2V5"}`))).Error().To(MatchError(version.ErrNewer))
+	g.Expect(opened(t, identity, []byte(`{"formatVersion":3,"key":{}}`))).Error().To(MatchError(version.ErrNewer))
+	g.Expect(opened(t, identity, []byte(`{"formatVersion":2,"key":"a2V5"}`))).To(HaveField("Key", []byte("key")))
 }
 
 // FuzzOpen takes its input as a seal, and as what one holds.

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // ConditionReady says whether the agents that use a BackupBucket can write,
 // read and delete in it.
@@ -10,6 +14,7 @@ const ConditionReady = "Ready"
 const (
 	SecretAccessKeyID     = "AWS_ACCESS_KEY_ID"
 	SecretSecretAccessKey = "AWS_SECRET_ACCESS_KEY"
+	SecretSessionToken    = "AWS_SESSION_TOKEN"
 	SecretBucketKey       = "key"
 )
 
@@ -51,7 +56,14 @@ type Location struct {
 	// +kubebuilder:validation:MaxLength=255
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9][-._A-Za-z0-9]*$')",message="bucket must be a bare bucket name of letters, digits, dots, hyphens and underscores"
 	Bucket string `json:"bucket"`
-	// Endpoint is the store's URL. Without one the store is Amazon S3.
+	// Prefix is the directory of the bucket below which Lifeboat's keys go, such as
+	// fleets/production. Slashes around it don't count. It can't be changed.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="self.matches('^/?([.]*[-_=@A-Za-z0-9][-._=@A-Za-z0-9]*(/|$))*$')",message="prefix must be names of letters, digits and -._=@ with one slash between them, such as fleets/production"
+	// +kubebuilder:validation:XValidation:rule="!self.matches('(^|/)lifeboat/v[0-9]+(/|$)')",message="prefix must not lead into lifeboat/v1 or another directory of Lifeboat's own: give only what comes before that"
+	// +optional
+	Prefix string `json:"prefix,omitempty"`
+	// Endpoint is the store's URL, without the bucket's name. It may have a path. Without one the store is Amazon S3.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || (isURL(self) && self.matches('^https?://[^/@?#]+(/[^?#]*)?$'))",message="endpoint must be an http or https URL with no credentials or query, such as https://s3.example.com"
 	// +optional
@@ -62,11 +74,18 @@ type Location struct {
 	CACertificates []byte `json:"caCertificates,omitempty"`
 }
 
+// KeyPrefix begins each of the location's keys. It is empty, or ends with a slash.
+func (l Location) KeyPrefix() string {
+	return strings.TrimLeft(strings.TrimRight(l.Prefix, "/")+"/", "/")
+}
+
 // BackupBucketSpec describes a bucket and how to get into it.
+// +kubebuilder:validation:XValidation:rule="(has(self.prefix) ? self.prefix : \"\") == (has(oldSelf.prefix) ? oldSelf.prefix : \"\")",message="prefix can't be changed, since what is stored would be left behind: make another BackupBucket"
 type BackupBucketSpec struct {
 	Location `json:",inline"`
 
-	// SecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+	// SecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY,
+	// and with AWS_SESSION_TOKEN if they are temporary.
 	SecretRef SecretReference `json:"secretRef"`
 	// KeySecretRef names a Secret whose entry "key", of 16 bytes or more,
 	// protects the bucket's content. Without it the hub generates one.
@@ -120,6 +139,7 @@ type BackupBucketStatus struct {
 // +kubebuilder:printcolumn:name="Maintained",type=string,JSONPath=`.status.conditions[?(@.type=="Maintained")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.endpoint`,priority=1
+// +kubebuilder:printcolumn:name="Prefix",type=string,JSONPath=`.spec.prefix`,priority=1
 // +kubebuilder:printcolumn:name="Key",type=string,JSONPath=`.status.keySecretRef.name`,priority=1
 type BackupBucket struct {
 	metav1.TypeMeta   `json:",inline"`

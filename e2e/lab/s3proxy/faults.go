@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing/iotest"
 	"time"
 
@@ -28,6 +30,18 @@ func (f Fault) Only(meets func(*http.Request) bool) Fault {
 func Writes(r *http.Request) bool {
 	return r.Method == http.MethodPut || r.Method == http.MethodPost && !r.URL.Query().Has("delete")
 }
+
+// Presigned picks the requests that movers make.
+func Presigned(r *http.Request) bool { return r.URL.Query().Has("X-Amz-Signature") }
+
+// First picks so many requests, of those that the choices before it have left.
+func First(n int64) func(*http.Request) bool {
+	var seen atomic.Int64
+	return func(*http.Request) bool { return seen.Add(1) <= n }
+}
+
+// Refusing answers with an S3 error.
+func Refusing(status int, code string) Fault { return Fault{act: refusal(status, code)} }
 
 // Down drops each connection without an answer.
 func Down() Fault { return Fault{act: func(*exchange) { panic(http.ErrAbortHandler) }} }
@@ -62,6 +76,14 @@ func NoOverwrites() Fault {
 		}
 		refusal(http.StatusForbidden, "AccessDenied")(x)
 	}}.Only(Writes)
+}
+
+// LosesAnswers lets the store act on each request, and answers 500 all the same.
+func LosesAnswers() Fault {
+	return Fault{act: func(x *exchange) {
+		x.forward.ServeHTTP(httptest.NewRecorder(), x.r)
+		refusal(http.StatusInternalServerError, "InternalError")(x)
+	}}
 }
 
 // Stall holds each request until the fault ends. One whose client has left by then never reaches the store.

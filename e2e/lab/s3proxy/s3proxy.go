@@ -1,6 +1,7 @@
 // Package s3proxy stands in front of an S3 server on loopback, and makes it misbehave on request.
 //
 // It passes the host, path, query and headers on as they came, so signatures and presigned URLs stay valid.
+// It also serves as an HTTP proxy that leads every host name to that server.
 package s3proxy
 
 import (

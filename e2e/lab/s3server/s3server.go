@@ -1,4 +1,5 @@
-// Package s3server runs one real S3 server on loopback: versitygw over a directory.
+// Package s3server runs one real S3 server on loopback: versitygw over a directory, behind
+// a front that holds requests to the stricter rules of Amazon S3.
 package s3server
 
 import (
@@ -12,8 +13,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
@@ -31,6 +30,8 @@ const serving = "s3"
 type Options struct {
 	// TLS serves HTTPS with a certificate from a private CA.
 	TLS bool
+	// Domain, if set, lets the host BUCKET.DOMAIN name a bucket too.
+	Domain string
 	// Detached lets the server outlive the process that starts it.
 	Detached bool
 }
@@ -95,12 +96,18 @@ func (s *Server) Start(ctx context.Context) error {
 
 // Process is the server's process, to kill or freeze.
 func (s *Server) Process() process.Process {
-	args := []string{"--port", s.Port.Addr(), "--region", Region, "--keep-alive"}
+	// The name is in Linux's abstract namespace, so it leaves no file and has no limit that a long directory would break.
+	socket := "@lifeboat-s3-" + s.Port.String()
+	args := []string{"--listen", s.Port.Addr(), "--socket", socket}
 	if s.TLS {
 		args = append(args, "--cert", s.pki().Cert(serving), "--key", s.pki().Key(serving))
 	}
+	args = append(args, s.Root.Bin("versitygw"), "--port", socket, "--region", Region, "--keep-alive")
+	if s.Domain != "" {
+		args = append(args, "--virtual-domain", s.Domain)
+	}
 	return process.Process{
-		Root: s.Root, Dir: s.Dir, Name: "versitygw", Program: "versitygw", Detached: s.Detached,
+		Root: s.Root, Dir: s.Dir, Name: "versitygw", Program: "s3front", Detached: s.Detached,
 		Args: append(args, "posix", s.BucketDir("")),
 		Env:  []string{"ROOT_ACCESS_KEY_ID=" + s.AccessKey, "ROOT_SECRET_ACCESS_KEY=" + s.SecretKey},
 	}
@@ -118,13 +125,10 @@ func (s *Server) Endpoint() string {
 func (s *Server) BucketDir(bucket string) string { return filepath.Join(s.Dir, "buckets", bucket) }
 
 // Client is a new client with the server's credentials. It does not retry.
-func (s *Server) Client() *s3.Client {
-	return s3.New(s3.Options{
-		BaseEndpoint: aws.String(s.Endpoint()), Region: Region, UsePathStyle: true,
-		Credentials: credentials.NewStaticCredentialsProvider(s.AccessKey, s.SecretKey, ""),
-		HTTPClient:  &http.Client{Transport: s.Transport()},
-		Retryer:     aws.NopRetryer{},
-	})
+func (s *Server) Client() *s3.Client { return s.account().Client(s.Transport()) }
+
+func (s *Server) account() Account {
+	return Account{Endpoint: s.Endpoint(), AccessKey: s.AccessKey, SecretKey: s.SecretKey}
 }
 
 // Transport is a new transport that trusts the server's CA, and adds no header to a request.

@@ -2,10 +2,12 @@ package s3server_test
 
 import (
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	. "github.com/onsi/gomega"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
 )
@@ -34,4 +36,24 @@ func TestObjectsSurviveAKill(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAmazonsRulesHold(t *testing.T) {
+	g, server := NewWithT(t), s3server.ForTest(t, s3server.Options{}, "data")
+	const sumOfX = "ndTkYSaMgDT1yFZOFVxnpg=="
+	put := func(signedSum *string, header http.Header, length int64) *http.Response {
+		signed, err := s3.NewPresignClient(server.Client()).PresignPutObject(t.Context(), &s3.PutObjectInput{Bucket: new("data"), Key: new("key"), ContentMD5: signedSum})
+		g.Expect(err).NotTo(HaveOccurred())
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, signed.URL, io.NopCloser(strings.NewReader("x")))
+		g.Expect(err).NotTo(HaveOccurred())
+		request.Header, request.ContentLength = header, length
+		response, err := server.Transport().RoundTrip(request)
+		g.Expect(err).NotTo(HaveOccurred())
+		t.Cleanup(func() { _ = response.Body.Close() })
+		return response
+	}
+	g.Expect(put(nil, http.Header{"Content-Md5": {sumOfX}}, 1)).To(And(HaveHTTPStatus(http.StatusForbidden), HaveHTTPBody(ContainSubstring("content-md5"))))
+	g.Expect(put(nil, http.Header{"X-Amz-Meta-Owner": {"me"}}, 1)).To(HaveHTTPStatus(http.StatusForbidden))
+	g.Expect(put(nil, http.Header{}, -1)).To(HaveHTTPStatus(http.StatusLengthRequired))
+	g.Expect(put(new(sumOfX), http.Header{"Content-Md5": {sumOfX}}, 1)).To(HaveHTTPStatus(http.StatusOK))
 }

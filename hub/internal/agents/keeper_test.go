@@ -69,3 +69,11 @@ func TestOnlyALeaseBringsPins(t *testing.T) {
 	sent.Revision = "of another place"
 	g.Expect(order("east", "nonce", 11).Stores[0].Keeper).To(BeNil())
 }
+
+func TestEachPrefixOfABucketHasItsOwnLease(t *testing.T) {
+	g := NewWithT(t)
+	below := func(prefix string) place { return placeOf(lifeboatv1.Location{Bucket: "shared", Prefix: prefix}) }
+	g.Expect(below("fleets/one")).To(Equal(below("/fleets/one/")))
+	g.Expect(below("/")).To(Equal(below("")))
+	g.Expect([]place{below(""), below("fleets"), below("fleets/two")}).NotTo(ContainElement(below("fleets/one")))
+}

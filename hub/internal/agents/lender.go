@@ -9,15 +9,15 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 )
 
-// place is a bucket in a store. Two BackupBuckets that name one place share one lease.
-type place struct{ endpoint, bucket string }
+// place is a prefix of a bucket in a store. Two BackupBuckets that name one place share one lease.
+type place struct{ endpoint, bucket, prefix string }
 
 func placeOf(location lifeboatv1.Location) place {
 	endpoint := strings.TrimRight(location.Endpoint, "/")
 	if parsed, err := url.Parse(endpoint); err == nil {
 		endpoint = strings.ToLower(parsed.Host) + parsed.Path
 	}
-	return place{endpoint, location.Bucket}
+	return place{endpoint, location.Bucket, location.KeyPrefix()}
 }
 
 // request is a keeper's wish for a lease. Without a nonce it wishes for none.

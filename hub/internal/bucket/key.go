@@ -75,7 +75,7 @@ func (r *reconciler) holder(ctx context.Context, f *fleet.Fleet, bucket *lifeboa
 			unheard = name
 		}
 		for _, store := range agent.Spec.Stores {
-			if store.Name == bucket.Name && store.Bucket == bucket.Spec.Bucket {
+			if store.Name == bucket.Name && store.Bucket == bucket.Spec.Bucket && store.KeyPrefix() == bucket.Spec.KeyPrefix() {
 				return name, "", nil
 			}
 		}

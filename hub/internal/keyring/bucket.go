@@ -55,8 +55,15 @@ func (k *Keyring) Open(ctx context.Context, bucket *lifeboatv1.BackupBucket) (se
 			return seal.Secrets{}, fault(lifeboatv1.BucketSecretIncomplete, "Secret %s has no entry %s: add it", where, name)
 		}
 	}
-	key, err := k.key(ctx, KeyRef(bucket))
-	return seal.Secrets{AccessKeyID: entry(lifeboatv1.SecretAccessKeyID), SecretAccessKey: entry(lifeboatv1.SecretSecretAccessKey), Key: key}, err
+	secrets := seal.Secrets{
+		AccessKeyID: entry(lifeboatv1.SecretAccessKeyID), SecretAccessKey: entry(lifeboatv1.SecretSecretAccessKey),
+		SessionToken: entry(lifeboatv1.SecretSessionToken),
+	}
+	if bucket.Spec.KeyPrefix() != "" {
+		secrets.FormatVersion = seal.PrefixFormat
+	}
+	secrets.Key, err = k.key(ctx, KeyRef(bucket))
+	return secrets, err
 }
 
 func (k *Keyring) key(ctx context.Context, ref *lifeboatv1.SecretReference) ([]byte, error) {

@@ -72,7 +72,7 @@ func (p *prober) run(ctx context.Context, changed, usable func()) {
 		}
 		reason := store.Reason(err)
 		if p.record(reason, err) {
-			log.FromContext(ctx).Info("Store probed", "store", p.name, "reason", reason, "cause", err)
+			log.FromContext(ctx).Info("Store probed", "store", p.name, "reason", reason, "cause", err, "uploadsRelayed", p.store.RelaysUploads())
 			changed()
 			if err == nil {
 				usable()

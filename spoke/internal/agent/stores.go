@@ -44,7 +44,7 @@ func (s *stores) follow(spec lifeboatv1.ClusterAgentSpec, identity *age.X25519Id
 			continue
 		}
 		current.close()
-		s.probers[order.Name] = s.open(spec.ClusterName, order, identity)
+		s.probers[order.Name] = s.open(spec.ClusterName, order, identity, current)
 	}
 	for name := range dropped {
 		s.probers[name].close()
@@ -54,13 +54,23 @@ func (s *stores) follow(spec lifeboatv1.ClusterAgentSpec, identity *age.X25519Id
 }
 
 // open leaves the previous store in the registry if the new order is unusable.
-func (s *stores) open(cluster string, order lifeboatv1.StoreOrder, identity age.Identity) *prober {
+func (s *stores) open(cluster string, order lifeboatv1.StoreOrder, identity age.Identity, previous *prober) *prober {
 	p := &prober{cluster: cluster, name: order.Name, revision: order.Revision}
 	p.follow(order)
 	secrets, err := seal.Open(order.Sealed, identity)
 	if err != nil {
 		p.record(lifeboatv1.BucketInvalidSettings, fmt.Errorf("store %s: its sealed secrets cannot be opened: "+
 			"delete the Secret %s and restart the agent, so that the hub seals them again: %w", order.Name, identitySecret, err))
+		return p
+	}
+	if secrets.Revision(order.Location) != order.Revision {
+		p.record(lifeboatv1.BucketInvalidSettings, fmt.Errorf("store %s: some of its settings did not reach the agent: upgrade the agent and its CRDs", order.Name))
+		return p
+	}
+	if previous != nil && previous.opened() && previous.store.Rotate(order.Location, secrets) {
+		// The keeper goes on too: temporary credentials may change faster than it maintains a repository.
+		p.worked.Store(previous.worked.Load())
+		s.start(p, previous.store)
 		return p
 	}
 	opened, err := store.New(order.Name, order.Location, secrets)

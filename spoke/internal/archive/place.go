@@ -17,7 +17,7 @@ const (
 	keyPurpose = "backups"
 	recordName = "record"
 	intentName = "intent"
-	// callTimeout bounds one call to the store, so that one that hangs fails a task soon.
+	// callTimeout bounds one try at a call to the store.
 	callTimeout = 30 * time.Second
 )
 
@@ -91,16 +91,12 @@ func (p Place) DeleteRecord(ctx context.Context) error { return p.delete(ctx, re
 func (p Place) DeleteIntent(ctx context.Context) error { return p.delete(ctx, intentName) }
 
 func (p Place) delete(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return p.Store.Delete(ctx, p.key(name))
+	return store.RetryCall(ctx, callTimeout, func(ctx context.Context) error { return p.Store.Delete(ctx, p.key(name)) })
 }
 
 // Writable opens the repository of the backup's own namespace, which it creates if need be.
 func (p Place) Writable(ctx context.Context) (*repository.Repository, error) {
-	ensuring, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	id, err := repository.Ensure(ensuring, p.Store, p.Stored.Namespace)
+	id, err := store.Retry(ctx, callTimeout, func(ctx context.Context) (string, error) { return repository.Ensure(ctx, p.Store, p.Stored.Namespace) })
 	if err != nil {
 		return nil, err
 	}
@@ -117,9 +113,7 @@ func (p Place) open(ctx context.Context, namespace, id string, options repositor
 }
 
 func read[T any](ctx context.Context, p Place, name string, format sealed.Format[T]) (*T, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	value, err := format.Get(ctx, p.Store, p.secret(), p.key(name))
+	value, err := store.Retry(ctx, callTimeout, func(ctx context.Context) (*T, error) { return format.Get(ctx, p.Store, p.secret(), p.key(name)) })
 	if errors.Is(err, sealed.ErrDamaged) {
 		err = fmt.Errorf("%w: put back an earlier version of the object, or remove it", err)
 	}
@@ -133,9 +127,7 @@ func write[T any](ctx context.Context, p Place, name string, format sealed.Forma
 	} else if err != nil {
 		return err
 	}
-	putting, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	if err = p.Store.Put(putting, p.key(name), stored); err != nil {
+	if err = store.RetryCall(ctx, callTimeout, func(ctx context.Context) error { return p.Store.Put(ctx, p.key(name), stored) }); err != nil {
 		// The answer may have been lost, and the retry refused as an overwrite.
 		if _, readErr := read(ctx, p, name, format); readErr == nil {
 			return nil

@@ -2,10 +2,8 @@ package gate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
@@ -39,7 +37,7 @@ func use[Out any](ctx context.Context, g *Grant, name string, limit time.Duratio
 
 func (g *Grant) open(ctx context.Context, r request) (Access, error) {
 	return use(ctx, g, r.Store, g.gate.patience, func(_ context.Context, s *store.Store, id string) (Access, error) {
-		return Access{Repository: id, Password: repository.Password(s, g.namespace), CACertificates: s.CACertificates()}, nil
+		return Access{Repository: id, Password: repository.Password(s, g.namespace), Network: s.Network()}, nil
 	})
 }
 
@@ -56,30 +54,22 @@ func (g *Grant) list(ctx context.Context, r request) ([]repository.Blob, error) 
 	})
 }
 
+// sign presigns a read or a deletion.
 func (g *Grant) sign(ctx context.Context, r request) (string, error) {
-	if !permitted(g.task.Apply == nil, r.Method, r.Blob) {
-		return "", fmt.Errorf("%w: the job may not %.16s the blob %.64q", ErrRefused, r.Method, r.Blob)
+	if r.Method == http.MethodPut {
+		return "", fmt.Errorf("%w: an upload is asked for at %s", ErrRefused, pathUpload)
+	}
+	if err := g.permit(r.Method, r.Blob); err != nil {
+		return "", err
 	}
 	return use(ctx, g, r.Store, g.gate.patience, func(ctx context.Context, s *store.Store, id string) (string, error) {
-		key := repository.Prefix(g.namespace, id) + r.Blob
-		if r.Method == http.MethodPut && !strings.HasPrefix(r.Blob, repository.SessionPrefix) {
-			if err := requireAbsent(ctx, s, key); err != nil {
-				return "", err
-			}
-		}
-		return s.Presign(ctx, r.Method, key, URLLifetime)
+		return s.Presign(ctx, store.Request{Method: r.Method, Key: repository.Prefix(g.namespace, id) + r.Blob}, URLLifetime)
 	})
 }
 
-// requireAbsent keeps a writer from deleting data by overwriting it.
-func requireAbsent(ctx context.Context, s *store.Store, key string) error {
-	body, err := s.Read(ctx, key, 0, 1)
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return nil
-	case err != nil:
-		return err
+func (g *Grant) permit(method, blob string) error {
+	if !permitted(g.task.Apply == nil, method, blob) {
+		return fmt.Errorf("%w: the job may not %.16s the blob %.64q", ErrRefused, method, blob)
 	}
-	_ = body.Close()
-	return fmt.Errorf("%w: the job may not overwrite a blob", ErrRefused)
+	return nil
 }

@@ -11,9 +11,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
 var (
@@ -27,12 +29,18 @@ var (
 	ErrUnreachable = errors.New("the gate is out of reach")
 )
 
-const dialTimeout = 5 * time.Second
+const (
+	dialTimeout = 5 * time.Second
+	idleRelays  = 16
+)
 
-// Client is a pod's side of a grant. It is safe for concurrent use, and tries nothing twice.
+// Client is a pod's side of a grant. It is safe for concurrent use, tries nothing twice,
+// and never goes through a proxy.
 type Client struct {
 	ticket Ticket
 	http   *http.Client
+	// relays has a connection for each upload, so that a store that stalls holds up no other call.
+	relays *http.Client
 }
 
 // NewClient returns a client that trusts only the gate that issued the ticket.
@@ -43,11 +51,14 @@ func NewClient(ticket Ticket) (*Client, error) {
 	}
 	roots := x509.NewCertPool()
 	roots.AddCert(certificate)
-	return &Client{ticket: ticket, http: &http.Client{Transport: &http.Transport{
-		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
-		TLSClientConfig:     &tls.Config{RootCAs: roots, ServerName: serverName, MinVersion: tls.VersionTLS13},
-		TLSHandshakeTimeout: readTimeout, ForceAttemptHTTP2: true,
-	}}}, nil
+	connect := func(multiplexed bool) *http.Client {
+		return &http.Client{Transport: &http.Transport{
+			DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+			TLSClientConfig:     &tls.Config{RootCAs: roots, ServerName: serverName, MinVersion: tls.VersionTLS13},
+			TLSHandshakeTimeout: readTimeout, ForceAttemptHTTP2: multiplexed, MaxIdleConnsPerHost: idleRelays,
+		}}
+	}
+	return &Client{ticket: ticket, http: connect(true), relays: connect(false)}, nil
 }
 
 // Task fetches the task.
@@ -60,9 +71,27 @@ func (c *Client) Open(ctx context.Context, store string) (Access, error) {
 	return call[Access](ctx, c, pathOpen, request{Store: store})
 }
 
-// Sign returns a URL for one method on one blob, good for URLLifetime.
+// Sign returns a URL to GET or DELETE one blob, good for URLLifetime.
 func (c *Client) Sign(ctx context.Context, store, method, blob string) (string, error) {
 	return call[string](ctx, c, pathSign, request{Store: store, Method: method, Blob: blob})
+}
+
+// Upload asks how to store a blob that has this Content-MD5.
+func (c *Client) Upload(ctx context.Context, store, blob, md5 string) (Upload, error) {
+	return call[Upload](ctx, c, pathUpload, request{Store: store, Blob: blob, MD5: md5})
+}
+
+// Relay uploads a blob through the gate.
+func (c *Client) Relay(ctx context.Context, store, blob, md5 string, body io.Reader, size int64) error {
+	put, err := http.NewRequestWithContext(ctx, http.MethodPut, c.ticket.URL+pathRelay+"?"+url.Values{"store": {store}, "blob": {blob}}.Encode(), nil)
+	if err != nil {
+		return err
+	}
+	if put.Header.Set("Content-MD5", md5); size > 0 {
+		put.Body, put.ContentLength = io.NopCloser(body), size
+	}
+	_, err = send[struct{}](c.relays, c.ticket, put)
+	return err
 }
 
 // List returns the blobs whose IDs begin with prefix.
@@ -91,8 +120,12 @@ func call[Out, In any](ctx context.Context, c *Client, path string, in In) (out 
 	if err != nil {
 		return out, err
 	}
-	post.Header.Set("Authorization", "Bearer "+c.ticket.Token)
-	response, err := c.http.Do(post)
+	return send[Out](c.http, c.ticket, post)
+}
+
+func send[Out any](client *http.Client, ticket Ticket, request *http.Request) (out Out, _ error) {
+	request.Header.Set("Authorization", "Bearer "+ticket.Token)
+	response, err := client.Do(request)
 	if _, successor := errors.AsType[*tls.CertificateVerificationError](err); successor {
 		return out, ErrRevoked
 	}
@@ -100,7 +133,8 @@ func call[Out, In any](ctx context.Context, c *Client, path string, in In) (out 
 		return out, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	defer func() { _ = response.Body.Close() }()
-	if body, err = io.ReadAll(response.Body); err != nil {
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
 		return out, fmt.Errorf("%w: %w", ErrUnreachable, err)
 	}
 	switch text := Printable(string(body[:min(len(body), maxMessageBytes)])); response.StatusCode {
@@ -113,6 +147,8 @@ func call[Out, In any](ctx context.Context, c *Client, path string, in In) (out 
 		return out, answer{ErrRefused, text}
 	case http.StatusBadGateway:
 		return out, answer{ErrStore, text}
+	case http.StatusServiceUnavailable:
+		return out, answer{errors.Join(ErrStore, store.ErrTransient), text}
 	default:
 		return out, errors.New(text)
 	}

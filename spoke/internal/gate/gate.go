@@ -1,7 +1,7 @@
 // Package gate is how a mover pod reaches a repository without the bucket's
 // credentials. The agent grants each job a token, for which its gate hands out the
-// task, listings and presigned requests. Data never passes through the gate, and
-// nothing that a pod says is trusted.
+// task, listings and presigned requests. Data passes through the gate only on its way
+// to a store whose URLs for uploads are not safe. Nothing that a pod says is trusted.
 package gate
 
 import (
@@ -83,7 +83,9 @@ func (g *Gate) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 // Grant lets the holder of the grant's ticket do task in a repository of namespace, until ctx ends.
+// The pod is as patient with stores as ctx is.
 func (g *Gate) Grant(ctx context.Context, namespace string, task Task) *Grant {
+	task.Patient = store.Patient(ctx)
 	grant := newGrant(ctx, g, namespace, task)
 	grant.Ticket = Ticket{URL: g.url, Certificate: g.certificate.Certificate[0], Token: rand.Text()}
 	key := sha256.Sum256([]byte(grant.Ticket.Token))

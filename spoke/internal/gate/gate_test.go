@@ -11,9 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
-	"github.com/lifeboat-dr/lifeboat/pkg/seal"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
@@ -32,7 +30,7 @@ var shipping = gate.Task{Source: "data", Targets: []gate.Target{{Store: "east"}}
 type fixture struct {
 	*WithT
 	ctx    context.Context
-	server *s3server.Server
+	bucket s3server.Bucket
 	stores *store.Registry
 	store  *store.Store
 	gate   *gate.Gate
@@ -42,8 +40,9 @@ type fixture struct {
 
 func setup(t *testing.T) *fixture {
 	t.Parallel()
-	f := &fixture{WithT: NewWithT(t), ctx: t.Context(), server: s3server.ForTest(t, s3server.Options{}, "data"), stores: &store.Registry{}}
-	f.store = f.register(f.server.SecretKey)
+	f := &fixture{WithT: NewWithT(t), ctx: t.Context(), bucket: s3server.BucketForTest(t), stores: &store.Registry{}}
+	f.store = f.register(f.bucket.SecretAccessKey)
+	f.Expect(f.store.Probe(f.ctx, "east")).To(Succeed())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	f.Expect(err).NotTo(HaveOccurred())
 	f.gate, err = gate.New("https://"+listener.Addr().String(), f.stores, time.Minute)
@@ -61,8 +60,9 @@ func setup(t *testing.T) *fixture {
 }
 
 func (f *fixture) register(secretKey string) *store.Store {
-	s, err := store.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: f.server.Endpoint()},
-		seal.Secrets{AccessKeyID: f.server.AccessKey, SecretAccessKey: secretKey, Key: []byte("0123456789abcdef")})
+	secrets := f.bucket.Secrets
+	secrets.SecretAccessKey = secretKey
+	s, err := store.New("east", f.bucket.Location, secrets)
 	f.Expect(err).NotTo(HaveOccurred())
 	f.stores.Set(s)
 	return s
@@ -80,6 +80,29 @@ func (f *fixture) sign(client *gate.Client, method, blob string) string {
 	return url
 }
 
+func md5Of(content string) string {
+	sum, _ := store.ContentMD5(strings.NewReader(content)) // A string always reads.
+	return sum
+}
+
+// put uploads a blob in the way that the gate says, as a mover does.
+func (f *fixture) put(client *gate.Client, blob, content string) error {
+	upload, err := client.Upload(f.ctx, "east", blob, md5Of(content))
+	if err != nil || upload.Stored {
+		return err
+	}
+	if upload.URL == "" {
+		return f.relay(client, blob, content)
+	}
+	direct, err := store.NewURLClient("east", store.Network{})
+	f.Expect(err).NotTo(HaveOccurred())
+	return direct.Put(f.ctx, upload.URL, md5Of(content), strings.NewReader(content), int64(len(content)))
+}
+
+func (f *fixture) relay(client *gate.Client, blob, content string) error {
+	return client.Relay(f.ctx, "east", blob, md5Of(content), strings.NewReader(content), int64(len(content)))
+}
+
 // send returns the store's status code.
 func (f *fixture) send(method, url string, header http.Header) int {
 	request, err := http.NewRequestWithContext(f.ctx, method, url, nil)
@@ -95,20 +118,26 @@ func (f *fixture) send(method, url string, header http.Header) int {
 func TestAWriterAddsToItsOwnRepositoryAndNoMore(t *testing.T) {
 	f := setup(t)
 	client := f.client(f.gate.Grant(f.ctx, "shop", shipping).Ticket)
-	f.Expect(client.Open(f.ctx, "east")).To(Equal(gate.Access{Repository: f.repository, Password: repository.Password(f.store, "shop")}))
+	f.Expect(client.Open(f.ctx, "east")).To(Equal(gate.Access{Repository: f.repository, Password: repository.Password(f.store, "shop"), Network: f.store.Network()}))
 	f.Expect(f.send("GET", f.sign(client, "GET", "p1"), nil)).To(Equal(http.StatusOK))
-	f.Expect(f.send("PUT", f.sign(client, "PUT", "p2"), nil)).To(Equal(http.StatusOK))
-	f.Expect(f.send("PUT", f.sign(client, "PUT", "s1"), nil)).To(Equal(http.StatusOK))
+	f.Expect(f.put(client, "p2", "pack")).To(Succeed())
+	f.Expect(f.put(client, "s1", "session")).To(Succeed())
 	f.Expect(f.send("DELETE", f.sign(client, "DELETE", "s1"), nil)).To(Equal(http.StatusNoContent))
 
 	for _, call := range [][2]string{
 		{"DELETE", "p1"}, {"DELETE", "xn0_1"}, {"DELETE", "kopia.repository"}, {"DELETE", "s/../p1"},
-		{"PUT", "p1"}, {"PUT", "kopia.repository"}, {"PUT", "kopia.maintenance"}, {"PUT", "p/../../../points/app/2"},
 		{"GET", "../../points/app/1"}, {"GET", "../../../bank/repos/r/p1"}, {"GET", "..%2Fx"}, {"GET", "/" + foreign},
-		{"GET", ".."}, {"GET", ""}, {"GET", "p1\n"}, {"GET", "p1?acl"}, {"POST", "p1"},
+		{"GET", ".."}, {"GET", ""}, {"GET", "p1\n"}, {"GET", "p1?acl"}, {"POST", "p1"}, {"PUT", "p3"},
 	} {
 		f.Expect(client.Sign(f.ctx, "east", call[0], call[1])).Error().To(MatchError(gate.ErrRefused), "%q", call)
 	}
+	for _, blob := range []string{"p1", "p2", "kopia.repository", "kopia.maintenance", "p/../../../points/app/2", ""} {
+		f.Expect(f.put(client, blob, "other")).To(MatchError(gate.ErrRefused), blob)
+		f.Expect(f.relay(client, blob, "other")).To(MatchError(gate.ErrRefused), blob)
+	}
+	f.Expect(client.Upload(f.ctx, "east", "p3", "")).Error().To(MatchError(gate.ErrRefused))
+	f.Expect(f.put(client, "p2", "pack")).To(Succeed(), "a second try at the same upload")
+	f.Expect(f.relay(client, "p2", "pack")).To(Succeed())
 	f.Expect(client.List(f.ctx, "east", "../")).Error().To(MatchError(gate.ErrRefused))
 	f.Expect(client.Open(f.ctx, "west")).Error().To(MatchError(gate.ErrRefused))
 	f.Expect(client.List(f.ctx, "east", "")).To(HaveEach(HaveField("ID", MatchRegexp(`^(p[12]|kopia\.\w+)$`))))
@@ -118,15 +147,33 @@ func TestASignedURLServesOneMethodOnOneKey(t *testing.T) {
 	f := setup(t)
 	client := f.client(f.gate.Grant(f.ctx, "shop", shipping).Ticket)
 	own, url := repository.Prefix("shop", f.repository), f.sign(client, "GET", "p1")
-	f.Expect(url).To(And(ContainSubstring(own+"p1"), Not(ContainSubstring(f.server.SecretKey))))
+	f.Expect(url).To(And(ContainSubstring(own+"p1"), Not(ContainSubstring(f.bucket.SecretAccessKey))))
 	f.Expect(f.send("DELETE", url, nil)).To(Equal(http.StatusForbidden))
 	for _, key := range []string{record, foreign} {
 		f.Expect(f.send("GET", strings.Replace(url, own+"p1", key, 1), nil)).To(Equal(http.StatusForbidden))
 	}
+}
 
-	copying := http.Header{"X-Amz-Copy-Source": {"data/" + foreign}}
-	f.Expect(f.send("PUT", f.sign(client, "PUT", "p2"), copying)).To(BeElementOf(http.StatusBadRequest, http.StatusForbidden))
-	f.Expect(f.store.Get(f.ctx, own+"p2", 1024)).Error().To(MatchError(store.ErrNotFound), "a write must not become a copy")
+// Whether a mover gets a URL to upload depends on the server that the tests are pointed at.
+func TestNoUploadBecomesACopy(t *testing.T) {
+	f := setup(t)
+	client := f.client(f.gate.Grant(f.ctx, "shop", shipping).Ticket)
+	own, source := repository.Prefix("shop", f.repository), f.bucket.Bucket+"/"+foreign
+	for blob, header := range map[string]http.Header{
+		"p2": {"X-Amz-Copy-Source": {source}},
+		"p3": {"X-Amz-Copy-Source": {"/" + source}, "X-Amz-Metadata-Directive": {"REPLACE"}},
+		"p4": {"X-Amz-Copy-Source": {source}, "X-Amz-Copy-Source-Range": {"bytes=0-1"}},
+	} {
+		upload, err := client.Upload(f.ctx, "east", blob, md5Of(""))
+		f.Expect(err).NotTo(HaveOccurred())
+		f.Expect(upload.URL == "").To(Equal(f.store.RelaysUploads()))
+		if header.Set("Content-MD5", md5Of("")); upload.URL != "" {
+			f.Expect(f.send("PUT", upload.URL, header)).To(Equal(http.StatusForbidden))
+		}
+		f.send("PUT", f.sign(client, "GET", blob), header)
+		f.send("GET", f.sign(client, "GET", blob), header)
+		f.Expect(f.store.Get(f.ctx, own+blob, 1024)).Error().To(MatchError(store.ErrNotFound), "%v", header)
+	}
 }
 
 func TestAReaderChangesNothing(t *testing.T) {
@@ -136,7 +183,8 @@ func TestAReaderChangesNothing(t *testing.T) {
 	}
 	client := f.client(applying(f.repository).Ticket)
 	f.Expect(f.send("GET", f.sign(client, "GET", "p1"), nil)).To(Equal(http.StatusOK))
-	f.Expect(client.Sign(f.ctx, "east", "PUT", "p2")).Error().To(MatchError(gate.ErrRefused))
+	f.Expect(f.put(client, "p2", "pack")).To(MatchError(gate.ErrRefused))
+	f.Expect(f.relay(client, "p2", "pack")).To(MatchError(gate.ErrRefused))
 	f.Expect(client.Sign(f.ctx, "east", "DELETE", "s1")).Error().To(MatchError(gate.ErrRefused))
 
 	astray := applying("../../bank/repos/r")
@@ -152,8 +200,8 @@ func TestAGrantFollowsRotationAndEndsWithItsJob(t *testing.T) {
 	client := f.client(ticket)
 	f.Expect(client.List(f.ctx, "east", "p")).To(HaveLen(1))
 	f.register("outdated")
-	f.Expect(client.List(f.ctx, "east", "p")).Error().To(And(MatchError(gate.ErrStore), MatchError(ContainSubstring("correct the credentials"))))
-	f.register(f.server.SecretKey)
+	f.Expect(client.List(f.ctx, "east", "p")).Error().To(And(MatchError(gate.ErrStore), MatchError(ContainSubstring("spec.secretRef"))))
+	f.register(f.bucket.SecretAccessKey)
 	f.Expect(client.List(f.ctx, "east", "p")).To(HaveLen(1))
 
 	ticket.Token = ""

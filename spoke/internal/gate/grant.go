@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
 // Grant is one job's right to one repository in each store of its task.
@@ -85,14 +86,16 @@ func (g *Grant) findRepository(name string) (string, error) {
 		}
 		return id, nil
 	}
-	found, err, _ := g.gate.ensuring.Do(name+"/"+g.namespace, func() (any, error) {
-		// Other jobs may wait for the answer.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(g.life), g.gate.patience)
-		defer cancel()
-		return repository.Ensure(ctx, s, g.namespace)
+	return store.Retry(g.life, g.gate.patience, func(context.Context) (string, error) {
+		found, err, _ := g.gate.ensuring.Do(name+"/"+g.namespace, func() (any, error) {
+			// Other jobs may wait for the answer, and not all are patient.
+			ctx, cancel := context.WithTimeout(context.Background(), g.gate.patience)
+			defer cancel()
+			return repository.Ensure(ctx, s, g.namespace)
+		})
+		id, _ := found.(string)
+		return id, err
 	})
-	id, _ := found.(string)
-	return id, err
 }
 
 func failed(name string, err error) Outcome {

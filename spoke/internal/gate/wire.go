@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
 )
 
@@ -21,10 +22,14 @@ const (
 	pathTask     = "/v1/task"
 	pathOpen     = "/v1/open"
 	pathSign     = "/v1/sign"
+	pathUpload   = "/v1/upload"
 	pathList     = "/v1/list"
 	pathProgress = "/v1/progress"
 	pathOutcome  = "/v1/outcome"
 )
+
+// pathRelay takes a blob as the body of a PUT. Its query names the store and the blob.
+const pathRelay = "/v1/relay"
 
 // Ticket is all that a pod is started with.
 type Ticket struct {
@@ -40,6 +45,8 @@ type Task struct {
 	Source   string    `json:"source,omitempty"`
 	Captured time.Time `json:"captured,omitzero"`
 	Apply    *Apply    `json:"apply,omitempty"`
+	// Patient means that the job rides out an outage of a store. The gate sets it.
+	Patient bool `json:"patient,omitempty"`
 }
 
 // Target is a store of a task.
@@ -61,16 +68,25 @@ type Apply struct {
 
 // Access is what opens a repository.
 type Access struct {
-	Repository     string `json:"repository"`
-	Password       string `json:"password"`
-	CACertificates []byte `json:"caCertificates,omitempty"`
+	Repository string        `json:"repository"`
+	Password   string        `json:"password"`
+	Network    store.Network `json:"network"`
 }
 
-// request names a store and, where the call needs them, a method and a blob or a prefix of blobs.
+// Upload says how a blob gets into the store. With neither field set it goes through the gate.
+type Upload struct {
+	// URL is presigned for exactly that content.
+	URL string `json:"url,omitempty"`
+	// Stored means that the store has it already, as after a try whose answer was lost.
+	Stored bool `json:"stored,omitempty"`
+}
+
+// request names a store and, where the call needs them, a method, a blob or a prefix of blobs, and a Content-MD5.
 type request struct {
 	Store  string `json:"store"`
 	Method string `json:"method,omitempty"`
 	Blob   string `json:"blob,omitempty"`
+	MD5    string `json:"md5,omitempty"`
 }
 
 // Progress is in bytes.

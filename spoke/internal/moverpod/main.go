@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
 const (
@@ -80,12 +81,24 @@ func Run(ctx context.Context, ticket gate.Ticket, dirs Dirs) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { stop(w.beat(ctx)) }()
+	// Once one store has the volume, waiting for another would hold up the next sync to both.
+	delivered, deliver := context.WithCancel(ctx)
+	defer deliver()
 	var stores errgroup.Group
 	for _, target := range w.task.Targets {
 		stores.Go(func() error {
-			outcome := w.work(ctx, target)
+			job := ctx
+			if w.task.Patient {
+				job = store.WithPatience(ctx)
+				store.Answered(job) // It has answered the agent.
+				context.AfterFunc(delivered, func() { store.Hurry(job) })
+			}
+			outcome := w.work(job, target)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
+			}
+			if outcome.Fault == "" {
+				deliver()
 			}
 			return insist(ctx, func(ctx context.Context) error {
 				if err := client.Progress(ctx, w.meter.read()); err != nil {

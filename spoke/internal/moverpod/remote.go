@@ -2,10 +2,9 @@ package moverpod
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/cache"
 
@@ -14,33 +13,24 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
-const (
-	cachedURLs  = 1024
-	connections = 32
-)
-
-var errNoRanges = errors.New("it ignored a Range header")
+const cachedURLs = 1024
 
 // remote is a repository's blobs, reached by requests that the gate signs. The
 // repository tries calls again, and gives up on those that stall.
 type remote struct {
 	gate      *gate.Client
 	store, id string
-	http      *http.Client
-	urls      *cache.LRUExpireCache
+	client    *store.URLClient
+	// reads keeps URLs by blob, since a pack is read in many ranges.
+	reads *cache.LRUExpireCache
 }
 
 func newRemote(client *gate.Client, storeName string, access gate.Access) (*remote, error) {
-	trusting, err := store.Trusting(access.CACertificates)
+	urls, err := store.NewURLClient(storeName, access.Network)
 	if err != nil {
 		return nil, err
 	}
-	transport := trusting.GetTransport()
-	transport.MaxIdleConnsPerHost, transport.DisableCompression = connections, true
-	return &remote{
-		gate: client, store: storeName, id: access.Repository, urls: cache.NewLRUExpireCache(cachedURLs),
-		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-	}, nil
+	return &remote{gate: client, store: storeName, id: access.Repository, client: urls, reads: cache.NewLRUExpireCache(cachedURLs)}, nil
 }
 
 func (r *remote) ID() string { return r.id }
@@ -50,22 +40,37 @@ func (r *remote) List(ctx context.Context, prefix string) ([]repository.Blob, er
 }
 
 func (r *remote) Get(ctx context.Context, id string, offset, length int64) (io.ReadCloser, error) {
-	e := exchange{method: http.MethodGet, action: "read", blob: id}
-	if length >= 0 {
-		e.header = http.Header{"Range": {fmt.Sprintf("bytes=%d-%d", offset, offset+max(length, 1)-1)}}
-	}
-	response, err := r.send(ctx, e)
-	switch {
-	case err != nil:
+	url, err := r.urlToRead(ctx, id)
+	if err != nil {
 		return nil, err
-	case length < 0:
-		return download{r, response.Body, response.Body}, nil
-	case response.StatusCode == http.StatusRequestedRangeNotSatisfiable:
-		return http.NoBody, response.Body.Close()
-	case response.StatusCode != http.StatusPartialContent && offset > 0:
-		return nil, errors.Join(r.fail(e.action, errNoRanges), response.Body.Close())
 	}
-	return download{r, io.LimitReader(response.Body, length), response.Body}, nil
+	body, err := r.client.Get(ctx, url, offset, length)
+	if err == nil {
+		return body, nil
+	}
+	// The URL may have ended with the credentials that signed it.
+	r.reads.Remove(id)
+	if store.Forbidden(err) && r.provenAbsent(ctx, id) {
+		err = &store.Error{Store: r.store, Action: "read", Err: store.ErrNotFound}
+	}
+	return nil, err
+}
+
+func (r *remote) urlToRead(ctx context.Context, id string) (string, error) {
+	cached, _ := r.reads.Get(id)
+	if url, ok := cached.(string); ok {
+		return url, nil
+	}
+	url, err := r.gate.Sign(ctx, r.store, http.MethodGet, id)
+	if err == nil {
+		r.reads.Add(id, url, gate.URLLifetime/2)
+	}
+	return url, err
+}
+
+func (r *remote) provenAbsent(ctx context.Context, id string) bool {
+	blobs, err := r.List(ctx, id)
+	return err == nil && !slices.ContainsFunc(blobs, func(blob repository.Blob) bool { return blob.ID == id })
 }
 
 func (r *remote) Put(ctx context.Context, id string, body io.ReadSeeker, size int64) error {
@@ -73,35 +78,19 @@ func (r *remote) Put(ctx context.Context, id string, body io.ReadSeeker, size in
 	if err != nil {
 		return err
 	}
-	return r.change(ctx, exchange{method: http.MethodPut, action: "write", blob: id, header: http.Header{"Content-Md5": {sum}}, body: body, size: size})
+	switch upload, err := r.gate.Upload(ctx, r.store, id, sum); {
+	case err != nil || upload.Stored:
+		return err
+	case upload.URL != "":
+		return r.client.Put(ctx, upload.URL, sum, body, size)
+	}
+	return r.gate.Relay(ctx, r.store, id, sum, body, size)
 }
 
 func (r *remote) Delete(ctx context.Context, id string) error {
-	if err := r.change(ctx, exchange{method: http.MethodDelete, action: "delete", blob: id}); !errors.Is(err, store.ErrNotFound) {
-		return err
-	}
-	return nil
-}
-
-func (r *remote) change(ctx context.Context, e exchange) error {
-	response, err := r.send(ctx, e)
+	url, err := r.gate.Sign(ctx, r.store, http.MethodDelete, id)
 	if err != nil {
 		return err
 	}
-	return response.Body.Close()
-}
-
-// download blames the store for a body that breaks off.
-type download struct {
-	remote *remote
-	body   io.Reader
-	io.Closer
-}
-
-func (d download) Read(p []byte) (int, error) {
-	n, err := d.body.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = d.remote.fail("read", err)
-	}
-	return n, err
+	return r.client.Delete(ctx, url)
 }

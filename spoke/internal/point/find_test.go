@@ -106,6 +106,6 @@ func TestANewerLayoutStopsSearchesAndChanges(t *testing.T) {
 	g.Expect(shelf.Find(ctx, stores, Query{Stores: []string{"near"}, Live: dr.Promotion{Epoch: dr.Epoch{Number: 1, ID: "a"}}})).Error().To(named)
 	g.Expect(shelf.Commit(ctx, near, sample("1-a-2"))).To(named)
 	g.Expect(shelf.Delete(ctx, near, "1-a-1")).To(named)
-	g.Expect(near.Presign(ctx, http.MethodPut, "key", time.Minute)).Error().To(named)
+	g.Expect(near.Presign(ctx, store.Request{Method: http.MethodDelete, Key: "key"}, time.Minute)).Error().To(named)
 	g.Expect(shelf.Find(ctx, stores, Query{Stores: []string{"near"}, Only: "1-a-1"})).To(HaveField("Store", "near"))
 }

@@ -20,10 +20,6 @@ const (
 	transferPatience = 30 * time.Second
 	listPatience     = 2 * time.Minute
 	attempts         = 3
-	retryPause       = 150 * time.Millisecond
-	// Beyond those attempts a call is tried for a share of the time that its failure would throw away.
-	retryShare   = 4
-	longestRetry = time.Minute
 )
 
 // ErrDamaged means that the store answered, and an object was missing or corrupt.
@@ -79,20 +75,18 @@ type request func(ctx context.Context, alive func()) error
 
 // call makes a request, and aborts the guarded work if it keeps failing.
 func (s *storage) call(ctx context.Context, patience time.Duration, do request) error {
-	giveUp := time.Now().Add(min(time.Since(s.opened)/retryShare, longestRetry))
-	for attempt := 1; ctx.Err() == nil; attempt++ {
+	backoff := store.Backoff{Tries: attempts, For: store.ShareOf(time.Since(s.opened))}
+	for ctx.Err() == nil {
 		err := watch(ctx, patience, do)
-		if err == nil || errors.Is(err, store.ErrNotFound) {
-			return err
+		// A stall has taken long enough for a job that something may be waiting for.
+		if (store.Patient(ctx) || !errors.Is(err, errStalled)) && backoff.Again(ctx, err) {
+			continue
 		}
-		if (attempt >= attempts && !time.Now().Before(giveUp)) || errors.Is(err, errStalled) {
+		// kopia ends the contexts of its other calls when one meets damage, which is no failure of the store.
+		if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrNotFound) {
 			abort(ctx, err)
-			return err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Duration(attempt) * retryPause):
-		}
+		return failure(ctx, err)
 	}
 	return context.Cause(ctx)
 }

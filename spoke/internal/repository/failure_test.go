@@ -8,6 +8,8 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
 func TestALongJobRidesOutAShortOutage(t *testing.T) {
@@ -36,4 +38,34 @@ func TestALongJobRidesOutAShortOutage(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestACallThatKopiaEndsAbortsNothingElse(t *testing.T) {
+	guarded, end := guard(t.Context())
+	defer end()
+	ctx, cancel := context.WithCancel(guarded)
+	err := newStorage(nil).call(ctx, transferPatience, func(context.Context, func()) error {
+		cancel()
+		return ctx.Err()
+	})
+	g := NewWithT(t)
+	g.Expect(err).To(MatchError(context.Canceled))
+	g.Expect(guarded.Err()).To(Succeed())
+}
+
+func TestOnlyAPatientJobRidesOutAStall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		through := func(ctx context.Context) error {
+			mended := time.Now().Add(time.Minute)
+			return newStorage(nil).call(ctx, transferPatience, func(ctx context.Context, _ func()) error {
+				if time.Now().Before(mended) {
+					<-ctx.Done()
+				}
+				return ctx.Err()
+			})
+		}
+		g := NewWithT(t)
+		g.Expect(through(store.WithPatience(t.Context()))).To(Succeed())
+		g.Expect(through(t.Context())).To(MatchError(errStalled))
+	})
 }

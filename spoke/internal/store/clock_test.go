@@ -11,6 +11,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/seal"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
 func TestAURLIsSignedByTheStoresClock(t *testing.T) {
@@ -26,7 +27,7 @@ func TestAURLIsSignedByTheStoresClock(t *testing.T) {
 		}.open(t)
 		g.Expect(s.Get(ctx, "any", 1)).To(BeEmpty())
 
-		signed, err := s.Presign(ctx, http.MethodGet, "any", time.Minute)
+		signed, err := s.Presign(ctx, store.Request{Method: http.MethodGet, Key: "any"}, time.Minute)
 		g.Expect(err).To(Succeed())
 		parsed, err := url.Parse(signed)
 		g.Expect(err).To(Succeed())

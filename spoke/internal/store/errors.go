@@ -5,11 +5,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"slices"
 
 	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
@@ -22,7 +23,13 @@ var (
 	ErrTooLarge = errors.New("the object is larger than the limit")
 	// ErrWrongKey means that the bucket holds data that another key protects.
 	ErrWrongKey = errors.New("the bucket belongs to another key: set spec.keySecretRef to the key that it was first used with, or use another bucket")
+	// ErrTransient marks an outage that another process has met.
+	ErrTransient = errors.New("the store is out of service for now")
 
+	errBadURL        = errors.New("spec.endpoint does not make a URL")
+	errNotOurListing = errors.New("its answer is not a listing of the bucket: set spec.endpoint to the store's S3 address, without the bucket's name")
+	errNoRanges      = errors.New("it ignored a Range header")
+	errGarbled       = errors.New("it returned other bytes than were written")
 	errBadCA         = errors.New("spec.caCertificates holds no PEM certificate: give the CA's certificate in PEM, encoded in base64")
 	errBrokenListing = errors.New("the store cut a listing short and gave no way to continue it")
 )
@@ -37,6 +44,9 @@ type Error struct {
 
 func (e *Error) Error() string {
 	_, cause := diagnose(e.Err)
+	if suspect, ok := errors.AsType[pathError](e.Err); ok {
+		cause += fmt.Sprintf(". Or the path %q in spec.endpoint is wrong: it must lead to the store itself, and not name a bucket or a prefix", suspect.path)
+	}
 	if e.Key == "" {
 		return fmt.Sprintf("store %s: cannot %s: %s", e.Store, e.Action, cause)
 	}
@@ -45,15 +55,57 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// fail wraps err, which may be nil, and asks for a probe if the store is to blame.
-func (s *Store) fail(action, key string, err error) error {
+// pathError is a failure at an endpoint that has a path.
+type pathError struct {
+	error
+	path string
+}
+
+func (e pathError) Unwrap() error { return e.error }
+
+// wrap says what failed, unless err is nil.
+func (s *Store) wrap(action, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrTooLarge) && !errors.Is(err, context.Canceled) {
+	return &Error{Store: s.name, Action: action, Key: key, Err: err}
+}
+
+// fail is wrap, and asks for a probe if the store is to blame.
+func (s *Store) fail(action, key string, err error) error {
+	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrTooLarge) && !errors.Is(err, context.Canceled) {
 		nudge(s.failed)
 	}
-	return &Error{Store: s.name, Action: action, Key: key, Err: err}
+	return s.wrap(action, key, err)
+}
+
+// Forbidden reports whether the store answered 403, as some do for a missing key.
+func Forbidden(err error) bool { return httpStatus(err) == http.StatusForbidden }
+
+// Transient reports whether a failure may pass by itself: the store is busy, or a connection has failed.
+func Transient(err error) bool {
+	if busy(err) {
+		return true
+	}
+	if errorCode(err) != "" || errors.Is(err, context.Canceled) || Reason(err) != lifeboatv1.BucketUnreachable {
+		return false
+	}
+	_, ofNetwork := errors.AsType[net.Error](err)
+	return ofNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// busy reports whether the store has stalled, or has answered with an error that is routine.
+// A session token that has expired counts too, since its successor may be on the way.
+func busy(err error) bool {
+	switch status := httpStatus(err); status {
+	case http.StatusNotImplemented, http.StatusHTTPVersionNotSupported, http.StatusInsufficientStorage:
+		return false
+	case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	default:
+		return status >= http.StatusInternalServerError || errors.Is(err, ErrTransient) || errors.Is(err, context.DeadlineExceeded) ||
+			slices.Contains([]string{"SlowDown", "RequestTimeout", "OperationAborted", "ExpiredToken"}, errorCode(err))
+	}
 }
 
 // diagnose sorts an error into a fault of the configuration or of the store,
@@ -70,12 +122,15 @@ func diagnose(err error) (lifeboatv1.BucketReason, string) {
 		return lifeboatv1.BucketWrongKey, ErrWrongKey.Error()
 	case errors.Is(err, version.ErrNewer):
 		return lifeboatv1.BucketNewerFormat, err.Error()
-	case errors.Is(err, errBadCA):
-		return lifeboatv1.BucketInvalidSettings, errBadCA.Error()
+	case errors.Is(err, errBadCA), errors.Is(err, errBadURL), errors.Is(err, errNotOurListing):
+		return lifeboatv1.BucketInvalidSettings, err.Error()
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return lifeboatv1.BucketInvalidSettings, "it does not speak TLS: check the scheme and port of spec.endpoint"
-	case errors.Is(err, ErrNotFound), errors.Is(err, ErrTooLarge):
+	case errors.Is(err, ErrNotFound), errors.Is(err, ErrTooLarge), errors.Is(err, ErrUnsafeUpload):
 		return lifeboatv1.BucketUnreachable, err.Error()
+	}
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "proxyconnect" {
+		return lifeboatv1.BucketUnreachable, "its proxy is out of reach (" + networkCause(err) + "): check the agent's HTTP_PROXY, HTTPS_PROXY and NO_PROXY"
 	}
 	return lifeboatv1.BucketUnreachable, networkCause(err) + ": check the store and the network path to spec.endpoint"
 }
@@ -83,8 +138,13 @@ func diagnose(err error) (lifeboatv1.BucketReason, string) {
 func diagnoseRefusal(code string, status int) (lifeboatv1.BucketReason, string) {
 	answer := fmt.Sprintf("it answered %.64s", code)
 	switch code {
-	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "ExpiredToken", "XAdminUserNotFound":
+	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "XAdminUserNotFound":
 		return lifeboatv1.BucketWrongCredentials, answer + ": correct the credentials in the Secret of spec.secretRef"
+	case "ExpiredToken":
+		return lifeboatv1.BucketWrongCredentials, answer + ": renew the temporary credentials in the Secret of spec.secretRef"
+	case "NoSuchKey":
+		// A missing object is ErrNotFound by now, so the store took the bucket's name for a key.
+		return lifeboatv1.BucketInvalidSettings, answer + ": take the bucket's name out of spec.endpoint"
 	case "NoSuchBucket":
 		return lifeboatv1.BucketNotFound, answer + ": create the bucket, or correct spec.bucket"
 	case "AuthorizationHeaderMalformed", "PermanentRedirect", "InvalidBucketName", "InvalidRegion":
@@ -120,7 +180,8 @@ func errorCode(err error) string {
 }
 
 func httpStatus(err error) int {
-	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+	var response interface{ HTTPStatusCode() int }
+	if errors.As(err, &response) {
 		return response.HTTPStatusCode()
 	}
 	return 0

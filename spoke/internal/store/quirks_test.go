@@ -22,12 +22,12 @@ func quirky(r *http.Request) (status int, body string) {
 		}
 	}
 	switch prefix := r.URL.Query().Get("prefix"); {
-	case r.Method != http.MethodGet && r.Header.Get("Content-MD5") == "":
+	case r.Method == http.MethodPut && r.Header.Get("Content-MD5") == "":
 		return http.StatusBadRequest, "<Error><Code>MissingContentMD5</Code></Error>"
 	case r.Method == http.MethodPut:
 		return http.StatusOK, ""
-	case r.Method == http.MethodPost:
-		return http.StatusOK, "<DeleteResult><Error><Key>locked</Key><Code>AccessDenied</Code></Error></DeleteResult>"
+	case r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, "/gone"):
+		return http.StatusNotFound, "<Error><Code>NoSuchKey</Code></Error>"
 	case prefix == "":
 		return http.StatusForbidden, "<Error><Code>AccessDenied</Code></Error>"
 	case prefix == "no-token/":
@@ -54,7 +54,8 @@ func TestTheQuirksOfOtherStores(t *testing.T) {
 	}.open(t)
 
 	g.Expect(s.Put(ctx, "key", []byte("body"))).To(Succeed(), "Content-MD5 and no other checksum")
-	g.Expect(store.Reason(s.Delete(ctx, "locked", "free"))).To(Equal(lifeboatv1.BucketAccessDenied), "a refusal inside a 200")
+	g.Expect(s.Delete(ctx, "gone")).To(Succeed(), "404 for deleting what is gone")
+	g.Expect(store.Reason(s.Delete(ctx, "gone", "locked"))).To(Equal(lifeboatv1.BucketAccessDenied), "one refusal among several")
 	g.Expect(s.List(ctx, "no-token")).Error().To(MatchError(ContainSubstring("cut a listing short")))
 	g.Expect(s.List(ctx, "same-token")).Error().To(MatchError(ContainSubstring("cut a listing short")))
 	g.Expect(s.Get(ctx, "missing", 1)).Error().To(MatchError(store.ErrNotFound), "403 for a key that is not listed")

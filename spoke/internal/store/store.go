@@ -1,12 +1,10 @@
-// Package store is the agent's one S3 client. It retries only briefly: callers
-// give every call a deadline.
+// Package store is the agent's one S3 client. It retries only briefly: callers give
+// every call a deadline, and those that can wait out an outage use Retry.
 package store
 
 import (
 	"bytes"
 	"context"
-	"crypto/md5"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -18,25 +16,35 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	"github.com/aws/smithy-go"
+	"golang.org/x/sync/errgroup"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/seal"
 )
 
-// deleteBatch is the most keys that one DeleteObjects request takes.
-const deleteBatch = 1000
+const deletesAtOnce = 16
 
-// Store is one bucket. It is safe for concurrent use.
+// Store is what lies below one prefix of one bucket. The keys that it takes and
+// returns lack that prefix. It is safe for concurrent use.
 type Store struct {
-	name   string
-	bucket string
-	key    []byte
-	ca     []byte
-	client *s3.Client
+	name           string
+	location       lifeboatv1.Location
+	bucket, prefix string
+	key            []byte
+	secrets        atomic.Pointer[seal.Secrets]
+	network        Network
+	urls           *URLClient
+
+	// routes are the ways in which the bucket might be addressed, and route is the one that has worked.
+	routes []*route
+	route  atomic.Pointer[route]
 
 	// keyChecked is set while the bucket is known to belong to our key.
 	keyChecked atomic.Bool
 	// layoutChecked is set while it is known to have no later layout.
 	layoutChecked atomic.Bool
+	// copyTried is set once a probe has found out whether the store refuses to turn an upload into a copy.
+	copyTried, refusesCopies atomic.Bool
 	// failed asks whoever probes the store to do so soon.
 	failed chan struct{}
 }
@@ -51,8 +59,8 @@ type Object struct {
 // Name is the name of the store's BackupBucket.
 func (s *Store) Name() string { return s.name }
 
-// CACertificates are the PEM certificates that the store is trusted by, beside the system's.
-func (s *Store) CACertificates() []byte { return s.ca }
+// Network is how the store is connected to.
+func (s *Store) Network() Network { return s.network }
 
 // Put writes an object. It refuses to write to a bucket that belongs to another key.
 func (s *Store) Put(ctx context.Context, key string, body []byte) error {
@@ -81,39 +89,50 @@ func (s *Store) List(ctx context.Context, prefix string) ([]Object, error) {
 // Delete removes objects, of which some may be gone already. It refuses to
 // delete from a bucket that belongs to another key.
 func (s *Store) Delete(ctx context.Context, keys ...string) error {
-	for batch := range slices.Chunk(keys, deleteBatch) {
-		err := s.ensureKey(ctx)
-		if err == nil {
-			err = s.delete(ctx, batch...)
-		}
-		if err != nil {
-			return s.fail("delete", batch[0], err)
-		}
+	if len(keys) == 0 {
+		return nil
 	}
-	return nil
+	err := s.ensureKey(ctx)
+	if err == nil {
+		err = s.delete(ctx, keys...)
+	}
+	return s.fail("delete", keys[0], err)
 }
 
 func (s *Store) put(ctx context.Context, key string, body []byte) error {
+	r, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
 	// Object Lock demands a checksum, and this is the one that every store takes.
-	sum := md5.Sum(body)
-	_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
-		Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(body),
-		ContentMD5: aws.String(base64.StdEncoding.EncodeToString(sum[:])),
-	})
+	_, err = r.PutObject(ctx, &s3.PutObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Body: bytes.NewReader(body), ContentMD5: new(md5Of(body))})
 	return err
 }
 
-func (s *Store) get(ctx context.Context, key string, limit int64) ([]byte, error) {
-	object, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key})
+// open begins to read an object, or the range of it if one is given.
+func (s *Store) open(ctx context.Context, key string, byteRange *string) (io.ReadCloser, error) {
+	r, err := s.connect(ctx)
 	if err != nil {
-		if errorCode(err) == "NoSuchKey" || (httpStatus(err) == http.StatusForbidden && s.provenAbsent(ctx, key)) {
-			return nil, ErrNotFound
-		}
 		return nil, err
 	}
-	defer func() { _ = object.Body.Close() }()
+	object, err := r.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Range: byteRange})
+	switch {
+	case err == nil:
+		return object.Body, nil
+	case errorCode(err) == "NoSuchKey", Forbidden(err) && s.provenAbsent(ctx, key):
+		return nil, ErrNotFound
+	}
+	return nil, err
+}
 
-	body, err := io.ReadAll(http.MaxBytesReader(nil, object.Body, limit))
+func (s *Store) get(ctx context.Context, key string, limit int64) ([]byte, error) {
+	object, err := s.open(ctx, key, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = object.Close() }()
+
+	body, err := io.ReadAll(http.MaxBytesReader(nil, object, limit))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
 	}
@@ -131,42 +150,56 @@ func (s *Store) provenAbsent(ctx context.Context, key string) bool {
 
 func (s *Store) list(ctx context.Context, prefix string) ([]Object, error) {
 	var objects []Object
-	request := &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix}
-	usedTokens := map[string]bool{"": true}
-	for {
-		page, err := s.client.ListObjectsV2(ctx, request)
-		if err != nil {
-			return nil, err
-		}
+	err := s.eachPage(ctx, prefix, nil, func(page *s3.ListObjectsV2Output) {
 		for _, entry := range page.Contents {
-			objects = append(objects, Object{aws.ToString(entry.Key), aws.ToInt64(entry.Size), aws.ToTime(entry.LastModified)})
+			objects = append(objects, Object{strings.TrimPrefix(aws.ToString(entry.Key), s.prefix), aws.ToInt64(entry.Size), aws.ToTime(entry.LastModified)})
 		}
-		if !aws.ToBool(page.IsTruncated) {
-			slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
-			return objects, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
+	return objects, nil
+}
+
+func (s *Store) eachPage(ctx context.Context, prefix string, delimiter *string, each func(*s3.ListObjectsV2Output)) error {
+	r, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	request := &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: new(s.prefix + prefix), Delimiter: delimiter}
+	for usedTokens := map[string]bool{"": true}; ; {
+		page, err := r.ListObjectsV2(ctx, request)
+		if err != nil {
+			return err
+		}
+		if each(page); !aws.ToBool(page.IsTruncated) {
+			return nil
 		}
 		token := aws.ToString(page.NextContinuationToken)
 		if usedTokens[token] {
-			return nil, errBrokenListing
+			return errBrokenListing
 		}
 		usedTokens[token] = true
 		request.ContinuationToken = &token
 	}
 }
 
+// delete makes a request for each key. Google Cloud Storage long had no DeleteObjects, and others differ on its checksum.
 func (s *Store) delete(ctx context.Context, keys ...string) error {
-	batch := &types.Delete{Quiet: aws.Bool(true)}
-	for _, key := range keys {
-		batch.Objects = append(batch.Objects, types.ObjectIdentifier{Key: &key})
-	}
-	result, err := s.client.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &s.bucket, Delete: batch}, withContentMD5)
+	r, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
-	for _, refusal := range result.Errors {
-		if code := aws.ToString(refusal.Code); code != "NoSuchKey" {
-			return &smithy.GenericAPIError{Code: code}
-		}
+	deletes, ctx := errgroup.WithContext(ctx)
+	deletes.SetLimit(deletesAtOnce)
+	for _, key := range keys {
+		deletes.Go(func() error {
+			if _, err := r.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key)}); errorCode(err) != "NoSuchKey" {
+				return err
+			}
+			return nil
+		})
 	}
-	return nil
+	return deletes.Wait()
 }

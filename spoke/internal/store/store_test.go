@@ -2,11 +2,11 @@ package store_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
@@ -26,6 +26,13 @@ func settingsOf(server *s3server.Server, bucket string) settings {
 	}
 }
 
+// anyBucket is on whichever server the tests are pointed at.
+func anyBucket(t *testing.T) settings {
+	t.Helper()
+	bucket := s3server.BucketForTest(t)
+	return settings{bucket.Location, bucket.Secrets}
+}
+
 func (s settings) open(t *testing.T) *store.Store {
 	t.Helper()
 	opened, err := store.New("frankfurt", s.Location, s.Secrets)
@@ -35,10 +42,18 @@ func (s settings) open(t *testing.T) *store.Store {
 	return opened
 }
 
-func TestObjectsRoundTripThroughAStoreWithAPrivateCA(t *testing.T) {
+func TestObjectsRoundTrip(t *testing.T) {
 	t.Parallel()
+	t.Run("plain", func(t *testing.T) { roundTrip(t, anyBucket(t).open(t)) })
+	t.Run("private CA", func(t *testing.T) {
+		roundTrip(t, settingsOf(s3server.ForTest(t, s3server.Options{TLS: true}, "data"), "data").open(t))
+	})
+}
+
+// roundTrip makes every kind of request in an empty store.
+func roundTrip(t *testing.T, s *store.Store) {
+	t.Helper()
 	g, ctx := NewWithT(t), t.Context()
-	s := settingsOf(s3server.ForTest(t, s3server.Options{TLS: true}, "data"), "data").open(t)
 	const key = "shop/odd name+%2F&<ü>"
 
 	g.Expect(s.Probe(ctx, "east")).To(Succeed())
@@ -48,6 +63,10 @@ func TestObjectsRoundTripThroughAStoreWithAPrivateCA(t *testing.T) {
 	g.Expect(s.Get(ctx, key, 5)).To(BeEquivalentTo("hello"))
 	g.Expect(s.Get(ctx, key, 4)).Error().To(MatchError(store.ErrTooLarge))
 	g.Expect(s.List(ctx, "shop")).To(ConsistOf(And(HaveField("Key", key), HaveField("Size", int64(5)))))
+	g.Expect(s.Directories(ctx, "")).To(HaveExactElements("lifeboat", "shop", "shop-2"))
+	g.Expect(s.Write(ctx, "shop/large", strings.NewReader("streamed"), 8)).To(Succeed())
+	g.Expect(s.Relay(ctx, key+"2", md5Of("relayed"), strings.NewReader("relayed"), 7)).To(Succeed())
+	g.Expect(s.Get(ctx, key+"2", 7)).To(BeEquivalentTo("relayed"))
 	g.Expect(s.Delete(ctx, key, "shop/never-there")).To(Succeed())
 	g.Expect(s.Get(ctx, key, 5)).Error().To(MatchError(store.ErrNotFound))
 	g.Expect(s.Failed()).NotTo(Receive())
@@ -56,15 +75,17 @@ func TestObjectsRoundTripThroughAStoreWithAPrivateCA(t *testing.T) {
 func TestListingAndDeletingGoPastAThousandKeys(t *testing.T) {
 	t.Parallel()
 	g, ctx := NewWithT(t), t.Context()
-	server := s3server.ForTest(t, s3server.Options{}, "data")
-	s := settingsOf(server, "data").open(t)
-	g.Expect(os.Mkdir(filepath.Join(server.BucketDir("data"), "many"), 0o700)).To(Succeed())
-	keys := make([]string, 2100)
+	s := anyBucket(t).open(t)
+	keys := make([]string, 1010)
+	var puts errgroup.Group
+	puts.SetLimit(8)
 	for i := range keys {
-		keys[i] = fmt.Sprintf("many/%04d", i)
-		g.Expect(os.WriteFile(filepath.Join(server.BucketDir("data"), keys[i]), nil, 0o600)).To(Succeed())
+		keys[i] = fmt.Sprintf("many/%04d/key", i)
+		puts.Go(func() error { return s.Put(ctx, keys[i], []byte("x")) })
 	}
+	g.Expect(puts.Wait()).To(Succeed())
 
+	g.Expect(s.Directories(ctx, "many")).To(HaveLen(len(keys)))
 	g.Expect(s.List(ctx, "many/")).To(HaveLen(len(keys)))
 	g.Expect(s.Delete(ctx, keys[1:]...)).To(Succeed())
 	g.Expect(s.List(ctx, "many/")).To(ConsistOf(HaveField("Key", keys[0])))
@@ -100,7 +121,7 @@ func TestFailuresNameTheStoreAndTheCause(t *testing.T) {
 func TestASecondKeyCannotTouchABucket(t *testing.T) {
 	t.Parallel()
 	g, ctx := NewWithT(t), t.Context()
-	config := settingsOf(s3server.ForTest(t, s3server.Options{}, "data"), "data")
+	config := anyBucket(t)
 	owner := config.open(t)
 	config.Key = []byte("another key altogether")
 	rival := config.open(t)
@@ -115,6 +136,40 @@ func TestASecondKeyCannotTouchABucket(t *testing.T) {
 	key := owner.DeriveKey("shop", "points")
 	g.Expect(key).To(And(HaveLen(32), Equal(owner.DeriveKey("shop", "points"))))
 	g.Expect([][]byte{rival.DeriveKey("shop", "points"), owner.DeriveKey("sho", "ppoints"), owner.DeriveKey("shop", "data")}).NotTo(ContainElement(key))
+}
+
+func TestPrefixesOfOneBucketAreSeparateStores(t *testing.T) {
+	t.Parallel()
+	g, ctx, top := NewWithT(t), t.Context(), anyBucket(t)
+	below := func(prefix, key string) *store.Store {
+		config := top
+		config.Prefix, config.Key = prefix, []byte(key)
+		return config.open(t)
+	}
+	roundTrip(t, below("fleets/one", "the key of fleet one"))
+	roundTrip(t, below("fleets/one-more", "the key of one more"))
+	g.Expect(top.open(t).Directories(ctx, "")).To(HaveExactElements("fleets"))
+	g.Expect(top.open(t).Get(ctx, "fleets/one/shop/large", 8)).To(BeEquivalentTo("streamed"))
+
+	g.Expect(top.open(t).Probe(ctx, "east")).To(Succeed(), "the top is nobody's yet")
+	g.Expect(below("/fleets/one/", "the key of fleet one").Get(ctx, "shop/large", 8)).To(BeEquivalentTo("streamed"))
+	g.Expect(below("fleets/one/", "the key of one more").Probe(ctx, "east")).To(MatchError(store.ErrWrongKey))
+}
+
+func TestAJobThatHoldsAStoreOutlastsItsCredentials(t *testing.T) {
+	t.Parallel()
+	g, ctx, renewed := NewWithT(t), t.Context(), anyBucket(t)
+	ended := renewed
+	ended.SecretAccessKey = "ended"
+	held := ended.open(t)
+	g.Expect(held.Put(ctx, "record", nil)).NotTo(Succeed())
+
+	moved, rekeyed := renewed, renewed
+	moved.Prefix, rekeyed.Key = "elsewhere", []byte("another key altogether")
+	g.Expect(held.Rotate(moved.Location, moved.Secrets)).To(BeFalse())
+	g.Expect(held.Rotate(rekeyed.Location, rekeyed.Secrets)).To(BeFalse())
+	g.Expect(held.Rotate(renewed.Location, renewed.Secrets)).To(BeTrue())
+	g.Expect(held.Probe(ctx, "east")).To(Succeed())
 }
 
 func TestEverySubscriberHearsOfANewStore(t *testing.T) {

@@ -18,22 +18,18 @@ import (
 // Read streams length bytes of an object from offset, or all of it if length is
 // negative. It yields fewer if the object ends sooner. Its error may be ErrNotFound.
 func (s *Store) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
-	request := &s3.GetObjectInput{Bucket: &s.bucket, Key: &key}
+	var byteRange *string
 	if length > 0 {
-		request.Range = aws.String(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
+		byteRange = new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
 	}
-	object, err := s.client.GetObject(ctx, request)
-	switch status := httpStatus(err); {
+	body, err := s.open(ctx, key, byteRange)
+	switch {
 	case err == nil && length == 0:
-		return http.NoBody, object.Body.Close()
-	case err == nil:
-		return object.Body, nil
-	case status == http.StatusRequestedRangeNotSatisfiable:
+		return http.NoBody, body.Close()
+	case httpStatus(err) == http.StatusRequestedRangeNotSatisfiable:
 		return http.NoBody, nil
-	case errorCode(err) == "NoSuchKey", status == http.StatusForbidden && s.provenAbsent(ctx, key):
-		err = ErrNotFound
 	}
-	return nil, s.fail("read", key, err)
+	return body, s.fail("read", key, err)
 }
 
 // Write is Put for a large body, which it neither copies nor hashes for the signature.
@@ -45,8 +41,12 @@ func (s *Store) Write(ctx context.Context, key string, body io.ReadSeeker, size 
 	if err != nil {
 		return err
 	}
-	_, err = s.client.PutObject(ctx,
-		&s3.PutObjectInput{Bucket: &s.bucket, Key: &key, Body: body, ContentLength: &size, ContentMD5: &sum},
+	r, err := s.connect(ctx)
+	if err != nil {
+		return s.fail("write", key, err)
+	}
+	_, err = r.PutObject(ctx,
+		&s3.PutObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Body: body, ContentLength: &size, ContentMD5: &sum},
 		s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware),
 		func(o *s3.Options) { o.ContinueHeaderThresholdBytes = -1 })
 	return s.fail("write", key, err)
@@ -60,6 +60,11 @@ func ContentMD5(body io.ReadSeeker) (string, error) {
 	}
 	_, err := body.Seek(0, io.SeekStart)
 	return base64.StdEncoding.EncodeToString(sum.Sum(nil)), err
+}
+
+func md5Of(body []byte) string {
+	sum := md5.Sum(body)
+	return base64.StdEncoding.EncodeToString(sum[:])
 }
 
 // Stat describes an object. Its error may be ErrNotFound.
@@ -93,20 +98,13 @@ func (s *Store) Directories(ctx context.Context, prefix string) ([]string, error
 
 func (s *Store) directories(ctx context.Context, prefix string) ([]string, error) {
 	var names []string
-	pages := s3.NewListObjectsV2Paginator(s.client,
-		&s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: &prefix, Delimiter: aws.String("/")})
-	for usedTokens := map[string]bool{"": true}; pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err == nil && aws.ToBool(page.IsTruncated) && usedTokens[aws.ToString(page.NextContinuationToken)] {
-			err = errBrokenListing
-		}
-		if err != nil {
-			return nil, err
-		}
-		usedTokens[aws.ToString(page.NextContinuationToken)] = true
+	err := s.eachPage(ctx, prefix, new("/"), func(page *s3.ListObjectsV2Output) {
 		for _, common := range page.CommonPrefixes {
-			names = append(names, strings.TrimSuffix(strings.TrimPrefix(aws.ToString(common.Prefix), prefix), "/"))
+			names = append(names, strings.TrimSuffix(strings.TrimPrefix(aws.ToString(common.Prefix), s.prefix+prefix), "/"))
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil

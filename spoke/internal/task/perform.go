@@ -29,11 +29,11 @@ func (r run) perform(alive, wanted context.Context) (status lifeboatv1.AgentTask
 	switch spec := r.task.Spec; {
 	case spec.Backup != nil:
 		var record *archive.Record
-		if record, err = r.backup(alive, wanted, *spec.Backup); err == nil {
+		if record, err = r.backup(store.WithPatience(alive), store.WithPatience(wanted), *spec.Backup); err == nil {
 			status.Run = record.Run
 		}
 	case spec.Restore != nil:
-		status.Result, err = r.restore(alive, wanted, *spec.Restore)
+		status.Result, err = r.restore(alive, store.WithPatience(wanted), *spec.Restore)
 	case spec.Drill != nil:
 		status.Drill, err = r.drill(alive, wanted, *spec.Drill)
 	case spec.Clean != nil:

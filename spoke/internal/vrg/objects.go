@@ -69,7 +69,7 @@ func (c *capturedObjects) lacksAKind() bool {
 func (s *scope) inRepository(ctx context.Context, shelf point.Shelf, name, id string, do func(*repository.Repository) error) (err error) {
 	from, err := s.stores.Get(name)
 	if err == nil && id == "" {
-		id, err = repository.Ensure(ctx, from, shelf.Namespace)
+		id, err = store.Retry(ctx, storeTimeout, func(ctx context.Context) (string, error) { return repository.Ensure(ctx, from, shelf.Namespace) })
 	}
 	if err != nil {
 		return storeFailure{err}

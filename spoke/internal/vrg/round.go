@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/shipment"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
 
@@ -89,6 +90,9 @@ func (r *round) run(ctx context.Context, report func(result)) {
 	if len(targets) == 0 {
 		return
 	}
+	if !r.last {
+		ctx = store.WithPatience(ctx) // No action waits for this point.
+	}
 	began := time.Now()
 	resume, captured, err := r.begin(ctx)
 	r.shipment.Captured = func() { _ = resume() } // Its failure is reported below.
@@ -98,13 +102,16 @@ func (r *round) run(ctx context.Context, report func(result)) {
 		}
 	}
 	if err == nil {
-		r.shipment.Run(ctx, r.scope.movers, func(store string, delivery shipment.Delivery, err error) {
+		r.shipment.Run(ctx, r.scope.movers, func(name string, delivery shipment.Delivery, err error) {
 			delivery.Began = began
 			held := r.completed(delivery)
 			if err == nil {
-				err = r.deliver(ctx, targets[store], held, delivery, captured)
+				err = r.deliver(ctx, targets[name], held, delivery, captured)
 			}
-			report(result{store: store, point: held, err: err})
+			if err == nil {
+				store.Hurry(ctx) // Waiting for another store would hold up the next point in this one.
+			}
+			report(result{store: name, point: held, err: err})
 		})
 	}
 	report(result{err: cmp.Or(resume(), captured.gap())})

@@ -40,11 +40,9 @@ type site struct {
 
 // withStore makes one short call to a store.
 func (s *scope) withStore(ctx context.Context, name string, call func(context.Context, *store.Store) error) error {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
 	found, err := s.stores.Get(name)
 	if err == nil {
-		err = call(ctx, found)
+		err = store.RetryCall(ctx, storeTimeout, func(ctx context.Context) error { return call(ctx, found) })
 	}
 	if err != nil {
 		return storeFailure{err}

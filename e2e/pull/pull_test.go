@@ -81,6 +81,8 @@ func anApplicationGoesAndReturns(x *trial) {
 		x.Expect(namespace.ObjectMeta).To(And(HaveField("DeletionTimestamp", BeNil()), HaveField("OwnerReferences", BeEmpty())))
 	}
 	x.Expect(x.writes(east).Extends(home)).To(BeTrue(), "the application outlives its protection")
+	x.Expect(x.list(east, &corev1.PersistentVolumeList{}, "")()).To(HaveField("Items", ConsistOf(
+		HaveField("Spec.PersistentVolumeReclaimPolicy", corev1.PersistentVolumeReclaimDelete))), "its volume has its own reclaim policy again")
 }
 
 // Left to itself, a real klusterlet would take minutes.

@@ -32,6 +32,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/readiness"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/vrg"
 )
 
@@ -77,6 +78,7 @@ func run(ctx context.Context, settings daemon.Settings, moverOptions mover.Optio
 		ramen.Setup(mgr, stores),
 		vrg.Setup(ctx, mgr, stores, movers, arrivals),
 		readiness.Setup(mgr),
+		volume.SetupReclaimPolicies(mgr),
 	); err != nil {
 		return err
 	}

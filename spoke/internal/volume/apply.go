@@ -22,7 +22,7 @@ import (
 func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision Decision) error {
 	var err error
 	switch decision.Move {
-	case Mark, Reserve, Unmark, Return, LoosenPV:
+	case Mark, Reserve, Unmark, Return, ReturnLater, LoosenPV:
 		err = v.changePV(ctx, c, decision)
 	case CreatePV:
 		err = v.createPV(ctx, c, decision.Marks)
@@ -70,6 +70,11 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 		case Return:
 			pv.Spec.PersistentVolumeReclaimPolicy = v.Marks.ReclaimPolicy
 			eraseMarks(pv)
+		case ReturnLater:
+			eraseMarks(pv)
+			if err := deferPolicy(pv, decision.Marks); err != nil {
+				return err
+			}
 		case Unmark:
 			eraseMarks(pv)
 		}

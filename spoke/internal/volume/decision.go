@@ -20,6 +20,8 @@ const (
 	Unmark Move = "unmark the PV"
 	// Return ends the PV's protection and gives it its own reclaim policy back.
 	Return Move = "return the PV"
+	// ReturnLater does the same, but defers the policy until Decision.Marks.ReinstateUntil.
+	ReturnLater Move = "return the PV later"
 	// LoosenPV takes only the finalizer off.
 	LoosenPV Move = "loosen the PV"
 	CreatePV Move = "create the PV"

@@ -94,6 +94,7 @@ func writeMarks(pv *corev1.PersistentVolume, marks Marks) error {
 	}
 	metav1.SetMetaDataLabel(&pv.ObjectMeta, LineageLabel, marks.Lineage)
 	metav1.SetMetaDataAnnotation(&pv.ObjectMeta, marksAnnotation, string(encoded))
+	delete(pv.Annotations, reclaimAnnotation)
 	delete(pv.Annotations, parkedAnnotation)
 	if marks.Parked {
 		pv.Annotations[parkedAnnotation] = "true"

@@ -174,7 +174,7 @@ func TestNext(t *testing.T) {
 		{"it is never restored on another storage", dr.StepPromote, with{shared, parked, claimGone}, "", dr.ReasonUnsupportedPVC},
 
 		{"the primary's release ends the mirror", dr.StepRelease, nil, DeleteMirror, ""},
-		{"a release keeps what may yet be pruned", dr.StepRelease, with{noMirror, loosened, reinstated}, Unmark, ""},
+		{"a release keeps what may yet be pruned", dr.StepRelease, with{noMirror, loosened, reinstated}, ReturnLater, ""},
 		{"a secondary's release does not", dr.StepRelease, with{secondary}, AbandonMirror, ""},
 		{"a secondary's volume stays retained", dr.StepRelease, with{secondary, claimGone}, Unmark, ""},
 		{"deleting the group is no release", dr.StepServe, with{forsaken, claimGone, confirmed, unrecorded}, LoosenPV, ""},

@@ -48,7 +48,11 @@ func (v *Volume) guard(goal Goal) Decision {
 		if decision := first(goal, v.uncrowded, v.unrivalled, v.movable); !decision.Settled() {
 			return decision
 		}
-		marks = Marks{Lineage: goal.Order.Lineage, Method: dr.MethodMover, ReclaimPolicy: cmp.Or(v.inherited, corev1.PersistentVolumeReclaimRetain)}
+		deferred := deferredPolicyOf(v.PV)
+		marks = Marks{
+			Lineage: goal.Order.Lineage, Method: dr.MethodMover, ReinstateUntil: deferred.After,
+			ReclaimPolicy: cmp.Or(v.inherited, deferred.Policy, corev1.PersistentVolumeReclaimRetain),
+		}
 	}
 	retained := v.PV.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
 	if !retained {

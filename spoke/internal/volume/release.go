@@ -7,8 +7,8 @@ import (
 )
 
 // release ends the volume's protection. Only the primary's own volumes get their
-// reclaim policy back, unless a late prune may yet come: any other may be the last
-// copy of something.
+// reclaim policy back, and only once no late prune can come: any other may be the
+// last copy of something.
 func (v *Volume) release(goal Goal) Decision {
 	if decision := v.unclaim(); v.ByMover() && !decision.Settled() {
 		return decision
@@ -30,11 +30,24 @@ func (v *Volume) release(goal Goal) Decision {
 		return do(DropClaim)
 	case v.claimGuarded():
 		return do(LoosenClaim)
-	case inService && !v.mayBePruned(goal):
+	case !inService:
+		return do(Unmark)
+	case !v.mayBePruned(goal) || v.redeployed(goal):
 		return do(Return)
 	default:
-		return do(Unmark)
+		marks := v.Marks
+		if marks.Reinstate {
+			marks.ReinstateUntil = goal.Now.Add(reinstateWindow)
+		}
+		return Decision{Move: ReturnLater, Marks: marks}
 	}
+}
+
+// redeployed reports whether the application has left this cluster and runs here again, so that its
+// GitOps tool is done with the removal. After a withdrawal the pods may still be the old ones.
+func (v *Volume) redeployed(goal Goal) bool {
+	live := goal.Order.Live
+	return live != nil && (live.Cause == dr.CauseRelocate || live.Cause == dr.CauseFailover) && len(v.Users) > 0
 }
 
 func (v *Volume) lastClaimedByApplication() bool {

@@ -119,9 +119,11 @@ bench-objects: build ## Time only the capture and restore of Kubernetes objects
 .PHONY: kind-up kind-test kind-down bin/kind-lab
 KIND_ARCH = $(shell go env GOARCH)
 KIND_OCM = $(filter 1,$(OCM))
-KIND_LAB = bin/kind-lab $(if $(KIND_OCM),--ocm) --image=dist/lifeboat-$(KIND_ARCH).tar --chart=dist/lifeboat-hub-$(VERSION).tgz
+CSI ?= $(OCM)
+OCM_CHARTS ?= https://open-cluster-management.io/helm-charts
+KIND_LAB = bin/kind-lab $(if $(KIND_OCM),--ocm --ocm-charts='$(OCM_CHARTS)') $(if $(filter 1,$(CSI)),--csi) --image=dist/lifeboat-$(KIND_ARCH).tar --chart=dist/lifeboat-hub-$(VERSION).tgz
 
-bin/kind bin/clusteradm:
+bin/kind:
 	@tools/install.sh $@
 
 bin/kind-lab:
@@ -134,7 +136,7 @@ bin/%.tar: bin/% bin/image
 	bin/image pack $@ lifeboat-$*:kind $(KIND_ARCH) $<
 
 kind-up: ARCHES = $(KIND_ARCH)
-kind-up: image charts bin/kind bin/kubectl bin/kind-lab bin/versitygw.tar $(if $(KIND_OCM),bin/clusteradm) ## Install Lifeboat on three kind clusters, through OCM with OCM=1
+kind-up: image charts bin/kind bin/kubectl bin/kind-lab bin/versitygw.tar ## Install Lifeboat on three kind clusters, with OCM=1 through OCM and on a CSI driver
 	go build -o bin/ ./hub/cmd/kubectl-lifeboat
 	@$(KIND_LAB) up
 

@@ -10,7 +10,6 @@ CONTROLLER_GEN=0.21.0
 GOLANGCI_LINT=2.12.2
 HELM=4.2.0
 KIND=0.33.0
-CLUSTERADM=1.3.1
 GOJQ=0.12.17
 RESTIC=0.18.1
 SEAWEEDFS=4.18
@@ -142,8 +141,6 @@ fetch() {
 		from_path $HELM version || from_conda kubernetes-helm=$HELM || from_module helm.sh/helm/v4/cmd/helm@v$HELM ;;
 	kind)
 		from_path $KIND version || from_module sigs.k8s.io/kind@v$KIND ;;
-	clusteradm)
-		from_module open-cluster-management.io/clusteradm/cmd/clusteradm@v$CLUSTERADM ;;
 	jq)
 		{ found=$(command -v jq) && ln -s "$found" "$work/jq"; } ||
 			{ from_module github.com/itchyny/gojq/cmd/gojq@v$GOJQ && mv "$work/gojq" "$work/jq"; } ;;

@@ -15,7 +15,11 @@ const (
 
 // install installs or upgrades Lifeboat as docs/install.md says. Another suffix gives the same image another tag.
 func (l *lab) install(ctx context.Context, suffix string) error {
-	tag, err := l.distribute(ctx, l.archive, repository, suffix, clusters)
+	built, err := l.loadArchive(ctx, l.archive)
+	if err != nil {
+		return err
+	}
+	tag, err := l.distribute(ctx, built, repository, suffix, clusters)
 	if err != nil {
 		return err
 	}
@@ -31,7 +35,7 @@ func (l *lab) install(ctx context.Context, suffix string) error {
 	return each(spokes, func(spoke cluster) error {
 		if !l.ocm {
 			err := l.run(ctx, "kubectl-lifeboat", "join", string(spoke), "--hub-context", hub.context(), "--context", spoke.context(),
-				"--timeout", patience.String(), "--image", image, "--server", "https://"+spoke.node()+":6443")
+				"--timeout", patience.String(), "--image", image, "--server", spoke.server())
 			if err != nil {
 				return err
 			}
@@ -62,7 +66,11 @@ func (l *lab) removeLifeboat(ctx context.Context) error {
 		return err
 	}
 	if l.ocm {
-		return l.remove(ctx, hub, "clustermanagementaddon", "lifeboat", "--cascade=foreground")
+		if err := l.remove(ctx, hub, "clustermanagementaddon", "lifeboat", "--cascade=foreground"); err != nil {
+			return err
+		}
+		return l.remove(ctx, hub, "addontemplates,addondeploymentconfigs,managedclustersetbindings,clusterroles,clusterrolebindings",
+			"--namespace", system, "--selector=app.kubernetes.io/name=lifeboat-addon")
 	}
 	return each(spokes, func(spoke cluster) error {
 		return l.run(ctx, "kubectl-lifeboat", "leave", string(spoke), "--force", "--hub-context", hub.context(), "--context", spoke.context())

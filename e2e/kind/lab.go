@@ -27,11 +27,13 @@ var (
 func (c cluster) kindName() string { return "lifeboat-" + string(c) }
 func (c cluster) context() string  { return "kind-" + c.kindName() }
 func (c cluster) node() string     { return c.kindName() + "-control-plane" }
+func (c cluster) server() string   { return "https://" + c.node() + ":6443" }
 func (c cluster) store() string    { return c.kindName() + "-s3" }
 
 type lab struct {
 	root           checkout.Root
-	ocm            bool
+	ocm, csi       bool
+	ocmCharts      string
 	archive, chart string
 }
 
@@ -47,6 +49,9 @@ func (l *lab) up(ctx context.Context) error {
 		return err
 	}
 	steps := []step{{"create the clusters", l.createClusters}, {"start the stores", l.startStores}}
+	if l.csi {
+		steps = append(steps, step{"set up the CSI driver", l.setUpCSI})
+	}
 	if l.ocm {
 		steps = append(steps, step{"set up Open Cluster Management", l.setUpOCM})
 	}

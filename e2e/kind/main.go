@@ -32,6 +32,8 @@ func main() {
 func dispatch(ctx context.Context) (err error) {
 	l := &lab{}
 	flag.BoolVar(&l.ocm, "ocm", false, "register the spokes with Open Cluster Management, instead of joining them directly")
+	flag.StringVar(&l.ocmCharts, "ocm-charts", "", "the Helm repository or the directory that has OCM's charts")
+	flag.BoolVar(&l.csi, "csi", false, "use the CSI host-path driver and its snapshots, instead of kind's own volumes")
 	flag.StringVar(&l.archive, "image", "", "the archive of Lifeboat's image")
 	flag.StringVar(&l.chart, "chart", "", "the packaged hub chart")
 	flag.Parse()
@@ -65,4 +67,16 @@ func perform(ctx context.Context, steps ...step) error {
 		fmt.Printf("ok   %s (%s)\n", s.name, time.Since(began).Round(time.Second))
 	}
 	return nil
+}
+
+// inTurn joins several parts into one step.
+func inTurn(parts ...func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		for _, part := range parts {
+			if err := part(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }

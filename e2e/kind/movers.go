@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,8 +17,8 @@ import (
 
 const (
 	moverLabel = "lifeboat.io/mover"
-	// workloadUser is the user and group in manifests/wiki.yaml.
-	workloadUser = "4242:4343"
+	// namespaceLabel names the application's namespace on a mover that runs in the agent's.
+	namespaceLabel = "lifeboat.io/for-namespace"
 )
 
 // mover is a kind of mover pod that a kubelet was seen to take on.
@@ -58,7 +59,7 @@ func (w *witness) note(on cluster, pod *corev1.Pod) {
 	if pod.Status.StartTime == nil {
 		return
 	}
-	seen := mover{on: on, namespace: pod.Namespace, writes: strings.Contains(pod.Name, "apply"), user: "the image's user"}
+	seen := mover{on: on, namespace: cmp.Or(pod.Labels[namespaceLabel], pod.Namespace), writes: strings.Contains(pod.Name, "apply"), user: "the image's user"}
 	if security := pod.Spec.SecurityContext; security.RunAsUser != nil && security.RunAsGroup != nil {
 		seen.user = fmt.Sprintf("%d:%d", *security.RunAsUser, *security.RunAsGroup)
 	}
@@ -73,19 +74,22 @@ func (w *witness) note(on cluster, pod *corev1.Pod) {
 func (w *witness) verify(context.Context) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	for _, want := range []mover{
-		{east, original, false, workloadUser}, {west, original, true, workloadUser},
-		{west, original, false, workloadUser}, {east, original, true, workloadUser},
-		{west, restored, true, workloadUser},
-	} {
-		if !slices.Contains(w.seen, want) {
-			return fmt.Errorf("no mover like %+v is among %+v", want, w.seen)
+	return each(applications, func(a application) error {
+		user := a.user()
+		for _, want := range []mover{
+			{east, a.Name, false, user}, {west, a.Name, true, user},
+			{west, a.Name, false, user}, {east, a.Name, true, user},
+			{west, a.restored(), true, user},
+		} {
+			if !slices.Contains(w.seen, want) {
+				return fmt.Errorf("no mover like %+v is among %+v", want, w.seen)
+			}
 		}
-	}
-	for _, seen := range w.seen {
-		if (seen.namespace == original || seen.namespace == restored) && seen.user != workloadUser {
-			return fmt.Errorf("a mover did not run as %s: %+v", workloadUser, seen)
+		for _, seen := range w.seen {
+			if (seen.namespace == a.Name || seen.namespace == a.restored()) && seen.user != user {
+				return fmt.Errorf("a mover did not run as %s: %+v", user, seen)
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }

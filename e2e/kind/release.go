@@ -9,28 +9,32 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
-// upgrade replaces every pod of Lifeboat's under a protected application.
-func (s *story) upgrade(ctx context.Context) error {
-	// Without its short name the CRD stands for an older release's.
+// upgrade replaces every pod of Lifeboat's under protected applications.
+func (l *lab) upgrade(ctx context.Context) error {
+	// Without its short name the CRD stands for an older release'l.
 	const crd = "crd/drplacementcontrols.ramendr.openshift.io"
-	if _, err := s.kubectl(ctx, hub, "patch", crd, "--type=merge", `--patch={"spec":{"names":{"shortNames":null}}}`); err != nil {
+	if _, err := l.kubectl(ctx, hub, "patch", crd, "--type=merge", `--patch={"spec":{"names":{"shortNames":null}}}`); err != nil {
 		return err
 	}
-	pod := s.records.Newest().Pod
-	if err := s.install(ctx, "-next"); err != nil {
+	if err := l.install(ctx, "-next"); err != nil {
 		return err
 	}
-	if err := s.await(ctx, hub, "jsonpath={.spec.names.shortNames[0]}=drpc", crd); err != nil {
+	if err := l.await(ctx, hub, "jsonpath={.spec.names.shortNames[0]}=drpc", crd); err != nil {
 		return fmt.Errorf("the CRD was not upgraded: %w", err)
 	}
+	return nil
+}
+
+func (s *story) goesOn(ctx context.Context) error {
 	if err := s.awaitSync(ctx, dr.PhaseRelocated); err != nil {
 		return err
 	}
-	return s.undisturbed(ctx, pod)
+	return s.undisturbed(ctx)
 }
 
-func (s *story) undisturbed(ctx context.Context, pod string) error {
-	if err := s.intact(ctx, east, original); err != nil {
+func (s *story) undisturbed(ctx context.Context) error {
+	pod := s.records.Newest().Pod
+	if err := s.intact(ctx, east, s.Name); err != nil {
 		return err
 	}
 	if now := s.records.Newest().Pod; now != pod {
@@ -39,40 +43,41 @@ func (s *story) undisturbed(ctx context.Context, pod string) error {
 	return nil
 }
 
-// uninstall removes Lifeboat under a protected application, and then all of its objects.
-func (s *story) uninstall(ctx context.Context) error {
-	volumes, err := s.volumes(ctx)
+// uninstall removes Lifeboat under protected applications, and then all of its objects.
+func (l *lab) uninstall(ctx context.Context, all stories) error {
+	volumes, err := l.volumes(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.removeLifeboat(ctx); err != nil {
+	if err := l.removeLifeboat(ctx); err != nil {
 		return err
 	}
-	if err := each(clusters, func(c cluster) error { return s.removeKinds(ctx, c) }); err != nil {
+	if err := each(clusters, func(c cluster) error { return l.removeKinds(ctx, c) }); err != nil {
 		return err
 	}
-	if err := s.undisturbed(ctx, s.records.Newest().Pod); err != nil {
+	if err := all.do((*story).undisturbed)(ctx); err != nil {
 		return err
 	}
-	left, err := s.volumes(ctx)
+	left, err := l.volumes(ctx)
 	if err != nil {
 		return err
 	}
 	if !slices.Equal(left, volumes) {
 		return fmt.Errorf("of the volumes %v, %v are left", volumes, left)
 	}
-	if err := s.checkStores(ctx); err != nil {
+	if err := l.checkStores(ctx); err != nil {
 		return err
 	}
 	// Orders outlive an uninstall, and the next run's installation would resume them.
 	return each(spokes, func(c cluster) error {
-		return s.remove(ctx, hub, "manifestworks,managedclusterviews", "--all", "--namespace", string(c))
+		return l.remove(ctx, hub, "manifestworks,managedclusterviews", "--all", "--namespace", string(c))
 	})
 }
 
-func (s *story) volumes(ctx context.Context) (names []string, _ error) {
+// volumes lists the protected ones and their standbys' copies.
+func (l *lab) volumes(ctx context.Context) (names []string, _ error) {
 	err := each(spokes, func(c cluster) error {
-		text, err := s.kubectl(ctx, c, "get", "pv", "--output=name")
+		text, err := l.kubectl(ctx, c, "get", "pv", "--selector=lifeboat.io/lineage", "--output=name")
 		names = append(names, strings.Fields(text)...)
 		return err
 	})
@@ -80,9 +85,9 @@ func (s *story) volumes(ctx context.Context) (names []string, _ error) {
 }
 
 // removeKinds deletes Lifeboat's CRDs, which ends only if none of their objects has a finalizer, and looks for finalizers elsewhere.
-func (s *story) removeKinds(ctx context.Context, on cluster) error {
+func (l *lab) removeKinds(ctx context.Context, on cluster) error {
 	err := eventually(ctx, func(ctx context.Context) error {
-		runs, err := s.has(ctx, on, "pods", "--all-namespaces", "--selector=app.kubernetes.io/name in (lifeboat-hub,lifeboat-agent)")
+		runs, err := l.has(ctx, on, "pods", "--all-namespaces", "--selector=app.kubernetes.io/name in (lifeboat-hub,lifeboat-agent)")
 		if runs {
 			return fmt.Errorf("pods of Lifeboat are left on %s", on)
 		}
@@ -91,12 +96,12 @@ func (s *story) removeKinds(ctx context.Context, on cluster) error {
 	if err != nil {
 		return err
 	}
-	text, err := s.kubectl(ctx, on, "get", "crd", "--output=name")
+	text, err := l.kubectl(ctx, on, "get", "crd", "--output=name")
 	if err != nil {
 		return err
 	}
 	if crds := slices.DeleteFunc(strings.Fields(text), func(name string) bool { return !isOurs(name) }); len(crds) > 0 {
-		if err := s.remove(ctx, on, crds...); err != nil {
+		if err := l.remove(ctx, on, crds...); err != nil {
 			return err
 		}
 	}
@@ -104,7 +109,7 @@ func (s *story) removeKinds(ctx context.Context, on cluster) error {
 	if on == hub {
 		kinds += ",placements,placementdecisions,managedclusters,manifestworks"
 	}
-	text, err = s.kubectl(ctx, on, "get", kinds, "--all-namespaces", `--output=jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.finalizers}{"\n"}{end}`)
+	text, err = l.kubectl(ctx, on, "get", kinds, "--all-namespaces", `--output=jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.finalizers}{"\n"}{end}`)
 	for line := range strings.Lines(text) {
 		if object, finalizers, _ := strings.Cut(line, "["); isOurs(finalizers) {
 			return fmt.Errorf("%sis still held by [%s", object, finalizers)
@@ -118,9 +123,9 @@ func isOurs(name string) bool {
 }
 
 // checkStores requires points and volume data in both stores, and the backup in its own.
-func (s *story) checkStores(ctx context.Context) error {
+func (l *lab) checkStores(ctx context.Context) error {
 	return each(spokes, func(site cluster) error {
-		files, err := s.storedFiles(ctx, site)
+		files, err := l.storedFiles(ctx, site)
 		if err != nil {
 			return err
 		}

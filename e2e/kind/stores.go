@@ -63,7 +63,7 @@ func (l *lab) addFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := l.apply(ctx, hub, manifest("fleet")); err != nil {
+	if err := l.apply(ctx, hub, manifest("fleet", nil)); err != nil {
 		return err
 	}
 	if err := l.await(ctx, hub, "condition=Ready", "backupbucket/east", "backupbucket/west"); err != nil {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"text/template"
 	"time"
 )
 
@@ -97,10 +98,10 @@ func (l *lab) has(ctx context.Context, on cluster, args ...string) (bool, error)
 //go:embed manifests
 var manifests embed.FS
 
-func manifest(name string) string {
-	text, err := manifests.ReadFile("manifests/" + name + ".yaml")
-	if err != nil {
-		panic(err) // the names are fixed
+func manifest(name string, values any) string {
+	var text strings.Builder
+	if err := template.Must(template.ParseFS(manifests, "manifests/"+name+".yaml")).Execute(&text, values); err != nil {
+		panic(err) // the templates are fixed
 	}
-	return string(text)
+	return text.String()
 }

@@ -1,13 +1,13 @@
 apiVersion: lifeboat.io/v1alpha1
 kind: Backup
-metadata: {name: wiki, namespace: lifeboat-system}
+metadata: {name: {{ .Name }}, namespace: lifeboat-system}
 spec:
-  drpcRef: {name: wiki}
+  drpcRef: {name: {{ .Name }}}
   bucket: west
-  includedNamespaces: [wiki]
+  includedNamespaces: [{{ .Name }}]
   hooks:
     - name: freeze
       podSelector:
-        matchLabels: {app: wiki}
+        matchLabels: {app: writer}
       pre: {command: [writer, freeze], timeout: 2m}
       post: {command: [writer, thaw], timeout: 2m}

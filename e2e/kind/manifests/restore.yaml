@@ -1,7 +1,8 @@
 apiVersion: lifeboat.io/v1alpha1
 kind: Restore
-metadata: {name: wiki, namespace: lifeboat-system}
+metadata: {name: {{ .Name }}, namespace: lifeboat-system}
 spec:
-  backupName: wiki
+  backupName: {{ .Name }}
   cluster: west
-  namespaceMapping: {wiki: wiki-copy}
+  namespaceMapping:
+    {{ .Name }}: {{ .Name }}-copy

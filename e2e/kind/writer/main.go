@@ -1,5 +1,5 @@
 // Command writer is the kind lab's workload, and the only program in its image.
-// It keeps its files private, so that only a mover of the same user can read them.
+// It keeps its files private, so that only a mover of the same user can read them. As root it gives some to other users.
 package main
 
 import (
@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	dir     = "/data/private"
+	volume  = "/data"
+	dir     = volume + "/private"
 	records = dir + "/records"
 	ballast = dir + "/ballast"
 	frozen  = dir + "/frozen"
@@ -76,7 +77,29 @@ func run() error {
 func seed() error {
 	noise := make([]byte, 8<<20)
 	_, _ = rand.Read(noise)
-	return errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(ballast, noise, 0o400), os.Symlink("ballast", dir+"/link"))
+	err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(ballast, noise, 0o400), os.Symlink("ballast", dir+"/link"))
+	if err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	return errors.Join(
+		give(volume, fs.ModeDir|0o750, 999, 998),
+		give(volume+"/database", fs.ModeDir|0o700, 999, 998),
+		give(volume+"/database/table", 0o600, 999, 998),
+		give(volume+"/uploads", fs.ModeDir|fs.ModeSetgid|0o770, 33, 34),
+		give(volume+"/uploads/picture", 0o640, 1001, 34),
+		give(volume+"/uploads/sealed", 0o000, 1002, 1003),
+	)
+}
+
+// give makes a directory, or a file that holds its own name, with a mode and an owner.
+func give(path string, mode fs.FileMode, user, group int) error {
+	var err error
+	if mode.IsDir() {
+		err = os.MkdirAll(path, 0o700)
+	} else {
+		err = os.WriteFile(path, []byte(path), 0o600)
+	}
+	return errors.Join(err, os.Chown(path, user, group), os.Chmod(path, mode))
 }
 
 func printRecords() error {
@@ -89,7 +112,7 @@ func printRecords() error {
 
 // printFiles describes all that a faithful copy keeps, apart from the records' content.
 func printFiles() error {
-	return filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+	return filepath.Walk(volume, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -14,8 +15,9 @@ import (
 
 const (
 	probeTimeout = 10 * time.Second
-	// shortPause is the least time between probes, and all there is during an outage.
+	// shortPause is the least time between probes. It doubles up to busyPause while the store is overloaded.
 	shortPause = time.Second
+	busyPause  = 8 * time.Second
 	faultPause = 3 * time.Second
 	// A working store is checked by a listing every checkPause, and written to
 	// only after checksPerProbe of those.
@@ -65,7 +67,7 @@ func (p *prober) record(reason lifeboatv1.BucketReason, err error) bool {
 
 // run calls changed for each new outcome, and usable when that is a success.
 func (p *prober) run(ctx context.Context, changed, usable func()) {
-	for {
+	for pause := shortPause; ; {
 		err := timed(ctx, p.probe)
 		if ctx.Err() != nil {
 			return
@@ -78,12 +80,21 @@ func (p *prober) run(ctx context.Context, changed, usable func()) {
 				usable()
 			}
 		}
-		if reason.IsFault() {
-			sleep(ctx, faultPause, nil)
-		} else if sleep(ctx, shortPause, nil) && err == nil {
+		if pause = nextPause(pause, err); sleep(ctx, pause, nil) && err == nil {
 			rest(ctx, p.store)
 		}
 	}
+}
+
+func nextPause(last time.Duration, outcome error) time.Duration {
+	switch {
+	case store.Reason(outcome).IsFault():
+		return faultPause
+	case store.Busy(outcome) && !errors.Is(outcome, context.DeadlineExceeded):
+		// A probe that has timed out has waited already.
+		return min(2*last, busyPause)
+	}
+	return shortPause
 }
 
 func (p *prober) probe(ctx context.Context) error {

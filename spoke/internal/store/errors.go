@@ -84,7 +84,7 @@ func Forbidden(err error) bool { return httpStatus(err) == http.StatusForbidden 
 
 // Transient reports whether a failure may pass by itself: the store is busy, or a connection has failed.
 func Transient(err error) bool {
-	if busy(err) {
+	if Busy(err) {
 		return true
 	}
 	if errorCode(err) != "" || errors.Is(err, context.Canceled) || Reason(err) != lifeboatv1.BucketUnreachable {
@@ -94,9 +94,9 @@ func Transient(err error) bool {
 	return ofNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// busy reports whether the store has stalled, or has answered with an error that is routine.
+// Busy reports whether the store has stalled, or has answered with an error that is routine.
 // A session token that has expired counts too, since its successor may be on the way.
-func busy(err error) bool {
+func Busy(err error) bool {
 	switch status := httpStatus(err); status {
 	case http.StatusNotImplemented, http.StatusHTTPVersionNotSupported, http.StatusInsufficientStorage:
 		return false

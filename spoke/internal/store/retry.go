@@ -65,7 +65,7 @@ func ShareOf(worked time.Duration) time.Duration { return min(worked/retryShare,
 // covers tells an outage from a store that is gone or refuses. One that has turned away
 // every connection of the job is taken for gone.
 func (p *patience) covers(err error) bool {
-	return p != nil && (busy(err) || (p.answered.Load() && Transient(err)))
+	return p != nil && (Busy(err) || (p.answered.Load() && Transient(err)))
 }
 
 // Backoff paces the tries of one call. Its zero value tries again only in a job that has or had patience.

@@ -16,12 +16,15 @@ import (
 	"syscall"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/ports"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/process"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
 )
+
+const readyBucket = "ready"
 
 // starters return once their server serves the account, which they may replace.
 var starters = map[string]func(*server, context.Context) error{"radosgw": (*server).radosgw, "seaweedfs": (*server).seaweedFS}
@@ -75,7 +78,19 @@ func run(ctx context.Context, args []string) (err error) {
 	command := exec.CommandContext(ctx, args[1], args[2:]...)
 	command.Env = append(os.Environ(), s3server.StoreVariable+"="+string(account))
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr
-	return command.Run()
+	if err := command.Run(); err != nil {
+		return err
+	}
+	return s.wasUsed(ctx)
+}
+
+// wasUsed catches a -run that matches no test, which go test takes for a success.
+func (s *server) wasUsed(ctx context.Context) error {
+	listed, err := s.account.Client(&http.Transport{}).ListBuckets(ctx, &s3.ListBucketsInput{})
+	if err == nil && !slices.ContainsFunc(listed.Buckets, func(b types.Bucket) bool { return *b.Name != readyBucket }) {
+		return errors.New("no test made a bucket in the store")
+	}
+	return err
 }
 
 // start runs a program of bin/ until the server is removed.
@@ -91,7 +106,7 @@ func (s *server) await(ctx context.Context, probe process.Probe) error {
 
 // takesWrites is a probe: a server may answer before it has anywhere to put data.
 func (s *server) takesWrites(ctx context.Context) error {
-	client, bucket := s.account.Client(&http.Transport{}), "ready"
+	client, bucket := s.account.Client(&http.Transport{}), readyBucket
 	_, created := client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &bucket})
 	if _, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &bucket, Body: strings.NewReader(bucket)}); err != nil {
 		return errors.Join(created, err)

@@ -11,6 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3proxy"
 	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/gate"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
@@ -38,14 +39,16 @@ type fixture struct {
 	repository string
 }
 
-func setup(t *testing.T) *fixture {
+func setup(t *testing.T) *fixture { return setupWith(t, time.Minute) }
+
+func setupWith(t *testing.T, patience time.Duration) *fixture {
 	t.Parallel()
 	f := &fixture{WithT: NewWithT(t), ctx: t.Context(), bucket: s3server.BucketForTest(t), stores: &store.Registry{}}
 	f.store = f.register(f.bucket.SecretAccessKey)
 	f.Expect(f.store.Probe(f.ctx, "east")).To(Succeed())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	f.Expect(err).NotTo(HaveOccurred())
-	f.gate, err = gate.New("https://"+listener.Addr().String(), f.stores, time.Minute)
+	f.gate, err = gate.New("https://"+listener.Addr().String(), f.stores, patience)
 	f.Expect(err).NotTo(HaveOccurred())
 	served := make(chan error)
 	go func() { served <- f.gate.Serve(f.ctx, listener) }()
@@ -173,6 +176,19 @@ func TestNoUploadBecomesACopy(t *testing.T) {
 		f.send("PUT", f.sign(client, "GET", blob), header)
 		f.send("GET", f.sign(client, "GET", blob), header)
 		f.Expect(f.store.Get(f.ctx, own+blob, 1024)).Error().To(MatchError(store.ErrNotFound), "%v", header)
+	}
+}
+
+func TestARelayGivesUpOnAStoreThatStalls(t *testing.T) {
+	f, server := setupWith(t, 3*time.Second), s3server.ForTest(t, s3server.Options{}, "data")
+	proxy := s3proxy.ForTest(t, server)
+	f.bucket.Endpoint, f.bucket.Bucket, f.bucket.AccessKeyID, f.bucket.SessionToken = proxy.Endpoint(), "data", server.AccessKey, ""
+	f.Expect(repository.Ensure(f.ctx, f.register(server.SecretKey), "shop")).NotTo(BeEmpty())
+	client := f.client(f.gate.Grant(store.WithPatience(f.ctx), "shop", shipping).Ticket)
+	f.Expect(client.Open(f.ctx, "east")).Error().To(Succeed())
+	for _, fault := range []s3proxy.Fault{s3proxy.Stall(), s3proxy.Stall().Only(s3proxy.Writes)} {
+		proxy.Set(fault)
+		f.Expect(f.relay(client, "p2", "pack")).To(And(Satisfy(store.Busy), MatchError(ContainSubstring("did not answer in time"))))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
 )
 
-// longestRelay bounds one relayed upload. The pod gives up one that stalls much sooner.
+// longestRelay bounds one relayed upload, however steadily it moves.
 const longestRelay = time.Hour
 
 // upload says how the pod is to store a blob.
@@ -57,12 +57,30 @@ func (g *Grant) relay(ctx context.Context, w http.ResponseWriter, put *http.Requ
 	defer func() { _, _ = io.Copy(io.Discard, put.Body) }()
 
 	return use(ctx, g, r.Store, longestRelay, func(ctx context.Context, s *store.Store, id string) (any, error) {
+		// The server notices that the pod has given up only while it reads, so a stall would hold one of the lane's calls.
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		watchdog := time.AfterFunc(g.gate.patience, func() { cancel(context.DeadlineExceeded) })
+		defer watchdog.Stop()
+
 		key := repository.Prefix(g.namespace, id) + r.Blob
-		if stored, err := alreadyStored(ctx, s, key, r); stored || err != nil {
-			return nil, err
+		stored, err := alreadyStored(ctx, s, key, r)
+		if !stored && err == nil {
+			err = s.Relay(ctx, key, r.MD5, io.TeeReader(put.Body, onBytes(func() { watchdog.Reset(g.gate.patience) })), put.ContentLength)
 		}
-		return nil, s.Relay(ctx, key, r.MD5, put.Body, put.ContentLength)
+		if err != nil && ctx.Err() != nil {
+			err = &store.Error{Store: s.Name(), Action: "write", Err: context.Cause(ctx)}
+		}
+		return nil, err
 	})
+}
+
+// onBytes is called whenever bytes move.
+type onBytes func()
+
+func (call onBytes) Write(bytes []byte) (int, error) {
+	call()
+	return len(bytes), nil
 }
 
 func (g *Grant) permitUpload(r request) error {

@@ -131,3 +131,15 @@ func TestAProxyThatIsDownIsNamed(t *testing.T) {
 	config.Endpoint = "http://" + domain
 	NewWithT(t).Expect(config.open(t).Check(t.Context())).To(MatchError(And(ContainSubstring("HTTP_PROXY"), Not(ContainSubstring("password")))))
 }
+
+func TestAProxysRefusalIsNamed(t *testing.T) {
+	for status, passes := range map[int]bool{http.StatusProxyAuthRequired: false, http.StatusForbidden: false, http.StatusBadGateway: true} {
+		g := NewWithT(t)
+		useProxy(t, serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		config := settings{Location: lifeboatv1.Location{Bucket: "data", Endpoint: "https://" + domain}}
+		config.AccessKeyID, config.SecretAccessKey = "id", "secret"
+		err := config.open(t).Check(t.Context())
+		g.Expect(err).To(MatchError(ContainSubstring("its proxy answered HTTP %d", status)))
+		g.Expect(store.Transient(err)).To(Equal(passes))
+	}
+}

@@ -34,6 +34,8 @@ var (
 	errBrokenListing = errors.New("the store cut a listing short and gave no way to continue it")
 )
 
+const checkProxy = ": check the agent's HTTP_PROXY, HTTPS_PROXY and NO_PROXY"
+
 // Error is the failure of a call to a store. Its text holds nothing that varies
 // between attempts, and nothing that the store wrote but its error code, since
 // some stores echo credentials.
@@ -97,7 +99,11 @@ func Transient(err error) bool {
 // Busy reports whether the store has stalled, or has answered with an error that is routine.
 // A session token that has expired counts too, since its successor may be on the way.
 func Busy(err error) bool {
-	switch status := httpStatus(err); status {
+	status := httpStatus(err)
+	if refused, ok := errors.AsType[proxyRefusal](err); ok {
+		status = int(refused)
+	}
+	switch status {
 	case http.StatusNotImplemented, http.StatusHTTPVersionNotSupported, http.StatusInsufficientStorage:
 		return false
 	case http.StatusRequestTimeout, http.StatusTooManyRequests:
@@ -130,7 +136,10 @@ func diagnose(err error) (lifeboatv1.BucketReason, string) {
 		return lifeboatv1.BucketUnreachable, err.Error()
 	}
 	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "proxyconnect" {
-		return lifeboatv1.BucketUnreachable, "its proxy is out of reach (" + networkCause(err) + "): check the agent's HTTP_PROXY, HTTPS_PROXY and NO_PROXY"
+		return lifeboatv1.BucketUnreachable, "its proxy is out of reach (" + networkCause(err) + ")" + checkProxy
+	}
+	if refused, ok := errors.AsType[proxyRefusal](err); ok {
+		return lifeboatv1.BucketUnreachable, refused.Error() + checkProxy
 	}
 	return lifeboatv1.BucketUnreachable, networkCause(err) + ": check the store and the network path to spec.endpoint"
 }
@@ -151,6 +160,9 @@ func diagnoseRefusal(code string, status int) (lifeboatv1.BucketReason, string) 
 		return lifeboatv1.BucketInvalidSettings, answer + ": check spec.provider.region, spec.endpoint and spec.bucket"
 	case "RequestTimeTooSkewed":
 		return lifeboatv1.BucketUnreachable, answer + ": set the clocks of the cluster and the store"
+	}
+	if status == http.StatusProxyAuthRequired {
+		return lifeboatv1.BucketUnreachable, proxyRefusal(status).Error() + checkProxy
 	}
 	if code == "AccessDenied" || status == http.StatusForbidden || status == http.StatusUnauthorized {
 		return lifeboatv1.BucketAccessDenied, answer + ": let the credentials of spec.secretRef list, read, write and delete in the bucket"

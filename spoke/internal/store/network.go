@@ -1,7 +1,9 @@
 package store
 
 import (
+	"context"
 	"crypto/x509"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -23,6 +25,11 @@ type Network struct {
 	Proxy          httpproxy.Config `json:"proxy,omitzero"`
 }
 
+// proxyRefusal is the status with which a proxy has refused to lead to the store.
+type proxyRefusal int
+
+func (p proxyRefusal) Error() string { return fmt.Sprintf("its proxy answered HTTP %d", int(p)) }
+
 // client follows no redirect, since a signature is for one address.
 func (n Network) client() (*http.Client, error) {
 	transport := awshttp.NewBuildableClient().WithDialerOptions(func(d *net.Dialer) { d.Timeout = dialTimeout }).GetTransport()
@@ -33,6 +40,12 @@ func (n Network) client() (*http.Client, error) {
 	transport.TLSClientConfig.NextProtos = nil
 	proxyFor := n.Proxy.ProxyFunc()
 	transport.Proxy = func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }
+	transport.OnProxyConnectResponse = func(_ context.Context, _ *url.URL, _ *http.Request, answer *http.Response) error {
+		if answer.StatusCode != http.StatusOK {
+			return proxyRefusal(answer.StatusCode)
+		}
+		return nil
+	}
 	if len(n.CACertificates) > 0 {
 		roots, err := x509.SystemCertPool()
 		if err != nil {

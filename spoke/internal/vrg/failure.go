@@ -6,6 +6,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
 )
@@ -43,6 +44,7 @@ func lackOf(err error) *lack {
 		{version.ErrNewer, dr.ReasonNewerFormat},
 		{errHook, dr.ReasonHookFailed},
 		{errObjects, dr.ReasonObjectsFailed},
+		{binding.ErrNoStorage, dr.ReasonUnsupportedPVC},
 		{repository.ErrDamaged, dr.ReasonDataDamaged},
 		{mover.ErrVolumeFull, dr.ReasonVolumeFull},
 		{mover.ErrKilled, dr.ReasonMoverKilled},

@@ -10,6 +10,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"sync"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -114,18 +115,24 @@ func (s *scope) storeObjects(ctx context.Context, shelf point.Shelf, name string
 }
 
 // verifyObjects reads a point's archive to its end, and asks for a repair if it is damaged.
+// It fails with binding.ErrNoStorage if the archive is whole, and one of its workloads could not start here.
 func (s *scope) verifyObjects(ctx context.Context, shelf point.Shelf, base point.Found) error {
+	var unfit error
 	err := s.inRepository(ctx, shelf, base.Store, base.Objects.Data.Repository, func(r *repository.Repository) error {
 		stream, err := r.ReadStream(ctx, base.Objects.Data)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(objects.Walk(stream, func(objects.Item) {}), stream.Close())
+		err = objects.CheckStorage(stream, sync.OnceValues(func() (binding.Storage, error) { return s.storage(ctx) }))
+		if errors.Is(err, binding.ErrNoStorage) {
+			unfit, err = err, nil
+		}
+		return cmp.Or(err, stream.Close())
 	})
 	if errors.Is(err, repository.ErrDamaged) {
 		return errors.Join(err, s.withStore(ctx, base.Store, shelf.ReportDamage))
 	}
-	return err
+	return cmp.Or(err, unfit)
 }
 
 // restoreObjects restores the live epoch's base point from the first store that has it whole.
@@ -159,7 +166,7 @@ func (s *scope) restoreObjects(ctx context.Context, group *dr.VolumeReplicationG
 
 // restoreArchive never changes what is cluster-scoped and exists: other applications rest on that.
 func (s *scope) restoreArchive(ctx context.Context, group *dr.VolumeReplicationGroup, open objects.Opener, again bool) error {
-	options := objects.Options{Volumes: s.blankClaims, SpareClusterScoped: true}
+	options := objects.Options{Volumes: s.blankClaims, Storage: s.storage, SpareClusterScoped: true}
 	if !again {
 		options.ExistingResourcePolicy = lifeboatv1.ExistingUpdate
 	}
@@ -174,9 +181,13 @@ func (s *scope) restoreArchive(ctx context.Context, group *dr.VolumeReplicationG
 	return err
 }
 
+func (s *scope) storage(ctx context.Context) (binding.Storage, error) {
+	return binding.Read(ctx, s.client)
+}
+
 // blankClaims creates the PVCs that the application's pvcSelector leaves out. They have no data to bring.
 func (s *scope) blankClaims(ctx context.Context, claims []objects.Claim) (outcomes []objects.Outcome) {
-	storage, listErr := binding.Read(ctx, s.client)
+	storage, listErr := s.storage(ctx)
 	for _, claim := range claims {
 		outcome := objects.Outcome{Verdict: lifeboatv1.VerdictSkipped}
 		if claim.Existing == nil {

@@ -8,6 +8,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
@@ -67,7 +68,11 @@ func (p pass) prepareObjects(ctx context.Context, base point.Found) (found findi
 	}
 	verify, shelf := &p.memory.stagehand.verify, shelfOf(p.group)
 	found = errand(verify, dr.ReasonRestoring, "checking the objects of recovery point "+string(base.ID), func(ctx context.Context) error {
-		return p.memory.scope.verifyObjects(ctx, shelf, base)
+		// A workload that lacks storage must not keep the others from starting. Its restore names it.
+		if err := p.memory.scope.verifyObjects(ctx, shelf, base); !errors.Is(err, binding.ErrNoStorage) {
+			return err
+		}
+		return nil
 	})
 	if !found.settled() {
 		if verify.running == nil {

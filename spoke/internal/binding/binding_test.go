@@ -2,6 +2,7 @@ package binding
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -73,6 +74,7 @@ func TestChoose(t *testing.T) {
 		"another's reservation": {volumes: []string{pv("a", "", "2Gi", local+`, claimRef: {namespace: shop, name: logs}`)}, failure: "no free"},
 		"a block device":        {volumes: []string{pv("a", "", "2Gi", local+", volumeMode: Block")}, failure: "no free"},
 		"another site's node":   {volumes: []string{pv("a", "", "2Gi", local+on("far"))}, failure: "no node meets"},
+		"another site's zone":   {volumes: []string{pv("a", "", "2Gi", local+strings.Replace(on("one"), "kubernetes.io/hostname", "zone", 1))}, failure: "no node meets"},
 		"a path on any node":    {volumes: []string{pv("a", "", "2Gi", "hostPath: {path: /data}")}, failure: "hostPath without nodeAffinity"},
 		"the source's export":   {volumes: []string{pv("a", "", "2Gi", export)}, origin: "disk: " + exported, failure: "the very disk"},
 		"the same, spelt otherwise": {origin: "disk: " + exported, want: "/c/c", volumes: []string{

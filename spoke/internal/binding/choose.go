@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 )
 
@@ -116,7 +117,7 @@ func (s Storage) Class(name string) *storagev1.StorageClass {
 
 // Provisions reports whether the class, which may be nil, makes volumes on demand.
 func Provisions(class *storagev1.StorageClass) bool {
-	return class != nil && class.Provisioner != "kubernetes.io/no-provisioner"
+	return class != nil && class.Provisioner != volume.NotSupportedProvisioner
 }
 
 // candidates always has the wanted name, which hand-made volumes may bear without a StorageClass.
@@ -178,7 +179,7 @@ func (s Storage) obstacle(pv *corev1.PersistentVolume, origin Origin) string {
 		return "leads to the very disk that the data comes from"
 	case PerNode(pv) && len(s.Nodes) > 1:
 		return "is a hostPath without nodeAffinity, so pods on other nodes would find it blank"
-	case hasAffinity(pv) && !slices.ContainsFunc(s.Nodes, func(node corev1.Node) bool { return HostOf(pv) == "" || HostOf(pv) == node.Labels[corev1.LabelHostname] }):
+	case hasAffinity(pv) && !slices.ContainsFunc(s.Nodes, func(node corev1.Node) bool { return volume.CheckNodeAffinity(pv, node.Labels) == nil }):
 		return "has a nodeAffinity that no node meets"
 	}
 	return ""
@@ -196,7 +197,7 @@ func free(pv *corev1.PersistentVolume, class string) bool {
 
 func fits(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) bool {
 	return pv.Spec.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 && ptr.Deref(pv.Spec.VolumeAttributesClassName, "") == "" &&
-		sets.New(pv.Spec.AccessModes...).HasAll(claim.Spec.AccessModes...) && ptr.Deref(pv.Spec.VolumeMode, "") != corev1.PersistentVolumeBlock
+		volume.CheckAccessModes(claim, pv) && !volume.CheckVolumeModeMismatches(&claim.Spec, &pv.Spec)
 }
 
 func selects(selector *metav1.LabelSelector, pv *corev1.PersistentVolume) bool {

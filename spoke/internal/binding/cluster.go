@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -87,7 +88,7 @@ func ExpectBlank(claim *corev1.PersistentVolumeClaim) {
 // Unchecked reports whether a PVC that is to be overwritten may lead to someone else's files. The PV is nil until it is bound.
 func Unchecked(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) bool {
 	// A PV that a person reserved anew looks provisioned, but no provisioner was asked for it.
-	provisioned := pv != nil && MadeForClaim(pv) && metav1.HasAnnotation(claim.ObjectMeta, "volume.kubernetes.io/storage-provisioner")
+	provisioned := pv != nil && MadeForClaim(pv) && metav1.HasAnnotation(claim.ObjectMeta, volume.AnnStorageProvisioner)
 	return metav1.HasAnnotation(claim.ObjectMeta, blankAnnotation) && !provisioned
 }
 

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
@@ -33,7 +34,7 @@ func OriginOf(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) 
 
 // MadeForClaim tells a volume that was provisioned for its claim from one that was there before.
 func MadeForClaim(pv *corev1.PersistentVolume) bool {
-	return metav1.HasAnnotation(pv.ObjectMeta, "pv.kubernetes.io/provisioned-by") && !metav1.HasAnnotation(pv.ObjectMeta, "pv.kubernetes.io/bound-by-controller")
+	return metav1.HasAnnotation(pv.ObjectMeta, volume.AnnDynamicallyProvisioned) && !metav1.HasAnnotation(pv.ObjectMeta, volume.AnnBoundByController)
 }
 
 // diskOf is empty for a disk that belongs to one node.

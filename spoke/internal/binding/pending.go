@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 )
 
@@ -27,7 +28,7 @@ func Stalled(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass,
 		return fmt.Errorf("it is not bound to PersistentVolume %s: see whether another PVC has taken that", claim.Spec.VolumeName)
 	case !Provisions(class) || claim.Spec.Selector != nil:
 		return fmt.Errorf("no free PersistentVolume of StorageClass %q fits it on a node where it is needed: make an empty one", Class(claim))
-	case BindsOnUse(claim, class) && claim.Annotations["volume.kubernetes.io/selected-node"] == "":
+	case BindsOnUse(claim, class) && claim.Annotations[volume.AnnSelectedNode] == "":
 		return nil
 	}
 	begun := false

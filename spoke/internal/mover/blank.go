@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
@@ -72,7 +73,7 @@ func (r *Runner) recordCheck(ctx context.Context, job Job, claim *corev1.Persist
 		binding.MarkChecked(claim)
 		// The scheduler notes the node only for a provisioner. Volumes that belong with this one need it too.
 		if node := binding.HostOf(pv); node != "" {
-			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, "volume.kubernetes.io/selected-node", r.nodeNamed(ctx, node))
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnSelectedNode, r.nodeNamed(ctx, node))
 		}
 		return r.client.Patch(ctx, claim, patch)
 	}

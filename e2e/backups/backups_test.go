@@ -44,6 +44,9 @@ func TestBackups(t *testing.T) {
 		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
 		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady,
 		anEndpointMayHaveAPathAndASlash, aBucketsNameInTheEndpointIsNamed, aBusyStoreIsWaitedFor)
+	play(round.Round{Name: "hand-made volumes"},
+		aLocalVolumeComesBackWithoutItsDisk, aHandMadeVolumeIsFilledOnlyIfEmpty, aCopyNeverGoesToItsSourcesExport,
+		aClassWithoutItsDriverGetsAStandIn, aProvisionerThatNeverAnswersIsNamed)
 	play(round.Round{
 		Name:   "the hub manager is stopped",
 		Strike: func(context.Context) error { return l.Process(hub, lab.Lifeboat).Stop() },

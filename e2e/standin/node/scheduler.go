@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +35,7 @@ func setupScheduler(mgr ctrl.Manager, node string) error {
 	return control.New(mgr, "scheduler", 1).
 		Watches(&corev1.Pod{}, waiting).
 		Watches(&corev1.PersistentVolumeClaim{}, waiting).
+		Watches(&corev1.PersistentVolume{}, waiting).
 		Watches(&corev1.Namespace{}, waiting).
 		Watches(&corev1.Node{}, waiting).
 		Complete(reconcile.AsReconciler(s, s))
@@ -124,9 +126,14 @@ func (s scheduler) selectNode(ctx context.Context, pvc *corev1.PersistentVolumeC
 	if err := s.Get(ctx, client.ObjectKey{Name: ptr.Deref(pvc.Spec.StorageClassName, "")}, &class); err != nil {
 		return client.IgnoreNotFound(err)
 	}
+	if *class.VolumeBindingMode != storagev1.VolumeBindingWaitForFirstConsumer || pvc.Spec.VolumeName != "" {
+		return nil
+	}
+	if found, err := s.bindFree(ctx, pvc); found || err != nil || class.Provisioner == volume.NotSupportedProvisioner {
+		return err
+	}
 	return control.Edit(ctx, s, pvc, func() bool {
-		wanted := *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer &&
-			pvc.Spec.VolumeName == "" && pvc.Annotations[storage.SelectedNode] == ""
+		wanted := pvc.Annotations[storage.SelectedNode] == ""
 		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, storage.SelectedNode, s.node)
 		return wanted
 	})

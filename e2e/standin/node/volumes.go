@@ -26,7 +26,9 @@ func (w *worker) mount(ctx context.Context) error {
 		var err error
 		switch claim := claimOf(w.pod, volume); {
 		case claim != "":
-			dir, err = w.mountClaim(ctx, claim)
+			dir, err = w.mountClaim(ctx, claim, volume.Ephemeral != nil)
+		case volume.CSI != nil && volume.CSI.Driver == storage.PlainProvisioner:
+			err = os.MkdirAll(dir, 0o755)
 		case volume.EmptyDir != nil || volume.Secret != nil || volume.ConfigMap != nil || volume.Projected != nil:
 			err = errors.Join(os.MkdirAll(dir, 0o755), w.project(ctx, volume, dir))
 		default:
@@ -55,9 +57,18 @@ func (w *worker) mounted() map[string]string {
 	return w.volumes
 }
 
-func (w *worker) mountClaim(ctx context.Context, name string) (string, error) {
-	pvc, pv, err := storage.BoundVolume(ctx, w.node.live, client.ObjectKey{Namespace: w.pod.Namespace, Name: name})
+func (w *worker) mountClaim(ctx context.Context, name string, isEphemeral bool) (string, error) {
+	key := client.ObjectKey{Namespace: w.pod.Namespace, Name: name}
+	if isEphemeral {
+		if err := w.checkOwner(ctx, key); err != nil {
+			return "", err
+		}
+	}
+	pvc, pv, err := storage.BoundVolume(ctx, w.node.live, key)
 	if err != nil {
+		if dir := storage.HandMadeDir(ctx, w.node.live, key); dir != "" {
+			return dir, nil
+		}
 		return "", err
 	}
 	if pvc.DeletionTimestamp != nil {

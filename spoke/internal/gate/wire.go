@@ -62,6 +62,8 @@ type Apply struct {
 	Known    []snapshot.Snapshot `json:"known,omitempty"`
 	// CheckEmpty writes nothing, and only reports whether the volume holds files.
 	CheckEmpty bool `json:"checkEmpty,omitempty"`
+	// ProveChown has a mover that runs as root first check that it can give a file to the snapshot's owner.
+	ProveChown bool `json:"proveChown,omitempty"`
 	// Reown, unless zero, takes the place of every owner but root.
 	Reown snapshot.Owner `json:"reown,omitzero"`
 }
@@ -106,8 +108,10 @@ const (
 	FaultPermission Fault = "Permission"
 	// FaultRootClosed means that nothing was tried, since the volume is empty and its top directory is another user's.
 	FaultRootClosed Fault = "RootClosed"
-	FaultNotEmpty   Fault = "NotEmpty"
-	FaultOther      Fault = "Other"
+	// FaultNoChown means that nothing was tried, since the check for ProveChown failed.
+	FaultNoChown  Fault = "NoChown"
+	FaultNotEmpty Fault = "NotEmpty"
+	FaultOther    Fault = "Other"
 )
 
 // Outcome is how the task ended for one store. It succeeded if Fault is empty.

@@ -62,7 +62,7 @@ func (r RunAs) choices(namespace metav1.ObjectMeta, allocated ranges, owner snap
 	switch {
 	case namespace.Annotations[PrivilegedAnnotation] == "true":
 		return []Choice{r.asRoot(nil)}
-	case allocated.present() && (r.Assigned || r.unknown()):
+	case allocated.present() && (r.Assigned || r.unknown() && allocated.couldOwn(owner)):
 		return []Choice{allocated.assign(r)}
 	case r.named():
 		return []Choice{r.as(*r.User, r.Group)}
@@ -93,8 +93,12 @@ func (r RunAs) unknown() bool { return !r.named() && !r.Root && !r.NonRoot && le
 // AsOwner is the identity with which to read again after a file of that owner was closed to a pod, as a file server
 // closes it even to root. It is not ok if the workload can't be that user.
 func (r RunAs) AsOwner(owner snapshot.Owner) (_ RunAs, ok bool) {
-	if r.named() || r.Assigned || owner.UID == 0 {
+	switch {
+	case r.named() || r.Assigned:
 		return r, false
+	case owner.UID == 0:
+		// Choices then picks root with the capabilities that the workload has kept.
+		return r, len(r.Dropped) > 0 && !r.Root
 	}
 	r.User, r.Group, r.Root = new(int64(owner.UID)), new(int64(owner.GID)), false
 	return r, true
@@ -103,18 +107,22 @@ func (r RunAs) AsOwner(owner snapshot.Owner) (_ RunAs, ok bool) {
 // RootWriter is what Writer returns for a workload that runs as root.
 const RootWriter = "root"
 
-// Writer names the user that must have written a copy for it to have the right owners. It is empty if any
-// mover's copy has them.
+// Writer names the user whose mover writes a copy. It is empty if that depends on the cluster.
 func (r RunAs) Writer(owner snapshot.Owner) string {
 	switch {
 	case r.Root:
 		return RootWriter
-	case r.named() || r.Assigned || r.unknown() || owner.UID == 0:
-		return ""
-	default:
+	case r.named() && !r.Assigned:
+		return strconv.FormatInt(*r.User, 10)
+	case r.FollowsOwner() && owner.UID != 0:
 		return strconv.FormatUint(uint64(owner.UID), 10)
+	default:
+		return ""
 	}
 }
+
+// FollowsOwner reports whether only the volume's files can tell the workload's user.
+func (r RunAs) FollowsOwner() bool { return !r.Root && !r.named() && !r.Assigned && !r.unknown() }
 
 func (r RunAs) as(user int64, group *int64) Choice {
 	return Choice{User: user, Group: group, FSGroup: r.FSGroup, SupplementalGroups: r.SupplementalGroups}

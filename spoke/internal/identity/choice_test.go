@@ -81,6 +81,7 @@ func TestOnlyAWorkloadThatCanBeTheOwnerIsReadAsTheOwner(t *testing.T) {
 	}
 	g.Expect(may(`{runAsNonRoot: true}`, 999)).To(BeTrue())
 	g.Expect(may(`{}`, 999)).To(BeTrue())
+	g.Expect(may(`{capabilities: {drop: [ALL], add: [SETUID]}}`, 0)).To(BeTrue())
 	g.Expect(may(`{runAsNonRoot: true}`, 0)).To(BeFalse())
 	g.Expect(may(`{runAsUser: 1001}`, 999)).To(BeFalse())
 }
@@ -98,7 +99,10 @@ func TestEachOpenShiftClusterAssignsItsOwnIdentity(t *testing.T) {
 		User: 1000720000, Group: new(int64(5000)), FSGroup: new(int64(5000)), SupplementalGroups: []int64{5555},
 		SELinux: &corev1.SELinuxOptions{Level: "s0:c27,c9"}, Assigned: true,
 	}}))
-	g.Expect(identity.RunAs{}.Choices(west, snapshot.Owner{UID: 999})).To(HaveExactElements(HaveField("User", int64(1000720000))))
+	g.Expect(identity.RunAs{}.Choices(west, snapshot.Owner{UID: 1000650000})).To(HaveExactElements(HaveField("User", int64(1000720000))))
+	g.Expect(identity.RunAs{}.Choices(west, snapshot.Owner{UID: 999})).To(HaveEach(HaveField("Assigned", false)), "no range gave out that user")
+	pod.Annotations = map[string]string{"openshift.io/scc": "nonroot-v2"}
+	g.Expect(identity.Of(pod, "data", east).Assigned).To(BeFalse(), "its author chose the user")
 
 	pod = secured(t, `{seLinuxOptions: {level: "s0:c26,c5"}}`)
 	pod.Annotations = map[string]string{"openshift.io/scc": "anyuid"}

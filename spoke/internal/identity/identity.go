@@ -26,6 +26,8 @@ type RunAs struct {
 	NonRoot bool `json:"nonRoot,omitempty"`
 	// Dropped are the file capabilities that a container which may run as root has given up.
 	Dropped []corev1.Capability `json:"dropped,omitempty"`
+	// ReadOnly means that no container of the pod may write to the volume.
+	ReadOnly bool `json:"readOnly,omitempty"`
 	// Assigned means that the user comes from the namespace's OpenShift range, which differs on each cluster.
 	Assigned    bool     `json:"assigned,omitempty"`
 	PullSecrets []string `json:"pullSecrets,omitempty"`
@@ -46,8 +48,8 @@ func Of(pod *corev1.Pod, claimName string, namespace metav1.ObjectMeta) RunAs {
 	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		for _, readOnly := range []bool{false, true} {
 			for _, container := range mounters(pod, containers, claimName, readOnly) {
-				if next := ofContainer(pod, container); !found || next.Root && !chosen.Root && !readOnly {
-					chosen, found = next, true
+				if next := ofContainer(pod, container); !found || next.withMount(readOnly).Outranks(chosen) {
+					chosen, found = next.withMount(readOnly), true
 				}
 			}
 		}
@@ -56,6 +58,16 @@ func Of(pod *corev1.Pod, claimName string, namespace metav1.ObjectMeta) RunAs {
 		chosen.PullSecrets = append(chosen.PullSecrets, secret.Name)
 	}
 	return rangesOf(namespace).recognise(chosen, pod)
+}
+
+func (r RunAs) withMount(readOnly bool) RunAs {
+	r.ReadOnly = readOnly
+	return r
+}
+
+// Outranks reports whether the identity says more about the volume's files than another: a writer's over a reader's, and root's over a user's.
+func (r RunAs) Outranks(other RunAs) bool {
+	return !r.ReadOnly && (other.ReadOnly || r.Root && !other.Root)
 }
 
 func ofContainer(pod *corev1.Pod, container corev1.Container) RunAs {

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
 const (
@@ -16,6 +18,14 @@ const (
 	// admittedAnnotation names the SecurityContextConstraints that admitted a pod.
 	admittedAnnotation = "openshift.io/scc"
 )
+
+// firstAllocated is where OpenShift begins to allocate ranges. Images name users far below it.
+const firstAllocated = 1_000_000_000
+
+// LeavesUser holds for the stock constraints that assign no user or group, so that a pod's own are its author's choice.
+func LeavesUser(constraints string) bool {
+	return slices.Contains([]string{"anyuid", "hostmount-anyuid", "hostmount-anyuid-v2", "nonroot", "nonroot-v2", "privileged"}, constraints)
+}
 
 // block is a range of IDs. Its zero value is empty.
 type block struct{ first, size int64 }
@@ -58,13 +68,18 @@ func rangesOf(namespace metav1.ObjectMeta) ranges {
 
 func (r ranges) present() bool { return r.users.size > 0 }
 
+// couldOwn reports whether files of that owner may be from a workload whose user was assigned, here or elsewhere.
+func (r ranges) couldOwn(owner snapshot.Owner) bool {
+	return owner.UID == 0 || owner.UID >= firstAllocated || r.users.has(int64(owner.UID))
+}
+
 // recognise notes what of an identity came from the ranges, so that another cluster can put its own in its place.
 func (r ranges) recognise(runAs RunAs, pod *corev1.Pod) RunAs {
+	admitted := pod.Annotations[admittedAnnotation]
 	if runAs.User != nil {
-		runAs.Assigned = r.users.has(*runAs.User)
+		runAs.Assigned = r.users.has(*runAs.User) && !LeavesUser(admitted)
 	} else {
-		// Only constraints such as anyuid admit a pod and leave its user open.
-		runAs.Assigned = r.present() && pod.Annotations[admittedAnnotation] == ""
+		runAs.Assigned = r.present() && admitted == ""
 	}
 	if runAs.Assigned {
 		runAs.Root, runAs.Dropped = false, nil

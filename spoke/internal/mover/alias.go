@@ -22,6 +22,9 @@ import (
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=patch
 
 const (
+	// AliasAnnotation on a PV names the one whose disk it leads to.
+	AliasAnnotation = "lifeboat.io/alias-of"
+
 	touchedAnnotation = "lifeboat.io/touched"
 	// groupAnnotation on a PV gives every pod that mounts it a further group.
 	groupAnnotation = "pv.beta.kubernetes.io/gid"
@@ -34,6 +37,7 @@ const (
 func aliasOf(c call, namespace string, pv *corev1.PersistentVolume) (*corev1.PersistentVolume, *corev1.PersistentVolumeClaim) {
 	name := c.name(aliasPrefix, pv.Name)
 	alias := &corev1.PersistentVolume{ObjectMeta: c.meta("", name), Spec: *pv.Spec.DeepCopy()}
+	alias.Annotations[AliasAnnotation] = pv.Name
 	if group := pv.Annotations[groupAnnotation]; group != "" {
 		alias.Annotations[groupAnnotation] = group
 	}
@@ -112,6 +116,7 @@ func (r *Runner) selectVolume(ctx context.Context, claim *corev1.PersistentVolum
 	if provisioned {
 		patch := client.MergeFrom(claim.DeepCopy())
 		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnSelectedNode, nodes[0].Name)
+		delete(claim.Annotations, scheduling.PreferredNodeAnnotation)
 		return r.client.Patch(ctx, claim, patch)
 	}
 	var list corev1.PersistentVolumeList

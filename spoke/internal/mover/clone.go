@@ -3,6 +3,9 @@ package mover
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -11,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
 // +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshotcontents,verbs=get;create
@@ -55,12 +60,23 @@ func (s *source) cloneOf(c call, captured time.Time) (*corev1.PersistentVolumeCl
 	return claim, clone
 }
 
+// cloneGoesAway reports whether a clone belongs in the agent's namespace. There it uses up none of the application's quota.
+func (r *Runner) cloneGoesAway(ctx context.Context, s *source) (bool, error) {
+	if class := r.storageClass(ctx, s.Claim); class != nil &&
+		slices.ContainsFunc(slices.Collect(maps.Values(class.Parameters)), func(value string) bool { return strings.Contains(value, "${pvc.namespace}") }) {
+		return false, nil // The class finds its Secrets by the PVC's namespace.
+	}
+	var namespace corev1.Namespace
+	if err := r.get(ctx, client.ObjectKey{Name: s.Claim.Namespace}, &namespace); err != nil {
+		return false, err
+	}
+	limited, err := r.limited(ctx, namespace.Name)
+	return limited || r.cannotPull(namespace.Name) || s.RunAs.Choices(namespace.ObjectMeta, snapshot.Owner{})[0].OutOfRange, err
+}
+
 // export gives a ready snapshot a twin in the agent's namespace, since a PVC can be made only from a snapshot beside it.
 // The twin's content leaves the storage's snapshot alone, and is collected when the original's goes.
 func (r *Runner) export(ctx context.Context, c call, s *source) error {
-	if s.taken.Namespace == r.options.Namespace {
-		return nil
-	}
 	var original snapshotv1.VolumeSnapshotContent
 	if err := r.live.Get(ctx, client.ObjectKey{Name: ptr.Deref(s.taken.Status.BoundVolumeSnapshotContentName, "")}, &original); err != nil {
 		return err

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
 // FreezeRequest asks for a snapshot of a bound claim.
@@ -107,10 +106,6 @@ func (f *Frozen) take(ctx context.Context, cut func()) error {
 	if !r.snapshots.Present() {
 		return errors.New("the cluster has no VolumeSnapshot kind: install the CSI snapshot CRDs and controller")
 	}
-	away, err := f.clonesGoAway(ctx)
-	if err != nil {
-		return err
-	}
 	if err := f.each(func(s *source) error { return f.createSnapshot(ctx, s) }); err != nil {
 		return err
 	}
@@ -122,37 +117,44 @@ func (f *Frozen) take(ctx context.Context, cut func()) error {
 	if err := r.awaitSnapshots(ctx, f.sources, isReady, time.Time{}); err != nil {
 		return err
 	}
-	if away {
-		if err := f.each(func(s *source) error { return r.export(ctx, f.call, s) }); err != nil {
-			return err
-		}
-		if err := r.awaitSnapshots(ctx, f.sources, isReady, time.Now().Add(r.options.StartTimeout)); err != nil {
-			return err
-		}
+	if err := f.each(func(s *source) error { return f.createClone(ctx, s, captured) }); err != nil {
+		return err
 	}
 	for _, s := range f.sources {
-		s.clone, f.Clones[s.Claim.Name] = s.cloneOf(f.call, captured)
+		_, f.Clones[s.Claim.Name] = s.cloneOf(f.call, captured)
 	}
-	return f.each(func(s *source) error {
-		if s.taken.Namespace != s.Claim.Namespace {
-			if err := r.checkAliased(ctx, s.Claim); err != nil {
-				return err
-			}
-		}
-		return r.client.Create(ctx, s.clone)
-	})
+	return nil
 }
 
-// clonesGoAway reports whether the clones belong in the agent's namespace. There they use up none of the application's quota.
-func (f *Frozen) clonesGoAway(ctx context.Context) (bool, error) {
-	var namespace corev1.Namespace
-	if err := f.runner.get(ctx, client.ObjectKey{Name: f.call.namespace}, &namespace); err != nil {
-		return false, err
+func (f *Frozen) createClone(ctx context.Context, s *source, captured time.Time) error {
+	r := f.runner
+	create := func() error {
+		s.clone, _ = s.cloneOf(f.call, captured)
+		return r.client.Create(ctx, s.clone)
 	}
-	limited, err := f.runner.limited(ctx, namespace.Name)
-	return limited || f.runner.cannotPull(namespace.Name) || slices.ContainsFunc(f.sources, func(s *source) bool {
-		return s.RunAs.Choices(namespace.ObjectMeta, snapshot.Owner{})[0].OutOfRange
-	}), err
+	if s.taken.Namespace == r.options.Namespace {
+		if err := r.checkAliased(ctx, s.Claim); err != nil {
+			return err
+		}
+		return create()
+	}
+	away, err := r.cloneGoesAway(ctx, s)
+	if err != nil {
+		return err
+	}
+	// A quota that spans namespaces shows only by its refusal.
+	if !away {
+		if err := create(); !NoRoom(err) {
+			return err
+		}
+	}
+	if err := r.export(ctx, f.call, s); err != nil {
+		return err
+	}
+	if err := r.awaitSnapshots(ctx, []*source{s}, isReady, time.Now().Add(r.options.StartTimeout)); err != nil {
+		return err
+	}
+	return create()
 }
 
 func (f *Frozen) createSnapshot(ctx context.Context, s *source) error {

@@ -34,7 +34,7 @@ func (r *Runner) Ship(ctx context.Context, job Job, source string, targets []Tar
 		err = r.run(ctx, p, func(outcome gate.Outcome) {
 			// Only the files can tell as whom the workload's image runs.
 			if asOwner, ok := job.RunAs.AsOwner(outcome.Owner); ok && outcome.Fault == gate.FaultPermission && attempt == 1 {
-				p.RunAs = asOwner
+				p.RunAs, p.owner = asOwner, outcome.Owner
 				return
 			}
 			delete(unfinished, outcome.Store)
@@ -68,9 +68,16 @@ func (r *Runner) Apply(ctx context.Context, job Job, store, repoNamespace string
 	}
 	var outcome gate.Outcome
 	keep := func(reported gate.Outcome) { outcome = reported }
+	asOwner, mayBeOwner := job.RunAs.AsOwner(target.Owner)
+	p.task.Apply.ProveChown = mayBeOwner && job.RunAs.Root
 	err := r.run(ctx, p, keep)
-	if err == nil && outcome.Fault == gate.FaultRootClosed {
-		// A new volume belongs to root until a pod with an fsGroup has mounted it.
+	if err == nil && outcome.Fault == gate.FaultNoChown {
+		// A file server takes root for nobody. The workload can then only have written as the files' owner.
+		p.RunAs, p.task.Apply = asOwner, &gate.Apply{Snapshot: target, Known: known}
+		err = r.run(ctx, p, keep)
+	}
+	// A new volume belongs to root until a pod with an fsGroup has mounted it. So may a copy, if its workload has since changed user.
+	if err == nil && (outcome.Fault == gate.FaultRootClosed || outcome.Fault == gate.FaultPermission && !p.RunAs.Root) {
 		p.rootClosed, p.task.Apply = true, &gate.Apply{Snapshot: target}
 		err = r.run(ctx, p, keep)
 	}

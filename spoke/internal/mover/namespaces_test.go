@@ -104,6 +104,42 @@ func imageNamesItsUser(n tenant) {
 	n.Expect(ownership(n.file("data"))).To(Equal("999:999 600"))
 }
 
+// A root without CHOWN meets the same refusal as one that a file server squashes.
+func squashedRoot(n tenant) {
+	n.enforceUsers("baseline")
+	n.claim("data", "standard")
+	n.claim("copy", "standard")
+	n.write("data", "private")
+	n.own(n.file("data"), 999, 0o600)
+	job := n.job("copy")
+	job.RunAs = identity.RunAs{Root: true, Dropped: []corev1.Capability{"CHOWN"}}
+	n.restore(job, n.ship(n.job("data"), nil))
+	n.Expect(ownership(n.file("copy"))).To(Equal("999:999 600"))
+}
+
+func hardenedWorkload(n tenant) {
+	n.enforceUsers("baseline")
+	n.claim("data", "standard")
+	n.claim("copy", "standard")
+	n.write("data", "as root")
+	first := n.ship(n.job("data"), nil)
+	n.restore(n.job("copy"), first)
+	n.write("data", "as a user")
+	job := n.job("copy")
+	job.RunAs = identity.RunAs{User: new(int64(1000)), FSGroup: new(int64(1000))}
+	n.Expect(n.runner.Apply(n.ctx, job, "east", n.namespace, n.ship(n.job("data"), &first), []snapshot.Snapshot{first})).Error().To(Succeed())
+	n.Expect(os.ReadFile(n.file("copy"))).To(BeEquivalentTo("as a user"))
+}
+
+func secretsByNamespace(n tenant) {
+	n.apply(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: tenants}, provisioner: %s,
+  parameters: {csi.storage.k8s.io/provisioner-secret-namespace: "${pvc.namespace}"}}`, storage.PlainProvisioner)
+	n.claim("data", "tenants")
+	n.limit(`persistentvolumeclaims: "2"`)
+	n.Expect(n.freeze("standard", "data").Clones["data"].Key.Namespace).To(Equal(n.namespace))
+	n.Expect(n.freeze("standard", "data").Clones["data"].Key.Namespace).To(Equal(agentNamespace), "the first took the last room")
+}
+
 // limit sets a quota, and waits until it refuses a mover.
 func (n tenant) limit(hard string) {
 	n.apply(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: fits, namespace: %s}, spec: {hard: {%s}}}`, n.namespace, hard)

@@ -27,6 +27,7 @@ func TestRunner(t *testing.T) {
 		"refusals": refusals, "privilege": privilege, "freeze": freeze, "retained": retained, "restart": restart,
 		"root-image": rootImage, "image-user": imageNamesItsUser, "quotas": quotas, "limit-range": limitRange, "aliased-writer": aliasedWriter,
 		"deleted-alias": aliasOfADeletedClaim, "follows": followsTheWorkload, "pull-secret": missingPullSecret, "cephfs": cephFS, "ebs": ebs,
+		"squashed-root": squashedRoot, "hardened": hardenedWorkload, "class-secrets": secretsByNamespace,
 	} {
 		t.Run(name, func(t *testing.T) { test(s.tenant(t, name)) })
 	}

@@ -3,10 +3,13 @@ package moverpod
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
 )
 
 // lockPatience outlasts the time for which a mover works on without its agent.
@@ -45,4 +48,17 @@ func takeVolume(ctx context.Context, dir string) (unlock func(), _ error) {
 		}
 	}
 	return unlock, nil
+}
+
+// canChown tries it on the top directory, which it then gives back. It is true for any user but root, who has no better to offer.
+func canChown(dir string, owner snapshot.Owner) bool {
+	var stat unix.Stat_t
+	if os.Geteuid() != 0 || unix.Stat(dir, &stat) != nil {
+		return true
+	}
+	err := unix.Chown(dir, int(owner.UID), -1)
+	if err == nil && stat.Uid != owner.UID {
+		_ = unix.Chown(dir, int(stat.Uid), -1) // the apply sets the owner that it is to have
+	}
+	return !errors.Is(err, fs.ErrPermission)
 }

@@ -38,6 +38,9 @@ func (w *worker) move(ctx context.Context, target gate.Target) (outcome gate.Out
 	if apply != nil && apply.CheckEmpty {
 		return checkEmpty(w.dirs.Volume)
 	}
+	if apply != nil && apply.ProveChown && !canChown(w.dirs.Volume, apply.Snapshot.Owner) {
+		return gate.Outcome{Fault: gate.FaultNoChown, Message: "root may not give files to other users"}, nil
+	}
 	if apply != nil {
 		unlock, err := takeVolume(ctx, w.dirs.Volume)
 		if err != nil {

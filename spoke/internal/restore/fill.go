@@ -80,7 +80,7 @@ func (f *filler) restoreClaim(ctx context.Context, claim objects.Claim) (objects
 	case skipBlank:
 		return objects.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it exists"}, nil
 	case createBlank:
-		err = f.Client.Create(ctx, made)
+		err = f.createBlank(ctx, made)
 	case filledBefore:
 		made = claim.Existing
 	case fill:

@@ -18,8 +18,8 @@ func (v *Volume) bindAside(goal Goal) Decision {
 // asideKey keeps the agent's PVC out of a namespace whose quota still counts the application's.
 func (v *Volume) asideKey(goal Goal, besideTombstone bool) types.NamespacedName {
 	key := types.NamespacedName{Namespace: v.Namespace, Name: v.asideName(goal.Order.Lineage)}
-	if besideTombstone && v.Overflow != "" {
-		key.Namespace = v.Overflow
+	if besideTombstone && goal.Overflow != "" {
+		key.Namespace = goal.Overflow
 	}
 	return key
 }

@@ -43,8 +43,6 @@ type world struct {
 	pvs            map[string]*corev1.PersistentVolume
 	attached       map[string]bool
 	namespaces     map[string]metav1.ObjectMeta
-	// overflow maps each namespace that has a ResourceQuota to the agent's.
-	overflow map[string]string
 }
 
 func (w *world) useOf(claim *corev1.PersistentVolumeClaim) Use {
@@ -137,7 +135,6 @@ func (w *world) assemble() (Set, error) {
 				}
 			}
 		}
-		v.Overflow = w.overflow[v.Namespace]
 		w.chooseClasses(v)
 	}
 	slices.SortFunc(set.Volumes, func(a, b *Volume) int {
@@ -213,12 +210,11 @@ func (w *world) volumeOf(pv *corev1.PersistentVolume) (*Volume, error) {
 	})
 	if v.Claim != nil {
 		v.Name, v.Use = cmp.Or(w.waitsFor(v.Claim), v.Claim.Name), w.useOf(v.Claim)
-		// An alias is attached under its own name.
-		v.Attached = v.Attached || aliased(v.Claim, w.pods)
 		v.Namespace, v.waiting = v.Claim.Namespace, w.waitsFor(v.Claim) != ""
 	}
 	if marks.Lineage == w.group.Spec.Order.Lineage {
 		v.Marks, v.Namespace, v.Name = marks, marks.Claim.Namespace, marks.Claim.Name
+		v.keepNoted(w.group.Spec.Order.Step)
 	} else {
 		v.Rival, v.inherited = w.rival(marks.Lineage, v.Claim), marks.ReclaimPolicy
 	}

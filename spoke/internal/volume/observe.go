@@ -25,12 +25,18 @@ const (
 	lineageIndex    = "lineage"
 	namespaceIndex  = "protectedNamespace"
 	attachmentIndex = "persistentVolume"
+	aliasIndex      = "aliasOf"
 )
 
 // AddIndexes prepares a cache for Observe.
 func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 	if err := indexer.IndexField(ctx, &corev1.PersistentVolume{}, lineageIndex, func(pv client.Object) []string {
 		return []string{pv.GetLabels()[LineageLabel]}
+	}); err != nil {
+		return err
+	}
+	if err := indexer.IndexField(ctx, &corev1.PersistentVolume{}, aliasIndex, func(pv client.Object) []string {
+		return []string{pv.GetAnnotations()[mover.AliasAnnotation]}
 	}); err != nil {
 		return err
 	}
@@ -66,7 +72,7 @@ func (o Observer) Observe(ctx context.Context, group *dr.VolumeReplicationGroup,
 	world := world{
 		group: group, wanted: wanted, snapshotClass: o.SnapshotClass,
 		pvs: map[string]*corev1.PersistentVolume{}, attached: map[string]bool{},
-		namespaces: map[string]metav1.ObjectMeta{}, overflow: map[string]string{},
+		namespaces: map[string]metav1.ObjectMeta{},
 	}
 	for _, namespace := range group.Namespaces() {
 		if err := errors.Join(o.readNamespace(ctx, &world, namespace), o.readSurroundings(ctx, &world, namespace)); err != nil {
@@ -138,24 +144,21 @@ func (o Observer) readNamespace(ctx context.Context, w *world, namespace string)
 	return err
 }
 
-// readSurroundings reads what a namespace allows, and what the agent keeps for it in its own.
+// readSurroundings reads a namespace itself, and what the agent keeps for it in its own.
 func (o Observer) readSurroundings(ctx context.Context, w *world, name string) error {
 	var (
 		namespace corev1.Namespace
-		quotas    corev1.ResourceQuotaList
 		claims    corev1.PersistentVolumeClaimList
 		pods      corev1.PodList
 		kept      = []client.ListOption{client.InNamespace(o.AgentNamespace), client.MatchingLabels{mover.NamespaceLabel: name}, client.UnsafeDisableDeepCopy}
 	)
 	if err := errors.Join(
-		client.IgnoreNotFound(o.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace)), o.Cache.List(ctx, &quotas, client.InNamespace(name), client.UnsafeDisableDeepCopy),
+		client.IgnoreNotFound(o.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace)),
 		o.reader().List(ctx, &claims, kept...), o.reader().List(ctx, &pods, kept...),
 	); err != nil {
 		return fmt.Errorf("reading namespace %s: %w", name, err)
 	}
-	if w.namespaces[name] = namespace.ObjectMeta; len(quotas.Items) > 0 {
-		w.overflow[name] = o.AgentNamespace
-	}
+	w.namespaces[name] = namespace.ObjectMeta
 	w.claims, w.pods = append(w.claims, claims.Items...), append(w.pods, pods.Items...)
 	return nil
 }
@@ -185,11 +188,28 @@ func (o Observer) readPVs(ctx context.Context, w *world) error {
 		}
 	}
 	for name := range w.pvs {
-		var attachments storagev1.VolumeAttachmentList
-		if err := o.Cache.List(ctx, &attachments, client.MatchingFields{attachmentIndex: name}); err != nil {
+		if w.attached[name], err = o.attached(ctx, name); err != nil {
 			return fmt.Errorf("listing VolumeAttachments: %w", err)
 		}
-		w.attached[name] = len(attachments.Items) > 0
 	}
 	return nil
+}
+
+// attached also looks at a PV's aliases. One attachment serves all PVs of a disk on a node, and names the one that came first.
+func (o Observer) attached(ctx context.Context, name string) (bool, error) {
+	var aliases corev1.PersistentVolumeList
+	if err := o.Cache.List(ctx, &aliases, client.MatchingFields{aliasIndex: name}, client.UnsafeDisableDeepCopy); err != nil {
+		return false, err
+	}
+	names := []string{name}
+	for i := range aliases.Items {
+		names = append(names, aliases.Items[i].Name)
+	}
+	for _, name := range names {
+		var attachments storagev1.VolumeAttachmentList
+		if err := o.Cache.List(ctx, &attachments, client.MatchingFields{attachmentIndex: name}); err != nil || len(attachments.Items) > 0 {
+			return true, err
+		}
+	}
+	return false, nil
 }

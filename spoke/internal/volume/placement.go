@@ -62,5 +62,14 @@ func (v *Volume) misfit(goal Goal) bool {
 		return false
 	}
 	return v.Stranded && !equality.Semantic.DeepEqual(v.Marks.Scheduling, v.Wanted.Scheduling) ||
-		v.hasOtherOwners(v.Marks.Replica) && !v.needsRoot(v.Marks.Replica)
+		v.Wanted.RunAs.FollowsOwner() && v.hasOtherOwners(v.Marks.Replica)
+}
+
+// Reachable blocks if the workload's selectors keep it from every node that can mount the volume.
+func (v *Volume) Reachable() Decision {
+	if !v.Stranded {
+		return Decision{}
+	}
+	return v.block(dr.ReasonUnsupportedPVC, "its workload's node selectors rule out every node that can mount PersistentVolume %s: "+
+		"give such a node those labels, or delete that PV and its PVC to have it made anew", v.PV.Name)
 }

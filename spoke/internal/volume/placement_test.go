@@ -34,6 +34,12 @@ func TestAReplicaWithTheWrongOwnersIsWrittenAgain(t *testing.T) {
 
 	imageUser := func(v *Volume, _ *Goal) { v.Wanted.RunAs.NonRoot, v.Wanted.Data.Owner.UID = true, 999 }
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), imageUser, provisioned).Move).To(Equal(DeleteClaim))
+	named := func(v *Volume, _ *Goal) { v.Wanted.RunAs = identity.RunAs{User: new(int64(999))} }
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), named, provisioned)).To(BeZero())
+	byThatUser := func(v *Volume, _ *Goal) {
+		v.Marks.Replica.Writer = identity.RunAs{User: new(int64(999))}.Writer(v.Wanted.Data.Owner)
+	}
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), imageUser, provisioned, byThatUser)).To(BeZero(), "only one kubelet reported the user")
 }
 
 func TestOnlyAWaitingVolumeIsMadeAnewWhereItsWorkloadCanRun(t *testing.T) {
@@ -50,11 +56,13 @@ func TestOnlyAWaitingVolumeIsMadeAnewWhereItsWorkloadCanRun(t *testing.T) {
 	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Marks.ReinstateUntil = now })).To(BeEmpty(), "it has served here")
 	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Marks.Scheduling = v.Wanted.Scheduling })).To(BeEmpty(), "that was tried")
 	g.Expect(held(dr.StepPromote, provisioned)).To(Equal(Mark), "a failover takes what there is")
+	v, _ := usual(dr.StepStandby, moved, wants("a"), stranded)
+	g.Expect(v.Reachable().Message).To(ContainSubstring("PersistentVolume pv"))
 }
 
 func TestASecondPVCStaysOutOfAQuota(t *testing.T) {
 	g := NewWithT(t)
-	quota := func(v *Volume, _ *Goal) { v.Overflow = "agent" }
+	quota := func(_ *Volume, goal *Goal) { goal.Overflow = "agent" }
 	away := func(v *Volume, _ *Goal) { v.Claim.Namespace = "agent" }
 	g.Expect(decide(dr.StepDrain, deleted)).To(And(HaveField("Move", Reserve), HaveField("Claim.Namespace", "shop")))
 	g.Expect(decide(dr.StepDrain, deleted, quota)).To(And(HaveField("Move", Reserve), HaveField("Claim.Namespace", "agent")))
@@ -77,4 +85,23 @@ func TestAMoverOnAnAliasUsesTheClaim(t *testing.T) {
 	g.Expect(UseOf(v.Claim, pods, metav1.ObjectMeta{})).To(Equal(Use{Moving: true}))
 	pods[0].Status.Phase = corev1.PodSucceeded
 	g.Expect(UseOf(v.Claim, pods, metav1.ObjectMeta{})).To(BeZero())
+}
+
+func TestAPodThatSaysLessDoesNotReplaceTheNotedIdentity(t *testing.T) {
+	g := NewWithT(t)
+	seen := func(step dr.Step, phase corev1.PodPhase, readOnly bool) bool {
+		v, _ := usual(step, moved)
+		pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop"}, Status: corev1.PodStatus{Phase: phase}, Spec: corev1.PodSpec{
+			NodeName: "a", SecurityContext: &corev1.PodSecurityContext{RunAsUser: new(int64(101))},
+			Containers: []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "v", ReadOnly: readOnly}}}},
+			Volumes:    []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}},
+		}}
+		v.Marks.RunAs, v.Use = identity.RunAs{Root: true}, UseOf(v.Claim, []corev1.Pod{pod}, metav1.ObjectMeta{})
+		v.keepNoted(step)
+		return !v.RunAs.Root
+	}
+	g.Expect(seen(dr.StepServe, corev1.PodRunning, false)).To(BeTrue())
+	g.Expect(seen(dr.StepServe, corev1.PodRunning, true)).To(BeFalse())
+	g.Expect(seen(dr.StepServe, corev1.PodPending, false)).To(BeFalse())
+	g.Expect(seen(dr.StepDrain, corev1.PodRunning, false)).To(BeFalse())
 }

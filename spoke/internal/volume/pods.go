@@ -2,6 +2,7 @@ package volume
 
 import (
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/scheduling"
@@ -20,10 +22,12 @@ type Use struct {
 	Users []string
 	// Moving means that a mover does.
 	Moving bool
-	// Node and Scheduling are those of the first user that runs. So is RunAs, unless another runs as root.
+	// Node and Scheduling are those of the first user that runs. So is RunAs, unless another outranks it.
 	Node       string
 	Scheduling scheduling.Constraints
 	RunAs      *identity.RunAs
+	// starting means that a user's containers have yet to run, so that no kubelet can have reported who they are.
+	starting bool
 }
 
 // UseOf leaves out pods that can never mount the claim: finished ones, and
@@ -40,9 +44,10 @@ func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace met
 			if pod.Spec.NodeName == "" {
 				continue
 			}
+			use.starting = use.starting || pod.Status.Phase != corev1.PodRunning
 			if runAs := identity.Of(pod, claim.Name, namespace); use.Node == "" {
 				use.Node, use.Scheduling, use.RunAs = pod.Spec.NodeName, scheduling.Of(pod), &runAs
-			} else if runAs.Root && !use.RunAs.Root {
+			} else if runAs.Outranks(*use.RunAs) {
 				use.RunAs = &runAs
 			}
 		}
@@ -61,6 +66,15 @@ func namers(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) []*corev1.Po
 	}
 	slices.SortFunc(found, func(a, b *corev1.Pod) int { return byAge(a, b) })
 	return found
+}
+
+// keepNoted puts what is noted on the PV in place of an identity that says less. During an action that is any:
+// the pod that happens to end last need not be the one that wrote the files.
+func (v *Volume) keepNoted(step dr.Step) {
+	noted := v.Marks.RunAs
+	if v.RunAs != nil && !reflect.ValueOf(noted).IsZero() && (step != dr.StepServe || v.starting || v.RunAs.ReadOnly && !noted.ReadOnly) {
+		v.RunAs, v.Scheduling = &noted, v.Marks.Scheduling
+	}
 }
 
 // aliased reports whether a mover in the agent's namespace has the claim's volume.

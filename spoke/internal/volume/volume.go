@@ -69,8 +69,6 @@ type Volume struct {
 	Crowded bool
 	// Stranded means that the wanted volume's workload can't run where the PV can be mounted.
 	Stranded bool
-	// Overflow is the namespace for a second PVC, if the application's has a quota.
-	Overflow string
 	// Applied is what a mover has finished writing to Claim, if anything.
 	Applied *Replica
 
@@ -93,6 +91,8 @@ type Goal struct {
 	Salvaged bool
 	// CopyRemains means that a former primary still has workloads, which would put a blank PVC in place of one that goes.
 	CopyRemains bool
+	// Overflow is the namespace for a volume's second PVC, once a quota of the application's has refused something.
+	Overflow string
 	// Slowdown says how many times longer than usual the cluster takes for a step.
 	Slowdown int
 	Now      time.Time

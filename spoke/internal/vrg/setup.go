@@ -151,6 +151,8 @@ func (r *reconciler) groupsOfPV(ctx context.Context, object client.Object) []rec
 	switch {
 	case !ok || pv.Spec.ClaimRef == nil:
 		return nil
+	case mover.NamespaceOf(pv) != "":
+		return r.groupsIn(ctx, mover.NamespaceOf(pv))
 	case pv.Spec.ClaimRef.Namespace == r.movers.Namespace() && pv.Labels[volume.LineageLabel] != "":
 		return r.choose(ctx, "", func(group *dr.VolumeReplicationGroup) bool {
 			return group.Spec.Order.Lineage == pv.Labels[volume.LineageLabel]

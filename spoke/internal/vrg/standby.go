@@ -102,8 +102,10 @@ func (f *follower) note(group *dr.VolumeReplicationGroup, set volume.Set, fillin
 // obstruction finds what would stop a promotion, before a relocation stops the application.
 func obstruction(set volume.Set) *lack {
 	for _, v := range set.Volumes {
-		if decision := v.Unobstructed(); !decision.Settled() {
-			return &lack{reason: decision.Reason, message: decision.Message}
+		for _, decision := range []volume.Decision{v.Unobstructed(), v.Reachable()} {
+			if !decision.Settled() {
+				return &lack{reason: decision.Reason, message: decision.Message}
+			}
 		}
 	}
 	return nil

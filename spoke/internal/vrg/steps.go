@@ -67,6 +67,9 @@ func (r *reconciler) carryOut(ctx context.Context, group *dr.VolumeReplicationGr
 		Shared: group.Spec.Sync != nil, Order: order, Role: group.Spec.ReplicationState, Action: group.Spec.Action,
 		Forsaken: group.DeletionTimestamp != nil, Slowdown: slower, Now: time.Now(),
 	}
+	if !memory.refusedAt.IsZero() {
+		goal.Overflow = r.movers.Namespace()
+	}
 	if order.Live == nil && order.Step != dr.StepSurvey && order.Step != dr.StepRelease {
 		return findings{}, fmt.Errorf("spec.order.live is missing for step %s: only the hub should write this object", order.Step)
 	}

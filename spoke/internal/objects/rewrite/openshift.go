@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects/archive"
 )
 
@@ -119,9 +120,6 @@ func StripOpenShift(object *unstructured.Unstructured) {
 	}
 }
 
-// anyUser are the stock constraints that assign no user or group, so a pod's own are its author's choice.
-var anyUser = []string{"anyuid", "hostmount-anyuid", "hostmount-anyuid-v2", "nonroot", "nonroot-v2", "privileged"}
-
 // StripRanges removes from a pod the IDs and the SELinux level that come from its namespace's annotations.
 // Another cluster would refuse them, and assigns its own where there are none. Call it before Strip.
 func StripRanges(pod *unstructured.Unstructured, namespace map[string]string) {
@@ -129,7 +127,7 @@ func StripRanges(pod *unstructured.Unstructured, namespace map[string]string) {
 	if groups == "" {
 		groups = users
 	}
-	if slices.Contains(anyUser, pod.GetAnnotations()[sccAnnotation]) {
+	if identity.LeavesUser(pod.GetAnnotations()[sccAnnotation]) {
 		users, groups = "", ""
 	}
 	spec := at(pod.Object, "spec")

@@ -32,7 +32,10 @@ func forward(client net.Conn, socket string) {
 	}
 	go func() {
 		defer func() { _ = server.Close() }()
-		for in := bufio.NewReader(client); forwardRequest(in, client, server) == nil; {
+		for in := bufio.NewReader(client); ; {
+			if forwardRequest(in, client, server) != nil {
+				return
+			}
 		}
 	}()
 	_, _ = io.Copy(client, server)

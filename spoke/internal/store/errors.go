@@ -89,7 +89,7 @@ func Transient(err error) bool {
 	if Busy(err) {
 		return true
 	}
-	if errorCode(err) != "" || errors.Is(err, context.Canceled) || Reason(err) != lifeboatv1.BucketUnreachable {
+	if _, ofProxy := errors.AsType[proxyRefusal](err); ofProxy || errorCode(err) != "" || errors.Is(err, context.Canceled) || Reason(err) != lifeboatv1.BucketUnreachable {
 		return false
 	}
 	_, ofNetwork := errors.AsType[net.Error](err)

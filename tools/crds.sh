@@ -27,8 +27,12 @@ copy addon open-cluster-management.io/api \
 	addon/v1alpha1/0000_03_addon.open-cluster-management.io_addontemplates.crd.yaml
 copy storage github.com/csi-addons/kubernetes-csi-addons \
 	config/crd/bases/csiaddons.openshift.io_networkfences.yaml \
-	config/crd/bases/replication.storage.openshift.io_volumereplications.yaml \
 	config/crd/bases/replication.storage.openshift.io_volumereplicationclasses.yaml
+# csi-addons has added status.destinationVolumeID since the pinned release, and the lab's storage reports it.
+replications=replication.storage.openshift.io_volumereplications.yaml
+awk '/^              lastCompletionTime:/ { print "              destinationVolumeID:\n                type: string" } { print }' \
+	"$from/config/crd/bases/$replications" >"$out/.$replications.$$"
+mv "$out/.$replications.$$" "$out/storage/$replications"
 copy klusterlet open-cluster-management.io/api \
 	work/v1/0000_01_work.open-cluster-management.io_appliedmanifestworks.crd.yaml
 copy storage github.com/kubernetes-csi/external-snapshotter/client/v8 \

@@ -484,6 +484,39 @@ spec:
                     - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                         as the status lists them
                       rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  peer:
+                    description: Peer is absent until every standby has reported its
+                      classes.
+                    properties:
+                      classes:
+                        description: Classes are the primary's own classes that have
+                          a counterpart on every standby.
+                        items:
+                          description: MirrorClass is a StorageClass whose volumes
+                            a cluster can mirror under a policy.
+                          properties:
+                            provisioner:
+                              type: string
+                            replicationID:
+                              description: ReplicationID is the VolumeReplicationClass's
+                                label ramendr.openshift.io/replicationid.
+                              type: string
+                            storageClass:
+                              description: StorageClass is empty for volumes that
+                                have none.
+                              type: string
+                            storageID:
+                              description: StorageID is the StorageClass's label ramendr.openshift.io/storageid.
+                              type: string
+                          required:
+                          - provisioner
+                          type: object
+                        type: array
+                      resyncing:
+                        description: Resyncing passes on that a standby has begun
+                          its resyncs.
+                        type: boolean
+                    type: object
                   point:
                     description: Point is the only point that a promotion may start
                       from.
@@ -742,6 +775,38 @@ spec:
                 required:
                 - captureTime
                 - id
+                type: object
+              mirroring:
+                description: Mirroring is passed on to the live primary.
+                properties:
+                  classes:
+                    description: Classes are those that fit the policy's interval
+                      and selector.
+                    items:
+                      description: MirrorClass is a StorageClass whose volumes a cluster
+                        can mirror under a policy.
+                      properties:
+                        provisioner:
+                          type: string
+                        replicationID:
+                          description: ReplicationID is the VolumeReplicationClass's
+                            label ramendr.openshift.io/replicationid.
+                          type: string
+                        storageClass:
+                          description: StorageClass is empty for volumes that have
+                            none.
+                          type: string
+                        storageID:
+                          description: StorageID is the StorageClass's label ramendr.openshift.io/storageid.
+                          type: string
+                      required:
+                      - provisioner
+                      type: object
+                    type: array
+                  resyncing:
+                    description: Resyncing means that a standby has begun all its
+                      resyncs, and needs a sync from after that to know them finished.
+                    type: boolean
                 type: object
               observedGeneration:
                 format: int64

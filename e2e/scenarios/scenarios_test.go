@@ -59,7 +59,7 @@ func installStorage(ctx context.Context, fleet *app.Fleet) (err error) {
 	for _, site := range []string{east, west} {
 		err = errors.Join(err, fleet.Lab.InstallStorageCRDs(ctx, site))
 		for _, m := range []method{byStorage, byMover} {
-			err = errors.Join(err, client.IgnoreAlreadyExists(fleet.Client(site).Create(ctx, storage.ReplicationClass(string(m.interval)))))
+			err = errors.Join(err, client.IgnoreAlreadyExists(fleet.Client(site).Create(ctx, storage.LabelledReplicationClass(site, string(m.interval)))))
 		}
 	}
 	return err
@@ -81,6 +81,10 @@ func calmRounds() []round {
 			deletionLeavesTheApplication, theNamespaceCanBeDeletedAfterwards, protectingAgainStartsANewLineage,
 			deletionWithdrawsAStalledRelocation, deletionDuringAFailoverLeavesOneCopy,
 			actionsWorkWhileThePolicyIsBeingDeleted, actionsWorkWithoutThePolicy,
+		}},
+		{name: "mirrors", storageOnly: []scenario{
+			aHalfCopiedMirrorIsNeverPromoted, aSyncFromBeforeAResyncProvesNothing, aVolumeThatThePrimaryLacksIsKept,
+			aClassWithoutACounterpartLeavesItToTheMover, aLostCounterpartIsAFault,
 		}},
 		{name: "objects", scenarios: []scenario{
 			whatChangedAwayStaysChanged, objectsAreUploadedOnlyWhenChanged, aSelectorLeavesNeighboursRunning, aHalfRestoredCopyIsStoppedToo,

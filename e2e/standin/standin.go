@@ -67,7 +67,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	err = errors.Join(
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return volumes.Mirror(ctrl.LoggerInto(ctx, ctrl.Log)) })),
-		storage.Setup(ctx, mgr, volumes),
+		storage.Setup(ctx, mgr, volumes, config.Site, config.peer()),
 		fencer(config).Register(mgr),
 		gitops.Setup(mgr, config.Site, dir, unthrottled(config.Hub)),
 		node.Setup(mgr, node.Config{
@@ -90,17 +90,20 @@ func fencer(config Config) storage.Fencer {
 }
 
 func openDisk(dir string, config Config) (*disk.Disk, error) {
-	var peer disk.Site
-	for name, other := range config.Sites {
-		if name == config.Site {
-			continue
-		}
-		if peer != "" {
-			return nil, fmt.Errorf("the storage mirrors between two sites, not %d", len(config.Sites))
-		}
-		peer = disk.Site(other)
+	if len(config.Sites) > 2 {
+		return nil, fmt.Errorf("the storage mirrors between two sites, not %d", len(config.Sites))
 	}
-	return disk.Open(disk.Site(dir), peer)
+	return disk.Open(disk.Site(dir), disk.Site(config.Sites[config.peer()]))
+}
+
+// peer is the name of the other site, if there is one.
+func (c Config) peer() string {
+	for name := range c.Sites {
+		if name != c.Site {
+			return name
+		}
+	}
+	return ""
 }
 
 // Ready returns an error unless a site's stand-ins are serving.

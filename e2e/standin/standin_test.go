@@ -125,9 +125,9 @@ func replication(u user) {
 	u.await("volumereplication/data", ".status.state", "Primary")
 	u.Expect(u.kubectl("get", "pvc/data", "-o", "jsonpath={.metadata.finalizers}")).To(ContainSubstring("replication.storage.openshift.io/pvc-protection"))
 	u.kubectl("patch", "volumereplication/data", "--type=merge", "-p", `{"spec":{"replicationState":"secondary"}}`)
-	u.await("volumereplication/data", ".status.observedGeneration", "2")
-	u.Expect(u.kubectl("get", "volumereplication/data", "-o", "jsonpath={.status.state} {.status.conditions[*].status}")).
-		To(Equal("Secondary True True False"), "with no peer it is never caught up")
+	u.await("volumereplication/data", `.status.conditions[?(@.type=="Completed")].reason`, "FailedToResync")
+	u.kubectl("patch", "volumereplication/data", "--type=merge", "-p", `{"spec":{"replicationState":"primary"}}`)
+	u.await("volumereplication/data", ".status.state", "Primary")
 	u.kubectl("delete", "--timeout=1m", "volumereplication/data", "pvc/data")
 }
 

@@ -67,6 +67,9 @@ type Order struct {
 	// ConfirmedDepartures are the PersistentVolumes that may leave protection.
 	// +optional
 	ConfirmedDepartures []types.UID `json:"confirmedDepartures,omitempty"`
+	// Peer is absent until every standby has reported its classes.
+	// +optional
+	Peer *PeerMirroring `json:"peer,omitempty"`
 }
 
 // Synchronous has no settings.

@@ -108,6 +108,9 @@ type VolumeReplicationGroupStatus struct {
 	// LastGroupSync is the newest point that is whole away from this site.
 	// +optional
 	LastGroupSync *Point `json:"lastGroupSync,omitempty"`
+	// Mirroring is passed on to the live primary.
+	// +optional
+	Mirroring *Mirroring `json:"mirroring,omitempty"`
 	// HeldPoint is the last point that a standby's waiting volumes held whole.
 	// +optional
 	HeldPoint *Point `json:"heldPoint,omitempty"`

@@ -142,6 +142,7 @@ func (d *Disk) DeleteSnapshot(snapshot string) error {
 
 // update changes a volume's state under its lock, and then removes the files that the state no longer names.
 func (d *Disk) update(handle string, change func(*State) error) error {
+	handle = filepath.Base(handle)
 	entry, _ := d.locks.LoadOrStore(handle, new(sync.Mutex))
 	lock, _ := entry.(*sync.Mutex)
 	lock.Lock()

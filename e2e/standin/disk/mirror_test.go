@@ -116,8 +116,8 @@ func TestForcedPromotionSplitsTheBrainUntilAResync(t *testing.T) {
 	a.Expect(a.Resync(volume)).To(Succeed())
 	a.Consistently(a.read).Should(BeEmpty())
 	a.Expect(a.Demote(volume, hourly)).To(Succeed())
-	a.Eventually(a.view).Should(Satisfy(View.CaughtUp))
-	a.Expect(a.read()).To(Equal("live"))
+	a.Eventually(a.read).Should(Equal("live"))
+	a.Expect(a.view()).To(And(Satisfy(View.Following), Not(Satisfy(View.CaughtUp))))
 }
 
 func TestPromotionFailsWithoutACopyButNotWithAnEmptyOne(t *testing.T) {

@@ -29,14 +29,14 @@ func (d *Disk) Demote(handle string, settings Settings) error {
 		case s.Role == Unmirrored:
 			return errors.New("mirroring is not enabled on the volume")
 		case s.Role == Primary:
-			s.Role, s.Unshipped, s.Offer = Secondary, true, Image{}
+			s.Role, s.Unshipped, s.WasPrimary, s.Offer = Secondary, true, true, Image{}
 		}
 		s.Settings = settings
 		return nil
 	})
 }
 
-// Resync throws a diverged copy away, so that the primary sends a new one.
+// Resync throws a former primary's copy away, so that the primary sends a new one.
 func (d *Disk) Resync(handle string) error {
 	return d.update(handle, func(s *State) error {
 		view, err := d.beside(handle, *s)
@@ -44,14 +44,22 @@ func (d *Disk) Resync(handle string) error {
 			return err
 		}
 		s.Unshipped, s.Offer, s.Received = false, Image{}, ""
-		s.Partial, s.Resyncing = true, true
+		s.WasPrimary, s.Partial, s.Resyncing = false, true, true
 		return d.fill(d.VolumeDir(handle), "")
 	})
 }
 
-// Disable ends the mirroring of a primary, which costs the peer its copy. A secondary goes on receiving.
+// Disable ends the mirroring of a primary, which costs the peer its copy. A secondary goes on
+// receiving, and refuses unless it follows a primary.
 func (d *Disk) Disable(handle string) error {
 	return d.update(handle, func(s *State) error {
+		view, err := d.beside(handle, *s)
+		if err != nil {
+			return err
+		}
+		if s.Role == Secondary && !view.Following() {
+			return errors.New("the volume is secondary, and follows no primary")
+		}
 		s.disable()
 		s.Paused, s.HoldResync = false, false
 		return nil

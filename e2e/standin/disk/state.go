@@ -47,6 +47,8 @@ type State struct {
 
 	// Unshipped marks a demoted copy whose last writes the peer lacks.
 	Unshipped bool
+	// WasPrimary marks a copy that has not been made anew since it was demoted.
+	WasPrimary bool
 	// Partial marks a copy that is in its first sync or in a resync.
 	Partial   bool
 	Resyncing bool
@@ -65,15 +67,20 @@ func (v View) Diverged() bool {
 	return v.Own.Unshipped && !v.delivered() && v.Peer.sends()
 }
 
-// CanResync reports whether a diverged copy has a live primary to start again from.
+// CanResync reports whether a former primary has a live one to start again from. Like ceph-csi, it does not ask whether they diverged.
 func (v View) CanResync() bool {
-	return v.Diverged() && v.Peer.Role == Primary
+	return v.Own.WasPrimary && v.Peer.Role == Primary
 }
 
-// CaughtUp reports a whole secondary with no last writes on their way in either direction.
+// Following reports a secondary that takes what its peer sends, whether or not it is whole yet.
+func (v View) Following() bool {
+	return v.Own.Role == Secondary && !v.Own.Unshipped && v.Peer.sends()
+}
+
+// CaughtUp reports two secondaries with no last writes on their way in either direction.
 func (v View) CaughtUp() bool {
 	awaited := v.Peer.Unshipped && !(View{Own: v.Peer, Peer: v.Own}).delivered()
-	return v.Own.Role == Secondary && !v.Own.Unshipped && !v.Own.Partial && !awaited
+	return v.Own.Role == Secondary && v.Peer.Role == Secondary && !v.Own.Unshipped && !v.Own.Partial && !awaited
 }
 
 func (v View) delivered() bool {

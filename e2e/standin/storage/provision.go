@@ -143,7 +143,7 @@ func newVolume(pvc *corev1.PersistentVolumeClaim, class *storagev1.StorageClass)
 				APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: pvc.Namespace, Name: pvc.Name, UID: pvc.UID,
 			},
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				CSI: &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: handleOf(pvc, class)},
+				CSI: onStorageOf(class, &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: handleOf(pvc, class)}),
 			},
 		},
 	}

@@ -1,9 +1,11 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,7 +14,10 @@ import (
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,6 +33,7 @@ import (
 const (
 	replicationFinalizer = "replication.storage.openshift.io"
 	claimFinalizer       = "replication.storage.openshift.io/pvc-protection"
+	destinationCondition = "DestinationInfoAvailable"
 	intervalParameter    = "schedulingInterval"
 )
 
@@ -94,7 +100,8 @@ func (r *replicator) reconcile(ctx context.Context, vr *replicationv1.VolumeRepl
 		return r.fail(ctx, vr, err)
 	}
 
-	handle := pv.Spec.CSI.VolumeHandle
+	handle := path.Base(pv.Spec.CSI.VolumeHandle)
+	unpeered := cmp.Or(pv.Spec.CSI.VolumeAttributes[clusterIDParameter], r.site) != r.site
 	r.owners.Store(handle, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(vr)})
 	if vr.DeletionTimestamp != nil {
 		return r.release(ctx, vr, pvc, handle)
@@ -105,7 +112,7 @@ func (r *replicator) reconcile(ctx context.Context, vr *replicationv1.VolumeRepl
 	if err := r.hold(ctx, vr, pvc); err != nil {
 		return err
 	}
-	return r.drive(ctx, vr, handle, disk.Settings{Interval: interval, Paused: fault(PauseSync), HoldResync: fault(HoldResync)})
+	return r.drive(ctx, vr, handle, disk.Settings{Interval: interval, Paused: unpeered || fault(PauseSync), HoldResync: fault(HoldResync)})
 }
 
 func (r *replicator) interval(ctx context.Context, vr *replicationv1.VolumeReplication, pv *corev1.PersistentVolume) (time.Duration, error) {
@@ -115,6 +122,9 @@ func (r *replicator) interval(ctx context.Context, vr *replicationv1.VolumeRepli
 	}
 	if class.Spec.Provisioner != MirroredProvisioner || pv.Spec.CSI.Driver != MirroredProvisioner {
 		return 0, fmt.Errorf("both the class and the volume must belong to %s", MirroredProvisioner)
+	}
+	if id := class.Labels[StorageIDLabel]; id != "" && id != cmp.Or(pv.Spec.CSI.VolumeAttributes[clusterIDParameter], r.site) {
+		return 0, fmt.Errorf("class %s has the secret of storage cluster %s, which does not hold the volume", class.Name, id)
 	}
 	text := class.Spec.Parameters[intervalParameter]
 	interval, err := time.ParseDuration(text)
@@ -170,7 +180,11 @@ func (r *replicator) drive(ctx context.Context, vr *replicationv1.VolumeReplicat
 		return err
 	}
 	now := stageOf(vr, view)
-	if err := r.report(ctx, vr, now.status(vr, view.Own.LastSync)); err != nil || now != resyncing {
+	status := now.status(vr, view.Own.LastSync)
+	if r.peer != "" {
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{Type: destinationCondition, Status: metav1.ConditionTrue, Reason: "DestinationInfoUpdated"})
+	}
+	if err := r.report(ctx, vr, status, handle); err != nil || now != discarding {
 		return err
 	}
 	// Only after the report, so that no resync goes unseen.
@@ -178,13 +192,25 @@ func (r *replicator) drive(ctx context.Context, vr *replicationv1.VolumeReplicat
 }
 
 func (r *replicator) fail(ctx context.Context, vr *replicationv1.VolumeReplication, cause error) error {
-	return errors.Join(cause, r.report(ctx, vr, failure(vr, cause).status(vr, disk.Sync{})))
+	status := failure(vr, cause).status(vr, disk.Sync{})
+	meta.RemoveStatusCondition(&status.Conditions, destinationCondition)
+	return errors.Join(cause, r.report(ctx, vr, status, ""))
 }
 
-func (r *replicator) report(ctx context.Context, vr *replicationv1.VolumeReplication, status replicationv1.VolumeReplicationStatus) error {
+func (r *replicator) report(ctx context.Context, vr *replicationv1.VolumeReplication, status replicationv1.VolumeReplicationStatus, handle string) error {
 	if equality.Semantic.DeepEqual(vr.Status, status) {
 		return nil
 	}
 	vr.Status = status
-	return r.Status().Update(ctx, vr)
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(vr)
+	if err != nil {
+		return err
+	}
+	untyped := &unstructured.Unstructured{Object: fields}
+	untyped.SetGroupVersionKind(replicationv1.GroupVersion.WithKind("VolumeReplication"))
+	if handle != "" && r.peer != "" {
+		// The field is newer than csi-addons' released Go types.
+		err = unstructured.SetNestedField(fields, handleOn(r.peer, handle), "status", "destinationVolumeID")
+	}
+	return errors.Join(err, r.Status().Update(ctx, untyped))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/standin/disk"
 )
 
-// stage is one of the combinations of conditions that csi-addons reports.
+// stage is one of the combinations of conditions that csi-addons reports for Ceph RBD.
 type stage struct {
 	state                          replicationv1.State
 	message                        string
@@ -24,20 +24,23 @@ type verdict struct {
 }
 
 var (
-	isDemoted  = verdict{metav1.ConditionTrue, replicationv1.Demoted}
-	isHealthy  = verdict{metav1.ConditionFalse, replicationv1.Healthy}
-	isDegraded = verdict{metav1.ConditionTrue, replicationv1.VolumeDegraded}
-	noResync   = verdict{metav1.ConditionFalse, replicationv1.NotResyncing}
+	isDemoted    = verdict{metav1.ConditionTrue, replicationv1.Demoted}
+	isHealthy    = verdict{metav1.ConditionFalse, replicationv1.Healthy}
+	isDegraded   = verdict{metav1.ConditionTrue, replicationv1.VolumeDegraded}
+	isError      = verdict{metav1.ConditionTrue, replicationv1.Error}
+	noResync     = verdict{metav1.ConditionFalse, replicationv1.NotResyncing}
+	failedResync = verdict{metav1.ConditionFalse, replicationv1.FailedToResync}
 
 	promoted = stage{
 		replicationv1.PrimaryState, "volume is primary",
 		verdict{metav1.ConditionTrue, replicationv1.Promoted}, isHealthy, noResync,
 	}
-	demoted   = stage{replicationv1.SecondaryState, "volume is secondary and not yet safe", isDemoted, isDegraded, noResync}
-	diverged  = stage{replicationv1.SecondaryState, "volume is in split brain", isDemoted, isDegraded, noResync}
-	caughtUp  = stage{replicationv1.SecondaryState, "volume is secondary and caught up", isDemoted, isHealthy, noResync}
-	resyncing = stage{
-		replicationv1.SecondaryState, "volume is resyncing",
+	demoted    = stage{replicationv1.SecondaryState, "volume is secondary and not yet safe", isDemoted, isDegraded, noResync}
+	discarding = stage{replicationv1.SecondaryState, "volume is being made anew", failedResync, isError, failedResync}
+	unsynced   = stage{replicationv1.SecondaryState, "volume follows no primary", failedResync, isError, failedResync}
+	caughtUp   = stage{replicationv1.SecondaryState, "both sides are secondary and alike", isDemoted, isHealthy, noResync}
+	following  = stage{
+		replicationv1.SecondaryState, "volume is secondary and degraded",
 		isDemoted, isDegraded, verdict{metav1.ConditionTrue, replicationv1.ResyncTriggered},
 	}
 )
@@ -49,14 +52,20 @@ func stageOf(vr *replicationv1.VolumeReplication, view disk.View) stage {
 		return promoted
 	case vr.Status.State != replicationv1.SecondaryState:
 		return demoted
-	case view.Own.Resyncing || mayDiscard && view.CanResync():
-		return resyncing
+	case caughtUp.reported(vr):
+		return caughtUp // csi-addons asks no more until the spec changes.
+	case mayDiscard && view.CanResync():
+		return discarding
 	case view.CaughtUp():
 		return caughtUp
-	case view.Diverged():
-		return diverged
+	case view.Following() || (!view.Peer.Exists && following.reported(vr)):
+		return following
 	}
-	return demoted
+	return unsynced
+}
+
+func (s stage) reported(vr *replicationv1.VolumeReplication) bool {
+	return vr.Status.ObservedGeneration == vr.Generation && vr.Status.Message == s.message
 }
 
 func failure(vr *replicationv1.VolumeReplication, cause error) stage {
@@ -64,17 +73,13 @@ func failure(vr *replicationv1.VolumeReplication, cause error) stage {
 	if vr.Spec.ReplicationState == replicationv1.Primary {
 		reason = replicationv1.FailedToPromote
 	}
-	return stage{
-		cmp.Or(vr.Status.State, replicationv1.UnknownState), cause.Error(),
-		verdict{metav1.ConditionFalse, reason}, verdict{metav1.ConditionTrue, replicationv1.Error}, noResync,
-	}
+	return stage{cmp.Or(vr.Status.State, replicationv1.UnknownState), cause.Error(), verdict{metav1.ConditionFalse, reason}, isError, noResync}
 }
 
-// status is vr's status at this stage. Only a primary reports its last sync.
+// status is vr's status at this stage. Only a primary learns of a sync, and its time stays until both sides are secondary.
 func (s stage) status(vr *replicationv1.VolumeReplication, last disk.Sync) replicationv1.VolumeReplicationStatus {
-	status := replicationv1.VolumeReplicationStatus{
-		State: s.state, Message: s.message, ObservedGeneration: vr.Generation, Conditions: slices.Clone(vr.Status.Conditions),
-	}
+	status := vr.Status
+	status.State, status.Message, status.ObservedGeneration, status.Conditions = s.state, s.message, vr.Generation, slices.Clone(status.Conditions)
 	set := func(condition string, v verdict) {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
 			Type: condition, Status: v.status, Reason: v.reason, Message: s.message, ObservedGeneration: vr.Generation,
@@ -83,6 +88,9 @@ func (s stage) status(vr *replicationv1.VolumeReplication, last disk.Sync) repli
 	set(replicationv1.ConditionCompleted, s.completed)
 	set(replicationv1.ConditionDegraded, s.degraded)
 	set(replicationv1.ConditionResyncing, s.resyncing)
+	if s == caughtUp {
+		status.LastSyncTime = nil
+	}
 	if s == promoted && last.ID != "" {
 		status.LastSyncTime = new(metav1.NewTime(last.Taken).Rfc3339Copy())
 		status.LastSyncDuration = &metav1.Duration{Duration: last.Duration}

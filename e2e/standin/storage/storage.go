@@ -54,13 +54,15 @@ type driver struct {
 	// live reads past the cache, before anything that cannot be undone.
 	live client.Reader
 	disk *disk.Disk
+	// site and peer are the IDs of the two storage clusters that mirror to each other.
+	site, peer string
 }
 
 // Setup creates the StorageClasses and adds the driver to mgr.
-func Setup(ctx context.Context, mgr ctrl.Manager, volumes *disk.Disk) error {
-	d := driver{Client: mgr.GetClient(), live: mgr.GetAPIReader(), disk: volumes}
+func Setup(ctx context.Context, mgr ctrl.Manager, volumes *disk.Disk, site, peer string) error {
+	d := driver{Client: mgr.GetClient(), live: mgr.GetAPIReader(), disk: volumes, site: site, peer: peer}
 	return errors.Join(
-		control.Ensure(ctx, d, storageClasses()...),
+		control.Ensure(ctx, d, storageClasses(site)...),
 		setupProvisioner(mgr, d),
 		control.New(mgr, "reclaim", workers).For(&corev1.PersistentVolume{}).Complete(reconcile.AsReconciler(d, reclaimer{d})),
 		control.Addon{
@@ -76,8 +78,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, volumes *disk.Disk) error {
 		control.Addon{
 			Name:      "replication-crds",
 			Resources: resources(replicationv1.GroupVersion, "volumereplications", "volumereplicationclasses"),
-			Objects:   func() []client.Object { return []client.Object{ReplicationClass("10s"), ReplicationClass("5m")} },
-			Start:     func() error { return setupReplicator(mgr, d) },
+			Objects: func() []client.Object {
+				return []client.Object{LabelledReplicationClass(site, "10s"), LabelledReplicationClass(site, "5m")}
+			},
+			Start: func() error { return setupReplicator(mgr, d) },
 		}.Register(mgr),
 	)
 }
@@ -89,7 +93,7 @@ func resources(group schema.GroupVersion, names ...string) (all []schema.GroupVe
 	return all
 }
 
-func storageClasses() []client.Object {
+func storageClasses(site string) []client.Object {
 	class := func(name, provisioner string, binding storagev1.VolumeBindingMode) *storagev1.StorageClass {
 		return &storagev1.StorageClass{
 			ObjectMeta:           metav1.ObjectMeta{Name: name},
@@ -101,12 +105,12 @@ func storageClasses() []client.Object {
 	standard := class("standard", PlainProvisioner, storagev1.VolumeBindingImmediate)
 	standard.Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
 	shared := class("shared", SharedProvisioner, storagev1.VolumeBindingImmediate)
-	shared.Labels = map[string]string{"ramendr.openshift.io/storageid": "lab"}
+	shared.Labels = map[string]string{StorageIDLabel: "lab"}
 	return []client.Object{
 		standard,
 		shared,
 		class("late", LateProvisioner, storagev1.VolumeBindingWaitForFirstConsumer),
-		class("mirrored", MirroredProvisioner, storagev1.VolumeBindingImmediate),
+		MirroredClass("mirrored", site),
 	}
 }
 
@@ -116,17 +120,6 @@ func snapshotClasses() []client.Object {
 		Driver:         PlainProvisioner,
 		DeletionPolicy: snapshotv1.VolumeSnapshotContentDelete,
 	}}
-}
-
-// ReplicationClass is the class that mirrors at the given interval, such as "10s".
-func ReplicationClass(interval string) *replicationv1.VolumeReplicationClass {
-	return &replicationv1.VolumeReplicationClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "mirrored-" + interval},
-		Spec: replicationv1.VolumeReplicationClassSpec{
-			Provisioner: MirroredProvisioner,
-			Parameters:  map[string]string{intervalParameter: interval},
-		},
-	}
 }
 
 func ours(provisioner string) bool {
@@ -149,5 +142,12 @@ func BoundVolume(ctx context.Context, c client.Reader, key client.ObjectKey) (*c
 	if pv.Spec.CSI == nil || !ours(pv.Spec.CSI.Driver) {
 		return nil, nil, fmt.Errorf("PVC %s is not on the lab's storage", key)
 	}
-	return pvc, pv, nil
+	if pv.Spec.CSI.Driver != MirroredProvisioner || pv.Spec.StorageClassName == "" {
+		return pvc, pv, nil
+	}
+	var class storagev1.StorageClass
+	if err := c.Get(ctx, client.ObjectKey{Name: pv.Spec.StorageClassName}, &class); client.IgnoreNotFound(err) != nil {
+		return nil, nil, err
+	}
+	return pvc, pv, checkSite(pv, &class)
 }

@@ -55,7 +55,7 @@ func (s *situation) peerLack(name string) *Wait {
 	if cluster := s.Clusters[name]; !cluster.Ready || cluster.LinkFault != "" {
 		return s.silence(name)
 	}
-	if wait := s.awaitStandby(name); wait != nil {
+	if wait := cmp.Or(s.awaitStandby(name), s.unpaired()); wait != nil {
 		return wait
 	}
 	if sync := s.lastSync(); sync == nil || sync.ID.Epoch() != s.ledger.Live.Epoch {

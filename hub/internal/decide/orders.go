@@ -63,7 +63,7 @@ func (s *situation) groupSpec(member dr.PolicyCluster) dr.VolumeReplicationGroup
 		spec.ProtectedNamespaces = s.DRPC.Spec.ProtectedNamespaces
 		spec.KubeObjectProtection = cmp.Or(s.DRPC.Spec.KubeObjectProtection, &dr.KubeObjectProtection{})
 	}
-	spec.Order.LocalStore = member.S3ProfileName
+	spec.Order.LocalStore, spec.Order.Peer = member.S3ProfileName, s.peerMirroring(spec.Order.Step)
 	for _, cluster := range s.ledger.Clusters {
 		if !slices.Contains(spec.S3Profiles, cluster.S3ProfileName) {
 			spec.S3Profiles = append(spec.S3Profiles, cluster.S3ProfileName)

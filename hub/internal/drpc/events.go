@@ -54,7 +54,7 @@ func (r *reconciler) refuseNewer(ctx context.Context, drpc *dr.DRPlacementContro
 
 func isFault(reason dr.Reason) bool {
 	switch reason {
-	case dr.ReasonPVCConflict, dr.ReasonUnsupportedPVC, dr.ReasonStorageFailed, dr.ReasonStoreFailed, dr.ReasonSyncOverdue, dr.ReasonAgentError,
+	case dr.ReasonPVCConflict, dr.ReasonUnsupportedPVC, dr.ReasonStorageFailed, dr.ReasonNoPeerClass, dr.ReasonStoreFailed, dr.ReasonSyncOverdue, dr.ReasonAgentError,
 		dr.ReasonNewerFormat, dr.ReasonTooManyPVCs:
 		return true
 	default:

@@ -19,6 +19,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
 
 // refusalPatience is how long a snapshot may show an error. Some pass by themselves.
@@ -48,7 +49,13 @@ func (r *run) clone(ctx context.Context, v point.Volume, claim *corev1.Persisten
 	if !found {
 		return cannot(fmt.Errorf("driver %s has no VolumeSnapshotClass that the policy selects", v.PV.Spec.CSI.Driver))
 	}
-	pv, source := r.scratch.alias(v.PV, claim)
+	var storageClass storagev1.StorageClass
+	if name := v.PV.Spec.StorageClassName; name != "" {
+		if err := r.Client.Get(ctx, client.ObjectKey{Name: name}, &storageClass); err != nil {
+			return cannot(err)
+		}
+	}
+	pv, source := r.scratch.alias(volume.Localize(v.PV, v.Claim, &storageClass), claim)
 	snapshot := &snapshotv1.VolumeSnapshot{ObjectMeta: *source.ObjectMeta.DeepCopy(), Spec: snapshotv1.VolumeSnapshotSpec{
 		Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(source.Name)}, VolumeSnapshotClassName: &class,
 	}}

@@ -105,6 +105,9 @@ func (r *run) recoverAndCheck(ctx context.Context) error {
 // find takes the point that a failover would.
 func (r *run) find(ctx context.Context, now time.Time) (err error) {
 	r.tracker.Step("finding the newest recovery point")
+	if outcome := r.group.Status.Outcome; outcome.Reason == dr.ReasonVolumeNotWhole {
+		return fmt.Errorf("a failover would be refused now: %s", outcome.Message)
+	}
 	order := r.group.Spec.Order
 	query := point.Query{Live: *order.Live, Stores: slices.Clone(r.group.Spec.S3Profiles)}
 	if at := slices.Index(query.Stores, order.LocalStore); at > 0 {
@@ -117,6 +120,7 @@ func (r *run) find(ctx context.Context, now time.Time) (err error) {
 	if r.point, err = shelf.Find(ctx, r.Stores, query); err != nil {
 		return fmt.Errorf("there is no recovery point to fail over to: %w", err)
 	}
+	r.point.Volumes = r.point.OnStandbyOf(order.Live.Cluster)
 	r.result.Point = string(r.point.ID)
 	r.result.DataAge = &metav1.Duration{Duration: max(now.Sub(r.point.CaptureTime.Time), 0).Round(time.Second)}
 	if r.point.NotCrashConsistent {

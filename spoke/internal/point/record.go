@@ -30,6 +30,8 @@ type Record struct {
 	Base dr.PointID `json:"base,omitempty"`
 	// Live is the promotion of that epoch, for a hub that has lost it.
 	Live *dr.Promotion `json:"live,omitempty"`
+	// AfterResync means that every mirror has synced since the hub said that the standby's resyncs had begun.
+	AfterResync bool `json:"afterResync,omitempty"`
 	// Objects are the application's, unless a GitOps tool deploys it.
 	Objects *Objects `json:"objects,omitempty"`
 	// History is the policy's, for whoever looks after the store.
@@ -65,6 +67,19 @@ func (r *Record) Moved() (volumes []Volume) {
 	return volumes
 }
 
+// OnStandbyOf returns the volumes with the handles that they have on that primary's standby.
+// A point of another cluster is one that the standby itself committed, and has its handles already.
+func (r *Record) OnStandbyOf(primary string) []Volume {
+	volumes := slices.Clone(r.Volumes)
+	for i, volume := range volumes {
+		if volume.PeerHandle != "" && volume.PV != nil && volume.PV.Spec.CSI != nil && r.Live != nil && r.Live.Cluster == primary {
+			volumes[i].PV = volume.PV.DeepCopy()
+			volumes[i].PV.Spec.CSI.VolumeHandle = volume.PeerHandle
+		}
+	}
+	return volumes
+}
+
 // Volume is one PVC as it is to be restored.
 type Volume struct {
 	Method dr.Method                     `json:"method"`
@@ -73,6 +88,10 @@ type Volume struct {
 	PV *corev1.PersistentVolume `json:"pv,omitempty"`
 	// StorageID names the storage that holds a shared volume.
 	StorageID string `json:"storageID,omitempty"`
+	// ReplicationID is the label that the VolumeReplicationClasses at both ends of the mirror have.
+	ReplicationID string `json:"replicationID,omitempty"`
+	// PeerHandle is the volume handle of the peer's copy, if the driver reports one.
+	PeerHandle string `json:"peerHandle,omitempty"`
 	// Data is what the mover shipped to the store that holds the record.
 	Data *snapshot.Snapshot `json:"data,omitempty"`
 	// RunAs is who used the mover's volume.

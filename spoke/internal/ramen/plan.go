@@ -1,6 +1,7 @@
 package ramen
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,7 +12,11 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
 )
+
+const peerHandleAnnotation = "ramendr.openshift.io/destination-volume-handle"
 
 // pair is a PV and its PVC, ready to be created.
 type pair struct {
@@ -38,7 +43,7 @@ func plan(found records, namespaces []string, here cluster) ([]pair, error) {
 		if at < 0 {
 			return nil, fmt.Errorf("PVC %q has no record of its PersistentVolume %q: try the other site's bucket", name, claim.Spec.VolumeName)
 		}
-		p := portable(&found.pvs[at], &claim)
+		p := portable(here.localize(&found.pvs[at], &claim), &claim)
 		if err := p.check(namespaces, here); err != nil {
 			return nil, fmt.Errorf("PVC %q: %w", name, err)
 		}
@@ -52,12 +57,28 @@ func plan(found records, namespaces []string, here cluster) ([]pair, error) {
 	return pairs, nil
 }
 
+// localize gives a recorded PV this cluster's secrets and cluster ID, and the handle that Ramen noted for the peer's copy.
+func (c cluster) localize(recorded *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
+	at := slices.IndexFunc(c.classes, func(class storagev1.StorageClass) bool { return class.Name == recorded.Spec.StorageClassName })
+	if at < 0 || recorded.Spec.CSI == nil {
+		return recorded // The check refuses it.
+	}
+	pv := volume.Localize(recorded, claim, &c.classes[at])
+	// Records of this very site have its cluster ID, and the right handle already.
+	id := recorded.Spec.CSI.VolumeAttributes[volume.ClusterIDParameter]
+	if id == "" || id != c.classes[at].Parameters[volume.ClusterIDParameter] {
+		pv.Spec.CSI.VolumeHandle = cmp.Or(pv.Annotations[peerHandleAnnotation], pv.Spec.CSI.VolumeHandle)
+	}
+	return pv
+}
+
 // portable binds the two to each other alone, and retains the disk.
 func portable(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) pair {
 	p := pair{
 		&corev1.PersistentVolume{ObjectMeta: portableMeta(pv.ObjectMeta), Spec: *pv.Spec.DeepCopy()},
 		&corev1.PersistentVolumeClaim{ObjectMeta: portableMeta(claim.ObjectMeta), Spec: *claim.Spec.DeepCopy()},
 	}
+	metav1.SetMetaDataAnnotation(&p.pv.ObjectMeta, volume.MirrorAnnotation, "true")
 	p.pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name}
 	p.pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
 	p.claim.Namespace, p.claim.Spec.DataSource, p.claim.Spec.DataSourceRef = claim.Namespace, nil, nil

@@ -88,3 +88,19 @@ func FuzzRecords(f *testing.F) {
 		}
 	})
 }
+
+func TestAPVIsRestoredForThisSite(t *testing.T) {
+	for clusterID, handle := range map[string]string{"west": "on-west", "east": "on-east"} {
+		g := NewWithT(t)
+		found, err := unpack(recorded(t, "PersistentVolume"), recorded(t, "PersistentVolumeClaim"))
+		g.Expect(err).NotTo(HaveOccurred())
+		pv, class := &found.pvs[0], classes[0]
+		metav1.SetMetaDataAnnotation(&pv.ObjectMeta, peerHandleAnnotation, "on-west")
+		pv.Spec.CSI.VolumeHandle, pv.Spec.CSI.VolumeAttributes = "on-east", map[string]string{"clusterID": "east"}
+		class.Parameters = map[string]string{"clusterID": clusterID}
+
+		pairs, err := plan(found, asked, cluster{classes: []storagev1.StorageClass{class}})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(pairs[0].pv.Spec.CSI).To(And(HaveField("VolumeHandle", handle), HaveField("VolumeAttributes", class.Parameters)))
+	}
+}

@@ -84,7 +84,7 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 }
 
 func (v *Volume) createPV(ctx context.Context, c client.Client, marks Marks) error {
-	pv := v.Wanted.PV.DeepCopy()
+	pv := Localize(v.Wanted.PV, v.Wanted.Claim, v.storageClass)
 	reserve(pv, v.Key())
 	if err := retain(pv, marks); err != nil {
 		return err

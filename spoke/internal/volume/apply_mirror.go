@@ -2,10 +2,13 @@ package volume
 
 import (
 	"context"
+	"errors"
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -13,6 +16,8 @@ import (
 
 func (v *Volume) changeMirror(ctx context.Context, c client.Client, goal Goal, move Move) error {
 	switch move {
+	case NotePeerHandle:
+		return v.markPeerHandle(ctx, c)
 	case DeleteMirror:
 		return remove(ctx, c, v.Replication)
 	case AbandonMirror:
@@ -47,4 +52,21 @@ func (v *Volume) changeMirror(ctx context.Context, c client.Client, goal Goal, m
 		return err
 	}
 	return c.Create(ctx, replication)
+}
+
+// markPeerHandle reads the VolumeReplication untyped, since destinationVolumeID is newer than csi-addons' released Go types.
+func (v *Volume) markPeerHandle(ctx context.Context, c client.Client) error {
+	replication := &unstructured.Unstructured{}
+	replication.SetGroupVersionKind(replicationv1.GroupVersion.WithKind("VolumeReplication"))
+	if err := c.Get(ctx, client.ObjectKeyFromObject(v.Replication), replication); err != nil {
+		return err
+	}
+	if replication.GetUID() != v.Replication.UID {
+		return apierrors.NewNotFound(replicationv1.GroupVersion.WithResource("volumereplications").GroupResource(), v.Replication.Name)
+	}
+	marks := v.Marks
+	if marks.PeerHandle, _, _ = unstructured.NestedString(replication.Object, "status", "destinationVolumeID"); marks.PeerHandle == "" {
+		return errors.New("its VolumeReplication has no status.destinationVolumeID: install the CRDs of the csi-addons that runs here")
+	}
+	return v.changePV(ctx, c, mark(marks))
 }

@@ -1,15 +1,12 @@
 package volume
 
 import (
-	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-
-	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/binding"
+	storagev1 "k8s.io/api/storage/v1"
 )
 
 const (
-	// storageIDLabel has one value on the StorageClasses of clusters that share a storage.
+	// storageIDLabel has one value on all the classes that lead to one storage, on any cluster.
 	storageIDLabel         = "ramendr.openshift.io/storageid"
 	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
 )
@@ -20,11 +17,12 @@ func (w *world) chooseClasses(v *Volume) {
 	if pv == nil && v.Wanted != nil {
 		pv = v.Wanted.PV
 	}
-	if pv != nil && pv.Spec.CSI != nil {
-		v.ReplicationClass, v.SnapshotClass = w.replicationClass(pv), w.snapshotClass(pv.Spec.CSI.Driver)
-	}
 	if pv != nil {
 		class := find(w.storageClasses, func(class *storagev1.StorageClass) bool { return class.Name == pv.Spec.StorageClassName })
+		if v.storageClass = class; pv.Spec.CSI != nil {
+			v.SnapshotClass = w.snapshotClass(pv.Spec.CSI.Driver)
+			w.chooseMirrorClass(v, pv)
+		}
 		if class != nil && pv.Spec.CSI != nil && w.group.Spec.Sync != nil {
 			v.StorageID = class.Labels[storageIDLabel]
 		}
@@ -33,19 +31,6 @@ func (w *world) chooseClasses(v *Volume) {
 			v.SnapshotClass = "" // Nothing would provision a clone.
 		}
 	}
-}
-
-// replicationClass picks the first matching class by name, so the choice is stable.
-func (w *world) replicationClass(pv *corev1.PersistentVolume) string {
-	async, best := w.group.Spec.Async, ""
-	for _, class := range w.classes {
-		if class.Spec.Provisioner == pv.Spec.CSI.Driver &&
-			dr.Interval(class.Spec.Parameters["schedulingInterval"]).Duration() == async.SchedulingInterval.Duration() &&
-			matches(&async.ReplicationClassSelector, class.Labels) && (best == "" || class.Name < best) {
-			best = class.Name
-		}
-	}
-	return best
 }
 
 // FirstNode says where the first mover of an unbound waiting volume must run, so that

@@ -47,6 +47,8 @@ const (
 	DemoteMirror  Move = "demote the mirror"
 	// ResyncMirror demotes, and lets the storage discard diverged writes.
 	ResyncMirror Move = "resync the mirror"
+	// NotePeerHandle copies the handle of the peer's copy from the VolumeReplication to the PV's marks.
+	NotePeerHandle Move = "note the peer's volume handle"
 	// DeleteMirror deletes the VolumeReplication. On a primary that ends mirroring.
 	DeleteMirror Move = "delete the VolumeReplication"
 	// AbandonMirror removes the VolumeReplication without telling the storage, so

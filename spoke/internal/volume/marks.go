@@ -50,6 +50,13 @@ type Marks struct {
 	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy"`
 	// RestoredFrom is the epoch that was live when the volume was restored.
 	RestoredFrom dr.Epoch `json:"restoredFrom,omitzero"`
+	// PromotedAt is when a mirror was last made primary after being secondary. Earlier syncs are not of this data.
+	PromotedAt time.Time `json:"restoredAt,omitzero"`
+	// PeerHandle is the volume handle of the peer's copy, if the driver reports one.
+	PeerHandle string  `json:"peerHandle,omitempty"`
+	Resync     *Resync `json:"resync,omitempty"`
+	// DroppedAt is a point which showed that the primary lacks this mirror. It is no copy of any older point.
+	DroppedAt dr.PointID `json:"droppedAt,omitempty"`
 	// Reinstate means that a deleted PVC is put back. Serving turns it into
 	// ReinstateUntil, since only then is the placement's decision mended.
 	Reinstate      bool      `json:"reinstate,omitempty"`
@@ -111,6 +118,7 @@ func sameMarks(a, b Marks) bool {
 
 func eraseMarks(pv *corev1.PersistentVolume) {
 	delete(pv.Labels, LineageLabel)
+	delete(pv.Annotations, MirrorAnnotation)
 	delete(pv.Annotations, marksAnnotation)
 	delete(pv.Annotations, parkedAnnotation)
 }

@@ -151,9 +151,10 @@ func TestNext(t *testing.T) {
 		{"a withdrawal replaces a pruned PVC", dr.StepKeep, with{deleted, noMirror, inUse}, Reserve, ""},
 
 		{"an old primary waits for its pods", dr.StepStandby, with{inUse}, "", dr.ReasonWaitingForPods},
-		{"an old primary is resynced", dr.StepStandby, nil, ResyncMirror, ""},
+		{"an old primary notes that it will be partial", dr.StepStandby, nil, Mark, ""},
+		{"and is then resynced", dr.StepStandby, with{resyncNoted}, ResyncMirror, ""},
 		{"a relocation's source never discards", dr.StepStandby, with{justDemoted, afterRelocation}, "", dr.ReasonDemoting},
-		{"a drain overtaken by a failover discards", dr.StepStandby, with{justDemoted}, ResyncMirror, ""},
+		{"a drain overtaken by a failover discards", dr.StepStandby, with{justDemoted, resyncNoted}, ResyncMirror, ""},
 		{"a resynced volume is parked", dr.StepStandby, with{caughtUp, autoResync}, Mark, ""},
 		{"a parked volume loses its claim alone", dr.StepStandby, with{parked, noMirror}, DeleteClaim, ""},
 		{"an unguarded PVC is never touched", dr.StepStandby, with{unguarded}, "", ""},

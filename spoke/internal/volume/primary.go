@@ -7,6 +7,7 @@ import (
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
@@ -14,6 +15,10 @@ import (
 // reinstateWindow outlasts a GitOps tool that polls: after a relocation is
 // withdrawn, it may still prune the PVC for the decision that was cleared.
 const reinstateWindow = 10 * time.Minute
+
+// failureGrace is how long a failed call to the storage counts as waiting. csi-addons tries
+// again, and a promotion on Ceph fails until the driver has taken in the restored PV.
+const failureGrace = time.Minute
 
 func (v *Volume) unrivalled(Goal) Decision {
 	if v.Rival != "" {
@@ -84,7 +89,7 @@ func (v *Volume) movable(goal Goal) Decision {
 		return v.supported(goal)
 	}
 	if reason := Unmovable(v.Claim, v.SnapshotClass); reason != "" {
-		return v.block(dr.ReasonUnsupportedPVC, "%s, or a VolumeReplicationClass", reason)
+		return v.block(dr.ReasonUnsupportedPVC, "%s, or a VolumeReplicationClass with a counterpart on the peer", reason)
 	}
 	return Decision{}
 }
@@ -109,8 +114,8 @@ func (v *Volume) supported(goal Goal) Decision {
 	case goal.Shared && v.Wanted != nil && v.Wanted.StorageID != v.StorageID:
 		return v.block(dr.ReasonUnsupportedPVC, "it is on storage %q, and its StorageClass here has %s=%s", v.Wanted.StorageID, storageIDLabel, v.StorageID)
 	case !goal.Shared && v.ReplicationClass == "":
-		return v.block(dr.ReasonUnsupportedPVC, "no VolumeReplicationClass matches its storage's provisioner and the policy's interval "+
-			"and replicationClassSelector: create one")
+		return v.block(dr.ReasonUnsupportedPVC, "no VolumeReplicationClass matches its StorageClass here, by provisioner and %s, the peer's "+
+			"%s, and the policy's interval and replicationClassSelector: create what is missing", storageIDLabel, replicationIDLabel)
 	default:
 		return Decision{}
 	}
@@ -135,7 +140,7 @@ func (v *Volume) serve(goal Goal) Decision {
 		return v.block(dr.ReasonVolumeNotWhole, "its VolumeReplication %s is secondary, and promoting it could expose stale data: "+
 			"if this cluster has the newest data, set its replicationState to primary", v.Replication.Name)
 	default:
-		return first(goal, v.bound, v.promoteMirror)
+		return first(goal, v.bound, v.promoteMirror, v.notePeerHandle)
 	}
 }
 
@@ -147,6 +152,11 @@ func (v *Volume) keep(goal Goal) Decision {
 	if goal.Action == dr.ActionRelocate && !v.Marks.Reinstate {
 		marks := v.Marks
 		marks.Reinstate = true
+		return mark(marks)
+	}
+	if v.mirrorIs(replicationv1.Secondary) && v.reportsSync() {
+		marks := v.Marks
+		marks.PromotedAt = slices.MaxFunc([]time.Time{goal.Now.Truncate(time.Second), v.Replication.Status.LastSyncTime.Add(time.Second)}, time.Time.Compare)
 		return mark(marks)
 	}
 	if v.Displaced {
@@ -179,12 +189,14 @@ func (v *Volume) promoteMirror(goal Goal) Decision {
 		return v.block(dr.ReasonPVCConflict, "VolumeReplication %s is not Lifeboat's: end the protection that made it", v.Replication.Name)
 	case !v.Mirrored():
 		return Decision{}
+	case v.Marks.Resync != nil:
+		return v.block(dr.ReasonVolumeNotWhole, "its resync is not known to have finished, so it may be half-copied: fail over to a cluster with a whole copy")
 	case v.Replication != nil && v.Replication.DeletionTimestamp != nil:
 		return v.wait(dr.ReasonPromoting, "its VolumeReplication is being deleted")
 	case !v.mirrorIs(replicationv1.Primary) || v.Replication.Labels[LineageLabel] != goal.Order.Lineage:
 		return v.orderMirror(goal, PromoteMirror)
 	default:
-		return v.awaitMirror(mirrorPromoted, dr.ReasonPromoting, "the storage is promoting it")
+		return v.awaitMirror(goal, mirrorPromoted, dr.ReasonPromoting, "the storage is promoting it")
 	}
 }
 
@@ -202,13 +214,22 @@ func (v *Volume) orderMirror(goal Goal, move Move) Decision {
 	return do(move)
 }
 
-func (v *Volume) awaitMirror(wanted mirrorState, reason dr.Reason, message string) Decision {
-	switch stateOf(v.Replication) {
-	case wanted:
+func (v *Volume) awaitMirror(goal Goal, wanted mirrorState, reason dr.Reason, message string) Decision {
+	state := stateOf(v.Replication)
+	if state == wanted {
 		return Decision{}
-	case mirrorFailed:
-		return v.block(dr.ReasonStorageFailed, "the storage reports a failure (%s): see VolumeReplication %s", v.Replication.Status.Message, v.Replication.Name)
-	default:
+	}
+	if state != mirrorFailed && state != mirrorResyncFailed {
 		return v.wait(reason, "%s", message)
 	}
+	status := v.Replication.Status
+	decision := v.wait(reason, "%s (VolumeReplication %s says: %s)", message, v.Replication.Name, status.Message)
+	if state == mirrorResyncFailed {
+		return decision
+	}
+	failedAt := meta.FindStatusCondition(status.Conditions, replicationv1.ConditionCompleted).LastTransitionTime
+	if decision.Recheck = failedAt.Add(failureGrace).Sub(goal.Now); decision.Recheck > 0 {
+		return decision
+	}
+	return v.block(dr.ReasonStorageFailed, "the storage reports a failure (%s): see VolumeReplication %s", status.Message, v.Replication.Name)
 }

@@ -2,6 +2,7 @@ package volume
 
 import (
 	"slices"
+	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
@@ -29,17 +30,23 @@ func (v *Volume) Obstacle(goal Goal) Decision {
 	}
 	if v.Leftover(goal) && !v.vouchedFor(goal) {
 		decision := v.standBy(goal)
-		// A resync discards what may be the last copy, so a promotion never starts one.
-		if v.Marks.Parked || goal.Shared || (decision.Move != "" && decision.Move != ResyncMirror) {
+		switch source := goal.Order.Live.Cluster; {
+		case v.Marks.Parked || goal.Shared || decision.Move != "" || decision.Reason == dr.ReasonDemoting:
 			return decision
+		case v.Marks.Resync != nil || v.discarding():
+			return v.block(dr.ReasonVolumeNotWhole, "it may be half-copied until %s has reported a sync from after its resync: wait for that, "+
+				"or withdraw the action", source)
+		default:
+			return v.block(dr.ReasonVolumeNotWhole, "it holds superseded writes until it has resynced from %s: withdraw the action to let it. "+
+				"If that is gone for good, start on this volume as it is: name a point in spec.recoveryPoint", source)
 		}
-		return v.block(dr.ReasonVolumeNotWhole, "it holds superseded writes until it has resynced from %s: withdraw the action to let it. "+
-			"If that is gone for good, start on this volume as it is: name a point in spec.recoveryPoint, and see that its "+
-			"VolumeReplication has no autoResync and is not resyncing", goal.Order.Live.Cluster)
 	}
 	switch {
 	case v.Wanted == nil:
 		return Decision{}
+	case v.unfinished(goal.Point):
+		return v.block(dr.ReasonVolumeNotWhole, "it was parked before its resync had finished, and does not hold recovery point %s: "+
+			"bring a newer point into reach, or withdraw the action", goal.Point.ID)
 	case v.Displaced || (!v.Guarded() && v.Claim != nil) || (v.Marks.Parked && v.Claim != nil):
 		return v.inTheWay()
 	case v.PV != nil && !v.isWantedDisk():
@@ -75,11 +82,11 @@ func (v *Volume) inTheWay() Decision {
 // vouchedFor reports whether a person has accepted a diverged mirror by naming a
 // point. One that may be under resync is partial, and nobody can accept that.
 func (v *Volume) vouchedFor(goal Goal) bool {
-	if goal.Action != dr.ActionFailover || goal.Order.Point == "" || v.Marks.Parked || goal.Shared {
+	if goal.Action != dr.ActionFailover || goal.Order.Point == "" || v.Marks.Parked || v.Marks.Resync != nil || goal.Shared {
 		return false
 	}
 	return v.Replication == nil ||
-		(!v.Replication.Spec.AutoResync && slices.Contains([]mirrorState{mirrorPromoted, mirrorDemoted}, stateOf(v.Replication)))
+		(!v.Replication.Spec.AutoResync && slices.Contains([]mirrorState{mirrorPromoted, mirrorDemoted, mirrorResyncFailed}, stateOf(v.Replication)))
 }
 
 func (v *Volume) isWantedDisk() bool {
@@ -97,7 +104,7 @@ func (v *Volume) restore(goal Goal) Decision {
 	marks := Marks{
 		Lineage: goal.Order.Lineage, Method: v.Wanted.Method, Claim: v.Wanted.Claim,
 		ReclaimPolicy: v.Wanted.PV.Spec.PersistentVolumeReclaimPolicy, RestoredFrom: goal.Order.Live.Epoch,
-		Reinstate: v.mayBePruned(goal),
+		PromotedAt: goal.Now.Truncate(time.Second), Reinstate: v.mayBePruned(goal),
 	}
 	switch {
 	case v.PV == nil:

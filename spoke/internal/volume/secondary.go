@@ -39,9 +39,9 @@ func (v *Volume) drain(goal Goal) Decision {
 		return decision
 	}
 	if v.mirrorIs(replicationv1.Secondary) {
-		return v.awaitMirror(mirrorCaughtUp, dr.ReasonDemoting, "the storage is shipping its last writes")
+		return v.awaitMirror(goal, mirrorCaughtUp, dr.ReasonDemoting, "the storage is shipping its last writes")
 	}
-	if decision := v.promoteMirror(goal); !decision.Settled() {
+	if decision := first(goal, v.promoteMirror, v.notePeerHandle); !decision.Settled() {
 		return decision
 	}
 	return do(DemoteMirror)
@@ -75,36 +75,18 @@ func (v *Volume) standBy(goal Goal) Decision {
 	}
 }
 
-func (v *Volume) resync(goal Goal) Decision {
-	// A relocation's source has nothing to discard, so the storage is never allowed to.
-	drained := v.mirrorIs(replicationv1.Secondary) && goal.Order.Live.Cause == dr.CauseRelocate
-	if !drained && (!v.mirrorIs(replicationv1.Secondary) || !v.Replication.Spec.AutoResync) {
-		return v.orderMirror(goal, ResyncMirror)
-	}
-	decision := v.awaitMirror(mirrorCaughtUp, dr.ReasonDemoting, "the storage is resyncing it")
-	if decision.Settled() {
-		return v.park(goal)
-	}
-	if decision.Blocked {
-		decision.Message += ". If the primary no longer has this volume, set " + parkedAnnotation + "=true on PersistentVolume " + v.PV.Name
-	}
-	return decision
-}
-
 // park notes until when a late prune could hit the volume, should it be promoted again.
 func (v *Volume) park(goal Goal) Decision {
 	marks := v.Marks
 	marks.Parked, marks.Reinstate, marks.ReinstateUntil = true, false, goal.Now.Add(reinstateWindow)
+	marks.Resync = nil
 	return mark(marks)
 }
 
-// cleanUp removes all but the PV, whose backing volume goes on receiving the mirror.
+// cleanUp removes all but the PV, whose backing volume goes on receiving the mirror. The storage is not
+// asked to end anything: Ceph refuses that for a secondary while its primary is away.
 func (v *Volume) cleanUp() Decision {
 	switch {
-	case v.Replication != nil && v.Replication.DeletionTimestamp != nil:
-		return v.wait(dr.ReasonCleaningUp, "its VolumeReplication is being deleted")
-	case v.Replication != nil && stateOf(v.Replication) == mirrorCaughtUp && v.Claim != nil:
-		return do(DeleteMirror)
 	case v.Replication != nil:
 		return do(AbandonMirror)
 	case v.terminating() && len(v.Users) > 0:

@@ -9,6 +9,7 @@ import (
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -41,6 +42,11 @@ type Volume struct {
 	Replication *replicationv1.VolumeReplication
 	// ReplicationClass is the class that can mirror the volume, if any.
 	ReplicationClass string
+	replicationID    string
+	// unpaired means that the volume is mirrored, and that its class has no counterpart on the peer.
+	unpaired bool
+	// storageClass is this cluster's class of the name that the PV gives, if there is one.
+	storageClass *storagev1.StorageClass
 
 	// StorageID names the storage behind its StorageClass, if that says.
 	StorageID string
@@ -93,6 +99,10 @@ type Goal struct {
 	CopyRemains bool
 	// Overflow is the namespace for a volume's second PVC, once a quota of the application's has refused something.
 	Overflow string
+	// Point is the newest recovery point that a standby has seen, or the one under restore.
+	// Searching means that the standby has yet to hear from the stores.
+	Point     *point.Record
+	Searching bool
 	// Slowdown says how many times longer than usual the cluster takes for a step.
 	Slowdown int
 	Now      time.Time
@@ -148,7 +158,10 @@ func (v *Volume) Recorded() point.Volume {
 			Zone: scheduling.ZoneOf(v.PV), Scheduling: v.Marks.Scheduling,
 		}
 	}
-	return point.Volume{Method: v.Marks.Method, Claim: v.Marks.Claim, PV: portablePV(v.PV, v.Marks.ReclaimPolicy), StorageID: v.StorageID}
+	return point.Volume{
+		Method: v.Marks.Method, Claim: v.Marks.Claim, PV: portablePV(v.PV, v.Marks.ReclaimPolicy),
+		StorageID: v.StorageID, ReplicationID: v.replicationID, PeerHandle: v.Marks.PeerHandle,
+	}
 }
 
 func (v *Volume) confirmed(goal Goal) bool {

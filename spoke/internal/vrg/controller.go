@@ -121,6 +121,11 @@ func final(group *dr.VolumeReplicationGroup) bool {
 }
 
 func (r *reconciler) report(ctx context.Context, group *dr.VolumeReplicationGroup, found findings) error {
+	classes, err := volume.Observer{Cache: r.client, Mirroring: r.mirroring.Present()}.MirrorClasses(ctx, group)
+	if err != nil {
+		return err
+	}
+	found.mirrorClasses = classes
 	before, status := group.Status, statusOf(group, found)
 	if !newsworthy(before, status, found.committing) {
 		return nil

@@ -33,6 +33,8 @@ type journal struct {
 	holdings map[string]*holding
 	rounds   rounds
 	hooks    *quiescer
+	// peerResync is when this process first heard that the standby's resyncs had begun.
+	peerResync time.Time
 	// namespaces are as the next point is to have them.
 	namespaces []metav1.ObjectMeta
 }
@@ -169,6 +171,7 @@ func (j *journal) draft(summary dr.Point, members []*volume.Volume, now time.Tim
 	_, sequence := last.Split()
 	summary.ID = dr.NewPointID(j.group.Spec.Order.Live.Epoch, max(sequence+1, now.UnixMilli()))
 	j.newest, j.drafted = newDraft(j.group, summary, members), now
+	j.newest.AfterResync = j.syncedAfterResync(members)
 }
 
 func newDraft(group *dr.VolumeReplicationGroup, summary dr.Point, members []*volume.Volume) *draft {

@@ -31,6 +31,40 @@ func (j *journal) draftSynced(members []*volume.Volume, now time.Time) time.Dura
 	return 0
 }
 
+// notePeerResync keeps the time at which the hub first said that the standby's resyncs had begun.
+func (j *journal) notePeerResync(now time.Time) {
+	if peer := j.group.Spec.Order.Peer; peer != nil && peer.Resyncing && j.peerResync.IsZero() {
+		j.peerResync = now
+	}
+}
+
+// syncedAfterResync reports whether the peer has received a snapshot of every mirror that was taken
+// after its resyncs began. Both times are of this site, so the peer's clock plays no part.
+func (j *journal) syncedAfterResync(members []*volume.Volume) bool {
+	return !j.peerResync.IsZero() && summarize(members).CaptureTime.After(j.peerResync)
+}
+
+// unpaired finds a mirror that the peer has no class to promote with.
+func unpaired(members []*volume.Volume) *lack {
+	for _, v := range members {
+		if why := v.Unpaired(); why != "" {
+			return &lack{reason: dr.ReasonNoPeerClass, message: why, blocked: true}
+		}
+	}
+	return nil
+}
+
+// unsynced finds a mirror that has not reached the peer since its promotion. Until then, the peer's
+// status on Ceph may be left from the last relocation, and would pass for the arrival of the last writes.
+func unsynced(members []*volume.Volume) *lack {
+	for _, v := range members {
+		if v.Mirrored() && v.Replication != nil && v.LastSync() == nil {
+			return unready(v)
+		}
+	}
+	return nil
+}
+
 // uploadTo commits a point that needs no mover, and says when to try again.
 func (j *journal) uploadTo(name string) time.Duration {
 	store, newest, shelf := j.holding(name), j.newest, shelfOf(j.group)

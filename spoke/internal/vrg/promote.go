@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
@@ -23,6 +24,8 @@ type search struct {
 	damage  error
 	// failing is a store whose data was out of reach, and which so loses a tie.
 	failing string
+	// sighted is a point that appeared after the first search.
+	sighted dr.PointID
 }
 
 // promote goes in three phases, each for all volumes: nothing is overwritten while one
@@ -36,11 +39,15 @@ func (p pass) promote(ctx context.Context) (findings, error) {
 	if unfit := unfitToFailOverTo(base.Record, p.goal, p.group.Spec.KubeObjectProtection != nil); unfit != nil {
 		return findings{lack: unfit}, nil
 	}
-	set, err := p.observeForPromotion(ctx, base.Volumes)
+	set, err := p.observeForPromotion(ctx, base.OnStandbyOf(p.goal.Order.Live.Cluster))
 	if err != nil {
 		return findings{}, err
 	}
+	p.goal.Point = base.Record
 	found, err := p.retire(ctx, set, (*volume.Volume).Obstacle)
+	if found.lack != nil && found.lack.reason == dr.ReasonVolumeNotWhole && p.goal.Order.Point == "" {
+		found.recheck = sooner(found.recheck, p.awaitNewerPoint(base))
+	}
 	if err != nil || !found.settled() {
 		return found, err
 	}
@@ -59,6 +66,18 @@ func (p pass) promote(ctx context.Context) (findings, error) {
 	found, err = p.advance(ctx, set, (*volume.Volume).Next)
 	found.point = base.ID
 	return found, err
+}
+
+// awaitNewerPoint searches again once the primary has committed a newer point, which may prove a resync finished.
+func (p pass) awaitNewerPoint(base point.Found) time.Duration {
+	f, s := &p.memory.follower, &p.memory.search
+	recheck := f.follow(p.group, false)
+	if f.seen.Record != nil && base.ID.Before(f.seen.ID) && s.sighted.Before(f.seen.ID) {
+		s.sighted = f.seen.ID
+		s.job.again()
+		return fastestLook
+	}
+	return recheck
 }
 
 // prepareObjects checks the point's objects, and leaves them for serving to restore: no workload starts before its epoch is live.
@@ -132,6 +151,9 @@ func (s *search) reconsider(base point.Found, failure error) bool {
 func (s *search) poll(group *dr.VolumeReplicationGroup) (point.Found, findings) {
 	order, shelf := group.Spec.Order, shelfOf(group)
 	query := point.Query{Stores: localFirst(group), Only: order.Point, Live: *order.Live, NewestKnown: order.NewestKnown, Skip: slices.Clone(s.damaged)}
+	if query.NewestKnown.Before(s.sighted) {
+		query.NewestKnown = s.sighted
+	}
 	if at := slices.Index(query.Stores, s.failing); at >= 0 {
 		query.Stores = append(slices.Delete(query.Stores, at, at+1), s.failing)
 	}

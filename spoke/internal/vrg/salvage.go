@@ -33,6 +33,7 @@ func (p pass) retire(ctx context.Context, set volume.Set, next decider) (finding
 	s.job.collect()
 	p.goal.Salvaged, p.goal.CopyRemains = s.job.state.done, present || (objects && p.marks.any(copyRetiring))
 	found, err := p.advance(ctx, set, next)
+	found.resyncing = set.Resyncing()
 	// All must have come to rest, since the point is of all.
 	unready := func(v *volume.Volume) bool { return v.Unsalvaged(p.goal) && !slices.Contains(found.work, v) }
 	switch {

@@ -32,10 +32,12 @@ func (p pass) serve(ctx context.Context) (findings, error) {
 	found.unstarted, found.recheck = starting.lack, sooner(sooner(found.recheck, starting.recheck), look)
 	found.lack = cmp.Or(starting.lack, found.lack)
 	journal.namespaces = p.marks.portable()
+	journal.notePeerResync(p.goal.Now)
 	journal.protect(set, p.goal, &found)
+	found.unreplicated = cmp.Or(unpaired(found.members), found.unreplicated)
 	journal.rounds.transfer.show(&found)
 	if p.goal.Order.Step == dr.StepHold {
-		found.lack = cmp.Or(starting.lack, found.lack)
+		found.lack = cmp.Or(starting.lack, found.lack, unpaired(found.members), unsynced(found.members))
 		p.vet(set, &found)
 	}
 	return found, nil

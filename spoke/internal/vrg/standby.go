@@ -26,6 +26,7 @@ const (
 type follower struct {
 	look   job[sighting]
 	lookAt time.Time
+	looked bool
 	seen   sighting
 	// damaged are the copies that could not be applied, until a newer point has been.
 	damaged         []point.Copy
@@ -51,6 +52,7 @@ func (p pass) standBy(ctx context.Context) (findings, error) {
 	if err != nil {
 		return findings{}, err
 	}
+	p.goal.Point, p.goal.Searching = f.seen.Record, !f.looked
 	found, err := p.retire(ctx, set, (*volume.Volume).Next)
 	found.recheck, found.catalog = sooner(found.recheck, recheck), f.listed(group)
 	found.superseded, _ = memory.lookout.watch(group, slowestLook)
@@ -142,7 +144,7 @@ func (f *follower) follow(group *dr.VolumeReplicationGroup, pinned bool) time.Du
 		return 0
 	}
 	f.look.again()
-	f.seen = state.value
+	f.seen, f.looked = state.value, true
 	pause := min(max(pace(group)/4, fastestLook), slowestLook)
 	if f.seen.Record == nil || f.seen.ID.Epoch() != live.Epoch {
 		// An epoch's first point comes as soon as it can, whatever the interval.

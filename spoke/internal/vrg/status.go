@@ -19,6 +19,7 @@ func statusOf(group *dr.VolumeReplicationGroup, found findings) dr.VolumeReplica
 		State:              stateOf(group, found),
 		Outcome:            outcomeOf(order, found),
 		Transfer:           found.transfer,
+		Mirroring:          &dr.Mirroring{Classes: found.mirrorClasses, Resyncing: found.resyncing},
 		Superseded:         cmp.Or(found.superseded, superseded(group)),
 		OwedHooks:          before.OwedHooks,
 		Conditions:         before.Conditions,

@@ -52,6 +52,10 @@ type findings struct {
 	warning string
 	catalog []dr.Point
 
+	// mirrorClasses are those of this cluster, and resyncing means that a standby's resyncs have all begun.
+	mirrorClasses []dr.MirrorClass
+	resyncing     bool
+
 	// unstarted says what keeps the application's objects from being in service.
 	unstarted  *lack
 	superseded *dr.Promotion

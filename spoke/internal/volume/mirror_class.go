@@ -1,0 +1,136 @@
+package volume
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+const (
+	// MirrorAnnotation marks a PV that leads to a mirror from before its protection. It may need promoting while its peer is dead.
+	MirrorAnnotation = "lifeboat.io/mirror"
+	// replicationIDLabel has one value on the VolumeReplicationClasses at both ends of a mirror.
+	replicationIDLabel                = "ramendr.openshift.io/replicationid"
+	defaultReplicationClassAnnotation = "replication.storage.openshift.io/is-default-class"
+)
+
+// mirrorOption is a VolumeReplicationClass, with a StorageClass whose volumes it can mirror.
+type mirrorOption struct {
+	dr.MirrorClass
+	name      string
+	isDefault bool
+}
+
+// MirrorClasses lists what this cluster can mirror under the group's policy, for the hub to pair with the peer's list.
+func (o Observer) MirrorClasses(ctx context.Context, group *dr.VolumeReplicationGroup) ([]dr.MirrorClass, error) {
+	w := world{group: group}
+	if err := o.readClasses(ctx, &w); err != nil {
+		return nil, fmt.Errorf("listing classes: %w", err)
+	}
+	var classes []dr.MirrorClass
+	for _, option := range w.mirrorOptions() {
+		if !slices.Contains(classes, option.MirrorClass) {
+			classes = append(classes, option.MirrorClass)
+		}
+	}
+	return classes, nil
+}
+
+// mirrorOptions puts default classes first, and is otherwise in order of name, so that a choice is stable.
+func (w *world) mirrorOptions() (options []mirrorOption) {
+	async := w.group.Spec.Async
+	for i := range w.classes {
+		class := &w.classes[i]
+		if async.Synchronous() || !matches(&async.ReplicationClassSelector, class.Labels) ||
+			dr.Interval(class.Spec.Parameters["schedulingInterval"]).Duration() != async.SchedulingInterval.Duration() {
+			continue
+		}
+		if class.Labels[storageIDLabel] == "" {
+			options = append(options, optionOf(class, nil))
+		}
+		for j := range w.storageClasses {
+			if storage := &w.storageClasses[j]; w.canMirror(class, storage) {
+				options = append(options, optionOf(class, storage))
+			}
+		}
+	}
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortFunc(options, func(a, b mirrorOption) int {
+		return cmp.Or(cmp.Compare(rank[a.isDefault], rank[b.isDefault]), cmp.Compare(a.name, b.name), cmp.Compare(a.StorageClass, b.StorageClass))
+	})
+	return options
+}
+
+func optionOf(class *replicationv1.VolumeReplicationClass, storage *storagev1.StorageClass) mirrorOption {
+	option := mirrorOption{
+		MirrorClass: dr.MirrorClass{Provisioner: class.Spec.Provisioner, ReplicationID: class.Labels[replicationIDLabel]},
+		name:        class.Name,
+		isDefault:   strings.EqualFold(strings.TrimSpace(class.Annotations[defaultReplicationClassAnnotation]), "true"),
+	}
+	if storage != nil {
+		option.StorageClass, option.StorageID = storage.Name, storage.Labels[storageIDLabel]
+	}
+	return option
+}
+
+// canMirror reports whether both classes lead to the same storage. A replication class that
+// names no storage fits one that is named only while the driver serves no other.
+func (w *world) canMirror(class *replicationv1.VolumeReplicationClass, storage *storagev1.StorageClass) bool {
+	id, replicationID := storage.Labels[storageIDLabel], storage.Labels[replicationIDLabel]
+	switch {
+	case class.Spec.Provisioner != storage.Provisioner, replicationID != "" && replicationID != class.Labels[replicationIDLabel]:
+		return false
+	case class.Labels[storageIDLabel] != "" || id == "":
+		return class.Labels[storageIDLabel] == id
+	default:
+		return !slices.ContainsFunc(w.storageClasses, func(other storagev1.StorageClass) bool {
+			otherID := other.Labels[storageIDLabel]
+			return other.Provisioner == storage.Provisioner && otherID != "" && otherID != id
+		})
+	}
+}
+
+// chooseMirrorClass begins a mirror only with a class that has a counterpart on the peer.
+// A mirror that exists keeps its class, and a point's volume gets the counterpart of the one it had.
+func (w *world) chooseMirrorClass(v *Volume, pv *corev1.PersistentVolume) {
+	storageClass, peer := "", w.group.Spec.Order.Peer
+	if v.storageClass != nil {
+		storageClass = v.storageClass.Name
+	}
+	options := slices.DeleteFunc(w.mirrorOptions(), func(option mirrorOption) bool {
+		return option.Provisioner != pv.Spec.CSI.Driver || option.StorageClass != storageClass ||
+			(v.Wanted != nil && v.Wanted.ReplicationID != "" && v.Wanted.ReplicationID != option.ReplicationID)
+	})
+	paired := func(option *mirrorOption) bool {
+		return peer != nil && slices.Contains(peer.Classes, option.MirrorClass)
+	}
+	chosen := find(options, paired)
+	if v.Mirrored() || v.Replication != nil || pv.Annotations[MirrorAnnotation] == "true" {
+		inUse := find(options, func(option *mirrorOption) bool {
+			return v.Replication != nil && v.Replication.Spec.VolumeReplicationClass == option.name
+		})
+		chosen = cmp.Or(inUse, chosen, find(options, func(*mirrorOption) bool { return true }))
+		v.unpaired = v.Mirrored() && peer != nil && (chosen == nil || !paired(chosen))
+	}
+	if chosen != nil {
+		v.ReplicationClass, v.replicationID = chosen.name, chosen.ReplicationID
+	}
+}
+
+// Unpaired says why the peer could not promote the volume's mirror. It is empty if the peer could, or has not been heard.
+func (v *Volume) Unpaired() string {
+	if !v.unpaired {
+		return ""
+	}
+	return fmt.Sprintf("PVC %s is mirrored, but its classes have no counterpart on the peer: each cluster needs the StorageClass %q, and a "+
+		"VolumeReplicationClass with the policy's interval, that StorageClass's %s, and the same %s as on the other",
+		v.Name, v.PV.Spec.StorageClassName, storageIDLabel, replicationIDLabel)
+}

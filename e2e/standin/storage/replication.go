@@ -168,27 +168,33 @@ func (r *replicator) release(ctx context.Context, vr *replicationv1.VolumeReplic
 }
 
 func (r *replicator) drive(ctx context.Context, vr *replicationv1.VolumeReplication, handle string, settings disk.Settings) error {
-	order := r.disk.Demote
+	return obey(r.disk, vr, handle, settings, func(status replicationv1.VolumeReplicationStatus) error {
+		if r.peer != "" {
+			meta.SetStatusCondition(&status.Conditions, metav1.Condition{Type: destinationCondition, Status: metav1.ConditionTrue, Reason: "DestinationInfoUpdated"})
+		}
+		return r.report(ctx, vr, status, handle)
+	})
+}
+
+// obey gives the disk the VolumeReplication's role, and reports what has come of it.
+func obey(d *disk.Disk, vr *replicationv1.VolumeReplication, handle string, settings disk.Settings, report func(replicationv1.VolumeReplicationStatus) error) error {
+	order := d.Demote
 	if vr.Spec.ReplicationState == replicationv1.Primary {
-		order = r.disk.Promote
+		order = d.Promote
 	}
 	if err := order(handle, settings); err != nil {
-		return r.fail(ctx, vr, err)
+		return errors.Join(err, report(failure(vr, err).status(vr, disk.Sync{})))
 	}
-	view, err := r.disk.View(handle)
+	view, err := d.View(handle)
 	if err != nil {
 		return err
 	}
 	now := stageOf(vr, view)
-	status := now.status(vr, view.Own.LastSync)
-	if r.peer != "" {
-		meta.SetStatusCondition(&status.Conditions, metav1.Condition{Type: destinationCondition, Status: metav1.ConditionTrue, Reason: "DestinationInfoUpdated"})
-	}
-	if err := r.report(ctx, vr, status, handle); err != nil || now != discarding {
+	if err := report(now.status(vr, view.Own.LastSync)); err != nil || now != discarding {
 		return err
 	}
 	// Only after the report, so that no resync goes unseen.
-	return r.disk.Resync(handle)
+	return d.Resync(handle)
 }
 
 func (r *replicator) fail(ctx context.Context, vr *replicationv1.VolumeReplication, cause error) error {

@@ -37,9 +37,13 @@ var (
 	}
 	demoted    = stage{replicationv1.SecondaryState, "volume is secondary and not yet safe", isDemoted, isDegraded, noResync}
 	discarding = stage{replicationv1.SecondaryState, "volume is being made anew", failedResync, isError, failedResync}
-	unsynced   = stage{replicationv1.SecondaryState, "volume follows no primary", failedResync, isError, failedResync}
-	caughtUp   = stage{replicationv1.SecondaryState, "both sides are secondary and alike", isDemoted, isHealthy, noResync}
-	following  = stage{
+	absent     = stage{
+		replicationv1.SecondaryState, "volume is not found",
+		verdict{metav1.ConditionFalse, replicationv1.FailedToDemote}, isError, noResync,
+	}
+	unsynced  = stage{replicationv1.SecondaryState, "volume follows no primary", failedResync, isError, failedResync}
+	caughtUp  = stage{replicationv1.SecondaryState, "both sides are secondary and alike", isDemoted, isHealthy, noResync}
+	following = stage{
 		replicationv1.SecondaryState, "volume is secondary and degraded",
 		isDemoted, isDegraded, verdict{metav1.ConditionTrue, replicationv1.ResyncTriggered},
 	}
@@ -56,6 +60,10 @@ func stageOf(vr *replicationv1.VolumeReplication, view disk.View) stage {
 		return caughtUp // csi-addons asks no more until the spec changes.
 	case mayDiscard && view.CanResync():
 		return discarding
+	case discarding.reported(vr):
+		return absent
+	case absent.reported(vr):
+		return unsynced
 	case view.CaughtUp():
 		return caughtUp
 	case view.Following() || (!view.Peer.Exists && following.reported(vr)):

@@ -1,0 +1,78 @@
+package storage
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/standin/disk"
+)
+
+const handle = "volume"
+
+// mirrorEnd is one site's disk, with the VolumeReplication that drives it.
+type mirrorEnd struct {
+	*WithT
+	disk *disk.Disk
+	vr   replicationv1.VolumeReplication
+}
+
+func openEnd(t *testing.T, own, peer disk.Site) *mirrorEnd {
+	g := NewWithT(t)
+	g.SetDefaultEventuallyTimeout(time.Minute)
+	d, err := disk.Open(own, peer)
+	g.Expect(err).NotTo(HaveOccurred())
+	done := make(chan error)
+	go func() { done <- d.Mirror(t.Context()) }()
+	t.Cleanup(func() { g.Expect(<-done).To(Succeed()) })
+	return &mirrorEnd{WithT: g, disk: d}
+}
+
+func (e *mirrorEnd) view() disk.View {
+	view, err := e.disk.View(handle)
+	e.Expect(err).NotTo(HaveOccurred())
+	return view
+}
+
+// goesThrough orders a role and checks each status on the way. No data moves before the last but one.
+func (e *mirrorEnd) goesThrough(role replicationv1.ReplicationState, autoResync bool, want []string) {
+	e.vr.Generation++
+	e.vr.Spec.ReplicationState, e.vr.Spec.AutoResync = role, autoResync
+	var seen []string
+	e.Eventually(func() []string {
+		settings := disk.Settings{Interval: time.Hour, Paused: len(seen) < len(want)-1}
+		e.Expect(obey(e.disk, &e.vr, handle, settings, func(status replicationv1.VolumeReplicationStatus) error {
+			e.vr.Status = status
+			return nil
+		})).To(Succeed())
+		row := string(e.vr.Status.State)
+		for _, condition := range e.vr.Status.Conditions {
+			row += fmt.Sprintf(" %s/%s", condition.Status, condition.Reason)
+		}
+		seen = slices.Compact(append(seen, row))
+		return seen
+	}).Should(Equal(want))
+}
+
+func TestTheStatusesAreThoseOfCeph(t *testing.T) {
+	var ceph struct{ Failover, Resync, Drain []string }
+	dirs := []disk.Site{disk.Site(t.TempDir()), disk.Site(t.TempDir())}
+	east, west := openEnd(t, dirs[0], dirs[1]), openEnd(t, dirs[1], dirs[0])
+	text, err := os.ReadFile("testdata/ceph.yaml")
+	east.Expect(err).NotTo(HaveOccurred())
+	east.Expect(yaml.UnmarshalStrict(text, &ceph)).To(Succeed())
+	east.Expect(east.disk.Create(handle, "")).To(Succeed())
+	east.goesThrough(replicationv1.Primary, false, ceph.Failover)
+	east.Eventually(east.view).ShouldNot(HaveField("Own.LastSync", BeZero()))
+
+	west.goesThrough(replicationv1.Primary, false, ceph.Failover)
+	east.goesThrough(replicationv1.Secondary, true, ceph.Resync)
+	west.Eventually(west.view).ShouldNot(HaveField("Own.LastSync", BeZero()))
+	west.goesThrough(replicationv1.Secondary, false, ceph.Drain)
+}

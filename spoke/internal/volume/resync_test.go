@@ -41,6 +41,7 @@ func afterWithdrawal(_ *Volume, g *Goal) { g.Order.Live.Cause = dr.CauseKeep }
 func droppedLater(v *Volume, _ *Goal)    { v.Marks.DroppedAt = dr.NewPointID(liveEpoch, 1) }
 func justFailed(v *Volume, _ *Goal)      { v.Replication.Status.Conditions[0].LastTransitionTime.Time = now }
 func synced(v *Volume, _ *Goal)          { v.Replication.Status.LastSyncTime = &metav1.Time{Time: now} }
+func mirrorDeleted(v *Volume, _ *Goal)   { v.Replication.DeletionTimestamp = &metav1.Time{Time: now} }
 func promotedSince(v *Volume, _ *Goal)   { v.Marks.PromotedAt = now.Add(time.Second) }
 
 func destination(status metav1.ConditionStatus) change {
@@ -102,7 +103,8 @@ func TestAMirrorIsWholeOnlyWhenItsPrimarySaysSo(t *testing.T) {
 		{"until a point says that it is not", dr.StepStandby, with{resyncing, autoResync, followed, livePoint, afterResync}, "park"},
 		{"which an earlier resync's point does not", dr.StepStandby, with{resyncing, autoResync, followed, basePoint, afterResync}, notWhole},
 		{"a relocation's source is whole", dr.StepStandby, with{resyncing, afterRelocation}, "park"},
-		{"a parked secondary never waits for the storage", dr.StepStandby, with{resyncing, parked}, string(AbandonMirror)},
+		{"a parked secondary loses its VolumeReplication", dr.StepStandby, with{resyncing, parked}, string(DeleteMirror)},
+		{"without waiting for the storage", dr.StepStandby, with{resyncing, parked, mirrorDeleted}, string(AbandonMirror)},
 
 		{"a volume that the primary lacks is not discarded", dr.StepStandby, with{basePoint, withoutIt}, string(DemoteMirror)},
 		{"but parked", dr.StepStandby, with{justDemoted, basePoint, withoutIt}, "drop"},

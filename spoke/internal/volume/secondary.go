@@ -83,10 +83,12 @@ func (v *Volume) park(goal Goal) Decision {
 	return mark(marks)
 }
 
-// cleanUp removes all but the PV, whose backing volume goes on receiving the mirror. The storage is not
-// asked to end anything: Ceph refuses that for a secondary while its primary is away.
+// cleanUp removes all but the PV, whose backing volume goes on receiving the mirror. It does not wait for
+// csi-addons to let a VolumeReplication go: Ceph refuses that for a secondary while its primary is away.
 func (v *Volume) cleanUp() Decision {
 	switch {
+	case v.mirrorIs(replicationv1.Secondary) && v.Replication.Status.State == replicationv1.SecondaryState && v.Replication.DeletionTimestamp == nil:
+		return do(DeleteMirror) // Once it is deleted, csi-addons can't put its finalizer back.
 	case v.Replication != nil:
 		return do(AbandonMirror)
 	case v.terminating() && len(v.Users) > 0:

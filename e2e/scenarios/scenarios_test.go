@@ -92,6 +92,9 @@ func calmRounds() []round {
 		}, moverOnly: []scenario{
 			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, noSecretTravelsInClear,
 		}},
+		{name: "kinds", moverOnly: []scenario{
+			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
+		}},
 		{name: "input", scenarios: []scenario{
 			aRuleIsScheduledByItsConstraints, aPlacementIsScheduledByItsConstraints, aRuleMustBeHandedOver, aPlacementMustBeHandedOver,
 			protectsAnApplicationWhereItRuns, aLostDecisionLosesNoData, onlyTheNewcomerIsRefused, aSelectorThatMatchesNothingStillDeploys,

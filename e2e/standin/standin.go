@@ -132,8 +132,12 @@ func VolumeDir(ctx context.Context, cluster *rest.Config, siteDir, namespace, pv
 	if err != nil {
 		return "", err
 	}
-	_, pv, err := storage.BoundVolume(ctx, c, client.ObjectKey{Namespace: namespace, Name: pvc})
+	key := client.ObjectKey{Namespace: namespace, Name: pvc}
+	_, pv, err := storage.BoundVolume(ctx, c, key)
 	if err != nil {
+		if dir := storage.HandMadeDir(ctx, c, key); dir != "" {
+			return dir, nil
+		}
 		return "", err
 	}
 	site, handle := disk.Site(siteDir), pv.Spec.CSI.VolumeHandle

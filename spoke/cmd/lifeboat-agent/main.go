@@ -79,6 +79,7 @@ func run(ctx context.Context, settings daemon.Settings, moverOptions mover.Optio
 		vrg.Setup(ctx, mgr, stores, movers, arrivals),
 		readiness.Setup(mgr),
 		volume.SetupReclaimPolicies(mgr),
+		mover.SetupSourceFinalizers(mgr),
 	); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package storage
 import (
 	"fmt"
 	"os"
-	"slices"
 	"testing"
 	"time"
 
@@ -40,39 +39,47 @@ func (e *mirrorEnd) view() disk.View {
 	return view
 }
 
-// goesThrough orders a role and checks each status on the way. No data moves before the last but one.
-func (e *mirrorEnd) goesThrough(role replicationv1.ReplicationState, autoResync bool, want []string) {
+func (e *mirrorEnd) order(role replicationv1.ReplicationState, autoResync bool) {
 	e.vr.Generation++
 	e.vr.Spec.ReplicationState, e.vr.Spec.AutoResync = role, autoResync
-	var seen []string
-	e.Eventually(func() []string {
-		settings := disk.Settings{Interval: time.Hour, Paused: len(seen) < len(want)-1}
-		e.Expect(obey(e.disk, &e.vr, handle, settings, func(status replicationv1.VolumeReplicationStatus) error {
+}
+
+// reports reconciles once for each status that is wanted.
+func (e *mirrorEnd) reports(statuses []string) {
+	e.Expect(statuses).NotTo(BeEmpty())
+	for _, want := range statuses {
+		e.Expect(obey(e.disk, &e.vr, handle, disk.Settings{Interval: time.Hour}, func(status replicationv1.VolumeReplicationStatus) error {
 			e.vr.Status = status
 			return nil
 		})).To(Succeed())
-		row := string(e.vr.Status.State)
+		got := string(e.vr.Status.State)
 		for _, condition := range e.vr.Status.Conditions {
-			row += fmt.Sprintf(" %s/%s", condition.Status, condition.Reason)
+			got += fmt.Sprintf(" %s/%s", condition.Status, condition.Reason)
 		}
-		seen = slices.Compact(append(seen, row))
-		return seen
-	}).Should(Equal(want))
+		e.Expect(got).To(Equal(want))
+	}
 }
 
 func TestTheStatusesAreThoseOfCeph(t *testing.T) {
-	var ceph struct{ Failover, Resync, Drain []string }
+	var ceph struct{ Promotion, Resync, Drain []string }
 	dirs := []disk.Site{disk.Site(t.TempDir()), disk.Site(t.TempDir())}
 	east, west := openEnd(t, dirs[0], dirs[1]), openEnd(t, dirs[1], dirs[0])
 	text, err := os.ReadFile("testdata/ceph.yaml")
 	east.Expect(err).NotTo(HaveOccurred())
 	east.Expect(yaml.UnmarshalStrict(text, &ceph)).To(Succeed())
 	east.Expect(east.disk.Create(handle, "")).To(Succeed())
-	east.goesThrough(replicationv1.Primary, false, ceph.Failover)
+	east.order(replicationv1.Primary, false)
+	east.reports(ceph.Promotion)
 	east.Eventually(east.view).ShouldNot(HaveField("Own.LastSync", BeZero()))
 
-	west.goesThrough(replicationv1.Primary, false, ceph.Failover)
-	east.goesThrough(replicationv1.Secondary, true, ceph.Resync)
+	west.order(replicationv1.Primary, false)
+	west.reports(ceph.Promotion)
+	east.order(replicationv1.Secondary, true)
+	east.reports(ceph.Resync)
 	west.Eventually(west.view).ShouldNot(HaveField("Own.LastSync", BeZero()))
-	west.goesThrough(replicationv1.Secondary, false, ceph.Drain)
+
+	west.order(replicationv1.Secondary, false)
+	west.reports(ceph.Drain[:1])
+	west.Eventually(west.view).Should(Satisfy(disk.View.CaughtUp))
+	west.reports(ceph.Drain[1:])
 }

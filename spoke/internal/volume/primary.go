@@ -17,7 +17,7 @@ import (
 const reinstateWindow = 10 * time.Minute
 
 // failureGrace is how long a failed call to the storage counts as waiting. csi-addons tries
-// again, and a promotion on Ceph fails until the driver has taken in the restored PV.
+// again, and on Ceph a promotion can come before the driver has taken in the restored PV.
 const failureGrace = time.Minute
 
 func (v *Volume) unrivalled(Goal) Decision {

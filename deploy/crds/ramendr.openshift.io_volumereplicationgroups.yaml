@@ -526,6 +526,10 @@ spec:
                     - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                         as the status lists them
                       rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  primarySilent:
+                    description: PrimarySilent tells a standby that the live primary
+                      does not answer, so that it keeps what may be the last copy.
+                    type: boolean
                   step:
                     description: Step is what an agent is ordered to do.
                     enum:

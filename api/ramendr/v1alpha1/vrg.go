@@ -67,6 +67,9 @@ type Order struct {
 	// ConfirmedDepartures are the PersistentVolumes that may leave protection.
 	// +optional
 	ConfirmedDepartures []types.UID `json:"confirmedDepartures,omitempty"`
+	// PrimarySilent tells a standby that the live primary does not answer, so that it keeps what may be the last copy.
+	// +optional
+	PrimarySilent bool `json:"primarySilent,omitempty"`
 	// Peer is absent until every standby has reported its classes.
 	// +optional
 	Peer *PeerMirroring `json:"peer,omitempty"`

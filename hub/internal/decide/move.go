@@ -125,6 +125,10 @@ func (s *situation) check() *Wait {
 	if wait := s.awaitWarmth(pending.Cluster); wait != nil {
 		return wait
 	}
+	// The target's report may be from before it fell silent.
+	if target := s.Clusters[pending.Cluster]; !target.Ready || target.Lost || target.LinkFault != "" {
+		return s.silence(pending.Cluster)
+	}
 	pending.Stage, pending.Undeployed = dr.StageDraining, true
 	return nil
 }

@@ -107,7 +107,21 @@ func (s *situation) order(cluster string) dr.Order {
 			order.Step = dr.StepHold
 		}
 	}
+	if order.Step == dr.StepStandby && s.hasYetToFollow(cluster) {
+		order.PrimarySilent = !s.Clusters[live.Cluster].Ready || s.Clusters[live.Cluster].Lost
+	}
 	return order
+}
+
+// hasYetToFollow holds for a cluster that may have volumes left from when it was primary. The orders of
+// all others stay as they are in an outage, when the hub has more urgent ones to write.
+func (s *situation) hasYetToFollow(cluster string) bool {
+	live, report := s.ledger.Live, s.Clusters[cluster].Report
+	if live == nil || live.BasePoint == "" {
+		return false
+	}
+	return report == nil || report.Status.Outcome.Step != dr.StepStandby || report.Status.Outcome.Result != dr.Done ||
+		report.Status.Outcome.Epoch.Number < live.Epoch.Number
 }
 
 func promotionStep(pending *dr.PendingPromotion) dr.Step {

@@ -22,6 +22,9 @@ const (
 	warmGrace = 2 * time.Second
 )
 
+// ErrNone means that every store has answered, and none has an eligible point.
+var ErrNone = errors.New("no record with volumes")
+
 // Query says which points are eligible.
 type Query struct {
 	// Stores are asked together. Of equal answers the earlier store wins.
@@ -102,7 +105,12 @@ func summary(lacks []error) error {
 	for i, lack := range lacks {
 		texts[i] = lack.Error()
 	}
-	return errors.New(strings.Join(texts, "; "))
+	if slices.ContainsFunc(lacks, func(lack error) bool {
+		return !errors.Is(lack, ErrNone) && !errors.Is(lack, store.ErrNotFound) && !errors.Is(lack, ErrDamaged)
+	}) {
+		return errors.New(strings.Join(texts, "; "))
+	}
+	return fmt.Errorf("%w: %s", ErrNone, strings.Join(texts, "; "))
 }
 
 // grace is longer for the first store, if a standby's volumes were filled from it.
@@ -153,5 +161,5 @@ func (s Shelf) newestIn(ctx context.Context, stores *store.Registry, name string
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
-	return nil, cmp.Or(firstErr, fmt.Errorf("store %q has no record with volumes under %s", name, s.epochDir(query.Live.Epoch)))
+	return nil, cmp.Or(firstErr, fmt.Errorf("store %q has %w under %s", name, ErrNone, s.epochDir(query.Live.Epoch)))
 }

@@ -74,7 +74,7 @@ func (r *Record) OnStandbyOf(primary string) []Volume {
 	for i, volume := range volumes {
 		if volume.PeerHandle != "" && volume.PV != nil && volume.PV.Spec.CSI != nil && r.Live != nil && r.Live.Cluster == primary {
 			volumes[i].PV = volume.PV.DeepCopy()
-			volumes[i].PV.Spec.CSI.VolumeHandle = volume.PeerHandle
+			volumes[i].PV.Spec.CSI.VolumeHandle, volumes[i].PeerHandle = volume.PeerHandle, volume.PV.Spec.CSI.VolumeHandle
 		}
 	}
 	return volumes

@@ -91,6 +91,8 @@ func readMarks(pv *corev1.PersistentVolume) (Marks, error) {
 		return Marks{}, fmt.Errorf("the annotation %s of PersistentVolume %s is damaged: remove its label %s to protect it afresh",
 			marksAnnotation, pv.Name, LineageLabel)
 	}
+	// A person's annotation does not make a half-copied mirror whole.
+	marks.Parked = marks.Parked && marks.Resync == nil
 	return marks, nil
 }
 

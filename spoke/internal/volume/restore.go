@@ -45,7 +45,7 @@ func (v *Volume) Obstacle(goal Goal) Decision {
 	case v.Wanted == nil:
 		return Decision{}
 	case v.unfinished(goal.Point):
-		return v.block(dr.ReasonVolumeNotWhole, "it was parked before its resync had finished, and does not hold recovery point %s: "+
+		return v.block(dr.ReasonVolumeNotWhole, "it stopped following its primary, and does not hold recovery point %s: "+
 			"bring a newer point into reach, or withdraw the action", goal.Point.ID)
 	case v.Displaced || (!v.Guarded() && v.Claim != nil) || (v.Marks.Parked && v.Claim != nil):
 		return v.inTheWay()
@@ -91,7 +91,11 @@ func (v *Volume) vouchedFor(goal Goal) bool {
 
 func (v *Volume) isWantedDisk() bool {
 	have, want := v.PV.Spec.CSI, v.Wanted.PV.Spec.CSI
-	return have != nil && want != nil && have.Driver == want.Driver && have.VolumeHandle == want.VolumeHandle
+	if have == nil || want == nil || have.Driver != want.Driver {
+		return false
+	}
+	// A PV that was restored here before the driver named each side's copy has the peer's handle, which the driver maps.
+	return have.VolumeHandle == want.VolumeHandle || v.Guarded() && have.VolumeHandle == v.Wanted.PeerHandle
 }
 
 func (v *Volume) restore(goal Goal) Decision {

@@ -34,9 +34,11 @@ func (v *Volume) resync(goal Goal) Decision {
 		return v.parkDropped(goal)
 	case discarding && (v.Marks.Resync != nil || stateOf(v.Replication) == mirrorCaughtUp):
 		return v.awaitResync(goal)
-	case goal.Order.Step == dr.StepPromote || goal.Searching:
-		// A resync discards what may be the last copy, so a promotion never starts one.
+	// A resync discards what may be the last copy, so it starts only for a primary that lives and has the volume.
+	case goal.Order.Step == dr.StepPromote || goal.Order.PrimarySilent:
 		return v.wait(dr.ReasonVolumeNotWhole, "it holds superseded writes until it has resynced from %s", goal.Order.Live.Cluster)
+	case goal.Searching:
+		return v.wait(dr.ReasonVolumeNotWhole, "it holds superseded writes, and is resynced once the stores have shown that %s has it", goal.Order.Live.Cluster)
 	case v.Marks.Resync == nil:
 		// A volume that has been primary ever since the failover has refused all that the new primary sent.
 		diverged := v.mirrorIs(replicationv1.Primary) && goal.Order.Live.Cause == dr.CauseFailover && !v.Marks.Reinstate
@@ -72,10 +74,10 @@ func (v *Volume) awaitResync(goal Goal) Decision {
 }
 
 // dropped reports whether the live primary lacks the volume, so that there is nothing to resync it from.
-// A withdrawal's base point does not tell, since that primary may have had newer volumes all along.
+// A withdrawal's base point does not tell of a volume that came from that primary, which may have had newer ones all along.
 func (v *Volume) dropped(goal Goal) bool {
 	record, live := goal.Point, goal.Order.Live
-	return record != nil && (record.ID.Epoch() == live.Epoch || (record.ID == live.BasePoint && live.Cause != dr.CauseKeep)) &&
+	return record != nil && (record.ID.Epoch() == live.Epoch || (record.ID == live.BasePoint && (live.Cause != dr.CauseKeep || v.Marks.RestoredFrom == dr.Epoch{}))) &&
 		!slices.ContainsFunc(record.Volumes, func(recorded point.Volume) bool { return recorded.PV != nil && recorded.PV.Name == v.PV.Name })
 }
 
@@ -93,11 +95,8 @@ func (v *Volume) parkDropped(goal Goal) Decision {
 	}
 }
 
-// unfinished reports whether a parked volume may be partial, or hold other data than the point's.
+// unfinished reports whether a parked volume may hold other data than the point's.
 func (v *Volume) unfinished(record *point.Record) bool {
-	if resync := v.Marks.Resync; resync != nil {
-		return !resync.provedBy(record) // A person has parked it.
-	}
 	return v.Marks.DroppedAt != "" && record.ID.Before(v.Marks.DroppedAt)
 }
 

@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -43,6 +44,21 @@ func justFailed(v *Volume, _ *Goal)      { v.Replication.Status.Conditions[0].La
 func synced(v *Volume, _ *Goal)          { v.Replication.Status.LastSyncTime = &metav1.Time{Time: now} }
 func mirrorDeleted(v *Volume, _ *Goal)   { v.Replication.DeletionTimestamp = &metav1.Time{Time: now} }
 func promotedSince(v *Volume, _ *Goal)   { v.Marks.PromotedAt = now.Add(time.Second) }
+
+func primarySilent(_ *Volume, g *Goal) { g.Order.PrimarySilent = true }
+
+func parkedByHand(v *Volume, _ *Goal) {
+	err := writeMarks(v.PV, v.Marks)
+	v.PV.Annotations[parkedAnnotation] = "true"
+	marks, readErr := readMarks(v.PV)
+	if v.Marks = marks; err != nil || readErr != nil {
+		panic(errors.Join(err, readErr))
+	}
+}
+
+func renamed(peerHandle string) change {
+	return func(v *Volume, _ *Goal) { v.Wanted.PV.Spec.CSI.VolumeHandle, v.Wanted.PeerHandle = "own", peerHandle }
+}
 
 func destination(status metav1.ConditionStatus) change {
 	return func(v *Volume, _ *Goal) {
@@ -109,13 +125,18 @@ func TestAMirrorIsWholeOnlyWhenItsPrimarySaysSo(t *testing.T) {
 		{"a volume that the primary lacks is not discarded", dr.StepStandby, with{basePoint, withoutIt}, string(DemoteMirror)},
 		{"but parked", dr.StepStandby, with{justDemoted, basePoint, withoutIt}, "drop"},
 		{"also in the middle of a resync", dr.StepStandby, with{resyncFailed, autoResync, resyncNoted, livePoint, withoutIt}, "drop"},
-		{"a withdrawal's base point does not list all", dr.StepStandby, with{basePoint, withoutIt, afterWithdrawal, resyncNoted}, string(ResyncMirror)},
+		{"a withdrawal's base point does not list all", dr.StepStandby, with{basePoint, withoutIt, afterWithdrawal, restored, resyncNoted}, string(ResyncMirror)},
+		{"but all that were made here", dr.StepStandby, with{basePoint, withoutIt, afterWithdrawal}, string(DemoteMirror)},
+		{"nothing is discarded for a primary that is silent", dr.StepStandby, with{basePoint, primarySilent}, notWhole},
 
 		{"a failover back is refused during the resync", dr.StepPromote, with{resyncing, autoResync, resyncNoted, basePoint}, refused},
 		{"and goes on from a point that proves it", dr.StepPromote, with{resyncing, autoResync, resyncNoted, livePoint}, "park"},
 		{"taking autoResync off does not help", dr.StepPromote, with{resyncFailed, resyncNoted, basePoint, named}, refused},
 		{"nor does deleting the VolumeReplication", dr.StepPromote, with{noMirror, resyncNoted, basePoint, named}, refused},
-		{"nor parking it by hand", dr.StepPromote, with{claimGone, parked, resyncNoted, basePoint, named}, refused},
+		{"nor parking it by hand", dr.StepPromote, with{resyncing, autoResync, resyncNoted, parkedByHand, basePoint, named}, refused},
+		{"which does not end a standby's wait either", dr.StepStandby, with{resyncing, autoResync, followed, parkedByHand, livePoint}, notWhole},
+		{"a PV with the peer's handle is the same disk", dr.StepPromote, with{claimGone, parked, basePoint, renamed("disk")}, "note a promotion"},
+		{"but none with a third", dr.StepPromote, with{claimGone, parked, basePoint, renamed("third")}, "blocked by PVCConflict"},
 		{"a dropped volume serves no older point", dr.StepPromote, with{claimGone, parked, droppedLater, basePoint}, refused},
 		{"a split brain that nobody discarded may be accepted", dr.StepPromote, with{resyncFailed, basePoint, named}, "note a promotion"},
 		{"no other step promotes a partial copy", dr.StepKeep, with{resyncing, autoResync, resyncNoted}, refused},
@@ -127,7 +148,7 @@ func TestAMirrorIsWholeOnlyWhenItsPrimarySaysSo(t *testing.T) {
 		{"a failed promotion is tried again", dr.StepPromote, with{restored, failed, justFailed}, "Promoting"},
 		{"before it needs a person", dr.StepPromote, with{restored, failed, justFailed, hoursLater}, "blocked by StorageFailed"},
 
-		{"the peer's handle is resyncNoted", dr.StepServe, with{destination("True")}, string(NotePeerHandle)},
+		{"the peer's handle is noted", dr.StepServe, with{destination("True")}, string(NotePeerHandle)},
 		{"and awaited before a demotion", dr.StepDrain, with{destination("False")}, "WaitingForSync"},
 		{"but not by a promotion", dr.StepPromote, with{restored, destination("False")}, ""},
 	} {

@@ -35,6 +35,8 @@ type journal struct {
 	hooks    *quiescer
 	// peerResync is when this process first heard that the standby's resyncs had begun.
 	peerResync time.Time
+	// firstSync is the mirrors' oldest sync when this order first saw one.
+	firstSync time.Time
 	// namespaces are as the next point is to have them.
 	namespaces []metav1.ObjectMeta
 }

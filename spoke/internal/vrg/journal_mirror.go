@@ -65,6 +65,20 @@ func unsynced(members []*volume.Volume) *lack {
 	return nil
 }
 
+// stalled holds a relocation whose mirrors are overdue, since its last writes would never arrive.
+// Any further sync ends the wait, so a wrong clock only delays it.
+func (j *journal) stalled(members []*volume.Volume, now time.Time) *lack {
+	oldest := summarize(members).CaptureTime.Time
+	if j.firstSync.IsZero() {
+		j.firstSync = oldest
+	}
+	if oldest.IsZero() || oldest.After(j.firstSync) || now.Sub(oldest) <= 2*j.group.Spec.Async.SchedulingInterval.Duration()+syncSlack {
+		return nil
+	}
+	return &lack{reason: dr.ReasonSyncOverdue, message: "the application runs on until its mirrors sync again, which they have not since " +
+		oldest.UTC().Format(time.RFC3339) + ": check the storage's mirroring, or withdraw the action"}
+}
+
 // uploadTo commits a point that needs no mover, and says when to try again.
 func (j *journal) uploadTo(name string) time.Duration {
 	store, newest, shelf := j.holding(name), j.newest, shelfOf(j.group)

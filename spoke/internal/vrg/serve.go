@@ -37,7 +37,7 @@ func (p pass) serve(ctx context.Context) (findings, error) {
 	found.unreplicated = cmp.Or(unpaired(found.members), found.unreplicated)
 	journal.rounds.transfer.show(&found)
 	if p.goal.Order.Step == dr.StepHold {
-		found.lack = cmp.Or(starting.lack, found.lack, unpaired(found.members), unsynced(found.members))
+		found.lack = cmp.Or(starting.lack, found.lack, unpaired(found.members), unsynced(found.members), journal.stalled(found.members, p.goal.Now))
 		p.vet(set, &found)
 	}
 	return found, nil

@@ -26,7 +26,6 @@ const (
 type follower struct {
 	look   job[sighting]
 	lookAt time.Time
-	looked bool
 	seen   sighting
 	// damaged are the copies that could not be applied, until a newer point has been.
 	damaged         []point.Copy
@@ -41,6 +40,8 @@ type sighting struct {
 	// verified is the manifest of the last objects that were read whole, and flaw why the point's, or a newer point, can't be.
 	verified string
 	flaw     error
+	// none means that every store has answered, and none has a point.
+	none bool
 }
 
 // standBy is done once nothing of an earlier epoch is left. Its waiting volumes are a matter of their own.
@@ -52,7 +53,7 @@ func (p pass) standBy(ctx context.Context) (findings, error) {
 	if err != nil {
 		return findings{}, err
 	}
-	p.goal.Point, p.goal.Searching = f.seen.Record, !f.looked
+	p.goal.Point, p.goal.Searching = f.seen.Record, f.seen.Record == nil && !f.seen.none
 	found, err := p.retire(ctx, set, (*volume.Volume).Next)
 	found.recheck, found.catalog = sooner(found.recheck, recheck), f.listed(group)
 	found.superseded, _ = memory.lookout.watch(group, slowestLook)
@@ -144,7 +145,7 @@ func (f *follower) follow(group *dr.VolumeReplicationGroup, pinned bool) time.Du
 		return 0
 	}
 	f.look.again()
-	f.seen, f.looked = state.value, true
+	f.seen = state.value
 	pause := min(max(pace(group)/4, fastestLook), slowestLook)
 	if f.seen.Record == nil || f.seen.ID.Epoch() != live.Epoch {
 		// An epoch's first point comes as soon as it can, whatever the interval.
@@ -166,7 +167,7 @@ func (s sighting) next(ctx context.Context, scope *scope, shelf point.Shelf, que
 	if errors.Is(err, version.ErrNewer) {
 		s.flaw = err
 	}
-	if err != nil {
+	if s.none = errors.Is(err, point.ErrNone); err != nil {
 		return s
 	}
 	if from, err := stores.Get(found.Store); err == nil && found.HasPast() && (s.Record == nil || s.ID != found.ID || s.catalog == nil) {

@@ -20,7 +20,7 @@ import (
 const bulk = "bulk"
 
 // shipBulk has east ship a file that is too large to be overlooked, and that west does not apply yet.
-func (s *scene) shipBulk(ofEast store) (content []byte, lift func()) {
+func (s *scene) shipBulk(ofEast, ofWest store) (content []byte, lift func()) {
 	s.t.Helper()
 	lift = s.stallResync(s, west)
 	s.awaitMover(west, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" })
@@ -28,8 +28,9 @@ func (s *scene) shipBulk(ofEast store) (content []byte, lift func()) {
 	_, _ = rand.Read(content)
 	s.must(os.WriteFile(s.fileOn(east, bulk), content, 0o600))
 	s.await(app.SyncedAfter(time.Now()), app.Has(dr.ConditionProtected))
+	synced := slices.Max(ofWest.records(s))
 	// A sync counts once the peer's store has it, which may be before the site's own does.
-	s.Eventually(func() []string { return ofEast.bulkPacks(s) }).ShouldNot(BeEmpty())
+	s.Eventually(func() []string { return ofEast.records(s) }).Should(ContainElement(Satisfy(func(key string) bool { return key >= synced })))
 	return content, lift
 }
 
@@ -68,7 +69,7 @@ func (st store) damageBulk(s *scene) {
 func damagedDataIsNamedAndRepaired(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	s.start()
-	content, lift := s.shipBulk(ofEast)
+	content, lift := s.shipBulk(ofEast, ofWest)
 	ofEast.damageBulk(s)
 	ofWest.damageBulk(s)
 	lift()
@@ -81,7 +82,7 @@ func damagedDataIsNamedAndRepaired(s *scene) {
 func theOtherStoreServesDamagedData(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
-	content, lift := s.shipBulk(ofEast)
+	content, lift := s.shipBulk(ofEast, ofWest)
 	s.during(func() {
 		ofWest.damageBulk(s)
 		s.must(s.Failover(s.ctx, west))
@@ -95,7 +96,7 @@ func theOtherStoreServesDamagedData(s *scene) {
 func damagedDataIsNeverHandedOver(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
-	_, lift := s.shipBulk(ofEast)
+	_, lift := s.shipBulk(ofEast, ofWest)
 	s.during(func() {
 		ofEast.damageBulk(s)
 		ofWest.damageBulk(s)

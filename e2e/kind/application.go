@@ -112,9 +112,10 @@ func (s *story) awaitSync(ctx context.Context, phase dr.Phase) error {
 	return s.awaitDRPC(ctx, app.Settled(phase), app.SyncedAfter(time.Now()))
 }
 
-// complete creates the Backup or the Restore, and requires that it ends well.
-func (l *lab) complete(ctx context.Context, kind, name, object string) error {
-	if err := l.apply(ctx, hub, object); err != nil {
+// complete creates the Backup or the Restore of an application or a cluster, and requires that it ends well.
+func (l *lab) complete(ctx context.Context, kind, template, subject string) error {
+	name := subject + "-" + l.runID
+	if err := l.apply(ctx, hub, manifest(template, map[string]string{"Name": name, "Subject": subject})); err != nil {
 		return err
 	}
 	var run struct{ Status lifeboatv1.Run }

@@ -35,6 +35,8 @@ type lab struct {
 	ocm, csi       bool
 	ocmCharts      string
 	archive, chart string
+	// runID keeps a test's backups apart from earlier ones, which the hub imports from the stores.
+	runID string
 }
 
 func (l *lab) path(elem ...string) string {

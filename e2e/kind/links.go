@@ -46,7 +46,7 @@ func (l *lab) linkDirectly(ctx context.Context) error {
 	if err := l.await(ctx, hub, "condition=ManagedClusterConditionAvailable=Unknown", managed); err != nil {
 		return err
 	}
-	if err := l.complete(ctx, "backup", direct, manifest("direct-backup", direct)); err != nil {
+	if err := l.complete(ctx, "backup", "direct-backup", direct); err != nil {
 		return err
 	}
 	if err := l.checkAtRest(ctx, managed); err != nil {
@@ -76,8 +76,4 @@ func (l *lab) checkAtRest(ctx context.Context, object string) error {
 		err = fmt.Errorf("%s was\n%s\nand is\n%s", object, before, after)
 	}
 	return err
-}
-
-func (l *lab) clearDirect(ctx context.Context) error {
-	return l.remove(ctx, hub, "backup.lifeboat.io", direct, "--namespace", system)
 }

@@ -30,7 +30,7 @@ func main() {
 }
 
 func dispatch(ctx context.Context) (err error) {
-	l := &lab{}
+	l := &lab{runID: time.Now().UTC().Format("20060102-150405")}
 	flag.BoolVar(&l.ocm, "ocm", false, "register the spokes with Open Cluster Management, instead of joining them directly")
 	flag.StringVar(&l.ocmCharts, "ocm-charts", "", "the Helm repository or the directory that has OCM's charts")
 	flag.BoolVar(&l.csi, "csi", false, "use the CSI host-path driver and its snapshots, instead of kind's own volumes")

@@ -34,7 +34,7 @@ func (l *lab) test(ctx context.Context) error {
 		all = append(all, &story{lab: l, application: a})
 	}
 	steps := []step{
-		{"remove what an earlier run left", inTurn(all.do((*story).clear), l.clearDirect)},
+		{"remove what an earlier run left", all.do((*story).clear)},
 		{"deploy on east", func(ctx context.Context) error { return l.deploy(ctx, all) }},
 		{"protect", all.do((*story).protect)},
 	}
@@ -83,7 +83,7 @@ func (all stories) do(step func(*story, context.Context) error) func(context.Con
 }
 
 func (s *story) clear(ctx context.Context) error {
-	if err := s.remove(ctx, hub, "--namespace", system, "restore.lifeboat.io,backup.lifeboat.io,drpc,placement", s.Name); err != nil {
+	if err := s.remove(ctx, hub, "--namespace", system, "drpc,placement", s.Name); err != nil {
 		return err
 	}
 	return each(spokes, func(c cluster) error { return s.remove(ctx, c, "namespace", s.Name, s.restored()) })
@@ -193,7 +193,7 @@ func (s *story) relocate(ctx context.Context) error {
 }
 
 func (s *story) backUp(ctx context.Context) error {
-	if err := s.complete(ctx, "backup", s.Name, manifest("backup", s.application)); err != nil {
+	if err := s.complete(ctx, "backup", "backup", s.Name); err != nil {
 		return err
 	}
 	// Only the post hook lets it write again.
@@ -202,7 +202,7 @@ func (s *story) backUp(ctx context.Context) error {
 }
 
 func (s *story) restore(ctx context.Context) error {
-	if err := s.complete(ctx, "restore", s.Name, manifest("restore", s.application)); err != nil {
+	if err := s.complete(ctx, "restore", "restore", s.Name); err != nil {
 		return err
 	}
 	copied := instance{s.lab, west, s.restored()}

@@ -2,9 +2,9 @@ apiVersion: lifeboat.io/v1alpha1
 kind: Backup
 metadata: {name: {{ .Name }}, namespace: lifeboat-system}
 spec:
-  drpcRef: {name: {{ .Name }}}
+  drpcRef: {name: {{ .Subject }}}
   bucket: west
-  includedNamespaces: [{{ .Name }}]
+  includedNamespaces: [{{ .Subject }}]
   hooks:
     - name: freeze
       podSelector:

@@ -1,7 +1,7 @@
 apiVersion: lifeboat.io/v1alpha1
 kind: Backup
-metadata: {name: {{ . }}, namespace: lifeboat-system}
+metadata: {name: {{ .Name }}, namespace: lifeboat-system}
 spec:
-  cluster: {{ . }}
+  cluster: {{ .Subject }}
   bucket: west
   includedNamespaces: [default]

@@ -5,4 +5,4 @@ spec:
   backupName: {{ .Name }}
   cluster: west
   namespaceMapping:
-    {{ .Name }}: {{ .Name }}-copy
+    {{ .Subject }}: {{ .Subject }}-copy

@@ -55,7 +55,10 @@ func (s *story) addBucket(ctx context.Context) error {
 		DRClusterSet: []dr.PolicyCluster{{Name: lab.East, S3ProfileName: formats.Bucket}, {Name: lab.West, S3ProfileName: formats.Bucket}},
 		Replication:  dr.Replication{SchedulingInterval: "5m"},
 	}}
-	return s.wiki.Create(ctx, key, bucket, policy)
+	// Only its sealed credentials are saved, which have a version of their own.
+	prefixed := bucket.DeepCopy()
+	prefixed.Name, prefixed.Spec.Bucket, prefixed.Spec.Prefix = "prefixed", lab.Bucket, "team/a"
+	return s.wiki.Create(ctx, key, bucket, prefixed, policy)
 }
 
 func (s *story) protect(ctx context.Context) error {

@@ -22,6 +22,9 @@ spec:
     metadata: {labels: {app: wiki}}
     spec:
       automountServiceAccountToken: false
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations: [{key: pool, operator: Exists}]
+      imagePullSecrets: [{name: registry}]
       containers:
         - name: main
           image: busybox:1.37

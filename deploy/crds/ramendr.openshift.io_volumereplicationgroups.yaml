@@ -530,6 +530,11 @@ spec:
                     description: PrimarySilent tells a standby that the live primary
                       does not answer, so that it keeps what may be the last copy.
                     type: boolean
+                  primarySynced:
+                    description: |-
+                      PrimarySynced tells a standby that every mirror has synced since the live promotion, while the
+                      primary can't say so with a recovery point because it has yet to restore its objects.
+                    type: boolean
                   step:
                     description: Step is what an agent is ordered to do.
                     enum:

@@ -70,6 +70,10 @@ type Order struct {
 	// PrimarySilent tells a standby that the live primary does not answer, so that it keeps what may be the last copy.
 	// +optional
 	PrimarySilent bool `json:"primarySilent,omitempty"`
+	// PrimarySynced tells a standby that every mirror has synced since the live promotion, while the
+	// primary can't say so with a recovery point because it has yet to restore its objects.
+	// +optional
+	PrimarySynced bool `json:"primarySynced,omitempty"`
 	// Peer is absent until every standby has reported its classes.
 	// +optional
 	Peer *PeerMirroring `json:"peer,omitempty"`

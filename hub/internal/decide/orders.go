@@ -109,8 +109,19 @@ func (s *situation) order(cluster string) dr.Order {
 	}
 	if order.Step == dr.StepStandby && s.hasYetToFollow(cluster) {
 		order.PrimarySilent = !s.Clusters[live.Cluster].Ready || s.Clusters[live.Cluster].Lost
+		order.PrimarySynced = s.ledger.Starting && s.mirrorsSynced()
 	}
 	return order
+}
+
+// mirrorsSynced reports whether the live primary has mirrors, and has reported a sync of each.
+func (s *situation) mirrorsSynced() bool {
+	report := s.primaryReport()
+	if report == nil {
+		return false
+	}
+	mirrors := slices.DeleteFunc(slices.Clone(report.Status.ProtectedPVCs), func(pvc dr.ProtectedPVC) bool { return pvc.Method != dr.MethodStorage })
+	return len(mirrors) > 0 && !slices.ContainsFunc(mirrors, func(pvc dr.ProtectedPVC) bool { return pvc.LastSyncTime == nil })
 }
 
 // hasYetToFollow holds for a cluster that may have volumes left from when it was primary. The orders of

@@ -11,7 +11,7 @@ import (
 
 // Resync is noted on a PV before the storage may discard its data, and until the new copy is known to be whole.
 // A secondary's status is the same while it copies and once it is healthy. Only the primary sees the difference,
-// in its lastSyncTime, so the proof is a recovery point.
+// in its lastSyncTime, so the proof is a recovery point, or the hub's word for a primary that can't make one yet.
 type Resync struct {
 	// Since is the epoch that was live when the resync was ordered. Points of earlier epochs prove nothing.
 	Since dr.Epoch `json:"since"`
@@ -20,7 +20,11 @@ type Resync struct {
 	Followed bool `json:"followed,omitempty"`
 }
 
-func (r *Resync) provedBy(record *point.Record) bool {
+func (r *Resync) proved(goal Goal) bool {
+	if goal.Order.PrimarySynced && !r.Followed && goal.Order.Live.Epoch == r.Since {
+		return true
+	}
+	record := goal.Point
 	return record != nil && !record.Salvaged && record.ID.Epoch().Number >= r.Since.Number && (!r.Followed || record.AfterResync)
 }
 
@@ -64,7 +68,7 @@ func (v *Volume) parkDrained(goal Goal) Decision {
 
 func (v *Volume) awaitResync(goal Goal) Decision {
 	switch state := stateOf(v.Replication); {
-	case state == mirrorCaughtUp, state == mirrorFollowing && v.Marks.Resync.provedBy(goal.Point):
+	case state == mirrorCaughtUp, state == mirrorFollowing && v.Marks.Resync.proved(goal):
 		return v.park(goal)
 	case state == mirrorFollowing:
 		return v.wait(dr.ReasonVolumeNotWhole, "the storage is resyncing it, and %s has not reported a sync since", goal.Order.Live.Cluster)

@@ -47,6 +47,8 @@ func promotedSince(v *Volume, _ *Goal)   { v.Marks.PromotedAt = now.Add(time.Sec
 
 func primarySilent(_ *Volume, g *Goal) { g.Order.PrimarySilent = true }
 
+func primarySynced(_ *Volume, g *Goal) { g.Order.PrimarySynced = true }
+
 func parkedByHand(v *Volume, _ *Goal) {
 	err := writeMarks(v.PV, v.Marks)
 	v.PV.Annotations[parkedAnnotation] = "true"
@@ -114,6 +116,8 @@ func TestAMirrorIsWholeOnlyWhenItsPrimarySaysSo(t *testing.T) {
 		{"resyncing proves nothing", dr.StepStandby, with{resyncing, autoResync, resyncNoted}, notWhole},
 		{"nor does the base point", dr.StepStandby, with{resyncing, autoResync, resyncNoted, basePoint}, notWhole},
 		{"the new primary's first point does", dr.StepStandby, with{resyncing, autoResync, resyncNoted, livePoint}, "park"},
+		{"and so does the hub's word", dr.StepStandby, with{resyncing, autoResync, resyncNoted, basePoint, primarySynced}, "park"},
+		{"unless the sync may be an earlier one", dr.StepStandby, with{resyncing, autoResync, followed, basePoint, primarySynced}, notWhole},
 		{"but not with an old status", dr.StepStandby, with{resyncing, autoResync, resyncNoted, livePoint, oldStatus}, notWhole},
 		{"nor if its sync may be from before the resync", dr.StepStandby, with{resyncing, autoResync, followed, livePoint}, notWhole},
 		{"until a point says that it is not", dr.StepStandby, with{resyncing, autoResync, followed, livePoint, afterResync}, "park"},

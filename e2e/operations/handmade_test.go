@@ -21,7 +21,9 @@ func TestADrillUsesUpNoHandMadeVolume(t *testing.T) {
 	for _, site := range []string{lab.East, lab.West} {
 		r.Expect(r.Client(site).Create(ctx, app.Pool(class))).To(Succeed())
 		for _, name := range []string{"bay-1", "bay-2"} {
-			r.Expect(r.Client(site).Create(ctx, app.HandMade(name, class, app.Local, t.TempDir()))).To(Succeed())
+			disk, err := r.NewDisk()
+			r.Expect(err).NotTo(HaveOccurred())
+			r.Expect(r.Client(site).Create(ctx, app.HandMade(name, class, app.Local, disk))).To(Succeed())
 		}
 	}
 	r.WithoutGitOps()

@@ -76,7 +76,7 @@ func eachPodGetsItsOwnEphemeralVolume(s *scene) {
 
 // West's only volume of the class holds someone's file at first.
 func aHandMadeVolumeMovesAndReturns(s *scene) {
-	dirs := map[string]string{east: s.t.TempDir(), west: s.t.TempDir()}
+	dirs := map[string]string{east: s.disk(), west: s.disk()}
 	theirs := filepath.Join(dirs[west], "theirs")
 	s.must(os.WriteFile(theirs, []byte("precious"), 0o644))
 	for site, dir := range dirs {
@@ -96,9 +96,15 @@ func aHandMadeVolumeMovesAndReturns(s *scene) {
 	}
 }
 
+func (s *scene) disk() string {
+	dir, err := s.NewDisk()
+	s.must(err)
+	return dir
+}
+
 // Both sites have a PV for one export. A standby that took it would write old points over the live data.
 func aStandbyNeverTakesThePrimarysExport(s *scene) {
-	export := s.t.TempDir()
+	export := s.disk()
 	for _, site := range []string{east, west} {
 		s.must(s.Client(site).Create(s.ctx, app.HandMade(s.Namespace, s.Namespace, app.NFS, export)))
 	}

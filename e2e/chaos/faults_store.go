@@ -5,6 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/record"
@@ -41,8 +44,13 @@ func misbehaving(how s3proxy.Fault) func(*strike, context.Context) error {
 }
 
 // loseObjects takes any: records, packs, indexes and a repository's own keys.
-func (s *strike) loseObjects(context.Context) error {
+func (s *strike) loseObjects(ctx context.Context) error {
 	objects, err := record.Objects(s.Lab, s.lossy)
+	spared, spareErr := s.lastCopies(ctx, objects)
+	err = errors.Join(err, spareErr)
+	objects = slices.DeleteFunc(objects, func(object record.Object) bool {
+		return slices.ContainsFunc(spared, func(prefix string) bool { return strings.HasPrefix(object.Key, prefix) })
+	})
 	s.entry.Target, s.entry.Missed = s.lossy, true
 	for _, at := range s.dice.Perm(len(objects))[:min(len(objects), objectsLostAtOnce)] {
 		if removeErr := os.Remove(objects[at].Path); !errors.Is(removeErr, fs.ErrNotExist) {
@@ -50,4 +58,30 @@ func (s *strike) loseObjects(context.Context) error {
 		}
 	}
 	return err
+}
+
+// lastCopies lists the key prefixes of what a promotion may have chosen and not yet restored, where the other store
+// missed that point in an outage. To lose those is to lose them in both stores, which only a person can answer for.
+func (s *strike) lastCopies(ctx context.Context, objects []record.Object) (prefixes []string, _ error) {
+	others, err := record.Objects(s.Lab, other(s.lossy))
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	for _, a := range s.apps {
+		if a.ByGitOps() {
+			continue
+		}
+		if drpc, err := a.DRPC(ctx); err == nil && drpc.Status.ObservedGeneration == drpc.Generation {
+			if ledger := drpc.Status.Protection; ledger != nil && ledger.Pending == nil && !ledger.Starting {
+				continue
+			}
+		}
+		namespace := "lifeboat/v1/" + a.Meta().Namespace
+		for _, object := range objects {
+			if strings.HasPrefix(object.Key, namespace+"/points/"+a.Name+"/") &&
+				!slices.ContainsFunc(others, func(twin record.Object) bool { return twin.Key == object.Key }) {
+				prefixes = append(prefixes, object.Key, namespace+"/repos/")
+			}
+		}
+	}
+	return prefixes, err
 }

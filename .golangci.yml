@@ -33,7 +33,7 @@ linters:
             - pkg: github.com/lifeboat-dr/lifeboat/hub
               desc: what hub and spoke share belongs in pkg
         checker:
-          files: ["${base-path}/e2e/chaos/check/**", "${base-path}/e2e/chaos/history/**", "${base-path}/e2e/leak/**"]
+          files: ["${base-path}/e2e/chaos/check/**", "${base-path}/e2e/chaos/history/**", "${base-path}/e2e/harness/leak/**"]
           deny:
             - pkg: github.com/lifeboat-dr/lifeboat/
               desc: the checker reads only the history, and shares no code with what it judges
@@ -41,7 +41,7 @@ linters:
           allow:
             - github.com/lifeboat-dr/lifeboat/e2e/chaos/check
             - github.com/lifeboat-dr/lifeboat/e2e/chaos/history
-            - github.com/lifeboat-dr/lifeboat/e2e/leak
+            - github.com/lifeboat-dr/lifeboat/e2e/harness/leak
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -48,7 +48,7 @@ verify: $(DEV_TOOLS) verify-packaging ## Vet and lint all code, and check genera
 
 verify-packaging: $(LAB_TOOLS) bin/helm
 	@tools/crds.sh bin/crds
-	go test -count=1 ./e2e/charts
+	go test -count=1 ./e2e/suites/charts
 	go test -C tools/image .
 
 version: ## Print the version that tags the image and the charts
@@ -73,7 +73,7 @@ dist: image charts ## Those, with the plugin for each of PLATFORMS, plain manife
 # Go's test cache cannot see the binaries that tests run. Two packages run at once, the longest first: one lab
 # spends a third of its time waiting, and more than two would starve each other on two cores.
 test: build bin/skewed bin/postgres bin/helm bin/jq ## Run every test, and each scenario once
-	$(BATCH) go test -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 ./e2e/scenarios ./e2e/operations ./e2e/hubloss ./e2e/... ./...
+	$(BATCH) go test -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 ./e2e/suites/scenarios ./e2e/suites/operations ./e2e/suites/hubloss ./e2e/... ./...
 
 # Batch scheduling keeps the labs' processes from preempting each other with every message.
 BATCH = $(shell chrt --batch 0 true 2>/dev/null && echo chrt --batch 0)
@@ -85,10 +85,10 @@ test-all: test ## The same, with the scenarios on every link and replication met
 
 STORES := radosgw seaweedfs
 test-stores: build bin/radosgw bin/weed ## Run the store tests and one failover against each of STORES, on loopback
-	go build -o bin/stores ./e2e/stores
+	go build -o bin/stores ./e2e/harness/stores
 	for store in $(STORES); do \
-		bin/stores $$store go test -count=1 ./spoke/internal/store ./spoke/internal/gate ./spoke/internal/moverpod && \
-		bin/stores $$store go test -count=1 -run Scenarios/mover/east_is_killed/AnyStore ./e2e/scenarios || exit; \
+		bin/stores $$store go test -count=1 ./spoke/internal/storage/objectstore ./spoke/internal/datamover/broker ./spoke/internal/datamover/pod && \
+		bin/stores $$store go test -count=1 -run Scenarios/mover/east_is_killed/AnyStore ./e2e/suites/scenarios || exit; \
 	done
 
 demo bench chaos: build
@@ -101,7 +101,7 @@ bench: $(if $(ARGS),,bench-engine bench-objects) ## Time the engines, then failo
 
 # The agent with a clock that the lab can set wrong.
 bin/skewed:
-	go build -overlay e2e/lab/skew/testdata/overlay.json -o $@/ ./spoke/cmd/lifeboat-agent
+	go build -overlay e2e/harness/lab/skew/testdata/overlay.json -o $@/ ./spoke/cmd/lifeboat-agent
 
 fixture: build ## Store what this release writes in e2e/formats/testdata/NAME
 	go run ./e2e/formats/write $(NAME)
@@ -111,10 +111,10 @@ fuzz: build ## Fuzz each parser for FUZZ_TIME
 	@tools/fuzz.sh $(FUZZ_TIME)
 
 bench-engine: build bin/restic ## Time only the mover's engine, beside restic
-	go test -run='^$$' -bench=BesideRestic -benchtime=1x -timeout=20m ./spoke/internal/tree
+	go test -run='^$$' -bench=BesideRestic -benchtime=1x -timeout=20m ./spoke/internal/datamover/filesync
 
 bench-objects: build ## Time only the capture and restore of Kubernetes objects
-	go test -run='^$$' -bench=. -benchtime=1x -timeout=20m ./spoke/internal/objects
+	go test -run='^$$' -bench=. -benchtime=1x -timeout=20m ./spoke/internal/resources
 
 .PHONY: kind-up kind-test kind-down bin/kind-lab
 KIND_ARCH = $(shell go env GOARCH)

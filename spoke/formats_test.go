@@ -16,16 +16,16 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/formats"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
-	"github.com/lifeboat-dr/lifeboat/pkg/seal"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/archive"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/objects"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/point"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/repository"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/sealed"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/snapshot"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/tree"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
+	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/envelope"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
 func TestEveryRecordOfAFixtureOpensWhole(t *testing.T) {
@@ -34,8 +34,8 @@ func TestEveryRecordOfAFixtureOpensWhole(t *testing.T) {
 		keys := fixture.Upload(t, server)
 		b := &bucket{WithT: NewWithT(t), t: t, fixture: fixture, repositories: map[string]*repository.Repository{}}
 		var err error
-		b.store, err = store.New("east", lifeboatv1.Location{Bucket: formats.Bucket, Endpoint: server.Endpoint()},
-			seal.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte(formats.Key)})
+		b.store, err = objectstore.New("east", lifeboatv1.Location{Bucket: formats.Bucket, Endpoint: server.Endpoint()},
+			credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte(formats.Key)})
 		b.Expect(err).To(Succeed())
 		b.Expect(b.store.Check(t.Context())).To(Succeed())
 		b.Expect(b.store.List(t.Context(), "")).To(HaveLen(len(keys)), "the bucket was claimed already")
@@ -43,11 +43,11 @@ func TestEveryRecordOfAFixtureOpensWhole(t *testing.T) {
 		for _, key := range keys {
 			switch parts := strings.Split(key, "/")[2:]; {
 			case len(parts) == 6 && parts[1] == "points":
-				b.readPoint(key, point.Shelf{Namespace: parts[0], Name: parts[2], Lineage: parts[3]}, dr.PointID(parts[4]+"-"+parts[5]))
+				b.readPoint(key, recoverypoint.Shelf{Namespace: parts[0], Name: parts[2], Lineage: parts[3]}, dr.PointID(parts[4]+"-"+parts[5]))
 			case len(parts) == 5 && parts[1] == "epochs":
-				b.readNote(key, point.Shelf{Namespace: parts[0], Name: parts[2], Lineage: parts[3]})
+				b.readNote(key, recoverypoint.Shelf{Namespace: parts[0], Name: parts[2], Lineage: parts[3]})
 			case len(parts) == 4 && parts[3] == "record":
-				b.readBackup(key, archive.Place{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: parts[0], ID: parts[2]}})
+				b.readBackup(key, backuprecord.Place{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: parts[0], ID: parts[2]}})
 			}
 		}
 		b.Expect(b.seen).To(ContainElements("base files", "newest files", "mirror", "objects", "note", "backup of files", "dump"))
@@ -67,7 +67,7 @@ func TestTheSealedCredentialsOfAFixtureOpen(t *testing.T) {
 		g.Expect(err).To(Succeed())
 		var keys []string
 		for _, order := range agent.Spec.Stores {
-			secrets, err := seal.Open(order.Sealed, identity)
+			secrets, err := credentials.Open(order.Sealed, identity)
 			g.Expect(err).To(Succeed())
 			g.Expect(secrets.Revision(order.Location)).To(Equal(order.Revision), "it covers the credentials")
 			keys = append(keys, string(secrets.Key))
@@ -80,7 +80,7 @@ type bucket struct {
 	*WithT
 	t            *testing.T
 	fixture      formats.Fixture
-	store        *store.Store
+	store        *objectstore.Store
 	repositories map[string]*repository.Repository
 	// seen says what has been read, so that a fixture can't pass by lacking it.
 	seen []string
@@ -88,12 +88,12 @@ type bucket struct {
 
 // plain is a record's JSON, of whatever version.
 func (b *bucket) plain(key, magic, namespace, purpose string) []byte {
-	text, err := sealed.Format[json.RawMessage]{Magic: magic, Version: 255}.Get(b.t.Context(), b.store, b.store.DeriveKey(namespace, purpose), key)
+	text, err := envelope.Format[json.RawMessage]{Magic: magic, Version: 255}.Get(b.t.Context(), b.store, b.store.DeriveKey(namespace, purpose), key)
 	b.Expect(err).To(Succeed())
 	return *text
 }
 
-func (b *bucket) readPoint(key string, shelf point.Shelf, id dr.PointID) {
+func (b *bucket) readPoint(key string, shelf recoverypoint.Shelf, id dr.PointID) {
 	record, err := shelf.Read(b.t.Context(), b.store, id)
 	b.Expect(err).To(Succeed())
 	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", shelf.Namespace, "records"), record)
@@ -113,14 +113,14 @@ func (b *bucket) readPoint(key string, shelf point.Shelf, id dr.PointID) {
 	}
 }
 
-func (b *bucket) readNote(key string, shelf point.Shelf) {
+func (b *bucket) readNote(key string, shelf recoverypoint.Shelf) {
 	later, err := shelf.Successor(b.t.Context(), b.store, dr.Epoch{})
 	b.Expect(err).To(Succeed())
-	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", shelf.Namespace, "records"), point.Record{Live: later})
+	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", shelf.Namespace, "records"), recoverypoint.Record{Live: later})
 	b.seen = append(b.seen, "note")
 }
 
-func (b *bucket) readBackup(key string, place archive.Place) {
+func (b *bucket) readBackup(key string, place backuprecord.Place) {
 	record, err := place.Read(b.t.Context())
 	b.Expect(err).To(Succeed())
 	namespace := place.Stored.Namespace
@@ -138,7 +138,7 @@ func (b *bucket) readBackup(key string, place archive.Place) {
 
 func (b *bucket) readObjects(namespace string, data snapshot.Snapshot) {
 	var names []string
-	b.Expect(objects.Walk(b.stream(namespace, data), func(item objects.Item) { names = append(names, item.String()) })).To(Succeed())
+	b.Expect(resources.Walk(b.stream(namespace, data), func(item resources.Item) { names = append(names, item.String()) })).To(Succeed())
 	b.Expect(names).To(ContainElements("ConfigMap wiki/settings", "Secret wiki/login", "Deployment.apps wiki/wiki"))
 	b.seen = append(b.seen, "objects")
 }
@@ -151,7 +151,7 @@ func (b *bucket) stream(namespace string, data snapshot.Snapshot) io.Reader {
 
 func (b *bucket) files(namespace string, data snapshot.Snapshot) string {
 	dir := b.t.TempDir()
-	b.Expect(tree.Apply(b.t.Context(), b.open(namespace, data), dir, data, tree.ApplyOptions{})).Error().To(Succeed())
+	b.Expect(filesync.Apply(b.t.Context(), b.open(namespace, data), dir, data, filesync.ApplyOptions{})).Error().To(Succeed())
 	description, err := formats.Describe(dir)
 	b.Expect(err).To(Succeed())
 	return description

@@ -8,9 +8,9 @@ generate() {
 	"$gen" object paths=./api/...
 	"$gen" crd paths=./api/ramendr/... paths=./api/lifeboat/... output:crd:dir=deploy/crds
 	"$gen" crd paths=./api/view/... paths=./api/apps/... output:crd:dir=deploy/crds/compat
-	"$gen" rbac:roleName=lifeboat-hub paths=./hub/... paths=./pkg/daemon output:rbac:dir=deploy/rbac/hub
-	"$gen" rbac:roleName=lifeboat-agent paths=./spoke/... paths=./pkg/daemon output:rbac:dir=deploy/rbac/spoke
-	"$gen" rbac:roleName=lifeboat-addon paths=./pkg/viewserver output:rbac:dir=deploy/rbac/addon
+	"$gen" rbac:roleName=lifeboat-hub paths=./hub/... paths=./pkg/manager output:rbac:dir=deploy/rbac/hub
+	"$gen" rbac:roleName=lifeboat-agent paths=./spoke/... paths=./pkg/manager output:rbac:dir=deploy/rbac/spoke
+	"$gen" rbac:roleName=lifeboat-addon paths=./pkg/transport/viewserver output:rbac:dir=deploy/rbac/addon
 }
 
 if [ "${1:-}" != --check ]; then

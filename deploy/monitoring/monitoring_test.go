@@ -12,7 +12,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/checkout"
 )
 
 func read(g Gomega, path string) string {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 )
 
 // timeActions fails one application with one mirrored volume over, and relocates it back.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 )
 
 const disturbedRatio = 1.5

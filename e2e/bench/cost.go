@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/process"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/process"
 )
 
 // part is one of a lab's processes.

@@ -18,8 +18,8 @@ import (
 
 	rulev1 "github.com/lifeboat-dr/lifeboat/api/apps/v1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
 const (

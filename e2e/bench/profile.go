@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
 // profile records the CPU of the hub manager and the agents until end is called, and then their heaps.

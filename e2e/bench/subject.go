@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
 // subject is the application under measurement. Each action starts from rest and ends there, untimed.

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 )
 
 var (

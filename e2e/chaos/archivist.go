@@ -13,10 +13,10 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/record"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
 // archive backs applications up, and restores them beside themselves, whatever else they are doing.

@@ -11,12 +11,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/record"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3proxy"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/skew"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3proxy"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/skew"
 )
 
 const (

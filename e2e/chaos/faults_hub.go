@@ -15,7 +15,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
 func hubFaults() []fault {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/record"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3proxy"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3proxy"
 )
 
 const objectsLostAtOnce = 5

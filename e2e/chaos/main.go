@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/skew"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/skew"
 )
 
 // settings are the flags.

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/record"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 )
 
 var (

@@ -16,11 +16,11 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3proxy"
-	"github.com/lifeboat-dr/lifeboat/e2e/standin/storage"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3proxy"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/lifeboat-dr/lifeboat/deploy"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3server"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/checkout"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
 )
 
 // The names in every fixture.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/checkout"
 )
 
 // cluster is a cluster's name on the hub and in kind-configs/.

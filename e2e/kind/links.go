@@ -9,7 +9,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 )
 
 // direct is the name under which the hub joins itself by a direct link.

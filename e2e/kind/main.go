@@ -15,7 +15,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/checkout"
 )
 
 func main() {

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 )
 
 // story takes one application through Lifeboat's whole life.

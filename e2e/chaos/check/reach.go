@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
-	"github.com/lifeboat-dr/lifeboat/e2e/leak"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/leak"
 )
 
 const refused = "FailedValidation"

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
 // Volumes notes which of the volumes that an application has run on are gone by now.

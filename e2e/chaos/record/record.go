@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
 // Recorder is safe for concurrent use, but for following and leaving one cluster.

@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/s3front"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3front"
 )
 
 func main() {

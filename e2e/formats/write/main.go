@@ -9,10 +9,10 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/formats"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab/checkout"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/checkout"
 )
 
 func main() {

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/formats"
-	"github.com/lifeboat-dr/lifeboat/e2e/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
 // saveObjects keeps them in an order in which they can be created.

@@ -6,16 +6,16 @@ import (
 	"github.com/spf13/cobra"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/request"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 )
 
 func newAbortCommand(p plugin) *cobra.Command {
 	var w waiting
 	command := applications.verb(p, "abort APPLICATION", "Withdraw a failover or a relocation that is not live yet",
 		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
-			var edit request.Edit
+			var edit application.Edit
 			err := s.edit(ctx, drpc, func() (_ dr.DRPlacementControlSpec, err error) {
-				if edit, err = request.Abort(drpc); err != nil {
+				if edit, err = application.Abort(drpc); err != nil {
 					err = refuse(drpc, err)
 				}
 				return edit.Spec, err

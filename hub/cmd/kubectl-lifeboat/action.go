@@ -12,9 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/request"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 const (
@@ -48,7 +47,7 @@ func (s *session) edit(ctx context.Context, drpc *dr.DRPlacementControl, plan fu
 func (s *session) order(ctx context.Context, drpc *dr.DRPlacementControl, from string, spec dr.DRPlacementControlSpec) error {
 	// The API server lets no one edit both end a dry run and leave an action.
 	if drpc.Spec.DryRun && spec.Action != "" {
-		if err := s.order(ctx, drpc, from, request.Stay(drpc)); err != nil {
+		if err := s.order(ctx, drpc, from, application.Stay(drpc)); err != nil {
 			return err
 		}
 	}
@@ -61,7 +60,9 @@ func (s *session) order(ctx context.Context, drpc *dr.DRPlacementControl, from s
 	})
 }
 
-func primaryOf(drpc *dr.DRPlacementControl) string { return outlook.Of(drpc, nil, time.Now()).Cluster }
+func primaryOf(drpc *dr.DRPlacementControl) string {
+	return application.Of(drpc, nil, time.Now()).Cluster
+}
 
 func changedMeanwhile(drpc *dr.DRPlacementControl) error {
 	return refuse(drpc, errors.New("it was edited or has moved meanwhile: look again"))
@@ -72,10 +73,10 @@ func refuse(drpc *dr.DRPlacementControl, why error) error {
 }
 
 // followMove follows an application until it is usable on the edit's target.
-func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacementControl, edit request.Edit) error {
-	before, asked := drpc, request.Target(drpc)
+func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacementControl, edit application.Edit) error {
+	before, asked := drpc, application.Target(drpc)
 	return applications.follow(ctx, s, w, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) sighting {
-		if request.Target(drpc) != asked {
+		if application.Target(drpc) != asked {
 			return sighting{err: fail(exitFailed, "someone else has changed the action of %s: see kubectl lifeboat describe", drpc.Name)}
 		}
 		if !holds(drpc, dr.ConditionAvailable) {
@@ -103,7 +104,7 @@ func stepOf(drpc *dr.DRPlacementControl) sighting {
 		return sighting{step: unseen}
 	}
 	seen := sighting{step: string(status.Phase)}
-	if wait := outlook.WaitOf(drpc); wait != nil {
+	if wait := application.WaitOf(drpc); wait != nil {
 		seen.step += ": " + wait.Message
 	}
 	if status.Transfer != nil {
@@ -120,7 +121,7 @@ func untilPaused(look func(*dr.DRPlacementControl) sighting) func(*dr.DRPlacemen
 		if drpc.Status.ObservedGeneration != drpc.Generation || drpc.Status.Progression != dr.ProgressionPaused {
 			moving = time.Now()
 		} else if seen.err == nil && time.Since(moving) >= patience {
-			seen.err = fail(exitRefused, "%s waits for you, and the request stays in force: %s", drpc.Name, verdict.Of(drpc.Status.Conditions, dr.ConditionAvailable).Message)
+			seen.err = fail(exitRefused, "%s waits for you, and the request stays in force: %s", drpc.Name, conditions.Of(drpc.Status.Conditions, dr.ConditionAvailable).Message)
 		}
 		return seen
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 func newBackupCommand(p plugin) *cobra.Command {
@@ -115,5 +115,5 @@ func describeBackup(sheet *page, backup *lifeboatv1.Backup) {
 	sheet.fact("Queue", joined(": ", queuePlace(status), status.WaitingFor))
 	sheet.fact("Expires", stamp(status.ExpirationTime))
 	sheet.fact("Clean policy", string(backup.Spec.CleanPolicy))
-	sheet.fact("Cleaning", verdict.Of(status.Conditions, lifeboatv1.ConditionCleaned).Message)
+	sheet.fact("Cleaning", conditions.Of(status.Conditions, lifeboatv1.ConditionCleaned).Message)
 }

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 type backupDeleteOptions struct {
@@ -55,6 +55,6 @@ func (o *backupDeleteOptions) run(ctx context.Context, s *session, backup *lifeb
 		return err
 	}
 	return backups.follow(ctx, s, o.waiting, backup, result, func(backup *lifeboatv1.Backup) sighting {
-		return sighting{step: cmp.Or(verdict.Of(backup.Status.Conditions, lifeboatv1.ConditionCleaned).Message, unseen)}
+		return sighting{step: cmp.Or(conditions.Of(backup.Status.Conditions, lifeboatv1.ConditionCleaned).Message, unseen)}
 	})
 }

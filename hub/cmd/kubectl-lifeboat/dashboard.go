@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/dashboard"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/dashboard"
 )
 
 func newDashboardCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {

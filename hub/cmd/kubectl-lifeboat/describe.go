@@ -9,7 +9,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 // shownPoints is how many recovery points describe lists without -o wide.
@@ -75,7 +75,7 @@ func (d description) overview(sheet *page, drpc *dr.DRPlacementControl) {
 		sheet.fact("Waiting for", wait.Message)
 	}
 	if status.Transfer != nil {
-		sheet.fact("Copied", console.Size(status.Transfer.BytesDone)+" of "+console.Size(status.Transfer.BytesTotal))
+		sheet.fact("Copied", printer.Size(status.Transfer.BytesDone)+" of "+printer.Size(status.Transfer.BytesTotal))
 	}
 	var rows [][]string
 	for _, condition := range status.Conditions {

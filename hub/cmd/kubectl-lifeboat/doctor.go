@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/doctor"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/doctor"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
@@ -65,5 +65,5 @@ func (o *doctorOptions) print(out io.Writer, findings []doctor.Finding) error {
 			rows = append(rows, []string{"", "", "", "Cure: " + finding.Cure})
 		}
 	}
-	return console.Table(out, "", rows)
+	return printer.Table(out, "", rows)
 }

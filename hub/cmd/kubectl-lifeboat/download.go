@@ -17,9 +17,9 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/deploy"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/keyring"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
+	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/pkg/download"
-	"github.com/lifeboat-dr/lifeboat/pkg/seal"
 )
 
 const agentInDocker = "docker,run,--rm,-i,IMAGE," + deploy.Agent
@@ -78,16 +78,16 @@ func (o *downloadOptions) run(ctx context.Context, s *session, backup *lifeboatv
 
 func (o *downloadOptions) request(ctx context.Context, s *session, backup *lifeboatv1.Backup) ([]byte, error) {
 	bucket, err := buckets.get(ctx, s, backup.Spec.Bucket)
-	var secrets seal.Secrets
+	var keys credentials.Secrets
 	if err == nil {
-		secrets, err = keyring.Uncached(s.hub, o.hubNamespace).Open(ctx, bucket)
+		keys, err = secrets.Uncached(s.hub, o.hubNamespace).Open(ctx, bucket)
 	}
 	if apierrors.IsForbidden(err) {
 		return nil, fail(exitRefused, "a download takes the right to read the bucket's Secrets: restore the backup instead, or ask an administrator (%w)", err)
 	} else if err != nil {
 		return nil, err
 	}
-	return json.Marshal(download.Request{Bucket: bucket.Name, Location: bucket.Spec.Location, Secrets: secrets, Stored: *backup.Status.Stored})
+	return json.Marshal(download.Request{Bucket: bucket.Name, Location: bucket.Spec.Location, Secrets: keys, Stored: *backup.Status.Stored})
 }
 
 func (o *downloadOptions) findAgent() ([]string, error) {

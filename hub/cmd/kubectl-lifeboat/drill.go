@@ -10,7 +10,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 type drillOptions struct {
@@ -70,7 +70,7 @@ func sightDrill(drill *lifeboatv1.DRDrill) sighting {
 		if status.NextScheduleTime != nil {
 			return sighting{result: fmt.Sprintf("drill %s is scheduled, next at %s", drill.Name, stamp(status.NextScheduleTime))}
 		}
-		if ready := verdict.Of(status.Conditions, lifeboatv1.ConditionReady); ready.Status == metav1.ConditionFalse {
+		if ready := conditions.Of(status.Conditions, lifeboatv1.ConditionReady); ready.Status == metav1.ConditionFalse {
 			return sighting{err: fail(exitRefused, "drill %s exists, but does not run: %s", drill.Name, ready.Message)}
 		}
 	}

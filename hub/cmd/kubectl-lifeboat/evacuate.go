@@ -15,9 +15,9 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/deploy"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/plan"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drplan"
 )
 
 type evacuateOptions struct {
@@ -124,7 +124,7 @@ func (s *session) preview(ctx context.Context, spec *lifeboatv1.DRPlanSpec) (int
 	if err := s.hub.List(ctx, &all, client.InNamespace(namespace)); err != nil {
 		return 0, err
 	}
-	moves := plan.Pick(*spec, all.Items, sites)
+	moves := drplan.Pick(*spec, all.Items, sites)
 	if len(moves) == 0 {
 		s.say("No application that was asked for runs on %s.", spec.From)
 		return 0, nil
@@ -136,7 +136,7 @@ func (s *session) preview(ctx context.Context, spec *lifeboatv1.DRPlanSpec) (int
 		})
 		rows = append(rows, append([]string{move.Namespace, move.Name}, prospectOf(&move, spec.Action, &all.Items[at], sites)...))
 	}
-	err = console.Table(s.log, "", rows)
+	err = printer.Table(s.log, "", rows)
 	if spec.Action == lifeboatv1.PlanFailover && sites[spec.From].Heard && sites[spec.From].LinkFault == "" {
 		s.say("Cluster %s still answers, and without --failover nothing would be lost.", spec.From)
 	}
@@ -144,18 +144,18 @@ func (s *session) preview(ctx context.Context, spec *lifeboatv1.DRPlanSpec) (int
 }
 
 // prospectOf gives a move's action, target, loss and obstacle.
-func prospectOf(move *lifeboatv1.Move, planned lifeboatv1.PlanAction, drpc *dr.DRPlacementControl, sites outlook.Sites) []string {
+func prospectOf(move *lifeboatv1.Move, planned lifeboatv1.PlanAction, drpc *dr.DRPlacementControl, sites application.Sites) []string {
 	if move.State.Final() {
 		return []string{none, none, none, move.Message}
 	}
 	action, point := dr.Action(planned), dr.PointID("")
-	if plan.OnItsWay(move, planned, drpc) {
+	if drplan.OnItsWay(move, planned, drpc) {
 		action, point = drpc.Spec.Action, drpc.Spec.RecoveryPoint
 	}
-	loss, prospect := outlook.Loss{Nothing: true}, outlook.FailoverTo(drpc, sites, move.To)
+	loss, prospect := application.Loss{Nothing: true}, application.FailoverTo(drpc, sites, move.To)
 	if action == dr.ActionFailover {
-		loss = outlook.LossAt(drpc, point, time.Now())
-	} else if prospect.Possible == outlook.AfterFencing {
+		loss = application.LossAt(drpc, point, time.Now())
+	} else if prospect.Possible == application.AfterFencing {
 		prospect.Why = ""
 	}
 	return []string{string(action), move.To, loss.String(), prospect.Why}

@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 type exitCode int
@@ -64,7 +64,7 @@ func execute(ctx context.Context, root *cobra.Command) exitCode {
 	if ctx.Err() != nil {
 		code = exitInterrupted
 	}
-	console.Line(root.ErrOrStderr(), "error: %s", text)
+	printer.Line(root.ErrOrStderr(), "error: %s", text)
 	return code
 }
 
@@ -119,7 +119,7 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 		for _, verb := range commands {
 			verbs = append(verbs, verb.Name())
 		}
-		return fail(exitUsage, "%s has no command %q%s", use, args[0], console.Hint(args[0], verbs))
+		return fail(exitUsage, "%s has no command %q%s", use, args[0], printer.Hint(args[0], verbs))
 	}}
 	command.AddCommand(commands...)
 	return command

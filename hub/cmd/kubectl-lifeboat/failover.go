@@ -9,8 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/request"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 )
 
 type failoverOptions struct {
@@ -37,7 +36,7 @@ func (o *failoverOptions) run(ctx context.Context, s *session, drpc *dr.DRPlacem
 	if err != nil {
 		return err
 	}
-	edit, err := request.Failover(drpc, sites, o.to, dr.PointID(o.point))
+	edit, err := application.RequestFailover(drpc, sites, o.to, dr.PointID(o.point))
 	if err != nil {
 		return refuse(drpc, err)
 	}
@@ -59,9 +58,9 @@ func (o *failoverOptions) run(ctx context.Context, s *session, drpc *dr.DRPlacem
 }
 
 // brief tells what the failover would do, or refuses one that can't succeed.
-func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites outlook.Sites, edit request.Edit) error {
-	prospect := outlook.FailoverTo(drpc, sites, edit.To)
-	if prospect.Possible == outlook.No && !o.force {
+func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites application.Sites, edit application.Edit) error {
+	prospect := application.FailoverTo(drpc, sites, edit.To)
+	if prospect.Possible == application.No && !o.force {
 		return refuse(drpc, fmt.Errorf("%s: to order it all the same, add --force", prospect.Why))
 	}
 	loss, err := o.loss(drpc)
@@ -72,7 +71,7 @@ func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites o
 	if prospect.Why != "" {
 		s.say("It may have to wait: %s.", prospect.Why)
 	}
-	if wait := outlook.WaitOf(drpc); wait != nil && wait.OnPerson {
+	if wait := application.WaitOf(drpc); wait != nil && wait.OnPerson {
 		s.say("The hub says: %s.", wait.Message)
 	}
 	if sites[edit.From].Heard && sites[edit.From].LinkFault == "" && holds(drpc, dr.ConditionAvailable) && !loss.Nothing && o.point == "" {
@@ -81,20 +80,20 @@ func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites o
 	return nil
 }
 
-func (o *failoverOptions) loss(drpc *dr.DRPlacementControl) (outlook.Loss, error) {
+func (o *failoverOptions) loss(drpc *dr.DRPlacementControl) (application.Loss, error) {
 	point := dr.PointID(o.point)
-	if point != "" && outlook.Listed(drpc, point) == nil && !o.force {
-		return outlook.Loss{}, fail(exitNotFound, "%s has no recovery point %q: see kubectl lifeboat describe -o wide", drpc.Name, point)
+	if point != "" && application.Listed(drpc, point) == nil && !o.force {
+		return application.Loss{}, fail(exitNotFound, "%s has no recovery point %q: see kubectl lifeboat describe -o wide", drpc.Name, point)
 	}
-	return outlook.LossAt(drpc, point, time.Now()), nil
+	return application.LossAt(drpc, point, time.Now()), nil
 }
 
 // releasePoint lets a point serve a second time. The hub takes one that never left the spec for an oversight.
-func (o *failoverOptions) releasePoint(ctx context.Context, s *session, drpc *dr.DRPlacementControl, edit request.Edit) error {
+func (o *failoverOptions) releasePoint(ctx context.Context, s *session, drpc *dr.DRPlacementControl, edit application.Edit) error {
 	if o.point == "" || drpc.Status.Protection.UsedRecoveryPoint != dr.PointID(o.point) {
 		return nil
 	}
-	if err := s.order(ctx, drpc, edit.From, request.Stay(drpc)); err != nil {
+	if err := s.order(ctx, drpc, edit.From, application.Stay(drpc)); err != nil {
 		return err
 	}
 	_, seen := applications.await(ctx, s, o.timeout, drpc, "", func(drpc *dr.DRPlacementControl) sighting {
@@ -106,7 +105,7 @@ func (o *failoverOptions) releasePoint(ctx context.Context, s *session, drpc *dr
 	return seen.err
 }
 
-func inWords(loss outlook.Loss) string {
+func inWords(loss application.Loss) string {
 	switch {
 	case loss.After == nil:
 		return loss.String()
@@ -119,7 +118,7 @@ func inWords(loss outlook.Loss) string {
 // shortfall tells of a failover that had to take an older point than the newest, as when a store is down.
 func shortfall(before, after *dr.DRPlacementControl) []string {
 	live := after.Status.Protection.Live
-	base := cmp.Or(outlook.Listed(after, live.BasePoint), outlook.Listed(before, live.BasePoint))
+	base := cmp.Or(application.Listed(after, live.BasePoint), application.Listed(before, live.BasePoint))
 	if live.Cause != dr.CauseFailover || after.Spec.RecoveryPoint != "" || base == nil || !base.CaptureTime.Before(before.Status.LastGroupSyncTime) {
 		return nil
 	}

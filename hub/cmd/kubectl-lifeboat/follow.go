@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 // waiting are the flags of a verb that changes something.
@@ -57,7 +57,7 @@ func (k kind[T]) follow(ctx context.Context, s *session, w waiting, object T, go
 		return cmp.Or(seen.err, printObjects(s, w.output, true, object))
 	}
 	if seen.err == nil {
-		console.Line(s.out, "%s", seen.result)
+		printer.Line(s.out, "%s", seen.result)
 	}
 	return seen.err
 }
@@ -68,7 +68,7 @@ func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, o
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	progress, changes := console.NewProgress(s.log, s.isTerminal(s.log)), k.changes(ctx, s, client.ObjectKeyFromObject(object))
+	progress, changes := printer.NewProgress(s.log, s.isTerminal(s.log)), k.changes(ctx, s, client.ObjectKeyFromObject(object))
 	defer progress.Clear()
 	defer changes.stop()
 	for seen := (sighting{step: unseen}); ; changes.wait() {

@@ -10,24 +10,24 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/membership"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/join"
 )
 
 func newJoinCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 	member := memberFlags{hub: flags}
-	options := membership.JoinOptions{Proxy: map[membership.ProxyVariable]string{}}
+	options := join.JoinOptions{Proxy: map[join.ProxyVariable]string{}}
 	command := &cobra.Command{
 		Use:   "join NAME --context CLUSTER",
 		Short: "Install or upgrade the agent on a cluster, and register it with the hub",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return member.run(cmd, args[0], "joined", func(ctx context.Context, m membership.Member) error { return m.Join(ctx, options) })
+			return member.run(cmd, args[0], "joined", func(ctx context.Context, m join.Member) error { return m.Join(ctx, options) })
 		},
 	}
 	member.bind(command)
 	command.Flags().StringVar(&options.Image, "image", "", "The agent's image (default: the hub manager's)")
 	command.Flags().StringSliceVar(&options.PullSecrets, "image-pull-secret", nil, "A Secret in the cluster's namespace lifeboat-system to pull it with")
-	for flag, variable := range map[string]membership.ProxyVariable{"http-proxy": membership.HTTPProxy, "https-proxy": membership.HTTPSProxy, "no-proxy": membership.NoProxy} {
+	for flag, variable := range map[string]join.ProxyVariable{"http-proxy": join.HTTPProxy, "https-proxy": join.HTTPSProxy, "no-proxy": join.NoProxy} {
 		command.Flags().Func(flag, fmt.Sprintf("The `value` of %s for the agent and its movers, or empty for none (default: as it is)", variable), func(value string) error {
 			options.Proxy[variable] = value
 			return nil
@@ -54,11 +54,11 @@ func (f *memberFlags) bind(command *cobra.Command) {
 	command.Flags().DurationVar(&f.timeout, "timeout", 5*time.Minute, "How long to try")
 }
 
-func (f *memberFlags) run(cmd *cobra.Command, name, outcome string, do func(context.Context, membership.Member) error) (err error) {
+func (f *memberFlags) run(cmd *cobra.Command, name, outcome string, do func(context.Context, join.Member) error) (err error) {
 	if f.timeout <= 0 {
 		return fmt.Errorf("--timeout is %v: give a duration such as 5m", f.timeout)
 	}
-	member := membership.Member{Name: name, Progress: cmd.ErrOrStderr()}
+	member := join.Member{Name: name, Progress: cmd.ErrOrStderr()}
 	if !f.hubOnly {
 		if f.context == "" && f.kubeconfig == "" {
 			return errors.New("name the cluster's context with --context")

@@ -18,7 +18,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 // kind finds the objects of one kind by name.
@@ -101,11 +101,11 @@ func (k kind[T]) hint(ctx context.Context, s *session, name string) string {
 	for _, object := range slices.Backward(everywhere) {
 		homes[object.GetName()] = object.GetNamespace()
 	}
-	nearest := console.Nearest(name, slices.Collect(maps.Keys(homes)))
-	if nearest != "" && (nearest == name || console.Nearest(name, here) == "") {
+	nearest := printer.Nearest(name, slices.Collect(maps.Keys(homes)))
+	if nearest != "" && (nearest == name || printer.Nearest(name, here) == "") {
 		return fmt.Sprintf(": did you mean %s -n %s?", nearest, homes[nearest])
 	}
-	return console.Hint(name, here)
+	return printer.Hint(name, here)
 }
 
 // check catches a typo in a reference. For a user who may not look, the hub will.
@@ -131,7 +131,7 @@ func (k kind[T]) choose(ctx context.Context, s *session, name, flagName string) 
 	case len(names) == 1:
 		return names[0], nil
 	}
-	return "", fail(exitUsage, "name a %s with --%s%s", k.noun, flagName, console.Choices(names))
+	return "", fail(exitUsage, "name a %s with --%s%s", k.noun, flagName, printer.Choices(names))
 }
 
 // complete offers the names of this kind.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/membership"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/join"
 )
 
 func newLeaveCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
@@ -17,7 +17,7 @@ func newLeaveCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 		Short: "Undo join. Applications, volumes and buckets stay",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return member.run(cmd, args[0], "left", func(ctx context.Context, m membership.Member) error { return m.Leave(ctx, force) })
+			return member.run(cmd, args[0], "left", func(ctx context.Context, m join.Member) error { return m.Leave(ctx, force) })
 		},
 	}
 	member.bind(command)

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 // listing are the flags of a verb that shows a table.
@@ -68,7 +68,7 @@ func printTable[T client.Object](s *session, l listing, objects []T, cells func(
 		}
 		rows = append(rows, row)
 	}
-	return console.Table(s.out, "", rows)
+	return printer.Table(s.out, "", rows)
 }
 
 // getCommand lists a kind.

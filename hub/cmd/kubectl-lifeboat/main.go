@@ -26,7 +26,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
@@ -36,7 +36,7 @@ const requestTimeout = 20 * time.Second
 func main() {
 	log.SetLogger(logr.Discard())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	root := newRootCommand(plugin{flags: genericclioptions.NewConfigFlags(true), connect: connect, isTerminal: console.IsTerminal})
+	root := newRootCommand(plugin{flags: genericclioptions.NewConfigFlags(true), connect: connect, isTerminal: printer.IsTerminal})
 	// kubectl completes a plugin's arguments by running a program of this name.
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
 		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))

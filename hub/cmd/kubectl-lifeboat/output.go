@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 const none = "<none>"
@@ -46,9 +46,9 @@ func (f *format) structured() bool { return *f == formatJSON || *f == formatYAML
 
 func (f *format) print(out io.Writer, value any) error {
 	if *f == formatJSON {
-		return console.JSON(out, value)
+		return printer.JSON(out, value)
 	}
-	return console.YAML(out, value)
+	return printer.YAML(out, value)
 }
 
 // items is a list as kubectl prints one.

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 // page is what a describe prints: facts, and then tables.
@@ -54,10 +54,10 @@ func (p *page) lines(title string, lines []string) {
 }
 
 func (p *page) print(out io.Writer) error {
-	err := console.Table(out, "", p.facts)
+	err := printer.Table(out, "", p.facts)
 	for _, section := range p.sections {
 		_, titleErr := fmt.Fprintf(out, "\n%s:\n", section.title)
-		err = cmp.Or(err, titleErr, console.Table(out, "  ", section.rows))
+		err = cmp.Or(err, titleErr, printer.Table(out, "  ", section.rows))
 	}
 	return err
 }

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 )
 
 // refusalPatience outlasts the refusals that pass by themselves, as in a namespace that is brand new.
@@ -84,9 +84,9 @@ func (o *protectOptions) run(ctx context.Context, s *session, args []string) (er
 	unrefused := time.Now()
 	return applications.follow(ctx, s, o.waiting, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) sighting {
 		if holds(drpc, dr.ConditionAvailable) && holds(drpc, dr.ConditionPeerReady) && holds(drpc, dr.ConditionProtected) {
-			return sighting{result: fmt.Sprintf("%s is protected on %s, and can fail over to %s", drpc.Name, primaryOf(drpc), joined(" or ", outlook.Standbys(drpc)...))}
+			return sighting{result: fmt.Sprintf("%s is protected on %s, and can fail over to %s", drpc.Name, primaryOf(drpc), joined(" or ", application.Standbys(drpc)...))}
 		}
-		if wait := outlook.WaitOf(drpc); !wait.Refused() {
+		if wait := application.WaitOf(drpc); !wait.Refused() {
 			unrefused = time.Now()
 		} else if time.Since(unrefused) >= refusalPatience {
 			return sighting{err: fail(exitRefused, "%s is not protected yet, and the request stays in force: %s", drpc.Name, wait.Message)}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/request"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 )
 
 func newRelocateCommand(p plugin) *cobra.Command {
@@ -15,7 +15,7 @@ func newRelocateCommand(p plugin) *cobra.Command {
 	var to string
 	command := applications.verb(p, "relocate APPLICATION", "Stop an application, move it and start it again, losing nothing",
 		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
-			edit, err := request.Relocate(drpc, to)
+			edit, err := application.RequestRelocate(drpc, to)
 			if err != nil {
 				return refuse(drpc, err)
 			}
@@ -35,7 +35,7 @@ func newRelocateCommand(p plugin) *cobra.Command {
 }
 
 // relocate leaves no order behind that would stop the application whenever a dead cluster returns.
-func (s *session) relocate(ctx context.Context, drpc *dr.DRPlacementControl, edit request.Edit) error {
+func (s *session) relocate(ctx context.Context, drpc *dr.DRPlacementControl, edit application.Edit) error {
 	sites, err := s.sites(ctx)
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 func newRestoreCommand(p plugin) *cobra.Command {
@@ -114,7 +114,7 @@ func newRestoreDownloadCommand(p plugin) *cobra.Command {
 			if !restore.Status.Phase.Final() {
 				return fail(exitRefused, "restore %s has not ended: see kubectl lifeboat restore describe", restore.Name)
 			}
-			return s.save(cmp.Or(file, restore.Name+"-report.json"), func(out io.Writer) error { return console.JSON(out, restore.Status) })
+			return s.save(cmp.Or(file, restore.Name+"-report.json"), func(out io.Writer) error { return printer.JSON(out, restore.Status) })
 		})
 	command.Flags().StringVarP(&file, "file", "f", "", "The file to create, or - for standard output (default: NAME-report.json)")
 	return command

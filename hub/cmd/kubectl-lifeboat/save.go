@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 // save creates a file that only its owner may read, or writes to standard output for "-".
@@ -27,7 +27,7 @@ func (s *session) save(path string, write func(io.Writer) error) error {
 		return err
 	}
 	defer func() { _ = os.Remove(partial.Name()) }()
-	counter := &counter{file: partial, progress: console.NewProgress(s.log, s.isTerminal(s.log)), shown: time.Now()}
+	counter := &counter{file: partial, progress: printer.NewProgress(s.log, s.isTerminal(s.log)), shown: time.Now()}
 	if err := cmp.Or(write(counter), partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *session) save(path string, write func(io.Writer) error) error {
 // counter shows that a long download is alive.
 type counter struct {
 	file     io.Writer
-	progress *console.Progress
+	progress *printer.Progress
 	shown    time.Time
 	bytes    int64
 }
@@ -49,7 +49,7 @@ type counter struct {
 func (c *counter) Write(data []byte) (int, error) {
 	if c.bytes += int64(len(data)); time.Since(c.shown) >= 5*time.Second {
 		c.shown = time.Now()
-		c.progress.Step(console.Size(c.bytes) + " written")
+		c.progress.Step(printer.Size(c.bytes) + " written")
 	}
 	return c.file.Write(data)
 }

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 func newScheduleCommand(p plugin) *cobra.Command {
@@ -82,7 +82,7 @@ func sightSchedule(schedule *lifeboatv1.BackupSchedule) sighting {
 }
 
 func scheduleCells(schedule *lifeboatv1.BackupSchedule) []cell {
-	status, ready := &schedule.Status, verdict.Of(schedule.Status.Conditions, lifeboatv1.ConditionReady)
+	status, ready := &schedule.Status, conditions.Of(schedule.Status.Conditions, lifeboatv1.ConditionReady)
 	return []cell{
 		column("CRON", schedule.Spec.Schedule), column("STATE", ready.Reason), column("LAST SUCCESS", age(status.LastSuccessfulTime)),
 		column("NEXT", stamp(status.NextScheduleTime)), wideColumn("LAST BACKUP", status.LastBackup), wideColumn("MESSAGE", ready.Message),
@@ -90,7 +90,7 @@ func scheduleCells(schedule *lifeboatv1.BackupSchedule) []cell {
 }
 
 func describeSchedule(sheet *page, schedule *lifeboatv1.BackupSchedule) {
-	spec, status, ready := &schedule.Spec, &schedule.Status, verdict.Of(schedule.Status.Conditions, lifeboatv1.ConditionReady)
+	spec, status, ready := &schedule.Spec, &schedule.Status, conditions.Of(schedule.Status.Conditions, lifeboatv1.ConditionReady)
 	sheet.fact("Cron", spec.Schedule)
 	sheet.fact("State", joined(": ", ready.Reason, ready.Message))
 	sheet.fact("Cluster", spec.Template.Cluster)

@@ -13,8 +13,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 // plugin is how the verbs reach the hub and the person.
@@ -50,11 +50,11 @@ func (p plugin) run(verb func(ctx context.Context, s *session, args []string) er
 	}
 }
 
-func (s *session) say(format string, args ...any) { console.Line(s.log, format, args...) }
+func (s *session) say(format string, args ...any) { printer.Line(s.log, format, args...) }
 
 // sites is nil for a user who may not list clusters, as a tenant may not.
-func (s *session) sites(ctx context.Context) (outlook.Sites, error) {
-	sites, err := outlook.ReadSites(ctx, s.hub)
+func (s *session) sites(ctx context.Context) (application.Sites, error) {
+	sites, err := application.ReadSites(ctx, s.hub)
 	if apierrors.IsForbidden(err) {
 		return nil, nil
 	}
@@ -73,7 +73,7 @@ func (s *session) confirm(ctx context.Context, yes bool, question string) error 
 	if !s.isTerminal(s.in) {
 		return fail(exitUsage, "nothing was changed, since there is no terminal to ask on: add --yes")
 	}
-	_, _ = fmt.Fprintf(s.log, "%s [y/N] ", console.Safe(question))
+	_, _ = fmt.Fprintf(s.log, "%s [y/N] ", printer.Safe(question))
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(s.in).ReadString('\n')

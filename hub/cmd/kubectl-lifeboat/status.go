@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/outlook"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 )
 
 // summary is an application as status prints it in JSON and YAML.
@@ -18,11 +18,11 @@ type summary struct {
 	Name      string   `json:"name"`
 	Policy    string   `json:"policy"`
 	Phase     dr.Phase `json:"phase,omitempty"`
-	outlook.Outlook
+	application.Outlook
 }
 
-func summarize(drpc *dr.DRPlacementControl, sites outlook.Sites) summary {
-	return summary{drpc.Namespace, drpc.Name, drpc.Spec.DRPolicyRef.Name, drpc.Status.Phase, outlook.Of(drpc, sites, time.Now())}
+func summarize(drpc *dr.DRPlacementControl, sites application.Sites) summary {
+	return summary{drpc.Namespace, drpc.Name, drpc.Spec.DRPolicyRef.Name, drpc.Status.Phase, application.Of(drpc, sites, time.Now())}
 }
 
 func newStatusCommand(p plugin) *cobra.Command {
@@ -48,7 +48,7 @@ func (s *session) status(ctx context.Context, l listing, args []string) error {
 		return err
 	}
 	if !l.output.structured() {
-		faulty := slices.ContainsFunc(found, func(drpc *dr.DRPlacementControl) bool { return outlook.WaitOf(drpc).Fault() })
+		faulty := slices.ContainsFunc(found, func(drpc *dr.DRPlacementControl) bool { return application.WaitOf(drpc).Fault() })
 		return printTable(s, l, found, func(drpc *dr.DRPlacementControl) []cell { return summarize(drpc, sites).cells(faulty) })
 	}
 	list := items[summary]{Items: []summary{}}
@@ -59,7 +59,7 @@ func (s *session) status(ctx context.Context, l listing, args []string) error {
 }
 
 func (a summary) cells(withMessage bool) []cell {
-	wait := cmp.Or(a.WaitingFor, &outlook.Wait{})
+	wait := cmp.Or(a.WaitingFor, &application.Wait{})
 	message := wideColumn("MESSAGE", cmp.Or(wait.Message, a.Failover.Why))
 	message.wide = !withMessage
 	return []cell{

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 // sightRun is a look at a backup, a restore or a drill. Only Completed is success.
@@ -51,7 +51,7 @@ func contents(progress lifeboatv1.Progress) string {
 		parts = append(parts, fmt.Sprintf("%d of %d volumes", progress.VolumesDone, progress.VolumesTotal))
 	}
 	if progress.BytesDone > 0 {
-		parts = append(parts, console.Size(progress.BytesDone))
+		parts = append(parts, printer.Size(progress.BytesDone))
 	}
 	return joined(", ", parts...)
 }

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/console"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
 func lines(lines ...string) (scenes []scene) {
@@ -127,7 +127,7 @@ func TestAnUnreachableHubGetsOneLine(t *testing.T) {
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	g.Expect(os.WriteFile(kubeconfig, nil, 0o600)).To(Succeed())
 	var screen strings.Builder
-	root := newRootCommand(plugin{flags: genericclioptions.NewConfigFlags(false), connect: connect, isTerminal: console.IsTerminal})
+	root := newRootCommand(plugin{flags: genericclioptions.NewConfigFlags(false), connect: connect, isTerminal: printer.IsTerminal})
 	root.SetArgs([]string{"status", "--kubeconfig", kubeconfig, "--server", server.URL})
 	root.SetOut(&screen)
 	root.SetErr(&screen)
@@ -154,7 +154,7 @@ func TestAbortLosesToAnActionThatGoesLiveFirst(t *testing.T) {
 }
 
 func TestOnlyAWholeDownloadGetsItsName(t *testing.T) {
-	g, dir, s := NewWithT(t), t.TempDir(), &session{plugin: plugin{isTerminal: console.IsTerminal}, log: io.Discard}
+	g, dir, s := NewWithT(t), t.TempDir(), &session{plugin: plugin{isTerminal: printer.IsTerminal}, log: io.Discard}
 	save := func(text string, failure error) error {
 		return s.save(filepath.Join(dir, "dump"), func(out io.Writer) error {
 			_, err := io.WriteString(out, text)

@@ -6,15 +6,15 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/backup"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/backupmetrics"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/catalog"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/queue"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/restore"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/retention"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/schedule"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/task"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/expiry"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/queue"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/catalog"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupschedule"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/restore"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 )
 
 // setupBackups adds the controllers of backups, schedules, restores and the catalog.
@@ -23,13 +23,13 @@ func setupBackups(mgr manager.Manager, home string, admins tenancy.Admins, limit
 		return fmt.Errorf("--concurrent-backups is %d: give 1 or more", limit)
 	}
 	return errors.Join(
-		task.SetupJanitor(mgr),
+		agenttask.SetupJanitor(mgr),
 		backup.Setup(mgr, admins),
 		queue.Setup(mgr, admins, limit),
-		retention.Setup(mgr),
-		schedule.Setup(mgr, admins),
+		expiry.Setup(mgr),
+		backupschedule.Setup(mgr, admins),
 		restore.Setup(mgr, admins),
 		catalog.Setup(mgr, home),
-		backupmetrics.Setup(mgr),
+		metrics.SetupBackups(mgr),
 	)
 }

@@ -7,42 +7,41 @@ import (
 	"flag"
 	"os"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/drill"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/drpc"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/plan"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/platform"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/ramen"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/teardown"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drdrill"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drplan"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/ramenconfig"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
-	"github.com/lifeboat-dr/lifeboat/pkg/daemon"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/uninstall"
+	"github.com/lifeboat-dr/lifeboat/pkg/manager"
 )
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "uninstall" {
-		os.Exit(teardown.Main(os.Args[2:]))
+		os.Exit(uninstall.Main(os.Args[2:]))
 	}
-	var keeping platform.Keeping
+	var keeping maintenanceOptions
 	keeping.BindFlags(flag.CommandLine)
 	var admins tenancy.Admins
 	admins.BindFlags(flag.CommandLine)
 	concurrentBackups := flag.Int("concurrent-backups", 2, "How many backups run at once on each cluster.")
-	daemon.Main("lifeboat-hub", platform.Kinds, func(ctx context.Context, settings daemon.Settings) error {
+	manager.Main("lifeboat-hub", Kinds, func(ctx context.Context, settings manager.Settings) error {
 		return run(ctx, settings, keeping, admins.With(settings.Namespace), *concurrentBackups)
 	})
 }
 
-func run(ctx context.Context, settings daemon.Settings, keeping platform.Keeping, admins tenancy.Admins, concurrentBackups int) error {
-	mgr, err := platform.NewManager(ctx, settings, keeping)
+func run(ctx context.Context, settings manager.Settings, keeping maintenanceOptions, admins tenancy.Admins, concurrentBackups int) error {
+	mgr, err := newManager(ctx, settings, keeping)
 	if err != nil {
 		return err
 	}
 	local := mgr.GetLocalManager()
 	if err := errors.Join(
 		drpc.Setup(ctx, local, admins, settings.Namespace),
-		ramen.Setup(local, admins),
+		ramenconfig.Setup(local, admins),
 		setupBackups(local, settings.Namespace, admins, concurrentBackups),
-		drill.Setup(local),
-		plan.Setup(local, admins),
+		drdrill.Setup(local),
+		drplan.Setup(local, admins),
 	); err != nil {
 		return err
 	}

@@ -26,9 +26,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/lifeboat-dr/lifeboat/hub/internal/platform"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
-	"github.com/lifeboat-dr/lifeboat/pkg/daemon"
+	"github.com/lifeboat-dr/lifeboat/pkg/manager"
 )
 
 var update = flag.Bool("update", false, "Write docs/metrics.md.")
@@ -154,14 +153,14 @@ func assemble(t *testing.T) {
 	log.SetLogger(logr.Discard())
 	nothing := httptest.NewServer(http.NotFoundHandler())
 	defer nothing.Close()
-	settings := daemon.Settings{Config: &rest.Config{Host: nothing.URL}, Namespace: "lifeboat-system"}
+	settings := manager.Settings{Config: &rest.Config{Host: nothing.URL}, Namespace: "lifeboat-system"}
 	settings.Options.Scheme = runtime.NewScheme()
-	must(t, platform.Kinds.AddToScheme(settings.Options.Scheme))
+	must(t, Kinds.AddToScheme(settings.Options.Scheme))
 	settings.Options.Metrics.BindAddress = "0"
 	settings.Options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) {
 		return testrestmapper.TestOnlyStaticRESTMapper(settings.Options.Scheme), nil
 	}
-	var keeping platform.Keeping
+	var keeping maintenanceOptions
 	keeping.BindFlags(flag.NewFlagSet("defaults", flag.PanicOnError))
 	var admins tenancy.Admins
 	started := make(chan error, 2)

@@ -4,7 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // Reasons of the Validated condition that DRPolicies and DRClusters share.
@@ -18,20 +18,20 @@ const (
 
 // CheckCluster says whether a cluster is known. One that is dead still is, and
 // one that is declared lost need not be.
-func (f *Fleet) CheckCluster(name string) verdict.Verdict {
+func (f *Fleet) CheckCluster(name string) conditions.Verdict {
 	if drCluster := f.DRClusters[name]; f.Clusters[name] == nil && (drCluster == nil || !drCluster.Spec.Lost) {
-		return verdict.False(ReasonClusterNotFound, "ManagedCluster %s does not exist: register the cluster with the hub", name)
+		return conditions.False(ReasonClusterNotFound, "ManagedCluster %s does not exist: register the cluster with the hub", name)
 	}
-	return verdict.True(ReasonSucceeded, "Cluster %s is known", name)
+	return conditions.True(ReasonSucceeded, "Cluster %s is known", name)
 }
 
 // CheckBucket says whether a bucket is configured well. One that is unreachable
 // may be, since that is when it matters. A caller that has accepted the bucket
 // before goes on doing so while no agent can probe it.
-func (f *Fleet) CheckBucket(name string, accepted bool) verdict.Verdict {
+func (f *Fleet) CheckBucket(name string, accepted bool) conditions.Verdict {
 	bucket := f.Buckets[name]
 	if bucket == nil {
-		return verdict.False(ReasonBucketNotFound, "BackupBucket %s does not exist: create it, or correct s3ProfileName", name)
+		return conditions.False(ReasonBucketNotFound, "BackupBucket %s does not exist: create it, or correct s3ProfileName", name)
 	}
 	reason := lifeboatv1.BucketNotProbed
 	ready := meta.FindStatusCondition(bucket.Status.Conditions, lifeboatv1.ConditionReady)
@@ -40,10 +40,10 @@ func (f *Fleet) CheckBucket(name string, accepted bool) verdict.Verdict {
 	}
 	switch {
 	case reason.IsFault():
-		return verdict.False(ReasonBucketNotUsable, "BackupBucket %s is not usable (%s): %s", name, reason, ready.Message)
+		return conditions.False(ReasonBucketNotUsable, "BackupBucket %s is not usable (%s): %s", name, reason, ready.Message)
 	case reason == lifeboatv1.BucketNotProbed && !accepted:
-		return verdict.False(ReasonBucketNotProbed, "Waiting for an agent to probe BackupBucket %s: if this lasts, check the condition %s of the ManagedClusters",
+		return conditions.False(ReasonBucketNotProbed, "Waiting for an agent to probe BackupBucket %s: if this lasts, check the condition %s of the ManagedClusters",
 			name, lifeboatv1.ConditionAgentReady)
 	}
-	return verdict.True(ReasonSucceeded, "BackupBucket %s is configured", name)
+	return conditions.True(ReasonSucceeded, "BackupBucket %s is configured", name)
 }

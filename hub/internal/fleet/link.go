@@ -8,7 +8,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/verdict"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // UsesKlusterlet reports whether a klusterlet applies the cluster's works. A direct link leaves them to one
@@ -20,9 +20,9 @@ func UsesKlusterlet(cluster *clusterv1.ManagedCluster) bool {
 }
 
 // Link says whether orders reach the cluster. It is OCM's opinion until the hub manager has one of its own.
-func Link(cluster *clusterv1.ManagedCluster) verdict.Verdict {
-	of := func(conditionType string) verdict.Verdict {
-		return verdict.Of(cluster.Status.Conditions, conditionType)
+func Link(cluster *clusterv1.ManagedCluster) conditions.Verdict {
+	of := func(conditionType string) conditions.Verdict {
+		return conditions.Of(cluster.Status.Conditions, conditionType)
 	}
 	direct, klusterlet := of(lifeboatv1.ConditionDirectLinkReady), of(lifeboatv1.ConditionKlusterletReady)
 	if direct.Status == metav1.ConditionFalse {

@@ -14,72 +14,69 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/pkg/daemon"
+	"github.com/lifeboat-dr/lifeboat/pkg/manager"
 	"github.com/lifeboat-dr/lifeboat/pkg/uninstall"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/agent"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/download"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/inventory"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/keeper"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/mover"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/moverpod"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/controller/agenttask"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/controller/ramenrestore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/controller/vrg"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/pod"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/pulllink"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/ramen"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/readiness"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/store"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/task"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/volume"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/vrg"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "mover" {
-		os.Exit(moverpod.Main(os.Args[2:]))
+		os.Exit(pod.Main(os.Args[2:]))
 	}
 	if len(os.Args) > 1 && os.Args[1] == "uninstall" {
 		os.Exit(uninstall.Main(os.Args[2:], uninstall.Agent))
 	}
 	if len(os.Args) > 1 && os.Args[1] == "download" {
-		os.Exit(download.Main())
+		os.Exit(downloadMain())
 	}
-	var moverOptions mover.Options
+	var moverOptions runner.Options
 	moverOptions.BindFlags(flag.CommandLine)
-	var linkOptions pulllink.Options
+	var linkOptions clusteragent.Options
 	linkOptions.BindFlags(flag.CommandLine)
-	daemon.Main("lifeboat-agent", runtime.NewSchemeBuilder(
+	manager.Main("lifeboat-agent", runtime.NewSchemeBuilder(
 		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, replicationv1.AddToScheme, snapshotv1.AddToScheme,
 		ramendrv1.AddToScheme, lifeboatv1.AddToScheme,
-	), func(ctx context.Context, settings daemon.Settings) error {
+	), func(ctx context.Context, settings manager.Settings) error {
 		return run(ctx, settings, moverOptions, linkOptions)
 	})
 }
 
-func run(ctx context.Context, settings daemon.Settings, moverOptions mover.Options, linkOptions pulllink.Options) error {
-	mgr, err := manager.New(settings.Config, settings.Options)
+func run(ctx context.Context, settings manager.Settings, moverOptions runner.Options, linkOptions clusteragent.Options) error {
+	mgr, err := ctrlmanager.New(settings.Config, settings.Options)
 	if err != nil {
 		return fmt.Errorf("connect to the cluster: %w", err)
 	}
-	stores, keepers, arrivals := &store.Registry{}, &keeper.Desk{}, &precedence.Arrivals{}
+	stores, keepers, arrivals := &objectstore.Registry{}, &maintenance.Desk{}, &precedence.Arrivals{}
 	moverOptions.Namespace = settings.Namespace
-	movers, err := mover.Setup(ctx, mgr, moverOptions, stores)
+	movers, err := runner.Setup(ctx, mgr, moverOptions, stores)
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(
-		daemon.AddProbes(mgr),
-		inventory.Setup(mgr),
-		pulllink.Setup(mgr, linkOptions),
-		agent.Setup(ctx, mgr, settings.Namespace, stores, keepers),
-		task.Setup(ctx, mgr, stores, movers, keepers, arrivals),
-		ramen.Setup(mgr, stores),
+		manager.AddProbes(mgr),
+		clusteragent.SetupInventory(mgr),
+		clusteragent.SetupPullLink(mgr, linkOptions),
+		clusteragent.Setup(ctx, mgr, settings.Namespace, stores, keepers),
+		agenttask.Setup(ctx, mgr, stores, movers, keepers, arrivals),
+		ramenrestore.Setup(mgr, stores),
 		vrg.Setup(ctx, mgr, stores, movers, arrivals),
-		readiness.Setup(mgr),
+		workload.SetupReadiness(mgr),
 		volume.SetupReclaimPolicies(mgr),
-		mover.SetupSourceFinalizers(mgr),
+		runner.SetupSourceFinalizers(mgr),
 	); err != nil {
 		return err
 	}

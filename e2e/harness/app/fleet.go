@@ -1,0 +1,100 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	rulev1 "github.com/lifeboat-dr/lifeboat/api/apps/v1"
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+)
+
+// Patience bounds every wait. It is there to end a stuck run, not to measure one.
+const Patience = 2 * time.Minute
+
+const retryEvery = 50 * time.Millisecond
+
+// Fleet is a lab with an administrator's client for each cluster.
+type Fleet struct {
+	Lab     *lab.Lab
+	Hub     client.WithWatch
+	clients map[string]client.WithWatch
+}
+
+// Connect makes clients for the lab's clusters.
+func Connect(l *lab.Lab) (*Fleet, error) {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(
+		clientgoscheme.AddToScheme, replicationv1.AddToScheme, snapshotv1.AddToScheme, clusterv1.Install, clusterv1beta1.Install, workv1.Install,
+		dr.AddToScheme, lifeboatv1.AddToScheme, rulev1.AddToScheme, viewv1.AddToScheme,
+	)
+	if err := builder.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	f := &Fleet{Lab: l, clients: map[string]client.WithWatch{}}
+	for _, name := range []string{lab.Hub, lab.East, lab.West} {
+		c, err := client.NewWithWatch(l.Config(name), client.Options{Scheme: scheme})
+		if err != nil {
+			return nil, err
+		}
+		f.clients[name] = c
+	}
+	f.Hub = f.clients[lab.Hub]
+	return f, nil
+}
+
+// Client is the client for a cluster.
+func (f *Fleet) Client(cluster string) client.WithWatch { return f.clients[cluster] }
+
+// Until fills list again after each change to its objects, until holds is true or Patience ends. It outlasts a server's outage.
+func Until(ctx context.Context, c client.WithWatch, list client.ObjectList, holds func() bool, options ...client.ListOption) error {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	for {
+		err := follow(ctx, c, list, holds, options)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(err, ctx.Err())
+		case <-time.After(retryEvery):
+		}
+	}
+}
+
+func follow(ctx context.Context, c client.WithWatch, list client.ObjectList, holds func() bool, options []client.ListOption) error {
+	if err := c.List(ctx, list, options...); err != nil || holds() {
+		return err
+	}
+	from := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}}
+	watch, err := c.Watch(ctx, list, from.ApplyOptions(options))
+	if err != nil {
+		return err
+	}
+	defer watch.Stop()
+	for range watch.ResultChan() {
+		if err := c.List(ctx, list, options...); err != nil || holds() {
+			return err
+		}
+	}
+	return errors.New("the watch ended")
+}
+
+// Named narrows a list to one object.
+func Named(namespace, name string) client.ListOption {
+	return new(client.ListOptions).ApplyOptions([]client.ListOption{client.InNamespace(namespace), client.MatchingFields{"metadata.name": name}})
+}

@@ -1,0 +1,123 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/link"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/ports"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/process"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/klusterlet"
+)
+
+// Role is the job of one of bin/lab's own background processes.
+type Role string
+
+const (
+	roleKeeper     Role = "keeper"
+	roleLink       Role = "link"
+	roleStandIns   Role = "standins"
+	roleKlusterlet Role = "klusterlet"
+)
+
+const keeperPeriod = time.Second
+
+// Serve is the body of such a process.
+func (l *Lab) Serve(ctx context.Context, role Role, name string) error {
+	s, err := l.find(name)
+	if err != nil {
+		return err
+	}
+	switch role {
+	case roleKeeper:
+		return l.keep(ctx)
+	case roleLink:
+		return l.forward(ctx, s)
+	case roleKlusterlet:
+		hub, own := s.klusterletKubeconfigs()
+		return klusterlet.Run(ctx, s.Name, hub, own)
+	case roleStandIns:
+		return standin.Run(ctx, l.standInConfig(s))
+	}
+	return fmt.Errorf("no process of the lab has the role %q", role)
+}
+
+func (l *Lab) standInConfig(s *site) standin.Config {
+	hub := l.Config(Hub)
+	hub.Host = "https://" + s.ToHubPort.Addr()
+	return standin.Config{
+		Site: s.Name, Cluster: s.Cluster.Config(), Hub: hub,
+		Dir: s.Dir, Sites: map[string]string{East: l.Dir(East), West: l.Dir(West)}, BinDir: l.state.Root.Bin(l.agentDir(s)),
+		Addresses:       addresses,
+		KubeletAddr:     s.KubeletPort.Addr(),
+		KubeletCertFile: s.Cluster.KubeletCertFile(), KubeletKeyFile: s.Cluster.KubeletKeyFile(),
+		ClientCAFile: s.Cluster.CAFile(),
+	}
+}
+
+func (l *Lab) forward(ctx context.Context, s *site) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for from, to := range map[ports.Port]ports.Port{s.ToSitePort: s.Cluster.APIPort, s.ToHubPort: l.Cluster(Hub).APIPort} {
+		group.Go(func() error {
+			listener, err := net.Listen("tcp", from.Addr())
+			if err != nil {
+				return err
+			}
+			return link.Forward(ctx, listener, to.Addr())
+		})
+	}
+	return group.Wait()
+}
+
+// keep restarts what exits, and ends a lab whose owner or directory has gone.
+// The keeper also holds the lab's ports, by inherited descriptor 3, which it neither closes nor passes on.
+func (l *Lab) keep(ctx context.Context) error {
+	syscall.CloseOnExec(3)
+	seen := map[string]process.ID{}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(keeperPeriod):
+		}
+		if id, _ := l.keeper().ID(); id.PID != os.Getpid() {
+			return killAll(seen) // The records went with the directory.
+		}
+		if l.state.Owner != nil && !l.state.Owner.Alive() {
+			return exclusively(l.state.Dir, l.killSites)
+		}
+		l.revive()
+		for _, p := range l.processes() {
+			if id, recorded := p.ID(); recorded && id.PID != os.Getpid() {
+				seen[p.Log()] = id
+			}
+		}
+	}
+}
+
+func (l *Lab) revive() {
+	for _, s := range l.state.Sites {
+		for _, p := range l.restarted(s) {
+			if revived, err := p.Revive(); revived || err != nil {
+				slog.Warn("restarted after an exit", "cluster", s.Name, "process", p.Name, "error", err)
+			}
+		}
+	}
+}
+
+func killAll(ids map[string]process.ID) error {
+	var err error
+	for _, id := range ids {
+		err = errors.Join(err, id.Kill())
+	}
+	return err
+}

@@ -1,0 +1,3 @@
+package main
+
+import _ "github.com/lifeboat-dr/lifeboat/e2e/harness/lab/skew"

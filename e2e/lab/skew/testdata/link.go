@@ -1,3 +1,0 @@
-package main
-
-import _ "github.com/lifeboat-dr/lifeboat/e2e/lab/skew"

@@ -1,0 +1,64 @@
+package backups
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/go-logr/logr"
+	. "github.com/onsi/gomega"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/round"
+)
+
+const (
+	hub  = lab.Hub
+	east = lab.East
+	west = lab.West
+)
+
+func TestBackups(t *testing.T) {
+	ctrl.SetLogger(logr.Discard())
+	g := NewWithT(t)
+	// The queue has room for the backups that tests hold up, but not for twenty that never give their place back.
+	l, err := lab.Up(t.Context(), t.ArtifactDir(), lab.Options{HubFlags: []string{"--keeper-lease-duration=10s", "--concurrent-backups=16"}})
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { g.Expect(l.Down()).To(Succeed()) })
+	fleet, err := app.Connect(l)
+	g.Expect(err).NotTo(HaveOccurred())
+	play := func(r round.Round, tests ...func(*scene)) {
+		round.Play(t, r, tests, func(t *testing.T, seat round.Seat) *scene { return newScene(t, fleet, seat) })
+	}
+
+	play(round.Round{Name: "backing up"},
+		aBackupRunsAfterTwentyHaveFailed, aBlockedScheduleSkipsItsTicks, cancellingStopsTheMover, theLastGoodBackupOutlivesItsTTL,
+		thePostHookFollowsAFailure, aWriteOnceStoreTakesBackups, aSecretIsNotInTheBucket, oneNameOnTwoClustersOverwritesNothing,
+		theDataOutlivesTheNamespace, cleaningWithoutCredentialsEndsOrSaysWhy, theCurrentCleanPolicyHolds,
+		badBackupsAreNamedAndNotRetried, kubectlIsRefusedBadFields, aTenantsBackupStaysInItsNamespace)
+	play(round.Round{Name: "restoring"},
+		aDeletedNamespaceReturnsElsewhere, oneRestoreBringsWhatDependsOnOthers, aDryRunChangesNothing, theExampleRuns,
+		aDeletedPVCGetsItsDataBack, aBlankPVCIsNotCalledRestored, nothingStartsWithoutTheBucket, nothingStartsOnDamagedData,
+		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
+		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady,
+		anEndpointMayHaveAPathAndASlash, aBucketsNameInTheEndpointIsNamed, aBusyStoreIsWaitedFor)
+	play(round.Round{Name: "hand-made volumes"},
+		aLocalVolumeComesBackWithoutItsDisk, aHandMadeVolumeIsFilledOnlyIfEmpty, aCopyNeverGoesToItsSourcesExport,
+		aClassWithoutItsDriverGetsAStandIn, aProvisionerThatNeverAnswersIsNamed)
+	play(round.Round{
+		Name:   "the hub manager is stopped",
+		Strike: func(context.Context) error { return l.Process(hub, lab.Lifeboat).Stop() },
+		Mend:   func(ctx context.Context) error { return l.Start(ctx, hub) },
+	}, backupsRunInTheOrderOfTheirCreation)
+	play(round.Round{
+		Name: "the agent is killed",
+		Strike: func(ctx context.Context) error {
+			return errors.Join(l.Process(east, lab.Lifeboat).Kill(), l.Start(ctx, east))
+		},
+	}, aKilledUploadEndsOnce)
+	// This comes last, since east never returns.
+	play(round.Round{Name: "east is destroyed", Strike: func(context.Context) error { return l.Kill(east) }},
+		backupsOutliveTheirCluster, aBackupFollowsItsApplication)
+}

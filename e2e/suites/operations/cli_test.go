@@ -1,0 +1,172 @@
+package operations
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/leak"
+)
+
+// operator is a person with a shell in a directory that looks like a checkout with a lab.
+type operator struct {
+	*WithT
+	t   *testing.T
+	dir string
+}
+
+func newOperator(t *testing.T) operator {
+	o, root := operator{NewWithT(t), t, t.TempDir()}, fleet.Lab.Root()
+	kubeconfig, err := os.ReadFile(fleet.Lab.Kubeconfig(lab.Hub))
+	o.Expect(errors.Join(err, os.WriteFile(filepath.Join(o.dir, "kubeconfig"), kubeconfig, 0o600), os.Symlink(root.Deploy(), filepath.Join(o.dir, "deploy")),
+		os.Symlink(filepath.Dir(fleet.Lab.Kubeconfig(lab.Hub)), filepath.Join(o.dir, ".lab")))).To(Succeed())
+	return o
+}
+
+func (o operator) try(line string) (output string, code int) {
+	ctx, cancel := context.WithTimeout(o.t.Context(), 2*app.Patience)
+	defer cancel()
+	shell := exec.CommandContext(ctx, "bash", "-c", line)
+	shell.Dir, shell.WaitDelay = o.dir, time.Second
+	shell.Env = append(os.Environ(), "HOME="+o.dir, "KUBECONFIG="+filepath.Join(o.dir, "kubeconfig"), "PATH="+fleet.Lab.Root().Bin()+":"+os.Getenv("PATH"))
+	text, _ := shell.CombinedOutput()
+	o.t.Logf("$ %s\n%s", line, text)
+	return string(text), shell.ProcessState.ExitCode()
+}
+
+func (o operator) run(line string) string {
+	o.t.Helper()
+	output, code := o.try(line)
+	o.Expect(code).To(BeZero(), "the exit code of %s", line)
+	return output
+}
+
+func (o operator) read(name string) []byte {
+	content, err := os.ReadFile(filepath.Join(o.dir, name))
+	o.Expect(err).NotTo(HaveOccurred())
+	return content
+}
+
+func TestTheREADMEsWalkThrough(t *testing.T) {
+	o := newOperator(t)
+	readme, err := os.ReadFile(filepath.Join(string(fleet.Lab.Root()), "README.md"))
+	o.Expect(err).NotTo(HaveOccurred())
+	block := regexp.MustCompile("(?s)## Protect your own application\n.*?```sh\n(.*?)\n```").FindSubmatch(readme)
+	o.Expect(block).NotTo(BeNil())
+	t.Cleanup(func() { o.Expect(fleet.Lab.Start(context.Background(), lab.East)).To(Succeed()) })
+
+	var screen string
+	for line := range strings.SplitSeq(string(block[1]), "\n") {
+		screen += o.run(line)
+	}
+	o.Expect(screen).To(And(ContainSubstring("completed: recovered on west"), ContainSubstring("Expected loss: what was written after"), ContainSubstring("wiki moved to west")))
+	for _, namespace := range []string{"wiki", "wiki-copy"} {
+		o.Expect(o.run(`head -n 1 "$(lab volume west ` + namespace + `/pages)/log"`)).To(HavePrefix("east"))
+	}
+	_, code := o.try("kubectl lifeboat abort wiki")
+	o.Expect(code).To(Equal(6))
+
+	o.Eventually(o.run, app.Patience, time.Second).WithArguments("kubectl lifeboat status wiki").Should(MatchRegexp(`Yes .* <none>\n$`))
+	o.Eventually(o.unserved, app.Patience, time.Second).Should(BeEmpty())
+	o.Expect(o.run("kubectl lifeboat relocate wiki")).To(ContainSubstring("wiki moved to east"))
+	o.Expect(o.run("kubectl lifeboat describe wiki")).To(MatchRegexp(`(?s)Recovery points.*Drills:.*Completed.*Timeline:.*FailedOver.*Relocate`))
+	o.Expect(o.run("kubectl lifeboat unprotect wiki --yes")).To(ContainSubstring("no longer protected"))
+	o.run("kubectl --kubeconfig .lab/east.kubeconfig -n wiki get deployment/wiki pvc/pages")
+}
+
+// occasional matches the metrics that have a series only during an action, or with a queue, a schedule, a failure or a chore.
+var occasional = regexp.MustCompile(`^lifeboat_(action_start|backup_queue|backup_schedule|backup_last_failure|bucket_chore)_`)
+
+// unserved names the other metrics of the alerts and of Grafana that have no series.
+func (o operator) unserved() []string {
+	response, err := http.Get(fleet.Lab.MetricsURL(lab.Hub))
+	o.Expect(err).NotTo(HaveOccurred())
+	served, err := io.ReadAll(response.Body)
+	o.Expect(errors.Join(err, response.Body.Close())).To(Succeed())
+	queries := slices.Concat(o.read("deploy/monitoring/alerts.yaml"), o.read("deploy/monitoring/grafana.json"))
+	used := regexp.MustCompile(`\b(lifeboat|ramen)_\w+`).FindAllString(string(queries), -1)
+	o.Expect(used).NotTo(BeEmpty())
+	return slices.DeleteFunc(used, func(name string) bool {
+		return occasional.MatchString(name) || bytes.Contains(served, []byte("\n"+name+"{"))
+	})
+}
+
+func TestATenantAbortsAndEvacuates(t *testing.T) {
+	t.Parallel()
+	o, a := newOperator(t), fleet.New("cli-moves")
+	a.Placement = app.Placement
+	o.Expect(a.Create(t.Context(), a.Source())).To(Succeed())
+	// From here on it is a tenant.
+	o.run("sed 's/shop/cli-moves/; s/kind: Group/kind: User/' deploy/examples/tenant.yaml | kubectl apply -f - && kubectl config set-context --current --namespace cli-moves")
+	o.run(`kubectl config set "users.$(kubectl config view -o 'jsonpath={.users[0].name}').act-as" cli-moves-operators`)
+	o.Eventually(func() string { output, _ := o.try("kubectl auth can-i create drplans"); return output }, app.Patience).Should(Equal("yes\n"))
+	o.run("kubectl lifeboat protect cli-moves --gitops --selector app=cli-moves --policy east-west --on east")
+
+	output, code := o.try("kubectl lifeboat failover cli-moves --yes --force --point 1-ab-1")
+	o.Expect(code).To(Equal(6))
+	o.Expect(output).To(ContainSubstring("waits for you"))
+	o.Expect(o.run("kubectl lifeboat abort cli-moves")).To(HaveSuffix("cli-moves stays on east\n"))
+
+	output, _ = o.try("kubectl lifeboat evacuate east --yes")
+	o.Expect(output).To(ContainSubstring("you may not create a DRPlan in namespace lifeboat-system"))
+	o.Expect(o.run("kubectl lifeboat evacuate east -n cli-moves --yes")).To(HaveSuffix("1 of 1 applications have left east\n"))
+	o.Expect(a.Decision(t.Context())).To(ConsistOf(lab.West))
+}
+
+func TestThePluginDownloadsABackupAndBundlesNoSecret(t *testing.T) {
+	t.Parallel()
+	const password = "a-password-that-must-not-travel"
+	o := newOperator(t)
+	o.run("kubectl create namespace cli-files && kubectl config set-context --current --namespace cli-files")
+	o.run("export KUBECONFIG=.lab/west.kubeconfig && kubectl create namespace cli-files && kubectl -n cli-files create configmap motto --from-literal text=ahoy")
+	o.run("kubectl lifeboat backup create first --from west --bucket west")
+	o.run("kubectl lifeboat backup download first")
+	o.Expect(o.run(`kubectl label --local -f first.json seen=yes -o 'jsonpath={.data.text}'`)).To(Equal("ahoy"))
+	o.run("kubectl lifeboat restore create trial --backup first --dry-run && kubectl lifeboat restore download trial")
+	o.Expect(string(o.read("trial-report.json"))).To(ContainSubstring("motto"))
+	o.Expect(o.run("kubectl lifeboat restore describe trial && kubectl lifeboat restore get && kubectl lifeboat restore delete trial")).To(ContainSubstring("Skipped"))
+	o.Expect(o.run("kubectl lifeboat backup delete first --with-data --yes")).To(ContainSubstring("is deleted"))
+
+	o.Expect(o.run("kubectl lifeboat schedule create yearly --cron @yearly --from west --bucket west")).To(ContainSubstring("is active"))
+	o.Expect(o.run("kubectl lifeboat schedule pause yearly && kubectl lifeboat schedule get && kubectl lifeboat schedule describe yearly")).To(ContainSubstring("Paused"))
+	o.run(`kubectl annotate backupschedule yearly note=` + password + ` && kubectl patch backupschedule yearly --type merge ` +
+		`-p '{"spec":{"template":{"hooks":[{"name":"lock","pre":{"command":["login","` + password + `"]}}]}}}'`)
+
+	// Other tests' applications may be problems just now.
+	report, _ := o.try("kubectl lifeboat doctor --bundle bundle.zip")
+	for _, check := range []string{"manager +hub", "link +west", "agent +west", "version +west", "version +this plugin", "clock +west", "store +west", "storage classes +east-west"} {
+		o.Expect(report).To(MatchRegexp("OK +" + check))
+	}
+	files := o.unzip("bundle.zip")
+	o.Expect(string(files["unread.yaml"])).To(Equal("[]\n"))
+	o.Expect(string(files["managedclusterview.yaml"])).To(ContainSubstring("sealed: (withheld)"))
+	o.Expect(string(files["backupschedule.yaml"])).To(ContainSubstring("yearly"))
+	o.Expect(leak.Find(files, password, fleet.Lab.Store(lab.West).SecretKey, "age-encryption.org")).To(BeEmpty())
+}
+
+func (o operator) unzip(name string) map[string][]byte {
+	content, files := o.read(name), map[string][]byte{}
+	bundle, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	o.Expect(err).NotTo(HaveOccurred())
+	for _, file := range bundle.File {
+		files[file.Name], err = fs.ReadFile(bundle, file.Name)
+		o.Expect(err).NotTo(HaveOccurred())
+	}
+	return files
+}

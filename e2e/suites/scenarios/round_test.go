@@ -1,0 +1,52 @@
+package scenarios
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	rounds "github.com/lifeboat-dr/lifeboat/e2e/harness/round"
+)
+
+// scenario is one behaviour, and its function's name is the test's.
+type scenario func(*scene)
+
+// round is a set of scenarios that run together, around one outage or none.
+type round struct {
+	name      string
+	scenarios []scenario
+	// storageOnly and moverOnly mean nothing with the other method. One that is in both always runs with each.
+	storageOnly, moverOnly []scenario
+	// slow rounds run only with all tests.
+	slow bool
+	// strike runs once every scenario is ready for the outage, and mend once each is done with it.
+	strike, mend func(context.Context) error
+}
+
+func (r round) play(t *testing.T, fleet *app.Fleet, m method) {
+	rounds.Play(t, rounds.Round{Name: r.name, Strike: r.strike, Mend: r.mend}, r.scenariosFor(m), func(t *testing.T, seat rounds.Seat) *scene {
+		s := newScene(t, fleet.New(seat.Namespace), m)
+		s.outage = seat.During
+		return s
+	})
+}
+
+func (r round) scenariosFor(m method) []scenario {
+	switch {
+	case r.slow && !everything():
+		return nil
+	case m.byStorage:
+		return slices.Concat(r.scenarios, r.storageOnly)
+	case everything():
+		return slices.Concat(r.scenarios, r.moverOnly)
+	default:
+		return r.moverOnly
+	}
+}
+
+// during runs part of a scenario in the round's outage.
+func (s *scene) during(outage func()) {
+	s.t.Helper()
+	s.must(s.outage(outage))
+}

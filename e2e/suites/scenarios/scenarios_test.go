@@ -1,0 +1,137 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/go-logr/logr"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
+)
+
+const (
+	east = lab.East
+	west = lab.West
+
+	// brisk names the scenarios' usual policy, whose short interval saves waiting.
+	brisk = "brisk"
+)
+
+func TestScenarios(t *testing.T) {
+	ctrl.SetLogger(logr.Discard())
+	t.Run("storage", func(t *testing.T) { playAll(t, byStorage, lab.Wiring{}) })
+	t.Run("mover", func(t *testing.T) { playAll(t, byMover, lab.Wiring{}) })
+	if everything() {
+		t.Run("pull", func(t *testing.T) { playAll(t, byStorage, lab.PullWiring()) })
+	}
+}
+
+func playAll(t *testing.T, m method, wiring lab.Wiring) {
+	g := NewWithT(t)
+	l, err := lab.Up(t.Context(), t.ArtifactDir(), lab.Options{Wiring: wiring, WithoutStorageCRDs: true})
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { g.Expect(l.Down()).To(Succeed()) })
+	fleet, err := app.Connect(l)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	round{name: "storage CRDs come late", storageOnly: []scenario{anAgentNoticesTheStorageCRDs}, mend: func(ctx context.Context) error {
+		return installStorage(ctx, fleet)
+	}}.play(t, fleet, m)
+	g.Expect(installStorage(t.Context(), fleet)).To(Succeed())
+	g.Expect(fleet.Hub.Create(t.Context(), &dr.DRPolicy{ObjectMeta: metav1.ObjectMeta{Name: brisk}, Spec: dr.DRPolicySpec{
+		DRClusters: []string{east, west}, Replication: dr.Replication{SchedulingInterval: m.interval},
+	}})).To(Succeed())
+
+	for _, r := range append(calmRounds(), outageRounds(l)...) {
+		r.play(t, fleet, m)
+	}
+}
+
+func installStorage(ctx context.Context, fleet *app.Fleet) (err error) {
+	for _, site := range []string{east, west} {
+		err = errors.Join(err, fleet.Lab.InstallStorageCRDs(ctx, site))
+		for _, m := range []method{byStorage, byMover} {
+			err = errors.Join(err, client.IgnoreAlreadyExists(fleet.Client(site).Create(ctx, storage.LabelledReplicationClass(site, string(m.interval)))))
+		}
+	}
+	return err
+}
+
+func calmRounds() []round {
+	return []round{
+		{name: "at rest", scenarios: []scenario{nothingIsWrittenAtRest}},
+		{name: "many volumes", slow: true, scenarios: []scenario{twoHundredPVCsMoveAndReturn}},
+		{name: "volumes", moverOnly: []scenario{
+			theStandbyIsWarmAndFaithful, aLiveReadSaysSo, oneApplicationMixesMethods, anUnmountedPVCGrowsAndChangesClass, readWriteOncePodNeedsSnapshots,
+			aFailoverNamesAnEarlierPoint, damagedDataIsNamedAndRepaired, aKilledMoverIsNamedAndReplaced, aRefusingStoreDoesNotStopTheOther,
+		}},
+		{name: "actions", storageOnly: []scenario{aStaleVolumeStatusProvesNothing}, scenarios: []scenario{
+			relocationWaitsForTheResync, relocationOutlivesADeletedPVC, aStatefulSetRelocatesAndReturns, aStalledRelocationCanBeWithdrawn,
+			failbackNeedsAnotherCluster, askingForWhereItIsChangesNothing,
+			failoverFromALiveSiteDeletesNoVolume, failoverBeforeTheFirstSyncIsRefused, aNewActionClaimsNoOldSuccess, aFailingViewProvesNothing,
+			aLaterPVCMovesToo, aPrivateCAIsTrustedOnlyWhenGiven,
+			deletionLeavesTheApplication, theNamespaceCanBeDeletedAfterwards, protectingAgainStartsANewLineage,
+			deletionWithdrawsAStalledRelocation, deletionDuringAFailoverLeavesOneCopy,
+			actionsWorkWhileThePolicyIsBeingDeleted, actionsWorkWithoutThePolicy,
+		}},
+		{name: "mirrors", storageOnly: []scenario{
+			aHalfCopiedMirrorIsNeverPromoted, aSyncFromBeforeAResyncProvesNothing, aVolumeThatThePrimaryLacksIsKept,
+			aClassWithoutACounterpartLeavesItToTheMover, aLostCounterpartIsAFault,
+		}},
+		{name: "objects", scenarios: []scenario{
+			whatChangedAwayStaysChanged, objectsAreUploadedOnlyWhenChanged, aSelectorLeavesNeighboursRunning, aHalfRestoredCopyIsStoppedToo,
+			aFailingHookIsNamed, argoNamesTheNamespaceByAnnotation, argoNamesTheNamespaceByApplicationSet, aTenantReachesNoOtherNamespace,
+		}, moverOnly: []scenario{
+			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, noSecretTravelsInClear,
+		}},
+		{name: "kinds", moverOnly: []scenario{
+			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
+		}},
+		{name: "input", scenarios: []scenario{
+			aRuleIsScheduledByItsConstraints, aPlacementIsScheduledByItsConstraints, aRuleMustBeHandedOver, aPlacementMustBeHandedOver,
+			protectsAnApplicationWhereItRuns, aLostDecisionLosesNoData, onlyTheNewcomerIsRefused, aSelectorThatMatchesNothingStillDeploys,
+			theAPIServerRefusesBadFields, aClusterOutsideThePolicyIsRefused, aMissingPolicyIsAwaited, aMissingPlacementIsAwaited,
+			aMissingBucketIsAwaited, aMissingSecretIsAwaited, wrongCredentialsAreNamed, theExamplesApply,
+		}},
+	}
+}
+
+func outageRounds(l *lab.Lab) []round {
+	start := func(name string) func(context.Context) error {
+		return func(ctx context.Context) error { return l.Start(ctx, name) }
+	}
+	onEast := func(do func(string) error) func(context.Context) error {
+		return func(context.Context) error { return do(east) }
+	}
+	return []round{
+		{name: "east is cut off", strike: onEast(l.Cut), mend: onEast(l.Heal), scenarios: []scenario{
+			aDeletedPVCKeepsItsVolumeUntilTheHubAgrees, relocationWaitsForASilentTarget,
+			aSupersededPrimaryStopsItself, aPrimaryThatOnlyLostTheHubRunsOn,
+		}, storageOnly: []scenario{supersededWritesAreNeverRestored}, moverOnly: []scenario{supersededWritesAreNeverRestored}},
+		{name: "east hangs", strike: onEast(l.Freeze), mend: onEast(l.Thaw), scenarios: []scenario{failoverDoesNotWaitForAHangingSite}},
+		{name: "east is killed", strike: onEast(l.Kill), mend: start(east), scenarios: []scenario{
+			aRuleFailsOverAndReturns, aPlacementFailsOverAndReturns, anApplicationRestartsWithItsSite,
+			theOtherStoreServesLostRecords, anOlderPointServesWhenTheNewestIsLost, failoverStopsWithoutRecords,
+			aFailoverTurnsBackFromADeadTarget, aRelocationTurnsBackFromADeadTarget,
+		}, moverOnly: []scenario{
+			aReturningPrimaryIsSalvaged, theOtherStoreServesDamagedData, damagedDataIsNeverHandedOver, aFailoverGoesThroughAnyStore,
+			everyWorkloadFailsOverAndComesHome, aDatabaseFailsOverWithEverySyncedRow,
+		}},
+		{name: "hub and agents are killed", mend: start(lab.Hub), strike: func(ctx context.Context) error {
+			return errors.Join(l.Kill(lab.Hub), l.Process(east, lab.Lifeboat).Kill(), l.Process(west, lab.Lifeboat).Kill(),
+				l.Start(ctx, east), l.Start(ctx, west))
+		}, scenarios: []scenario{
+			aFailoverSurvivesRestarts, aRelocationSurvivesRestarts, replicationGoesOnWithoutTheHub, metricsSurviveRestarts, aPostHookOutlivesTheAgent,
+		}},
+		// This comes last, since east never returns.
+		{name: "east is destroyed", strike: onEast(l.Kill), scenarios: []scenario{deletionEndsOnceTheSiteIsDeclaredLost}},
+	}
+}

@@ -1,0 +1,66 @@
+package application
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+func TestOutlook(t *testing.T) {
+	now := time.Now()
+	type status = dr.DRPlacementControlStatus
+	lacks := func(condition string, reason dr.Reason) func(*status) {
+		return func(s *status) {
+			meta.SetStatusCondition(&s.Conditions, metav1.Condition{Type: condition, Status: metav1.ConditionFalse, Reason: string(reason)})
+		}
+	}
+	shared := func(s *status) { s.Protection.Replication.SchedulingInterval = "" }
+	eastDead, silence := Sites{"east": {Silent: true}, "west": {Heard: true}}, dr.ReasonWaitingForCluster
+	for name, c := range map[string]struct {
+		change   func(*status)
+		sites    Sites
+		possible Answer
+		loss     string
+		wait     dr.Reason
+	}{
+		"settled":                    {func(*status) {}, nil, Yes, "12s", ""},
+		"new":                        {func(s *status) { *s = status{ObservedGeneration: -1} }, nil, No, "unknown", reasonNotAcknowledged},
+		"primary dead":               {lacks(dr.ConditionProtected, silence), eastDead, Yes, "12s", silence},
+		"primary dead, peer unknown": {lacks(dr.ConditionPeerReady, silence), eastDead, Yes, "12s", silence},
+		"someone is silent":          {lacks(dr.ConditionPeerReady, silence), nil, Maybe, "12s", silence},
+		"standby dead":               {lacks(dr.ConditionPeerReady, silence), Sites{"west": {Silent: true}}, No, "12s", silence},
+		"standby gets no orders":     {func(*status) {}, Sites{"west": {Heard: true, LinkFault: "dead"}}, No, "12s", ""},
+		"as a tenant sees that":      {lacks(dr.ConditionPeerReady, dr.ReasonWaitingForLink), nil, No, "12s", dr.ReasonWaitingForLink},
+		"primary gets no orders":     {func(*status) {}, Sites{"east": {Heard: true, LinkFault: "dead"}}, Yes, "12s", ""},
+		"mirror resyncs":             {lacks(dr.ConditionPeerReady, dr.ReasonVolumeNotWhole), eastDead, No, "12s", dr.ReasonVolumeNotWhole},
+		"no point":                   {func(s *status) { s.Conditions, s.LastGroupSyncTime = nil, nil }, nil, No, "unknown", ""},
+		"shared storage":             {shared, eastDead, AfterFencing, "nothing", ""},
+		"shared and fenced":          {shared, Sites{"east": {Fenced: true}}, Yes, "nothing", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			drpc := &dr.DRPlacementControl{Status: status{
+				LastGroupSyncTime: &metav1.Time{Time: now.Add(-12 * time.Second)},
+				Conditions:        []metav1.Condition{{Type: dr.ConditionPeerReady, Status: metav1.ConditionTrue}},
+				Protection: &dr.Protection{
+					Clusters: []dr.PolicyCluster{{Name: "east"}, {Name: "west"}}, Live: &dr.Promotion{Cluster: "east"},
+					Replication: dr.Replication{SchedulingInterval: "10s"},
+				},
+			}}
+			c.change(&drpc.Status)
+			o := Of(drpc, c.sites, now)
+			g.Expect(o.Failover.Possible).To(Equal(c.possible))
+			g.Expect(o.Loss.String()).To(Equal(c.loss))
+			if c.wait == "" {
+				g.Expect(o.WaitingFor).To(BeNil())
+			} else {
+				g.Expect(o.WaitingFor).To(HaveField("Reason", c.wait))
+			}
+		})
+	}
+}

@@ -1,0 +1,104 @@
+// Package doctor examines a fleet through its hub, and names a cure for each finding.
+package doctor
+
+import (
+	"context"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+)
+
+// renewalWait is longer than a lease lasts, so that a change of leader is no finding.
+const renewalWait = 15 * time.Second
+
+// Facts are all that the findings follow from.
+type Facts struct {
+	*fleet.Fleet
+	Manager Manager
+	// Agents has an entry for each cluster that Lifeboat serves.
+	Agents map[string]Agent
+	// Version is the plugin's.
+	Version string
+}
+
+// Manager is what the hub manager's lease shows.
+type Manager struct {
+	Namespace      string
+	Found, Renewed bool
+	// Ahead is how far its clock is ahead of this machine's, if it renewed.
+	Ahead time.Duration
+}
+
+// Agent is a cluster's last word. What is unknown is nil.
+type Agent struct {
+	Status    *lifeboatv1.ClusterAgentStatus
+	Inventory *lifeboatv1.Inventory
+	// HubVersion is that of the hub manager which gave it its order.
+	HubVersion string
+	// Received is when the hub's API server stored Status, by its own clock.
+	Received time.Time
+}
+
+// Observe reads the facts. The hub manager runs in namespace.
+func Observe(ctx context.Context, hub client.Reader, namespace, version string) (facts Facts, err error) {
+	facts = Facts{Agents: map[string]Agent{}, Version: version}
+	if facts.Fleet, err = fleet.Read(ctx, hub); err != nil {
+		return facts, err
+	}
+	for name := range facts.Stores() {
+		if facts.Agents[name], err = observeAgent(ctx, hub, name); err != nil {
+			return facts, err
+		}
+	}
+	facts.Manager, err = observeManager(ctx, hub, namespace)
+	return facts, err
+}
+
+// observeManager waits for the lease to change, which no wrong clock can fake.
+func observeManager(ctx context.Context, hub client.Reader, namespace string) (Manager, error) {
+	manager, key := Manager{Namespace: namespace}, client.ObjectKey{Namespace: namespace, Name: deploy.Hub}
+	var first coordinationv1.Lease
+	if err := hub.Get(ctx, key, &first); err != nil {
+		return manager, client.IgnoreNotFound(err)
+	}
+	manager.Found = true
+	deadline := time.Now().Add(renewalWait)
+	err := wait.PollUntilContextCancel(ctx, time.Second/2, false, func(ctx context.Context) (bool, error) {
+		var lease coordinationv1.Lease
+		err := hub.Get(ctx, key, &lease)
+		if renewed := lease.Spec.RenewTime; renewed != nil && !renewed.Equal(first.Spec.RenewTime) {
+			manager.Renewed, manager.Ahead = true, time.Until(renewed.Time)
+		}
+		return manager.Renewed || time.Now().After(deadline), err
+	})
+	return manager, err
+}
+
+func observeAgent(ctx context.Context, hub client.Reader, cluster string) (agent Agent, err error) {
+	var view viewv1.ManagedClusterView
+	if err := hub.Get(ctx, client.ObjectKey{Namespace: cluster, Name: clusteragent.ParcelName}, &view); err != nil && !apierrors.IsNotFound(err) {
+		return agent, err
+	}
+	agent.HubVersion = view.Annotations[clusteragent.HubVersionAnnotation]
+	var reported lifeboatv1.ClusterAgent
+	if ocm.Interpret(&view, &reported).State == ocm.Present {
+		agent.Status = &reported.Status
+	}
+	for _, write := range view.ManagedFields {
+		if write.Subresource == "status" && write.Time != nil && write.Time.After(agent.Received) {
+			agent.Received = write.Time.Time
+		}
+	}
+	agent.Inventory, err = clusteragent.Inventory(ctx, hub, cluster)
+	return agent, err
+}

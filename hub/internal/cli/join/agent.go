@@ -1,0 +1,113 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/pkg/uninstall"
+)
+
+func (s *session) installAgent(ctx context.Context, options JoinOptions) (err error) {
+	if s.foreignAgent {
+		if options.Image != "" || len(options.PullSecrets) > 0 || len(options.Proxy) > 0 {
+			return errors.New("the cluster has an agent that join did not install: set its image and proxy where it was installed, and join without --image, --image-pull-secret and the proxy flags")
+		}
+		s.say("Keeping the agent that is installed")
+		return nil
+	}
+	if options.Image == "" {
+		if options.Image, err = s.hubImage(ctx); err != nil {
+			return err
+		}
+	}
+	proxy, err := proxyEnv(s.agentEnv, options.Proxy)
+	if err != nil {
+		return err
+	}
+	deployment, err := agentDeployment(s.Name, options, proxy)
+	if err != nil {
+		return err
+	}
+	s.say("Installing the agent from %s", options.Image)
+	if err := ensureNamespace(ctx, s.spoke, deploy.Namespace); err != nil {
+		return err
+	}
+	if err := apply(ctx, s.spoke, slices.Concat(deploy.SpokeCRDs(), deploy.AgentRBAC())); err != nil {
+		return err
+	}
+	// An agent that starts before its kinds are served exits, and the kubelet then holds it back.
+	if err := uninstall.Await(ctx, s.servesKinds); err != nil {
+		return err
+	}
+	return apply(ctx, s.spoke, deploy.Objects{deployment})
+}
+
+// servesKinds connects anew, since a client remembers which versions a group has.
+func (s *session) servesKinds() error {
+	spoke, err := uninstall.Connect(s.Spoke)
+	for _, kind := range deploy.SpokeCRDs().Kinds() {
+		if err == nil {
+			_, err = spoke.RESTMapper().RESTMapping(kind)
+		}
+	}
+	return err
+}
+
+func (s *session) hubImage(ctx context.Context) (string, error) {
+	var manager appsv1.Deployment
+	if err := s.hub.Get(ctx, own(deploy.Hub), &manager); err != nil {
+		return "", fmt.Errorf("give --image, since the hub manager's image is not known: %w", err)
+	}
+	return manager.Spec.Template.Spec.Containers[0].Image, nil
+}
+
+func agentDeployment(name string, options JoinOptions, env []corev1.EnvVar) (*unstructured.Unstructured, error) {
+	var deployment appsv1.Deployment
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(deploy.AgentDeployment().Object, &deployment); err != nil {
+		return nil, err
+	}
+	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, joinedAsAnnotation, name)
+	pod := &deployment.Spec.Template.Spec
+	agent := &pod.Containers[0]
+	agent.Image, agent.ImagePullPolicy = options.Image, corev1.PullIfNotPresent
+	agent.Args = append(agent.Args, "--mover-image="+options.Image)
+	agent.Env = append(agent.Env, env...)
+	for _, secret := range options.PullSecrets {
+		pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: secret})
+	}
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&deployment)
+	return &unstructured.Unstructured{Object: fields}, err
+}
+
+func ensureNamespace(ctx context.Context, api client.Client, name string) error {
+	return client.IgnoreAlreadyExists(api.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+}
+
+func apply(ctx context.Context, api client.Client, objects deploy.Objects) error {
+	for _, object := range objects {
+		if err := api.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), owner, client.ForceOwnership); err != nil {
+			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return nil
+}
+
+func remove[T client.Object](ctx context.Context, api client.Client, objects ...T) error {
+	for _, object := range objects {
+		if err := api.Delete(ctx, object); err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("delete %s: %w", object.GetName(), err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/pkg/uninstall"
+)
+
+// JoinOptions may all be left out.
+type JoinOptions struct {
+	// Image is the agent's. The default is the hub manager's.
+	Image       string
+	PullSecrets []string
+	// Proxy changes the agent's proxy variables.
+	Proxy map[ProxyVariable]string
+	// Server is the cluster's URL as the hub reaches it. The default is the one in Spoke.
+	Server string
+	// Replace lets the cluster take the name of one that it replaces.
+	Replace bool
+	// Wait for the hub to hear the agent.
+	Wait bool
+}
+
+// Join installs or upgrades the agent, makes the link's credential and registers the cluster.
+func (m Member) Join(ctx context.Context, options JoinOptions) error {
+	endpoint, err := endpointOf(m.Spoke, options.Server)
+	if err != nil {
+		return err
+	}
+	s, err := m.open(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.mayJoin(ctx, options.Replace); err != nil {
+		return err
+	}
+	if err := s.installAgent(ctx, options); err != nil {
+		return err
+	}
+	kubeconfig, err := s.makeLink(ctx, endpoint)
+	if err != nil {
+		return err
+	}
+	s.say("Registering %s at %s with the hub", s.Name, endpoint.Server)
+	if err := s.register(ctx, kubeconfig); err != nil || !options.Wait {
+		return err
+	}
+	s.say("Waiting for the hub to hear the agent")
+	return uninstall.Await(ctx, func() error { return s.heard(ctx) })
+}
+
+// mayJoin keeps names and clusters one to one. Otherwise a cluster would get another's orders.
+func (s *session) mayJoin(ctx context.Context, replace bool) error {
+	if s.joinedAs != "" && s.joinedAs != s.Name {
+		return fmt.Errorf("the cluster at %s has joined as %s: check --context, or leave under that name first", s.Spoke.Host, s.joinedAs)
+	}
+	if s.registered != nil && s.registered.DeletionTimestamp != nil {
+		return fmt.Errorf("ManagedCluster %s is being deleted: join once it is gone", s.Name)
+	}
+	if id := s.registeredID(); id != "" && id != s.clusterID && !replace {
+		return fmt.Errorf("another cluster has joined as %s: check --context, or add --replace if that one is gone for good", s.Name)
+	}
+	var clusters clusterv1.ManagedClusterList
+	if err := s.hub.List(ctx, &clusters); err != nil {
+		return err
+	}
+	for _, other := range clusters.Items {
+		if other.Name != s.Name && other.Annotations[clusterIDAnnotation] == s.clusterID {
+			return fmt.Errorf("the hub knows the cluster at %s as %s: check --context, or leave under that name first", s.Spoke.Host, other.Name)
+		}
+	}
+	return nil
+}
+
+func (s *session) register(ctx context.Context, kubeconfig []byte) error {
+	if err := ensureNamespace(ctx, s.hub, s.Name); err != nil {
+		return err
+	}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: deploy.Namespace, Name: s.kubeconfigSecret()}}
+	if _, err := controllerutil.CreateOrPatch(ctx, s.hub, secret, func() error {
+		secret.Data = map[string][]byte{lifeboatv1.SecretKubeconfig: kubeconfig}
+		return nil
+	}); err != nil {
+		return fmt.Errorf("store the link's credential on the hub: %w", err)
+	}
+	managed := &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}
+	_, err := controllerutil.CreateOrPatch(ctx, s.hub, managed, func() error {
+		if managed.UID == "" {
+			managed.Labels = map[string]string{"name": s.Name, clusterv1beta2.ClusterSetLabel: "default"}
+		}
+		metav1.SetMetaDataLabel(&managed.ObjectMeta, linkLabel, "direct")
+		metav1.SetMetaDataAnnotation(&managed.ObjectMeta, lifeboatv1.AnnotationKubeconfigSecret, secret.Name)
+		metav1.SetMetaDataAnnotation(&managed.ObjectMeta, clusterIDAnnotation, s.clusterID)
+		managed.Spec.HubAcceptsClient = true
+		return nil
+	})
+	return err
+}
+
+// heard objects with what the hub says of the link or the agent.
+func (s *session) heard(ctx context.Context) error {
+	var managed clusterv1.ManagedCluster
+	if err := s.hub.Get(ctx, client.ObjectKey{Name: s.Name}, &managed); err != nil {
+		return err
+	}
+	for _, step := range []struct{ condition, cure string }{
+		{lifeboatv1.ConditionDirectLinkReady, "If the hub reaches the cluster at another URL, join again with --server"},
+		{lifeboatv1.ConditionAgentReady, "See the pods in its namespace " + deploy.Namespace},
+	} {
+		switch condition := meta.FindStatusCondition(managed.Status.Conditions, step.condition); {
+		case condition == nil:
+			return errors.New("the cluster is registered, but the hub manager has said nothing of it: see the pods in the hub's namespace " + deploy.Namespace)
+		case condition.Status != metav1.ConditionTrue:
+			return fmt.Errorf("the cluster is registered, but not ready: %s. %s", condition.Message, step.cure)
+		}
+	}
+	return nil
+}

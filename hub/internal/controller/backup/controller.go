@@ -1,0 +1,116 @@
+// Package backup takes each Backup from validation to its end, and cleans up after it.
+// Between Queued and ReadyToStart it is the queue's.
+package backup
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/expiry"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backups;backups/status,verbs=patch
+
+type reconciler struct {
+	hub       client.Client
+	live      client.Reader
+	admins    tenancy.Admins
+	tasks     agenttask.Dispatcher
+	announcer agenttask.Announcer
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager, admins tenancy.Admins) error {
+	announcer, err := agenttask.NewAnnouncer(mgr, "backup")
+	if err != nil {
+		return err
+	}
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr), announcer: announcer}
+	unsettled := agenttask.Wake(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {
+		return !backup.Status.Phase.Final() || backup.DeletionTimestamp != nil
+	})
+	deleted := agenttask.Wake(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool { return backup.DeletionTimestamp != nil })
+	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("backup").WithOptions(controller.Options()), agenttask.KindBackup, unsettled).
+		For(&lifeboatv1.Backup{}).
+		Watches(&ramendrv1.DRPlacementControl{}, unsettled, fleet.WhenAddedOrDeleted()).
+		Watches(&lifeboatv1.Restore{}, deleted, fleet.When(func(restore *lifeboatv1.Restore) bool { return restore.Status.Phase.Final() })).
+		Complete(r)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &lifeboatv1.Backup{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	var (
+		again time.Duration
+		err   error
+	)
+	switch {
+	case stored.DeletionTimestamp != nil && !stored.Status.Phase.Admitted():
+		again, err = r.finalize(ctx, stored)
+	case needsProtection(stored):
+		err = r.protect(ctx, stored)
+	default:
+		err = r.advance(ctx, stored)
+	}
+	if stored.DeletionTimestamp != nil {
+		err = client.IgnoreNotFound(err)
+	}
+	return controller.Result(again, err)
+}
+
+// needsProtection waits for a new backup's status, which records the version that it arrived with.
+func needsProtection(backup *lifeboatv1.Backup) bool {
+	mayHaveData := backup.Status.Phase == lifeboatv1.PhaseQueued || backup.Status.Stored != nil
+	return mayHaveData && backup.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(backup, lifeboatv1.BackupFinalizer)
+}
+
+func (r *reconciler) protect(ctx context.Context, stored *lifeboatv1.Backup) error {
+	backup := stored.DeepCopy()
+	controllerutil.AddFinalizer(backup, lifeboatv1.BackupFinalizer)
+	metav1.SetMetaDataAnnotation(&backup.ObjectMeta, lifeboatv1.AnnotationBackupID, string(backup.UID))
+	return r.hub.Patch(ctx, backup, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+}
+
+func (r *reconciler) advance(ctx context.Context, stored *lifeboatv1.Backup) (err error) {
+	backup, now := stored.DeepCopy(), time.Now()
+	status := &backup.Status
+	switch {
+	case status.Phase.Final():
+	case status.Phase.Admitted():
+		err = r.follow(ctx, backup, now)
+	case status.Phase == lifeboatv1.PhaseQueued:
+		err = r.wait(ctx, backup, now)
+	default:
+		err = r.accept(ctx, backup, now)
+	}
+	if err != nil {
+		return err
+	}
+	if status.Phase.Final() {
+		status.Task, status.QueuePosition, status.WaitingFor = nil, 0, ""
+	}
+	status.ExpirationTime = expiry.Expiry(backup)
+	agenttask.Conditions(&status.Conditions, status.Run, backup.Spec.Database != nil, backup.Generation)
+	if err := agenttask.Store(ctx, r.hub, stored, backup); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if backup.Spec.Imported == nil || status.Phase == lifeboatv1.PhaseFailedValidation {
+		r.announcer.Announce(backup, status.Cluster, stored.Status.Run, status.Run)
+	}
+	return nil
+}

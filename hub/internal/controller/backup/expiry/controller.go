@@ -1,0 +1,82 @@
+package expiry
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backups,verbs=patch;delete
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backupschedules,verbs=get;list;watch
+
+type reconciler struct {
+	hub       client.Client
+	live      client.Reader
+	publisher conditions.Publisher
+}
+
+// Setup adds the controller to the hub's manager. Its keys are namespaces.
+func Setup(mgr manager.Manager) error {
+	namespace := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) {
+		if backup, isBackup := object.(*lifeboatv1.Backup); isBackup && !backup.Status.Phase.Final() {
+			return nil, nil
+		}
+		return []string{object.GetNamespace()}, nil
+	})
+	return builder.ControllerManagedBy(mgr).Named("retention").WithOptions(controller.Options()).
+		Watches(&lifeboatv1.Backup{}, namespace).
+		Watches(&lifeboatv1.BackupSchedule{}, namespace, fleet.When(client.Object.GetGeneration)).
+		Complete(&reconciler{mgr.GetClient(), mgr.GetAPIReader(), conditions.NewPublisher(mgr, lifeboatv1.ConditionCleaned)})
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	doomed, again, err := review(ctx, r.hub, request.Name)
+	if len(doomed) > 0 {
+		// The cache may still show a newer good backup that has been deleted.
+		doomed, again, err = review(ctx, r.live, request.Name)
+	}
+	for _, s := range doomed {
+		err = errors.Join(err, client.IgnoreNotFound(r.execute(ctx, s)))
+	}
+	return controller.Result(again, err)
+}
+
+func review(ctx context.Context, hub client.Reader, namespace string) ([]sentence, time.Duration, error) {
+	var (
+		backups   lifeboatv1.BackupList
+		schedules lifeboatv1.BackupScheduleList
+	)
+	for _, list := range []client.ObjectList{&backups, &schedules} {
+		if err := hub.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+			return nil, 0, err
+		}
+	}
+	doomed, again := doom(backups.Items, schedules.Items, time.Now())
+	return doomed, again, nil
+}
+
+// execute turns the sentence into a clean policy, so that deleting has one rule and one way to let go.
+func (r *reconciler) execute(ctx context.Context, s sentence) error {
+	backup := s.backup.DeepCopy()
+	if backup.Spec.CleanPolicy != lifeboatv1.CleanDelete {
+		backup.Spec.CleanPolicy = lifeboatv1.CleanDelete
+		if err := r.hub.Patch(ctx, backup, client.MergeFromWithOptions(s.backup, client.MergeFromWithOptimisticLock{})); err != nil {
+			return err
+		}
+	}
+	if err := r.hub.Delete(ctx, backup, client.Preconditions{UID: &backup.UID, ResourceVersion: &backup.ResourceVersion}); err != nil {
+		return err
+	}
+	r.publisher.Announce(backup, conditions.True("Expired", "%s, so the backup is deleted with its data", s.cause))
+	return nil
+}

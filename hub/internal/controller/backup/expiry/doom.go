@@ -1,0 +1,95 @@
+// Package expiry deletes the Backups that a ttl or a schedule's keepLast no longer keeps, with their data.
+package expiry
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+)
+
+// Expiry is when a backup's ttl runs out, or nil if it has none or has not ended.
+func Expiry(backup *lifeboatv1.Backup) *metav1.Time {
+	if backup.Spec.TTL == nil || !backup.Status.Phase.Final() {
+		return nil
+	}
+	// The end is by a spoke's clock, which may be behind. The creation is by the hub's.
+	end := endOf(backup)
+	if backup.Spec.Imported == nil && end.Before(backup.CreationTimestamp.Time) {
+		end = backup.CreationTimestamp.Time
+	}
+	const never = 100 * 365 * 24 * time.Hour
+	return new(metav1.NewTime(end.Add(backup.Spec.TTL.Or(never))).Rfc3339Copy())
+}
+
+func endOf(backup *lifeboatv1.Backup) time.Time {
+	return cmp.Or(backup.Status.CompletionTime, &backup.CreationTimestamp).Time
+}
+
+// newestFirst goes by creation, which one clock stamps. A backup that is older than its object goes by its end.
+func newestFirst(a, b *lifeboatv1.Backup) int {
+	taken := func(backup *lifeboatv1.Backup) time.Time {
+		if stored := backup.Status.Stored; stored != nil && stored.ID != string(backup.UID) {
+			return endOf(backup)
+		}
+		return backup.CreationTimestamp.Time
+	}
+	return cmp.Or(taken(b).Compare(taken(a)), cmp.Compare(b.Status.Arrival, a.Status.Arrival), cmp.Compare(b.Name, a.Name))
+}
+
+// sentence is a backup that is to go, and why.
+type sentence struct {
+	backup *lifeboatv1.Backup
+	cause  string
+}
+
+// doom picks from the backups of one namespace, and says how long until the next expires.
+func doom(backups []lifeboatv1.Backup, schedules []lifeboatv1.BackupSchedule, now time.Time) (doomed []sentence, again time.Duration) {
+	bySchedule := map[string][]*lifeboatv1.Backup{}
+	for i := range backups {
+		if backup := &backups[i]; backup.Status.Phase.Final() && backup.DeletionTimestamp == nil {
+			name := backup.Labels[lifeboatv1.LabelSchedule]
+			bySchedule[name] = append(bySchedule[name], backup)
+		}
+	}
+	byName := fleet.ByName(schedules...)
+	for name, history := range bySchedule {
+		slices.SortFunc(history, newestFirst)
+		spared, ranks := lastGood(history), map[bool]int32{}
+		for i, backup := range history {
+			ranks[isCompleted(backup)]++
+			switch owner, expiry := byName[name], Expiry(backup); {
+			case name != "" && slices.Contains(spared, i):
+			case owner != nil && owner.Spec.KeepLast != nil && ranks[isCompleted(backup)] > *owner.Spec.KeepLast:
+				doomed = append(doomed, sentence{backup, fmt.Sprintf("BackupSchedule %s keeps the last %d", name, *owner.Spec.KeepLast)})
+			case expiry == nil:
+			case expiry.After(now):
+				again = min(cmp.Or(again, expiry.Sub(now)), expiry.Sub(now))
+			default:
+				doomed = append(doomed, sentence{backup, "Its ttl has run out"})
+			}
+		}
+	}
+	return doomed, again
+}
+
+func isCompleted(backup *lifeboatv1.Backup) bool {
+	return backup.Status.Phase == lifeboatv1.PhaseCompleted
+}
+
+// lastGood indexes the newest backup in each sense of good. A schedule whose namespace
+// has been deleted goes on completing empty backups, which must not displace the last real one.
+func lastGood(history []*lifeboatv1.Backup) []int {
+	return []int{
+		slices.IndexFunc(history, isCompleted),
+		slices.IndexFunc(history, func(backup *lifeboatv1.Backup) bool { return backup.Status.Phase.Restorable() }),
+		slices.IndexFunc(history, func(backup *lifeboatv1.Backup) bool {
+			return isCompleted(backup) && (backup.Status.Progress.Objects > 0 || backup.Status.Progress.BytesDone > 0)
+		}),
+	}
+}

@@ -1,0 +1,187 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backups/status,verbs=patch
+
+// noticesPerPass keeps a long queue's positions from delaying an admission.
+const noticesPerPass = 16
+
+// reconciler has one key for all clusters, since a backup can change queues. So it needs no lock.
+type reconciler struct {
+	hub    client.Client
+	admins tenancy.Admins
+	limit  int
+	// admitted are the admissions that the cache does not show yet. They count as running.
+	admitted map[types.UID]*admission
+	pending  map[types.UID]pending
+	// noticed holds the versions that notices were last written over.
+	noticed map[types.UID]string
+	doubted map[types.UID]time.Time
+}
+
+// admission is a write that starts a backup.
+type admission struct {
+	stored *lifeboatv1.Backup
+	status lifeboatv1.BackupStatus
+	// answered is false while the write may or may not have happened.
+	answered bool
+}
+
+// Setup adds the controller to the hub's manager. At most limit backups run at once on each cluster.
+func Setup(mgr manager.Manager, admins tenancy.Admins, limit int) error {
+	all := fleet.Enqueue(func(context.Context, client.Object) ([]string, error) { return []string{"all"}, nil })
+	ofInventory := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.InventoryView })
+	return agenttask.WatchSites(builder.ControllerManagedBy(mgr).Named("queue").WithOptions(controller.Options()), all).
+		Watches(&lifeboatv1.Backup{}, all).
+		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.When(whereaboutsOf)).
+		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(ofInventory)).
+		Complete(newReconciler(mgr.GetClient(), admins, limit))
+}
+
+func newReconciler(hub client.Client, admins tenancy.Admins, limit int) *reconciler {
+	return &reconciler{hub: hub, admins: admins, limit: limit, admitted: map[types.UID]*admission{}, noticed: map[types.UID]string{}}
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	var backups lifeboatv1.BackupList
+	if err := r.hub.List(ctx, &backups, client.UnsafeDisableDeepCopy); err != nil {
+		return reconcile.Result{}, err
+	}
+	failures := r.catchUp(ctx, backups.Items)
+	r.doubted = doubts(backups.Items, r.doubted, time.Now())
+	lines, err := r.lines(ctx, backups.Items)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	var waiting []posting
+	for cluster, line := range lines {
+		postings, err := r.advance(ctx, cluster, line)
+		waiting, failures = append(waiting, postings...), errors.Join(failures, err)
+	}
+	again, err := r.post(ctx, waiting, time.Now())
+	if len(r.doubted) > 0 {
+		again = cmp.Or(again, checkPatience)
+	}
+	return controller.Result(again, errors.Join(failures, err))
+}
+
+// catchUp forgets the writes that the cache has moved past, and repeats an admission whose fate is unknown.
+func (r *reconciler) catchUp(ctx context.Context, backups []lifeboatv1.Backup) (failures error) {
+	versions := make(map[types.UID]string, len(backups))
+	for i := range backups {
+		versions[backups[i].UID] = backups[i].ResourceVersion
+	}
+	maps.DeleteFunc(r.noticed, func(uid types.UID, version string) bool { return versions[uid] != version })
+	maps.DeleteFunc(r.admitted, func(uid types.UID, given *admission) bool { return versions[uid] != given.stored.ResourceVersion })
+	for _, given := range r.admitted {
+		if !given.answered {
+			failures = errors.Join(failures, r.write(ctx, given))
+		}
+	}
+	return failures
+}
+
+func (r *reconciler) write(ctx context.Context, given *admission) error {
+	backup := given.stored.DeepCopy()
+	backup.Status = *given.status.DeepCopy()
+	err := client.IgnoreNotFound(agenttask.Store(ctx, r.hub, given.stored, backup))
+	given.answered = err == nil || apierrors.IsConflict(err)
+	return err
+}
+
+// posting is a queued backup with the notice that is true of it.
+type posting struct {
+	backup *lifeboatv1.Backup
+	notice notice
+}
+
+// advance starts what may start on one cluster, and returns those that wait.
+func (r *reconciler) advance(ctx context.Context, cluster string, line []member) (waiting []posting, _ error) {
+	entries := make([]entry, len(line))
+	for i := range line {
+		entries[i] = line[i].entry
+	}
+	for i, p := range admit(entries, r.limit) {
+		switch m := line[i]; {
+		case p.start:
+			given := &admission{stored: m.backup.DeepCopy(), status: started(m, cluster)}
+			r.admitted[m.backup.UID] = given
+			if err := r.write(ctx, given); err != nil {
+				// The decisions that follow counted on this one.
+				return nil, err
+			}
+		case m.state == ready || m.state == held:
+			waiting = append(waiting, posting{m.backup, notice{cluster, r.explain(line, i, p), p.position}})
+		}
+	}
+	return waiting, nil
+}
+
+// started binds a backup to its cluster, its namespaces and its place in the bucket.
+func started(m member, cluster string) lifeboatv1.BackupStatus {
+	return lifeboatv1.BackupStatus{
+		Run:     lifeboatv1.Run{Phase: lifeboatv1.PhaseReadyToStart, Warnings: m.warnings},
+		Cluster: cluster, Namespaces: m.namespaces, Arrival: m.backup.Status.Arrival,
+		Stored: &lifeboatv1.StoredBackup{Namespace: m.backup.Namespace, ID: string(m.backup.UID)},
+		Task:   agenttask.Reference(cluster, "backup", m.backup),
+	}
+}
+
+// post stores the notices that are due, and says when the next is. Each write wakes another pass.
+func (r *reconciler) post(ctx context.Context, waiting []posting, now time.Time) (again time.Duration, failures error) {
+	known, written := r.pending, 0
+	r.pending = map[types.UID]pending{}
+	for _, w := range waiting {
+		uid, stored := w.backup.UID, noticeOf(&w.backup.Status)
+		if _, unseen := r.noticed[uid]; unseen || w.notice == stored {
+			continue
+		}
+		next := known[uid]
+		if next.notice != w.notice {
+			next = pending{w.notice, now}
+		}
+		r.pending[uid] = next
+		if pause := next.due(stored).Sub(now); pause > 0 {
+			again = min(cmp.Or(again, pause), pause)
+		} else if written < noticesPerPass {
+			written++
+			failures = errors.Join(failures, r.notify(ctx, w))
+		}
+	}
+	return again, failures
+}
+
+func (r *reconciler) notify(ctx context.Context, w posting) error {
+	backup := w.backup.DeepCopy()
+	status := &backup.Status
+	status.Cluster, status.QueuePosition, status.WaitingFor, status.Message = w.notice.cluster, w.notice.position, w.notice.waitingFor, w.notice.waitingFor
+	err := client.IgnoreNotFound(agenttask.Store(ctx, r.hub, w.backup, backup))
+	if err == nil {
+		r.noticed[backup.UID] = w.backup.ResourceVersion
+	}
+	return err
+}

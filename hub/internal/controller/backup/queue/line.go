@@ -1,0 +1,156 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
+)
+
+// member is a backup with its entry. The backup is the cache's, and must not be changed.
+type member struct {
+	entry
+	backup   *lifeboatv1.Backup
+	warnings []string
+	// hold says why it is held.
+	hold string
+}
+
+// Arrival tells apart backups that were created in one second. It is the first resource version that the hub saw.
+func Arrival(backup *lifeboatv1.Backup) int64 {
+	if backup.Status.Arrival != 0 {
+		return backup.Status.Arrival
+	}
+	// A server whose versions are not numbers leaves the order to the names.
+	version, _ := strconv.ParseInt(backup.ResourceVersion, 10, 64)
+	return version
+}
+
+// byCreation orders backups, oldest first.
+func byCreation(a, b *lifeboatv1.Backup) int {
+	if order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(Arrival(a), Arrival(b)), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+}
+
+func waits(backup *lifeboatv1.Backup) bool {
+	phase := backup.Status.Phase
+	return !phase.Final() && !phase.Admitted() && backup.Spec.Imported == nil && backup.DeletionTimestamp == nil && !backup.Spec.Cancel
+}
+
+// checkPatience ends an unchecked backup's hold on its queue. One that can never be written to would stop all others.
+const checkPatience = time.Minute
+
+// doubts says since when each backup that waits has been unchecked.
+func doubts(backups []lifeboatv1.Backup, before map[types.UID]time.Time, now time.Time) map[types.UID]time.Time {
+	since := map[types.UID]time.Time{}
+	for i := range backups {
+		backup := &backups[i]
+		if waits(backup) && (backup.Status.Phase != lifeboatv1.PhaseQueued || !controllerutil.ContainsFinalizer(backup, lifeboatv1.BackupFinalizer)) {
+			since[backup.UID] = cmp.Or(before[backup.UID], now)
+		}
+	}
+	return since
+}
+
+// whereabouts are where an application runs, and why it can't be backed up there now.
+type whereabouts struct{ Cluster, Hold string }
+
+func whereaboutsOf(application *ramendrv1.DRPlacementControl) whereabouts {
+	switch ledger := application.Status.Protection; {
+	case ledger == nil || ledger.Live == nil:
+		return whereabouts{Hold: "Waiting for the application of spec.drpcRef to be deployed"}
+	case ledger.Pending != nil || ledger.Starting || !ledger.Placed:
+		return whereabouts{ledger.Live.Cluster, "Waiting for the application of spec.drpcRef to finish moving"}
+	default:
+		return whereabouts{Cluster: ledger.Live.Cluster}
+	}
+}
+
+// lines sorts the backups that wait or run into a queue for each cluster. Those with no cluster yet are under "".
+func (r *reconciler) lines(ctx context.Context, backups []lifeboatv1.Backup) (map[string][]member, error) {
+	lines := map[string][]member{}
+	for i := range backups {
+		backup := &backups[i]
+		if given, admitted := r.admitted[backup.UID]; admitted {
+			lines[given.status.Cluster] = append(lines[given.status.Cluster], member{backup: backup, entry: entry{state: running, namespaces: given.status.Namespaces}})
+		} else if status := &backup.Status; status.Phase.Admitted() {
+			lines[status.Cluster] = append(lines[status.Cluster], member{backup: backup, entry: entry{state: running, namespaces: status.Namespaces}})
+		} else if waits(backup) {
+			where := whereabouts{Cluster: backup.Spec.Cluster}
+			if ref := backup.Spec.DRPCRef; ref != nil {
+				var application ramendrv1.DRPlacementControl
+				if err := client.IgnoreNotFound(r.hub.Get(ctx, client.ObjectKey{Namespace: backup.Namespace, Name: ref.Name}, &application)); err != nil {
+					return nil, err
+				}
+				where = whereaboutsOf(&application)
+			}
+			lines[where.Cluster] = append(lines[where.Cluster], member{backup: backup, hold: where.Hold})
+		}
+	}
+	for cluster, line := range lines {
+		slices.SortFunc(line, func(a, b member) int { return byCreation(a.backup, b.backup) })
+		if err := r.examine(ctx, cluster, line); err != nil {
+			return nil, err
+		}
+	}
+	return lines, nil
+}
+
+// examine gives each member that waits its state and its namespaces.
+func (r *reconciler) examine(ctx context.Context, cluster string, line []member) error {
+	site, siteErr := agenttask.SiteOf(ctx, r.hub, cluster)
+	inventory, err := clusteragent.Inventory(ctx, r.hub, cluster)
+	for i := range line {
+		m := &line[i]
+		if m.state == running {
+			continue
+		}
+		picked, resolved := resolve(m.backup.Spec.Filter, validation.Tenant(r.admins, m.backup.Namespace), inventory)
+		m.namespaces, m.warnings, m.unresolved = picked.namespaces, picked.warnings, !resolved
+		if m.hold = cmp.Or(m.hold, site.Gone, site.Silent); m.hold == "" && !resolved {
+			m.hold = "Waiting for cluster " + cluster + " to report its namespaces"
+		}
+		switch since, doubted := r.doubted[m.backup.UID]; {
+		case doubted && time.Since(since) < checkPatience:
+			m.state = unchecked
+		case doubted:
+			m.state, m.hold = held, "Waiting for the hub manager, which can't write to this Backup: see its log"
+		case m.hold != "":
+			m.state = held
+		}
+	}
+	return errors.Join(siteErr, err)
+}
+
+// explain says what a member waits for. A tenant is not told the names of others' backups.
+func (r *reconciler) explain(line []member, i int, p place) string {
+	rival, own := line[p.rival].backup, line[i].backup.Namespace
+	name := "another namespace's backup"
+	if rival.Namespace == own || r.admins.IsAdmin(own) {
+		name = "Backup " + rival.Namespace + "/" + rival.Name
+	}
+	switch p.obstacle {
+	case sharedNamespace:
+		return "Waiting for " + name + ", which also has namespace " + p.shared
+	case earlierBackup:
+		return "Waiting for " + name + ", which is ahead and may have the same namespaces"
+	case noSlot:
+		return "Waiting for a slot: the cluster runs " + strconv.Itoa(r.limit) + " at once"
+	default:
+		return line[i].hold
+	}
+}

@@ -1,0 +1,71 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+)
+
+// wait ends a queued backup that is cancelled, or has lost what it would back up.
+func (r *reconciler) wait(ctx context.Context, backup *lifeboatv1.Backup, now time.Time) error {
+	run := &backup.Status.Run
+	if backup.Spec.Cancel {
+		agenttask.End(run, lifeboatv1.PhaseCancelled, "Cancelled before it started", now)
+		return nil
+	}
+	if ref := backup.Spec.DRPCRef; ref != nil {
+		// Its cluster may be lost and the application yet come up on another.
+		key := client.ObjectKey{Namespace: backup.Namespace, Name: ref.Name}
+		err := r.hub.Get(ctx, key, &ramendrv1.DRPlacementControl{})
+		if apierrors.IsNotFound(err) {
+			err = r.live.Get(ctx, key, &ramendrv1.DRPlacementControl{})
+		}
+		if apierrors.IsNotFound(err) {
+			agenttask.End(run, lifeboatv1.PhaseFailed, "DRPlacementControl "+ref.Name+" was deleted while the backup waited", now)
+		}
+		return client.IgnoreNotFound(err)
+	}
+	site, err := r.tasks.Site(ctx, backup.Spec.Cluster)
+	if site.Gone != "" {
+		agenttask.End(run, lifeboatv1.PhaseFailed, site.Gone, now)
+	}
+	return err
+}
+
+// follow drives the task of a backup that has been admitted.
+func (r *reconciler) follow(ctx context.Context, backup *lifeboatv1.Backup, now time.Time) error {
+	status := &backup.Status
+	if status.Task == nil || backup.Spec.Imported != nil || !ownsData(backup) {
+		status.Stored = nil
+		agenttask.End(&status.Run, lifeboatv1.PhaseFailed, "Its status was copied from another Backup, which had not ended: create a new one", now)
+		return nil
+	}
+	report, err := r.tasks.Drive(ctx, backup, agenttask.Order{Ref: status.Task, Started: status.Phase == lifeboatv1.PhaseInProgress, Spec: lifeboatv1.AgentTaskSpec{
+		Bucket: backup.Spec.Bucket,
+		Cancel: backup.Spec.Cancel || backup.DeletionTimestamp != nil,
+		Backup: &lifeboatv1.BackupOrder{
+			Stored: *status.Stored, Name: backup.Name, Cluster: status.Cluster, Schedule: backup.Labels[lifeboatv1.LabelSchedule],
+			Namespaces: status.Namespaces, Tenant: !r.admins.IsAdmin(backup.Namespace), Contents: backup.Spec.Contents,
+		},
+	}})
+	if err != nil {
+		return err
+	}
+	agenttask.Absorb(&status.Run, report, now)
+	if report.Untouched {
+		status.Stored = nil
+	}
+	if backup.DeletionTimestamp != nil {
+		conditions.False("Stopping", "%s. To let go without waiting, remove the finalizer %s",
+			cmp.Or(report.Waiting, "Waiting for the backup to stop"), lifeboatv1.BackupFinalizer).Set(&status.Conditions, lifeboatv1.ConditionCleaned, backup.Generation)
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package backupbucket
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+)
+
+// Reasons of the Maintained condition. A failed chore gives its own name and "Failed".
+const (
+	reasonChoresDone = "ChoresDone"
+	reasonNoReport   = "WaitingForKeeper"
+)
+
+// review copies the keeper's report into the bucket's status, and returns the
+// Maintained condition that it has set.
+func (r *reconciler) review(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Verdict, error) {
+	var agent lifeboatv1.ClusterAgent
+	keeper := fleet.KeeperOf(bucket)
+	if slices.Contains(f.LiveClusters(), keeper) {
+		if _, err := ocm.Read(ctx, r.hub, clusteragent.Parcel(keeper), &agent); err != nil {
+			return conditions.Verdict{}, err
+		}
+	}
+	var reported []lifeboatv1.Chore
+	for _, report := range agent.Status.Keeping {
+		if report.Name == bucket.Name {
+			reported = report.Chores
+		}
+	}
+	bucket.Status.Chores = merge(bucket.Status.Chores, reported)
+	maintained := judgeChores(keeper, reported)
+	maintained.Set(&bucket.Status.Conditions, lifeboatv1.ConditionMaintained, bucket.Generation)
+	return maintained, nil
+}
+
+// merge remembers when a chore was last done, which a new or restarted keeper does not know.
+func merge(stored, reported []lifeboatv1.Chore) []lifeboatv1.Chore {
+	merged := slices.Clone(stored)
+	for _, chore := range reported {
+		if i := slices.IndexFunc(merged, func(old lifeboatv1.Chore) bool { return old.Name == chore.Name }); i >= 0 {
+			merged[i].LastDone, merged[i].Failure = cmp.Or(chore.LastDone, merged[i].LastDone), chore.Failure
+		} else {
+			merged = append(merged, chore)
+		}
+	}
+	return merged
+}
+
+func judgeChores(keeper string, reported []lifeboatv1.Chore) conditions.Verdict {
+	if len(reported) == 0 {
+		return conditions.Unknown(reasonNoReport, "No live keeper has reported: if this lasts, check the conditions %s and %s",
+			lifeboatv1.ConditionScheduled, lifeboatv1.ConditionReady)
+	}
+	for _, chore := range reported {
+		if chore.Failure != "" {
+			return conditions.False(string(chore.Name)+"Failed", "Cluster %s: %s", keeper, chore.Failure)
+		}
+	}
+	return conditions.True(reasonChoresDone, "Cluster %s runs retention and maintenance", keeper)
+}

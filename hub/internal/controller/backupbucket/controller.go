@@ -1,0 +1,112 @@
+// Package backupbucket gives each BackupBucket a key, and says from the agents' probes
+// whether it is usable and maintained. The hub itself never touches a store.
+package backupbucket
+
+import (
+	"context"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backupbuckets/status,verbs=patch
+
+const keepKey = "KEEP A COPY OF THE KEY IN SECRET %s OUTSIDE THE HUB: nothing in the bucket can be restored without it"
+
+type reconciler struct {
+	hub       client.Client
+	secrets   *secrets.Keyring
+	publisher conditions.Publisher
+	probes    probeReader
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager, keys *secrets.Keyring) error {
+	r := &reconciler{hub: mgr.GetClient(), secrets: keys, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)}
+	all := fleet.EnqueueAll(r.hub, &lifeboatv1.BackupBucketList{})
+	ofAgent := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.ParcelName })
+	return builder.ControllerManagedBy(mgr).Named("backupbucket").WithOptions(controller.Options()).
+		For(&lifeboatv1.BackupBucket{}).
+		Watches(secrets.Watched(), fleet.Enqueue(keys.BucketsUsing)).
+		Watches(&clusterv1.ManagedCluster{}, all, fleet.When(clusteragent.Readiness)).
+		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(predicate.And(ofAgent, fleet.Changes(newsIn)))).
+		Complete(controller.Paced(r))
+}
+
+// newsIn is what an agent says about stores, without its heartbeat and its nonces.
+func newsIn(view *viewv1.ManagedClusterView) lifeboatv1.ClusterAgentStatus {
+	var agent lifeboatv1.ClusterAgent
+	ocm.Interpret(view, &agent)
+	for i := range agent.Status.Keeping {
+		agent.Status.Keeping[i].LeaseRequest = ""
+	}
+	return lifeboatv1.ClusterAgentStatus{Probes: agent.Status.Probes, Keeping: agent.Status.Keeping}
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	f, err := fleet.Read(ctx, r.hub)
+	if err != nil || f.Buckets[request.Name] == nil {
+		return reconcile.Result{}, err
+	}
+	stored := f.Buckets[request.Name]
+	bucket := stored.DeepCopy()
+	ready, checkErr := r.provideKey(ctx, f, bucket)
+	generated := secrets.KeyRef(stored) == nil && secrets.KeyRef(bucket) != nil
+	if secrets.KeyRef(bucket) != nil {
+		ready, checkErr = r.check(ctx, f, bucket)
+	}
+	maintained, choresErr := r.review(ctx, f, bucket)
+	if err := errors.Join(checkErr, choresErr); err != nil {
+		return reconcile.Result{}, err
+	}
+	if err := r.publisher.Publish(ctx, stored, bucket, &bucket.Status.Conditions, ready); err != nil {
+		return controller.Result(0, err)
+	}
+	if generated {
+		r.publisher.Announce(bucket, conditions.False("KeyGenerated", keepKey, r.secrets.Locate(*bucket.Status.KeySecretRef)))
+	}
+	if maintained.Status != metav1.ConditionUnknown && maintained != conditions.Of(stored.Status.Conditions, lifeboatv1.ConditionMaintained) {
+		r.publisher.Announce(bucket, maintained)
+	}
+	if secrets.KeyRef(bucket) == nil && ready.Status == metav1.ConditionUnknown {
+		return reconcile.Result{RequeueAfter: keyRecheck}, nil
+	}
+	return reconcile.Result{}, nil
+}
+
+// check judges the bucket, and names its key in the status.
+func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Verdict, error) {
+	keys, err := r.secrets.Open(ctx, bucket)
+	if fault, ok := errors.AsType[*secrets.Fault](err); ok {
+		return conditions.False(string(fault.Reason), "%s", fault.Message), nil
+	}
+	if err != nil {
+		return conditions.Verdict{}, err
+	}
+	reports, err := r.probes.reports(ctx, r.hub, f.LiveClusters(), bucket.Name, keys.Revision(bucket.Spec.Location))
+	if err != nil {
+		return conditions.Verdict{}, err
+	}
+	key := r.secrets.Locate(*secrets.KeyRef(bucket))
+	ready := judge(reports, key)
+	// A key that has not been proven does not displace the record of one that was.
+	if ready.IsTrue() || bucket.Status.KeySecretRef == nil {
+		bucket.Status.KeySecretRef = &lifeboatv1.SecretReference{Namespace: key.Namespace, Name: key.Name}
+	}
+	return ready, nil
+}

@@ -1,0 +1,89 @@
+// Package backupschedule makes each BackupSchedule's Backups. They have no owner, so they outlive it.
+package backupschedule
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backupschedules,verbs=get;list;watch
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backupschedules/status,verbs=patch
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backups,verbs=create
+
+type reconciler struct {
+	hub       client.Client
+	live      client.Reader
+	admins    tenancy.Admins
+	publisher conditions.Publisher
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager, admins tenancy.Admins) error {
+	maker := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, backup client.Object) []reconcile.Request {
+		if name := backup.GetLabels()[lifeboatv1.LabelSchedule]; name != "" {
+			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: backup.GetNamespace(), Name: name}}}
+		}
+		return nil
+	})
+	return builder.ControllerManagedBy(mgr).Named("backupschedule").WithOptions(controller.Options()).
+		For(&lifeboatv1.BackupSchedule{}).
+		Watches(&lifeboatv1.Backup{}, maker, fleet.When(func(backup *lifeboatv1.Backup) bool { return backup.Status.Phase.Final() })).
+		Complete(&reconciler{mgr.GetClient(), mgr.GetAPIReader(), admins, conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)})
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored, p, err := r.plan(ctx, r.hub, request.NamespacedName)
+	if p.create != nil || p.skippedFor != "" {
+		// The cache may lack the last tick, or the backup that it made.
+		stored, p, err = r.plan(ctx, r.live, request.NamespacedName)
+	}
+	if err != nil || stored.DeletionTimestamp != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	var createErr error
+	if p.create != nil {
+		if createErr = client.IgnoreAlreadyExists(r.hub.Create(ctx, p.create)); createErr != nil {
+			p.status, p.ready = *stored.Status.DeepCopy(), conditions.False("BackupRefused", "A Backup cannot be created: %v", createErr)
+		}
+	}
+	schedule := stored.DeepCopy()
+	schedule.Status = p.status
+	if err := errors.Join(createErr, r.publisher.Publish(ctx, stored, schedule, &schedule.Status.Conditions, p.ready)); err != nil {
+		return controller.Result(0, err)
+	}
+	if p.skippedFor != "" {
+		r.publisher.Announce(schedule, conditions.False("Skipped", "Backup %s has not started yet, so no other is made", p.skippedFor))
+	}
+	if next := schedule.Status.NextScheduleTime; next != nil {
+		return reconcile.Result{RequeueAfter: max(time.Until(next.Time), time.Millisecond)}, nil
+	}
+	return reconcile.Result{}, nil
+}
+
+func (r *reconciler) plan(ctx context.Context, hub client.Reader, key client.ObjectKey) (*lifeboatv1.BackupSchedule, plan, error) {
+	var (
+		schedule lifeboatv1.BackupSchedule
+		backups  lifeboatv1.BackupList
+	)
+	if err := hub.Get(ctx, key, &schedule); err != nil {
+		return nil, plan{}, err
+	}
+	if err := hub.List(ctx, &backups, client.InNamespace(key.Namespace), client.MatchingLabels{lifeboatv1.LabelSchedule: key.Name}); err != nil {
+		return nil, plan{}, err
+	}
+	return &schedule, decide(&schedule, backups.Items, validation.Tenant(r.admins, key.Namespace), time.Now()), nil
+}

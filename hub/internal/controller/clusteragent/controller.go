@@ -1,0 +1,186 @@
+// Package clusteragent sends each cluster's agent its stores and its leases, and judges its heartbeat and its klusterlet.
+package clusteragent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
+)
+
+// ParcelName is the name of the work and the view of each cluster's ClusterAgent.
+const ParcelName = controller.AgentParcel
+
+// Parcel names the work and the view of a cluster's ClusterAgent.
+func Parcel(cluster string) ocm.Parcel {
+	return ocm.Parcel{Cluster: cluster, Name: ParcelName, Annotations: map[string]string{HubVersionAnnotation: version.String()}}
+}
+
+// HubVersionAnnotation on that work and view is the version of the hub manager that last wrote them.
+const HubVersionAnnotation = "lifeboat.io/hub-version"
+
+type reconciler struct {
+	hub       client.Client
+	secrets   *secrets.Keyring
+	publisher conditions.Publisher
+	// klusterlets publishes the condition of the cluster's klusterlet.
+	klusterlets conditions.Publisher
+	pulses      pulses
+	chores      ChoreTimes
+	lender      lender
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager, keys *secrets.Keyring, chores ChoreTimes) error {
+	r := &reconciler{
+		hub: mgr.GetClient(), secrets: keys, chores: chores,
+		publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionAgentReady), klusterlets: conditions.NewPublisher(mgr, lifeboatv1.ConditionKlusterletReady),
+	}
+	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) { return fleet.ClustersOf(object), nil })
+	return builder.ControllerManagedBy(mgr).Named("agents").WithOptions(controller.Options()).
+		For(&clusterv1.ManagedCluster{}).
+		Watches(&ramendrv1.DRPolicy{}, named, fleet.When(client.Object.GetGeneration)).
+		Watches(&ramendrv1.DRCluster{}, fleet.Enqueue(r.neighbours), fleet.When(client.Object.GetGeneration)).
+		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.When(fleet.ProtectedOn)).
+		Watches(&ramendrv1.DRPlacementControl{}, fleet.Enqueue(r.keepers), builder.WithPredicates(predicate.Funcs{UpdateFunc: pinsMore})).
+		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &clusterv1.ManagedClusterList{}), fleet.When(termsOf)).
+		Watches(&lifeboatv1.Backup{}, named, fleet.When(fleet.UseByBackup)).
+		Watches(&lifeboatv1.Restore{}, named, fleet.When(fleet.UseByRestore)).
+		Watches(secrets.Watched(), fleet.Enqueue(r.concernedBySecret)).
+		Watches(&workv1.ManifestWork{}, fleet.Enqueue(addressee)).
+		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(addressee)).
+		Complete(r)
+}
+
+// Readiness is the verdict on a cluster's agent, which is zero for a cluster that Lifeboat does not serve.
+func Readiness(cluster *clusterv1.ManagedCluster) conditions.Verdict {
+	return conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady)
+}
+
+func (r *reconciler) neighbours(ctx context.Context, cluster client.Object) ([]string, error) {
+	policies, err := fleet.PoliciesOver(ctx, r.hub, cluster.GetName())
+	return fleet.Neighbours(cluster.GetName(), policies).UnsortedList(), err
+}
+
+func (r *reconciler) keepers(ctx context.Context, _ client.Object) ([]string, error) {
+	var buckets lifeboatv1.BackupBucketList
+	err := r.hub.List(ctx, &buckets, client.UnsafeDisableDeepCopy)
+	return keepersOf(fleet.ByName(buckets.Items...)).UnsortedList(), err
+}
+
+func addressee(_ context.Context, parcel client.Object) ([]string, error) {
+	if parcel.GetName() != ParcelName && parcel.GetName() != InventoryView {
+		return nil, nil
+	}
+	return []string{parcel.GetNamespace()}, nil
+}
+
+func (r *reconciler) concernedBySecret(ctx context.Context, secret client.Object) ([]string, error) {
+	if buckets, err := r.secrets.BucketsUsing(ctx, secret); len(buckets) == 0 {
+		return nil, err
+	}
+	return fleet.Names(ctx, r.hub, &clusterv1.ManagedClusterList{})
+}
+
+// picture is the whole fleet only for a keeper, which needs every application's pins.
+func (r *reconciler) picture(ctx context.Context, cluster string) (*fleet.Fleet, error) {
+	f, err := fleet.Around(ctx, r.hub, cluster)
+	if err == nil && keepersOf(f.Buckets).Has(cluster) {
+		return fleet.Read(ctx, r.hub)
+	}
+	return f, err
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	f, err := r.picture(ctx, request.Name)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	stored := f.Clusters[request.Name]
+	if stored == nil || stored.DeletionTimestamp != nil {
+		return controller.Result(0, r.dismiss(ctx, request.Name, stored))
+	}
+	stores, needed := f.Stores()[request.Name]
+	// A cluster that once needed an agent must still be told to forget its stores.
+	if !needed && Readiness(stored) == (conditions.Verdict{}) {
+		return reconcile.Result{}, nil
+	}
+	seen, err := r.observe(ctx, stored)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	orderErr := r.order(ctx, f, seen, stores)
+	if orderErr != nil && !controller.IsStale(orderErr) {
+		seen.delivery.Failure = orderErr.Error()
+	}
+	now := time.Now()
+	heard := r.pulses.take(stored, seen, now)
+	ready, recheck := judge(heard, stored, seen, now)
+	var applying conditions.Verdict
+	if fleet.UsesKlusterlet(stored) {
+		var again time.Duration
+		applying, again = heard.backlog.judge(conditions.Of(stored.Status.Conditions, lifeboatv1.ConditionKlusterletReady), seen, now)
+		recheck = min(cmp.Or(recheck, again), cmp.Or(again, recheck))
+	}
+	return controller.Result(recheck, errors.Join(orderErr, r.publish(ctx, stored, ready, applying)))
+}
+
+func (r *reconciler) publish(ctx context.Context, stored *clusterv1.ManagedCluster, ready, applying conditions.Verdict) error {
+	cluster := stored.DeepCopy()
+	if err := r.publisher.Publish(ctx, stored, cluster, &cluster.Status.Conditions, ready); err != nil {
+		return err
+	}
+	return r.klusterlets.Publish(ctx, cluster.DeepCopy(), cluster, &cluster.Status.Conditions, applying)
+}
+
+// dismiss lets a cluster leave the hub. Its agent keeps its last order.
+func (r *reconciler) dismiss(ctx context.Context, name string, stored *clusterv1.ManagedCluster) error {
+	r.pulses.forget(name)
+	if _, err := ocm.Recall(ctx, r.hub, inventoryParcel(name), false); err != nil {
+		return err
+	}
+	// The work deletes nothing, so a dead klusterlet's finalizer is not awaited.
+	if _, err := ocm.Recall(ctx, r.hub, Parcel(name), true); err != nil || stored == nil || Readiness(stored) == (conditions.Verdict{}) {
+		return err
+	}
+	return r.publish(ctx, stored, conditions.False(reasonLeaving, "The ManagedCluster is being deleted"), conditions.Verdict{})
+}
+
+// observation is what the hub has sent to an agent and heard from it.
+type observation struct {
+	cluster        string
+	sent, reported lifeboatv1.ClusterAgent
+	delivery       ocm.Delivery
+	answer         ocm.Answer
+	// receipts grows while the cluster's klusterlet, if it has one, applies other orders.
+	receipts int64
+}
+
+func (r *reconciler) observe(ctx context.Context, cluster *clusterv1.ManagedCluster) (*observation, error) {
+	seen, parcel := &observation{cluster: cluster.Name}, Parcel(cluster.Name)
+	var sentErr, readErr, listErr error
+	seen.delivery, sentErr = ocm.Sent(ctx, r.hub, parcel, &seen.sent)
+	seen.answer, readErr = ocm.Read(ctx, r.hub, parcel, &seen.reported)
+	if fleet.UsesKlusterlet(cluster) {
+		seen.receipts, listErr = ocm.Receipts(ctx, r.hub, parcel)
+	}
+	return seen, errors.Join(sentErr, readErr, listErr)
+}

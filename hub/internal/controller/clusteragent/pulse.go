@@ -1,0 +1,117 @@
+package clusteragent
+
+import (
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+)
+
+// silence is how long a heartbeat may stand still.
+const silence = 4 * lifeboatv1.HeartbeatInterval
+
+// Reasons of the LifeboatAgentReady condition.
+const (
+	reasonAlive    = "HeartbeatSeen"
+	reasonAwaited  = "WaitingForHeartbeat"
+	reasonSilent   = "AgentSilent"
+	reasonLinkDown = "LinkDown"
+	reasonRefused  = "OrderNotDelivered"
+	reasonLeaving  = "ClusterLeaving"
+)
+
+// pulse is what this process has seen of one heartbeat. Its times are the hub's,
+// so a spoke's clock may be wrong.
+type pulse struct {
+	// since is when this process began to listen.
+	since time.Time
+	// changed is when it last saw the heartbeat change, if ever.
+	changed time.Time
+	// beat is the last value seen, once known is set.
+	beat     *metav1.MicroTime
+	known    bool
+	linkDown bool
+	backlog  backlog
+}
+
+// next takes in an observation. The first value proves nothing: it may be old.
+func (p pulse) next(seen *observation, linkDown bool, now time.Time) pulse {
+	if p.since.IsZero() {
+		p.since = now
+	}
+	if linkDown && !p.linkDown {
+		p.changed = time.Time{}
+	}
+	p.linkDown, p.backlog = linkDown, p.backlog.next(seen, now)
+	if seen.answer.State == ocm.Unknown {
+		return p
+	}
+	beat := seen.reported.Status.Heartbeat
+	if p.known && beat != nil && !beat.Equal(p.beat) {
+		p.changed = now
+	}
+	p.beat, p.known = beat, true
+	return p
+}
+
+// judge says whether the agent is ready, and when silence would change that.
+// A new process gives an agent that was ready a full period to show it again.
+func judge(p pulse, cluster *clusterv1.ManagedCluster, seen *observation, now time.Time) (ready conditions.Verdict, recheck time.Duration) {
+	fresh, grace := p.changed.Add(silence).Sub(now), p.since.Add(silence).Sub(now)
+	previous := Readiness(cluster)
+	switch {
+	case p.linkDown:
+		return conditions.False(reasonLinkDown, "%s", directLink(cluster).Message), 0
+	case fresh > 0:
+		return alive(seen), fresh
+	case grace > 0 && previous.IsTrue():
+		return alive(seen), grace
+	case seen.delivery.Failure != "":
+		return conditions.False(reasonRefused, "The agent's order was not delivered: %s", seen.delivery.Failure), 0
+	case seen.answer.Failure != "":
+		return conditions.False(reasonSilent, "The agent's report cannot be read: %s", seen.answer.Failure), 0
+	case grace > 0 && previous.Status != metav1.ConditionFalse:
+		return conditions.Unknown(reasonAwaited, "Waiting for the agent's first heartbeat"), grace
+	}
+	return conditions.False(reasonSilent, "The agent sends no heartbeat: check that the cluster is up and that lifeboat-agent runs there"), 0
+}
+
+func alive(seen *observation) conditions.Verdict {
+	if seen.delivery.Failure != "" {
+		return conditions.True(reasonRefused, "The agent is alive, but its latest order was not delivered: %s", seen.delivery.Failure)
+	}
+	return conditions.True(reasonAlive, "The agent is alive")
+}
+
+func directLink(cluster *clusterv1.ManagedCluster) conditions.Verdict {
+	return conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)
+}
+
+// pulses holds each cluster's pulse. It is safe for concurrent use.
+type pulses struct {
+	mu        sync.Mutex
+	byCluster map[string]pulse
+}
+
+func (ps *pulses) take(cluster *clusterv1.ManagedCluster, seen *observation, now time.Time) pulse {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if ps.byCluster == nil {
+		ps.byCluster = map[string]pulse{}
+	}
+	linkDown := fleet.HasDirectLink(cluster) && directLink(cluster).Status == metav1.ConditionFalse
+	ps.byCluster[cluster.Name] = ps.byCluster[cluster.Name].next(seen, linkDown, now)
+	return ps.byCluster[cluster.Name]
+}
+
+func (ps *pulses) forget(cluster string) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	delete(ps.byCluster, cluster)
+}

@@ -1,0 +1,135 @@
+// Package drcluster says whether each DRCluster is usable, and fences it off shared storage on request.
+package drcluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/pkg/names"
+)
+
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drclusters;drclusters/status,verbs=patch
+
+// finalizer is on a cluster only while there is fencing to undo.
+const finalizer = "drclusters.ramendr.openshift.io/ramen"
+
+const fencingIndex = "fencing"
+
+type reconciler struct {
+	hub client.Client
+	// live reads past the cache, in which a work that was just made would seem gone.
+	live      client.Client
+	publisher conditions.Publisher
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(ctx context.Context, mgr manager.Manager) error {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &dr.DRCluster{}, fencingIndex, func(object client.Object) []string {
+		cluster, _ := object.(*dr.DRCluster)
+		return []string{strconv.FormatBool(fencing(cluster))}
+	}); err != nil {
+		return err
+	}
+	live, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	if err != nil {
+		return err
+	}
+	r := &reconciler{hub: mgr.GetClient(), live: live, publisher: conditions.NewPublisher(mgr, dr.ConditionValidated)}
+	return builder.ControllerManagedBy(mgr).Named("drcluster").WithOptions(controller.Options()).
+		Watches(&dr.DRCluster{}, fleet.Enqueue(r.namesakeAndFencing)).
+		Watches(&clusterv1.ManagedCluster{}, fleet.Enqueue(r.namesakeAndFencing)).
+		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &dr.DRClusterList{})).
+		Watches(&dr.DRPolicy{}, fleet.Enqueue(r.namesakeAndFencing), fleet.WhenAddedOrDeleted()).
+		Watches(&dr.DRPlacementControl{}, fleet.Enqueue(r.concerned), fleet.When(func(a *dr.DRPlacementControl) *dr.Protection { return a.Status.Protection })).
+		Watches(&workv1.ManifestWork{}, fleet.Enqueue(r.concerned)).
+		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(r.concerned)).
+		Complete(r)
+}
+
+// fencing reports whether a cluster has anything to do with a fence. Only then do other clusters matter to it.
+func fencing(cluster *dr.DRCluster) bool {
+	return cluster.MayBeFenced() || !cluster.Status.Fencing.Empty()
+}
+
+func (r *reconciler) namesakeAndFencing(ctx context.Context, object client.Object) ([]string, error) {
+	names, err := fleet.Names(ctx, r.hub, &dr.DRClusterList{}, client.MatchingFields{fencingIndex: "true"})
+	return append(names, object.GetName()), err
+}
+
+// concerned names the cluster that a work or view fences. Any other object may matter to one that is being unfenced.
+func (r *reconciler) concerned(ctx context.Context, object client.Object) (woken []string, _ error) {
+	if name := object.GetAnnotations()[fencesAnnotation]; name != "" {
+		return []string{name}, nil
+	}
+	var clusters dr.DRClusterList
+	err := r.hub.List(ctx, &clusters, client.MatchingFields{fencingIndex: "true"}, client.UnsafeDisableDeepCopy)
+	for _, cluster := range clusters.Items {
+		if cluster.Spec.ClusterFence == dr.Unfenced && len(cluster.Status.Fencing.Blocked) > 0 {
+			woken = append(woken, cluster.Name)
+		}
+	}
+	return woken, err
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	f, err := fleet.Around(ctx, r.hub, request.Name)
+	if cluster := f.DRClusters[request.Name]; cluster != nil && fencing(cluster) {
+		f, err = fleet.Read(ctx, r.hub)
+	}
+	if err != nil || f.DRClusters[request.Name] == nil {
+		return reconcile.Result{}, err
+	}
+	observed := facts{
+		cluster: f.DRClusters[request.Name].DeepCopy(), peers: peersOf(f, request.Name), reports: map[string]report{},
+		freshName: names.Derive(validation.DNS1123LabelMaxLength, "fence", request.Name, rand.Text()),
+	}
+	if observed.cluster.MayBeFenced() {
+		if observed.oldCopies, err = oldCopies(ctx, r.hub, f, request.Name); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+	// Only stored operations are carried. One that can't be must not keep the status from moving on.
+	var failures []error
+	for _, op := range observed.cluster.Status.Fencing.Operations {
+		site := f.DRClusters[op.Peer]
+		abandoned := f.Clusters[op.Peer] == nil || (site != nil && site.Spec.Lost)
+		observed.reports[op.Name], err = carry(ctx, r.live, request.Name, op, abandoned)
+		failures = append(failures, err)
+	}
+	return controller.Result(0, errors.Join(append(failures, r.store(ctx, f, decide(observed)))...))
+}
+
+func (r *reconciler) store(ctx context.Context, f *fleet.Fleet, p *plan) error {
+	stored := p.cluster
+	held := !p.ledger.Empty() || !stored.Status.Fencing.Empty()
+	if err := fleet.Hold(ctx, r.hub, stored, finalizer, held); err != nil || (stored.DeletionTimestamp != nil && !held) {
+		return client.IgnoreNotFound(err)
+	}
+	validated, cluster := validate(f, stored), stored.DeepCopy()
+	cluster.Status.Fencing, cluster.Status.Phase = p.ledger, phase(cluster.Spec, validated, p.fenced)
+	p.fenced.Set(&cluster.Status.Conditions, dr.ConditionFenced, cluster.Generation)
+	p.clean().Set(&cluster.Status.Conditions, dr.ConditionClean, cluster.Generation)
+	if err := r.publisher.Publish(ctx, stored, cluster, &cluster.Status.Conditions, validated); err != nil {
+		return err
+	}
+	for _, event := range p.news() {
+		r.publisher.Announce(cluster, event)
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+// Package drdrill has a standby run each DRDrill, once or on schedule, and makes
+// one for each DRPlacementControl that asks for a dry run.
+package drdrill
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=drdrills,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups=lifeboat.io,resources=drdrills/status,verbs=patch
+
+type reconciler struct {
+	hub       client.Client
+	live      client.Reader
+	tasks     agenttask.Dispatcher
+	announcer agenttask.Announcer
+}
+
+// Setup adds the controllers and their metrics to the hub's manager. A drill
+// reaches only the application beside it, so tenancy asks nothing more of it.
+func Setup(mgr manager.Manager) (err error) {
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), tasks: agenttask.NewDispatcher(mgr)}
+	if r.announcer, err = agenttask.NewAnnouncer(mgr, "drill"); err != nil {
+		return err
+	}
+	running := func(drill *lifeboatv1.DRDrill, _ client.Object) bool { return !drill.Status.Phase.Final() }
+	naming := agenttask.Wake(r.hub, &lifeboatv1.DRDrillList{}, func(drill *lifeboatv1.DRDrill, drpc client.Object) bool {
+		return drill.Spec.DRPCRef.Name == drpc.GetName() && running(drill, drpc)
+	})
+	return errors.Join(
+		ctrlmetrics.Registry.Register(collector(mgr.GetCache())),
+		setupDryRuns(mgr),
+		agenttask.Watch(builder.ControllerManagedBy(mgr).Named("drdrill").WithOptions(controller.Options()), agenttask.KindDrill, agenttask.Wake(r.hub, &lifeboatv1.DRDrillList{}, running)).
+			For(&lifeboatv1.DRDrill{}).
+			Watches(&dr.DRPlacementControl{}, naming).
+			Complete(r),
+	)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &lifeboatv1.DRDrill{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	f, err := r.observe(ctx, stored)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	drill := stored.DeepCopy()
+	status, again := &drill.Status, decide(drill, f)
+	if stored.Status.Phase.Admitted() && status.Phase.Admitted() {
+		if err := r.follow(ctx, drill, f); err != nil {
+			return controller.Result(0, err)
+		}
+	}
+	if status.Phase.Final() {
+		status.Task = nil
+	}
+	if status.Phase == lifeboatv1.PhaseCompleted {
+		status.LastSuccessfulTime = status.CompletionTime
+	}
+	agenttask.Conditions(&status.Conditions, status.Run, false, drill.Generation)
+	if err := agenttask.Store(ctx, r.hub, stored, drill); err != nil {
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	before := stored.Status.Run
+	if !before.StartTime.Equal(status.StartTime) {
+		before = lifeboatv1.Run{} // Another run has begun, and may have ended at once.
+	}
+	r.announcer.Announce(drill, status.Cluster, before, status.Run)
+	if again.IsZero() {
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{RequeueAfter: max(time.Until(again), time.Millisecond)}, nil
+}
+
+func (r *reconciler) observe(ctx context.Context, drill *lifeboatv1.DRDrill) (facts, error) {
+	f := facts{sites: map[string]agenttask.Site{}, now: time.Now()}
+	drpc, key := &dr.DRPlacementControl{}, client.ObjectKey{Namespace: drill.Namespace, Name: drill.Spec.DRPCRef.Name}
+	err := r.hub.Get(ctx, key, drpc)
+	if apierrors.IsNotFound(err) {
+		// The two are often applied together.
+		err = r.live.Get(ctx, key, drpc)
+	}
+	if err != nil {
+		return f, client.IgnoreNotFound(err)
+	}
+	if f.drpc = drpc; drpc.Status.Protection != nil {
+		for _, cluster := range drpc.Status.Protection.Clusters {
+			if f.sites[cluster.Name], err = agenttask.SiteOf(ctx, r.hub, cluster.Name); err != nil {
+				break
+			}
+		}
+	}
+	return f, err
+}
+
+func (r *reconciler) follow(ctx context.Context, drill *lifeboatv1.DRDrill, f facts) error {
+	status, ledger := &drill.Status, f.drpc.Status.Protection
+	spec := lifeboatv1.AgentTaskSpec{Drill: &lifeboatv1.DrillOrder{
+		Namespace: f.drpc.GroupNamespace(), Name: f.drpc.Name, Lineage: ledger.Lineage, Check: drill.Spec.Check, Timeout: drill.Spec.Timeout,
+	}}
+	for _, cluster := range ledger.Clusters {
+		if cluster.Name == status.Cluster {
+			spec.Bucket = cluster.S3ProfileName
+		}
+	}
+	report, err := r.tasks.Drive(ctx, drill, agenttask.Order{Ref: status.Task, Started: status.Phase == lifeboatv1.PhaseInProgress, Spec: spec})
+	if err != nil {
+		return err
+	}
+	agenttask.Absorb(&status.Run, report, f.now)
+	if result := report.Status.Drill; result != nil {
+		status.DrillResult = *result
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package drpc
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	appsv1 "github.com/lifeboat-dr/lifeboat/api/apps/v1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+const (
+	workers       = 16
+	newcomerIndex = "newcomer"
+)
+
+// Setup adds the controller to the hub's manager.
+func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, namespace string) error {
+	echoes := controller.NewEchoes(mgr.GetClient(), &dr.DRPlacementControl{}, &workv1.ManifestWork{}, &viewv1.ManagedClusterView{},
+		&appsv1.PlacementRule{}, &clusterv1beta1.Placement{}, &clusterv1beta1.PlacementDecision{})
+	r := &reconciler{
+		client:   echoes,
+		live:     mgr.GetAPIReader(),
+		recorder: mgr.GetEventRecorder("lifeboat-hub"),
+		admins:   admins, namespace: namespace,
+		metrics: newMetrics(mgr.GetCache()),
+	}
+	if err := ctrlmetrics.Registry.Register(r.metrics); err != nil {
+		return err
+	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &dr.DRPlacementControl{}, newcomerIndex, func(object client.Object) []string {
+		drpc, _ := object.(*dr.DRPlacementControl)
+		return []string{strconv.FormatBool(drpc.Status.Phase == dr.PhaseWaitForUser)}
+	}); err != nil {
+		return err
+	}
+	options := controller.Options()
+	options.MaxConcurrentReconciles = workers
+	return builder.ControllerManagedBy(mgr).
+		Named("drpc").
+		WithOptions(options).
+		For(&dr.DRPlacementControl{}).
+		Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.newcomers), fleet.When(phaseOf)).
+		Watches(&workv1.ManifestWork{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
+		Watches(&viewv1.ManagedClusterView{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
+		Watches(&appsv1.PlacementRule{}, r.wake(usesPlacement)).
+		Watches(&clusterv1beta1.Placement{}, r.wake(usesPlacement)).
+		Watches(&clusterv1beta1.PlacementDecision{}, r.wake(usesDecision)).
+		Watches(&dr.DRPolicy{}, r.wake(usesPolicy)).
+		Watches(&dr.DRCluster{}, r.wake(usesCluster)).
+		Watches(&clusterv1.ManagedCluster{}, r.wake(usesCluster)).
+		Watches(&clusterv1beta2.ManagedClusterSet{}, r.wake(isWaiting)).
+		Complete(echoes.Await(r))
+}
+
+func phaseOf(drpc *dr.DRPlacementControl) dr.Phase { return drpc.Status.Phase }
+
+func annotatedOwner(_ context.Context, object client.Object) []reconcile.Request {
+	annotations := object.GetAnnotations()
+	owner := client.ObjectKey{Namespace: annotations[dr.DRPCNamespaceAnnotation], Name: annotations[dr.DRPCNameAnnotation]}
+	if owner.Name == "" || owner.Namespace == "" {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: owner}}
+}
+
+// wake enqueues the DRPlacementControls that an object concerns: those of its
+// namespace, or of all if it has none.
+func (r *reconciler) wake(concerns func(*dr.DRPlacementControl, client.Object) bool) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		var list dr.DRPlacementControlList
+		if err := r.client.List(ctx, &list, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
+			log.FromContext(ctx).Error(err, "listing DRPlacementControls")
+		}
+		var requests []reconcile.Request
+		for i := range list.Items {
+			if drpc := &list.Items[i]; concerns(drpc, object) {
+				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(drpc)})
+			}
+		}
+		return requests
+	})
+}
+
+// newcomers lists the objects that another may have kept from starting, in any namespace.
+func (r *reconciler) newcomers(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
+	var list dr.DRPlacementControlList
+	if err := r.client.List(ctx, &list, client.MatchingFields{newcomerIndex: "true"}, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "listing DRPlacementControls")
+	}
+	for i := range list.Items {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
+	}
+	return requests
+}
+
+func isWaiting(drpc *dr.DRPlacementControl, _ client.Object) bool {
+	return !meta.IsStatusConditionTrue(drpc.Status.Conditions, dr.ConditionAvailable)
+}
+
+func usesPlacement(drpc *dr.DRPlacementControl, placement client.Object) bool {
+	return drpc.Spec.PlacementRef.Name == placement.GetName()
+}
+
+func usesDecision(drpc *dr.DRPlacementControl, decision client.Object) bool {
+	return drpc.Spec.PlacementRef.Name == decision.GetLabels()[clusterv1beta1.PlacementLabel]
+}
+
+func usesPolicy(drpc *dr.DRPlacementControl, policy client.Object) bool {
+	return drpc.Spec.DRPolicyRef.Name == policy.GetName()
+}
+
+// usesCluster also holds while the cache has yet to show a new ledger.
+func usesCluster(drpc *dr.DRPlacementControl, cluster client.Object) bool {
+	return drpc.Status.Protection == nil || slices.Contains(members(drpc), cluster.GetName())
+}

@@ -1,0 +1,126 @@
+// Package drplan moves the applications of a whole cluster, by the edits that a person would make.
+package drplan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=drplans,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=lifeboat.io,resources=drplans/status,verbs=patch
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols,verbs=get;list;watch;patch
+
+// idAnnotation tells the YAML of an earlier DRPlan, which would empty a cluster once more.
+const idAnnotation = "lifeboat.io/plan-id"
+
+type reconciler struct {
+	hub       client.Client
+	admins    tenancy.Admins
+	announcer agenttask.Announcer
+	publisher conditions.Publisher
+}
+
+// Setup adds the controller and its metrics to the hub's manager.
+func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
+	r := &reconciler{hub: mgr.GetClient(), admins: admins, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionFailed)}
+	if r.announcer, err = agenttask.NewAnnouncer(mgr, "plan"); err != nil {
+		return err
+	}
+	return errors.Join(
+		ctrlmetrics.Registry.Register(collector(mgr.GetCache())),
+		builder.ControllerManagedBy(mgr).Named("drplan").WithOptions(controller.Options()).
+			For(&lifeboatv1.DRPlan{}).
+			Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.running)).
+			Complete(r),
+	)
+}
+
+func (r *reconciler) running(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
+	var plans lifeboatv1.DRPlanList
+	if err := r.hub.List(ctx, &plans, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "Listing DRPlans")
+	}
+	for i := range plans.Items {
+		if !plans.Items[i].Status.Phase.Final() {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&plans.Items[i])})
+		}
+	}
+	return requests
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &lifeboatv1.DRPlan{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil || stored.Status.Phase.Final() || stored.DeletionTimestamp != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	plan := stored.DeepCopy()
+	if !metav1.HasAnnotation(plan.ObjectMeta, idAnnotation) && plan.Status.Phase == "" {
+		metav1.SetMetaDataAnnotation(&plan.ObjectMeta, idAnnotation, string(plan.UID))
+		return controller.Result(0, client.IgnoreNotFound(r.patch(ctx, stored, plan)))
+	}
+	f, err := r.observe(ctx, plan)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	next := decide(plan, f)
+	plan.Status = next.status
+	agenttask.Conditions(&plan.Status.Conditions, plan.Status.Run(), false, plan.Generation)
+	if err := agenttask.Store(ctx, r.hub, stored, plan); err != nil {
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	r.announcer.Announce(plan, plan.Spec.From, stored.Status.Run(), plan.Status.Run())
+	return controller.Result(next.again, r.order(ctx, plan, next.edits))
+}
+
+func (r *reconciler) observe(ctx context.Context, plan *lifeboatv1.DRPlan) (facts, error) {
+	var applications dr.DRPlacementControlList
+	f := facts{tenant: validation.Tenant(r.admins, plan.Namespace), now: time.Now()}
+	err := r.hub.List(ctx, &applications, client.InNamespace(f.tenant), client.UnsafeDisableDeepCopy)
+	if f.applications = applications.Items; err == nil {
+		f.sites, err = application.ReadSites(ctx, r.hub)
+	}
+	return f, err
+}
+
+// order makes every edit that it can: one that is refused holds up no other.
+func (r *reconciler) order(ctx context.Context, plan *lifeboatv1.DRPlan, edits []edit) (failures error) {
+	for _, e := range edits {
+		edited := e.drpc.DeepCopy()
+		edited.Spec = *e.spec
+		err := client.IgnoreNotFound(r.patch(ctx, e.drpc, edited))
+		switch {
+		case err == nil:
+			r.publisher.Announce(edited, conditions.True("Planned", "DRPlan %s/%s edited the spec, to empty cluster %s", plan.Namespace, plan.Name, plan.Spec.From))
+		case !controller.IsStale(err):
+			err = fmt.Errorf("editing DRPlacementControl %s: %w", client.ObjectKeyFromObject(edited), err)
+			r.publisher.Announce(plan, conditions.False("EditRefused", "%v", err))
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
+}
+
+// patch loses to any write since before was read, such as a person's.
+func (r *reconciler) patch(ctx context.Context, before, after client.Object) error {
+	return r.hub.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}

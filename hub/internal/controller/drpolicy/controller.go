@@ -1,0 +1,70 @@
+// Package drpolicy says whether each DRPolicy is usable, and holds one that is in use.
+package drpolicy
+
+import (
+	"context"
+
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drpolicies;drpolicies/status,verbs=patch
+
+// finalizer is on a policy only while a DRPlacementControl refers to it.
+const finalizer = "drpolicies.ramendr.openshift.io/ramen"
+
+type reconciler struct {
+	hub       client.Client
+	publisher conditions.Publisher
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager) error {
+	over := fleet.Enqueue(func(ctx context.Context, cluster client.Object) (names []string, _ error) {
+		policies, err := fleet.PoliciesOver(ctx, mgr.GetClient(), cluster.GetName())
+		for i := range policies {
+			names = append(names, policies[i].Name)
+		}
+		return names, err
+	})
+	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) {
+		application, _ := object.(*ramendrv1.DRPlacementControl)
+		return []string{application.Spec.DRPolicyRef.Name}, nil
+	})
+	return builder.ControllerManagedBy(mgr).Named("drpolicy").WithOptions(controller.Options()).
+		For(&ramendrv1.DRPolicy{}).
+		Watches(&clusterv1.ManagedCluster{}, over, fleet.WhenAddedOrDeleted()).
+		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.WhenAddedOrDeleted()).
+		Watches(&ramendrv1.DRCluster{}, over, builder.WithPredicates(predicate.Or(fleet.Changes(client.Object.GetGeneration), fleet.Changes(client.Object.GetAnnotations)))).
+		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(mgr.GetClient(), &ramendrv1.DRPolicyList{})).
+		Complete(&reconciler{hub: mgr.GetClient(), publisher: conditions.NewPublisher(mgr, ramendrv1.ConditionValidated)})
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &ramendrv1.DRPolicy{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	f, err := fleet.AroundPolicy(ctx, r.hub, stored)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	users := usersOf(f, stored.Name)
+	if err := fleet.Hold(ctx, r.hub, stored, finalizer, len(users) > 0); err != nil || (stored.DeletionTimestamp != nil && len(users) == 0) {
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	policy := stored.DeepCopy()
+	var validated conditions.Verdict
+	policy.Status.Clusters, validated = judge(f, stored, users)
+	return controller.Result(0, r.publisher.Publish(ctx, stored, policy, &policy.Status.Conditions, validated))
+}

@@ -1,0 +1,137 @@
+// Package restore validates each Restore and follows its task. It needs no
+// finalizer: the task of one that is deleted is recalled, which stops it.
+package restore
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=restores;restores/status,verbs=patch
+
+type reconciler struct {
+	hub       client.Client
+	live      client.Reader
+	admins    tenancy.Admins
+	tasks     agenttask.Dispatcher
+	announcer agenttask.Announcer
+}
+
+// Setup adds the controller to the hub's manager.
+func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr)}
+	if r.announcer, err = agenttask.NewAnnouncer(mgr, "restore"); err != nil {
+		return err
+	}
+	unsettled := agenttask.Wake(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, _ client.Object) bool { return !restore.Status.Phase.Final() })
+	naming := agenttask.Wake(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, backup client.Object) bool {
+		return restore.Spec.BackupName == backup.GetName()
+	})
+	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("restore").WithOptions(controller.Options()), agenttask.KindRestore, unsettled).
+		For(&lifeboatv1.Restore{}).
+		Watches(&lifeboatv1.Backup{}, naming).
+		Complete(r)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &lifeboatv1.Restore{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil || stored.Status.Phase.Final() {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	restore, step := stored.DeepCopy(), r.accept
+	if !metav1.HasAnnotation(restore.ObjectMeta, idAnnotation) && !restore.Status.Phase.Admitted() {
+		metav1.SetMetaDataAnnotation(&restore.ObjectMeta, idAnnotation, string(restore.UID))
+		return controller.Result(0, client.IgnoreNotFound(r.hub.Patch(ctx, restore, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))))
+	}
+	status := &restore.Status
+	if status.Phase.Admitted() {
+		step = r.follow
+	}
+	if err := step(ctx, restore, time.Now()); err != nil {
+		return controller.Result(0, err)
+	}
+	if status.Phase.Final() {
+		status.Task = nil
+	}
+	agenttask.Conditions(&status.Conditions, status.Run, false, restore.Generation)
+	if err := agenttask.Store(ctx, r.hub, stored, restore); err != nil {
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	r.announcer.Announce(restore, status.Cluster, stored.Status.Run, status.Run)
+	return reconcile.Result{}, nil
+}
+
+// idAnnotation tells the YAML of an earlier Restore, which would put old data over new.
+const idAnnotation = "lifeboat.io/restore-id"
+
+// accept binds a restore to its backup's data and to a cluster. It reads no cache, since its verdict is for good.
+func (r *reconciler) accept(ctx context.Context, restore *lifeboatv1.Restore, now time.Time) error {
+	status, tenant := &restore.Status, validation.Tenant(r.admins, restore.Namespace)
+	faults := validation.Restore(restore.Spec, tenant)
+	if id := restore.Annotations[idAnnotation]; id != string(restore.UID) {
+		faults.Add("metadata.annotations["+idAnnotation+"]", "this is a copy of an earlier Restore: create it without the annotation to restore again")
+	}
+	backup, err := faults.BackupOf(ctx, r.live, restore)
+	if err != nil {
+		return err
+	}
+	cluster, ended := restore.Spec.Cluster, backup != nil && backup.Status.Phase.Final()
+	if ended {
+		faults = append(faults, validation.Source(backup, tenant)...)
+		if cluster = cmp.Or(cluster, backup.Status.Cluster); cluster == "" && backup.Status.Phase.Restorable() {
+			faults.Add("spec.cluster", "the backup does not say where it came from: name a cluster")
+		}
+	}
+	if cluster != "" {
+		if err := faults.Cluster(ctx, r.live, cluster); err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(faults) > 0:
+		agenttask.End(&status.Run, lifeboatv1.PhaseFailedValidation, faults.String(), now)
+	case restore.Spec.Cancel || restore.DeletionTimestamp != nil:
+		agenttask.End(&status.Run, lifeboatv1.PhaseCancelled, "Cancelled before it started", now)
+	case !ended:
+		status.Phase, status.Message = lifeboatv1.PhaseQueued, "Waiting for Backup "+backup.Name+" to end"
+	default:
+		status.Run = lifeboatv1.Run{Phase: lifeboatv1.PhaseReadyToStart}
+		status.Cluster, status.Bucket, status.Stored, status.Task = cluster, backup.Spec.Bucket, backup.Status.Stored, agenttask.Reference(cluster, "restore", restore)
+		if backup.Status.Phase == lifeboatv1.PhasePartiallyFailed {
+			status.Warnings = []string{"Backup " + backup.Name + " is PartiallyFailed, so it lacks something: " + backup.Status.Message}
+		}
+	}
+	return nil
+}
+
+func (r *reconciler) follow(ctx context.Context, restore *lifeboatv1.Restore, now time.Time) error {
+	status := &restore.Status
+	if status.Stored == nil || status.Task == nil || *status.Task != *agenttask.Reference(status.Cluster, "restore", restore) {
+		agenttask.End(&status.Run, lifeboatv1.PhaseFailed, "Its status was copied from another Restore, which had not ended: create a new one", now)
+		return nil
+	}
+	report, err := r.tasks.Drive(ctx, restore, agenttask.Order{Ref: status.Task, Started: status.Phase == lifeboatv1.PhaseInProgress, Spec: lifeboatv1.AgentTaskSpec{
+		Bucket:  status.Bucket,
+		Cancel:  restore.Spec.Cancel || restore.DeletionTimestamp != nil,
+		Restore: &lifeboatv1.RestoreOrder{Stored: *status.Stored, Tenant: validation.Tenant(r.admins, restore.Namespace), RestoreOptions: restore.Spec.RestoreOptions},
+	}})
+	if err != nil {
+		return err
+	}
+	agenttask.Absorb(&status.Run, report, now)
+	status.Result = cmp.Or(report.Status.Result, status.Result)
+	return nil
+}

@@ -1,0 +1,124 @@
+package metrics
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+)
+
+// This file reads from the stored statuses, at each scrape, the gauges that say
+// whether buckets, links and agents work, and whether an application or a backup needs a person.
+
+var (
+	byBucket, byChore = []string{"bucket"}, []string{"bucket", "chore"}
+	byLink, byObject  = []string{"cluster", "link"}, []string{"obj_namespace", "obj_name"}
+
+	bucketReady  = prometheus.NewDesc("lifeboat_bucket_ready", "1 if the agents that use the bucket can write, read and delete in it.", byBucket, nil)
+	keeperReady  = prometheus.NewDesc("lifeboat_bucket_keeper_ready", "1 if a ready cluster looks after the bucket.", byBucket, nil)
+	choreFailing = prometheus.NewDesc("lifeboat_bucket_chore_failing", "1 if the keeper's last try of Retention or Maintenance failed.", byChore, nil)
+	choreDone    = prometheus.NewDesc("lifeboat_bucket_chore_last_done_timestamp_seconds", "When the chore last had work and finished it.", byChore, nil)
+
+	agentReady = prometheus.NewDesc("lifeboat_agent_ready", "1 if the hub hears the agent's heartbeat. A cluster that is declared lost has no series.", byLink, nil)
+	linkUp     = prometheus.NewDesc("lifeboat_link_up", "1 if the hub's orders reach the cluster, by the hub's own probe of the direct link or of the klusterlet.", byLink, nil)
+
+	peerReady    = prometheus.NewDesc("lifeboat_application_peer_ready", "1 if a standby holds a whole point of the live epoch.", byObject, nil)
+	waitsForUser = prometheus.NewDesc("lifeboat_application_waits_for_user", "1 if the DRPlacementControl can't go on without a person.", byObject, nil)
+	actionStart  = prometheus.NewDesc("lifeboat_action_start_timestamp_seconds", "When the failover or relocation that is under way began.",
+		[]string{"obj_namespace", "obj_name", "action"}, nil)
+
+	backupFailure = prometheus.NewDesc("lifeboat_backup_last_failure_timestamp_seconds", "When the newest Backup that failed, wholly or in part, ended.",
+		[]string{"obj_namespace", "cluster"}, nil)
+)
+
+// SetupFleet adds the collector to the manager's metrics.
+func SetupFleet(mgr manager.Manager) error {
+	return ctrlmetrics.Registry.Register(fleetCollector(func(ctx context.Context) (*fleet.Fleet, error) { return fleet.Read(ctx, mgr.GetCache()) }))
+}
+
+func fleetCollector(read func(context.Context) (*fleet.Fleet, error)) prometheus.Collector {
+	return Collector(func(ctx context.Context, out Series) {
+		if f, err := read(ctx); err == nil {
+			gauges{out}.fleet(f)
+		}
+	}, bucketReady, keeperReady, choreFailing, choreDone, agentReady, linkUp, peerReady, waitsForUser, actionStart, backupFailure)
+}
+
+type gauges struct{ Series }
+
+func (g gauges) fleet(f *fleet.Fleet) {
+	for _, bucket := range f.Buckets {
+		g.bucket(bucket)
+	}
+	for name, cluster := range f.Clusters {
+		if site := f.DRClusters[name]; site == nil || !site.Spec.Lost {
+			g.cluster(cluster)
+		}
+	}
+	for i := range f.Applications {
+		g.application(&f.Applications[i])
+	}
+	g.backups(f.Backups)
+}
+
+func (g gauges) bucket(bucket *lifeboatv1.BackupBucket) {
+	g.Flag(bucketReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionReady), bucket.Name)
+	g.Flag(keeperReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionScheduled), bucket.Name)
+	for _, chore := range bucket.Status.Chores {
+		g.Flag(choreFailing, chore.Failure != "", bucket.Name, string(chore.Name))
+		if chore.LastDone != nil {
+			g.Time(choreDone, chore.LastDone, bucket.Name, string(chore.Name))
+		}
+	}
+}
+
+// cluster leaves out the ManagedClusters that Lifeboat does not serve.
+func (g gauges) cluster(cluster *clusterv1.ManagedCluster) {
+	conditions := cluster.Status.Conditions
+	if meta.FindStatusCondition(conditions, lifeboatv1.ConditionAgentReady) == nil || cluster.DeletionTimestamp != nil {
+		return
+	}
+	link := "pull"
+	if fleet.HasDirectLink(cluster) {
+		link = "direct"
+	}
+	g.Flag(agentReady, meta.IsStatusConditionTrue(conditions, lifeboatv1.ConditionAgentReady), cluster.Name, link)
+	g.Flag(linkUp, fleet.Link(cluster).IsTrue(), cluster.Name, link)
+}
+
+func (g gauges) application(drpc *dr.DRPlacementControl) {
+	status := &drpc.Status
+	g.Flag(peerReady, meta.IsStatusConditionTrue(status.Conditions, dr.ConditionPeerReady), drpc.Namespace, drpc.Name)
+	g.Flag(waitsForUser, status.Phase == dr.PhaseWaitForUser || status.Progression == dr.ProgressionPaused ||
+		status.Progression == dr.ProgressionWaitOnUserToCleanUp || status.Progression == dr.ProgressionWaitForFencing, drpc.Namespace, drpc.Name)
+	if ledger := status.Protection; ledger != nil && ledger.Run != nil && ledger.Run.Action != "" {
+		g.Time(actionStart, new(metav1.Time(ledger.Run.StartTime)), drpc.Namespace, drpc.Name, string(ledger.Run.Action))
+	}
+}
+
+// backups gives a time rather than a count, since a counter hides its first failure and forgets at a restart.
+func (g gauges) backups(all []lifeboatv1.Backup) {
+	newest := map[[2]string]*metav1.Time{}
+	for i := range all {
+		backup, phase := &all[i], all[i].Status.Phase
+		if !phase.Final() || phase == lifeboatv1.PhaseCompleted || phase == lifeboatv1.PhaseCancelled {
+			continue
+		}
+		ended := cmp.Or(backup.Status.CompletionTime, &backup.CreationTimestamp)
+		if labels := [2]string{backup.Namespace, backup.Status.Cluster}; newest[labels] == nil || newest[labels].Before(ended) {
+			newest[labels] = ended
+		}
+	}
+	for labels, ended := range newest {
+		g.Time(backupFailure, ended, labels[:]...)
+	}
+}

@@ -1,0 +1,119 @@
+package agenttask
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+)
+
+// Dispatcher sends tasks and reads their reports.
+type Dispatcher struct {
+	hub  client.Client
+	live client.Reader
+}
+
+// NewDispatcher returns a Dispatcher on the hub's manager.
+func NewDispatcher(mgr manager.Manager) Dispatcher {
+	return Dispatcher{mgr.GetClient(), mgr.GetAPIReader()}
+}
+
+// Order is a task as its owner wants it.
+type Order struct {
+	// Ref must be in the owner's stored status.
+	Ref  *lifeboatv1.TaskReference
+	Spec lifeboatv1.AgentTaskSpec
+	// Started means that the owner has stored a report of the task.
+	Started bool
+}
+
+// Drive sends the task if it has never been sent, passes on a cancellation, and
+// says where it stands. Calls for one owner must not overlap.
+func (d Dispatcher) Drive(ctx context.Context, owner client.Object, order Order) (Report, error) {
+	parcel := parcelOf(owner, order.Ref)
+	var sent lifeboatv1.AgentTask
+	f, err := d.observe(ctx, owner, order, &sent)
+	if err != nil {
+		return Report{}, err
+	}
+	report, send := judge(f)
+	if !send {
+		return report, nil
+	}
+	switch {
+	case !f.delivery.Exists:
+		err = d.send(ctx, parcel, order.Spec)
+		if apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) {
+			report.Status.Phase, report.Status.Message, report.Untouched = lifeboatv1.PhaseFailed, err.Error(), true
+			return report, nil
+		}
+	case order.Spec.Cancel && !sent.Spec.Cancel:
+		sent.Spec.Cancel = true
+		err = d.send(ctx, parcel, sent.Spec)
+	}
+	if err != nil && !errors.Is(err, ocm.ErrRecalled) {
+		return Report{}, err
+	}
+	return report, ocm.Watch(ctx, d.hub, parcel, viewv1.ViewScope{
+		Group: lifeboatv1.GroupVersion.Group, Version: lifeboatv1.GroupVersion.Version, Kind: agentTask, Resource: agentTasks, Name: parcel.Name,
+	})
+}
+
+const agentTask, agentTasks = "AgentTask", "agenttasks"
+
+func (d Dispatcher) send(ctx context.Context, parcel ocm.Parcel, spec lifeboatv1.AgentTaskSpec) error {
+	return ocm.Send(ctx, d.hub, parcel, ocm.Manifest{Resource: agentTasks, DeleteWithWork: true, Object: &lifeboatv1.AgentTask{
+		TypeMeta:   metav1.TypeMeta{APIVersion: lifeboatv1.GroupVersion.String(), Kind: agentTask},
+		ObjectMeta: metav1.ObjectMeta{Name: parcel.Name},
+		Spec:       spec,
+	}})
+}
+
+func (d Dispatcher) observe(ctx context.Context, owner client.Object, order Order, sent *lifeboatv1.AgentTask) (facts, error) {
+	parcel := parcelOf(owner, order.Ref)
+	f := facts{cluster: parcel.Cluster, bucket: order.Spec.Bucket, started: order.Started, cancel: order.Spec.Cancel}
+	var (
+		reported                  lifeboatv1.AgentTask
+		siteErr, sentErr, readErr error
+	)
+	f.site, siteErr = d.Site(ctx, parcel.Cluster)
+	f.delivery, sentErr = ocm.Sent(ctx, d.hub, parcel, sent)
+	f.answer, readErr = ocm.Read(ctx, d.hub, parcel, &reported)
+	if f.answer.State == ocm.Present {
+		f.reported = reported.Status
+	}
+	err := errors.Join(siteErr, sentErr, readErr)
+	if err != nil || f.delivery.Exists || f.reported.Phase.Final() {
+		return f, err
+	}
+	// The cache may not show the work yet, or may show an owner whose task has since ended and been recalled.
+	if f.delivery, err = ocm.Sent(ctx, d.live, parcel, sent); err != nil || f.delivery.Exists {
+		return f, err
+	}
+	if err := d.confirm(ctx, owner); err != nil {
+		return f, err
+	}
+	f.access, err = d.access(ctx, parcel.Cluster, order.Spec.Bucket)
+	return f, err
+}
+
+// confirm gives a Conflict unless the owner is as the API server has it.
+func (d Dispatcher) confirm(ctx context.Context, owner client.Object) error {
+	kind, _ := holdings(owner)
+	current := kind.blank()
+	if err := client.IgnoreNotFound(d.live.Get(ctx, client.ObjectKeyFromObject(owner), current)); err != nil {
+		return err
+	}
+	if current.GetResourceVersion() != owner.GetResourceVersion() {
+		return apierrors.NewConflict(schema.GroupResource{Resource: string(kind)}, owner.GetName(), errors.New("the cache is behind"))
+	}
+	return nil
+}

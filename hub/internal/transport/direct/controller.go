@@ -1,0 +1,146 @@
+package direct
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// +kubebuilder:rbac:groups=cluster.open-cluster-management.io,resources=managedclusters/status,verbs=patch
+
+// Reasons of the LifeboatDirectLinkReady condition.
+const (
+	reasonConnected   = "DirectLinkUp"
+	reasonUnreachable = "DirectLinkDown"
+	reasonRefused     = "DirectLinkRefused"
+	reasonInvalid     = "DirectLinkInvalid"
+)
+
+type reconciler struct {
+	hub       client.Client
+	secrets   *secrets.Keyring
+	publisher conditions.Publisher
+	// ensure runs a link that outlives the pass.
+	ensure func(cluster string, terms terms) conditions.Verdict
+	drop   func(cluster string)
+}
+
+// Setup adds the controller that starts and stops links. They end with ctx.
+func (p *Provider) Setup(ctx context.Context, mgr mcmanager.Manager, keys *secrets.Keyring) error {
+	local := mgr.GetLocalManager()
+	changes := make(chan event.GenericEvent)
+	w := wiring{scheme: local.GetScheme(), aware: mgr, changed: func(cluster string) {
+		select {
+		case changes <- event.GenericEvent{Object: &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: cluster}}}:
+		case <-ctx.Done():
+		}
+	}}
+	r := &reconciler{
+		hub: local.GetClient(), secrets: keys, drop: p.drop,
+		publisher: conditions.NewPublisher(local, lifeboatv1.ConditionDirectLinkReady),
+		ensure:    func(cluster string, terms terms) conditions.Verdict { return p.ensure(ctx, w, cluster, terms) },
+	}
+	return builder.ControllerManagedBy(local).Named("link").WithOptions(controller.Options()).
+		For(&clusterv1.ManagedCluster{}).
+		Watches(secrets.Watched(), fleet.Enqueue(r.clustersUsing)).
+		WatchesRawSource(source.Channel(changes, &handler.EnqueueRequestForObject{})).
+		Complete(r)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	stored := &clusterv1.ManagedCluster{}
+	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
+		if apierrors.IsNotFound(err) {
+			r.drop(request.Name)
+		}
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	health, err := r.connect(ctx, stored)
+	if err != nil {
+		return controller.Result(0, err)
+	}
+	managed := stored.DeepCopy()
+	showAvailability(managed, health)
+	return controller.Result(0, r.publisher.Publish(ctx, stored, managed, &managed.Status.Conditions, health))
+}
+
+// connect returns the zero Verdict for a cluster that has no direct link, or whose link has never been tried.
+func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedCluster) (conditions.Verdict, error) {
+	if !fleet.HasDirectLink(managed) {
+		r.drop(managed.Name)
+		return conditions.Verdict{}, nil
+	}
+	kubeconfig, fault, err := r.kubeconfig(ctx, secretOf(managed))
+	switch {
+	case err != nil:
+		return conditions.Verdict{}, err
+	case kubeconfig == "":
+		r.drop(managed.Name)
+		return fault, nil
+	}
+	health := r.ensure(managed.Name, terms{kubeconfig: kubeconfig, klusterlet: fleet.UsesKlusterlet(managed)})
+	return cmp.Or(health, conditions.Of(managed.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)), nil
+}
+
+func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretReference) (kubeconfig string, fault conditions.Verdict, err error) {
+	if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		return "", conditions.False(reasonInvalid, "The annotation %s must be the bare name of a Secret in namespace %s",
+			lifeboatv1.AnnotationKubeconfigSecret, r.secrets.Locate(ref).Namespace), nil
+	}
+	data, err := r.secrets.Data(ctx, ref)
+	if apierrors.IsNotFound(err) {
+		return "", conditions.False(reasonInvalid, "Secret %s does not exist: create it with the cluster's kubeconfig in the entry %q",
+			r.secrets.Locate(ref), lifeboatv1.SecretKubeconfig), nil
+	}
+	return string(data[lifeboatv1.SecretKubeconfig]),
+		conditions.False(reasonInvalid, "Secret %s has no entry %q: add it", r.secrets.Locate(ref), lifeboatv1.SecretKubeconfig), err
+}
+
+// showAvailability fills kubectl's column Available on a hub without OCM. Once OCM has accepted a cluster,
+// its lease controller owns that condition, and would undo every write to it.
+func showAvailability(managed *clusterv1.ManagedCluster, health conditions.Verdict) {
+	list := &managed.Status.Conditions
+	if meta.FindStatusCondition(*list, clusterv1.ManagedClusterConditionHubAccepted) != nil {
+		health = conditions.Verdict{}
+	}
+	if shown := conditions.Of(*list, clusterv1.ManagedClusterConditionAvailable); shown.Status == "" || strings.HasPrefix(shown.Reason, "DirectLink") {
+		health.Set(list, clusterv1.ManagedClusterConditionAvailable, managed.Generation)
+	}
+}
+
+func secretOf(managed *clusterv1.ManagedCluster) lifeboatv1.SecretReference {
+	return lifeboatv1.SecretReference{Name: managed.Annotations[lifeboatv1.AnnotationKubeconfigSecret]}
+}
+
+func (r *reconciler) clustersUsing(ctx context.Context, secret client.Object) ([]string, error) {
+	var clusters clusterv1.ManagedClusterList
+	if err := r.hub.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var users []string
+	for _, managed := range clusters.Items {
+		if r.secrets.Locate(secretOf(&managed)) == client.ObjectKeyFromObject(secret) {
+			users = append(users, managed.Name)
+		}
+	}
+	return users, nil
+}

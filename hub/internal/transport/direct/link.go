@@ -1,0 +1,119 @@
+package direct
+
+import (
+	"context"
+	"errors"
+	"net"
+	"path"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/multicluster-runtime/pkg/multicluster"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/transport/connection"
+)
+
+const (
+	probeInterval = time.Second
+	syncTimeout   = 30 * time.Second
+)
+
+// link keeps one cluster connected, in a goroutine of its own.
+type link struct {
+	wiring
+	terms
+	name string
+	stop context.CancelFunc
+
+	mu     sync.Mutex
+	spoke  cluster.Cluster
+	health conditions.Verdict
+}
+
+func startLink(ctx context.Context, w wiring, name string, terms terms) *link {
+	ctx, stop := context.WithCancel(log.IntoContext(ctx, log.FromContext(ctx).WithValues("cluster", name)))
+	l := &link{wiring: w, name: name, terms: terms, stop: stop}
+	go l.run(ctx)
+	return l
+}
+
+func (l *link) state() (cluster.Cluster, conditions.Verdict) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.spoke, l.health
+}
+
+func (l *link) report(ctx context.Context, spoke cluster.Cluster, health conditions.Verdict) {
+	l.mu.Lock()
+	// An outage keeps its first cause, so that a dead cluster causes no writes.
+	news := l.health != health && (health.Reason != reasonUnreachable || l.health.Reason != reasonUnreachable)
+	if l.spoke = spoke; news {
+		l.health = health
+	}
+	l.mu.Unlock()
+	if news && ctx.Err() == nil {
+		log.FromContext(ctx).Info("Link changed", "reason", health.Reason, "message", health.Message)
+		l.changed(l.name)
+	}
+}
+
+func (l *link) run(ctx context.Context) {
+	config, err := restConfig(l.kubeconfig)
+	if err != nil {
+		l.report(ctx, nil, conditions.False(reasonInvalid, "The link's kubeconfig is not usable: %v", err))
+		return
+	}
+	connection.Tether{
+		Config:        func() (*rest.Config, error) { return config, nil },
+		Collection:    path.Join("/apis", lifeboatv1.GroupVersion.String(), "clusteragents"),
+		ProbeInterval: probeInterval,
+		Failed:        func(err error) { l.report(ctx, nil, failure(config, err)) },
+	}.Keep(ctx, func(ctx context.Context, conn *connection.Connection) error { return l.serve(ctx, conn, config.Host) })
+}
+
+// serve engages the cluster for as long as the connection lasts.
+func (l *link) serve(ctx context.Context, conn *connection.Connection, host string) error {
+	spoke, err := synced(ctx, conn, l.scheme)
+	if err == nil {
+		err = l.aware.Engage(ctx, multicluster.ClusterName(l.name), spoke)
+	}
+	if err != nil {
+		return err
+	}
+	l.report(ctx, spoke, conditions.True(reasonConnected, "The cluster answers at %s", host))
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
+
+func failure(config *rest.Config, err error) conditions.Verdict {
+	switch {
+	case apierrors.IsUnauthorized(err):
+		return conditions.False(reasonRefused, "The cluster at %s refuses the link's credentials: renew the kubeconfig in its Secret", config.Host)
+	case apierrors.IsForbidden(err):
+		return conditions.False(reasonRefused, "The cluster at %s denies the link its rights: give its account the role lifeboat-link", config.Host)
+	case apierrors.IsNotFound(err), meta.IsNoMatchError(err):
+		return conditions.False(reasonRefused, "The cluster at %s lacks Lifeboat's CRDs: install the agent there", config.Host)
+	}
+	return conditions.False(reasonUnreachable, "The cluster at %s cannot be reached (%s): check it and the network path to it", config.Host, rootCause(err))
+}
+
+// rootCause leaves out the wrappers, which repeat the address.
+func rootCause(err error) string {
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return "no answer in time"
+	}
+	if inner := errors.Unwrap(err); inner != nil {
+		return rootCause(inner)
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return "the name " + lookup.Name + " does not resolve"
+	}
+	return err.Error()
+}

@@ -1,0 +1,79 @@
+package validation
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+)
+
+// References checks that what a Backup names exists.
+func References(ctx context.Context, hub client.Reader, backup *lifeboatv1.Backup) (Faults, error) {
+	var (
+		f    Faults
+		spec = backup.Spec
+	)
+	err := f.exists(ctx, hub, "spec.bucket", "BackupBucket", client.ObjectKey{Name: spec.Bucket}, &lifeboatv1.BackupBucket{})
+	if spec.Imported != nil {
+		// The cluster that it came from may be long gone.
+		return f, err
+	}
+	if spec.DRPCRef != nil {
+		key := client.ObjectKey{Namespace: backup.Namespace, Name: spec.DRPCRef.Name}
+		err = errors.Join(err, f.exists(ctx, hub, "spec.drpcRef.name", "DRPlacementControl", key, &ramendrv1.DRPlacementControl{}))
+	}
+	if spec.Cluster != "" {
+		err = errors.Join(err, f.Cluster(ctx, hub, spec.Cluster))
+	}
+	return f, err
+}
+
+// Cluster adds a fault unless the cluster can be given a task, now or later.
+func (f *Faults) Cluster(ctx context.Context, hub client.Reader, name string) error {
+	if !f.isName("spec.cluster", "ManagedCluster", name) {
+		return nil
+	}
+	site, err := agenttask.SiteOf(ctx, hub, name)
+	if site.Gone != "" {
+		f.Add("spec.cluster", "%s: name another cluster", site.Gone)
+	}
+	return err
+}
+
+func (f *Faults) isName(field, kind, name string) bool {
+	valid := len(validation.IsDNS1123Subdomain(name)) == 0
+	if !valid {
+		f.Add(field, "%q is not the name of a %s", name, kind)
+	}
+	return valid
+}
+
+func (f *Faults) exists(ctx context.Context, hub client.Reader, field, kind string, key client.ObjectKey, into client.Object) error {
+	if key.Name == "" || !f.isName(field, kind, key.Name) {
+		return nil
+	}
+	err := hub.Get(ctx, key, into)
+	switch {
+	case apierrors.IsNotFound(err):
+		f.Add(field, "%s %s does not exist: create it first, or correct the name", kind, key.Name)
+	case err == nil && into.GetDeletionTimestamp() != nil:
+		f.Add(field, "%s %s is being deleted: name another", kind, key.Name)
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// BackupOf reads the Backup that a Restore names. It is nil if that is a fault.
+func (f *Faults) BackupOf(ctx context.Context, hub client.Reader, restore *lifeboatv1.Restore) (*lifeboatv1.Backup, error) {
+	backup, known := &lifeboatv1.Backup{}, len(*f)
+	err := f.exists(ctx, hub, "spec.backupName", "Backup", client.ObjectKey{Namespace: restore.Namespace, Name: restore.Spec.BackupName}, backup)
+	if err != nil || len(*f) > known {
+		return nil, err
+	}
+	return backup, nil
+}

@@ -1,0 +1,121 @@
+// Package controller runs reconcilers at the pace that a failover needs.
+package controller
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// StaleRetry is a fallback after a pass that rested on old news: the newer write also sends a watch event.
+const StaleRetry = 100 * time.Millisecond
+
+const (
+	firstRetry = 10 * time.Millisecond
+	// lastRetry bounds how long a mended fault can go unnoticed.
+	lastRetry   = 5 * time.Second
+	passTimeout = 30 * time.Second
+	workers     = 4
+)
+
+// Options gives a controller a few workers, a deadline for each pass and a short back-off.
+func Options() controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: workers,
+		ReconciliationTimeout:   passTimeout,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, lastRetry),
+	}
+}
+
+// Result ends a pass that wants another after again, or none if that is zero.
+// A write that lost to a newer one is tried again without being logged as a fault.
+func Result(again time.Duration, err error) (reconcile.Result, error) {
+	switch {
+	case IsStale(err):
+		return reconcile.Result{RequeueAfter: StaleRetry}, nil
+	case err != nil:
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+// IsStale reports whether a write failed only because what it rested on had changed.
+func IsStale(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}
+
+// Loop is a controller with workers of its own that lives as long as one link,
+// so that a hanging cluster holds up nothing but itself.
+type Loop struct {
+	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
+}
+
+// NewLoop returns a loop that queues what it is woken for until it runs.
+func NewLoop() *Loop {
+	return &Loop{queue: newQueue()}
+}
+
+// Wake asks for a pass over one object.
+func (l *Loop) Wake(key types.NamespacedName) {
+	l.queue.Add(reconcile.Request{NamespacedName: key})
+}
+
+// Subject is what a loop reconciles: the objects of one kind in one namespace.
+type Subject struct {
+	Informers cache.Informers
+	Kind      client.Object
+	Namespace string
+}
+
+// Run reconciles the subject's objects whenever they change, until ctx ends.
+func (l *Loop) Run(ctx context.Context, name string, subject Subject, reconciler reconcile.Reconciler) error {
+	defer l.queue.ShutDown()
+	informer, err := subject.Informers.GetInformer(ctx, subject.Kind)
+	if err != nil {
+		return err
+	}
+	registration, err := informer.AddEventHandler(OnChange(func(key types.NamespacedName) {
+		if key.Namespace == subject.Namespace {
+			l.Wake(key)
+		}
+	}))
+	if err != nil {
+		return err
+	}
+	// The informer outlives the loop. Removal fails only for another's registration.
+	defer func() { _ = informer.RemoveEventHandler(registration) }()
+
+	options := Options()
+	options.Reconciler, options.Logger, options.SkipNameValidation = reconciler, log.FromContext(ctx), new(true)
+	options.NewQueue = func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+		return l.queue
+	}
+	runner, err := controller.NewUnmanaged(name, options)
+	if err != nil {
+		return err
+	}
+	return runner.Start(ctx)
+}
+
+// OnChange calls notify with the name of each object that is added, changed or deleted.
+func OnChange(notify func(types.NamespacedName)) toolscache.ResourceEventHandlerFuncs {
+	handle := func(object any) {
+		if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+			notify(name.AsNamespacedName())
+		}
+	}
+	return toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    handle,
+		UpdateFunc: func(_, object any) { handle(object) },
+		DeleteFunc: handle,
+	}
+}

@@ -1,0 +1,121 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// lagging answers every write with version 10, and every read with the version that it is told, or none.
+type lagging struct {
+	client.Client
+	cached  string
+	refusal error
+}
+
+func (l *lagging) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	if into.SetResourceVersion(l.cached); l.cached == "" {
+		return apierrors.NewNotFound(corev1.Resource("objects"), key.Name)
+	}
+	return nil
+}
+
+func (l *lagging) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
+	return l.Update(ctx, object)
+}
+
+func (l *lagging) Update(_ context.Context, object client.Object, _ ...client.UpdateOption) error {
+	object.SetResourceVersion("10")
+	return l.refusal
+}
+
+func TestAPassAwaitsTheLastOnesWrites(t *testing.T) {
+	update := func(ctx context.Context, c client.Client) error { return c.Update(ctx, &corev1.Pod{}) }
+	create := func(ctx context.Context, c client.Client) error { return c.Create(ctx, &corev1.Pod{}) }
+	for name, test := range map[string]struct {
+		write   func(context.Context, client.Client) error
+		cache   lagging
+		after   time.Duration
+		another bool
+		putOff  bool
+	}{
+		"an update that the cache lacks":  {write: update, cache: lagging{cached: "9"}, putOff: true},
+		"a creation that the cache lacks": {write: create, putOff: true},
+		"a write that it shows":           {write: update, cache: lagging{cached: "10"}},
+		"a later write":                   {write: update, cache: lagging{cached: "100"}},
+		"an object that has gone":         {write: update},
+		"a write that it never shows":     {write: create, after: echoPatience},
+		"a write that failed":             {write: update, cache: lagging{cached: "9", refusal: errors.New("no")}},
+		"another object's pass":           {write: create, another: true},
+		"a kind that is not cached":       {write: func(ctx context.Context, c client.Client) error { return c.Create(ctx, &corev1.Secret{}) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				echoes, passes := NewEchoes(&test.cache, &corev1.Pod{}), 0
+				reconciler := echoes.Await(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+					passes++
+					return reconcile.Result{}, test.write(ctx, echoes)
+				}))
+				var request reconcile.Request
+				_, _ = reconciler.Reconcile(t.Context(), request)
+				if time.Sleep(test.after); test.another {
+					request.Name = "another"
+				}
+				result, _ := reconciler.Reconcile(t.Context(), request)
+				NewWithT(t).Expect([]bool{passes == 1, result.RequeueAfter > 0}).To(HaveEach(test.putOff))
+			})
+		})
+	}
+}
+
+func TestADeferralCountsFromTheFirstAsking(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var deferrals Deferrals
+		g, key := NewWithT(t), types.NamespacedName{Name: "shop"}
+		for _, left := range []time.Duration{3 * time.Second, time.Second, 0, 0} {
+			g.Expect(deferrals.Left(key, 3*time.Second)).To(Equal(left))
+			time.Sleep(2 * time.Second)
+		}
+		deferrals.End(key)
+		g.Expect(deferrals.Left(key, 3*time.Second)).To(Equal(3 * time.Second))
+	})
+}
+
+func TestAPacedObjectRestsAndIsNotForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, passes := NewWithT(t), 0
+		paced := Paced(reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) {
+			passes++
+			time.Sleep(10 * time.Millisecond)
+			return reconcile.Result{}, nil
+		}))
+		g.Expect(paced.Reconcile(t.Context(), reconcile.Request{})).To(BeZero())
+		g.Expect(paced.Reconcile(t.Context(), reconcile.Request{})).To(HaveField("RequeueAfter", restFactor*10*time.Millisecond))
+		time.Sleep(restFactor * 10 * time.Millisecond)
+		g.Expect(paced.Reconcile(t.Context(), reconcile.Request{})).To(BeZero())
+		g.Expect(passes).To(Equal(2))
+	})
+}
+
+func TestAHeartbeatDoesNotWaitBehindApplications(t *testing.T) {
+	loop := NewLoop()
+	defer loop.queue.ShutDown()
+	for _, name := range []string{"shop", "blog", AgentParcel, "shop", "wiki"} {
+		loop.Wake(types.NamespacedName{Namespace: "east", Name: name})
+	}
+	var served []string
+	for loop.queue.Len() > 0 {
+		request, _ := loop.queue.Get()
+		served = append(served, request.Name)
+	}
+	NewWithT(t).Expect(served).To(HaveExactElements(AgentParcel, "shop", "blog", "wiki"))
+}

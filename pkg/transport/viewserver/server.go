@@ -1,0 +1,131 @@
+// Package viewserver keeps one cluster's ManagedClusterViews current, by watch.
+// Whoever has a connection to both the hub and that cluster can run it.
+package viewserver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/pkg/transport/watch"
+)
+
+// These make the role that an agent has in its own cluster's namespace on the hub.
+// +kubebuilder:rbac:groups=view.open-cluster-management.io,resources=managedclusterviews,verbs=get;list;watch
+// +kubebuilder:rbac:groups=view.open-cluster-management.io,resources=managedclusterviews/status,verbs=update
+
+// The label of Lifeboat's own works and views, and its value.
+const (
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	Manager        = "lifeboat"
+)
+
+type server struct {
+	// kinds is nil where the spoke's RBAC is the limit.
+	kinds    []schema.GroupKind
+	hub      client.Client
+	spoke    cluster.Cluster
+	follower *watch.Follower
+	// served has, for each view, the version of the object that this server last gave it.
+	served    sync.Map
+	deferrals controller.Deferrals
+}
+
+// Serve answers the views that the hub's cache has in the cluster's namespace,
+// until ctx ends. While the spoke does not answer, they stay as they are.
+func Serve(ctx context.Context, hub, spoke cluster.Cluster, clusterName string) error {
+	return ServeOnly(ctx, hub, spoke, clusterName, nil)
+}
+
+// ServeOnly is Serve for credentials that can read more than a view may show.
+func ServeOnly(ctx context.Context, hub, spoke cluster.Cluster, clusterName string, kinds []schema.GroupKind) error {
+	loop := controller.NewLoop()
+	views := controller.Subject{Informers: hub.GetCache(), Kind: &viewv1.ManagedClusterView{}, Namespace: clusterName}
+	echoes := controller.NewEchoes(hub.GetClient(), views.Kind)
+	return loop.Run(ctx, "view", views, echoes.Await(&server{kinds: kinds, hub: echoes, spoke: spoke, follower: watch.New(spoke, loop.Wake)}))
+}
+
+func (s *server) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	view := &viewv1.ManagedClusterView{}
+	if err := s.hub.Get(ctx, request.NamespacedName, view); err != nil {
+		if apierrors.IsNotFound(err) {
+			s.follower.Forget(request.NamespacedName)
+			s.served.Delete(request.NamespacedName)
+			s.deferrals.End(request.NamespacedName)
+		}
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	conditions, result, old := slices.Clone(view.Status.Conditions), view.Status.Result.Raw, shown(view)
+	object, failure := s.look(ctx, view, old)
+	if failure != nil {
+		failure = s.refuse(view, failure)
+	} else if left := s.patience(view, old, object); left > 0 {
+		return controller.Result(left, nil)
+	} else {
+		failure = show(view, old, object)
+	}
+	if slices.Equal(conditions, view.Status.Conditions) && bytes.Equal(result, view.Status.Result.Raw) {
+		return controller.Result(0, failure)
+	}
+	// The lock proves that nobody wrote a newer result since the spoke was read.
+	return controller.Result(0, errors.Join(failure, client.IgnoreNotFound(s.hub.Status().Update(ctx, view))))
+}
+
+// patience says how much longer the view may go without showing the object. One that this
+// server has not kept current, as on a hub that was restored, never waits.
+func (s *server) patience(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructured) time.Duration {
+	key := client.ObjectKeyFromObject(view)
+	if served, _ := s.served.Load(key); unanswered(view, old, object) && served == old.GetResourceVersion() && served != object.GetResourceVersion() {
+		if left := s.deferrals.Left(key, answerPatience); left > 0 {
+			return left
+		}
+	}
+	s.deferrals.End(key)
+	if object != nil {
+		s.served.Store(key, object.GetResourceVersion())
+	}
+	return 0
+}
+
+// refuse shows a failure that is not the link's. An error asks for another try.
+func (s *server) refuse(view *viewv1.ManagedClusterView, err error) error {
+	if invalid, ok := errors.AsType[*scopeError](err); ok {
+		s.follower.Forget(client.ObjectKeyFromObject(view))
+		showFailure(view, invalid.reason, err)
+		return nil
+	}
+	if watch.IsRefusal(err) {
+		showFailure(view, refusalReason(err), err)
+	}
+	return err
+}
+
+func (s *server) look(ctx context.Context, view *viewv1.ManagedClusterView, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	ref, err := resolve(s.spoke.GetRESTMapper(), view.Spec.Scope)
+	if err != nil {
+		return nil, err
+	}
+	if kind := ref.Kind.GroupKind(); s.kinds != nil && !slices.Contains(s.kinds, kind) {
+		return nil, &scopeError{viewv1.ReasonTypeInvalid, "the agent shows only the kinds that Lifeboat uses, and not " + kind.String()}
+	}
+	if err := s.follower.Follow(ctx, client.ObjectKeyFromObject(view), ref); err != nil {
+		return nil, err
+	}
+	watched, err := ref.Read(ctx, s.spoke.GetCache())
+	if err != nil || continues(old, watched) {
+		return watched, err
+	}
+	return ref.Read(ctx, s.spoke.GetAPIReader())
+}

@@ -1,0 +1,63 @@
+package viewserver
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+// shown returns the object in the view's result, or nil.
+func shown(view *viewv1.ManagedClusterView) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	if object.UnmarshalJSON(view.Status.Result.Raw) != nil {
+		return nil
+	}
+	return object
+}
+
+// continues reports whether what the watch holds is provably no older than what
+// the view shows. Either may be nil. In any other case only a live read can tell.
+func continues(shown, watched *unstructured.Unstructured) bool {
+	if shown == nil || watched == nil {
+		return shown == watched
+	}
+	return shown.GetUID() == watched.GetUID() && controller.Reached(watched, shown.GetResourceVersion())
+}
+
+// show records the object in place of old, or with nil its absence. Absence is a
+// successful read, so that a view that shows an error never also claims it.
+func show(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructured) (err error) {
+	// To ACM's server absence is a failure.
+	if agreed := otherSays(view, metav1.ConditionTrue) || (object == nil && otherSays(view, metav1.ConditionFalse)); !agreed {
+		setCondition(view, viewv1.ConditionProcessing, metav1.ConditionTrue, viewv1.ReasonProcessing, "The object is watched")
+	}
+	if object == nil {
+		setCondition(view, viewv1.ConditionExists, metav1.ConditionFalse, viewv1.ReasonNotFound, "The cluster has no such object")
+		view.Status.Result = runtime.RawExtension{}
+		return nil
+	}
+	setCondition(view, viewv1.ConditionExists, metav1.ConditionTrue, viewv1.ReasonFound, fmt.Sprintf(foundAt, object.GetResourceVersion()))
+	if old == nil || old.GetUID() != object.GetUID() || old.GetResourceVersion() != object.GetResourceVersion() {
+		view.Status.Result.Raw, err = object.MarshalJSON()
+	}
+	return err
+}
+
+func showFailure(view *viewv1.ManagedClusterView, reason string, err error) {
+	if !otherSays(view, metav1.ConditionFalse) {
+		setCondition(view, viewv1.ConditionProcessing, metav1.ConditionFalse, reason, err.Error())
+	}
+	setCondition(view, viewv1.ConditionExists, metav1.ConditionUnknown, reason, "The object cannot be read")
+}
+
+func setCondition(view *viewv1.ManagedClusterView, conditionType string, status metav1.ConditionStatus, reason, message string) {
+	meta.SetStatusCondition(&view.Status.Conditions, metav1.Condition{
+		Type: conditionType, Status: status, Reason: reason, Message: message, ObservedGeneration: view.Generation,
+	})
+}

@@ -1,0 +1,176 @@
+// Package workapplier applies one cluster's ManifestWorks over a direct link, as a
+// klusterlet would. It is not internal because the lab's stand-in klusterlet runs it too.
+package workapplier
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	workv1 "open-cluster-management.io/api/work/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/pkg/transport/watch"
+)
+
+// +kubebuilder:rbac:groups=work.open-cluster-management.io,resources=manifestworks/status,verbs=update
+
+const (
+	// unwatchedRetry paces a work with an object that the link cannot watch.
+	unwatchedRetry = 10 * time.Second
+	// receiptDelay lets one status acknowledge both orders of a failover. The hub waits for a report, not for that.
+	receiptDelay = 3 * time.Second
+)
+
+type applier struct {
+	hub         client.Client
+	liveHub     client.Reader
+	spoke       cluster.Cluster
+	follower    *watch.Follower
+	unreceipted controller.Deferrals
+}
+
+// Serve applies the works in the cluster's namespace until ctx ends.
+func Serve(ctx context.Context, hub, spoke cluster.Cluster, clusterName string) error {
+	loop := controller.NewLoop()
+	works := controller.Subject{Informers: hub.GetCache(), Kind: &workv1.ManifestWork{}, Namespace: clusterName}
+	echoes := controller.NewEchoes(hub.GetClient(), works.Kind)
+	return loop.Run(ctx, "work", works, echoes.Await(&applier{hub: echoes, liveHub: hub.GetAPIReader(), spoke: spoke, follower: watch.New(spoke, loop.Wake)}))
+}
+
+// Reconcile takes the caches' word only that the spoke needs nothing. Every write
+// there rests on a live read of the work, so an older order never replaces a newer.
+func (a *applier) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	work := &workv1.ManifestWork{}
+	if a.hub.Get(ctx, request.NamespacedName, work) == nil {
+		if items := parse(work, a.spoke.GetRESTMapper()); a.settled(ctx, work, items) {
+			return controller.Result(a.report(ctx, work, items, nil))
+		}
+	}
+	work = &workv1.ManifestWork{}
+	if err := a.liveHub.Get(ctx, request.NamespacedName, work); err != nil {
+		if apierrors.IsNotFound(err) {
+			a.follower.Forget(request.NamespacedName)
+			a.unreceipted.End(request.NamespacedName)
+		}
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	if work.ManagedFields = nil; work.DeletionTimestamp != nil {
+		return controller.Result(a.finalize(ctx, work))
+	}
+	return controller.Result(a.apply(ctx, work))
+}
+
+// settled spares both API servers when only an object's status has changed.
+func (a *applier) settled(ctx context.Context, work *workv1.ManifestWork, items []item) bool {
+	if work.DeletionTimestamp != nil || !onlyReceipt(work, statusOf(work, items, nil)) || a.follow(ctx, work, items, nil) != nil {
+		return false
+	}
+	for _, it := range items {
+		if it.err != nil {
+			return false
+		}
+		if it.createOnly {
+			continue
+		}
+		if watched, err := it.ref().Read(ctx, a.spoke.GetCache()); err != nil || watched == nil || updated(watched, it.object) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *applier) follow(ctx context.Context, work *workv1.ManifestWork, items []item, doomed []workv1.ManifestCondition) error {
+	var refs []watch.Ref
+	for _, it := range items {
+		if it.err == nil && !it.createOnly {
+			refs = append(refs, it.ref())
+		}
+	}
+	for _, entry := range doomed {
+		refs = append(refs, refOf(entry.ResourceMeta))
+	}
+	return a.follower.Follow(ctx, client.ObjectKeyFromObject(work), refs...)
+}
+
+func (a *applier) apply(ctx context.Context, work *workv1.ManifestWork) (again time.Duration, err error) {
+	items := parse(work, a.spoke.GetRESTMapper())
+	dropped := leftovers(work, items)
+	if err := a.hold(ctx, work, len(owned(items))+len(dropped) > 0); err != nil {
+		return 0, err
+	}
+	if a.follow(ctx, work, items, dropped) != nil {
+		again = unwatchedRetry
+	}
+	var refusals []error
+	for i := range items {
+		it := &items[i]
+		if it.err == nil {
+			it.err = a.put(ctx, it)
+		}
+		if it.err != nil && !isRefusal(it.err) {
+			return 0, it.err
+		}
+		refusals = append(refusals, it.err)
+	}
+	remaining, err := a.remove(ctx, dropped)
+	receipt, reportErr := a.report(ctx, work, items, remaining)
+	return cmp.Or(receipt, again), errors.Join(append(refusals, err, reportErr)...)
+}
+
+// finalize lets the work go once all that it owns is gone from the spoke.
+func (a *applier) finalize(ctx context.Context, work *workv1.ManifestWork) (again time.Duration, err error) {
+	if !controllerutil.ContainsFinalizer(work, workv1.ManifestWorkFinalizer) {
+		return 0, nil
+	}
+	items := parse(work, a.spoke.GetRESTMapper())
+	for _, it := range items {
+		if it.err != nil && !isRefusal(it.err) {
+			return 0, it.err
+		}
+	}
+	doomed := append(owned(items), leftovers(work, items)...)
+	if a.follow(ctx, work, nil, doomed) != nil {
+		again = unwatchedRetry
+	}
+	if remaining, err := a.remove(ctx, doomed); len(remaining) > 0 {
+		return again, err
+	}
+	return 0, client.IgnoreNotFound(a.hold(ctx, work, false))
+}
+
+// hold keeps the finalizer only on a work that has something to delete, so that
+// a dead cluster blocks no other.
+func (a *applier) hold(ctx context.Context, work *workv1.ManifestWork, held bool) error {
+	change := controllerutil.RemoveFinalizer
+	if held {
+		change = controllerutil.AddFinalizer
+	}
+	if !change(work, workv1.ManifestWorkFinalizer) {
+		return nil
+	}
+	return a.hub.Update(ctx, work)
+}
+
+// report stores the status, or says when that is due.
+func (a *applier) report(ctx context.Context, work *workv1.ManifestWork, items []item, remaining []workv1.ManifestCondition) (time.Duration, error) {
+	key, status := client.ObjectKeyFromObject(work), statusOf(work, items, remaining)
+	if equality.Semantic.DeepEqual(status, work.Status) {
+		a.unreceipted.End(key)
+		return 0, nil
+	}
+	if onlyReceipt(work, status) {
+		if left := a.unreceipted.Left(key, receiptDelay); left > 0 {
+			return left, nil
+		}
+	}
+	work.Status = status
+	return 0, client.IgnoreNotFound(a.hub.Status().Update(ctx, work))
+}

@@ -1,0 +1,151 @@
+// Package agenttask is the AgentTask controller. It does each task once, in a
+// goroutine beside the controller, and gives it one final phase.
+package agenttask
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/backup"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/database"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/drill"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/restore"
+)
+
+// +kubebuilder:rbac:groups=lifeboat.io,resources=agenttasks,verbs=get;list;watch;update
+// +kubebuilder:rbac:groups=lifeboat.io,resources=agenttasks/status,verbs=update
+
+// finalizer keeps a task, and the hooks that it owes, until nothing of it runs.
+const finalizer = "lifeboat.io/task"
+
+// site is what tasks are done with.
+type site struct {
+	client   client.Client
+	live     client.Reader
+	stores   *objectstore.Registry
+	keepers  *maintenance.Desk
+	backups  backup.Cluster
+	restores restore.Cluster
+	drills   drill.Cluster
+	running  *atomic.Int64
+}
+
+type reconciler struct {
+	site
+	// start runs a task beyond the pass that found it.
+	start func(*lifeboatv1.AgentTask) (cancel func())
+
+	mu      sync.Mutex
+	started map[string]started
+}
+
+type started struct {
+	uid    types.UID
+	cancel func()
+}
+
+// Setup adds the controller to the agent's manager. Tasks that run when ctx ends are left for the next agent.
+func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registry, movers *runner.Runner, keepers *maintenance.Desk, arrivals *precedence.Arrivals) error {
+	exec, execErr := podexec.New(mgr.GetConfig())
+	engine, err := resources.New(mgr.GetConfig())
+	if err = errors.Join(execErr, err); err != nil {
+		return err
+	}
+	c, live := mgr.GetClient(), mgr.GetAPIReader()
+	databases := database.Cluster{Cache: c, Live: live, Exec: exec}
+	r := &reconciler{started: map[string]started{}, site: site{
+		client: c, live: live, stores: stores, keepers: keepers, running: &atomic.Int64{},
+		backups:  backup.Cluster{Live: live, Objects: engine, Movers: movers, Hooks: hook.Runner{Pods: live, Exec: exec}, Databases: databases, Arrivals: arrivals},
+		drills:   drill.Cluster{Client: c, Live: live, Stores: stores, Objects: engine, Movers: movers, Exec: exec},
+		restores: restore.Cluster{Client: c, Live: live, Objects: engine, Movers: movers, Databases: databases},
+	}}
+	r.start = func(task *lifeboatv1.AgentTask) func() {
+		alive := log.IntoContext(ctx, mgr.GetLogger().WithValues("task", task.Name))
+		wanted, cancel := context.WithCancel(alive)
+		if unwanted(task) {
+			cancel()
+		}
+		go newRun(r.site, task).do(alive, wanted)
+		return cancel
+	}
+	return builder.ControllerManagedBy(mgr).Named("agenttask").WithOptions(controller.Options()).For(&lifeboatv1.AgentTask{}).Complete(r)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	task := &lifeboatv1.AgentTask{}
+	if err := r.client.Get(ctx, request.NamespacedName, task); err != nil && !apierrors.IsNotFound(err) {
+		return reconcile.Result{}, err
+	}
+	if r.follow(request.Name, task) || task.UID == "" {
+		return reconcile.Result{}, nil
+	}
+	return controller.Result(0, client.IgnoreNotFound(r.admit(ctx, task)))
+}
+
+func unwanted(task *lifeboatv1.AgentTask) bool {
+	return task.Spec.Cancel || task.DeletionTimestamp != nil
+}
+
+// follow passes a cancel on, and reports whether the task has been started and has not ended. A task that is gone is empty.
+func (r *reconciler) follow(name string, task *lifeboatv1.AgentTask) (running bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	current, known := r.started[name]
+	if !known {
+		return false
+	}
+	running = current.uid == task.UID && !task.Status.Phase.Final()
+	if !running || unwanted(task) {
+		current.cancel()
+	}
+	if !running {
+		delete(r.started, name)
+	}
+	return running
+}
+
+func (r *reconciler) admit(ctx context.Context, task *lifeboatv1.AgentTask) error {
+	if !task.Status.Phase.Final() {
+		// A task must never start from an old copy.
+		fresh := &lifeboatv1.AgentTask{}
+		if err := r.live.Get(ctx, client.ObjectKeyFromObject(task), fresh); err != nil {
+			return err
+		}
+		task = fresh
+	}
+	if task.Status.Phase.Final() {
+		if controllerutil.RemoveFinalizer(task, finalizer) {
+			return r.client.Update(ctx, task)
+		}
+		return nil
+	}
+	if task.DeletionTimestamp == nil && controllerutil.AddFinalizer(task, finalizer) {
+		if err := r.client.Update(ctx, task); err != nil {
+			return err
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.started[task.Name] = started{task.UID, r.start(task)}
+	return nil
+}

@@ -1,0 +1,90 @@
+package clusteragent
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+// keepers runs a keeper for each store that the order says to look after.
+type keepers struct {
+	running map[string]*runningKeeper
+	// start runs a keeper beyond the pass that made it, once its predecessor has ended.
+	start func(next, predecessor *runningKeeper)
+	// changed asks for a reply to the hub.
+	changed func()
+}
+
+type runningKeeper struct {
+	*maintenance.Keeper
+	store *objectstore.Store
+	// stop is nil once it has been called.
+	stop  context.CancelFunc
+	ended chan struct{}
+}
+
+func newKeepers(ctx context.Context, desk *maintenance.Desk, changed func()) *keepers {
+	return &keepers{running: map[string]*runningKeeper{}, changed: changed, start: func(next, predecessor *runningKeeper) {
+		keeping, stop := context.WithCancel(ctx)
+		next.stop, next.ended = stop, make(chan struct{})
+		go func() {
+			defer close(next.ended)
+			if predecessor != nil {
+				<-predecessor.ended
+			}
+			desk.Run(keeping, next.Keeper)
+		}()
+	}}
+}
+
+// follow gives a store whose settings have changed a new keeper, since a lease
+// and what was read hold for one bucket only. A keeper starts once its store has worked.
+func (k *keepers) follow(spec lifeboatv1.ClusterAgentSpec, proven func(lifeboatv1.StoreOrder) *objectstore.Store) {
+	kept := map[string]bool{}
+	for _, order := range spec.Stores {
+		s := proven(order)
+		if order.Keeper == nil || s == nil {
+			continue
+		}
+		kept[order.Name] = true
+		current := k.running[order.Name]
+		if current != nil && current.stop != nil && current.store == s {
+			current.Follow(*order.Keeper, spec.Pins)
+			continue
+		}
+		current.dismiss()
+		next := &runningKeeper{Keeper: maintenance.New(s, k.changed), store: s}
+		next.Follow(*order.Keeper, spec.Pins)
+		k.running[order.Name] = next
+		k.start(next, current)
+	}
+	for name, current := range k.running {
+		if !kept[name] {
+			current.dismiss()
+		}
+	}
+}
+
+// dismiss takes the lease away too, since not all that is under way heeds a context.
+func (r *runningKeeper) dismiss() {
+	if r != nil && r.stop != nil {
+		r.stop()
+		r.Follow(lifeboatv1.KeeperOrder{}, nil)
+		r.stop = nil
+	}
+}
+
+// reports are in the order of the stores' names.
+func (k *keepers) reports() []lifeboatv1.KeeperReport {
+	var reports []lifeboatv1.KeeperReport
+	for _, name := range slices.Sorted(maps.Keys(k.running)) {
+		if current := k.running[name]; current.stop != nil {
+			reports = append(reports, current.Report())
+		}
+	}
+	return reports
+}

@@ -1,0 +1,139 @@
+package clusteragent
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+const (
+	probeTimeout = 10 * time.Second
+	// shortPause is the least time between probes. It doubles up to busyPause while the store is overloaded.
+	shortPause = time.Second
+	busyPause  = 8 * time.Second
+	faultPause = 3 * time.Second
+	// A working store is checked by a listing every checkPause, and written to
+	// only after checksPerProbe of those.
+	checkPause     = 15 * time.Second
+	checksPerProbe = 20
+	// jitter parts agents that claim a new bucket at the same moment.
+	jitter = 0.2
+)
+
+// prober tries one revision of one store, in a goroutine of its own.
+type prober struct {
+	cluster, name, revision string
+	// store and stop are nil if the store could not be opened.
+	store   *objectstore.Store
+	stop    context.CancelFunc
+	outcome atomic.Pointer[lifeboatv1.StoreProbe]
+	// create says to make a missing bucket, and worked that some probe has succeeded.
+	create, worked atomic.Bool
+}
+
+func (p *prober) follow(order lifeboatv1.StoreOrder) {
+	p.create.Store(order.Keeper != nil && order.Keeper.Create)
+}
+
+func (p *prober) opened() bool { return p.stop != nil }
+
+func (p *prober) close() {
+	if p != nil && p.opened() {
+		p.stop()
+	}
+}
+
+// record stores an outcome and reports whether it is news. An outage keeps its
+// first cause, so that a dead store causes no writes.
+func (p *prober) record(reason lifeboatv1.BucketReason, err error) bool {
+	outcome := lifeboatv1.StoreProbe{Name: p.name, Revision: p.revision, Reason: reason}
+	if err != nil {
+		outcome.Message = err.Error()
+	}
+	previous := p.outcome.Load()
+	if previous != nil && (*previous == outcome || (previous.Reason == reason && !reason.IsFault())) {
+		return false
+	}
+	p.outcome.Store(&outcome)
+	return true
+}
+
+// run calls changed for each new outcome, and usable when that is a success.
+func (p *prober) run(ctx context.Context, changed, usable func()) {
+	for pause := shortPause; ; {
+		err := timed(ctx, p.probe)
+		if ctx.Err() != nil {
+			return
+		}
+		reason := objectstore.Reason(err)
+		if p.record(reason, err) {
+			log.FromContext(ctx).Info("Store probed", "store", p.name, "reason", reason, "cause", err, "uploadsRelayed", p.store.RelaysUploads())
+			changed()
+			if err == nil {
+				usable()
+			}
+		}
+		if pause = nextPause(pause, err); sleep(ctx, pause, nil) && err == nil {
+			waitToProbe(ctx, p.store)
+		}
+	}
+}
+
+func nextPause(last time.Duration, outcome error) time.Duration {
+	switch {
+	case objectstore.Reason(outcome).IsFault():
+		return faultPause
+	case objectstore.Busy(outcome) && !errors.Is(outcome, context.DeadlineExceeded):
+		// A probe that has timed out has waited already.
+		return min(2*last, busyPause)
+	}
+	return shortPause
+}
+
+func (p *prober) probe(ctx context.Context) error {
+	err := p.store.Probe(ctx, p.cluster)
+	if objectstore.Reason(err) == lifeboatv1.BucketNotFound && p.create.Load() {
+		if err = p.store.Create(ctx); err == nil {
+			log.FromContext(ctx).Info("Bucket created", "store", p.name)
+			err = p.store.Probe(ctx, p.cluster)
+		}
+	}
+	if err == nil {
+		p.worked.Store(true)
+	}
+	return err
+}
+
+// waitToProbe returns when a working store is due a probe, or a call to it has failed.
+func waitToProbe(ctx context.Context, s *objectstore.Store) {
+	for range checksPerProbe {
+		if !sleep(ctx, checkPause, s.Failed()) || timed(ctx, s.Check) != nil {
+			return
+		}
+	}
+}
+
+func timed(ctx context.Context, try func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	return try(ctx)
+}
+
+// sleep reports whether it slept to the end.
+func sleep(ctx context.Context, pause time.Duration, early <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-early:
+		return false
+	case <-time.After(wait.Jitter(pause, jitter)):
+		return true
+	}
+}

@@ -1,0 +1,103 @@
+package clusteragent
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"filippo.io/age"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+// stores keeps the registry, and a prober for each store, in step with the order.
+type stores struct {
+	registry *objectstore.Registry
+	probers  map[string]*prober
+	// start runs a prober beyond the pass that made it.
+	start func(*prober, *objectstore.Store)
+}
+
+func newStores(ctx context.Context, registry *objectstore.Registry, changed func()) *stores {
+	return &stores{registry: registry, probers: map[string]*prober{}, start: func(p *prober, s *objectstore.Store) {
+		probing, stop := context.WithCancel(ctx)
+		p.store, p.stop = s, stop
+		go p.run(probing, changed, registry.Announce)
+	}}
+}
+
+func (s *stores) follow(spec lifeboatv1.ClusterAgentSpec, identity *age.X25519Identity) {
+	dropped := sets.KeySet(s.probers)
+	for _, order := range spec.Stores {
+		dropped.Delete(order.Name)
+		current := s.probers[order.Name]
+		// The hub reseals an order for another key once it has seen ours.
+		if order.SealedTo != identity.Recipient().String() {
+			continue
+		}
+		if current != nil && current.revision == order.Revision && current.opened() {
+			current.follow(order)
+			continue
+		}
+		current.close()
+		s.probers[order.Name] = s.open(spec.ClusterName, order, identity, current)
+	}
+	for name := range dropped {
+		s.probers[name].close()
+		delete(s.probers, name)
+		s.registry.Remove(name)
+	}
+}
+
+// open leaves the previous store in the registry if the new order is unusable.
+func (s *stores) open(cluster string, order lifeboatv1.StoreOrder, identity age.Identity, previous *prober) *prober {
+	p := &prober{cluster: cluster, name: order.Name, revision: order.Revision}
+	p.follow(order)
+	secrets, err := credentials.Open(order.Sealed, identity)
+	if err != nil {
+		p.record(lifeboatv1.BucketInvalidSettings, fmt.Errorf("store %s: its sealed secrets cannot be opened: "+
+			"delete the Secret %s and restart the agent, so that the hub seals them again: %w", order.Name, identitySecret, err))
+		return p
+	}
+	if secrets.Revision(order.Location) != order.Revision {
+		p.record(lifeboatv1.BucketInvalidSettings, fmt.Errorf("store %s: some of its settings did not reach the agent: upgrade the agent and its CRDs", order.Name))
+		return p
+	}
+	if previous != nil && previous.opened() && previous.store.Rotate(order.Location, secrets) {
+		// The keeper goes on too: temporary credentials may change faster than it maintains a repository.
+		p.worked.Store(previous.worked.Load())
+		s.start(p, previous.store)
+		return p
+	}
+	opened, err := objectstore.New(order.Name, order.Location, secrets)
+	if err != nil {
+		p.record(objectstore.Reason(err), err)
+		return p
+	}
+	s.registry.Set(opened)
+	s.start(p, opened)
+	return p
+}
+
+// proven returns the store of exactly this order, once a probe of it has succeeded.
+func (s *stores) proven(order lifeboatv1.StoreOrder) *objectstore.Store {
+	if p := s.probers[order.Name]; p != nil && p.revision == order.Revision && p.worked.Load() {
+		return p.store
+	}
+	return nil
+}
+
+// probes returns the outcomes so far, in the order of the stores' names.
+func (s *stores) probes() []lifeboatv1.StoreProbe {
+	var probes []lifeboatv1.StoreProbe
+	for _, name := range slices.Sorted(maps.Keys(s.probers)) {
+		if outcome := s.probers[name].outcome.Load(); outcome != nil {
+			probes = append(probes, *outcome)
+		}
+	}
+	return probes
+}

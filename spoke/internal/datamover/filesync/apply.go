@@ -1,0 +1,163 @@
+package filesync
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+// ApplyOptions say how a snapshot is applied.
+type ApplyOptions struct {
+	// Known is what the directory held exactly, followed by the target of every apply
+	// that has begun since and not succeeded. Empty means that it may hold anything,
+	// and stays so until an apply succeeds: all content is then compared.
+	Known []snapshot.Snapshot
+	// Reown, unless zero, takes the place of every user and group but root's.
+	Reown snapshot.Owner
+	// Progress is told the bytes done and their total, one call at a time.
+	Progress func(done, total int64)
+}
+
+// Applied is the outcome of Apply.
+type Applied struct {
+	Written int64
+	// Warnings say what could not be set, such as owners.
+	Warnings []string
+}
+
+var errKnownDamaged = errors.New("a known snapshot cannot be read")
+
+type applier struct {
+	repository *repository.Repository
+	top        place
+	reown      snapshot.Owner
+	crew       *crew
+	meter      *meter
+	warnings   warnings
+	written    atomic.Int64
+	// zeros is the chunk that stands for a hole.
+	zeros repository.ObjectID
+
+	// undisturbed says that no apply was interrupted, so not even a mode is amiss.
+	undisturbed bool
+	// relinked says that hard links differ among the snapshots. A write under one
+	// name may then have changed another, so nothing is known of any linked file.
+	relinked bool
+	// claimed are the inodes with several names that an entry has taken as its own.
+	claimed map[inode]bool
+
+	mu sync.Mutex
+	// postponed are directories whose modes would shut us out from hard links in them.
+	postponed []postponed
+}
+
+// Apply makes dir equal to target, and flushes it. Nothing else may write to dir
+// meanwhile. After a failure dir is partly changed, and must not be used.
+func Apply(ctx context.Context, r *repository.Repository, dir string, target snapshot.Snapshot, options ApplyOptions) (Applied, error) {
+	want, err := loadTop(ctx, r, target)
+	if err != nil {
+		return Applied{}, err
+	}
+	known, err := loadKnown(ctx, r, options.Known)
+	if err != nil {
+		return Applied{}, err
+	}
+	topFile, top, err := openTop(dir)
+	if err != nil {
+		return Applied{}, err
+	}
+	defer func() { _ = topFile.Close() }()
+
+	a := &applier{repository: r, top: top, reown: options.Reown, zeros: r.IDOf(make([]byte, chunkSize)), meter: &meter{report: options.Progress, total: want.Size}}
+	if err = a.walk(ctx, want, known); errors.Is(err, errKnownDamaged) {
+		err = a.walk(ctx, want, nil)
+	}
+	if err == nil {
+		if err = unix.Syncfs(top.dir); err != nil {
+			err = fmt.Errorf("cannot flush the volume: %w", err)
+		}
+	}
+	if errors.Is(err, unix.EDQUOT) {
+		err = fmt.Errorf("%w: %w", err, unix.ENOSPC)
+	}
+	if err == nil {
+		a.meter.finish(want.Size)
+	}
+	return Applied{Written: a.written.Load(), Warnings: a.warnings.list()}, err
+}
+
+// loadKnown returns the tops of all the snapshots, or of none.
+func loadKnown(ctx context.Context, r *repository.Repository, snapshots []snapshot.Snapshot) (versions, error) {
+	var known versions
+	for _, s := range snapshots {
+		if _, foreign := r.RootOf(s); foreign != nil {
+			return nil, nil
+		}
+		top, err := loadTop(ctx, r, s)
+		if err != nil {
+			return nil, unlessDamage(err)
+		}
+		known = append(known, top)
+	}
+	return known, nil
+}
+
+func (a *applier) walk(ctx context.Context, want *entry, known versions) error {
+	a.undisturbed = len(known) == 1
+	a.relinked = slices.ContainsFunc(known, func(k *entry) bool { return !bytes.Equal(k.Links, want.Links) })
+	a.claimed, a.postponed, a.warnings.byKind, a.meter.done = map[inode]bool{}, nil, nil, 0
+	a.meter.add(0)
+
+	ctx, a.crew = newCrew(ctx)
+	a.crew.try(func() error { return a.visit(ctx, nil, a.top, true, want, known) })
+	err := a.crew.wait()
+	for _, dir := range a.postponed {
+		if err == nil {
+			err = writeError(dir.place, a.setAttributes(dir.place, dir.want))
+		}
+		_ = unix.Close(dir.place.dir)
+	}
+	return err
+}
+
+// versions are the entries that one path has in the known snapshots. There are none unless all have it.
+type versions []*entry
+
+func (vs versions) all(test func(*entry) bool) bool {
+	return len(vs) > 0 && !slices.ContainsFunc(vs, func(v *entry) bool { return !test(v) })
+}
+
+func versionsOf(name string, listings []entries) versions {
+	var known versions
+	for _, listing := range listings {
+		version := listing.find(name)
+		if version == nil {
+			return nil
+		}
+		known = append(known, version)
+	}
+	return known
+}
+
+func knownError(err error) error {
+	if errors.Is(err, repository.ErrDamaged) {
+		return errKnownDamaged
+	}
+	return err
+}
+
+func writeError(p place, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot restore %q: %w", p.path, err)
+}

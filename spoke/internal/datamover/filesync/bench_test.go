@@ -1,0 +1,202 @@
+package filesync_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+const (
+	orderVariable = "LIFEBOAT_BENCH_ORDER"
+	memoryLimit   = 300 * mib
+)
+
+// order is a ship, or an apply if it has a target. Like a mover's, it gets a process of its own.
+type order struct {
+	Endpoint, AccessKey, SecretKey, Repository, Dir string
+	Target, Previous                                *snapshot.Snapshot
+}
+
+type outcome struct {
+	Snapshot snapshot.Snapshot
+	// Moved is how many bytes were uploaded or written.
+	Moved int64
+}
+
+// TestMain lets the benchmark start this binary as a mover.
+func TestMain(m *testing.M) {
+	text, ordered := os.LookupEnv(orderVariable)
+	if !ordered {
+		os.Exit(m.Run())
+	}
+	var o order
+	must(process{}, json.Unmarshal([]byte(text), &o))
+	must(process{}, json.NewEncoder(os.Stdout).Encode(o.carryOut(process{})))
+}
+
+type process struct{}
+
+func (process) Helper()                           {}
+func (process) Context() context.Context          { return context.Background() }
+func (process) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+
+func (o order) carryOut(t tester) outcome {
+	s, progress := connect(t, o.Endpoint, o.AccessKey, o.SecretKey), func(int64, int64) {}
+	r, err := repository.Open(t.Context(), repository.Direct(s, namespace, o.Repository), repository.Password(s, namespace), repository.Options{})
+	must(t, err)
+	defer func() { must(t, r.Close(t.Context())) }()
+	if o.Target == nil {
+		shipped, err := filesync.Ship(t.Context(), r, o.Dir, filesync.ShipOptions{Previous: o.Previous, Progress: progress})
+		must(t, err)
+		return outcome{shipped.Snapshot, shipped.Uploaded}
+	}
+	options := filesync.ApplyOptions{Progress: progress}
+	if o.Previous != nil {
+		options.Known = append(options.Known, *o.Previous)
+	}
+	applied, err := filesync.Apply(t.Context(), r, o.Dir, *o.Target, options)
+	must(t, err)
+	return outcome{Moved: applied.Written}
+}
+
+type cost struct {
+	wall, cpu time.Duration
+	memory    int64
+}
+
+func (c cost) String() string {
+	return fmt.Sprintf("%.2f s\t%.2f s\t%d MiB", c.wall.Seconds(), c.cpu.Seconds(), c.memory/mib)
+}
+
+// race runs both engines on one store.
+type race struct {
+	*fixture
+	b      *testing.B
+	cache  string
+	report *tabwriter.Writer
+}
+
+// run times a command up to when its writes are on disk, which restic alone does not wait for.
+func (r race) run(command *exec.Cmd, flush bool) ([]byte, cost) {
+	var complaints bytes.Buffer
+	command.Stderr = &complaints
+	syscall.Sync()
+	began := time.Now()
+	output, err := command.Output()
+	if err != nil {
+		r.b.Fatalf("%s: %v\n%s", command, err, &complaints)
+	}
+	if flush {
+		syscall.Sync()
+	}
+	state := command.ProcessState
+	return output, cost{time.Since(began), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss << 10}
+}
+
+func (r race) ours(dir string, target, previous *snapshot.Snapshot) (result outcome, spent cost) {
+	text, err := json.Marshal(order{r.server.Endpoint(), r.server.AccessKey, r.server.SecretKey, r.ID(), dir, target, previous})
+	must(r.b, err)
+	command := exec.Command(os.Args[0])
+	command.Env = append(os.Environ(), orderVariable+"="+string(text))
+	output, spent := r.run(command, false)
+	must(r.b, json.Unmarshal(output, &result))
+	if spent.memory > memoryLimit {
+		r.b.Errorf("the mover took %d MiB", spent.memory/mib)
+	}
+	return result, spent
+}
+
+func (r race) restic(args ...string) cost {
+	command := exec.Command(r.server.Root.Bin("restic"), args...)
+	command.Env = append(os.Environ(), "RESTIC_REPOSITORY=s3:"+r.server.Endpoint()+"/"+bucket+"/restic", "RESTIC_PASSWORD=bench",
+		"RESTIC_CACHE_DIR="+r.cache, "AWS_ACCESS_KEY_ID="+r.server.AccessKey, "AWS_SECRET_ACCESS_KEY="+r.server.SecretKey)
+	_, spent := r.run(command, args[0] == "restore")
+	return spent
+}
+
+func (r race) compare(what string, ours, restic cost, target float64) {
+	speed := restic.wall.Seconds() / ours.wall.Seconds()
+	_, _ = fmt.Fprintf(r.report, "%s\t%s\t%s\t%.2fx\t%.0fx\n", what, ours, restic, speed, target)
+	if speed < target {
+		r.b.Errorf("%s: %.2f times restic's speed, not %.0f", what, speed, target)
+	}
+}
+
+func newRace(b *testing.B, report *tabwriter.Writer) race {
+	r := race{newFixture(b), b, b.TempDir(), report}
+	must(b, r.server.Root.Require("restic"))
+	r.restic("init")
+	return r
+}
+
+func (r race) fullRound(what, source string, syncTarget float64) {
+	standby := r.b.TempDir()
+	shipped, spent := r.ours(source, nil, nil)
+	r.compare("first sync, "+what, spent, r.restic("backup", source), syncTarget)
+	_, spent = r.ours(standby, &shipped.Snapshot, nil)
+	r.compare("restore, "+what, spent, r.restic("restore", "latest", "--target", r.b.TempDir()), 1)
+	must(r.b, exec.Command("diff", "-r", source, standby).Run())
+}
+
+// writeNoise holds little memory, since a child's peak counts that of its parent.
+func writeNoise(t tester, path string, seed byte, size int) {
+	put(t, filepath.Dir(path), filepath.Base(path), nil)
+	for offset := 0; offset < size; offset += mib {
+		data := make([]byte, mib)
+		_, _ = rand.NewChaCha8([32]byte{seed, byte(offset / mib), byte(offset / mib >> 8)}).Read(data)
+		overwrite(t, path, int64(offset), data)
+	}
+}
+
+// BenchmarkBesideRestic is part of `make bench`. It fails if a target is missed.
+func BenchmarkBesideRestic(b *testing.B) {
+	report := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintf(report, "\n%d cores, random bytes\tLifeboat\tCPU\tpeak RSS\trestic\tCPU\tpeak RSS\tspeed\ttarget\n", runtime.NumCPU())
+
+	large := b.TempDir()
+	for i := range 4 {
+		writeNoise(b, filepath.Join(large, fmt.Sprint(i)), byte(i), 256*mib)
+	}
+	newRace(b, report).fullRound("1 GiB in 4 files", large, 2)
+
+	small, random := b.TempDir(), rand.NewChaCha8([32]byte{})
+	for i := range 50_000 {
+		data := make([]byte, 1024+random.Uint64()%6144)
+		_, _ = random.Read(data)
+		put(b, small, fmt.Sprintf("%d/%d", i/100, i), data)
+	}
+	newRace(b, report).fullRound("50,000 files of 1 to 7 KiB", small, 1)
+
+	const size = 1024 * mib
+	r, source, standby := newRace(b, report), b.TempDir(), b.TempDir()
+	writeNoise(b, filepath.Join(source, "file"), 0, size)
+	first, _ := r.ours(source, nil, nil)
+	r.ours(standby, &first.Snapshot, nil)
+	overwrite(b, filepath.Join(source, "file"), size/3, noise(9, size/100))
+	second, shipping := r.ours(source, nil, &first.Snapshot)
+	applied, applying := r.ours(standby, &second.Snapshot, &first.Snapshot)
+	must(b, exec.Command("diff", "-r", source, standby).Run())
+	_, _ = fmt.Fprintf(report, "sync, 1%% of a 1 GiB file\t%s\t\t\t\t\t\napply, 1%% of a 1 GiB file\t%s\t\t\t\t\t\n", shipping, applying)
+	must(b, report.Flush())
+
+	uploaded, written := 100*float64(second.Moved)/size, 100*float64(applied.Moved)/size
+	fmt.Printf("After a contiguous 1%% change: %.2f%% uploaded and %.2f%% written (target: at most 3%% each).\n", uploaded, written)
+	fmt.Println("Every run is a new process. Restores of both engines include flushing to disk.")
+	if max(uploaded, written) > 3 {
+		b.Error("a small change moved too much")
+	}
+}

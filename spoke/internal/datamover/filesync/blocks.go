@@ -1,0 +1,102 @@
+package filesync
+
+import (
+	"bytes"
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+)
+
+// blockSize is the unit in which files are compared, written and left as holes.
+const blockSize = 4096
+
+var zeroBlock [blockSize]byte
+
+// isSparse does not count space that is reserved and not yet written, nor what a file system saves by compression.
+func isSparse(file *os.File, stat *unix.Statx_t) bool {
+	if stat.Blocks*512 >= stat.Size {
+		return false
+	}
+	hole, err := file.Seek(0, unix.SEEK_HOLE)
+	return err == nil && hole < int64(stat.Size)
+}
+
+func isHole(file *os.File, chunk repository.Chunk) bool {
+	data, err := file.Seek(chunk.Start, unix.SEEK_DATA)
+	return errors.Is(err, unix.ENXIO) || err == nil && data >= chunk.Start+chunk.Length
+}
+
+type treatment int
+
+const (
+	keep treatment = iota
+	write
+	punch
+)
+
+// run is a stretch of blocks that get the same treatment.
+type run struct {
+	treatment  treatment
+	start, end int
+}
+
+// diff says how to turn have into want. Beyond the end of have, the file has a hole.
+func diff(have, want []byte, sparse bool) []run {
+	var runs []run
+	for start := 0; start < len(want); start += blockSize {
+		end := min(start+blockSize, len(want))
+		next := run{write, start, end}
+		switch block := want[start:end]; {
+		case sparse && bytes.Equal(block, zeroBlock[:len(block)]):
+			next.treatment = keep
+			if start < len(have) {
+				next.treatment = punch
+			}
+		case end <= len(have) && bytes.Equal(block, have[start:end]):
+			next.treatment = keep
+		}
+		if last := len(runs) - 1; last >= 0 && runs[last].treatment == next.treatment {
+			runs[last].end = end
+		} else {
+			runs = append(runs, next)
+		}
+	}
+	return runs
+}
+
+// patch turns have, which is at offset in the file, into want. It returns how many bytes it wrote.
+func patch(file *os.File, offset int64, have, want []byte, sparse bool) (written int64, err error) {
+	for _, r := range diff(have, want, sparse) {
+		start, data := offset+int64(r.start), want[r.start:r.end]
+		if r.treatment == punch {
+			// A last, partial block goes only if the hole covers all of it.
+			length := (len(data) + blockSize - 1) / blockSize * blockSize
+			err := unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, start, int64(length))
+			if err == nil || r.end <= len(have) && bytes.Equal(data, have[r.start:r.end]) {
+				continue
+			}
+		}
+		if r.treatment != keep {
+			if _, err := file.WriteAt(data, start); err != nil {
+				return written, err
+			}
+			written += int64(len(data))
+		}
+	}
+	return written, nil
+}
+
+// fillHoles reserves space for the zeros that were not written because a hole read the same.
+func fillHoles(file *os.File) error {
+	stat, err := statOpen(file)
+	if err != nil || !isSparse(file, stat) {
+		return err
+	}
+	if err := unix.Fallocate(int(file.Fd()), 0, 0, int64(stat.Size)); !errors.Is(err, unix.ENOTSUP) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package filesync
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+// ClosedError is the failure to read a file for lack of permission. It says who could.
+type ClosedError struct {
+	Owner snapshot.Owner
+	Err   error
+}
+
+func (e *ClosedError) Error() string { return e.Err.Error() }
+func (e *ClosedError) Unwrap() error { return e.Err }
+
+// withOwner adds the owner of a place to a failure that is for lack of permission.
+func withOwner(p place, err error) error {
+	if !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	stat, statErr := p.stat()
+	if statErr != nil {
+		// The directory above can be listed, but not entered.
+		if stat, statErr = statAt(p.dir, ""); statErr != nil {
+			return err
+		}
+	}
+	return &ClosedError{Owner: snapshot.Owner{UID: stat.Uid, GID: stat.Gid}, Err: err}
+}
+
+// owners counts the entries of each owner but root.
+type owners map[snapshot.Owner]int
+
+func (o owners) count(e *entry) {
+	if e.UID != 0 {
+		o[snapshot.Owner{UID: e.UID, GID: e.GID}]++
+	}
+}
+
+func (o owners) commonest() snapshot.Owner {
+	if len(o) == 0 {
+		return snapshot.Owner{}
+	}
+	return slices.MaxFunc(slices.Collect(maps.Keys(o)), func(a, b snapshot.Owner) int {
+		return cmp.Or(cmp.Compare(o[a], o[b]), cmp.Compare(a.UID, b.UID), cmp.Compare(a.GID, b.GID))
+	})
+}
+
+// reowned is the entry with another user and group in place of any but root's. A zero owner changes nothing.
+func (e *entry) reowned(owner snapshot.Owner) *entry {
+	if owner == (snapshot.Owner{}) {
+		return e
+	}
+	changed := *e
+	if e.UID != 0 {
+		changed.UID = owner.UID
+	}
+	if e.GID != 0 {
+		changed.GID = owner.GID
+	}
+	return &changed
+}

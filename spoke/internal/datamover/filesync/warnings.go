@@ -1,0 +1,69 @@
+package filesync
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// step is something that a restore can do without.
+type step string
+
+const (
+	setOwner      step = "set the owner of"
+	setMode       step = "set the mode of"
+	setTime       step = "set the time of"
+	setXattrs     step = "set the extended attributes of"
+	createSpecial step = "create"
+)
+
+// refusals say that we, or this file system, cannot do a thing at all.
+var refusals = []error{unix.EPERM, unix.EACCES, unix.ENOTSUP, unix.EINVAL, unix.E2BIG, unix.ERANGE}
+
+type warnings struct {
+	mu     sync.Mutex
+	byKind map[step]*warning
+}
+
+type warning struct {
+	count   int
+	example string
+	cause   error
+}
+
+// tolerate turns a refusal into a warning, and returns any other error.
+func (w *warnings) tolerate(s step, p place, err error) error {
+	if err == nil || !slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byKind == nil {
+		w.byKind = map[step]*warning{}
+	}
+	if w.byKind[s] == nil {
+		w.byKind[s] = &warning{}
+	}
+	// The least path is the same in every run, whichever worker comes first.
+	found := w.byKind[s]
+	if found.count++; found.count == 1 || p.path < found.example {
+		found.example, found.cause = p.path, err
+	}
+	return nil
+}
+
+func (w *warnings) list() []string {
+	var all []string
+	for s, found := range w.byKind {
+		files := "files"
+		if found.count == 1 {
+			files = "file"
+		}
+		all = append(all, fmt.Sprintf("could not %s %d %s, such as %q: %v", s, found.count, files, found.example, found.cause))
+	}
+	slices.Sort(all)
+	return all
+}

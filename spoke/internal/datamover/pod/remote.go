@@ -1,0 +1,96 @@
+package pod
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+)
+
+const cachedURLs = 1024
+
+// remote is a repository's blobs, reached by requests that the gate signs. The
+// repository tries calls again, and gives up on those that stall.
+type remote struct {
+	gate      *broker.Client
+	store, id string
+	client    *objectstore.URLClient
+	// reads keeps URLs by blob, since a pack is read in many ranges.
+	reads *cache.LRUExpireCache
+}
+
+func newRemote(client *broker.Client, storeName string, access broker.Access) (*remote, error) {
+	urls, err := objectstore.NewURLClient(storeName, access.Network)
+	if err != nil {
+		return nil, err
+	}
+	return &remote{gate: client, store: storeName, id: access.Repository, client: urls, reads: cache.NewLRUExpireCache(cachedURLs)}, nil
+}
+
+func (r *remote) ID() string { return r.id }
+
+func (r *remote) List(ctx context.Context, prefix string) ([]repository.Blob, error) {
+	return r.gate.List(ctx, r.store, prefix)
+}
+
+func (r *remote) Get(ctx context.Context, id string, offset, length int64) (io.ReadCloser, error) {
+	url, err := r.urlToRead(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	body, err := r.client.Get(ctx, url, offset, length)
+	if err == nil {
+		return body, nil
+	}
+	// The URL may have ended with the credentials that signed it.
+	r.reads.Remove(id)
+	if objectstore.Forbidden(err) && r.provenAbsent(ctx, id) {
+		err = &objectstore.Error{Store: r.store, Action: "read", Err: objectstore.ErrNotFound}
+	}
+	return nil, err
+}
+
+func (r *remote) urlToRead(ctx context.Context, id string) (string, error) {
+	cached, _ := r.reads.Get(id)
+	if url, ok := cached.(string); ok {
+		return url, nil
+	}
+	url, err := r.gate.Sign(ctx, r.store, http.MethodGet, id)
+	if err == nil {
+		r.reads.Add(id, url, broker.URLLifetime/2)
+	}
+	return url, err
+}
+
+func (r *remote) provenAbsent(ctx context.Context, id string) bool {
+	blobs, err := r.List(ctx, id)
+	return err == nil && !slices.ContainsFunc(blobs, func(blob repository.Blob) bool { return blob.ID == id })
+}
+
+func (r *remote) Put(ctx context.Context, id string, body io.ReadSeeker, size int64) error {
+	sum, err := objectstore.ContentMD5(body)
+	if err != nil {
+		return err
+	}
+	switch upload, err := r.gate.Upload(ctx, r.store, id, sum); {
+	case err != nil || upload.Stored:
+		return err
+	case upload.URL != "":
+		return r.client.Put(ctx, upload.URL, sum, body, size)
+	}
+	return r.gate.Relay(ctx, r.store, id, sum, body, size)
+}
+
+func (r *remote) Delete(ctx context.Context, id string) error {
+	url, err := r.gate.Sign(ctx, r.store, http.MethodDelete, id)
+	if err != nil {
+		return err
+	}
+	return r.client.Delete(ctx, url)
+}

@@ -1,0 +1,178 @@
+package pod_test
+
+import (
+	"context"
+	"crypto/rand"
+	"net"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3proxy"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
+	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/pod"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+// agent is a gate with its stores, whose movers run in the test's process.
+type agent struct {
+	*WithT
+	t      *testing.T
+	stores *objectstore.Registry
+	gate   *broker.Gate
+	// volume holds one file with the content, which fits into one pack.
+	volume  string
+	content []byte
+}
+
+func newAgent(t *testing.T) *agent {
+	a := &agent{WithT: NewWithT(t), t: t, stores: &objectstore.Registry{}, volume: t.TempDir(), content: make([]byte, 3<<20)}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	a.Expect(err).To(Succeed())
+	a.gate, err = broker.New("https://"+listener.Addr().String(), a.stores, time.Minute)
+	a.Expect(err).To(Succeed())
+	served := make(chan error)
+	go func() { served <- a.gate.Serve(t.Context(), listener) }()
+	t.Cleanup(func() { a.Expect(<-served).To(Succeed()) })
+	_, _ = rand.Read(a.content)
+	a.Expect(os.WriteFile(filepath.Join(a.volume, "file"), a.content, 0o600)).To(Succeed())
+	return a
+}
+
+func (a *agent) add(name string, location lifeboatv1.Location, secrets credentials.Secrets) *objectstore.Store {
+	s, err := objectstore.New(name, location, secrets)
+	a.Expect(err).To(Succeed())
+	a.Expect(s.Probe(a.t.Context(), "east")).To(Succeed())
+	a.stores.Set(s)
+	return s
+}
+
+// proxied starts a server behind a proxy, and returns how to reach it through that.
+func (a *agent) proxied() (*s3proxy.Proxy, lifeboatv1.Location, credentials.Secrets) {
+	server := s3server.ForTest(a.t, s3server.Options{}, "data")
+	proxy := s3proxy.ForTest(a.t, server)
+	return proxy, lifeboatv1.Location{Bucket: "data", Endpoint: proxy.Endpoint()},
+		credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte(rand.Text())}
+}
+
+func (a *agent) run(ctx context.Context, volume string, task broker.Task) map[string]broker.Outcome {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	grant := a.gate.Grant(ctx, "shop", task)
+	// A pod learns all from its ticket, so it does not get the job's context.
+	a.Expect(pod.Run(a.t.Context(), grant.Ticket, pod.Dirs{Volume: volume, Cache: a.t.TempDir()})).To(Succeed())
+	outcomes := map[string]broker.Outcome{}
+	for range task.Targets {
+		outcome := <-grant.Outcomes()
+		outcomes[outcome.Store] = outcome
+	}
+	return outcomes
+}
+
+func (a *agent) ship(ctx context.Context, stores ...string) map[string]broker.Outcome {
+	task := broker.Task{Source: "data"}
+	for _, name := range stores {
+		task.Targets = append(task.Targets, broker.Target{Store: name})
+	}
+	return a.run(ctx, a.volume, task)
+}
+
+// expectBack checks that what was shipped can be applied.
+func (a *agent) expectBack(ctx context.Context, shipped broker.Outcome) {
+	a.t.Helper()
+	a.Expect(shipped.Message).To(BeEmpty())
+	volume, task := a.t.TempDir(), broker.Task{Targets: []broker.Target{{Store: shipped.Store}}, Apply: &broker.Apply{Snapshot: shipped.Shipped.Snapshot}}
+	a.Expect(a.run(ctx, volume, task)[shipped.Store].Message).To(BeEmpty())
+	applied, err := os.ReadFile(filepath.Join(volume, "file"))
+	a.Expect(string(applied) == string(a.content), err).To(BeTrue(), "the content differs")
+}
+
+func packs(r *http.Request) bool {
+	return s3proxy.Presigned(r) && strings.HasPrefix(path.Base(r.URL.Path), "p")
+}
+
+func TestAVolumeGoesThroughAStoreAndBack(t *testing.T) {
+	t.Parallel()
+	a, bucket := newAgent(t), s3server.BucketForTest(t)
+	bucket.Prefix = "fleets/one"
+	a.add("east", bucket.Location, bucket.Secrets)
+	a.expectBack(t.Context(), a.ship(t.Context(), "east")["east"])
+}
+
+func TestUploadsToAStoreThatCopiesGoThroughTheGate(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t)
+	proxy, location, secrets := a.proxied()
+	proxy.Set(s3proxy.CopiesUnsigned())
+	a.Expect(a.add("east", location, secrets).RelaysUploads()).To(BeTrue())
+
+	proxy.Set(s3proxy.Full().Only(packs))
+	a.Expect(a.ship(t.Context(), "east")["east"]).To(And(HaveField("Fault", broker.FaultStore), HaveField("Message", ContainSubstring("InsufficientStorage"))))
+	struck := proxy.Set(s3proxy.Busy().Only(packs).Only(s3proxy.First(5)))
+	a.expectBack(t.Context(), a.ship(objectstore.WithPatience(t.Context()), "east")["east"])
+	a.Expect(struck).To(BeClosed())
+}
+
+func TestAMoverUsesTheAgentsProxy(t *testing.T) {
+	a := newAgent(t)
+	proxy, location, secrets := a.proxied()
+	location.Endpoint = "http://s3.example.test"
+	t.Setenv("HTTP_PROXY", proxy.Endpoint())
+	t.Setenv("NO_PROXY", "other.example.test")
+	a.add("east", location, secrets)
+
+	wrong, _, _ := a.proxied()
+	misled := wrong.Set(s3proxy.Down())
+	t.Setenv("HTTP_PROXY", wrong.Endpoint())
+	a.expectBack(t.Context(), a.ship(t.Context(), "east")["east"])
+	a.Expect(misled).NotTo(BeClosed())
+}
+
+func TestAPatientMoverRidesOutAnOutage(t *testing.T) {
+	t.Parallel()
+	listsIndexes := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Query().Get("prefix"), "/xe") }
+	// Each outlasts the three tries that any mover makes. The gate makes three requests for each of those.
+	for name, fault := range map[string]s3proxy.Fault{
+		"SlowDown":        s3proxy.Busy().Only(packs).Only(s3proxy.First(5)),
+		"a restart":       s3proxy.Down().Only(packs).Only(s3proxy.First(5)),
+		"a lost answer":   s3proxy.LosesAnswers().Only(packs),
+		"500 to the gate": s3proxy.Failing().Only(listsIndexes).Only(s3proxy.First(13)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := newAgent(t)
+			proxy, location, secrets := a.proxied()
+			a.add("east", location, secrets)
+			struck := proxy.Set(fault)
+			shipped := a.ship(objectstore.WithPatience(t.Context()), "east")["east"]
+			a.Expect(struck).To(BeClosed())
+			proxy.Mend()
+			a.expectBack(t.Context(), shipped)
+		})
+	}
+}
+
+func TestNoMoverWaitsForAStoreThatItCanDoWithout(t *testing.T) {
+	t.Parallel()
+	a, sound := newAgent(t), s3server.BucketForTest(t)
+	proxy, location, secrets := a.proxied()
+	a.add("busy", location, secrets)
+	a.add("sound", sound.Location, sound.Secrets)
+	// The outage ends after more tries than either job should make, and fewer than a patient one would.
+	proxy.Set(s3proxy.Busy().Only(packs).Only(s3proxy.First(16)))
+	a.Expect(a.ship(t.Context(), "busy")["busy"].Fault).To(Equal(broker.FaultStore), "a job that is not patient")
+
+	proxy.Set(s3proxy.Busy().Only(packs).Only(s3proxy.First(16)))
+	outcomes := a.ship(objectstore.WithPatience(t.Context()), "busy", "sound")
+	a.Expect(outcomes["sound"].Message).To(BeEmpty())
+	a.Expect(outcomes["busy"].Message).To(ContainSubstring("SlowDown"), "a sync that has reached another store")
+}

@@ -1,0 +1,94 @@
+package pod
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+)
+
+type worker struct {
+	gate  *broker.Client
+	task  broker.Task
+	dirs  Dirs
+	meter meter
+}
+
+// work does the task for one store.
+func (w *worker) work(ctx context.Context, target broker.Target) broker.Outcome {
+	outcome, err := w.move(ctx, target)
+	if err != nil {
+		w.meter.drop(target.Store)
+		outcome = broker.Outcome{Fault: faultOf(err), Message: err.Error()}
+		if closed, ok := errors.AsType[*filesync.ClosedError](err); ok {
+			outcome.Owner = closed.Owner
+		}
+	}
+	outcome.Store = target.Store
+	return outcome
+}
+
+func (w *worker) move(ctx context.Context, target broker.Target) (outcome broker.Outcome, err error) {
+	apply := w.task.Apply
+	if apply != nil && apply.CheckEmpty {
+		return checkEmpty(w.dirs.Volume)
+	}
+	if apply != nil && apply.ProveChown && !canChown(w.dirs.Volume, apply.Snapshot.Owner) {
+		return broker.Outcome{Fault: broker.FaultNoChown, Message: "root may not give files to other users"}, nil
+	}
+	if apply != nil {
+		unlock, err := takeVolume(ctx, w.dirs.Volume)
+		if err != nil {
+			return outcome, err
+		}
+		defer unlock()
+	}
+	repo, err := w.open(ctx, target.Store)
+	if err != nil {
+		return outcome, err
+	}
+	defer func() { err = errors.Join(err, repo.Close(ctx)) }()
+
+	progress := func(done, total int64) { w.meter.note(target.Store, broker.Progress{Done: done, Total: total}) }
+	if apply != nil {
+		outcome.Applied, err = filesync.Apply(ctx, repo, w.dirs.Volume, apply.Snapshot, filesync.ApplyOptions{Known: apply.Known, Reown: apply.Reown, Progress: progress})
+		return outcome, err
+	}
+	options := filesync.ShipOptions{Source: w.task.Source, Captured: w.task.Captured, Previous: target.Previous, Repair: target.Repair, Progress: progress}
+	outcome.Shipped, err = filesync.Ship(ctx, repo, w.dirs.Volume, options)
+	return outcome, err
+}
+
+func (w *worker) open(ctx context.Context, storeName string) (*repository.Repository, error) {
+	access, err := w.gate.Open(ctx, storeName)
+	if err != nil {
+		return nil, err
+	}
+	blobs, err := newRemote(w.gate, storeName, access)
+	if err != nil {
+		return nil, err
+	}
+	return repository.Open(ctx, blobs, access.Password, repository.Options{CacheDir: w.dirs.Cache, ReadOnly: w.task.Apply != nil})
+}
+
+func faultOf(err error) broker.Fault {
+	_, ofStore := errors.AsType[*objectstore.Error](err)
+	switch {
+	case errors.Is(err, repository.ErrDamaged):
+		return broker.FaultDamaged
+	case ofStore, errors.Is(err, broker.ErrStore), errors.Is(err, context.DeadlineExceeded):
+		return broker.FaultStore
+	case errors.Is(err, syscall.ENOSPC):
+		return broker.FaultFull
+	case errors.Is(err, errRootClosed):
+		return broker.FaultRootClosed
+	case errors.Is(err, fs.ErrPermission):
+		return broker.FaultPermission
+	}
+	return broker.FaultOther
+}

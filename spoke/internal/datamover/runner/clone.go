@@ -1,0 +1,104 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+// +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshotcontents,verbs=get;create
+
+// Clone is a PVC that was made from a snapshot, to be shipped in place of its source.
+type Clone struct {
+	Key client.ObjectKey
+	// Captured is no later than the snapshot, by this process's clock.
+	Captured time.Time
+
+	readOnly bool
+	// topology is the source's. Storage that lives in a zone or on a node clones only there.
+	topology *corev1.NodeSelector
+}
+
+func (s *source) driver() string {
+	return ptr.Deref(s.pv.Spec.CSI, corev1.CSIPersistentVolumeSource{}).Driver
+}
+
+// cloneOf has none of the source's labels, by which it would be protected or pruned.
+func (s *source) cloneOf(c call, captured time.Time) (*corev1.PersistentVolumeClaim, *Clone) {
+	source := s.Claim.DeepCopy()
+	size := source.Spec.Resources.Requests.Storage()
+	for _, needed := range []*resource.Quantity{source.Status.Capacity.Storage(), s.taken.Status.RestoreSize} {
+		if needed != nil && needed.Cmp(*size) > 0 {
+			size = needed
+		}
+	}
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: c.meta(s.snapshot.Namespace, s.snapshot.Name), Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: source.Spec.AccessModes, VolumeMode: source.Spec.VolumeMode, StorageClassName: source.Spec.StorageClassName,
+		Resources:  corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: *size}},
+		DataSource: &corev1.TypedLocalObjectReference{APIGroup: new(snapshotv1.GroupName), Kind: "VolumeSnapshot", Name: s.snapshot.Name},
+	}}
+	if copiesUnlessReadOnly(s.driver()) {
+		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}
+	}
+	clone := &Clone{
+		Key: client.ObjectKeyFromObject(claim), Captured: captured,
+		readOnly: len(claim.Spec.AccessModes) == 1 && claim.Spec.AccessModes[0] == corev1.ReadOnlyMany,
+		topology: ptr.Deref(s.pv.Spec.NodeAffinity, corev1.VolumeNodeAffinity{}).Required,
+	}
+	return claim, clone
+}
+
+// cloneGoesAway reports whether a clone belongs in the agent's namespace. There it uses up none of the application's quota.
+func (r *Runner) cloneGoesAway(ctx context.Context, s *source) (bool, error) {
+	if class := r.storageClass(ctx, s.Claim); class != nil &&
+		slices.ContainsFunc(slices.Collect(maps.Values(class.Parameters)), func(value string) bool { return strings.Contains(value, "${pvc.namespace}") }) {
+		return false, nil // The class finds its Secrets by the PVC's namespace.
+	}
+	var namespace corev1.Namespace
+	if err := r.get(ctx, client.ObjectKey{Name: s.Claim.Namespace}, &namespace); err != nil {
+		return false, err
+	}
+	limited, err := r.limited(ctx, namespace.Name)
+	return limited || r.cannotPull(namespace.Name) || s.RunAs.Choices(namespace.ObjectMeta, snapshot.Owner{})[0].OutOfRange, err
+}
+
+// export gives a ready snapshot a twin in the agent's namespace, since a PVC can be made only from a snapshot beside it.
+// The twin's content leaves the storage's snapshot alone, and is collected when the original's goes.
+func (r *Runner) export(ctx context.Context, c call, s *source) error {
+	var original snapshotv1.VolumeSnapshotContent
+	if err := r.live.Get(ctx, client.ObjectKey{Name: ptr.Deref(s.taken.Status.BoundVolumeSnapshotContentName, "")}, &original); err != nil {
+		return err
+	}
+	if original.Status == nil || original.Status.SnapshotHandle == nil {
+		return fmt.Errorf("the snapshot of PVC %s is ready, but has no handle: check its CSI driver", s.Claim.Name)
+	}
+	name := s.taken.Name
+	content := &snapshotv1.VolumeSnapshotContent{ObjectMeta: c.meta("", name), Spec: snapshotv1.VolumeSnapshotContentSpec{
+		VolumeSnapshotRef: corev1.ObjectReference{Namespace: r.options.Namespace, Name: name},
+		DeletionPolicy:    snapshotv1.VolumeSnapshotContentRetain,
+		Source:            snapshotv1.VolumeSnapshotContentSource{SnapshotHandle: original.Status.SnapshotHandle},
+		Driver:            original.Spec.Driver, VolumeSnapshotClassName: original.Spec.VolumeSnapshotClassName, SourceVolumeMode: original.Spec.SourceVolumeMode,
+	}}
+	content.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: snapshotv1.SchemeGroupVersion.String(), Kind: "VolumeSnapshotContent", Name: original.Name, UID: original.UID},
+	}
+	if err := r.client.Create(ctx, content); err != nil {
+		return err
+	}
+	s.snapshot = &snapshotv1.VolumeSnapshot{ObjectMeta: c.meta(r.options.Namespace, name), Spec: snapshotv1.VolumeSnapshotSpec{
+		Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &name}, VolumeSnapshotClassName: new(s.Class),
+	}}
+	return r.client.Create(ctx, s.snapshot)
+}

@@ -1,0 +1,75 @@
+// Package runner runs the pods that ship a volume to stores and apply a snapshot
+// to a volume, and takes the CSI snapshots that they read from.
+//
+// A Runner's calls block, so make them beside a controller. Ending a call's
+// context revokes its pod's grant and deletes the pod.
+package runner
+
+import (
+	"errors"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+const (
+	// OwnerLabel is on everything that a Runner makes.
+	// Its value is derived from the owner.
+	OwnerLabel = "lifeboat.io/mover"
+)
+
+// A failure may wrap these, or repository.ErrDamaged. Its text names cause and cure.
+var (
+	// ErrVolumeFull means that the volume has no room for the snapshot.
+	ErrVolumeFull = errors.New("the volume is full")
+	// ErrKilled means that the pod was deleted, evicted or ran out of memory.
+	ErrKilled = errors.New("the mover was killed")
+	// ErrCannotStart means that the pod was refused, or cannot be placed or started.
+	ErrCannotStart = errors.New("the mover cannot start")
+	// ErrStore means that a store is unknown, down, stalled or refuses.
+	ErrStore = errors.New("the store failed")
+	// ErrPermission means that the mover's user may not read or write a file.
+	ErrPermission = errors.New("the mover lacks permission")
+	// ErrLingering means that something was deleted and has not gone, as on a node that
+	// is down. A mover may then still run, though its grant has ended.
+	ErrLingering = errors.New("a mover has not gone")
+	// ErrSnapshot means that a CSI snapshot or its clone failed.
+	ErrSnapshot = errors.New("the volume snapshot failed")
+)
+
+// Job says where and as whom a mover runs.
+type Job struct {
+	// Owner is any text that names the caller's object within the namespace, such as "vrg/shop".
+	Owner string
+	// Namespace is the application's.
+	Namespace string
+	// Claim is the PVC to mount. It is in the application's namespace, or in the agent's.
+	Claim client.ObjectKey
+	// Clone, if set, is mounted in the claim's place.
+	Clone *Clone
+	// Node, if set, is where the pod must run, whatever its taints.
+	Node string
+	// NodeBound means that the volume lives on one node, whose taints must not keep the pod away.
+	NodeBound bool
+	// RunAs and Scheduling are the workload's.
+	RunAs      identity.RunAs
+	Scheduling scheduling.Constraints
+	// Urgent jobs never wait for routine ones.
+	Urgent bool
+	// Modest jobs share a quarter of the routine slots, so that any number of them leaves room for replication.
+	Modest bool
+	// Progress, if set, is told the bytes done and in all. It must not block.
+	Progress func(done, total int64)
+}
+
+// Target is one store that a volume is shipped to.
+type Target struct {
+	Store string
+	// Previous is the volume's last snapshot in that store, if any.
+	Previous *snapshot.Snapshot
+	// Repair uploads again what the repository claims to hold.
+	Repair bool
+}

@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// +kubebuilder:rbac:groups="",resources=resourcequotas;limitranges,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get
+
+const (
+	// NamespaceLabel is on what is made outside an application's namespace for its sake, and names that namespace.
+	NamespaceLabel = "lifeboat.io/for-namespace"
+	// claimAnnotation on a pod in the agent's namespace names the application's PVC that it mounts through an alias.
+	claimAnnotation = "lifeboat.io/for-claim"
+	// serviceAccount is that of movers in the agent's namespace. On OpenShift it admits them with the workload's identity.
+	serviceAccount = "lifeboat-mover"
+
+	// pullMemory is how long a namespace's movers go straight to the agent's, after only that could pull their image.
+	pullMemory = time.Hour
+)
+
+// noRoom matches the refusals of the admission plugins for ResourceQuotas and LimitRanges, which have no reason of their own.
+var noRoom = regexp.MustCompile(`(exceeded|failed|insufficient|status unknown for) quota|(usage|request ratio) per (Container|Pod)|must be less than or equal to \S+ limit`)
+
+// NoRoom reports whether a ResourceQuota or a LimitRange refused a creation.
+func NoRoom(err error) bool { return err != nil && noRoom.MatchString(err.Error()) }
+
+// NamespaceOf names the application's namespace that an object belongs to.
+func NamespaceOf(object metav1.Object) string {
+	if namespace := object.GetLabels()[NamespaceLabel]; namespace != "" {
+		return namespace
+	}
+	return object.GetNamespace()
+}
+
+// MountsAlias reports whether the pod is a mover in the agent's namespace that has the claim's volume.
+func MountsAlias(pod *corev1.Pod, claim client.ObjectKey) bool {
+	return pod.Labels[NamespaceLabel] == claim.Namespace && pod.Annotations[claimAnnotation] == claim.Name
+}
+
+// Namespace is the agent's own.
+func (r *Runner) Namespace() string { return r.options.Namespace }
+
+// limited reports whether a namespace has a ResourceQuota or a LimitRange.
+func (r *Runner) limited(ctx context.Context, namespace string) (bool, error) {
+	var (
+		quotas corev1.ResourceQuotaList
+		ranges corev1.LimitRangeList
+	)
+	err := errors.Join(r.client.List(ctx, &quotas, client.InNamespace(namespace)), r.client.List(ctx, &ranges, client.InNamespace(namespace)))
+	return len(quotas.Items)+len(ranges.Items) > 0, err
+}
+
+// cannotPull reports whether the namespace has lately lacked a pull secret for the movers' image that the agent's has.
+func (r *Runner) cannotPull(namespace string) bool {
+	_, found := r.unpullable.Get(namespace)
+	return found
+}
+
+// pullSecrets are the workload's in its own namespace, and the agent's in the agent's.
+func (r *Runner) pullSecrets(ctx context.Context, p plan) ([]corev1.LocalObjectReference, error) {
+	if p.host != p.Namespace {
+		var pods corev1.PodList
+		err := r.client.List(ctx, &pods, client.InNamespace(p.host), client.UnsafeDisableDeepCopy)
+		if at := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return string(pod.UID) == os.Getenv("POD_UID") }); at >= 0 {
+			return slices.Clone(pods.Items[at].Spec.ImagePullSecrets), nil
+		}
+		return nil, err
+	}
+	if len(p.RunAs.PullSecrets) == 0 {
+		return nil, nil
+	}
+	// Admission adds the service account's secrets only to a pod that has none.
+	var account corev1.ServiceAccount
+	if err := r.live.Get(ctx, client.ObjectKey{Namespace: p.host, Name: "default"}, &account); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading the default service account: %w", err)
+	}
+	secrets := account.ImagePullSecrets
+	for _, name := range p.RunAs.PullSecrets {
+		if secret := (corev1.LocalObjectReference{Name: name}); !slices.Contains(secrets, secret) {
+			secrets = append(secrets, secret)
+		}
+	}
+	return secrets, nil
+}

@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+)
+
+// +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch
+
+// nodes lists the cluster's nodes from the cache. They are read-only.
+func (r *Runner) nodes(ctx context.Context) ([]corev1.Node, error) {
+	var nodes corev1.NodeList
+	if err := r.client.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing nodes: %w", err)
+	}
+	return nodes.Items, nil
+}
+
+// Steer has the volume of a PVC that is yet to be created made where layout[own] belongs. The layout is that of its application.
+func (r *Runner) Steer(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, layout []scheduling.Volume, own int) error {
+	nodes, err := r.nodes(ctx)
+	layout[own].Class = class
+	layout[own].Steer(claim, scheduling.Spread(layout, nodes)[own])
+	return err
+}
+
+// place works out where the job's pod may run, and where it had better.
+func (r *Runner) place(ctx context.Context, p *plan) error {
+	var required *corev1.NodeSelector
+	if p.Clone != nil {
+		required = p.Clone.topology
+	} else if p.Node != "" {
+		required = &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{named(p.Node)}}
+	}
+	p.constraints = p.Scheduling.Require(required)
+	preferred := p.claim.Annotations[scheduling.PreferredNodeAnnotation]
+	if p.claim.Spec.VolumeName != "" {
+		preferred = ""
+	}
+	if !p.Scheduling.Selective() && preferred == "" {
+		return nil
+	}
+	nodes, err := r.nodes(ctx)
+	if err != nil {
+		return err
+	}
+	if at := slices.IndexFunc(nodes, func(node corev1.Node) bool { return node.Name == preferred }); at >= 0 {
+		p.preferences = near(&nodes[at])
+	}
+	if p.claim.Spec.VolumeName != "" {
+		var pv corev1.PersistentVolume
+		if err := r.get(ctx, client.ObjectKey{Name: p.claim.Spec.VolumeName}, &pv); err != nil {
+			return err
+		}
+		nodes = scheduling.Reaching(&pv, nodes)
+	}
+	p.constraints = p.Scheduling.Among(scheduling.Constraints{NodeAffinity: required}.Selected(nodes)).Require(required)
+	return nil
+}
+
+func named(node string) corev1.NodeSelectorTerm {
+	return corev1.NodeSelectorTerm{MatchFields: []corev1.NodeSelectorRequirement{
+		{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}},
+	}}
+}
+
+// near prefers a node, and failing that its zone.
+func near(node *corev1.Node) []corev1.PreferredSchedulingTerm {
+	terms := []corev1.PreferredSchedulingTerm{{Weight: 10, Preference: named(node.Name)}}
+	if zone := node.Labels[corev1.LabelTopologyZone]; zone != "" {
+		terms = append(terms, corev1.PreferredSchedulingTerm{Weight: 100, Preference: corev1.NodeSelectorTerm{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}},
+		}})
+	}
+	return terms
+}
+
+func (p plan) schedule(pod *corev1.PodSpec) {
+	pod.NodeSelector = map[string]string{}
+	maps.Copy(pod.NodeSelector, p.constraints.NodeSelector)
+	pod.NodeSelector[corev1.LabelOSStable] = string(corev1.Linux)
+	if pod.Tolerations = slices.Clone(p.constraints.Tolerations); p.Node != "" || p.NodeBound {
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists})
+	}
+	if p.constraints.NodeAffinity != nil || len(p.preferences) > 0 {
+		pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: p.constraints.NodeAffinity, PreferredDuringSchedulingIgnoredDuringExecution: p.preferences,
+		}}
+	}
+}

@@ -1,0 +1,37 @@
+package runner
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestModestJobsLeaveRoomForReplication(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, s := NewWithT(t), newSlots(Options{Routine: 8, Urgent: 1})
+		fill := func(job Job) (releases []func()) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			for {
+				release, err := s.take(ctx, job)
+				if err != nil {
+					return releases
+				}
+				releases = append(releases, release)
+			}
+		}
+		modest := fill(Job{Modest: true})
+		g.Expect(modest).To(HaveLen(2))
+		g.Expect(fill(Job{})).To(HaveLen(6))
+		g.Expect(fill(Job{Urgent: true})).To(HaveLen(1))
+
+		modest[0]()
+		routine := fill(Job{})
+		g.Expect(fill(Job{Modest: true})).To(BeEmpty())
+		routine[0]()
+		g.Expect(fill(Job{Modest: true})).To(HaveLen(1), "a job that gave up kept a slot")
+	})
+}

@@ -1,0 +1,64 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+)
+
+const (
+	// sourceFinalizer is the snapshot controller's, on a PVC of which a snapshot is being taken.
+	sourceFinalizer = "snapshot.storage.kubernetes.io/pvc-as-source-protection"
+	sourceRecheck   = 2 * time.Second
+)
+
+// SetupSourceFinalizers adds the controller that takes a leftover sourceFinalizer off a deleted PVC.
+// The snapshot controller can forget it when a snapshot is deleted before it is ready, as that of a cancelled
+// sync is. The PVC would then never go, which would block its namespace and the application's return.
+func SetupSourceFinalizers(mgr manager.Manager) error {
+	return builder.ControllerManagedBy(mgr).Named("source-finalizer").WithOptions(controller.Options()).
+		For(&corev1.PersistentVolumeClaim{}, builder.WithPredicates(predicate.NewPredicateFuncs(heldAsSource))).
+		Complete(sourceFinalizers{client: mgr.GetClient(), live: mgr.GetAPIReader()})
+}
+
+func heldAsSource(claim client.Object) bool {
+	return claim.GetDeletionTimestamp() != nil && controllerutil.ContainsFinalizer(claim, sourceFinalizer)
+}
+
+type sourceFinalizers struct {
+	client client.Client
+	live   client.Reader
+}
+
+// Reconcile follows the snapshot controller's own rule: the PVC is needed until every snapshot of it is ready.
+func (r sourceFinalizers) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	var claim corev1.PersistentVolumeClaim
+	if err := r.client.Get(ctx, request.NamespacedName, &claim); err != nil || !heldAsSource(&claim) {
+		return controller.Result(0, client.IgnoreNotFound(err))
+	}
+	var snapshots snapshotv1.VolumeSnapshotList
+	if err := r.live.List(ctx, &snapshots, client.InNamespace(claim.Namespace)); err != nil && !meta.IsNoMatchError(err) {
+		return controller.Result(0, err)
+	}
+	if slices.ContainsFunc(snapshots.Items, func(snapshot snapshotv1.VolumeSnapshot) bool {
+		return ptr.Deref(snapshot.Spec.Source.PersistentVolumeClaimName, "") == claim.Name && (snapshot.Status == nil || !isReady(*snapshot.Status))
+	}) {
+		return controller.Result(sourceRecheck, nil)
+	}
+	patch := client.MergeFromWithOptions(claim.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	controllerutil.RemoveFinalizer(&claim, sourceFinalizer)
+	return controller.Result(0, client.IgnoreNotFound(r.client.Patch(ctx, &claim, patch)))
+}

@@ -1,0 +1,146 @@
+// Package hook runs commands in an application's pods around a capture. A post
+// hook is stored as owed before its pre hook begins, so it runs at least once.
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	// grace lets a pre hook that is under way end before its post hook begins.
+	grace = 2 * time.Second
+	// patience is how long a post hook is tried while its pod can't be reached.
+	patience   = 5 * time.Minute
+	retryPause = time.Second
+	apiTimeout = 10 * time.Second
+)
+
+// Runner runs the hooks of one cluster.
+type Runner struct {
+	// Pods should read past any cache.
+	Pods client.Reader
+	Exec *podexec.Executor
+}
+
+// Ledger stores all that is owed where a restarted agent finds it.
+type Ledger func(context.Context, []lifeboatv1.OwedHook) error
+
+// Session is the hooks of one capture. One goroutine uses it at a time.
+type Session struct {
+	runner Runner
+	ledger Ledger
+	owed   []lifeboatv1.OwedHook
+}
+
+// Session begins with what the ledger holds already, if anything.
+func (r Runner) Session(ledger Ledger, owed []lifeboatv1.OwedHook) *Session {
+	return &Session{runner: r, ledger: ledger, owed: slices.Clone(owed)}
+}
+
+// Call is one hook in one container.
+type Call struct {
+	lifeboatv1.Hook
+	In lifeboatv1.PodContainer
+}
+
+// Find returns the calls of hooks in these namespaces, and a warning for each hook that picks no pod.
+func (r Runner) Find(ctx context.Context, namespaces []string, hooks []lifeboatv1.Hook) (calls []Call, warnings []string, _ error) {
+	for _, hook := range hooks {
+		pods, err := podexec.Running(ctx, r.Pods, namespaces, &hook.PodSelector)
+		if err != nil {
+			return nil, nil, fmt.Errorf("hook %s: %w", hook.Name, err)
+		}
+		if len(pods) == 0 {
+			warnings = append(warnings, fmt.Sprintf("hook %s did not run: its podSelector picks no running pod", hook.Name))
+		}
+		for i := range pods {
+			in, err := podexec.Container(&pods[i], hook.Container)
+			if err != nil {
+				return nil, nil, fmt.Errorf("hook %s: %w", hook.Name, err)
+			}
+			calls = append(calls, Call{hook, in})
+		}
+	}
+	return calls, warnings, nil
+}
+
+// Pre runs the pre hooks in order, and stops at the first that fails. Call Post whatever it returns.
+func (s *Session) Pre(ctx context.Context, calls []Call) error {
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })()
+	for _, call := range calls {
+		if ctx.Err() != nil {
+			break
+		}
+		if call.Post != nil {
+			owed := append(slices.Clone(s.owed), lifeboatv1.OwedHook{PodContainer: call.In, Hook: call.Name, Command: *call.Post})
+			if err := s.ledger(ctx, owed); err != nil {
+				return fmt.Errorf("note that post hook %s is owed: %w", call.Name, err)
+			}
+			s.owed = owed
+		}
+		if call.Pre != nil {
+			if err := s.runner.run(running, "pre", call.Name, call.In, *call.Pre); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// Post runs all that is owed, last first, even if ctx has ended. It returns the failure of each.
+func (s *Session) Post(ctx context.Context) (failures []error) {
+	ctx = context.WithoutCancel(ctx)
+	for deadline := time.Now().Add(patience); len(s.owed) > 0; {
+		for i := len(s.owed) - 1; i >= 0; i-- {
+			owed := s.owed[i]
+			err := s.runner.run(ctx, "post", owed.Hook, owed.PodContainer, owed.Command)
+			if errors.Is(err, podexec.ErrConnection) && time.Now().Before(deadline) && !s.runner.gone(ctx, owed.PodContainer) {
+				continue
+			}
+			if err != nil {
+				failures = append(failures, fmt.Errorf("%w; check that the application is not left frozen", err))
+			}
+			s.owed = slices.Delete(s.owed, i, i+1)
+			noting, cancel := context.WithTimeout(ctx, apiTimeout)
+			_ = s.ledger(noting, slices.Clone(s.owed)) // At worst it runs again after a restart.
+			cancel()
+		}
+		if len(s.owed) > 0 {
+			time.Sleep(retryPause)
+		}
+	}
+	return failures
+}
+
+func (r Runner) run(ctx context.Context, kind, name string, in lifeboatv1.PodContainer, command lifeboatv1.Command) error {
+	timeout := command.Timeout.Or(defaultTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it timed out after %s: mend the command, or raise its timeout", timeout))
+	defer cancel()
+	if err := r.Exec.Run(ctx, in, command.Command, nil, nil); err != nil {
+		return fmt.Errorf("%s hook %s failed in pod %s/%s: %w", kind, name, in.Namespace, in.Pod, err)
+	}
+	return nil
+}
+
+// gone reports whether the pod is known to run no more.
+func (r Runner) gone(ctx context.Context, in lifeboatv1.PodContainer) bool {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	var pod corev1.Pod
+	err := r.Pods.Get(ctx, client.ObjectKey{Namespace: in.Namespace, Name: in.Pod}, &pod)
+	return apierrors.IsNotFound(err) || (err == nil && pod.Status.Phase != corev1.PodRunning)
+}

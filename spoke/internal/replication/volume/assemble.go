@@ -1,0 +1,263 @@
+package volume
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+)
+
+// Set is a group's volumes, sorted by name.
+type Set struct {
+	Volumes []*Volume
+	// Unbound names the selected PVCs that have no volume yet.
+	Unbound []string
+	// Provisioning means that a pod waits for one of those.
+	Provisioning bool
+	// Unprotected names the namespace's bound PVCs that no group selects.
+	Unprotected []string
+}
+
+// world is the objects from which a Set is put together. They are read-only.
+type world struct {
+	group          *dr.VolumeReplicationGroup
+	wanted         []recoverypoint.Volume
+	groups         []dr.VolumeReplicationGroup
+	claims         []corev1.PersistentVolumeClaim
+	pods           []corev1.Pod
+	replications   []replicationv1.VolumeReplication
+	classes        []replicationv1.VolumeReplicationClass
+	storageClasses []storagev1.StorageClass
+	snapshotClass  func(driver string) string
+	pvs            map[string]*corev1.PersistentVolume
+	attached       map[string]bool
+	namespaces     map[string]metav1.ObjectMeta
+}
+
+func (w *world) useOf(claim *corev1.PersistentVolumeClaim) Use {
+	return UseOf(claim, w.pods, w.namespaces[claim.Namespace])
+}
+
+// selects holds only for claims whose data lasts.
+func selects(group *dr.VolumeReplicationGroup, claim *corev1.PersistentVolumeClaim) bool {
+	return lasting(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
+}
+
+// lasting leaves out the agent's own claims, and those of ephemeral volumes, which each pod must get anew.
+func lasting(claim *corev1.PersistentVolumeClaim) bool {
+	return !ours(claim) && !rewrite.Ephemeral(claim.Name, claim.OwnerReferences)
+}
+
+func ours(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.Labels[LineageLabel] != "" || claim.Labels[runner.OwnerLabel] != ""
+}
+
+// waitsFor names the application's PVC for which the agent had this one provisioned.
+func (w *world) waitsFor(claim *corev1.PersistentVolumeClaim) string {
+	if claim == nil || claim.Labels[LineageLabel] != w.group.Spec.Order.Lineage {
+		return ""
+	}
+	return claim.Annotations[waitsForAnnotation]
+}
+
+func (w *world) anySelects(claim *corev1.PersistentVolumeClaim) bool {
+	return selects(w.group, claim) || find(w.groups, func(group *dr.VolumeReplicationGroup) bool { return selects(group, claim) }) != nil
+}
+
+func matches(selector *metav1.LabelSelector, set labels.Set) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && parsed.Matches(set)
+}
+
+// otherPVNames lists the PVs that matter but are not marked yet.
+func (w *world) otherPVNames() ([]string, error) {
+	if _, err := metav1.LabelSelectorAsSelector(&w.group.Spec.PVCSelector); err != nil {
+		return nil, fmt.Errorf("spec.pvcSelector is not valid: %w", err)
+	}
+	var names []string
+	for i := range w.claims {
+		if claim := &w.claims[i]; (selects(w.group, claim) || w.waitsFor(claim) != "") && claim.Status.Phase == corev1.ClaimBound && claim.DeletionTimestamp == nil {
+			names = append(names, claim.Spec.VolumeName)
+		}
+	}
+	for _, wanted := range w.wanted {
+		if wanted.PV != nil {
+			names = append(names, wanted.PV.Name)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return w.pvs[name] != nil }), nil
+}
+
+func (w *world) assemble() (Set, error) {
+	var set Set
+	for _, pv := range w.pvs {
+		v, err := w.volumeOf(pv)
+		if err != nil {
+			return Set{}, err
+		}
+		set.Volumes = append(set.Volumes, v)
+	}
+	for i := range w.claims {
+		claim := &w.claims[i]
+		if name := w.waitsFor(claim); name != "" && !slices.ContainsFunc(set.Volumes, func(v *Volume) bool { return v.Claim == claim }) {
+			set.Volumes = append(set.Volumes, &Volume{Namespace: claim.Namespace, Name: name, Claim: claim, waiting: true, Use: w.useOf(claim)})
+		}
+	}
+	set.findSurplus()
+	set.findCrowding()
+	for i := range w.wanted {
+		if claim := w.wanted[i].Claim; !slices.Contains(w.group.Namespaces(), claim.Namespace) {
+			return Set{}, fmt.Errorf("the recovery point has PVC %s/%s, which is outside the application's namespaces", claim.Namespace, claim.Name)
+		}
+		set.want(&w.wanted[i])
+	}
+	for _, v := range set.Volumes {
+		named := find(w.claims, func(claim *corev1.PersistentVolumeClaim) bool {
+			return claim.Namespace == v.Namespace && claim.Name == v.Name
+		})
+		if named != nil && named != v.Claim {
+			v.Displaced = v.PV == nil || named.Spec.VolumeName != v.PV.Name
+			if !v.Displaced && named.DeletionTimestamp != nil {
+				v.Tombstone = named
+				for _, pod := range namers(named, w.pods) {
+					v.Mourners = append(v.Mourners, pod.Name)
+				}
+			}
+		}
+		w.chooseClasses(v)
+	}
+	slices.SortFunc(set.Volumes, func(a, b *Volume) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.pvName(), b.pvName()))
+	})
+	for i := range w.claims {
+		claim := &w.claims[i]
+		if claim.Status.Phase == corev1.ClaimBound && lasting(claim) && !w.anySelects(claim) {
+			set.Unprotected = append(set.Unprotected, claim.Name)
+		}
+		if selects(w.group, claim) && claim.DeletionTimestamp == nil && w.pvs[claim.Spec.VolumeName] == nil {
+			set.Unbound = append(set.Unbound, claim.Name)
+			set.Provisioning = set.Provisioning || len(w.useOf(claim).Users) > 0
+		}
+	}
+	slices.Sort(set.Unbound)
+	slices.Sort(set.Unprotected)
+	return set, nil
+}
+
+// findSurplus leaves each name to the newest of the mover's volumes that has it.
+func (s *Set) findSurplus() {
+	for _, v := range s.Volumes {
+		v.Surplus = v.ByMover() && v.Guarded() && slices.ContainsFunc(s.Volumes, func(other *Volume) bool {
+			return other.Key() == v.Key() && other.ByMover() && other.Guarded() && byAge(v.PV, other.PV) < 0
+		})
+	}
+}
+
+func (s *Set) findCrowding() {
+	selected := 0
+	for _, v := range s.Volumes {
+		if v.Selected {
+			selected++
+		}
+	}
+	for _, v := range s.Volumes {
+		v.Crowded = selected > dr.MaxPVCs
+	}
+}
+
+func (s *Set) want(wanted *recoverypoint.Volume) {
+	at := slices.IndexFunc(s.Volumes, func(v *Volume) bool {
+		if wanted.Method == dr.MethodMover {
+			return v.Key() == client.ObjectKeyFromObject(wanted.Claim) && v.ByMover() && !v.Surplus
+		}
+		return v.pvName() == wanted.PV.Name
+	})
+	if at < 0 {
+		at, s.Volumes = len(s.Volumes), append(s.Volumes, &Volume{})
+	}
+	v := s.Volumes[at]
+	v.Namespace, v.Name, v.Wanted = wanted.Claim.Namespace, wanted.Claim.Name, wanted
+}
+
+func (v *Volume) pvName() string {
+	if v.PV == nil {
+		return ""
+	}
+	return v.PV.Name
+}
+
+func (w *world) volumeOf(pv *corev1.PersistentVolume) (*Volume, error) {
+	marks, err := readMarks(pv)
+	if err != nil {
+		return nil, err
+	}
+	v := &Volume{PV: pv, Attached: w.attached[pv.Name]}
+	v.Claim = find(w.claims, func(claim *corev1.PersistentVolumeClaim) bool {
+		ref := pv.Spec.ClaimRef
+		return ref != nil && ref.Namespace == claim.Namespace && ref.Name == claim.Name && (ref.UID == "" || ref.UID == claim.UID) &&
+			(claim.Spec.VolumeName == "" || claim.Spec.VolumeName == pv.Name)
+	})
+	if v.Claim != nil {
+		v.Name, v.Use = cmp.Or(w.waitsFor(v.Claim), v.Claim.Name), w.useOf(v.Claim)
+		v.Namespace, v.waiting = v.Claim.Namespace, w.waitsFor(v.Claim) != ""
+	}
+	if marks.Lineage == w.group.Spec.Order.Lineage {
+		v.Marks, v.Namespace, v.Name = marks, marks.Claim.Namespace, marks.Claim.Name
+		v.keepNoted(w.group.Spec.Order.Step)
+	} else {
+		v.Rival, v.inherited = w.rival(marks.Lineage, v.Claim), marks.ReclaimPolicy
+	}
+	v.Selected = v.Claim != nil && v.Claim.Name == v.Name && selects(w.group, v.Claim)
+	v.Replication = find(w.replications, func(r *replicationv1.VolumeReplication) bool {
+		if r.Labels[LineageLabel] != "" {
+			return r.Annotations[volumeAnnotation] == pv.Name
+		}
+		return v.Claim != nil && r.Namespace == v.Claim.Namespace && r.Spec.DataSource.Name == v.Claim.Name
+	})
+	return v, nil
+}
+
+// rival names the group that has guarded the volume or, failing that, an older
+// one that is about to.
+func (w *world) rival(lineage string, claim *corev1.PersistentVolumeClaim) string {
+	rival := find(w.groups, func(other *dr.VolumeReplicationGroup) bool {
+		if lineage != "" {
+			return other.Spec.Order.Lineage == lineage
+		}
+		return other.UID != w.group.UID && other.Spec.ReplicationState == dr.Primary && claim != nil && selects(other, claim) &&
+			(dr.Older(other, w.group) || w.group.Spec.Order.Step == dr.StepSurvey)
+	})
+	switch {
+	case rival == nil:
+		return ""
+	case rival.Spec.Order.Lineage == "":
+		return fmt.Sprintf("VolumeReplicationGroup %s/%s, which is Ramen's: disable DR in Ramen first", rival.Namespace, rival.Name)
+	default:
+		return fmt.Sprintf("DRPlacementControl %q: delete one of the two, or relabel the PVC", rival.Name)
+	}
+}
+
+// byAge puts older objects first.
+func byAge(a, b metav1.Object) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
+}
+
+func find[T any](items []T, match func(*T) bool) *T {
+	for i := range items {
+		if match(&items[i]) {
+			return &items[i]
+		}
+	}
+	return nil
+}

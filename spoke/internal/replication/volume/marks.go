@@ -1,0 +1,156 @@
+package volume
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+)
+
+const (
+	// Finalizer holds guarded PVs and PVCs, and the group itself.
+	Finalizer = "lifeboat.io/protection"
+	// LineageLabel names the lineage that an object belongs to.
+	LineageLabel = "lifeboat.io/lineage"
+
+	marksAnnotation = "lifeboat.io/protection"
+	// parkedAnnotation stands apart, since a person may set it.
+	parkedAnnotation = "lifeboat.io/parked"
+	// touchedAnnotation wakes Kubernetes' binder.
+	touchedAnnotation = "lifeboat.io/touched"
+	// waitsForAnnotation ties a waiting PVC to the application's.
+	waitsForAnnotation = "lifeboat.io/waits-for"
+	// volumeAnnotation ties a VolumeReplication to its PV.
+	volumeAnnotation = "lifeboat.io/volume"
+
+	ramenOwnerLabel = "ramendr.openshift.io/owner-name"
+
+	kubernetesClaimFinalizer  = "kubernetes.io/pvc-protection"
+	replicationClaimFinalizer = "replication.storage.openshift.io/pvc-protection"
+)
+
+// Marks are the agent's notes on a PV. They live there because the PV outlasts
+// its PVC, the group and the namespace.
+type Marks struct {
+	Lineage string    `json:"-"`
+	Method  dr.Method `json:"method"`
+	// Claim is the application's PVC, ready to be created again.
+	Claim *corev1.PersistentVolumeClaim `json:"claim"`
+	// ReclaimPolicy is the PV's own. While it is guarded, it has Retain.
+	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy"`
+	// RestoredFrom is the epoch that was live when the volume was restored.
+	RestoredFrom dr.Epoch `json:"restoredFrom,omitzero"`
+	// PromotedAt is when a mirror was last made primary after being secondary. Earlier syncs are not of this data.
+	PromotedAt time.Time `json:"restoredAt,omitzero"`
+	// PeerHandle is the volume handle of the peer's copy, if the driver reports one.
+	PeerHandle string  `json:"peerHandle,omitempty"`
+	Resync     *Resync `json:"resync,omitempty"`
+	// DroppedAt is a point which showed that the primary lacks this mirror. It is no copy of any older point.
+	DroppedAt dr.PointID `json:"droppedAt,omitempty"`
+	// Reinstate means that a deleted PVC is put back. Serving turns it into
+	// ReinstateUntil, since only then is the placement's decision mended.
+	Reinstate      bool      `json:"reinstate,omitempty"`
+	ReinstateUntil time.Time `json:"reinstateUntil,omitzero"`
+	// RunAs is who last used a volume of the mover's.
+	RunAs identity.RunAs `json:"runAs,omitzero"`
+	// Node is where that was.
+	Node string `json:"node,omitempty"`
+	// Scheduling says where that workload can run.
+	Scheduling scheduling.Constraints `json:"scheduling,omitzero"`
+	// RestoredRoot is the tree that it was last handed over with.
+	RestoredRoot string `json:"restoredRoot,omitempty"`
+	// Unwritten is the epoch of a drain or promotion during which it had no write
+	// that is not in a point.
+	Unwritten dr.Epoch `json:"unwritten,omitzero"`
+	Replica   *Replica `json:"replica,omitempty"`
+	// Parked means that the volume is a standby's copy, with nothing left to resync or salvage.
+	Parked bool `json:"-"`
+}
+
+func readMarks(pv *corev1.PersistentVolume) (Marks, error) {
+	marks := Marks{Lineage: pv.Labels[LineageLabel], Parked: pv.Annotations[parkedAnnotation] == "true"}
+	if marks.Lineage == "" {
+		return Marks{}, nil
+	}
+	note := []byte(pv.Annotations[marksAnnotation])
+	if err := version.CheckNote("the annotation "+marksAnnotation+" of PersistentVolume "+pv.Name, note); err != nil {
+		return Marks{}, err
+	}
+	if err := json.Unmarshal(note, &marks); err != nil || marks.Claim == nil ||
+		(marks.Replica != nil && marks.Replica.Whole && len(marks.Replica.Known) == 0) {
+		return Marks{}, fmt.Errorf("the annotation %s of PersistentVolume %s is damaged: remove its label %s to protect it afresh",
+			marksAnnotation, pv.Name, LineageLabel)
+	}
+	// A person's annotation does not make a half-copied mirror whole.
+	marks.Parked = marks.Parked && marks.Resync == nil
+	return marks, nil
+}
+
+func writeMarks(pv *corev1.PersistentVolume, marks Marks) error {
+	encoded, err := json.Marshal(marks)
+	if err != nil {
+		return err
+	}
+	metav1.SetMetaDataLabel(&pv.ObjectMeta, LineageLabel, marks.Lineage)
+	metav1.SetMetaDataAnnotation(&pv.ObjectMeta, marksAnnotation, string(encoded))
+	delete(pv.Annotations, reclaimAnnotation)
+	delete(pv.Annotations, parkedAnnotation)
+	if marks.Parked {
+		pv.Annotations[parkedAnnotation] = "true"
+	}
+	return nil
+}
+
+// sameMarks compares marks as they are stored.
+func sameMarks(a, b Marks) bool {
+	encodedA, errA := json.Marshal(a)
+	encodedB, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(encodedA, encodedB) && a.Lineage == b.Lineage && a.Parked == b.Parked
+}
+
+func eraseMarks(pv *corev1.PersistentVolume) {
+	delete(pv.Labels, LineageLabel)
+	delete(pv.Annotations, MirrorAnnotation)
+	delete(pv.Annotations, marksAnnotation)
+	delete(pv.Annotations, parkedAnnotation)
+}
+
+// portableMeta drops what belongs to one cluster's binding, and the agent's own notes.
+func portableMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	local := func(key, _ string) bool {
+		domain, _, _ := strings.Cut(key, "/")
+		switch domain {
+		case "lifeboat.io", "volume.kubernetes.io", "replication.storage.openshift.io":
+			return !strings.HasPrefix(key, "volume.kubernetes.io/provisioner-deletion-secret")
+		default:
+			return key == "pv.kubernetes.io/bind-completed" || key == "pv.kubernetes.io/bound-by-controller" ||
+				key == "volume.beta.kubernetes.io/storage-provisioner"
+		}
+	}
+	portable := metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: maps.Clone(meta.Labels), Annotations: maps.Clone(meta.Annotations)}
+	maps.DeleteFunc(portable.Labels, func(key, _ string) bool { return key == LineageLabel })
+	maps.DeleteFunc(portable.Annotations, local)
+	return portable
+}
+
+func portableClaim(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
+	portable := &corev1.PersistentVolumeClaim{ObjectMeta: portableMeta(claim.ObjectMeta), Spec: *claim.Spec.DeepCopy()}
+	portable.Spec.VolumeName = ""
+	return portable
+}
+
+func portablePV(pv *corev1.PersistentVolume, policy corev1.PersistentVolumeReclaimPolicy) *corev1.PersistentVolume {
+	portable := &corev1.PersistentVolume{ObjectMeta: portableMeta(pv.ObjectMeta), Spec: *pv.Spec.DeepCopy()}
+	portable.Spec.ClaimRef, portable.Spec.PersistentVolumeReclaimPolicy = nil, policy
+	return portable
+}

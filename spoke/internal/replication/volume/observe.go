@@ -1,0 +1,215 @@
+package volume
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+)
+
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch
+// +kubebuilder:rbac:groups=storage.k8s.io,resources=volumeattachments;storageclasses,verbs=get;list;watch
+// +kubebuilder:rbac:groups=replication.storage.openshift.io,resources=volumereplicationclasses,verbs=get;list;watch
+
+// Cache indexes that Observe needs.
+const (
+	lineageIndex    = "lineage"
+	namespaceIndex  = "protectedNamespace"
+	attachmentIndex = "persistentVolume"
+	aliasIndex      = "aliasOf"
+)
+
+// AddIndexes prepares a cache for Observe.
+func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	if err := indexer.IndexField(ctx, &corev1.PersistentVolume{}, lineageIndex, func(pv client.Object) []string {
+		return []string{pv.GetLabels()[LineageLabel]}
+	}); err != nil {
+		return err
+	}
+	if err := indexer.IndexField(ctx, &corev1.PersistentVolume{}, aliasIndex, func(pv client.Object) []string {
+		return []string{pv.GetAnnotations()[runner.AliasAnnotation]}
+	}); err != nil {
+		return err
+	}
+	if err := indexer.IndexField(ctx, &dr.VolumeReplicationGroup{}, namespaceIndex, func(object client.Object) []string {
+		group, _ := object.(*dr.VolumeReplicationGroup)
+		return group.Namespaces()
+	}); err != nil {
+		return err
+	}
+	return indexer.IndexField(ctx, &storagev1.VolumeAttachment{}, attachmentIndex, func(object client.Object) []string {
+		if attachment, ok := object.(*storagev1.VolumeAttachment); ok && attachment.Spec.Source.PersistentVolumeName != nil {
+			return []string{*attachment.Spec.Source.PersistentVolumeName}
+		}
+		return nil
+	})
+}
+
+// Observer reads a group's volumes.
+type Observer struct {
+	Cache client.Reader
+	// Live, if set, serves the objects on which a one-way step rests.
+	Live client.Reader
+	// AgentNamespace holds the movers and PVCs for which an application's namespace has no room.
+	AgentNamespace string
+	// Mirroring means that csi-addons' kinds exist.
+	Mirroring bool
+	// SnapshotClass names the VolumeSnapshotClass for a CSI driver, if there is one.
+	SnapshotClass func(driver string) string
+}
+
+// Observe returns the group's volumes, with those that wanted lists.
+func (o Observer) Observe(ctx context.Context, group *dr.VolumeReplicationGroup, wanted []recoverypoint.Volume) (Set, error) {
+	world := world{
+		group: group, wanted: wanted, snapshotClass: o.SnapshotClass,
+		pvs: map[string]*corev1.PersistentVolume{}, attached: map[string]bool{},
+		namespaces: map[string]metav1.ObjectMeta{},
+	}
+	for _, namespace := range group.Namespaces() {
+		if err := errors.Join(o.readNamespace(ctx, &world, namespace), o.readSurroundings(ctx, &world, namespace)); err != nil {
+			return Set{}, err
+		}
+	}
+	if err := o.readClasses(ctx, &world); err != nil {
+		return Set{}, fmt.Errorf("listing classes: %w", err)
+	}
+	if err := o.readPVs(ctx, &world); err != nil {
+		return Set{}, err
+	}
+	set, err := world.assemble()
+	if err == nil {
+		err = o.readStorage(ctx, set, group.Spec.Order.Lineage)
+	}
+	return set, err
+}
+
+func (o Observer) reader() client.Reader {
+	if o.Live != nil {
+		return o.Live
+	}
+	return o.Cache
+}
+
+// GroupsIn lists the groups that protect a namespace, or all if it is empty. They are read-only.
+func GroupsIn(ctx context.Context, cache client.Reader, namespace string) ([]dr.VolumeReplicationGroup, error) {
+	var groups dr.VolumeReplicationGroupList
+	options := []client.ListOption{client.UnsafeDisableDeepCopy}
+	if namespace != "" {
+		options = append(options, client.MatchingFields{namespaceIndex: namespace})
+	}
+	err := cache.List(ctx, &groups, options...)
+	return groups.Items, err
+}
+
+func (o Observer) readClasses(ctx context.Context, w *world) error {
+	var (
+		storage storagev1.StorageClassList
+		classes replicationv1.VolumeReplicationClassList
+	)
+	err := o.Cache.List(ctx, &storage, client.UnsafeDisableDeepCopy)
+	if err == nil && o.Mirroring {
+		err = o.Cache.List(ctx, &classes, client.UnsafeDisableDeepCopy)
+	}
+	w.storageClasses, w.classes = storage.Items, classes.Items
+	return err
+}
+
+func (o Observer) readNamespace(ctx context.Context, w *world, namespace string) error {
+	var (
+		claims       corev1.PersistentVolumeClaimList
+		pods         corev1.PodList
+		replications replicationv1.VolumeReplicationList
+	)
+	lists := []client.ObjectList{&claims, &pods}
+	if o.Mirroring {
+		lists = append(lists, &replications)
+	}
+	for _, list := range lists {
+		if err := o.reader().List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+			return fmt.Errorf("listing %T: %w", list, err)
+		}
+	}
+	groups, err := GroupsIn(ctx, o.Cache, namespace)
+	w.claims, w.pods = append(w.claims, claims.Items...), append(w.pods, pods.Items...)
+	w.groups, w.replications = append(w.groups, groups...), append(w.replications, replications.Items...)
+	return err
+}
+
+// readSurroundings reads a namespace itself, and what the agent keeps for it in its own.
+func (o Observer) readSurroundings(ctx context.Context, w *world, name string) error {
+	var (
+		namespace corev1.Namespace
+		claims    corev1.PersistentVolumeClaimList
+		pods      corev1.PodList
+		kept      = []client.ListOption{client.InNamespace(o.AgentNamespace), client.MatchingLabels{runner.NamespaceLabel: name}, client.UnsafeDisableDeepCopy}
+	)
+	if err := errors.Join(
+		client.IgnoreNotFound(o.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace)),
+		o.reader().List(ctx, &claims, kept...), o.reader().List(ctx, &pods, kept...),
+	); err != nil {
+		return fmt.Errorf("reading namespace %s: %w", name, err)
+	}
+	w.namespaces[name] = namespace.ObjectMeta
+	w.claims, w.pods = append(w.claims, claims.Items...), append(w.pods, pods.Items...)
+	return nil
+}
+
+func (o Observer) readPVs(ctx context.Context, w *world) error {
+	var marked corev1.PersistentVolumeList
+	var ofLineage client.ListOption = client.MatchingFields{lineageIndex: w.group.Spec.Order.Lineage}
+	if o.Live != nil {
+		ofLineage = client.MatchingLabels{LineageLabel: w.group.Spec.Order.Lineage}
+	}
+	if err := o.reader().List(ctx, &marked, ofLineage); err != nil {
+		return fmt.Errorf("listing PersistentVolumes: %w", err)
+	}
+	for i := range marked.Items {
+		w.pvs[marked.Items[i].Name] = &marked.Items[i]
+	}
+	names, err := w.otherPVNames()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		pv := &corev1.PersistentVolume{}
+		if err := o.reader().Get(ctx, client.ObjectKey{Name: name}, pv); err == nil {
+			w.pvs[name] = pv
+		} else if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading PersistentVolume %s: %w", name, err)
+		}
+	}
+	for name := range w.pvs {
+		if w.attached[name], err = o.attached(ctx, name); err != nil {
+			return fmt.Errorf("listing VolumeAttachments: %w", err)
+		}
+	}
+	return nil
+}
+
+// attached also looks at a PV's aliases. One attachment serves all PVs of a disk on a node, and names the one that came first.
+func (o Observer) attached(ctx context.Context, name string) (bool, error) {
+	var aliases corev1.PersistentVolumeList
+	if err := o.Cache.List(ctx, &aliases, client.MatchingFields{aliasIndex: name}, client.UnsafeDisableDeepCopy); err != nil {
+		return false, err
+	}
+	names := []string{name}
+	for i := range aliases.Items {
+		names = append(names, aliases.Items[i].Name)
+	}
+	for _, name := range names {
+		var attachments storagev1.VolumeAttachmentList
+		if err := o.Cache.List(ctx, &attachments, client.MatchingFields{attachmentIndex: name}); err != nil || len(attachments.Items) > 0 {
+			return true, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,75 @@
+package volume
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+)
+
+// readNodes steers new waiting volumes to where their workloads can run, and finds those that are elsewhere.
+func (o Observer) readNodes(ctx context.Context, set Set, storage pvc.Storage) error {
+	wanted := slices.DeleteFunc(slices.Clone(set.Volumes), func(v *Volume) bool { return v.Wanted == nil || !v.ByMover() })
+	if !slices.ContainsFunc(wanted, func(v *Volume) bool { return v.PV == nil || v.Wanted.Scheduling.Selective() }) {
+		return nil
+	}
+	var nodes corev1.NodeList
+	if err := o.Cache.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing nodes: %w", err)
+	}
+	layout := make([]scheduling.Volume, len(wanted))
+	for i, v := range wanted {
+		layout[i] = v.Wanted.Layout()
+		layout[i].Placed = scheduling.PlacedOn(v.Claim)
+		if v.Storage.Claim != nil {
+			layout[i].Class = storage.Class(pvc.Class(v.Storage.Claim))
+		}
+		v.Stranded = v.PV != nil && v.Wanted.Scheduling.Strands(v.PV, nodes.Items)
+	}
+	for i, node := range scheduling.Spread(layout, nodes.Items) {
+		if choice := wanted[i].Storage; choice.Claim != nil && choice.Volume == nil {
+			layout[i].Steer(choice.Claim, node)
+		}
+	}
+	return nil
+}
+
+// Writer names the user whose mover gives a copy of the wanted volume the right owners, as in Replica.
+func (v *Volume) Writer() string { return v.Wanted.RunAs.Writer(v.Wanted.Data.Owner) }
+
+// hasOtherOwners reports whether a replica was written by another user than its workload now calls for.
+func (v *Volume) hasOtherOwners(replica *Replica) bool {
+	return replica != nil && len(replica.Known) > 0 && v.Writer() != "" && replica.Writer != v.Writer()
+}
+
+// needsRoot reports whether a mover that runs as root must go over all of a replica, to put its owners right.
+func (v *Volume) needsRoot(replica *Replica) bool {
+	return v.Writer() == identity.RootWriter && v.hasOtherOwners(replica)
+}
+
+// misfit reports whether a waiting volume must be made anew: the workload could not reach it, or its mover could not write
+// to it. That is never so for a volume that was made by hand or has served here, nor twice for the same constraints.
+func (v *Volume) misfit(goal Goal) bool {
+	if goal.Order.Step != dr.StepStandby || v.Marks.Replica == nil || !v.Marks.ReinstateUntil.IsZero() || !pvc.MadeForClaim(v.PV) {
+		return false
+	}
+	return v.Stranded && !equality.Semantic.DeepEqual(v.Marks.Scheduling, v.Wanted.Scheduling) ||
+		v.Wanted.RunAs.FollowsOwner() && v.hasOtherOwners(v.Marks.Replica)
+}
+
+// Reachable blocks if the workload's selectors keep it from every node that can mount the volume.
+func (v *Volume) Reachable() Decision {
+	if !v.Stranded {
+		return Decision{}
+	}
+	return v.block(dr.ReasonUnsupportedPVC, "its workload's node selectors rule out every node that can mount PersistentVolume %s: "+
+		"give such a node those labels, or delete that PV and its PVC to have it made anew", v.PV.Name)
+}

@@ -1,0 +1,118 @@
+package volume
+
+import (
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+)
+
+// Use is who has a PVC mounted.
+type Use struct {
+	// Users are the application's pods that use the PVC or are about to.
+	Users []string
+	// Moving means that a mover does.
+	Moving bool
+	// Node and Scheduling are those of the first user that runs. So is RunAs, unless another outranks it.
+	Node       string
+	Scheduling scheduling.Constraints
+	RunAs      *identity.RunAs
+	// starting means that a user's containers have yet to run, so that no kubelet can have reported who they are.
+	starting bool
+}
+
+// UseOf leaves out pods that can never mount the claim: finished ones, and
+// unscheduled ones once it is being deleted.
+func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace metav1.ObjectMeta) Use {
+	use := Use{Moving: aliased(claim, pods)}
+	for _, pod := range namers(claim, pods) {
+		switch {
+		case pod.Spec.NodeName == "" && claim.DeletionTimestamp != nil:
+		case pod.Labels[runner.OwnerLabel] != "":
+			use.Moving = true
+		default:
+			use.Users = append(use.Users, pod.Name)
+			if pod.Spec.NodeName == "" {
+				continue
+			}
+			use.starting = use.starting || pod.Status.Phase != corev1.PodRunning
+			if runAs := identity.Of(pod, claim.Name, namespace); use.Node == "" {
+				use.Node, use.Scheduling, use.RunAs = pod.Spec.NodeName, scheduling.Of(pod), &runAs
+			} else if runAs.Outranks(*use.RunAs) {
+				use.RunAs = &runAs
+			}
+		}
+	}
+	return use
+}
+
+// namers lists the unfinished pods that name the claim, oldest first.
+func namers(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) []*corev1.Pod {
+	var found []*corev1.Pod
+	for i := range pods {
+		pod := &pods[i]
+		if !finished(pod) && pod.Namespace == claim.Namespace && slices.Contains(ClaimsOf(pod), claim.Name) {
+			found = append(found, pod)
+		}
+	}
+	slices.SortFunc(found, func(a, b *corev1.Pod) int { return byAge(a, b) })
+	return found
+}
+
+// keepNoted puts what is noted on the PV in place of an identity that says less. During an action that is any:
+// the pod that happens to end last need not be the one that wrote the files.
+func (v *Volume) keepNoted(step dr.Step) {
+	noted := v.Marks.RunAs
+	if v.RunAs != nil && !reflect.ValueOf(noted).IsZero() && (step != dr.StepServe || v.starting || v.RunAs.ReadOnly && !noted.ReadOnly) {
+		v.RunAs, v.Scheduling = &noted, v.Marks.Scheduling
+	}
+}
+
+// aliased reports whether a mover in the agent's namespace has the claim's volume.
+func aliased(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) bool {
+	for i := range pods {
+		if runner.MountsAlias(&pods[i], client.ObjectKeyFromObject(claim)) && !finished(&pods[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// ClaimsOf names the PVCs that a pod mounts.
+func ClaimsOf(pod *corev1.Pod) []string {
+	var names []string
+	for _, volume := range pod.Spec.Volumes {
+		if volume.PersistentVolumeClaim != nil {
+			names = append(names, volume.PersistentVolumeClaim.ClaimName)
+		} else if volume.Ephemeral != nil {
+			names = append(names, pod.Name+"-"+volume.Name)
+		}
+	}
+	return names
+}
+
+// NodeBound reports whether a PV lives on one node, rather than in a zone or anywhere.
+func NodeBound(pv *corev1.PersistentVolume) bool {
+	if pv == nil || pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
+		return false
+	}
+	return slices.ContainsFunc(pv.Spec.NodeAffinity.Required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+		return len(term.MatchFields) > 0 || slices.ContainsFunc(term.MatchExpressions, func(on corev1.NodeSelectorRequirement) bool {
+			name := path.Base(on.Key)
+			return name == "hostname" || strings.HasPrefix(name, "node")
+		})
+	})
+}

@@ -1,0 +1,162 @@
+package volume
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+var orderEpoch = dr.Epoch{Number: 3, ID: "cd"}
+
+func trees(roots ...string) (known []snapshot.Snapshot) {
+	for _, root := range roots {
+		known = append(known, snapshot.Snapshot{Repository: "repo", Root: root})
+	}
+	return known
+}
+
+func moved(v *Volume, g *Goal) {
+	v.Marks.Method, v.Replication, v.ReplicationClass, v.Wanted = dr.MethodMover, nil, "", nil
+	g.Order.Epoch = orderEpoch
+}
+
+func aside(v *Volume, _ *Goal) {
+	v.Claim.Name, v.Claim.Labels, v.Selected = "aside", map[string]string{LineageLabel: "11"}, false
+}
+
+func wants(root string) change {
+	return func(v *Volume, _ *Goal) {
+		v.Wanted = &recoverypoint.Volume{Method: dr.MethodMover, Claim: v.Marks.Claim.DeepCopy(), Data: &trees(root)[0]}
+	}
+}
+
+func replica(whole bool, roots ...string) change {
+	return func(v *Volume, g *Goal) {
+		aside(v, g)
+		v.Marks.Parked, v.Marks.Replica = true, &Replica{Whole: whole, Known: trees(roots...)}
+	}
+}
+
+func applied(root string) change {
+	return func(v *Volume, _ *Goal) { v.Applied = &Replica{Whole: true, Known: trees(root)} }
+}
+
+func larger(v *Volume, _ *Goal) {
+	v.Wanted.Claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
+}
+
+func tombstone(mourners ...string) change {
+	return func(v *Volume, _ *Goal) {
+		v.Tombstone, v.Mourners = &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{Finalizer}}}, mourners
+	}
+}
+
+func moving(v *Volume, _ *Goal)     { v.Moving = true }
+func expandable(v *Volume, _ *Goal) { v.Expandable = true }
+func drained(v *Volume, _ *Goal)    { v.Marks.Unwritten = liveEpoch }
+func salvaged(_ *Volume, g *Goal)   { g.Salvaged = true }
+func block(v *Volume, _ *Goal)      { v.Claim.Spec.VolumeMode = new(corev1.PersistentVolumeBlock) }
+
+// phases decides as the controller does: the later ones only once the earlier are settled.
+func phases(v *Volume, goal Goal) Decision {
+	switch goal.Order.Step {
+	case dr.StepPromote:
+		return first(goal, v.Obstacle, v.Fill, v.Next)
+	case dr.StepStandby:
+		return first(goal, v.Next, v.Fill)
+	default:
+		return v.Next(goal)
+	}
+}
+
+func TestAVolumeOfTheMover(t *testing.T) {
+	type with = []change
+	type outcome struct {
+		Move    Move
+		Work    Work
+		Reason  dr.Reason
+		Replica *Replica
+	}
+	pods, applying := outcome{Reason: dr.ReasonWaitingForPods}, outcome{Work: WorkApply, Reason: dr.ReasonRestoring}
+	salvaging := outcome{Work: WorkSalvage, Reason: dr.ReasonSalvaging}
+	for _, c := range []struct {
+		name    string
+		step    dr.Step
+		changes with
+		want    outcome
+	}{
+		{"needs no mirror", dr.StepServe, nil, outcome{}},
+		{"is refused as a block device", dr.StepServe, with{unguarded, block}, outcome{Reason: dr.ReasonUnsupportedPVC}},
+		{"is put back after a late prune once its mover has gone", dr.StepServe, with{deleted, reinstated, moving}, pods},
+
+		{"is drained after its pods", dr.StepDrain, with{inUse}, pods},
+		{"and after its movers", dr.StepDrain, with{moving}, pods},
+		{"by closing its PVC to new pods first", dr.StepDrain, nil, outcome{Move: DeleteClaim}},
+		{"and waiting for one that slipped in", dr.StepDrain, with{deleted, inUse}, pods},
+		{"before the PV is taken", dr.StepDrain, with{deleted}, outcome{Move: Reserve}},
+		{"is not taken back from under a mover", dr.StepKeep, with{aside, moving}, pods},
+
+		{"is salvaged before it is parked", dr.StepStandby, with{aside, wants("a")}, salvaging},
+		{"also under a promotion", dr.StepPromote, with{aside, wants("a")}, salvaging},
+		{"is parked then", dr.StepStandby, with{aside, salvaged}, outcome{Move: Mark}},
+		{"needs no salvage after its own final point", dr.StepStandby, with{aside, drained}, outcome{Move: Mark}},
+		{"keeps its tombstone while a pod names it", dr.StepStandby, with{aside, parked, tombstone("pod")}, pods},
+		{"and no longer", dr.StepStandby, with{aside, parked, tombstone()}, outcome{Move: EvictTombstone}},
+
+		{"is compared by content after being primary", dr.StepStandby, with{aside, parked, wants("a")}, outcome{Move: Mark, Replica: &Replica{}}},
+		{"is left alone while it holds the point", dr.StepStandby, with{replica(true, "a"), wants("a")}, outcome{}},
+		{"stops being whole before an apply", dr.StepStandby, with{replica(true, "a"), wants("b")}, outcome{Move: Mark, Replica: &Replica{Known: trees("a", "b")}}},
+		{"is applied to then", dr.StepStandby, with{replica(false, "a", "b"), wants("b")}, applying},
+		{"also to return to what it held", dr.StepPromote, with{replica(false, "a", "b"), wants("a")}, applying},
+		{"is not whole by an earlier apply", dr.StepStandby, with{replica(false, "a", "b"), wants("b"), applied("a")}, applying},
+		{
+			"is whole after its own", dr.StepStandby, with{replica(false, "a", "b"), wants("b"), applied("b")},
+			outcome{Move: Mark, Replica: &Replica{Whole: true, Known: trees("b")}},
+		},
+		{"forgets a long row of broken applies", dr.StepStandby, with{replica(false, "a", "b", "c", "d"), wants("e")}, outcome{Move: Mark, Replica: &Replica{}}},
+		{"grows with its source", dr.StepStandby, with{replica(true, "a"), wants("b"), larger, expandable}, outcome{Move: GrowClaim}},
+		{"or is made anew", dr.StepStandby, with{replica(true, "a"), wants("b"), larger}, outcome{Move: DeleteClaim}},
+		{"goes with its source", dr.StepStandby, with{replica(true, "a"), claimGone}, outcome{Move: Return}},
+		{"unless it was never overwritten", dr.StepStandby, with{parked, claimGone}, outcome{Move: Unmark}},
+
+		{"is handed over whole", dr.StepPromote, with{replica(true, "a"), wants("a")}, outcome{Move: Mark}},
+		{"but never over a stranger's PVC", dr.StepPromote, with{replica(true, "a"), wants("a"), displaced}, outcome{Reason: dr.ReasonPVCConflict}},
+		{"stays retained after a release", dr.StepRelease, with{replica(true, "a"), claimGone, secondary}, outcome{Move: Unmark}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			decision := phases(usual(c.step, append(with{moved}, c.changes...)...))
+			if diff := cmp.Diff(c.want, outcome{decision.Move, decision.Work, decision.Reason, decision.Marks.Replica}); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", decision.Message, diff)
+			}
+		})
+	}
+}
+
+func TestVolumesThatSharedANodeAreProvisionedOnOne(t *testing.T) {
+	waiting := func(node string) *Volume {
+		return &Volume{Claim: &corev1.PersistentVolumeClaim{}, Wanted: &recoverypoint.Volume{Node: node}}
+	}
+	set := Set{Volumes: []*Volume{waiting("a"), waiting("a"), waiting("b")}}
+	check := func(want ...string) {
+		t.Helper()
+		for i, v := range set.Volumes {
+			node, ready := set.FirstNode(v)
+			if !ready {
+				node = "not yet"
+			}
+			if node != want[i] {
+				t.Errorf("volume %d goes to %q, want %q", i, node, want[i])
+			}
+		}
+	}
+	check("", "not yet", "")
+	set.Volumes[0].Claim.Annotations = map[string]string{selectedNodeAnnotation: "x"}
+	check("x", "x", "")
+}

@@ -1,0 +1,181 @@
+package workload
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+const (
+	byAnnotation         = domain + "by"
+	wasAnnotation        = domain + "was"
+	whenScaledAnnotation = domain + "when-scaled"
+)
+
+// kind is a built-in workload, with the field that makes it run no pods.
+type kind struct {
+	schema.GroupVersionKind
+	field []string
+	// stopped is that field's value in JSON.
+	stopped string
+}
+
+var (
+	replicas = []string{"spec", "replicas"}
+	suspend  = []string{"spec", "suspend"}
+
+	// kinds has owners before what they own.
+	kinds = []kind{
+		{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}, replicas, "0"},
+		{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"}, replicas, "0"},
+		{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "DaemonSet"}, []string{"spec", "template", "spec", "nodeSelector", domain + "node"}, `"none"`},
+		// A paused one does not scale its ReplicationControllers, so those are stopped too.
+		{rewrite.DeploymentConfig.WithVersion("v1"), replicas, "0"},
+		{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "ReplicaSet"}, replicas, "0"},
+		{schema.GroupVersionKind{Version: "v1", Kind: "ReplicationController"}, replicas, "0"},
+		{schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: "CronJob"}, suspend, "true"},
+		{schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: "Job"}, suspend, "true"},
+	}
+)
+
+func builtIn(owner metav1.OwnerReference) bool {
+	for _, k := range kinds {
+		if k.GroupKind() == schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() {
+			return true
+		}
+	}
+	return false
+}
+
+// workload is one object of a built-in kind.
+type workload struct {
+	*unstructured.Unstructured
+	kind kind
+	// operated means that an operator owns it, and may start it again.
+	operated bool
+}
+
+func (s Stopper) workloads(ctx context.Context, namespace string) (all []workload, _ error) {
+	for _, k := range kinds {
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(k.GroupVersion().WithKind(k.Kind + "List"))
+		err := s.Live.List(ctx, &list, client.InNamespace(namespace))
+		if k.GroupKind() == rewrite.DeploymentConfig && (meta.IsNoMatchError(err) || apierrors.IsNotFound(err)) {
+			continue // Only OpenShift has the kind.
+		} else if err != nil {
+			return nil, fmt.Errorf("listing each %s in namespace %s: %w", k.Kind, namespace, err)
+		}
+		for i := range list.Items {
+			all = append(all, workload{Unstructured: &list.Items[i], kind: k})
+		}
+	}
+	return all, nil
+}
+
+// follows reports whether a Deployment scales it.
+func (w workload) follows() bool {
+	owner := metav1.GetControllerOf(w)
+	return owner != nil && owner.Kind == "Deployment" && builtIn(*owner)
+}
+
+func (w workload) finished() bool {
+	conditions, _, _ := unstructured.NestedSlice(w.Object, "status", "conditions")
+	for _, entry := range conditions {
+		if c, ok := entry.(map[string]any); ok && w.kind.Kind == "Job" && c["status"] == "True" && (c["type"] == "Complete" || c["type"] == "Failed") {
+			return true
+		}
+	}
+	return false
+}
+
+// value is the field in JSON, which is null if it is not set.
+func (w workload) value() string {
+	value, _, _ := unstructured.NestedFieldNoCopy(w.Object, w.kind.field...)
+	encoded, _ := json.Marshal(value) // It was JSON a moment ago.
+	return string(encoded)
+}
+
+// halt stops an operator's workload only once: the gate keeps it stopped without a fight.
+func (s Stopper) halt(ctx context.Context, c Copy, w workload) error {
+	was, noted := w.GetAnnotations()[wasAnnotation]
+	if w.follows() || w.finished() || w.value() == w.kind.stopped || (noted && w.operated) {
+		return nil
+	}
+	if !noted {
+		was = w.value()
+	}
+	return s.set(ctx, w, w.kind.stopped, &c.ID, &was)
+}
+
+func (s Stopper) restart(ctx context.Context, c Copy, namespace string) error {
+	all, err := s.workloads(ctx, namespace)
+	failures := []error{err}
+	for _, w := range all {
+		if w.GetAnnotations()[byAnnotation] != c.ID {
+			continue
+		}
+		value := w.GetAnnotations()[wasAnnotation]
+		if w.follows() || w.value() != w.kind.stopped {
+			value = w.value() // It only inherited the notes, or someone has started it since.
+		}
+		failures = append(failures, s.set(ctx, w, value, nil, nil))
+	}
+	return errors.Join(failures...)
+}
+
+// set writes the field and the notes together.
+func (s Stopper) set(ctx context.Context, w workload, value string, by, was *string) error {
+	var decoded any
+	if json.Unmarshal([]byte(value), &decoded) != nil {
+		return fmt.Errorf("%s %s/%s: its annotation %s is damaged: start it by hand, and remove %s", w.kind.Kind, w.GetNamespace(), w.GetName(), wasAnnotation, byAnnotation)
+	}
+	changed := w.DeepCopy()
+	if decoded == nil {
+		unstructured.RemoveNestedField(changed.Object, w.kind.field...)
+	} else if err := unstructured.SetNestedField(changed.Object, decoded, w.kind.field...); err != nil {
+		return err
+	}
+	meta := metav1.ObjectMeta{Annotations: changed.GetAnnotations()}
+	if err := keepClaims(changed, &meta, by != nil); err != nil {
+		return err
+	}
+	for key, note := range map[string]*string{byAnnotation: by, wasAnnotation: was} {
+		if delete(meta.Annotations, key); note != nil {
+			metav1.SetMetaDataAnnotation(&meta, key, *note)
+		}
+	}
+	// A nil map would take away what others have added since the object was read.
+	if err := unstructured.SetNestedStringMap(changed.Object, meta.Annotations, "metadata", "annotations"); err != nil {
+		return err
+	}
+	if err := s.Client.Patch(ctx, changed, client.MergeFrom(w.Unstructured)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("setting %s of %s %s/%s: %w", strings.Join(w.kind.field, "."), w.kind.Kind, w.GetNamespace(), w.GetName(), err)
+	}
+	return nil
+}
+
+// keepClaims suspends, for as long as it is stopped, a StatefulSet's wish to lose its PVCs when it scales down.
+func keepClaims(w *unstructured.Unstructured, meta *metav1.ObjectMeta, stopped bool) error {
+	field := []string{"spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"}
+	switch policy, _, _ := unstructured.NestedString(w.Object, field...); {
+	case stopped && policy == "Delete":
+		metav1.SetMetaDataAnnotation(meta, whenScaledAnnotation, policy)
+		return unstructured.SetNestedField(w.Object, "Retain", field...)
+	case !stopped && metav1.HasAnnotation(*meta, whenScaledAnnotation):
+		delete(meta.Annotations, whenScaledAnnotation)
+		return unstructured.SetNestedField(w.Object, "Delete", field...)
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,196 @@
+package resources
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+type capture struct {
+	*survey
+	out      *archive.Writer
+	progress func(int64)
+	claims   []*corev1.PersistentVolumeClaim
+	warnings warnings
+	// annotations are those of each namespace that has a pod of its own to carry.
+	annotations map[string]map[string]string
+}
+
+// Capture writes an archive to w. What it cannot read is in Gaps. After an error the archive is unusable.
+func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) (Captured, error) {
+	s, err := e.survey(ctx, selection)
+	if err != nil {
+		return Captured{}, err
+	}
+	c := &capture{survey: s, out: archive.NewWriter(w), progress: selection.Progress, annotations: map[string]map[string]string{}}
+	// The order is the one that archive.Header promises.
+	for _, step := range []func(context.Context) error{c.takeNamespaced, c.takeNamespaces, c.takeClusterScoped, c.takeNeeded, c.noteVolumes} {
+		if err := cmp.Or(step(ctx), context.Cause(ctx)); err != nil {
+			return Captured{}, err
+		}
+	}
+	digest, err := c.out.Close(c.gaps)
+	if err != nil {
+		return Captured{}, err
+	}
+	return Captured{Digest: digest, Objects: c.out.Objects(), Claims: c.claims, Gaps: c.gaps, Warnings: c.warnings.list()}, nil
+}
+
+func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error {
+	isClaim := kind.GroupKind() == rewrite.Claim
+	// A deleted PVC lasts as long as a pod uses it, and holds that pod's data.
+	if (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
+		return nil
+	}
+	header := archive.Header{Item: itemOf(kind, object), Needs: rewrite.Needs(object, kind.Resource), Serves: rewrite.Serves(object)}
+	var taken bool
+	if taken, header.Dependency = c.picker.pick(header); !taken {
+		return nil
+	}
+	if isClaim {
+		claim := &corev1.PersistentVolumeClaim{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, claim); err != nil {
+			return fmt.Errorf("cannot read %s: %w", header.Ref, err)
+		}
+		c.claims, header.Static = append(c.claims, claim), rewrite.Static(claim)
+	}
+	for _, volume := range rewrite.SharedDisks(object) {
+		if !ControlledByWorkload(header.Item) {
+			c.warnings.add("the data of volume %s of %s is not in the backup: only that of PVCs is", volume, header.Ref)
+		}
+	}
+	rewrite.Strip(object)
+	if err := c.out.Add(header, object.Object); err != nil {
+		return err
+	}
+	if c.progress != nil {
+		c.progress(c.out.Objects())
+	}
+	return nil
+}
+
+var namespaceKind = kube.Kind{GroupVersionKind: rewrite.Namespace.WithVersion("v1"), Resource: "namespaces"}
+
+func (c *capture) takeNamespaced(ctx context.Context) error {
+	return c.namespaced(ctx, func(kind kube.Kind, object *unstructured.Unstructured) error {
+		if kind.GroupKind() == rewrite.Pod && !ControlledByWorkload(itemOf(kind, object)) {
+			rewrite.StripRanges(object, c.annotationsOf(ctx, object.GetNamespace()))
+		}
+		return c.take(kind, object)
+	})
+}
+
+func (c *capture) annotationsOf(ctx context.Context, name string) map[string]string {
+	if _, read := c.annotations[name]; !read {
+		c.annotations[name] = nil
+		if namespace, err := c.client.Get(ctx, namespaceKind, "", name); err == nil {
+			c.annotations[name] = namespace.GetAnnotations()
+		} else if !apierrors.IsNotFound(err) {
+			c.gap(rewrite.RefTo(rewrite.Namespace, name), err)
+		}
+	}
+	return c.annotations[name]
+}
+
+// takeNamespaces comes after their content, so that one that was deleted meanwhile does not pass for whole.
+func (c *capture) takeNamespaces(ctx context.Context) error {
+	for _, name := range c.namespaces {
+		ref := rewrite.RefTo(rewrite.Namespace, name)
+		if name == rewrite.OwnNamespace && !c.wholeCluster {
+			c.warnings.add("namespace %s is Lifeboat's own, and is left out", name)
+		}
+		object, err := c.client.Get(ctx, namespaceKind, "", name)
+		gone := apierrors.IsNotFound(err) || (err == nil && object.GetDeletionTimestamp() != nil)
+		switch {
+		case gone && c.wholeCluster:
+			c.warnings.add("namespace %s is deleted, so its objects may be missing", name)
+		case gone:
+			c.gap(ref, errors.New("it does not exist, or is being deleted"))
+		case err != nil:
+			c.gap(ref, err)
+		default:
+			if err := c.take(namespaceKind, object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *capture) takeClusterScoped(ctx context.Context) error {
+	var queries []kube.Query
+	query := func(kind schema.GroupKind, wanted func(kube.Kind) bool) {
+		if served, found := c.catalog.Preferred(kind); found && wanted(served) {
+			queries = append(queries, kube.Query{Kind: served})
+		}
+	}
+	matched := func(kind kube.Kind) bool {
+		return c.picker.allOfCluster && c.picker.wants(kind.GroupKind(), kind.Resource)
+	}
+	query(rewrite.ClusterRoleBinding, func(kind kube.Kind) bool {
+		return matched(kind) || (c.picker.dependencies && len(c.picker.accounts) > 0 && !c.picker.excludes(kind.GroupKind(), kind.Resource))
+	})
+	for _, kind := range c.kinds(false) {
+		if !slices.Contains([]schema.GroupKind{rewrite.ClusterRoleBinding, rewrite.Namespace, rewrite.CRD}, kind.GroupKind()) {
+			query(kind.GroupKind(), matched)
+		}
+	}
+	query(rewrite.CRD, matched)
+	return c.list(ctx, queries, c.take)
+}
+
+func (c *capture) takeNeeded(ctx context.Context) error {
+	if !c.picker.dependencies {
+		return nil
+	}
+	for _, ref := range slices.SortedFunc(maps.Keys(c.picker.needed), compareRefs) {
+		kind, served := c.catalog.Preferred(ref.GroupKind())
+		if c.picker.needed[ref] || !served || ref.GroupKind() == rewrite.Namespace || c.picker.excludes(ref.GroupKind(), kind.Resource) {
+			continue
+		}
+		switch object, err := c.client.Get(ctx, kind, "", ref.Name); {
+		case apierrors.IsNotFound(err):
+		case err != nil:
+			c.gap(ref, err)
+		default:
+			if err := c.take(kind, object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// noteVolumes warns of the PVs that a backup of all cluster-scoped objects might be thought to hold.
+func (c *capture) noteVolumes(ctx context.Context) error {
+	kind, served := c.catalog.Preferred(rewrite.Volume)
+	if !served || !c.picker.allOfCluster || !c.picker.includes(rewrite.Volume, kind.Resource) || c.picker.excludes(rewrite.Volume, kind.Resource) {
+		return nil
+	}
+	saved := map[string]bool{}
+	for _, claim := range c.claims {
+		saved[claim.Spec.VolumeName] = true
+	}
+	return c.list(ctx, []kube.Query{{Kind: kind, Labels: c.picker.labels.String()}}, func(_ kube.Kind, volume *unstructured.Unstructured) error {
+		if !saved[volume.GetName()] && volume.GetAnnotations()["pv.kubernetes.io/provisioned-by"] == "" {
+			c.warnings.add("neither PersistentVolume %s nor its data is in the backup, since no PVC in the backup is bound to it", volume.GetName())
+		}
+		return nil
+	})
+}
+
+func compareRefs(a, b Ref) int { return cmp.Compare(a.String(), b.String()) }

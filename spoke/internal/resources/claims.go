@@ -1,0 +1,145 @@
+package resources
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+// restoreClaims hands the PVCs to the caller. Any that fails holds back what could start a pod.
+func (r *restore) restoreClaims(ctx context.Context, indexes []int) error {
+	var (
+		tasks  []task
+		claims []Claim
+	)
+	err := r.source.pick(ctx, indexes, func(index int, header archive.Header, body []byte) {
+		t := r.prepare(index, header, body)
+		if claim, err := r.claimOf(ctx, t); err != nil {
+			r.recordClaim(t, failed(err))
+		} else {
+			tasks, claims = append(tasks, t), append(claims, claim)
+		}
+	})
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	outcomes := r.fill(ctx, claims)
+	for i, t := range tasks {
+		outcome := Outcome{Reason: "nothing was reported of its data"}
+		if len(outcomes) == len(claims) {
+			outcome = outcomes[i]
+		}
+		r.recordClaim(t, r.judgeClaim(ctx, t, outcome))
+	}
+	return context.Cause(ctx)
+}
+
+func (r *restore) claimOf(ctx context.Context, t task) (claim Claim, err error) {
+	if t.err != nil {
+		return Claim{}, t.err
+	}
+	t.object.SetOwnerReferences(nil)
+	claim = Claim{Source: types.NamespacedName{Namespace: t.header.Namespace, Name: t.header.Name}, PVC: &corev1.PersistentVolumeClaim{}}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(t.object.Object, claim.PVC); err != nil {
+		return Claim{}, fmt.Errorf("the backup's copy of it is not valid: %w", err)
+	}
+	claim.Existing, err = r.liveClaim(ctx, t)
+	return claim, err
+}
+
+// liveClaim is nil if there is none.
+func (r *restore) liveClaim(ctx context.Context, t task) (claim *corev1.PersistentVolumeClaim, err error) {
+	kind, err := r.kindOf(t)
+	if err != nil {
+		return nil, err
+	}
+	err = retry.OnError(retry.DefaultBackoff, func(error) bool { return ctx.Err() == nil }, func() error {
+		live, err := r.client.Get(ctx, kind, t.target.Namespace, t.target.Name)
+		if apierrors.IsNotFound(err) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		claim = &corev1.PersistentVolumeClaim{}
+		return runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, claim)
+	})
+	return claim, err
+}
+
+func (r *restore) fill(ctx context.Context, claims []Claim) []Outcome {
+	if r.options.Volumes != nil && !r.options.DryRun {
+		return r.options.Volumes(ctx, claims)
+	}
+	outcomes := make([]Outcome, len(claims))
+	for i, claim := range claims {
+		switch {
+		case claim.Existing != nil:
+			outcomes[i] = Outcome{Verdict: v1alpha1.VerdictSkipped}
+		case r.options.DryRun:
+			outcomes[i] = Outcome{Verdict: v1alpha1.VerdictCreated}
+		default:
+			outcomes[i] = Outcome{Verdict: v1alpha1.VerdictFailed, Reason: "it does not exist, and there is no data to fill it with"}
+		}
+	}
+	return outcomes
+}
+
+// judgeClaim believes a success only if the PVC is there to stay: else a StatefulSet would make a blank one.
+func (r *restore) judgeClaim(ctx context.Context, t task, outcome Outcome) result {
+	created := outcome.Verdict == v1alpha1.VerdictCreated
+	if !created && outcome.Verdict != v1alpha1.VerdictSkipped {
+		return failed(errors.New(cmp.Or(outcome.Reason, "its data was not restored")))
+	}
+	if !created || !r.options.DryRun {
+		switch live, err := r.liveClaim(ctx, t); {
+		case err != nil:
+			return failed(err)
+		case live == nil:
+			return failed(errors.New("it does not exist, though its data was to be restored: restore again"))
+		case live.DeletionTimestamp != nil:
+			return failed(errors.New("it is being deleted: stop the pods that use it, and restore again"))
+		}
+	}
+	if !created {
+		r.ledger.warn("%s exists, so it keeps its data and does not get the backup's: to replace it, stop its workload and delete it first", t.target)
+		return skipped(cmp.Or(outcome.Reason, "it exists"))
+	}
+	if t.header.Static {
+		r.ledger.warn("%s was bound to a volume that was made by hand, which is never restored: it gets another with the backup's data", t.target)
+	}
+	return result{verdict: outcome.Verdict, note: outcome.Reason, unlinked: len(t.header.Owners) > 0}
+}
+
+func (r *restore) recordClaim(t task, outcome result) {
+	if outcome.err != nil && r.hold == "" {
+		r.hold = fmt.Sprintf("%s %s/%s failed: %s", rewrite.Claim.Kind, t.target.Namespace, t.target.Name, reason(t.target, outcome.err))
+	}
+	r.ledger.record(t, outcome)
+}
+
+// missingClaim names a PVC that a StatefulSet would make afresh, as when a filter left it out.
+func (r *restore) missingClaim(ctx context.Context, t task) string {
+	kind, _ := r.catalog.Preferred(rewrite.Claim)
+	for name := range rewrite.ClaimNames(t.object) {
+		if r.ledger.wasCreated(Ref{Kind: kind.Kind, Namespace: t.target.Namespace, Name: name}) {
+			continue
+		}
+		if _, err := r.client.Get(ctx, kind, t.target.Namespace, name); apierrors.IsNotFound(err) {
+			return name
+		} else if err != nil {
+			break
+		}
+	}
+	return ""
+}

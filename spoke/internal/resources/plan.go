@@ -1,0 +1,157 @@
+package resources
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+// maxDepth ends the ordering of long chains and cycles of owners. The rest is linked afterwards.
+const maxDepth = 8
+
+// entry is the little that a restore remembers of each object in the archive.
+type entry struct {
+	picked, dependency bool
+	stage              rewrite.Stage
+	// depth counts the owners above it in its own stage.
+	depth uint8
+}
+
+// plan says which objects of an archive are restored, and in what order. It knows them by their index.
+type plan struct {
+	entries []entry
+	total   int64
+	// owners are the picked objects that own other picked ones.
+	owners      map[types.UID]int
+	apiServices bool
+	gaps        []Gap
+	// namespace reports whether one of the archive's is selected.
+	namespace func(string) bool
+}
+
+func newPlan(ctx context.Context, from *source, options Options, mapping rewrite.Mapping) (*plan, error) {
+	p := &plan{owners: map[types.UID]int{}, namespace: func(name string) bool {
+		return pattern.Selects(options.IncludedNamespaces, options.ExcludedNamespaces, name)
+	}}
+	picker, err := newPicker(options.Filter, p.namespace, everyNamespace(options.Filter), options.Skip)
+	if err != nil {
+		return nil, err
+	}
+	children, namespaces := map[int][]types.UID{}, map[string]bool{}
+	p.gaps, err = from.walk(ctx, func(index int, h archive.Header) {
+		e := entry{stage: rewrite.StageOf(h.GroupKind())}
+		if replaced := h.GroupKind() == rewrite.StorageClass && cmp.Or(mapping.StorageClasses[h.Name], h.Name) != h.Name; !replaced {
+			e.picked, e.dependency = picker.pick(h)
+		}
+		e.dependency = e.dependency || h.Dependency
+		if p.entries = append(p.entries, e); !e.picked {
+			return
+		}
+		p.total++
+		p.apiServices = p.apiServices || h.GroupKind() == rewrite.APIService
+		namespaces[h.Namespace] = true
+		for _, owner := range h.Owners {
+			children[index] = append(children[index], owner.UID)
+		}
+	})
+	if err = cmp.Or(err, checkMapping(mapping, namespaces)); err != nil {
+		return nil, err
+	}
+	return p, p.order(ctx, from, children)
+}
+
+// checkMapping refuses to merge namespaces, where one's PVC could pass for the other's.
+func checkMapping(mapping rewrite.Mapping, namespaces map[string]bool) error {
+	for _, name := range slices.Sorted(maps.Keys(mapping.Namespaces)) {
+		if faults := validation.IsDNS1123Label(mapping.Namespaces[name]); len(faults) > 0 {
+			return fmt.Errorf("namespaceMapping maps %s to %q, which is no namespace's name: %s", name, mapping.Namespaces[name], faults[0])
+		}
+	}
+	sources := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
+		target := mapping.Ref(Ref{Namespace: name}).Namespace
+		if other, taken := sources[target]; taken {
+			return fmt.Errorf("namespaces %s and %s would both be restored to %s: map them apart, or exclude one", other, name, target)
+		}
+		sources[target] = name
+	}
+	return nil
+}
+
+// order puts children after the owners of their own stage.
+func (p *plan) order(ctx context.Context, from *source, children map[int][]types.UID) error {
+	if len(children) == 0 {
+		return nil
+	}
+	owning := map[types.UID]bool{}
+	for _, owners := range children {
+		for _, uid := range owners {
+			owning[uid] = true
+		}
+	}
+	_, err := from.walk(ctx, func(index int, h archive.Header) {
+		if index < len(p.entries) && p.entries[index].picked && owning[h.UID] {
+			p.owners[h.UID] = index
+		}
+	})
+	for range maxDepth {
+		for child, owners := range children {
+			for _, uid := range owners {
+				if owner, planned := p.owners[uid]; planned && p.entries[owner].stage == p.entries[child].stage {
+					p.entries[child].depth = min(maxDepth, max(p.entries[child].depth, p.entries[owner].depth+1))
+				}
+			}
+		}
+	}
+	return err
+}
+
+// stage lists the picked objects of a stage.
+func (p *plan) stage(stage rewrite.Stage) []int {
+	var indexes []int
+	for index, e := range p.entries {
+		if e.picked && e.stage == stage {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes
+}
+
+// waves splits ascending indexes into groups that follow each other.
+func (p *plan) waves(indexes []int) [][]int {
+	byRank := map[int][]int{}
+	for _, index := range indexes {
+		rank := int(p.entries[index].stage)*(maxDepth+1) + int(p.entries[index].depth)
+		byRank[rank] = append(byRank[rank], index)
+	}
+	var waves [][]int
+	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
+		waves = append(waves, byRank[rank])
+	}
+	return waves
+}
+
+func controllerOf(item Item) *metav1.OwnerReference {
+	return metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: item.Owners})
+}
+
+func kindOf(owner metav1.OwnerReference) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+}
+
+// ControlledByWorkload reports whether the object's controller is one of Kubernetes' or OpenShift's own workloads.
+func ControlledByWorkload(item Item) bool {
+	controller := controllerOf(item)
+	return controller != nil && rewrite.Workload(kindOf(*controller))
+}

@@ -1,0 +1,89 @@
+package rewrite
+
+import (
+	"cmp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+)
+
+// Mapping gives namespaces and storage classes new names.
+type Mapping struct {
+	Namespaces, StorageClasses map[string]string
+}
+
+// Ref is what an object of the archive is called once restored.
+func (m Mapping) Ref(ref archive.Ref) archive.Ref {
+	if ref.GroupKind() == Namespace {
+		ref.Name = m.namespace(ref.Name)
+	} else if ref.Namespace != "" {
+		ref.Namespace = m.namespace(ref.Namespace)
+	}
+	return ref
+}
+
+func (m Mapping) namespace(name string) string { return cmp.Or(m.Namespaces[name], name) }
+
+// Apply maps the references in an object. Its own name is Ref's to map.
+func (m Mapping) Apply(object *unstructured.Unstructured) {
+	top := object.Object
+	var references []fields
+	switch kind := object.GroupVersionKind().GroupKind(); {
+	case kind == RoleBinding, kind == ClusterRoleBinding:
+		for _, subject := range all(top, "subjects") {
+			m.subject(subject)
+		}
+	case kind.Group == admissionGroup:
+		references = append(all(top, "webhooks.clientConfig.service"), all(top, "spec.paramRef")...)
+	case kind == APIService:
+		references = all(top, "spec.service")
+	case kind == CRD:
+		references = all(top, "spec.conversion.webhook.clientConfig.service")
+	}
+	for _, claim := range claimsIn(object) {
+		references = append(references, at(claim, "metadata"), at(claim, "spec.dataSourceRef"))
+		rename(at(claim, "spec"), "storageClassName", m.StorageClasses)
+		rename(at(claim, "metadata.annotations"), corev1.BetaStorageClassAnnotation, m.StorageClasses)
+	}
+	for _, reference := range references {
+		rename(reference, "namespace", m.Namespaces)
+	}
+	// With no class it would bind to any static volume, perhaps one that leads to the source's disk.
+	if spec := at(top, "spec"); object.GroupVersionKind().GroupKind() == Claim && text(spec, "storageClassName") == "" {
+		delete(spec, "storageClassName")
+	}
+}
+
+func (m Mapping) subject(subject fields) {
+	switch namespace, name := accountOf(subject); {
+	case namespace == "":
+	case text(subject, "kind") == rbacv1.ServiceAccountKind:
+		subject["namespace"] = m.namespace(namespace)
+	case text(subject, "kind") == rbacv1.UserKind:
+		subject["name"] = accountUser + m.namespace(namespace) + ":" + name
+	default:
+		subject["name"] = accountGroup + m.namespace(namespace)
+	}
+}
+
+func rename(in fields, key string, names map[string]string) {
+	if old, set := in[key].(string); set && names[old] != "" {
+		in[key] = names[old]
+	}
+}
+
+// Demote keeps a class that only came along with an application from becoming the cluster's default.
+func Demote(object *unstructured.Unstructured) {
+	switch object.GroupVersionKind().GroupKind() {
+	case StorageClass, ingressClass:
+		dropKeys(at(object.Object, "metadata"), "annotations", func(key string) bool {
+			return strings.HasSuffix(key, "kubernetes.io/is-default-class")
+		})
+	case priorityClass:
+		delete(object.Object, "globalDefault")
+	}
+}

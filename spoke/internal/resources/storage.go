@@ -1,0 +1,97 @@
+package resources
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+// driverless reports whether a StorageClass came along with a PVC, and would only keep a working class from standing in.
+func (r *restore) driverless(ctx context.Context, t task) (bool, error) {
+	if r.options.Storage == nil || !t.dependency || t.target.GroupKind() != rewrite.StorageClass {
+		return false, nil
+	}
+	storage, err := r.options.Storage(ctx)
+	provisioner, _ := t.object.Object["provisioner"].(string)
+	if _, replaceable := storage.StandIn(t.target.Name); err != nil || !replaceable || !pvc.Provisions(&storagev1.StorageClass{Provisioner: provisioner}) ||
+		slices.ContainsFunc(storage.Classes, func(class storagev1.StorageClass) bool {
+			return class.Provisioner == provisioner || class.Name == t.target.Name
+		}) {
+		return false, err
+	}
+	if strings.Contains(provisioner, "/") {
+		return true, nil // No CSI driver has such a name.
+	}
+	drivers, _ := r.catalog.Preferred(storagev1.SchemeGroupVersion.WithKind("CSIDriver").GroupKind())
+	if _, err = r.client.Get(ctx, drivers, "", provisioner); apierrors.IsNotFound(err) {
+		return true, nil
+	}
+	return false, err
+}
+
+// placeEphemeral does not fail a derived workload: an old ReplicaSet may never ask for a pod again.
+func (r *restore) placeEphemeral(t task) error {
+	if r.options.Storage == nil || !rewrite.HasEphemeral(t.object) {
+		return nil
+	}
+	storage, err := r.storage()
+	if err != nil {
+		return err
+	}
+	// A dry run has not created the classes that it would.
+	for _, need := range t.header.Needs {
+		if r.options.DryRun && need.GroupKind() == rewrite.StorageClass && r.ledger.wasCreated(need) {
+			storage.Classes = append(slices.Clone(storage.Classes), storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: need.Name}})
+		}
+	}
+	if err := rewrite.PlaceEphemeral(t.object, storage); !ControlledByWorkload(t.header.Item) {
+		return err
+	}
+	return nil
+}
+
+// CheckStorage reads an archive to its end, and fails if one of its workloads could get no ephemeral volume.
+func CheckStorage(in io.Reader, read func() (pvc.Storage, error)) error {
+	r, err := archive.NewReader(in)
+	if err != nil {
+		return err
+	}
+	var failure error
+	for {
+		if more, err := r.Next(); err != nil {
+			return err
+		} else if !more {
+			return failure
+		}
+		header, err := r.Header()
+		if err != nil {
+			return err
+		}
+		object := &unstructured.Unstructured{}
+		if failure != nil || !rewrite.Workload(header.GroupKind()) || ControlledByWorkload(header.Item) ||
+			!bytes.Contains(r.Body(), []byte(`"ephemeral"`)) || utiljson.Unmarshal(r.Body(), &object.Object) != nil {
+			continue
+		}
+		storage, err := read()
+		if err != nil {
+			return err
+		}
+		object.SetGroupVersionKind(header.GroupVersionKind())
+		if err := rewrite.PlaceEphemeral(object, storage); err != nil {
+			failure = fmt.Errorf("%s: %w", header.Ref, err)
+		}
+	}
+}

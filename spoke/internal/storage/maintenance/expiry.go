@@ -1,0 +1,85 @@
+package maintenance
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+// This file decides which records and which snapshots may be deleted. It does no I/O.
+
+// Record is what retention needs to know of a point's record.
+type Record struct {
+	dr.Point
+	Base    dr.PointID
+	History dr.History
+	// Empty means that it has no volumes at all.
+	Empty bool
+	// Data are the snapshots that it refers to.
+	Data []snapshot.Snapshot
+}
+
+// withoutData is the history of points that hold only metadata. A mirror has no
+// past, so the older ones serve only in case the newest is damaged.
+var withoutData = dr.History{Last: 3, Salvaged: 3}
+
+// Expired returns the records of one lineage that nothing keeps, newest first.
+func Expired(records []Record) []Record {
+	ranked := slices.SortedFunc(slices.Values(records), func(a, b Record) int { return recoverypoint.Compare(a.ID, b.ID) })
+	var (
+		policy                 dr.History
+		moved, mirrored, empty []dr.Point
+	)
+	for _, record := range ranked {
+		if !record.Salvaged {
+			policy = cmp.Or(policy, record.History)
+		}
+		// Each kind is counted apart, so that points with less in them push out none with more.
+		switch {
+		case len(record.Data) > 0:
+			moved = append(moved, record.Point)
+		case record.Empty:
+			empty = append(empty, record.Point)
+		default:
+			mirrored = append(mirrored, record.Point)
+		}
+	}
+	kept := bases(ranked)
+	for _, point := range slices.Concat(recoverypoint.Kept(policy, moved), recoverypoint.Kept(withoutData, mirrored), recoverypoint.Kept(withoutData, empty)) {
+		kept.Insert(point.ID)
+	}
+	return slices.DeleteFunc(ranked, func(record Record) bool { return kept.Has(record.ID) })
+}
+
+// bases returns the base points of the epochs that may be live.
+func bases(ranked []Record) sets.Set[dr.PointID] {
+	ids := sets.New[dr.PointID]()
+	var highest int64
+	for _, record := range ranked {
+		number := record.ID.Epoch().Number
+		if number < highest {
+			break
+		}
+		if ids.Insert(record.Base); !record.Salvaged {
+			highest = number
+		}
+	}
+	return ids
+}
+
+// Unpinned returns the records of a lineage that the hub's pins do not cover.
+func Unpinned(records []Record, lineage string, pins []lifeboatv1.Pin) []Record {
+	records = slices.Clone(records)
+	for _, pin := range pins {
+		if pin.Lineage == lineage {
+			records = slices.DeleteFunc(records, func(record Record) bool { return pin.All || slices.Contains(pin.Points, string(record.ID)) })
+		}
+	}
+	return records
+}

@@ -1,0 +1,109 @@
+// Package maintenance looks after a bucket on the hub's order. It does one chore after
+// another, and deletes only under a lease.
+package maintenance
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+// maxFailure bounds the text of a failure, which travels with every heartbeat.
+const maxFailure = 800
+
+// chore is one of a keeper's jobs.
+type chore struct {
+	name lifeboatv1.ChoreName
+	// plan only reads. It returns the work that needs a lease, or nil, and may
+	// return both work and the failure to plan more.
+	plan func(context.Context, lifeboatv1.KeeperOrder) (work, error)
+}
+
+// Keeper looks after one store. It is safe for concurrent use.
+type Keeper struct {
+	store    *objectstore.Store
+	errands  chan errand
+	lease    *lease
+	chores   []chore
+	announce func()
+
+	mu       sync.Mutex
+	outcomes []lifeboatv1.Chore
+}
+
+// New returns the keeper of a store. It calls announce when its Report has changed.
+func New(s *objectstore.Store, announce func()) *Keeper {
+	records := newShelves(s)
+	return &Keeper{store: s, errands: make(chan errand), lease: newLease(announce), announce: announce, chores: []chore{
+		{lifeboatv1.ChoreRetention, records.planRetention},
+		{lifeboatv1.ChoreMaintenance, newMaintenance(s, records).plan},
+	}}
+}
+
+// Follow takes the hub's latest order. Call it before Run.
+func (k *Keeper) Follow(order lifeboatv1.KeeperOrder, pins []lifeboatv1.Pin) {
+	k.lease.follow(order, pins)
+}
+
+// Report returns what the hub is to be told.
+func (k *Keeper) Report() lifeboatv1.KeeperReport {
+	_, request := k.lease.state()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return lifeboatv1.KeeperReport{Name: k.store.Name(), LeaseRequest: request, Chores: slices.Clone(k.outcomes)}
+}
+
+// Run does the chores, and errands between them, until ctx ends.
+func (k *Keeper) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		order, _ := k.lease.state()
+		k.pass(ctx, order)
+		k.runErrands(ctx, time.After(max(order.RetentionInterval.Duration, time.Second)))
+	}
+}
+
+func (k *Keeper) pass(ctx context.Context, order lifeboatv1.KeeperOrder) {
+	for _, c := range k.chores {
+		do, err := c.plan(ctx, order)
+		var done *metav1.Time
+		if do != nil {
+			workErr := k.lease.hold(ctx, do)
+			if err = cmp.Or(workErr, err); workErr == nil {
+				done = new(metav1.Now())
+			}
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		k.record(ctx, c.name, done, err)
+	}
+}
+
+func (k *Keeper) record(ctx context.Context, name lifeboatv1.ChoreName, done *metav1.Time, err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	i := slices.IndexFunc(k.outcomes, func(c lifeboatv1.Chore) bool { return c.Name == name })
+	if i < 0 {
+		i, k.outcomes = len(k.outcomes), append(k.outcomes, lifeboatv1.Chore{})
+	}
+	last := k.outcomes[i]
+	outcome := lifeboatv1.Chore{Name: name, LastDone: cmp.Or(done, last.LastDone)}
+	if err != nil {
+		text := []rune(err.Error())
+		outcome.Failure = string(text[:min(len(text), maxFailure)])
+	}
+	if outcome.Failure != last.Failure {
+		log.FromContext(ctx).Info("A chore's outcome changed", "store", k.store.Name(), "chore", name, "failure", outcome.Failure)
+	}
+	if k.outcomes[i] = outcome; outcome != last {
+		k.announce()
+	}
+}

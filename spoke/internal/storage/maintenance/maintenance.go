@@ -1,0 +1,155 @@
+package maintenance
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+// repositoryTimeout keeps a store that hangs from holding the keeper for ever.
+const repositoryTimeout = 6 * time.Hour
+
+// foreignMemory leaves other namespaces' repositories time to be swept of what this one's records released.
+const foreignMemory = 6 * time.Hour
+
+// maintenance sweeps and maintains each namespace's repositories, one at a time
+// to bound the agent's memory.
+type maintenance struct {
+	store   *objectstore.Store
+	records *shelves
+	// last is when each namespace was last in order. One that fails stays due.
+	last map[string]time.Time
+}
+
+func newMaintenance(s *objectstore.Store, records *shelves) *maintenance {
+	return &maintenance{store: s, records: records, last: map[string]time.Time{}}
+}
+
+type dueNamespace struct {
+	*namespace
+	repositories []string
+}
+
+func (m *maintenance) plan(ctx context.Context, order lifeboatv1.KeeperOrder) (work, error) {
+	namespaces, failure := m.records.namespaces(ctx)
+	maps.DeleteFunc(m.last, func(_ string, last time.Time) bool { return time.Since(last) >= order.MaintenanceInterval.Duration })
+	var due []dueNamespace
+	for _, n := range namespaces {
+		if _, recent := m.last[n.name]; recent {
+			continue
+		}
+		switch ids, err := listRepositories(ctx, m.store, n.name); {
+		case err != nil:
+			failure = cmp.Or(failure, err)
+		case len(ids) == 0:
+			m.last[n.name] = time.Now()
+		default:
+			due = append(due, dueNamespace{n, ids})
+		}
+	}
+	if len(due) == 0 {
+		return nil, failure
+	}
+	return func(ctx context.Context, may permit) (failure error) {
+		for _, n := range due {
+			if err := m.tidy(ctx, may, n); err != nil {
+				failure = cmp.Or(failure, fmt.Errorf("namespace %s: %w", n.name, err))
+			} else {
+				m.last[n.name] = time.Now()
+			}
+		}
+		return failure
+	}, failure
+}
+
+func listRepositories(ctx context.Context, s *objectstore.Store, namespace string) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return repository.List(ctx, s, namespace)
+}
+
+// tidy sweeps nothing unless it has read every record of the namespace.
+func (m *maintenance) tidy(ctx context.Context, may permit, n dueNamespace) error {
+	own, failure := n.accounts(ctx)
+	tests := map[string]func(snapshot.Snapshot) bool{"": own}
+	spared := func(s snapshot.Snapshot) bool {
+		// An admin's application has its records in one namespace, and its volumes in others.
+		name := recoverypoint.Accountant(s.Source)
+		if _, read := tests[name]; !read && m.records.byNamespace[name] != nil {
+			tests[name], _ = m.records.byNamespace[name].accounts(ctx) // Its own turn reports the failure.
+		}
+		return tests[name] == nil || tests[name](s)
+	}
+	allRead := failure == nil
+	for _, id := range n.repositories {
+		failure = cmp.Or(failure, inRepository(ctx, may, m.store, n.name, id, func(ctx context.Context, opened *repository.Repository) error {
+			if allRead {
+				if err := opened.Sweep(ctx, spared); err != nil {
+					return err
+				}
+			}
+			return opened.Maintain(ctx)
+		}))
+	}
+	if failure == nil {
+		maps.DeleteFunc(n.released, func(_ string, released release) bool {
+			return !released.foreign || time.Since(released.at) > foreignMemory
+		})
+	}
+	return failure
+}
+
+// accounts returns the test of which snapshots the namespace's records need. It is nil after an error.
+func (n *namespace) accounts(ctx context.Context) (func(snapshot.Snapshot) bool, error) {
+	whole, err := n.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return Spared(slices.Concat(slices.Collect(maps.Values(whole))...), sets.KeySet(n.released), time.Now()), nil
+}
+
+// inRepository opens a repository that can be changed only under the lease.
+func inRepository(ctx context.Context, may permit, s *objectstore.Store, namespace, id string, do func(context.Context, *repository.Repository) error) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, repositoryTimeout)
+	defer cancel()
+	opened, err := repository.Open(ctx, leased{repository.Direct(s, namespace, id), may}, repository.Password(s, namespace), repository.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, opened.Close(ctx)) }()
+	return do(ctx, opened)
+}
+
+// leased changes a repository only while the lease is fresh. A context is not
+// enough: kopia detaches some work from it, and a process that was frozen may act
+// before its timers fire.
+type leased struct {
+	repository.Blobs
+	may permit
+}
+
+func (l leased) Put(ctx context.Context, id string, body io.ReadSeeker, size int64) error {
+	if _, err := l.may(); err != nil {
+		return err
+	}
+	return l.Blobs.Put(ctx, id, body, size)
+}
+
+func (l leased) Delete(ctx context.Context, id string) error {
+	if _, err := l.may(); err != nil {
+		return err
+	}
+	return l.Blobs.Delete(ctx, id)
+}

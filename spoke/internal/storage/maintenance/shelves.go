@@ -1,0 +1,136 @@
+package maintenance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+)
+
+// callTimeout bounds one read, listing or deletion.
+const callTimeout = 2 * time.Minute
+
+// shelves remembers a store's records, which never change, so that each is read once.
+type shelves struct {
+	store       *objectstore.Store
+	byNamespace map[string]*namespace
+	// pruned is when retention last finished, and pinned holds all that it had to leave.
+	pruned time.Time
+	pinned sets.Set[recordID]
+}
+
+// namespace is what is known of one namespace. One goroutine uses it at a time.
+type namespace struct {
+	name  string
+	store *objectstore.Store
+	known map[recoverypoint.Shelf]map[dr.PointID]Record
+	// released are the manifests of the records deleted since the last sweep.
+	released map[string]release
+}
+
+type release struct {
+	at time.Time
+	// foreign means that the snapshot is in another namespace's repository.
+	foreign bool
+}
+
+func newShelves(s *objectstore.Store) *shelves { return &shelves{store: s} }
+
+// namespaces lists the store's namespaces, in order.
+func (s *shelves) namespaces(ctx context.Context) ([]*namespace, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	// In a bucket of another key every record would look damaged.
+	if err := s.store.Check(ctx); err != nil {
+		return nil, err
+	}
+	names, err := recoverypoint.Namespaces(ctx, s.store)
+	if err != nil {
+		return nil, err
+	}
+	listed, byName := make([]*namespace, len(names)), map[string]*namespace{}
+	for i, name := range names {
+		listed[i] = cmp.Or(s.byNamespace[name], &namespace{name: name, store: s.store, released: map[string]release{}})
+		byName[name] = listed[i]
+	}
+	s.byNamespace = byName
+	return listed, nil
+}
+
+// read lists the namespace anew, and returns the shelves whose every record it
+// could read. Only without an error are those all that there is.
+func (n *namespace) read(ctx context.Context) (map[recoverypoint.Shelf][]Record, error) {
+	listing, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	stock, failure := recoverypoint.TakeStock(listing, n.store, n.name)
+	if failure != nil {
+		return nil, failure
+	}
+	if len(stock.Strays) > 0 {
+		failure = fmt.Errorf("store %s: %q is not a record that this agent knows: upgrade the agent, or remove the object", n.store.Name(), stock.Strays[0])
+	}
+	whole, known := map[recoverypoint.Shelf][]Record{}, map[recoverypoint.Shelf]map[dr.PointID]Record{}
+	for _, shelf := range inOrder(stock.Shelves) {
+		records, err := n.readShelf(ctx, shelf, stock.Shelves[shelf])
+		if known[shelf], failure = records, cmp.Or(failure, err); err == nil {
+			whole[shelf] = slices.Collect(maps.Values(records))
+		}
+	}
+	n.known = known
+	return whole, failure
+}
+
+// readShelf asks the store for nothing more after a failure, so that an outage costs one timeout.
+func (n *namespace) readShelf(ctx context.Context, shelf recoverypoint.Shelf, ids []dr.PointID) (_ map[dr.PointID]Record, failure error) {
+	records := make(map[dr.PointID]Record, len(ids))
+	for _, id := range ids {
+		record, known := n.known[shelf][id]
+		if !known && failure == nil {
+			record, failure = n.readRecord(ctx, shelf, id)
+			known = failure == nil
+		}
+		if known {
+			records[id] = record
+		}
+	}
+	return records, failure
+}
+
+func (n *namespace) readRecord(ctx context.Context, shelf recoverypoint.Shelf, id dr.PointID) (Record, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	full, err := shelf.Read(ctx, n.store, id)
+	if errors.Is(err, recoverypoint.ErrDamaged) {
+		return Record{}, fmt.Errorf("the record of point %s of %s/%s in store %s is damaged, and nothing that it may need is deleted: "+
+			"restore the object, or remove it", id, shelf.Namespace, shelf.Name, n.store.Name())
+	}
+	if err != nil {
+		return Record{}, err
+	}
+	record := Record{Point: full.Point, Base: full.Base, History: full.History, Empty: full.Empty()}
+	if full.Objects != nil {
+		record.Data = append(record.Data, full.Objects.Data)
+	}
+	for _, volume := range full.Volumes {
+		if volume.Data != nil {
+			record.Data = append(record.Data, *volume.Data)
+		}
+	}
+	return record, nil
+}
+
+// inOrder keeps the first failure the same from pass to pass.
+func inOrder[V any](byShelf map[recoverypoint.Shelf]V) []recoverypoint.Shelf {
+	return slices.SortedFunc(maps.Keys(byShelf), func(a, b recoverypoint.Shelf) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Lineage, b.Lineage))
+	})
+}

@@ -1,0 +1,131 @@
+package objectstore
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+// headStart is how long one way to address a bucket is tried before the next is tried beside it.
+const headStart = 2 * time.Second
+
+// addressing is one way to turn a bucket and a key into a signed URL.
+type addressing struct {
+	// endpoint is as the signature has it. It is empty for Amazon S3.
+	endpoint string
+	// virtualHost puts the bucket's name into the host instead of the path.
+	virtualHost bool
+	// unsignedPath goes before the signed path, for a reverse proxy that takes it off again.
+	unsignedPath string
+}
+
+// addressings lists the ways that may suit an endpoint, the likeliest first.
+func addressings(endpoint string) []addressing {
+	if endpoint == "" {
+		return []addressing{{virtualHost: true}, {}}
+	}
+	endpoint = strings.TrimRight(endpoint, "/")
+	ways := []addressing{{endpoint: endpoint}}
+	parsed, err := url.Parse(endpoint)
+	if err != nil {
+		return ways // The SDK says what is wrong with it.
+	}
+	if parsed.Path != "" {
+		ways = append(ways, addressing{endpoint: parsed.Scheme + "://" + parsed.Host, unsignedPath: parsed.Path})
+	}
+	if net.ParseIP(parsed.Hostname()) == nil {
+		for _, way := range ways {
+			way.virtualHost = true
+			ways = append(ways, way)
+		}
+	}
+	return ways
+}
+
+// locate returns where to send a request that was signed for a URL.
+func (a addressing) locate(signed *url.URL) *url.URL {
+	located := *signed
+	located.Path, located.RawPath = a.unsignedPath+signed.Path, (&url.URL{Path: a.unsignedPath}).EscapedPath()+signed.EscapedPath()
+	return &located
+}
+
+// connect returns the route that the store understands. Where there is a choice, it finds that out by a listing.
+func (s *Store) connect(ctx context.Context) (*route, error) {
+	if len(s.routes) == 1 {
+		return s.routes[0], nil
+	}
+	if known := s.route.Load(); known != nil {
+		return known, nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answers, failures := make(chan int, len(s.routes)), make([]error, len(s.routes))
+	for begun, answered := 0, 0; answered < len(s.routes); {
+		var impatient <-chan time.Time
+		if next := begun; next < len(s.routes) {
+			go func() { failures[next] = s.try(ctx, s.routes[next]); answers <- next }()
+			begun, impatient = next+1, time.After(headStart)
+		}
+		select {
+		case <-impatient:
+		case i := <-answers:
+			if answered++; failures[i] == nil {
+				s.route.Store(s.routes[i])
+				return s.routes[i], nil
+			}
+		}
+	}
+	return nil, s.suspectEndpoint(slices.MaxFunc(failures, func(a, b error) int { return telling(a) - telling(b) }))
+}
+
+// try succeeds only on a listing of our bucket. A store that misreads the address may list its buckets,
+// or the bucket that the endpoint's path names, and either would pass for a bucket that lacks our data.
+func (s *Store) try(ctx context.Context, r *route) error {
+	page, err := r.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: new(s.prefix + layouts), MaxKeys: new(int32(1))})
+	if err != nil {
+		return err
+	}
+	// A bucket that is reached by an alias gives its real name.
+	if listed := aws.ToString(page.Name); listed == "" || (listed != s.bucket && s.endpointPath() != "") {
+		return errNotOurListing
+	}
+	return nil
+}
+
+// telling ranks the failures of routes by how far the store understood the request.
+func telling(err error) int {
+	switch code := errorCode(err); {
+	case code != "" && Transient(err):
+		return 4
+	case code == "NoSuchBucket":
+		return 3
+	case slices.Contains([]string{"AccessDenied", "InvalidAccessKeyId", "InvalidToken", "XAdminUserNotFound"}, code):
+		return 2
+	case code == "NoSuchKey":
+		return 1
+	}
+	return 0
+}
+
+func (s *Store) endpointPath() string {
+	parsed, err := url.Parse(s.location.Endpoint)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimRight(parsed.Path, "/")
+}
+
+// suspectEndpoint adds the endpoint's path to a failure that it could have caused.
+func (s *Store) suspectEndpoint(err error) error {
+	if path := s.endpointPath(); path != "" && !errors.Is(err, context.Canceled) && !Transient(err) {
+		return pathError{err, path}
+	}
+	return err
+}

@@ -1,0 +1,148 @@
+package objectstore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"net/http"
+	"reflect"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"golang.org/x/net/http/httpproxy"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
+)
+
+const (
+	attempts   = 3
+	retryPause = 50 * time.Millisecond
+)
+
+// New returns the store at location. It uses the given secrets alone, and nothing
+// from a metadata service. Of the environment it reads only the proxy variables.
+func New(name string, location lifeboatv1.Location, secrets credentials.Secrets) (*Store, error) {
+	s := &Store{
+		name: name, location: location, bucket: location.Bucket, prefix: location.KeyPrefix(), key: secrets.Key,
+		network: Network{CACertificates: location.CACertificates, Proxy: *httpproxy.FromEnvironment()},
+		failed:  make(chan struct{}, 1),
+	}
+	s.secrets.Store(&secrets)
+	var err error
+	if s.urls, err = NewURLClient(name, s.network); err != nil {
+		return nil, err
+	}
+	for _, a := range addressings(location.Endpoint) {
+		s.routes = append(s.routes, s.newRoute(a))
+	}
+	return s, nil
+}
+
+// Rotate gives the store new credentials, so that the jobs which hold it outlast the old ones.
+// It does nothing, and returns false, if more than the credentials has changed.
+func (s *Store) Rotate(location lifeboatv1.Location, secrets credentials.Secrets) bool {
+	if !reflect.DeepEqual(location, s.location) || !bytes.Equal(secrets.Key, s.key) {
+		return false
+	}
+	s.secrets.Store(&secrets)
+	// Another account may see another bucket under the same name.
+	s.keyChecked.Store(false)
+	return true
+}
+
+func (s *Store) credentials(context.Context) (aws.Credentials, error) {
+	secrets := s.secrets.Load()
+	return aws.Credentials{AccessKeyID: secrets.AccessKeyID, SecretAccessKey: secrets.SecretAccessKey, SessionToken: secrets.SessionToken}, nil
+}
+
+func (s *Store) region() string { return cmp.Or(s.location.Provider.Region, lifeboatv1.DefaultRegion) }
+
+// route is an S3 client that addresses the bucket in one way.
+type route struct {
+	*s3.Client
+	addressing
+	http *http.Client
+	// lead is how far the store's clock is ahead of ours, by its last answer.
+	lead atomic.Int64
+}
+
+func (s *Store) newRoute(a addressing) *route {
+	r := &route{addressing: a, http: s.urls.http}
+	options := s3.Options{
+		Region:       s.region(),
+		Credentials:  aws.CredentialsProviderFunc(s.credentials),
+		HTTPClient:   r,
+		HTTPSignerV4: r,
+		UsePathStyle: !a.virtualHost,
+		Retryer:      quickRetries(),
+		APIOptions:   []func(*middleware.Stack) error{plainRequests},
+		// Several stores refuse the CRC32 checksums that the SDK would add.
+		RequestChecksumCalculation: aws.RequestChecksumCalculationWhenRequired,
+		ResponseChecksumValidation: aws.ResponseChecksumValidationWhenRequired,
+	}
+	if a.endpoint != "" {
+		options.BaseEndpoint = &a.endpoint
+	}
+	r.Client = s3.New(options)
+	return r
+}
+
+// SignHTTP signs as the SDK would.
+func (*route) SignHTTP(ctx context.Context, credentials aws.Credentials, request *http.Request,
+	payloadHash, service, region string, now time.Time, options ...func(*v4.SignerOptions),
+) error {
+	return newSigner().SignHTTP(ctx, credentials, request, payloadHash, service, region, now, options...)
+}
+
+// newSigner is for one request. A signer remembers a key by its ID, and so would miss a new secret under the same one.
+func newSigner() *v4.Signer {
+	return v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
+}
+
+// Do sends a request that the SDK has signed.
+func (r *route) Do(request *http.Request) (*http.Response, error) {
+	request.URL = r.locate(request.URL)
+	request.Header.Set("Accept-Encoding", "identity")
+	response, err := r.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if stamp, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		r.lead.Store(int64(time.Until(stamp)))
+	}
+	return response, nil
+}
+
+// plainRequests takes out two things that only Amazon S3 is sure to accept. Google's front end rewrites
+// Accept-Encoding, so that is set only after signing. And several stores refuse the SDK's parameter x-id.
+func plainRequests(stack *middleware.Stack) error {
+	_, _ = stack.Finalize.Remove("DisableAcceptEncodingGzip") // Presigning has removed it already.
+	return stack.Build.Add(middleware.BuildMiddlewareFunc("RemoveOperationID",
+		func(ctx context.Context, in middleware.BuildInput, next middleware.BuildHandler) (middleware.BuildOutput, middleware.Metadata, error) {
+			if request, ok := in.Request.(*smithyhttp.Request); ok {
+				query := request.URL.Query()
+				query.Del("x-id")
+				request.URL.RawQuery = query.Encode()
+			}
+			return next.HandleBuild(ctx, in)
+		}), middleware.After)
+}
+
+// quickRetries has no retry budget, so that an outage leaves no trace in the client.
+func quickRetries() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = attempts
+		o.RateLimiter = ratelimit.None
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			return time.Duration(attempt) * retryPause, nil
+		})
+	})
+}

@@ -1,0 +1,200 @@
+package objectstore
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+
+	"github.com/aws/smithy-go"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
+)
+
+var (
+	// ErrNotFound means that the store said that there is no such object.
+	ErrNotFound = errors.New("there is no such object")
+	// ErrTooLarge means that an object exceeds the reader's limit.
+	ErrTooLarge = errors.New("the object is larger than the limit")
+	// ErrWrongKey means that the bucket holds data that another key protects.
+	ErrWrongKey = errors.New("the bucket belongs to another key: set spec.keySecretRef to the key that it was first used with, or use another bucket")
+	// ErrTransient marks an outage that another process has met.
+	ErrTransient = errors.New("the store is out of service for now")
+
+	errBadURL        = errors.New("spec.endpoint does not make a URL")
+	errNotOurListing = errors.New("its answer is not a listing of the bucket: set spec.endpoint to the store's S3 address, without the bucket's name")
+	errNoRanges      = errors.New("it ignored a Range header")
+	errGarbled       = errors.New("it returned other bytes than were written")
+	errBadCA         = errors.New("spec.caCertificates holds no PEM certificate: give the CA's certificate in PEM, encoded in base64")
+	errBrokenListing = errors.New("the store cut a listing short and gave no way to continue it")
+)
+
+const checkProxy = ": check the agent's HTTP_PROXY, HTTPS_PROXY and NO_PROXY"
+
+// Error is the failure of a call to a store. Its text holds nothing that varies
+// between attempts, and nothing that the store wrote but its error code, since
+// some stores echo credentials.
+type Error struct {
+	Store, Action, Key string
+	Err                error
+}
+
+func (e *Error) Error() string {
+	_, cause := diagnose(e.Err)
+	if suspect, ok := errors.AsType[pathError](e.Err); ok {
+		cause += fmt.Sprintf(". Or the path %q in spec.endpoint is wrong: it must lead to the store itself, and not name a bucket or a prefix", suspect.path)
+	}
+	if e.Key == "" {
+		return fmt.Sprintf("store %s: cannot %s: %s", e.Store, e.Action, cause)
+	}
+	return fmt.Sprintf("store %s: cannot %s %q: %s", e.Store, e.Action, e.Key, cause)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// pathError is a failure at an endpoint that has a path.
+type pathError struct {
+	error
+	path string
+}
+
+func (e pathError) Unwrap() error { return e.error }
+
+// wrap says what failed, unless err is nil.
+func (s *Store) wrap(action, key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Store: s.name, Action: action, Key: key, Err: err}
+}
+
+// fail is wrap, and asks for a probe if the store is to blame.
+func (s *Store) fail(action, key string, err error) error {
+	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrTooLarge) && !errors.Is(err, context.Canceled) {
+		nudge(s.failed)
+	}
+	return s.wrap(action, key, err)
+}
+
+// Forbidden reports whether the store answered 403, as some do for a missing key.
+func Forbidden(err error) bool { return httpStatus(err) == http.StatusForbidden }
+
+// Transient reports whether a failure may pass by itself: the store is busy, or a connection has failed.
+func Transient(err error) bool {
+	if Busy(err) {
+		return true
+	}
+	if _, ofProxy := errors.AsType[proxyRefusal](err); ofProxy || errorCode(err) != "" || errors.Is(err, context.Canceled) || Reason(err) != lifeboatv1.BucketUnreachable {
+		return false
+	}
+	_, ofNetwork := errors.AsType[net.Error](err)
+	return ofNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// Busy reports whether the store has stalled, or has answered with an error that is routine.
+// A session token that has expired counts too, since its successor may be on the way.
+func Busy(err error) bool {
+	status := httpStatus(err)
+	if refused, ok := errors.AsType[proxyRefusal](err); ok {
+		status = int(refused)
+	}
+	switch status {
+	case http.StatusNotImplemented, http.StatusHTTPVersionNotSupported, http.StatusInsufficientStorage:
+		return false
+	case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	default:
+		return status >= http.StatusInternalServerError || errors.Is(err, ErrTransient) || errors.Is(err, context.DeadlineExceeded) ||
+			slices.Contains([]string{"SlowDown", "RequestTimeout", "OperationAborted", "ExpiredToken"}, errorCode(err))
+	}
+}
+
+// diagnose sorts an error into a fault of the configuration or of the store,
+// and words its cause and cure.
+func diagnose(err error) (lifeboatv1.BucketReason, string) {
+	if code, status := errorCode(err), httpStatus(err); code != "" {
+		return diagnoseRefusal(code, status)
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return lifeboatv1.BucketUntrustedCertificate, "its certificate is not trusted: put its CA in spec.caCertificates, and check that it is current and names the endpoint's host"
+	}
+	switch {
+	case errors.Is(err, ErrWrongKey):
+		return lifeboatv1.BucketWrongKey, ErrWrongKey.Error()
+	case errors.Is(err, version.ErrNewer):
+		return lifeboatv1.BucketNewerFormat, err.Error()
+	case errors.Is(err, errBadCA), errors.Is(err, errBadURL), errors.Is(err, errNotOurListing):
+		return lifeboatv1.BucketInvalidSettings, err.Error()
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return lifeboatv1.BucketInvalidSettings, "it does not speak TLS: check the scheme and port of spec.endpoint"
+	case errors.Is(err, ErrNotFound), errors.Is(err, ErrTooLarge), errors.Is(err, ErrUnsafeUpload):
+		return lifeboatv1.BucketUnreachable, err.Error()
+	}
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "proxyconnect" {
+		return lifeboatv1.BucketUnreachable, "its proxy is out of reach (" + networkCause(err) + ")" + checkProxy
+	}
+	if refused, ok := errors.AsType[proxyRefusal](err); ok {
+		return lifeboatv1.BucketUnreachable, refused.Error() + checkProxy
+	}
+	return lifeboatv1.BucketUnreachable, networkCause(err) + ": check the store and the network path to spec.endpoint"
+}
+
+func diagnoseRefusal(code string, status int) (lifeboatv1.BucketReason, string) {
+	answer := fmt.Sprintf("it answered %.64s", code)
+	switch code {
+	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "XAdminUserNotFound":
+		return lifeboatv1.BucketWrongCredentials, answer + ": correct the credentials in the Secret of spec.secretRef"
+	case "ExpiredToken":
+		return lifeboatv1.BucketWrongCredentials, answer + ": renew the temporary credentials in the Secret of spec.secretRef"
+	case "NoSuchKey":
+		// A missing object is ErrNotFound by now, so the store took the bucket's name for a key.
+		return lifeboatv1.BucketInvalidSettings, answer + ": take the bucket's name out of spec.endpoint"
+	case "NoSuchBucket":
+		return lifeboatv1.BucketNotFound, answer + ": create the bucket, or correct spec.bucket"
+	case "AuthorizationHeaderMalformed", "PermanentRedirect", "InvalidBucketName", "InvalidRegion":
+		return lifeboatv1.BucketInvalidSettings, answer + ": check spec.provider.region, spec.endpoint and spec.bucket"
+	case "RequestTimeTooSkewed":
+		return lifeboatv1.BucketUnreachable, answer + ": set the clocks of the cluster and the store"
+	}
+	if status == http.StatusProxyAuthRequired {
+		return lifeboatv1.BucketUnreachable, proxyRefusal(status).Error() + checkProxy
+	}
+	if code == "AccessDenied" || status == http.StatusForbidden || status == http.StatusUnauthorized {
+		return lifeboatv1.BucketAccessDenied, answer + ": let the credentials of spec.secretRef list, read, write and delete in the bucket"
+	}
+	return lifeboatv1.BucketUnreachable, answer + ": check the store"
+}
+
+// networkCause drops the wrappers, which hold ports and attempt counts.
+func networkCause(err error) string {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return "the name " + lookup.Name + " does not resolve"
+	}
+	for inner := errors.Unwrap(err); inner != nil; inner = errors.Unwrap(err) {
+		err = inner
+	}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return "it did not answer in time"
+	}
+	return err.Error()
+}
+
+func errorCode(err error) string {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+		return refusal.ErrorCode()
+	}
+	return ""
+}
+
+func httpStatus(err error) int {
+	var response interface{ HTTPStatusCode() int }
+	if errors.As(err, &response) {
+		return response.HTTPStatusCode()
+	}
+	return 0
+}

@@ -1,0 +1,77 @@
+package objectstore
+
+import (
+	"cmp"
+	"context"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// claimPrefix holds the key check: an object named by a fingerprint of the key
+// that the bucket belongs to. With one name a key, claims never overwrite each
+// other, so no conditional write is needed.
+const claimPrefix = Root + "_key-check/"
+
+// DeriveKey returns the 32-byte key for one purpose in one namespace. It tells
+// nothing about the bucket's key or any other derived key.
+func (s *Store) DeriveKey(namespace, purpose string) []byte {
+	key, err := hkdf.Key(sha256.New, s.key, []byte("lifeboat/v1"), fmt.Sprintf("%d:%s%s", len(namespace), namespace, purpose), sha256.Size)
+	if err != nil {
+		// HKDF refuses only lengths that the hub never sends.
+		panic(err)
+	}
+	return key
+}
+
+func (s *Store) ensureKey(ctx context.Context) error {
+	if s.keyChecked.Load() {
+		return nil
+	}
+	return s.checkKey(ctx)
+}
+
+// checkKey verifies that the bucket has our layout and belongs to our key, and claims it if it is new.
+func (s *Store) checkKey(ctx context.Context) error {
+	if err := s.checkLayout(ctx); err != nil {
+		return err
+	}
+	ours := claimPrefix + hex.EncodeToString(s.DeriveKey("", "key-check")[:16])
+	claims, err := s.list(ctx, claimPrefix)
+	switch {
+	case err != nil:
+		return err
+	case len(claims) == 0:
+		err = s.claim(ctx, ours)
+	case oldest(claims).Key != ours:
+		err = ErrWrongKey
+	}
+	s.keyChecked.Store(err == nil)
+	return err
+}
+
+// claim writes our claim and withdraws it if a rival's has appeared meanwhile.
+// Of two racing keys at least one sees the other.
+func (s *Store) claim(ctx context.Context, ours string) error {
+	if err := s.put(ctx, ours, []byte("This object's name identifies the key that protects Lifeboat's data here.\n")); err != nil {
+		return err
+	}
+	claims, err := s.list(ctx, claimPrefix)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(claims, func(claim Object) bool { return claim.Key != ours }) {
+		return errors.Join(ErrWrongKey, s.delete(ctx, ours))
+	}
+	return nil
+}
+
+// oldest settles it when the loser of a race died before it could withdraw.
+func oldest(claims []Object) Object {
+	return slices.MinFunc(claims, func(a, b Object) int {
+		return cmp.Or(a.Modified.Compare(b.Modified), cmp.Compare(a.Key, b.Key))
+	})
+}

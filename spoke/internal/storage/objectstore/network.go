@@ -1,0 +1,60 @@
+package objectstore
+
+import (
+	"context"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"golang.org/x/net/http/httpproxy"
+)
+
+const (
+	dialTimeout     = 5 * time.Second
+	idleConnections = 32
+)
+
+// Network is what it takes to connect to a store. A mover gets the agent's.
+type Network struct {
+	// CACertificates are in PEM, and are trusted beside the system's.
+	CACertificates []byte           `json:"caCertificates,omitempty"`
+	Proxy          httpproxy.Config `json:"proxy,omitzero"`
+}
+
+// proxyRefusal is the status with which a proxy has refused to lead to the store.
+type proxyRefusal int
+
+func (p proxyRefusal) Error() string { return fmt.Sprintf("its proxy answered HTTP %d", int(p)) }
+
+// client follows no redirect, since a signature is for one address.
+func (n Network) client() (*http.Client, error) {
+	transport := awshttp.NewBuildableClient().WithDialerOptions(func(d *net.Dialer) { d.Timeout = dialTimeout }).GetTransport()
+	transport.MaxIdleConnsPerHost, transport.DisableCompression = idleConnections, true
+	// HTTP/2 would send each new try down the connection that has stalled.
+	transport.Protocols = new(http.Protocols)
+	transport.Protocols.SetHTTP1(true)
+	transport.TLSClientConfig.NextProtos = nil
+	proxyFor := n.Proxy.ProxyFunc()
+	transport.Proxy = func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }
+	transport.OnProxyConnectResponse = func(_ context.Context, _ *url.URL, _ *http.Request, answer *http.Response) error {
+		if answer.StatusCode != http.StatusOK {
+			return proxyRefusal(answer.StatusCode)
+		}
+		return nil
+	}
+	if len(n.CACertificates) > 0 {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			return nil, err
+		}
+		if !roots.AppendCertsFromPEM(n.CACertificates) {
+			return nil, errBadCA
+		}
+		transport.TLSClientConfig.RootCAs = roots
+	}
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}, nil
+}

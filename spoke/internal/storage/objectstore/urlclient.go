@@ -1,0 +1,131 @@
+package objectstore
+
+import (
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/aws/smithy-go"
+)
+
+const maxRefusalBytes = 16 << 10
+
+// URLClient makes the requests that presigned URLs allow, once each. Movers use it, and so does a probe.
+// Its errors name no key, which would make each attempt's message new.
+type URLClient struct {
+	store string
+	http  *http.Client
+}
+
+// NewURLClient returns a client for the store of that name. It takes nothing from the environment.
+func NewURLClient(store string, network Network) (*URLClient, error) {
+	client, err := network.client()
+	if err != nil {
+		return nil, &Error{Store: store, Action: "connect", Err: err}
+	}
+	return &URLClient{store: store, http: client}, nil
+}
+
+// Get is Store.Read by a URL. Its error may be ErrNotFound.
+func (c *URLClient) Get(ctx context.Context, url string, offset, length int64) (io.ReadCloser, error) {
+	header := http.Header{}
+	if length >= 0 {
+		header.Set("Range", fmt.Sprintf("bytes=%d-%d", offset, offset+max(length, 1)-1))
+	}
+	response, err := c.send(ctx, http.MethodGet, url, header, nil, 0)
+	switch {
+	case length >= 0 && httpStatus(err) == http.StatusRequestedRangeNotSatisfiable:
+		return http.NoBody, nil
+	case errorCode(err) == "NoSuchKey":
+		return nil, c.fail("read", ErrNotFound)
+	case err != nil:
+		return nil, c.fail("read", err)
+	case length < 0:
+		return download{c, response.Body, response.Body}, nil
+	case response.StatusCode != http.StatusPartialContent && offset > 0:
+		return nil, errors.Join(c.fail("read", errNoRanges), response.Body.Close())
+	}
+	return download{c, io.LimitReader(response.Body, length), response.Body}, nil
+}
+
+// Put uploads the body that the URL was signed for.
+func (c *URLClient) Put(ctx context.Context, url, md5 string, body io.Reader, size int64) error {
+	return c.fail("write", c.change(ctx, http.MethodPut, url, http.Header{"Content-Md5": {md5}}, body, size))
+}
+
+// Delete removes an object, which may be gone already.
+func (c *URLClient) Delete(ctx context.Context, url string) error {
+	if err := c.change(ctx, http.MethodDelete, url, nil, nil, 0); errorCode(err) != "NoSuchKey" {
+		return c.fail("delete", err)
+	}
+	return nil
+}
+
+func (c *URLClient) change(ctx context.Context, method, url string, header http.Header, body io.Reader, size int64) error {
+	response, err := c.send(ctx, method, url, header, body, size)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
+}
+
+// send returns only a response that is a success.
+func (c *URLClient) send(ctx context.Context, method, address string, header http.Header, body io.Reader, size int64) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil {
+		return nil, errBadURL
+	}
+	maps.Copy(request.Header, header)
+	if size > 0 {
+		request.Body, request.ContentLength = io.NopCloser(body), size
+	}
+	response, err := c.http.Do(request)
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return nil, wrapper.Err // The wrapper quotes the signed URL.
+	}
+	if err != nil || response.StatusCode/100 == 2 {
+		return response, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	var answer struct{ Code string }
+	if xml.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&answer) != nil || answer.Code == "" {
+		answer.Code = "HTTP " + strconv.Itoa(response.StatusCode)
+	}
+	return nil, refusal{&smithy.GenericAPIError{Code: answer.Code}, response.StatusCode}
+}
+
+func (c *URLClient) fail(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{Store: c.store, Action: action, Err: err}
+}
+
+// refusal is an error answer, with the methods that the SDK's have.
+type refusal struct {
+	smithy.APIError
+	status int
+}
+
+func (r refusal) HTTPStatusCode() int { return r.status }
+
+// download blames the store for a body that breaks off.
+type download struct {
+	client *URLClient
+	body   io.Reader
+	io.Closer
+}
+
+func (d download) Read(p []byte) (int, error) {
+	n, err := d.body.Read(p)
+	if !errors.Is(err, io.EOF) {
+		err = d.client.fail("read", err)
+	}
+	return n, err
+}

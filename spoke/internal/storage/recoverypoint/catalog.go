@@ -1,0 +1,36 @@
+package recoverypoint
+
+import (
+	"context"
+	"errors"
+	"path"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+// Catalog describes a store's points of every epoch that hold data of their own.
+// Records never change, so those in known are not read again.
+func (s Shelf) Catalog(ctx context.Context, in *objectstore.Store, known map[dr.PointID]dr.Point) (map[dr.PointID]dr.Point, error) {
+	objects, err := in.List(ctx, s.dir())
+	if err != nil {
+		return nil, err
+	}
+	points := map[dr.PointID]dr.Point{}
+	for _, object := range objects {
+		id := dr.PointID(path.Base(path.Dir(object.Key)) + "-" + path.Base(object.Key))
+		if point, seen := known[id]; seen {
+			points[id] = point
+			continue
+		}
+		record, err := s.Read(ctx, in, id)
+		switch {
+		case errors.Is(err, objectstore.ErrNotFound) || errors.Is(err, ErrDamaged):
+		case err != nil:
+			return nil, err
+		case record.HasPast():
+			points[id] = record.Point
+		}
+	}
+	return points, nil
+}

@@ -1,0 +1,165 @@
+package recoverypoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+const (
+	// patience bounds the wait for stores while none has the newest known point.
+	patience = 5 * time.Second
+	// grace is how long further stores get to offer a newer one than that.
+	grace = 150 * time.Millisecond
+	// warmGrace is that time for the first store, from which a standby's volumes were filled.
+	warmGrace = 2 * time.Second
+)
+
+// ErrNone means that every store has answered, and none has an eligible point.
+var ErrNone = errors.New("no record with volumes")
+
+// Query says which points are eligible.
+type Query struct {
+	// Stores are asked together. Of equal answers the earlier store wins.
+	Stores []string
+	// Only names the one point that will do.
+	Only dr.PointID
+	// Live makes its base point and its epoch's points eligible, unless Only is set.
+	Live dr.Promotion
+	// NewestKnown is a point that some store is known to have held.
+	NewestKnown dr.PointID
+	// Skip lists copies whose data is damaged.
+	Skip []Copy
+}
+
+// Copy is a point in one store.
+type Copy struct {
+	Store string
+	ID    dr.PointID
+}
+
+// Found is a record with the store that served it.
+type Found struct {
+	*Record
+	Store string
+}
+
+// Copy names what was found.
+func (f Found) Copy() Copy { return Copy{Store: f.Store, ID: f.ID} }
+
+type answer struct {
+	rank   int
+	record *Record
+	err    error
+}
+
+// Find returns the newest eligible point. A store that hangs delays it only
+// while the others lack the newest known point. The error names what each store lacks,
+// or is version.ErrNewer.
+func (s Shelf) Find(ctx context.Context, stores *objectstore.Registry, query Query) (Found, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	answers := make(chan answer, len(query.Stores))
+	for rank, name := range query.Stores {
+		go func() {
+			record, err := s.newestIn(ctx, stores, name, query)
+			answers <- answer{rank: rank, record: record, err: err}
+		}()
+	}
+	var best answer
+	lacks := make([]error, len(query.Stores))
+	for range query.Stores {
+		next := <-answers
+		if next.err != nil {
+			lacks[next.rank] = next.err
+			continue
+		}
+		if next.betterThan(best) {
+			best = next
+		}
+		if query.Only != "" && best.rank == 0 {
+			break
+		}
+		if !best.record.ID.Before(query.NewestKnown) {
+			defer time.AfterFunc(best.grace(lacks[0] != nil), cancel).Stop()
+		}
+	}
+	if err := refusal(lacks, best.record); err != nil {
+		return Found{}, err
+	}
+	if best.record == nil {
+		return Found{}, summary(lacks)
+	}
+	return Found{Record: best.record, Store: query.Stores[best.rank]}, nil
+}
+
+func summary(lacks []error) error {
+	texts := make([]string, len(lacks))
+	for i, lack := range lacks {
+		texts[i] = lack.Error()
+	}
+	if slices.ContainsFunc(lacks, func(lack error) bool {
+		return !errors.Is(lack, ErrNone) && !errors.Is(lack, objectstore.ErrNotFound) && !errors.Is(lack, ErrDamaged)
+	}) {
+		return errors.New(strings.Join(texts, "; "))
+	}
+	return fmt.Errorf("%w: %s", ErrNone, strings.Join(texts, "; "))
+}
+
+// grace is longer for the first store, if a standby's volumes were filled from it.
+func (a answer) grace(firstFailed bool) time.Duration {
+	if a.rank != 0 && !firstFailed && len(a.record.Moved()) > 0 {
+		return warmGrace
+	}
+	return grace
+}
+
+func (a answer) betterThan(b answer) bool {
+	return b.record == nil || b.record.ID.Before(a.record.ID) || (a.record.ID == b.record.ID && a.rank < b.rank)
+}
+
+func (s Shelf) newestIn(ctx context.Context, stores *objectstore.Registry, name string, query Query) (*Record, error) {
+	from, err := stores.Get(name)
+	if err != nil {
+		return nil, err
+	}
+	skipped := func(id dr.PointID) bool { return slices.Contains(query.Skip, Copy{Store: name, ID: id}) }
+	if skipped(query.Only) {
+		return nil, fmt.Errorf("the data of point %s in store %q is damaged", query.Only, name)
+	}
+	if query.Only != "" {
+		record, err := s.Read(ctx, from, query.Only)
+		return record, markNewer(err, query.Only)
+	}
+	if err := from.EnsureLayout(ctx); err != nil {
+		return nil, markNewer(err, "")
+	}
+	ids, err := s.List(ctx, from, query.Live.Epoch)
+	if err != nil {
+		return nil, err
+	}
+	if base := query.Live.BasePoint; base != "" && !slices.Contains(ids, base) {
+		ids = append(ids, base)
+	}
+	var firstErr error
+	for _, id := range slices.DeleteFunc(ids, skipped) {
+		record, err := s.Read(ctx, from, id)
+		// A point without volumes ends a relocation. Failing over to it would start on blank ones.
+		if err == nil && !record.Empty() {
+			return record, nil
+		}
+		// Only a record that is known to be lost gives way to an older one.
+		if err != nil && !errors.Is(err, objectstore.ErrNotFound) && !errors.Is(err, ErrDamaged) {
+			return nil, markNewer(err, id)
+		}
+		firstErr = cmp.Or(firstErr, err)
+	}
+	return nil, cmp.Or(firstErr, fmt.Errorf("store %q has %w under %s", name, ErrNone, s.epochDir(query.Live.Epoch)))
+}

@@ -1,0 +1,86 @@
+package recoverypoint
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// This file says which recovery points a policy keeps.
+
+// epochsKept is how many of the highest epoch numbers keep their newest point.
+const epochsKept = 2
+
+// Compare puts newer points first: by epoch, then by sequence. So what a cut-off
+// primary writes late never outranks a point of its successor.
+func Compare(a, b dr.PointID) int {
+	epochA, sequenceA := a.Split()
+	epochB, sequenceB := b.Split()
+	return cmp.Or(cmp.Compare(epochB.Number, epochA.Number), cmp.Compare(sequenceB, sequenceA), cmp.Compare(epochB.ID, epochA.ID))
+}
+
+// Kept returns the points that a policy keeps, newest first and each once. It
+// reads no clock, so a history does not wither while no points arrive. Pruning
+// after every new point keeps the same ones as pruning once at the end.
+func Kept(policy dr.History, points []dr.Point) []dr.Point {
+	policy = policy.OrDefault()
+	ranked := slices.SortedStableFunc(slices.Values(points), func(a, b dr.Point) int { return Compare(a.ID, b.ID) })
+	ranked = slices.CompactFunc(ranked, func(a, b dr.Point) bool { return a.ID == b.ID })
+	var regular, salvaged []dr.Point
+	for _, point := range ranked {
+		if point.Salvaged {
+			salvaged = append(salvaged, point)
+		} else {
+			regular = append(regular, point)
+		}
+	}
+	kept := map[dr.PointID]bool{}
+	for _, point := range slices.Concat(
+		first(regular, max(policy.Last, 1)),
+		first(salvaged, max(policy.Salvaged, 1)),
+		first(openers(regular, time.Hour), policy.Hourly),
+		first(openers(regular, 24*time.Hour), policy.Daily),
+		closers(regular),
+	) {
+		kept[point.ID] = true
+	}
+	return slices.DeleteFunc(ranked, func(point dr.Point) bool { return !kept[point.ID] })
+}
+
+func first(points []dr.Point, count int32) []dr.Point {
+	return points[:max(0, min(len(points), int(count)))]
+}
+
+// openers returns one point for each period: the earliest of the highest epoch in it.
+func openers(ranked []dr.Point, period time.Duration) []dr.Point {
+	var chosen []dr.Point
+	places := map[int64]int{}
+	for _, point := range ranked {
+		start := point.CaptureTime.Truncate(period).Unix()
+		if place, seen := places[start]; !seen {
+			places[start], chosen = len(chosen), append(chosen, point)
+		} else if chosen[place].ID.Epoch().Number == point.ID.Epoch().Number {
+			chosen[place] = point
+		}
+	}
+	return chosen
+}
+
+// closers returns the newest point of each recent epoch. A restored hub may have
+// given two epochs one number, and only the hub knows which of them is live.
+func closers(ranked []dr.Point) []dr.Point {
+	var chosen []dr.Point
+	epochs, numbers := map[dr.Epoch]bool{}, map[int64]bool{}
+	for _, point := range ranked {
+		epoch := point.ID.Epoch()
+		if numbers[epoch.Number] = true; len(numbers) > epochsKept {
+			break
+		}
+		if !epochs[epoch] {
+			epochs[epoch], chosen = true, append(chosen, point)
+		}
+	}
+	return chosen
+}

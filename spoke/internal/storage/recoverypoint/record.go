@@ -1,0 +1,127 @@
+// Package recoverypoint writes and finds the records of recovery points. A record is
+// written after all that it refers to: no record, no point.
+package recoverypoint
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/envelope"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+var format = envelope.Format[Record]{Magic: "LBRP", Version: 1, Whole: (*Record).whole}
+
+// ErrDamaged means that a record is not what was written under its key.
+var ErrDamaged = envelope.ErrDamaged
+
+// Record is all that is needed to restore one recovery point.
+type Record struct {
+	dr.Point
+	// Base is the base point of the record's epoch.
+	Base dr.PointID `json:"base,omitempty"`
+	// Live is the promotion of that epoch, for a hub that has lost it.
+	Live *dr.Promotion `json:"live,omitempty"`
+	// AfterResync means that every mirror has synced since the hub said that the standby's resyncs had begun.
+	AfterResync bool `json:"afterResync,omitempty"`
+	// Objects are the application's, unless a GitOps tool deploys it.
+	Objects *Objects `json:"objects,omitempty"`
+	// History is the policy's, for whoever looks after the store.
+	History dr.History `json:"history,omitzero"`
+	Volumes []Volume   `json:"volumes"`
+}
+
+// Objects are an archive in the repository of the record's own namespace.
+type Objects struct {
+	Data snapshot.Snapshot `json:"data"`
+	// Digest tells whether a later capture differs.
+	Digest string `json:"digest"`
+	// Namespaces have the labels and annotations that a standby gives its own.
+	Namespaces []metav1.ObjectMeta `json:"namespaces"`
+}
+
+// Empty reports whether the point holds nothing, as at the end of a relocation without volumes.
+func (r *Record) Empty() bool { return len(r.Volumes) == 0 && r.Objects == nil }
+
+// HasPast reports whether the point holds data of its own, which a mirror's does not.
+func (r *Record) HasPast() bool { return len(r.Moved()) > 0 || (r != nil && r.Objects != nil) }
+
+// Moved lists the volumes that the mover shipped. A nil record has none.
+func (r *Record) Moved() (volumes []Volume) {
+	if r == nil {
+		return nil
+	}
+	for _, volume := range r.Volumes {
+		if volume.Method == dr.MethodMover {
+			volumes = append(volumes, volume)
+		}
+	}
+	return volumes
+}
+
+// OnStandbyOf returns the volumes with the handles that they have on that primary's standby.
+// A point of another cluster is one that the standby itself committed, and has its handles already.
+func (r *Record) OnStandbyOf(primary string) []Volume {
+	volumes := slices.Clone(r.Volumes)
+	for i, volume := range volumes {
+		if volume.PeerHandle != "" && volume.PV != nil && volume.PV.Spec.CSI != nil && r.Live != nil && r.Live.Cluster == primary {
+			volumes[i].PV = volume.PV.DeepCopy()
+			volumes[i].PV.Spec.CSI.VolumeHandle, volumes[i].PeerHandle = volume.PeerHandle, volume.PV.Spec.CSI.VolumeHandle
+		}
+	}
+	return volumes
+}
+
+// Volume is one PVC as it is to be restored.
+type Volume struct {
+	Method dr.Method                     `json:"method"`
+	Claim  *corev1.PersistentVolumeClaim `json:"claim"`
+	// PV leads to the mirror on the peer's storage.
+	PV *corev1.PersistentVolume `json:"pv,omitempty"`
+	// StorageID names the storage that holds a shared volume.
+	StorageID string `json:"storageID,omitempty"`
+	// ReplicationID is the label that the VolumeReplicationClasses at both ends of the mirror have.
+	ReplicationID string `json:"replicationID,omitempty"`
+	// PeerHandle is the volume handle of the peer's copy, if the driver reports one.
+	PeerHandle string `json:"peerHandle,omitempty"`
+	// Data is what the mover shipped to the store that holds the record.
+	Data *snapshot.Snapshot `json:"data,omitempty"`
+	// RunAs is who used the mover's volume.
+	RunAs identity.RunAs `json:"runAs,omitzero"`
+	// Node is where it was mounted. Volumes that shared a node are restored to one.
+	Node string `json:"node,omitempty"`
+	// Origin is the hand-made volume that held the data, if one did.
+	Origin pvc.Origin `json:"origin,omitzero"`
+	// Zone is the one that the volume was confined to, if any.
+	Zone string `json:"zone,omitempty"`
+	// Scheduling says where its workload can run.
+	Scheduling scheduling.Constraints `json:"scheduling,omitzero"`
+}
+
+// Layout is what decides where a new volume for it is made.
+func (v Volume) Layout() scheduling.Volume {
+	return scheduling.Volume{Namespace: v.Claim.Namespace, Constraints: v.Scheduling, Zone: v.Zone, Node: v.Node}
+}
+
+func seal(record *Record, secret []byte, objectKey string) ([]byte, error) {
+	stored, err := format.Seal(record, secret, objectKey)
+	if errors.Is(err, envelope.ErrTooLarge) {
+		return nil, fmt.Errorf("the metadata of %d volumes takes %w: split the application", len(record.Volumes), err)
+	}
+	return stored, err
+}
+
+func (r *Record) whole() bool {
+	return !slices.ContainsFunc(r.Volumes, func(v Volume) bool {
+		moved := v.Method == dr.MethodMover
+		return v.Claim == nil || (moved && v.Data == nil) || (!moved && v.PV == nil)
+	})
+}

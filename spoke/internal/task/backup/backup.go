@@ -1,0 +1,165 @@
+// Package backup takes one backup: objects and volumes, or a database's dump.
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/database"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
+)
+
+// +kubebuilder:rbac:groups=*,resources=*,verbs=get;list
+
+// wayPatience bounds each wait for applications that arrive, so that no run of failovers keeps a backup from being taken.
+const wayPatience = 2 * time.Minute
+
+// Cluster is what backups are taken with.
+type Cluster struct {
+	Live      client.Reader
+	Objects   *resources.Engine
+	Movers    *runner.Runner
+	Hooks     hook.Runner
+	Databases database.Cluster
+	Arrivals  *precedence.Arrivals
+}
+
+// Backup is one attempt at an order.
+type Backup struct {
+	Cluster
+	Order   lifeboatv1.BackupOrder
+	Place   backuprecord.Place
+	Ledger  hook.Ledger
+	Tracker *progress.Tracker
+}
+
+// Take returns the record that it has committed. When it returns, no mover runs and no hook is owed.
+func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
+	b.giveWay(ctx)
+	b.Tracker.Step("opening the repository")
+	if err := b.Place.Begin(ctx, b.Order.Namespaces); err != nil {
+		return nil, err
+	}
+	streams, err := b.Place.Writable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = streams.Close(context.WithoutCancel(ctx)) }() // All is flushed by then.
+
+	record := &backuprecord.Record{CatalogEntry: lifeboatv1.CatalogEntry{
+		Stored: b.Order.Stored, Name: b.Order.Name, Cluster: b.Order.Cluster, Schedule: b.Order.Schedule, Namespaces: b.Order.Namespaces,
+	}}
+	b.giveWay(ctx)
+	if b.Order.Database != nil {
+		err = b.dump(ctx, streams, record)
+	} else {
+		err = b.hooked(ctx, func(h hold) error { return b.capture(ctx, streams, record, h) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	record.Run = b.Tracker.Ended(nil)
+	b.Tracker.Step("writing the record")
+	// A cancel that comes now is too late: the phase must say whether there is a record.
+	return record, b.Place.Commit(context.WithoutCancel(ctx), record)
+}
+
+// giveWay must not be called between hooks, which may have frozen the application.
+func (b Backup) giveWay(ctx context.Context) {
+	if b.Arrivals.Underway() {
+		b.Tracker.Step("giving way to applications that are moving to the cluster")
+		ctx, cancel := context.WithTimeout(ctx, wayPatience)
+		defer cancel()
+		b.Arrivals.GiveWay(ctx)
+	}
+}
+
+// hold is what hooks have on the application.
+type hold struct {
+	hooked bool
+	// release runs the post hooks early.
+	release func()
+}
+
+// hooked runs capture between the hooks.
+func (b Backup) hooked(ctx context.Context, capture func(hold) error) error {
+	calls, warnings, err := b.Hooks.Find(ctx, b.Order.Namespaces, b.Order.Hooks)
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		b.Tracker.Warn(warning)
+	}
+	session := b.Hooks.Session(b.Ledger, nil)
+	post := sync.OnceFunc(func() {
+		for _, failure := range session.Post(ctx) {
+			b.Tracker.Fault(failure.Error())
+		}
+	})
+	defer post()
+	b.Tracker.Step("running pre hooks")
+	if err := session.Pre(ctx, calls); err != nil {
+		return err
+	}
+	return capture(hold{len(calls) > 0, post})
+}
+
+func (b Backup) dump(ctx context.Context, streams *repository.Repository, record *backuprecord.Record) error {
+	db := database.Database{Cluster: b.Databases, Spec: *b.Order.Database, Namespaces: b.Order.Namespaces, Tracker: b.Tracker}
+	if len(db.Namespaces) == 0 {
+		return errors.New("includedNamespaces picks no namespace: name the database's")
+	}
+	// Nothing is frozen while there is no member.
+	if _, err := db.Await(ctx, database.ForDump); err != nil {
+		return err
+	}
+	return b.hooked(ctx, func(hold) (err error) {
+		record.Dump = &backuprecord.Dump{Database: db.Spec}
+		record.Dump.Data, record.Dump.Namespace, err = db.Dump(ctx, streams, b.Place.SourcePrefix()+"dump")
+		return err
+	})
+}
+
+func (b Backup) capture(ctx context.Context, streams *repository.Repository, record *backuprecord.Record, h hold) error {
+	b.Tracker.Step("capturing objects")
+	count := func(objects int64) { b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = objects }) }
+	var taken resources.Captured
+	stream, err := streams.WriteFrom(ctx, b.Place.SourcePrefix()+"objects", func(ctx context.Context, w io.Writer) (err error) {
+		taken, err = b.Objects.Capture(ctx, w, resources.Selection{
+			Namespaces: b.Order.Namespaces, Filter: b.Order.Filter, Tenant: b.Order.Tenant, Progress: count,
+		})
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("capture objects: %w", err)
+	}
+	record.Objects = &stream
+	count(taken.Objects)
+	for _, gap := range taken.Gaps {
+		b.Tracker.Fault(gap.String())
+	}
+	for _, warning := range taken.Warnings {
+		b.Tracker.Warn(warning)
+	}
+	if !h.hooked {
+		b.giveWay(ctx)
+	}
+	record.Volumes, err = b.ship(ctx, taken.Claims, h.release)
+	return err
+}

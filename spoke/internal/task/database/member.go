@@ -1,0 +1,147 @@
+// Package database streams a dump out of one member of a database, and back into its primary.
+package database
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
+)
+
+// recheck is how often the cache is asked about members.
+const recheck = 250 * time.Millisecond
+
+// Cluster reaches the databases of one cluster.
+type Cluster struct {
+	Cache, Live client.Reader
+	Exec        *podexec.Executor
+}
+
+// Database is one database, as one task sees it.
+type Database struct {
+	Cluster
+	Spec       lifeboatv1.Database
+	Namespaces []string
+	Tracker    *progress.Tracker
+}
+
+// Need is what a member is wanted for.
+type Need string
+
+// The needs, in the words of a step that waits.
+const (
+	ForDump Need = "secondary or primary"
+	ForLoad Need = "primary"
+)
+
+// Member is a pod as it was when it was chosen.
+type Member struct {
+	lifeboatv1.PodContainer
+	pod *corev1.Pod
+}
+
+// choose picks among running members: for a dump a ready secondary, else a ready primary, else none.
+func choose(spec lifeboatv1.Database, members []corev1.Pod, need Need) (*corev1.Pod, error) {
+	secondary, err := metav1.LabelSelectorAsSelector(spec.Secondary)
+	if err != nil {
+		return nil, fmt.Errorf("correct database.secondary: %w", err)
+	}
+	primary, err := metav1.LabelSelectorAsSelector(spec.Primary)
+	if err != nil {
+		return nil, fmt.Errorf("correct database.primary: %w", err)
+	}
+	var chosen *corev1.Pod
+	for i := range members {
+		pod, set := &members[i], labels.Set(members[i].Labels)
+		switch {
+		case pod.Namespace != members[0].Namespace:
+			return nil, fmt.Errorf("database.members picks pods in the namespaces %s and %s: include only one", members[0].Namespace, pod.Namespace)
+		case !podexec.Ready(pod):
+		case need == ForDump && secondary.Matches(set):
+			if chosen == nil || !secondary.Matches(labels.Set(chosen.Labels)) {
+				chosen = pod
+			}
+		case chosen == nil && (primary.Matches(set) || spec.Primary == nil && !secondary.Matches(set)):
+			chosen = pod
+		}
+	}
+	return chosen, nil
+}
+
+// Find returns the member to use now, or nil.
+func (d Database) Find(ctx context.Context, need Need) (*Member, error) {
+	return d.find(ctx, d.Live, need)
+}
+
+func (d Database) find(ctx context.Context, reader client.Reader, need Need) (*Member, error) {
+	members, err := podexec.Running(ctx, reader, d.Namespaces, &d.Spec.Members)
+	if err != nil {
+		return nil, err
+	}
+	pod, err := choose(d.Spec, members, need)
+	if pod == nil {
+		return nil, err
+	}
+	in, err := podexec.Container(pod, d.Spec.Container)
+	if err != nil {
+		return nil, err
+	}
+	return &Member{in, pod}, nil
+}
+
+// Await waits for a member, and says so meanwhile.
+func (d Database) Await(ctx context.Context, need Need) (*Member, error) {
+	for {
+		member, err := d.find(ctx, d.Cache, need)
+		if member != nil {
+			// Roles may just have changed.
+			member, err = d.Find(ctx, need)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if member != nil {
+			d.Tracker.Update(func(run *lifeboatv1.Run) { run.Member = &member.PodContainer })
+			return member, nil
+		}
+		d.Tracker.Update(func(run *lifeboatv1.Run) { run.Member = nil })
+		d.Tracker.Step(fmt.Sprintf("waiting for a ready member: no %s among the pods %q in namespace %s is ready",
+			need, metav1.FormatLabelSelector(&d.Spec.Members), strings.Join(d.Namespaces, ", ")))
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(recheck):
+		}
+	}
+}
+
+// left reports whether the member's pod or container is known to have ended since it was chosen.
+func (m *Member) left(ctx context.Context, reader client.Reader) bool {
+	now := &corev1.Pod{}
+	if err := reader.Get(ctx, client.ObjectKeyFromObject(m.pod), now); err != nil {
+		return apierrors.IsNotFound(err)
+	}
+	before, after := m.status(m.pod), m.status(now)
+	return now.UID != m.pod.UID || now.DeletionTimestamp != nil || now.Status.Phase != corev1.PodRunning ||
+		after.RestartCount != before.RestartCount || (before.State.Running != nil && after.State.Running == nil)
+}
+
+func (m *Member) status(pod *corev1.Pod) corev1.ContainerStatus {
+	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
+		if status.Name == m.Container {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{}
+}

@@ -1,0 +1,149 @@
+package drill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+)
+
+// refusalPatience is how long a snapshot may show an error. Some pass by themselves.
+const refusalPatience = 30 * time.Second
+
+// clone makes claim a copy of a mirrored or shared volume. A snapshot needs a PVC to name, so the
+// disk gets an alias. That is never mounted, and is gone before any pod of the application exists.
+func (r *run) clone(ctx context.Context, v recoverypoint.Volume, claim *corev1.PersistentVolumeClaim) error {
+	cannot := func(cause error) error {
+		return fmt.Errorf("the storage cannot clone it on this cluster, and a drill never mounts the volume itself: %w", cause)
+	}
+	if v.PV.Spec.CSI == nil {
+		return cannot(errors.New("it has no CSI driver"))
+	}
+	var provisioning storagev1.StorageClass
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: pvc.Class(claim)}, &provisioning); err != nil {
+		return err
+	}
+	if !pvc.Clones(&provisioning, v.PV) {
+		return cannot(fmt.Errorf("StorageClass %q does not provision volumes of driver %s", provisioning.Name, v.PV.Spec.CSI.Driver))
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&r.group.Spec.Async.VolumeSnapshotClassSelector)
+	if err != nil {
+		return err
+	}
+	class, found := r.Movers.SnapshotClass(ctx, v.PV.Spec.CSI.Driver, selector)
+	if !found {
+		return cannot(fmt.Errorf("driver %s has no VolumeSnapshotClass that the policy selects", v.PV.Spec.CSI.Driver))
+	}
+	var storageClass storagev1.StorageClass
+	if name := v.PV.Spec.StorageClassName; name != "" {
+		if err := r.Client.Get(ctx, client.ObjectKey{Name: name}, &storageClass); err != nil {
+			return cannot(err)
+		}
+	}
+	pv, source := r.scratch.alias(volume.Localize(v.PV, v.Claim, &storageClass), claim)
+	snapshot := &snapshotv1.VolumeSnapshot{ObjectMeta: *source.ObjectMeta.DeepCopy(), Spec: snapshotv1.VolumeSnapshotSpec{
+		Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(source.Name)}, VolumeSnapshotClassName: &class,
+	}}
+	if err := r.bind(ctx, pv, source); err != nil {
+		return err
+	}
+	if err := r.cut(ctx, snapshot); err != nil {
+		return cannot(err)
+	}
+	for _, alias := range []client.Object{source, pv} {
+		if err := r.Client.Delete(ctx, alias); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	if err := await(ctx, func(ctx context.Context) (bool, error) {
+		return apierrors.IsNotFound(r.Live.Get(ctx, client.ObjectKeyFromObject(source), source)), nil
+	}); err != nil {
+		return err
+	}
+	for _, size := range []*resource.Quantity{pv.Spec.Capacity.Storage(), snapshot.Status.RestoreSize} {
+		if size != nil && size.Cmp(*claim.Spec.Resources.Requests.Storage()) > 0 {
+			claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *size}
+		}
+	}
+	claim.Spec.DataSource = &corev1.TypedLocalObjectReference{APIGroup: new(snapshotv1.GroupName), Kind: "VolumeSnapshot", Name: snapshot.Name}
+	if err := r.Client.Create(ctx, claim); err != nil {
+		return err
+	}
+	return r.awaitClone(ctx, claim, &provisioning)
+}
+
+// alias leads to a recorded volume's disk. With Retain and no provisioner's annotation, its deletion can't reach the disk.
+func (s scratch) alias(recorded *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) (*corev1.PersistentVolume, *corev1.PersistentVolumeClaim) {
+	name := names.Derive(validation.DNS1123LabelMaxLength, "lifeboat-drill", claim.Name, claim.Namespace)
+	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: s.labels()}, Spec: *recorded.Spec.DeepCopy()}
+	pv.Spec.PersistentVolumeReclaimPolicy, pv.Spec.VolumeAttributesClassName = corev1.PersistentVolumeReclaimRetain, nil
+	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: name}
+	return pv, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
+		VolumeName: name, StorageClassName: new(pv.Spec.StorageClassName), AccessModes: pv.Spec.AccessModes, VolumeMode: pv.Spec.VolumeMode,
+		Resources: corev1.VolumeResourceRequirements{Requests: pv.Spec.Capacity.DeepCopy()},
+	}}
+}
+
+// bind lets the binder see the PV first, or it may lose a conflict and wait for its next resync.
+func (r *run) bind(ctx context.Context, pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
+	if err := r.createUntil(ctx, pv, func() (bool, error) { return pv.Status.Phase == corev1.VolumeAvailable, nil }); err != nil {
+		return err
+	}
+	return r.createUntil(ctx, claim, func() (bool, error) { return claim.Status.Phase == corev1.ClaimBound, nil })
+}
+
+func (r *run) cut(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) error {
+	healthy := time.Now()
+	return r.createUntil(ctx, snapshot, func() (bool, error) {
+		switch status := snapshot.Status; {
+		case status != nil && ptr.Deref(status.ReadyToUse, false):
+			return true, nil
+		case status == nil || status.Error == nil:
+			healthy = time.Now()
+		case time.Since(healthy) > refusalPatience:
+			return false, errors.New(ptr.Deref(status.Error.Message, "its snapshot failed"))
+		}
+		return false, nil
+	})
+}
+
+// awaitClone waits for a volume that binds at once. Any other is made only for its first pod.
+func (r *run) awaitClone(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) error {
+	if pvc.BindsOnUse(claim, class) {
+		return nil
+	}
+	r.tracker.Step("waiting for the storage to clone PVC " + claim.Name)
+	return r.until(ctx, claim, func() (bool, error) { return claim.Status.Phase == corev1.ClaimBound, nil })
+}
+
+func (r *run) createUntil(ctx context.Context, object client.Object, done func() (bool, error)) error {
+	if err := r.Client.Create(ctx, object); err != nil {
+		return err
+	}
+	return r.until(ctx, object, done)
+}
+
+// until reads the object again and again. It outlasts a failed read, unless that says the object is gone.
+func (r *run) until(ctx context.Context, object client.Object, done func() (bool, error)) error {
+	return await(ctx, func(ctx context.Context) (bool, error) {
+		if err := r.Live.Get(ctx, client.ObjectKeyFromObject(object), object); apierrors.IsNotFound(err) {
+			return false, err
+		}
+		return done()
+	})
+}

@@ -1,0 +1,162 @@
+package drill
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+// admitted are the only kinds that a drill restores. Of any other, nobody can say what acts on it outside the namespace.
+var admitted = []string{
+	"ConfigMap", "Secret", "ServiceAccount", "Service", "PersistentVolumeClaim", "LimitRange", "ResourceQuota", "RoleBinding.rbac.authorization.k8s.io",
+	"Pod", "ReplicationController", "Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps",
+}
+
+// admits reports whether the kind may be restored.
+func admits(item resources.Item) bool {
+	return item.Namespace != "" && slices.Contains(admitted, item.GroupKind().String())
+}
+
+// derived reports whether a built-in workload makes the object anew, from its own confined template.
+// A DeploymentConfig could start builds and hooks, so its ReplicationControllers run without it.
+func derived(item resources.Item) bool {
+	return item.Kind != "ReplicationController" && resources.ControlledByWorkload(item) && (rewrite.Workload(item.GroupKind()) || item.Kind == "ControllerRevision")
+}
+
+// confine takes from an admitted object all that reaches outside its namespace. An error means that it can't do without.
+func (s scratch) confine(object *unstructured.Unstructured) error {
+	// Annotations ask outside controllers for DNS names, cloud identities and copies of Secrets.
+	annotations := object.GetAnnotations()
+	object.SetAnnotations(only(annotations, func(key string) bool { return strings.HasPrefix(key, "kubernetes.io/") || workload.IsNote(key) }))
+	object.SetFinalizers(nil)
+	switch kind := object.GroupVersionKind().GroupKind(); {
+	case kind == rewrite.Pod:
+		object.SetAnnotations(annotations)
+		return edit(object, confinePod)
+	case kind.Kind == "StatefulSet":
+		return edit(object, confineStatefulSet, "spec")
+	case rewrite.Workload(kind):
+		return edit(object, confinePod, "spec", "template")
+	case kind.Kind == "Service":
+		return edit(object, confineService, "spec")
+	case kind.Kind == "RoleBinding":
+		return edit(object, s.confineBinding)
+	}
+	return nil
+}
+
+// edit changes a field in its Go type. So a field that this agent doesn't know is dropped, not trusted.
+func edit[T any](object *unstructured.Unstructured, change func(*T) error, field ...string) error {
+	content, _, err := unstructured.NestedMap(object.Object, field...)
+	var typed T
+	if err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(content, &typed)); err == nil {
+		err = change(&typed)
+	}
+	if err == nil {
+		content, err = runtime.DefaultUnstructuredConverter.ToUnstructured(&typed)
+	}
+	if err != nil {
+		return err
+	}
+	if len(field) == 0 {
+		object.Object = content
+		return nil
+	}
+	return unstructured.SetNestedMap(object.Object, content, field...)
+}
+
+// confinePod takes a template too, which has a pod's shape.
+func confinePod(pod *corev1.PodTemplateSpec) error {
+	spec := &pod.Spec
+	escapes := func(what string) error { return fmt.Errorf("it %s, so a drill cannot isolate it", what) }
+	if spec.HostNetwork || spec.HostPID || spec.HostIPC {
+		return escapes("shares its node's network or processes")
+	}
+	for _, v := range spec.Volumes {
+		if v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil {
+			confineClaim(&v.Ephemeral.VolumeClaimTemplate.Spec)
+		}
+		v.ConfigMap, v.Secret, v.EmptyDir, v.Projected, v.DownwardAPI, v.PersistentVolumeClaim, v.Ephemeral, v.Image = nil, nil, nil, nil, nil, nil, nil, nil
+		if v.VolumeSource != (corev1.VolumeSource{}) {
+			return escapes("mounts volume " + v.Name + " from outside its namespace")
+		}
+	}
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for _, container := range containers {
+			if security := container.SecurityContext; security != nil && ptr.Deref(security.Privileged, false) {
+				return escapes("has the privileged container " + container.Name)
+			}
+			for i := range container.Ports {
+				container.Ports[i].HostPort, container.Ports[i].HostIP = 0, ""
+			}
+		}
+	}
+	// A drill must never push out the standby's own pods.
+	spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = "", nil, nil
+	if spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil {
+		// Such a term also keeps the pods that it names away, and those may be a real failover's.
+		terms := spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		for i := range terms {
+			terms[i].Namespaces, terms[i].NamespaceSelector = nil, nil
+		}
+	}
+	// A second network is beyond any NetworkPolicy.
+	pod.Annotations = only(pod.Annotations, func(key string) bool { return !strings.Contains(key, "cni.") })
+	delete(pod.Labels, runner.OwnerLabel)
+	return nil
+}
+
+func confineStatefulSet(spec *appsv1.StatefulSetSpec) error {
+	for i := range spec.VolumeClaimTemplates {
+		confineClaim(&spec.VolumeClaimTemplates[i].Spec)
+	}
+	return confinePod(&spec.Template)
+}
+
+// confineClaim makes a template ask for a new volume, and not for one that is there, such as production's share.
+func confineClaim(spec *corev1.PersistentVolumeClaimSpec) {
+	spec.VolumeName, spec.Selector, spec.DataSource, spec.DataSourceRef = "", nil, nil, nil
+	if ptr.Deref(spec.StorageClassName, "") == "" {
+		spec.StorageClassName = nil
+	}
+}
+
+func confineService(spec *corev1.ServiceSpec) error {
+	inner := corev1.ServiceSpec{
+		Ports: spec.Ports, Selector: spec.Selector, SessionAffinity: spec.SessionAffinity, PublishNotReadyAddresses: spec.PublishNotReadyAddresses,
+	}
+	switch {
+	case spec.Type == corev1.ServiceTypeExternalName:
+		inner.Type, inner.ExternalName = spec.Type, spec.ExternalName
+	case spec.ClusterIP == corev1.ClusterIPNone:
+		inner.ClusterIP = spec.ClusterIP
+	}
+	for i := range inner.Ports {
+		inner.Ports[i].NodePort = 0
+	}
+	*spec = inner
+	return nil
+}
+
+// confineBinding keeps only what OpenShift needs to admit the drill's own pods. With
+// rights on the API, a pod could remove the NetworkPolicy.
+func (s scratch) confineBinding(binding *rbacv1.RoleBinding) error {
+	admission := binding.RoleRef.Kind == "ClusterRole" && strings.HasPrefix(binding.RoleRef.Name, "system:openshift:scc:")
+	binding.Subjects = slices.DeleteFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
+		return !admission || subject.Kind != rbacv1.ServiceAccountKind || subject.Namespace != "" && !s.owns(subject.Namespace)
+	})
+	return nil
+}

@@ -1,0 +1,142 @@
+// Package drill recovers an application on its standby into scratch namespaces,
+// checks it there, and removes it again. It only reads the group and the stores.
+package drill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
+)
+
+// +kubebuilder:rbac:groups=*,resources=*,verbs=get;list;create;patch;delete
+
+// recheck paces every wait. Nothing on a real action's path depends on it.
+const recheck = 250 * time.Millisecond
+
+var errRealAction = errors.New("a real action has the application, and always wins over a drill")
+
+// Cluster is what drills are run with.
+type Cluster struct {
+	Client client.Client
+	// Live reads past the cache.
+	Live    client.Reader
+	Stores  *objectstore.Registry
+	Objects *resources.Engine
+	Movers  *runner.Runner
+	Exec    *podexec.Executor
+}
+
+// run is one attempt at an order.
+type run struct {
+	Cluster
+	scratch scratch
+	order   lifeboatv1.DrillOrder
+	tracker *progress.Tracker
+	group   *dr.VolumeReplicationGroup
+	point   recoverypoint.Found
+	result  lifeboatv1.DrillResult
+}
+
+// Run drills once. With an error it returns what was found until then. Call Tidy after it.
+func (c Cluster) Run(ctx context.Context, task types.UID, order lifeboatv1.DrillOrder, tracker *progress.Tracker) (*lifeboatv1.DrillResult, error) {
+	r := &run{Cluster: c, scratch: scratch{task}, order: order, tracker: tracker, group: &dr.VolumeReplicationGroup{}}
+	if err := c.Live.Get(ctx, client.ObjectKey{Namespace: order.Namespace, Name: order.Name}, r.group); err != nil {
+		return nil, fmt.Errorf("this cluster is no standby of the application: %w", err)
+	}
+	if standing := r.group.Spec.Order; standing.Lineage != order.Lineage || standing.Step != dr.StepStandby || standing.Live == nil {
+		return nil, errors.New("this cluster is not standing by for the application: drill again once its action has ended")
+	}
+	timeout := order.Timeout.Or(lifeboatv1.DefaultDrillTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran out of its %s", timeout))
+	defer cancel()
+	ctx, yield := context.WithCancelCause(ctx)
+	defer yield(nil)
+	go r.giveWay(ctx, yield)
+
+	err := r.recoverAndCheck(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("%w, while %s", context.Cause(ctx), tracker.Run().Progress.Step)
+	}
+	return &r.result, err
+}
+
+// giveWay ends the drill when the group gets another order, even if the hub's recall is lost.
+func (r *run) giveWay(ctx context.Context, yield context.CancelCauseFunc) {
+	_ = await(ctx, func(ctx context.Context) (bool, error) {
+		var group dr.VolumeReplicationGroup
+		if r.Client.Get(ctx, client.ObjectKeyFromObject(r.group), &group) == nil && group.Generation > r.group.Generation &&
+			(group.Spec.Order.Step != dr.StepStandby || group.Spec.Order.Epoch != r.group.Spec.Order.Epoch) {
+			yield(errRealAction)
+		}
+		return false, nil
+	})
+}
+
+func (r *run) recoverAndCheck(ctx context.Context) error {
+	began := time.Now()
+	if err := r.find(ctx, began); err != nil {
+		return err
+	}
+	for _, step := range []func(context.Context) error{r.enclose, r.provideVolumes, r.shutOutMovers, r.startWorkloads} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	r.result.RecoveryTime = &metav1.Duration{Duration: time.Since(began).Round(time.Millisecond)}
+	return r.check(ctx)
+}
+
+// find takes the point that a failover would.
+func (r *run) find(ctx context.Context, now time.Time) (err error) {
+	r.tracker.Step("finding the newest recovery point")
+	if outcome := r.group.Status.Outcome; outcome.Reason == dr.ReasonVolumeNotWhole {
+		return fmt.Errorf("a failover would be refused now: %s", outcome.Message)
+	}
+	order := r.group.Spec.Order
+	query := recoverypoint.Query{Live: *order.Live, Stores: slices.Clone(r.group.Spec.S3Profiles)}
+	if at := slices.Index(query.Stores, order.LocalStore); at > 0 {
+		query.Stores[0], query.Stores[at] = query.Stores[at], query.Stores[0]
+	}
+	if held := r.group.Status.HeldPoint; held != nil {
+		query.NewestKnown = held.ID
+	}
+	shelf := recoverypoint.Shelf{Namespace: r.group.Namespace, Name: r.group.Name, Lineage: order.Lineage}
+	if r.point, err = shelf.Find(ctx, r.Stores, query); err != nil {
+		return fmt.Errorf("there is no recovery point to fail over to: %w", err)
+	}
+	r.point.Volumes = r.point.OnStandbyOf(order.Live.Cluster)
+	r.result.Point = string(r.point.ID)
+	r.result.DataAge = &metav1.Duration{Duration: max(now.Sub(r.point.CaptureTime.Time), 0).Round(time.Second)}
+	if r.point.NotCrashConsistent {
+		r.tracker.Warn("the point was read from volumes that were in use, so it is not crash-consistent: use storage that has snapshots")
+	}
+	return nil
+}
+
+func (r *run) proved(format string, args ...any) {
+	r.result.Proved = append(r.result.Proved, progress.Clip(fmt.Sprintf(format, args...)))
+}
+
+func (r *run) notProved(format string, args ...any) {
+	r.result.NotProved = append(r.result.NotProved, progress.Clip(fmt.Sprintf(format, args...)))
+}
+
+func await(ctx context.Context, done wait.ConditionWithContextFunc) error {
+	return wait.PollUntilContextCancel(ctx, recheck, true, done)
+}

@@ -1,0 +1,152 @@
+package drill
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+)
+
+// scratch names and describes the namespaces of one task.
+type scratch struct{ task types.UID }
+
+// prefix starts each of their names, so that a volume tells its drill after the namespace has gone.
+func (s scratch) prefix() string {
+	return names.Derive(len("drill-")+12, "drill", string(s.task)) + "-"
+}
+
+func (s scratch) name(original string) string {
+	return s.prefix() + names.Derive(validation.DNS1123LabelMaxLength-len(s.prefix()), original)
+}
+
+func (s scratch) owns(namespace string) bool { return strings.HasPrefix(namespace, s.prefix()) }
+
+func (s scratch) labels() map[string]string {
+	return map[string]string{lifeboatv1.LabelDrill: string(s.task)}
+}
+
+// inherited are the labels and annotations that say what a namespace's pods may do. Any
+// other might draw an operator's attention, or match another namespace's NetworkPolicy.
+var inherited = []string{
+	"pod-security.kubernetes.io/", "openshift.io/sa.scc.", "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/", identity.PrivilegedAnnotation,
+}
+
+func (s scratch) namespace(original metav1.ObjectMeta) *corev1.Namespace {
+	keep := func(key string) bool {
+		return slices.ContainsFunc(inherited, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: s.name(original.Name), Labels: s.labels(), Annotations: only(original.Annotations, keep),
+	}}
+	maps.Copy(namespace.Labels, only(original.Labels, keep))
+	return namespace
+}
+
+func only(all map[string]string, keep func(key string) bool) map[string]string {
+	kept := maps.Clone(all)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return !keep(key) })
+	return kept
+}
+
+// isolation denies all traffic, but that among the drill's own pods and to the cluster's DNS.
+func (s scratch) isolation(namespace string) *networkingv1.NetworkPolicy {
+	own := []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{MatchLabels: s.labels()}}}
+	dns := networkingv1.NetworkPolicyEgressRule{To: []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: []string{metav1.NamespaceSystem, "openshift-dns"}},
+		},
+	}}}}
+	for _, port := range []int32{53, 5353} {
+		for _, protocol := range []corev1.Protocol{corev1.ProtocolUDP, corev1.ProtocolTCP} {
+			dns.Ports = append(dns.Ports, networkingv1.NetworkPolicyPort{Protocol: &protocol, Port: new(intstr.FromInt32(port))})
+		}
+	}
+	return &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "lifeboat-drill"}, Spec: networkingv1.NetworkPolicySpec{
+		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress},
+		Ingress:     []networkingv1.NetworkPolicyIngressRule{{From: own}},
+		Egress:      []networkingv1.NetworkPolicyEgressRule{{To: own}, dns},
+	}}
+}
+
+// moverExit lets movers reach the gate and the store. It is gone before anything of the application exists.
+func moverExit(namespace string) *networkingv1.NetworkPolicy {
+	return &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "lifeboat-drill-movers"}, Spec: networkingv1.NetworkPolicySpec{
+		PodSelector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: runner.OwnerLabel, Operator: metav1.LabelSelectorOpExists}}},
+		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress},
+		Egress:      []networkingv1.NetworkPolicyEgressRule{{}},
+	}}
+}
+
+// namespaces lists the scratch namespaces of the run.
+func (r *run) namespaces() (all []string) {
+	for _, original := range r.group.Namespaces() {
+		all = append(all, r.scratch.name(original))
+	}
+	return all
+}
+
+// enclose makes the scratch namespaces. It never takes over one that exists.
+func (r *run) enclose(ctx context.Context) error {
+	r.tracker.Step("making the scratch namespaces")
+	for _, name := range r.group.Namespaces() {
+		original, err := r.original(ctx, name)
+		if err != nil {
+			return err
+		}
+		namespace := r.scratch.namespace(original)
+		for _, object := range []client.Object{namespace, r.scratch.isolation(namespace.Name), moverExit(namespace.Name)} {
+			if err := r.Client.Create(ctx, object); err != nil {
+				return fmt.Errorf("making scratch namespace %s: %w", namespace.Name, err)
+			}
+		}
+	}
+	for _, name := range r.namespaces() {
+		r.tracker.Step("waiting for the default service account of namespace " + name)
+		if err := await(ctx, func(ctx context.Context) (bool, error) {
+			return r.Live.Get(ctx, client.ObjectKey{Namespace: name, Name: "default"}, &corev1.ServiceAccount{}) == nil, nil
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// original is the namespace that a failover would use: this cluster's, or else the point's.
+func (r *run) original(ctx context.Context, name string) (metav1.ObjectMeta, error) {
+	local := &corev1.Namespace{}
+	if err := r.Live.Get(ctx, client.ObjectKey{Name: name}, local); !apierrors.IsNotFound(err) {
+		return local.ObjectMeta, err
+	}
+	if r.point.Objects != nil {
+		for _, recorded := range r.point.Objects.Namespaces {
+			if recorded.Name == name {
+				return recorded, nil
+			}
+		}
+	}
+	return metav1.ObjectMeta{Name: name}, nil
+}
+
+func (r *run) shutOutMovers(ctx context.Context) error {
+	for _, name := range r.namespaces() {
+		if err := r.Client.Delete(ctx, moverExit(name)); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("closing the movers' way out of namespace %s: %w", name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package drill
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+)
+
+const (
+	fillsAtOnce            = 2
+	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
+)
+
+// provideVolumes gives each volume of the point a new PVC under the application's own name for it.
+// No pod can start on part of one, since the namespaces hold nothing else yet.
+func (r *run) provideVolumes(ctx context.Context) error {
+	r.tracker.Update(func(run *lifeboatv1.Run) {
+		run.Progress.Step, run.Progress.VolumesTotal = "restoring the volumes", int32(len(r.point.Volumes))
+	})
+	fills, filling := errgroup.WithContext(ctx)
+	fills.SetLimit(fillsAtOnce)
+	for _, neighbours := range r.neighbourhoods() {
+		fills.Go(func() (err error) {
+			node := ""
+			for _, v := range neighbours {
+				if node, err = r.provide(filling, v, node); err != nil {
+					return fmt.Errorf("PVC %s: %w", client.ObjectKeyFromObject(v.Claim), err)
+				}
+				r.tracker.Update(func(run *lifeboatv1.Run) { run.Progress.VolumesDone++ })
+			}
+			return nil
+		})
+	}
+	if err := fills.Wait(); err != nil {
+		return err
+	}
+	moved := len(r.point.Moved())
+	if moved > 0 {
+		r.proved("%s can be restored whole from store %s", volumes(moved), r.point.Store)
+	}
+	if cloned := len(r.point.Volumes) - moved; cloned > 0 {
+		r.proved("this cluster's storage has %s, and can clone what it has", volumes(cloned))
+		r.notProved("that the storage can hand its own volumes over to this cluster: the drill ran on clones")
+	}
+	return nil
+}
+
+func volumes(n int) string {
+	if n == 1 {
+		return "1 volume"
+	}
+	return fmt.Sprintf("%d volumes", n)
+}
+
+// neighbourhoods groups the volumes that must share a node: those that did, or all if the check's pod mounts them.
+func (r *run) neighbourhoods() (groups [][]recoverypoint.Volume) {
+	together := r.mountedTogether()
+	for _, v := range r.point.Volumes {
+		at := slices.IndexFunc(groups, func(group []recoverypoint.Volume) bool { return together || v.Node != "" && group[0].Node == v.Node })
+		if at < 0 {
+			groups = append(groups, []recoverypoint.Volume{v})
+		} else {
+			groups[at] = append(groups[at], v)
+		}
+	}
+	return groups
+}
+
+// provide makes one PVC. It returns the node that its neighbours must use, if there is one by now.
+func (r *run) provide(ctx context.Context, v recoverypoint.Volume, node string) (string, error) {
+	if !slices.Contains(r.group.Namespaces(), v.Claim.Namespace) {
+		return "", fmt.Errorf("namespace %s is not the application's", v.Claim.Namespace)
+	}
+	claim, err := r.blank(ctx, v.Claim, r.scratch.name(v.Claim.Namespace))
+	if err != nil {
+		return "", err
+	}
+	if v.Method != dr.MethodMover {
+		return node, r.clone(ctx, v, claim)
+	}
+	// The source's storage may have given more than was asked for.
+	if size := v.Data.Size; claim.Spec.Resources.Requests.Storage().CmpInt64(size) < 0 {
+		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI)}
+	}
+	pvc.ExpectBlank(claim)
+	if err := r.steer(ctx, v, claim); err != nil {
+		return "", err
+	}
+	if err := r.Client.Create(ctx, claim); err != nil {
+		return "", err
+	}
+	job := runner.Job{
+		Owner: "drill/" + string(r.scratch.task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(claim), Node: node,
+		RunAs: v.RunAs, Scheduling: v.Scheduling, Modest: true,
+		Progress: r.tracker.Meter.For(client.ObjectKeyFromObject(claim).String()),
+	}
+	applied, err := r.Movers.Apply(ctx, job, r.point.Store, v.Claim.Namespace, *v.Data, nil)
+	if err != nil {
+		return "", err
+	}
+	job.Progress(v.Data.Size, v.Data.Size)
+	if len(applied.Warnings) > 0 {
+		r.tracker.Warn(fmt.Sprintf("PVC %s has its data, but its mover %s", client.ObjectKeyFromObject(v.Claim), strings.Join(applied.Warnings, "; ")))
+	}
+	if node == "" {
+		err = r.Live.Get(ctx, client.ObjectKeyFromObject(claim), claim)
+		node = claim.Annotations[selectedNodeAnnotation]
+	}
+	return node, err
+}
+
+// steer lays the volumes out as a failover would, unless the check's pod must mount them all.
+func (r *run) steer(ctx context.Context, v recoverypoint.Volume, claim *corev1.PersistentVolumeClaim) error {
+	var class storagev1.StorageClass
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: pvc.Class(claim)}, &class); err != nil {
+		return err
+	}
+	volumes := r.point.Moved()
+	own := slices.IndexFunc(volumes, func(other recoverypoint.Volume) bool { return other.Claim == v.Claim })
+	layout := make([]scheduling.Volume, len(volumes))
+	for i := range volumes {
+		if layout[i] = volumes[i].Layout(); r.mountedTogether() {
+			layout[i].Zone, layout[i].Node = volumes[0].Zone, "check"
+		}
+	}
+	return r.Movers.Steer(ctx, claim, &class, layout, own)
+}
+
+func (r *run) mountedTogether() bool { return r.order.Check != nil && r.order.Check.Image != "" }
+
+// blank describes a PVC like the original, for which a new volume will be provisioned.
+func (r *run) blank(ctx context.Context, original *corev1.PersistentVolumeClaim, namespace string) (*corev1.PersistentVolumeClaim, error) {
+	storage, err := pvc.Read(ctx, r.Client)
+	if err != nil {
+		return nil, err
+	}
+	wanted := pvc.Class(original)
+	// A hand-made volume would be used up, since nothing cleans it afterwards.
+	class, found := pvc.Storage{Classes: storage.Classes}.StandIn(wanted)
+	if !found {
+		return nil, fmt.Errorf("a drill writes only to volumes of its own, and neither StorageClass %q nor a default one provisions any on this cluster: "+
+			"annotate one that does with %s", wanted, pvc.StandsInForAnnotation)
+	}
+	// Kubernetes binds a free volume before it provisions one, and that may hold someone's data.
+	for _, pv := range storage.Volumes {
+		if pv.Spec.StorageClassName == class && pv.Spec.ClaimRef == nil && pv.DeletionTimestamp == nil {
+			return nil, fmt.Errorf("it could be bound to PersistentVolume %s, and a drill writes only to volumes of its own: reserve or remove that one", pv.Name)
+		}
+	}
+	original = original.DeepCopy()
+	claim := &corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: original.Name, Labels: original.Labels}, Spec: volume.BlankLike(original, class),
+	}
+	claim.Spec.VolumeMode = original.Spec.VolumeMode
+	return claim, nil
+}

@@ -1,0 +1,96 @@
+// Package progress gathers what a running task has to say.
+package progress
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+)
+
+const (
+	maxWarnings = 50
+	maxText     = 2000
+)
+
+// Tracker is the state of one run. It is safe for concurrent use.
+type Tracker struct {
+	// Meter counts the run's bytes.
+	Meter runner.Meter
+
+	mu       sync.Mutex
+	run      lifeboatv1.Run
+	warnings []string
+	// faults are what keeps the run from being Completed.
+	faults []string
+}
+
+// New tracks a run that began at start.
+func New(start *metav1.Time) *Tracker {
+	return &Tracker{run: lifeboatv1.Run{Phase: lifeboatv1.PhaseInProgress, StartTime: start}}
+}
+
+// Update changes the run.
+func (t *Tracker) Update(change func(*lifeboatv1.Run)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.run)
+}
+
+// Step says what is being done or awaited.
+func (t *Tracker) Step(step string) {
+	t.Update(func(run *lifeboatv1.Run) { run.Progress.Step = step })
+}
+
+// Warn notes something that does not change the phase.
+func (t *Tracker) Warn(text string) {
+	t.Update(func(*lifeboatv1.Run) { t.warnings = append(t.warnings, Clip(text)) })
+}
+
+// Fault notes something that makes the run PartiallyFailed at best.
+func (t *Tracker) Fault(text string) {
+	t.Update(func(*lifeboatv1.Run) { t.faults = append(t.faults, Clip(text)) })
+}
+
+// Run returns the run as it stands.
+func (t *Tracker) Run() lifeboatv1.Run {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	run, moved := *t.run.DeepCopy(), t.Meter.Sum()
+	run.Progress.BytesDone, run.Progress.BytesTotal = moved.BytesDone, moved.BytesTotal
+	run.Message, run.Warnings = Clip(run.Message), slices.Concat(t.faults, t.warnings)
+	if more := len(run.Warnings) - maxWarnings + 1; more > 1 {
+		run.Warnings = append(run.Warnings[:maxWarnings-1], fmt.Sprintf("and %d more", more))
+	}
+	return run
+}
+
+// Ended returns the run as it ends if it stops now, with that failure or none.
+func (t *Tracker) Ended(failure error) lifeboatv1.Run {
+	run := t.Run()
+	run.Phase, run.Message, run.CompletionTime, run.Progress.Step = lifeboatv1.PhaseCompleted, "", new(metav1.Now()), ""
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case failure != nil:
+		run.Phase, run.Message = lifeboatv1.PhaseFailed, Clip(failure.Error())
+	case len(t.faults) == 1:
+		run.Phase, run.Message = lifeboatv1.PhasePartiallyFailed, t.faults[0]
+	case len(t.faults) > 1:
+		run.Phase, run.Message = lifeboatv1.PhasePartiallyFailed, fmt.Sprintf("%s (and %d more in status.warnings)", t.faults[0], len(t.faults)-1)
+	}
+	return run
+}
+
+// Clip bounds a text for a status.
+func Clip(text string) string {
+	if len(text) > maxText {
+		text = text[:maxText] + "…"
+	}
+	return strings.ToValidUTF8(text, "?")
+}

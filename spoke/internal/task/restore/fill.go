@@ -1,0 +1,181 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
+)
+
+const (
+	fillsAtOnce = 16
+	// accountPatience is how long a new namespace may lack the service account that movers run as.
+	accountPatience = 30 * time.Second
+)
+
+// filler restores the PVCs of one restore.
+type filler struct {
+	Restore
+	saved   map[types.NamespacedName]*backuprecord.Volume
+	nodes   neighbourhoods
+	storage storage
+	// failure is that of the first PVC that failed.
+	failure error
+}
+
+func (f *filler) fillAll(ctx context.Context, claims []resources.Claim) []resources.Outcome {
+	f.Tracker.Update(func(run *lifeboatv1.Run) {
+		run.Progress.Step, run.Progress.VolumesTotal = "filling volumes", int32(len(claims))
+	})
+	outcomes := make([]resources.Outcome, len(claims))
+	var fills errgroup.Group
+	fills.SetLimit(fillsAtOnce)
+	for i, claim := range claims {
+		fills.Go(func() (err error) {
+			if outcomes[i], err = f.restoreClaim(ctx, claim); err != nil {
+				outcomes[i] = resources.Outcome{Verdict: lifeboatv1.VerdictFailed, Reason: err.Error()}
+				return fmt.Errorf("PVC %s was not restored, so no workload was started: %w", client.ObjectKeyFromObject(claim.PVC), err)
+			}
+			f.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.VolumesDone++ })
+			return nil
+		})
+	}
+	f.failure = fills.Wait()
+	return outcomes
+}
+
+func (f *filler) restoreClaim(ctx context.Context, claim resources.Claim) (resources.Outcome, error) {
+	if !f.reaches(claim.PVC.Namespace) {
+		return resources.Outcome{}, f.outside(claim.PVC.Namespace)
+	}
+	saved, made := f.saved[claim.Source], claim.PVC.DeepCopy()
+	do, err := judge(saved, claim.Existing, f.Task)
+	switch do {
+	case skipData:
+		f.warnOfSkip(claim.Existing)
+		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it exists, and its data was not restored"}, nil
+	case skipBlank:
+		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it exists"}, nil
+	case createBlank:
+		err = f.createBlank(ctx, made)
+	case filledBefore:
+		made = claim.Existing
+	case fill:
+		err = f.fill(ctx, made, saved)
+	}
+	if warnings := made.Annotations[warningsAnnotation]; err == nil && warnings != "" {
+		f.Tracker.Fault(fmt.Sprintf("PVC %s has its data, but its mover %s; to run movers as root, annotate the namespace with %s=true",
+			client.ObjectKeyFromObject(made), warnings, identity.PrivilegedAnnotation))
+	}
+	return resources.Outcome{Verdict: lifeboatv1.VerdictCreated}, err
+}
+
+func (f *filler) warnOfSkip(claim *corev1.PersistentVolumeClaim) {
+	f.Tracker.Warn(fmt.Sprintf("PVC %s exists, so its data was not restored: to get the backup's, delete it first or restore into another namespace",
+		client.ObjectKeyFromObject(claim)))
+}
+
+// foresee has a dry run fail the PVCs that a real one would refuse.
+func (f *filler) foresee(ctx context.Context) func(*unstructured.Unstructured) error {
+	byTarget := map[types.NamespacedName]*backuprecord.Volume{}
+	for source, saved := range f.saved {
+		byTarget[types.NamespacedName{Namespace: f.mapped(source.Namespace), Name: source.Name}] = saved
+	}
+	return func(object *unstructured.Unstructured) error {
+		key := client.ObjectKeyFromObject(object)
+		if object.GetAPIVersion() != "v1" || object.GetKind() != "PersistentVolumeClaim" || !f.reaches(key.Namespace) {
+			return nil
+		}
+		existing, err := f.claim(ctx, key)
+		if err != nil {
+			return err
+		}
+		do, err := judge(byTarget[key], existing, f.Task)
+		if do == skipData {
+			f.warnOfSkip(existing)
+		}
+		return err
+	}
+}
+
+// fill writes the data under a temporary name, so that no pod can start on part of it.
+func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, saved *backuprecord.Volume) error {
+	choice, class, err := f.choose(ctx, claim, f.temporary(claim, saved.Data.Size), saved.Origin)
+	if err != nil {
+		return err
+	}
+	if choice.Volume == nil {
+		if err := f.steer(ctx, choice.Claim, saved, class); err != nil {
+			return err
+		}
+	}
+	if err := choice.Create(ctx, f.Client); err != nil {
+		return err
+	}
+	temporary := choice.Claim
+	// If it never comes, the mover's failure says so.
+	_ = wait.PollUntilContextTimeout(ctx, recheck, accountPatience, true, func(ctx context.Context) (bool, error) {
+		return !apierrors.IsNotFound(f.Live.Get(ctx, client.ObjectKey{Namespace: claim.Namespace, Name: "default"}, &corev1.ServiceAccount{})), nil
+	})
+	report := f.Tracker.Meter.For(saved.Data.Source)
+	job := runner.Job{
+		Owner: "restore/" + string(f.Task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(temporary),
+		RunAs: saved.RunAs, Scheduling: saved.Scheduling, Progress: report,
+	}
+	var applied filesync.Applied
+	err = f.nodes.place(saved, class, func(node string) (chosen string, err error) {
+		job.Node = node
+		if applied, err = f.Movers.Apply(ctx, job, f.Place.Store.Name(), saved.Namespace, *saved.Data, nil); err == nil {
+			err = f.Live.Get(ctx, client.ObjectKeyFromObject(temporary), temporary)
+		}
+		return temporary.Annotations[selectedNodeAnnotation], err
+	})
+	if errors.Is(err, runner.ErrNotEmpty) {
+		return errors.Join(err, f.giveBack(ctx, temporary, choice))
+	} else if err != nil {
+		return err
+	}
+	report(saved.Data.Size, saved.Data.Size)
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, restoredFromAnnotation, saved.Data.Source)
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, restoredByAnnotation, string(f.Task))
+	if delete(claim.Annotations, warningsAnnotation); len(applied.Warnings) > 0 {
+		claim.Annotations[warningsAnnotation] = strings.Join(applied.Warnings, "; ")
+	}
+	return f.handOver(ctx, f.Task, temporary, claim)
+}
+
+func (f *filler) temporary(claim *corev1.PersistentVolumeClaim, size int64) *corev1.PersistentVolumeClaim {
+	temporary := &corev1.PersistentVolumeClaim{Spec: volume.BlankLike(claim.DeepCopy(), pvc.Class(claim)), ObjectMeta: metav1.ObjectMeta{
+		Namespace: claim.Namespace, Name: names.Derive(validation.DNS1123LabelMaxLength-6, "lifeboat-restore", claim.Name) + "-" + rand.String(5),
+		// The mover's label keeps it out of recovery points and backups.
+		Labels: map[string]string{taskLabel: string(f.Task), runner.OwnerLabel: "restore"},
+	}}
+	// The source's storage may have given more than was asked for.
+	if temporary.Spec.Resources.Requests.Storage().CmpInt64(size) < 0 {
+		temporary.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI)}
+	}
+	return temporary
+}

@@ -1,0 +1,195 @@
+package restore
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+)
+
+const (
+	// taskLabel is on temporary claims, and on whole volumes until they have their own.
+	taskLabel          = "lifeboat.io/restore-task"
+	handoverAnnotation = "lifeboat.io/restore-handover"
+	touchedAnnotation  = "lifeboat.io/restore-touched"
+
+	recheck          = 100 * time.Millisecond
+	handoverPatience = 2 * time.Minute
+)
+
+// handover is stored on a PV once its data is whole. It is all that is needed to give the PV its PVC.
+type handover struct {
+	Temporary     corev1.ObjectReference               `json:"temporary"`
+	Claim         *corev1.PersistentVolumeClaim        `json:"claim"`
+	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy"`
+}
+
+func readHandover(pv *corev1.PersistentVolume) (h handover, _ error) {
+	what, note := "the annotation "+handoverAnnotation+" of PersistentVolume "+pv.Name, []byte(pv.Annotations[handoverAnnotation])
+	if err := version.CheckNote(what, note); err != nil {
+		return h, err
+	}
+	if json.Unmarshal(note, &h) != nil || h.Claim == nil {
+		return h, fmt.Errorf("%s was changed: delete that volume and restore again", what)
+	}
+	return h, nil
+}
+
+// move is one step of a handover.
+type move int
+
+const (
+	waitForBinder move = iota
+	deleteTemporary
+	reserve
+	createClaim
+	// touchClaim wakes Kubernetes' binder, which retries a lost conflict only after 15 s.
+	touchClaim
+	finish
+	// abandon gives the PV up, since its name was taken.
+	abandon
+)
+
+// next decides from the PV and the claims under both names, of which either may be nil.
+func (h handover) next(pv *corev1.PersistentVolume, temporary, claim *corev1.PersistentVolumeClaim) move {
+	ref := pv.Spec.ClaimRef
+	named := ref != nil && ref.Namespace == h.Claim.Namespace && ref.Name == h.Claim.Name
+	ours := claim != nil && (claim.Spec.VolumeName == pv.Name || named && ref.UID == claim.UID && claim.Spec.VolumeName == "")
+	switch {
+	case temporary != nil && temporary.DeletionTimestamp == nil:
+		return deleteTemporary
+	case temporary != nil:
+		return waitForBinder
+	case claim != nil && !ours, claim == nil && named && ref.UID != "":
+		return abandon
+	case !named:
+		return reserve
+	case ours && claim.Status.Phase == corev1.ClaimBound:
+		return finish
+	case ours:
+		return touchClaim
+	case pv.Status.Phase == corev1.VolumeAvailable:
+		return createClaim
+	}
+	return waitForBinder
+}
+
+// handOver gives the filled volume of temporary to claim, even if ctx has ended.
+func (c Cluster) handOver(ctx context.Context, task types.UID, temporary, claim *corev1.PersistentVolumeClaim) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handoverPatience)
+	defer cancel()
+	pv := &corev1.PersistentVolume{}
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		if err := c.Live.Get(ctx, client.ObjectKey{Name: temporary.Spec.VolumeName}, pv); err != nil {
+			return err
+		}
+		if pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != temporary.UID {
+			return fmt.Errorf("the temporary PVC %s lost its volume: restore again", temporary.Name)
+		}
+		text, err := json.Marshal(handover{*pv.Spec.ClaimRef, claim, pv.Spec.PersistentVolumeReclaimPolicy})
+		if err != nil {
+			return err
+		}
+		metav1.SetMetaDataLabel(&pv.ObjectMeta, taskLabel, string(task))
+		metav1.SetMetaDataAnnotation(&pv.ObjectMeta, handoverAnnotation, string(text))
+		pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
+		return c.Client.Update(ctx, pv)
+	})
+	if err != nil {
+		return err
+	}
+	return c.complete(ctx, pv)
+}
+
+// complete takes a handover from wherever it stands to its end.
+func (c Cluster) complete(ctx context.Context, marked *corev1.PersistentVolume) error {
+	h, err := readHandover(marked)
+	if err != nil {
+		return err
+	}
+	var outcome error
+	err = wait.PollUntilContextCancel(ctx, recheck, true, func(ctx context.Context) (ended bool, _ error) {
+		ended, outcome = c.advance(ctx, marked.Name, h)
+		return ended, nil
+	})
+	if err != nil {
+		return errors.Join(fmt.Errorf("PersistentVolume %s holds the data, and could not be bound in time: check it and the finalizers of PVC %s",
+			marked.Name, h.Temporary.Name), outcome)
+	}
+	return outcome
+}
+
+// advance makes one move. An error without an end is worth another.
+func (c Cluster) advance(ctx context.Context, name string, h handover) (ended bool, _ error) {
+	// The PV is read first, so that a write to it fails if it was bound after the claims were read.
+	pv := &corev1.PersistentVolume{}
+	if err := c.Live.Get(ctx, client.ObjectKey{Name: name}, pv); err != nil {
+		return apierrors.IsNotFound(err), err
+	}
+	temporary, temporaryErr := c.claim(ctx, client.ObjectKey{Namespace: h.Temporary.Namespace, Name: h.Temporary.Name})
+	claim, err := c.claim(ctx, client.ObjectKeyFromObject(h.Claim))
+	if err = errors.Join(temporaryErr, err); err != nil {
+		return false, err
+	}
+	switch h.next(pv, temporary, claim) {
+	case deleteTemporary:
+		err = c.Client.Delete(ctx, temporary)
+	case reserve:
+		pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: h.Claim.Namespace, Name: h.Claim.Name}
+		err = c.Client.Update(ctx, pv)
+	case createClaim:
+		claim = h.Claim.DeepCopy()
+		claim.Spec.VolumeName, claim.Spec.StorageClassName = pv.Name, &pv.Spec.StorageClassName
+		claim.Spec.Selector, claim.Spec.VolumeAttributesClassName = nil, pv.Spec.VolumeAttributesClassName
+		// A quota counts the temporary PVC for a moment after it has gone.
+		if err = c.Client.Create(ctx, claim); runner.NoRoom(err) {
+			return false, err
+		}
+		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) {
+			return c.end(ctx, pv, h, err)
+		}
+	case touchClaim:
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, touchedAnnotation, time.Now().UTC().Format(time.RFC3339))
+		err = c.Client.Update(ctx, claim)
+	case finish:
+		return c.end(ctx, pv, h, nil)
+	case abandon:
+		return c.end(ctx, pv, h, errNotOurs)
+	}
+	return false, err
+}
+
+// end gives the PV its reclaim policy back. After a failure that policy disposes of it.
+func (c Cluster) end(ctx context.Context, pv *corev1.PersistentVolume, h handover, failure error) (ended bool, _ error) {
+	if failure != nil {
+		pv.Spec.ClaimRef = &h.Temporary
+	}
+	pv.Spec.PersistentVolumeReclaimPolicy = h.ReclaimPolicy
+	delete(pv.Labels, taskLabel)
+	delete(pv.Annotations, handoverAnnotation)
+	if err := c.Client.Update(ctx, pv); err != nil {
+		return false, err
+	}
+	return true, failure
+}
+
+// claim returns a PVC, or nil if there is none.
+func (c Cluster) claim(ctx context.Context, key client.ObjectKey) (*corev1.PersistentVolumeClaim, error) {
+	claim := &corev1.PersistentVolumeClaim{}
+	if err := c.Live.Get(ctx, key, claim); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return claim, nil
+}

@@ -18,7 +18,7 @@ const (
 
 // CheckCluster says whether a cluster is known. One that is dead still is, and
 // one that is declared lost need not be.
-func (f *Fleet) CheckCluster(name string) conditions.Verdict {
+func (f *Fleet) CheckCluster(name string) conditions.Condition {
 	if drCluster := f.DRClusters[name]; f.Clusters[name] == nil && (drCluster == nil || !drCluster.Spec.Lost) {
 		return conditions.False(ReasonClusterNotFound, "ManagedCluster %s does not exist: register the cluster with the hub", name)
 	}
@@ -28,7 +28,7 @@ func (f *Fleet) CheckCluster(name string) conditions.Verdict {
 // CheckBucket says whether a bucket is configured well. One that is unreachable
 // may be, since that is when it matters. A caller that has accepted the bucket
 // before goes on doing so while no agent can probe it.
-func (f *Fleet) CheckBucket(name string, accepted bool) conditions.Verdict {
+func (f *Fleet) CheckBucket(name string, accepted bool) conditions.Condition {
 	bucket := f.Buckets[name]
 	if bucket == nil {
 		return conditions.False(ReasonBucketNotFound, "BackupBucket %s does not exist: create it, or correct s3ProfileName", name)

@@ -20,8 +20,8 @@ func UsesKlusterlet(cluster *clusterv1.ManagedCluster) bool {
 }
 
 // Link says whether orders reach the cluster. It is OCM's opinion until the hub manager has one of its own.
-func Link(cluster *clusterv1.ManagedCluster) conditions.Verdict {
-	of := func(conditionType string) conditions.Verdict {
+func Link(cluster *clusterv1.ManagedCluster) conditions.Condition {
+	of := func(conditionType string) conditions.Condition {
 		return conditions.Of(cluster.Status.Conditions, conditionType)
 	}
 	direct, klusterlet := of(lifeboatv1.ConditionDirectLinkReady), of(lifeboatv1.ConditionKlusterletReady)

@@ -33,7 +33,7 @@ func TestThePageInChromium(t *testing.T) {
 		t.Run("shows a tenant its part", w.showsATenantItsPart)
 }
 
-func (p *page) hears(name string, heard conditions.Verdict) {
+func (p *page) hears(name string, heard conditions.Condition) {
 	cluster := &clusterv1.ManagedCluster{ObjectMeta: named("", name)}
 	p.report(cluster, func() { heard.Set(&cluster.Status.Conditions, lifeboatv1.ConditionAgentReady, 1) })
 }

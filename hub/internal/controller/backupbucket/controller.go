@@ -90,17 +90,17 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 // check judges the bucket, and names its key in the status.
-func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Verdict, error) {
+func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Condition, error) {
 	keys, err := r.secrets.Open(ctx, bucket)
 	if fault, ok := errors.AsType[*secrets.Fault](err); ok {
 		return conditions.False(string(fault.Reason), "%s", fault.Message), nil
 	}
 	if err != nil {
-		return conditions.Verdict{}, err
+		return conditions.Condition{}, err
 	}
 	reports, err := r.probes.reports(ctx, r.hub, f.LiveClusters(), bucket.Name, keys.Revision(bucket.Spec.Location))
 	if err != nil {
-		return conditions.Verdict{}, err
+		return conditions.Condition{}, err
 	}
 	key := r.secrets.Locate(*secrets.KeyRef(bucket))
 	ready := judge(reports, key)

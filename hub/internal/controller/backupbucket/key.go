@@ -29,9 +29,9 @@ const (
 
 // provideKey gives a bucket that has no key one, or says why not. An agent that
 // already has the bucket got it from an earlier hub, and a new key would stop its replication.
-func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Verdict, error) {
+func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Condition, error) {
 	if secrets.KeyRef(bucket) != nil {
-		return conditions.Verdict{}, nil
+		return conditions.Condition{}, nil
 	}
 	ref := secrets.GeneratedKey(bucket.Name)
 	where := r.secrets.Locate(ref)
@@ -40,14 +40,14 @@ func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lif
 		bucket.Status.KeySecretRef = &lifeboatv1.SecretReference{Namespace: where.Namespace, Name: where.Name}
 	}
 	if !apierrors.IsNotFound(err) {
-		return conditions.Verdict{}, err
+		return conditions.Condition{}, err
 	}
 	if len(f.LiveClusters()) == 0 {
 		return judge(nil, where), nil
 	}
 	holder, unheard, err := r.holder(ctx, f, bucket)
 	if err != nil {
-		return conditions.Verdict{}, err
+		return conditions.Condition{}, err
 	}
 	if holder == "" && unheard != "" {
 		return conditions.Unknown(string(lifeboatv1.BucketNotProbed), "Waiting for cluster %s to say whether it has the bucket already", unheard), nil
@@ -57,7 +57,7 @@ func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lif
 			"restore Secret %s from your copy, or name the key in spec.keySecretRef", holder, where), nil
 	}
 	bucket.Status.KeySecretRef, err = r.secrets.GenerateKey(ctx, bucket.Name)
-	return conditions.Verdict{}, err
+	return conditions.Condition{}, err
 }
 
 // holder names a cluster whose agent has been given the bucket, and one that may yet say so, if there are any.

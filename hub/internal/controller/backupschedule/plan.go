@@ -15,7 +15,7 @@ import (
 // plan is what one pass over a schedule comes to.
 type plan struct {
 	status lifeboatv1.BackupScheduleStatus
-	ready  conditions.Verdict
+	ready  conditions.Condition
 	// create is the Backup of a tick that is due.
 	create *lifeboatv1.Backup
 	// skippedFor names the Backup that still waited at a tick.

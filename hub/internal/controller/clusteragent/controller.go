@@ -71,7 +71,7 @@ func Setup(mgr manager.Manager, keys *secrets.Keyring, chores ChoreTimes) error 
 }
 
 // Readiness is the verdict on a cluster's agent, which is zero for a cluster that Lifeboat does not serve.
-func Readiness(cluster *clusterv1.ManagedCluster) conditions.Verdict {
+func Readiness(cluster *clusterv1.ManagedCluster) conditions.Condition {
 	return conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady)
 }
 
@@ -120,7 +120,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	stores, needed := f.Stores()[request.Name]
 	// A cluster that once needed an agent must still be told to forget its stores.
-	if !needed && Readiness(stored) == (conditions.Verdict{}) {
+	if !needed && Readiness(stored) == (conditions.Condition{}) {
 		return reconcile.Result{}, nil
 	}
 	seen, err := r.observe(ctx, stored)
@@ -134,7 +134,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	now := time.Now()
 	heard := r.pulses.take(stored, seen, now)
 	ready, recheck := judge(heard, stored, seen, now)
-	var applying conditions.Verdict
+	var applying conditions.Condition
 	if fleet.UsesKlusterlet(stored) {
 		var again time.Duration
 		applying, again = heard.backlog.judge(conditions.Of(stored.Status.Conditions, lifeboatv1.ConditionKlusterletReady), seen, now)
@@ -143,7 +143,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return controller.Result(recheck, errors.Join(orderErr, r.publish(ctx, stored, ready, applying)))
 }
 
-func (r *reconciler) publish(ctx context.Context, stored *clusterv1.ManagedCluster, ready, applying conditions.Verdict) error {
+func (r *reconciler) publish(ctx context.Context, stored *clusterv1.ManagedCluster, ready, applying conditions.Condition) error {
 	cluster := stored.DeepCopy()
 	if err := r.publisher.Publish(ctx, stored, cluster, &cluster.Status.Conditions, ready); err != nil {
 		return err
@@ -158,10 +158,10 @@ func (r *reconciler) dismiss(ctx context.Context, name string, stored *clusterv1
 		return err
 	}
 	// The work deletes nothing, so a dead klusterlet's finalizer is not awaited.
-	if _, err := ocm.Recall(ctx, r.hub, Parcel(name), true); err != nil || stored == nil || Readiness(stored) == (conditions.Verdict{}) {
+	if _, err := ocm.Recall(ctx, r.hub, Parcel(name), true); err != nil || stored == nil || Readiness(stored) == (conditions.Condition{}) {
 		return err
 	}
-	return r.publish(ctx, stored, conditions.False(reasonLeaving, "The ManagedCluster is being deleted"), conditions.Verdict{})
+	return r.publish(ctx, stored, conditions.False(reasonLeaving, "The ManagedCluster is being deleted"), conditions.Condition{})
 }
 
 // observation is what the hub has sent to an agent and heard from it.

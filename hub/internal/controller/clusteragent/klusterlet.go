@@ -51,7 +51,7 @@ func (b backlog) next(seen *observation, now time.Time) backlog {
 
 // judge says whether the klusterlet applies orders, and when to look again. Until there is proof either way,
 // the previous verdict stands.
-func (b backlog) judge(previous conditions.Verdict, seen *observation, now time.Time) (ready conditions.Verdict, recheck time.Duration) {
+func (b backlog) judge(previous conditions.Condition, seen *observation, now time.Time) (ready conditions.Condition, recheck time.Duration) {
 	switch left := b.since.Add(silence).Sub(now); {
 	case b.since.IsZero() && seen.delivery.Answered:
 		return conditions.True(reasonApplying, "The klusterlet applies the hub's orders"), probeInterval

@@ -23,7 +23,7 @@ func TestAKlusterletIsJudgedByItsAnswers(t *testing.T) {
 	}
 	const up, silent = reasonApplying, reasonKlusterletSilent
 	for name, test := range map[string]struct {
-		before conditions.Verdict
+		before conditions.Condition
 		steps  []step
 	}{
 		"nothing is claimed before the first answer": {steps: []step{{0, unsent, 0, ""}, {60, unsent, 0, ""}, {61, pending, 0, ""}, {62, applied, 0, up}}},

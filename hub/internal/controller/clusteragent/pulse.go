@@ -62,7 +62,7 @@ func (p pulse) next(seen *observation, linkDown bool, now time.Time) pulse {
 
 // judge says whether the agent is ready, and when silence would change that.
 // A new process gives an agent that was ready a full period to show it again.
-func judge(p pulse, cluster *clusterv1.ManagedCluster, seen *observation, now time.Time) (ready conditions.Verdict, recheck time.Duration) {
+func judge(p pulse, cluster *clusterv1.ManagedCluster, seen *observation, now time.Time) (ready conditions.Condition, recheck time.Duration) {
 	fresh, grace := p.changed.Add(silence).Sub(now), p.since.Add(silence).Sub(now)
 	previous := Readiness(cluster)
 	switch {
@@ -82,14 +82,14 @@ func judge(p pulse, cluster *clusterv1.ManagedCluster, seen *observation, now ti
 	return conditions.False(reasonSilent, "The agent sends no heartbeat: check that the cluster is up and that lifeboat-agent runs there"), 0
 }
 
-func alive(seen *observation) conditions.Verdict {
+func alive(seen *observation) conditions.Condition {
 	if seen.delivery.Failure != "" {
 		return conditions.True(reasonRefused, "The agent is alive, but its latest order was not delivered: %s", seen.delivery.Failure)
 	}
 	return conditions.True(reasonAlive, "The agent is alive")
 }
 
-func directLink(cluster *clusterv1.ManagedCluster) conditions.Verdict {
+func directLink(cluster *clusterv1.ManagedCluster) conditions.Condition {
 	return conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)
 }
 

@@ -21,7 +21,7 @@ func TestTheHeartbeatIsJudgedByTheHubsClock(t *testing.T) {
 	}
 	ready, silent := conditions.True(reasonAlive, "before"), conditions.False(reasonSilent, "before")
 	for name, test := range map[string]struct {
-		before conditions.Verdict
+		before conditions.Condition
 		steps  []step
 	}{
 		"a new agent is ready at its first beat": {steps: []step{{0, absent, false, reasonAwaited}, {1, 7, false, reasonAlive}}},

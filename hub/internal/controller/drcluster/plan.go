@@ -53,7 +53,7 @@ type report struct {
 type plan struct {
 	facts
 	ledger dr.FenceLedger
-	fenced conditions.Verdict
+	fenced conditions.Condition
 }
 
 // decide takes a cluster's fence one step towards its spec.
@@ -93,7 +93,7 @@ func (p *plan) learn() {
 	}
 }
 
-func (p *plan) fence() conditions.Verdict {
+func (p *plan) fence() conditions.Condition {
 	if op := p.withdraw(dr.Unfenced); op != nil {
 		return conditions.Unknown(reasonFencing, "%s", awaitRemoval(op))
 	}
@@ -117,14 +117,14 @@ func (p *plan) fence() conditions.Verdict {
 	return conditions.Unknown(reasonFencing, "Waiting for csi-addons on %s to carry out NetworkFence %s", op.Peer, op.Name)
 }
 
-func (p *plan) takeAsFenced() conditions.Verdict {
+func (p *plan) takeAsFenced() conditions.Condition {
 	if op := p.withdraw(dr.Unfenced); op != nil {
 		return conditions.True(reasonFenced, "An operator has fenced the cluster. NetworkFence %s on %s may still unfence it at the storage", op.Name, op.Peer)
 	}
 	return conditions.True(reasonFenced, "An operator has fenced the cluster")
 }
 
-func (p *plan) unfence() conditions.Verdict {
+func (p *plan) unfence() conditions.Condition {
 	if len(p.oldCopies) > 0 && !p.cluster.Spec.Lost {
 		p.withdraw(dr.Unfenced)
 		return conditions.Unknown(reasonUnfenceHeld, "The fence stays until the cluster reports that it has stopped its copy of %s, which could corrupt "+
@@ -148,7 +148,7 @@ func (p *plan) unfence() conditions.Verdict {
 }
 
 // finish cleans up after a fence that is lifted, or was never raised.
-func (p *plan) finish() conditions.Verdict {
+func (p *plan) finish() conditions.Condition {
 	p.ledger.Blocked = nil
 	p.withdraw(dr.Unfenced)
 	if op := p.withdraw(dr.Fenced); op != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-func (p *plan) clean() conditions.Verdict {
+func (p *plan) clean() conditions.Condition {
 	switch {
 	case p.ledger.Empty():
 		return conditions.True(reasonClean, "No NetworkFence is left for the cluster")
@@ -20,7 +20,7 @@ func (p *plan) clean() conditions.Verdict {
 	return conditions.False(reasonFenced, "The storage may be blocking %s", some(p.ledger.Blocked))
 }
 
-func phase(spec dr.DRClusterSpec, validated, fenced conditions.Verdict) dr.ClusterPhase {
+func phase(spec dr.DRClusterSpec, validated, fenced conditions.Condition) dr.ClusterPhase {
 	switch {
 	case fenced.IsTrue():
 		return dr.ClusterFenced
@@ -39,7 +39,7 @@ func phase(spec dr.DRClusterSpec, validated, fenced conditions.Verdict) dr.Clust
 }
 
 // news lists the Events that the plan calls for. A False verdict is a warning.
-func (p *plan) news() (events []conditions.Verdict) {
+func (p *plan) news() (events []conditions.Condition) {
 	before := conditions.Of(p.cluster.Status.Conditions, dr.ConditionFenced)
 	if before != p.fenced && (before.Reason != "" || p.fenced.Reason != reasonClean) {
 		event := conditions.True(p.fenced.Reason, "%s", p.fenced.Message)

@@ -8,7 +8,7 @@ import (
 
 const reasonInvalidCIDR = "InvalidCIDR"
 
-func validate(f *fleet.Fleet, cluster *dr.DRCluster) conditions.Verdict {
+func validate(f *fleet.Fleet, cluster *dr.DRCluster) conditions.Condition {
 	if problem := checkRanges(cluster.Spec.CIDRs, nil); problem != "" {
 		return conditions.False(reasonInvalidCIDR, "%s", problem)
 	}

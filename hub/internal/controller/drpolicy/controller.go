@@ -64,7 +64,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return controller.Result(0, client.IgnoreNotFound(err))
 	}
 	policy := stored.DeepCopy()
-	var validated conditions.Verdict
+	var validated conditions.Condition
 	policy.Status.Clusters, validated = judge(f, stored, users)
 	return controller.Result(0, r.publisher.Publish(ctx, stored, policy, &policy.Status.Conditions, validated))
 }

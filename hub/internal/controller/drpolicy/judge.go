@@ -31,7 +31,7 @@ func usersOf(f *fleet.Fleet, policy string) []string {
 
 // judge returns the policy's clusters and whether it is usable. A usable policy
 // that is being deleted stays so, whatever is deleted along with it.
-func judge(f *fleet.Fleet, policy *ramendrv1.DRPolicy, users []string) ([]ramendrv1.PolicyCluster, conditions.Verdict) {
+func judge(f *fleet.Fleet, policy *ramendrv1.DRPolicy, users []string) ([]ramendrv1.PolicyCluster, conditions.Condition) {
 	if policy.DeletionTimestamp != nil && len(users) > 0 && wasValid(policy) {
 		return policy.Status.Clusters, conditions.True(reasonHeld,
 			"The policy is usable, and its deletion waits until no DRPlacementControl refers to it, as %s does", users[0])
@@ -45,8 +45,8 @@ func wasValid(policy *ramendrv1.DRPolicy) bool {
 	return conditions.Of(policy.Status.Conditions, ramendrv1.ConditionValidated).IsTrue()
 }
 
-func validate(f *fleet.Fleet, policy *ramendrv1.DRPolicy, members []ramendrv1.PolicyCluster) conditions.Verdict {
-	checks := []conditions.Verdict{
+func validate(f *fleet.Fleet, policy *ramendrv1.DRPolicy, members []ramendrv1.PolicyCluster) conditions.Condition {
+	checks := []conditions.Condition{
 		checkSupport(&policy.Spec),
 		checkSelector("replicationClassSelector", &policy.Spec.ReplicationClassSelector),
 		checkSelector("volumeSnapshotClassSelector", &policy.Spec.VolumeSnapshotClassSelector),
@@ -80,8 +80,8 @@ func fencingNote(f *fleet.Fleet, policy *ramendrv1.DRPolicy) (note string) {
 	return note
 }
 
-func checkSupport(spec *ramendrv1.DRPolicySpec) conditions.Verdict {
-	unsupported := func(field string) conditions.Verdict {
+func checkSupport(spec *ramendrv1.DRPolicySpec) conditions.Condition {
+	unsupported := func(field string) conditions.Condition {
 		return conditions.False(string(ramendrv1.ReasonUnsupportedField), "spec.%s is not supported: remove it", field)
 	}
 	switch groups := spec.VolumeGroupSnapshotClassSelector; {
@@ -90,18 +90,18 @@ func checkSupport(spec *ramendrv1.DRPolicySpec) conditions.Verdict {
 	case spec.NetworkMappingRef != nil:
 		return unsupported("networkMappingRef")
 	default:
-		return conditions.Verdict{}
+		return conditions.Condition{}
 	}
 }
 
-func checkSelector(field string, selector *metav1.LabelSelector) conditions.Verdict {
+func checkSelector(field string, selector *metav1.LabelSelector) conditions.Condition {
 	if _, err := metav1.LabelSelectorAsSelector(selector); err != nil {
 		return conditions.False(reasonInvalidSelector, "Correct spec.%s: %v", field, err)
 	}
-	return conditions.Verdict{}
+	return conditions.Condition{}
 }
 
-func checkStore(f *fleet.Fleet, policy *ramendrv1.DRPolicy, member ramendrv1.PolicyCluster) conditions.Verdict {
+func checkStore(f *fleet.Fleet, policy *ramendrv1.DRPolicy, member ramendrv1.PolicyCluster) conditions.Condition {
 	if member.S3ProfileName == "" {
 		return conditions.False(reasonDRClusterNotFound, "DRCluster %s does not exist: create it, with the cluster's BackupBucket as its s3ProfileName", member.Name)
 	}

@@ -32,12 +32,12 @@ func newWorld() *world {
 
 func (w *world) bucket(name string, reason lifeboatv1.BucketReason) *world {
 	w.Buckets[name] = &lifeboatv1.BackupBucket{}
-	conditions.Verdict{Reason: string(reason)}.Set(&w.Buckets[name].Status.Conditions, lifeboatv1.ConditionReady, 0)
+	conditions.Condition{Reason: string(reason)}.Set(&w.Buckets[name].Status.Conditions, lifeboatv1.ConditionReady, 0)
 	return w
 }
 
 func (w *world) judged() *world {
-	var validated conditions.Verdict
+	var validated conditions.Condition
 	w.policy.Status.Clusters, validated = judge(&w.Fleet, &w.policy, []string{"shop/shop"})
 	validated.Set(&w.policy.Status.Conditions, ramendrv1.ConditionValidated, 0)
 	return w

@@ -40,7 +40,7 @@ type reconciler struct {
 	secrets   *secrets.Keyring
 	publisher conditions.Publisher
 	// ensure runs a link that outlives the pass.
-	ensure func(cluster string, terms terms) conditions.Verdict
+	ensure func(cluster string, terms terms) conditions.Condition
 	drop   func(cluster string)
 }
 
@@ -57,7 +57,7 @@ func (p *Provider) Setup(ctx context.Context, mgr mcmanager.Manager, keys *secre
 	r := &reconciler{
 		hub: local.GetClient(), secrets: keys, drop: p.drop,
 		publisher: conditions.NewPublisher(local, lifeboatv1.ConditionDirectLinkReady),
-		ensure:    func(cluster string, terms terms) conditions.Verdict { return p.ensure(ctx, w, cluster, terms) },
+		ensure:    func(cluster string, terms terms) conditions.Condition { return p.ensure(ctx, w, cluster, terms) },
 	}
 	return builder.ControllerManagedBy(local).Named("link").WithOptions(controller.Options()).
 		For(&clusterv1.ManagedCluster{}).
@@ -84,15 +84,15 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 // connect returns the zero Verdict for a cluster that has no direct link, or whose link has never been tried.
-func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedCluster) (conditions.Verdict, error) {
+func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedCluster) (conditions.Condition, error) {
 	if !fleet.HasDirectLink(managed) {
 		r.drop(managed.Name)
-		return conditions.Verdict{}, nil
+		return conditions.Condition{}, nil
 	}
 	kubeconfig, fault, err := r.kubeconfig(ctx, secretOf(managed))
 	switch {
 	case err != nil:
-		return conditions.Verdict{}, err
+		return conditions.Condition{}, err
 	case kubeconfig == "":
 		r.drop(managed.Name)
 		return fault, nil
@@ -101,7 +101,7 @@ func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedClus
 	return cmp.Or(health, conditions.Of(managed.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)), nil
 }
 
-func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretReference) (kubeconfig string, fault conditions.Verdict, err error) {
+func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretReference) (kubeconfig string, fault conditions.Condition, err error) {
 	if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
 		return "", conditions.False(reasonInvalid, "The annotation %s must be the bare name of a Secret in namespace %s",
 			lifeboatv1.AnnotationKubeconfigSecret, r.secrets.Locate(ref).Namespace), nil
@@ -117,10 +117,10 @@ func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretRefere
 
 // showAvailability fills kubectl's column Available on a hub without OCM. Once OCM has accepted a cluster,
 // its lease controller owns that condition, and would undo every write to it.
-func showAvailability(managed *clusterv1.ManagedCluster, health conditions.Verdict) {
+func showAvailability(managed *clusterv1.ManagedCluster, health conditions.Condition) {
 	list := &managed.Status.Conditions
 	if meta.FindStatusCondition(*list, clusterv1.ManagedClusterConditionHubAccepted) != nil {
-		health = conditions.Verdict{}
+		health = conditions.Condition{}
 	}
 	if shown := conditions.Of(*list, clusterv1.ManagedClusterConditionAvailable); shown.Status == "" || strings.HasPrefix(shown.Reason, "DirectLink") {
 		health.Set(list, clusterv1.ManagedClusterConditionAvailable, managed.Generation)

@@ -9,10 +9,10 @@ import (
 )
 
 func TestAvailabilityIsLeftToOCM(t *testing.T) {
-	var none conditions.Verdict
+	var none conditions.Condition
 	up, down := conditions.True(reasonConnected, "up"), conditions.False(reasonUnreachable, "down")
 	expired, accepted := conditions.Unknown("ManagedClusterLeaseUpdateStopped", "expired"), conditions.True("HubClusterAdminAccepted", "")
-	for name, test := range map[string]struct{ acceptance, before, health, want conditions.Verdict }{
+	for name, test := range map[string]struct{ acceptance, before, health, want conditions.Condition }{
 		"without OCM it shows the link":       {none, none, up, up},
 		"and follows it":                      {none, up, down, down},
 		"and goes with it":                    {none, up, none, none},

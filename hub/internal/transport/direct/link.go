@@ -34,7 +34,7 @@ type link struct {
 
 	mu     sync.Mutex
 	spoke  cluster.Cluster
-	health conditions.Verdict
+	health conditions.Condition
 }
 
 func startLink(ctx context.Context, w wiring, name string, terms terms) *link {
@@ -44,13 +44,13 @@ func startLink(ctx context.Context, w wiring, name string, terms terms) *link {
 	return l
 }
 
-func (l *link) state() (cluster.Cluster, conditions.Verdict) {
+func (l *link) state() (cluster.Cluster, conditions.Condition) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.spoke, l.health
 }
 
-func (l *link) report(ctx context.Context, spoke cluster.Cluster, health conditions.Verdict) {
+func (l *link) report(ctx context.Context, spoke cluster.Cluster, health conditions.Condition) {
 	l.mu.Lock()
 	// An outage keeps its first cause, so that a dead cluster causes no writes.
 	news := l.health != health && (health.Reason != reasonUnreachable || l.health.Reason != reasonUnreachable)
@@ -92,7 +92,7 @@ func (l *link) serve(ctx context.Context, conn *connection.Connection, host stri
 	return context.Cause(ctx)
 }
 
-func failure(config *rest.Config, err error) conditions.Verdict {
+func failure(config *rest.Config, err error) conditions.Condition {
 	switch {
 	case apierrors.IsUnauthorized(err):
 		return conditions.False(reasonRefused, "The cluster at %s refuses the link's credentials: renew the kubeconfig in its Secret", config.Host)

@@ -60,7 +60,7 @@ type terms struct {
 
 // ensure runs the cluster's link on these terms, and returns how it fares:
 // the zero Verdict until the first attempt has ended.
-func (p *Provider) ensure(ctx context.Context, w wiring, name string, terms terms) conditions.Verdict {
+func (p *Provider) ensure(ctx context.Context, w wiring, name string, terms terms) conditions.Condition {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	current := p.links[name]

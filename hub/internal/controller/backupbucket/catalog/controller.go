@@ -67,7 +67,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 // advance asks for the next page, or imports one that has come.
-func (r *reconciler) advance(ctx context.Context, bucket *lifeboatv1.BackupBucket) (conditions.Verdict, time.Duration, error) {
+func (r *reconciler) advance(ctx context.Context, bucket *lifeboatv1.BackupBucket) (conditions.Condition, time.Duration, error) {
 	status := &bucket.Status.Catalog
 	if status.Task == nil && !meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionReady) {
 		return conditions.Unknown("Waiting", "Waiting for the bucket to be Ready"), 0, nil
@@ -82,7 +82,7 @@ func (r *reconciler) advance(ctx context.Context, bucket *lifeboatv1.BackupBucke
 	}
 	page := cmp.Or(attempt.Done.Catalog, &lifeboatv1.CatalogPage{})
 	if err := r.take(ctx, bucket.Name, page.Entries); err != nil {
-		return conditions.Verdict{}, 0, err
+		return conditions.Condition{}, 0, err
 	}
 	if warnings := attempt.Done.Warnings; len(warnings) > 0 {
 		r.publisher.Announce(bucket, conditions.False("CatalogWarnings", "%s", strings.Join(warnings, "; ")))

@@ -25,7 +25,7 @@ const (
 // decision is what a bucket's status should say.
 type decision struct {
 	keeper    *lifeboatv1.Assignment
-	scheduled conditions.Verdict
+	scheduled conditions.Condition
 	// recheck is when the grace period ends, or zero.
 	recheck time.Duration
 }
@@ -148,7 +148,7 @@ func settled(keeper *lifeboatv1.Assignment) decision {
 	return decision{keeper: keeper, scheduled: conditions.True(reasonScheduled, "Cluster %s looks after the bucket", keeper.Cluster)}
 }
 
-func deleting(users []string) conditions.Verdict {
+func deleting(users []string) conditions.Condition {
 	if len(users) == 0 {
 		return conditions.False(reasonDeleting, "The BackupBucket is being deleted. The data in the store stays")
 	}

@@ -36,7 +36,7 @@ func newFleet(changes ...change) *fleet.Fleet {
 
 func condition(cluster, conditionType string, status metav1.ConditionStatus) change {
 	return func(f *fleet.Fleet) {
-		conditions.Verdict{Status: status}.Set(&f.Clusters[cluster].Status.Conditions, conditionType, 0)
+		conditions.Condition{Status: status}.Set(&f.Clusters[cluster].Status.Conditions, conditionType, 0)
 	}
 }
 

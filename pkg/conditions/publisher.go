@@ -1,0 +1,65 @@
+package conditions
+
+import (
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+// +kubebuilder:rbac:groups="";events.k8s.io,resources=events,verbs=create;patch
+
+// maxNote is the longest text that the API server takes in an Event.
+const maxNote = 1024
+
+// Publisher writes one controller's main condition.
+type Publisher struct {
+	client        client.Client
+	recorder      events.EventRecorder
+	conditionType string
+}
+
+// NewPublisher returns the Publisher of one type of condition.
+func NewPublisher(mgr manager.Manager, conditionType string) Publisher {
+	return Publisher{mgr.GetClient(), mgr.GetEventRecorder("lifeboat-hub"), conditionType}
+}
+
+// Publish sets the condition in conditions, which are those of object. It stores
+// the object's status if that differs from stored, under an optimistic lock,
+// and records an Event if the condition has changed.
+func (p Publisher) Publish(ctx context.Context, stored, object client.Object, conditions *[]metav1.Condition, v Condition) error {
+	changed := !Of(*conditions, p.conditionType).Same(v)
+	v.Set(conditions, p.conditionType, object.GetGeneration())
+	if equality.Semantic.DeepEqual(stored, object) {
+		return nil
+	}
+	if err := p.client.Status().Patch(ctx, object, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if changed && !v.IsZero() {
+		p.Announce(object, v)
+	}
+	return nil
+}
+
+// Announce records an Event, which is a warning if the condition is False.
+func (p Publisher) Announce(object client.Object, v Condition) { Announce(p.recorder, object, v) }
+
+// Announce records an Event, which is a warning if the condition is False.
+func Announce(recorder events.EventRecorder, object client.Object, v Condition) {
+	eventType := corev1.EventTypeNormal
+	if v.Status == metav1.ConditionFalse {
+		eventType = corev1.EventTypeWarning
+	}
+	recorder.Eventf(object, nil, eventType, v.Reason, "Check", "%s", Clip(v.Message, maxNote))
+}
+
+// Clip shortens a message to a number of bytes, and splits no character.
+func Clip(message string, most int) string {
+	return strings.ToValidUTF8(message[:min(len(message), most)], "")
+}

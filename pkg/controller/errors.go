@@ -1,0 +1,100 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+)
+
+// transientFor is how long an error may last before it is shown. It outlasts a lagging cache, and a
+// quota that still counts an object that has gone.
+const transientFor = 5 * time.Second
+
+// Errors turns the error of a reconcile into a retry, a condition, an Event and a log line.
+//
+//	kind        retry           condition   Event       log
+//	waiting     with back-off   at once     no          no
+//	stalled     with back-off   at once     once        once
+//	transient   with back-off   after 5 s   after 5 s   once, but a conflict only after 5 s
+type Errors struct {
+	Recorder events.EventRecorder
+	// Reason is that of a transient error that lasts.
+	Reason string
+	Clock  clock.PassiveClock
+
+	mutex   sync.Mutex
+	failing map[types.NamespacedName]failure
+}
+
+// failure is an object's unbroken run of failed reconciles.
+type failure struct {
+	since             time.Time
+	logged, announced string
+}
+
+// NewErrors returns the handler of one controller.
+func NewErrors[R ~string](recorder events.EventRecorder, reason R) *Errors {
+	return &Errors{Recorder: recorder, Reason: string(reason), Clock: clock.RealClock{}, failing: map[types.NamespacedName]failure{}}
+}
+
+// Handle ends a reconcile of the object. Without an error, it asks for the next after requeueAfter, unless that is zero.
+// It calls show with the condition that the object's status should have for an error.
+func (e *Errors) Handle(ctx context.Context, object client.Object, requeueAfter time.Duration, err error, show func(conditions.Condition) error) (reconcile.Result, error) {
+	key := client.ObjectKeyFromObject(object)
+	if err == nil {
+		e.Forget(key)
+		return reconcile.Result{RequeueAfter: requeueAfter}, nil
+	}
+	e.mutex.Lock()
+	run, known := e.failing[key]
+	e.mutex.Unlock()
+	if !known {
+		run.since = e.Clock.Now()
+	}
+	lasted := e.Clock.Since(run.since)
+
+	var condition conditions.Condition
+	if typed, ok := errors.AsType[*conditions.Error](err); ok {
+		condition = typed.Condition
+		condition.Message = err.Error()
+	} else if lasted >= transientFor {
+		condition = conditions.Stalled(e.Reason, "%v", err)
+	}
+	cacheLag := IsStale(err) || apierrors.IsNotFound(err)
+	if (condition.Stalled || (condition.IsZero() && !cacheLag)) && run.logged != err.Error() {
+		run.logged = err.Error()
+		log.FromContext(ctx).Error(err, "Reconcile failed")
+	}
+	if condition.Stalled && run.announced != condition.Message {
+		run.announced = condition.Message
+		conditions.Announce(e.Recorder, object, condition)
+	}
+	if !condition.IsZero() {
+		if err := show(condition); err != nil && !IsStale(err) && !apierrors.IsNotFound(err) {
+			log.FromContext(ctx).Error(err, "Writing the failure to the status")
+		}
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.failing[key] = run
+	// Waiting as long again as the error has lasted doubles the delay, however many events come between.
+	return reconcile.Result{RequeueAfter: min(max(lasted, StaleRetry), lastRetry)}, nil
+}
+
+// Forget drops what is remembered of an object that is gone.
+func (e *Errors) Forget(key types.NamespacedName) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	delete(e.failing, key)
+}

@@ -26,8 +26,8 @@ prometheus_rule() {
 	sed -e '/^#/d' -e 's/^./  &/' deploy/monitoring/alerts.yaml
 }
 
-emit docs/api.md go run ./tools/apiref
-emit docs/cli.md go run ./hub/cmd/kubectl-lifeboat manual
+emit docs/reference/api.md go run ./tools/apiref
+emit docs/reference/cli.md go run ./hub/cmd/kubectl-lifeboat manual
 emit deploy/monitoring/prometheusrule.yaml prometheus_rule
 if [ "$check" = --check ]; then
 	go test -count=1 ./hub/cmd/lifeboat-hub -run TestMetrics

@@ -1,4 +1,4 @@
-# A Prometheus rule file. Each alert has an entry in docs/runbooks.md. Every expression drops
+# A Prometheus rule file. Each alert has an entry in docs/runbooks/alerts.md. Every expression drops
 # the labels of the scraped pod, so that a restart or a second replica raises nothing anew.
 groups:
   - name: lifeboat
@@ -14,7 +14,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A failover of {{ $labels.obj_namespace }}/{{ $labels.obj_name }} would lose {{ $value | humanizeDuration }} of writes."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatsyncmissed
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatsyncmissed
       - alert: LifeboatApplicationUnprotected
         expr: |
           min by (obj_namespace, obj_name) (ramen_workload_protection_status) == 0
@@ -23,52 +23,52 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.obj_namespace }}/{{ $labels.obj_name }} is not fully protected."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatapplicationunprotected
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatapplicationunprotected
       - alert: LifeboatApplicationWaitsForUser
         expr: max by (obj_namespace, obj_name) (lifeboat_application_waits_for_user) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.obj_namespace }}/{{ $labels.obj_name }} waits for a person."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatapplicationwaitsforuser
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatapplicationwaitsforuser
       - alert: LifeboatActionStuck
         expr: time() - max by (obj_namespace, obj_name, action) (lifeboat_action_start_timestamp_seconds) > 600
         labels: {severity: critical}
         annotations:
           summary: "The {{ $labels.action }} of {{ $labels.obj_namespace }}/{{ $labels.obj_name }} has run for over 10 minutes."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatactionstuck
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatactionstuck
       - alert: LifeboatBackupFailed
         expr: time() - max by (obj_namespace, cluster) (lifeboat_backup_last_failure_timestamp_seconds) < 3600
         labels: {severity: warning}
         annotations:
           summary: "A Backup in namespace {{ $labels.obj_namespace }} failed within the last hour."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbackupfailed
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbackupfailed
       - alert: LifeboatBackupQueueStalled
         expr: max by (cluster) (lifeboat_backup_queue_wait_seconds) > 7200
         labels: {severity: warning}
         annotations:
           summary: "A Backup has waited over two hours for cluster {{ $labels.cluster }}."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbackupqueuestalled
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbackupqueuestalled
       - alert: LifeboatDrillFailed
         expr: max by (obj_namespace, obj_name) (lifeboat_drill_failed) == 1
         labels: {severity: warning}
         annotations:
           summary: "The last run of DRDrill {{ $labels.obj_namespace }}/{{ $labels.obj_name }} failed."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatdrillfailed
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatdrillfailed
       - alert: LifeboatAgentSilent
         expr: max by (cluster) (lifeboat_agent_ready) == 0
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: "The hub does not hear the agent of cluster {{ $labels.cluster }}."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatagentsilent
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatagentsilent
       - alert: LifeboatBucketNotReady
         expr: max by (bucket) (lifeboat_bucket_ready) == 0
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "Agents cannot use BackupBucket {{ $labels.bucket }}."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbucketnotready
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotready
       - alert: LifeboatBucketNotMaintained
         expr: |
           max by (bucket) (lifeboat_bucket_chore_failing) == 1
@@ -77,11 +77,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Nothing is being deleted from BackupBucket {{ $labels.bucket }}."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbucketnotmaintained
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotmaintained
       - alert: LifeboatHubSilent
         expr: absent(lifeboat_agent_ready)
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: "The hub manager reports no cluster, so no other alert can fire."
-          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboathubsilent
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboathubsilent

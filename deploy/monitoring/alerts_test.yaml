@@ -19,7 +19,7 @@ tests:
           - exp_labels: {severity: critical, obj_namespace: shop, obj_name: orders}
             exp_annotations:
               summary: A failover of shop/orders would lose 14m 0s of writes.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatsyncmissed
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatsyncmissed
   - name: either condition counts, and a passing lapse does not
     interval: 1m
     input_series:
@@ -36,11 +36,11 @@ tests:
           - exp_labels: {severity: warning, obj_namespace: shop, obj_name: orders}
             exp_annotations:
               summary: shop/orders is not fully protected.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatapplicationunprotected
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatapplicationunprotected
           - exp_labels: {severity: warning, obj_namespace: shop, obj_name: cart}
             exp_annotations:
               summary: shop/cart is not fully protected.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatapplicationunprotected
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatapplicationunprotected
   - name: an application waits for a person
     interval: 1m
     input_series:
@@ -54,7 +54,7 @@ tests:
           - exp_labels: {severity: warning, obj_namespace: shop, obj_name: orders}
             exp_annotations:
               summary: shop/orders waits for a person.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatapplicationwaitsforuser
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatapplicationwaitsforuser
   - name: an action is stuck until it ends
     interval: 1m
     input_series:
@@ -68,7 +68,7 @@ tests:
           - exp_labels: {severity: critical, obj_namespace: shop, obj_name: orders, action: Failover}
             exp_annotations:
               summary: The Failover of shop/orders has run for over 10 minutes.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatactionstuck
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatactionstuck
   - name: the first failure of a backup counts, for an hour
     interval: 1m
     input_series:
@@ -82,7 +82,7 @@ tests:
           - exp_labels: {severity: warning, obj_namespace: shop, cluster: east}
             exp_annotations:
               summary: A Backup in namespace shop failed within the last hour.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbackupfailed
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbackupfailed
   - name: a queue stalls
     interval: 1m
     input_series:
@@ -95,7 +95,7 @@ tests:
           - exp_labels: {severity: warning, cluster: east}
             exp_annotations:
               summary: A Backup has waited over two hours for cluster east.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbackupqueuestalled
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbackupqueuestalled
   - name: a drill has failed until a run passes
     interval: 1m
     input_series:
@@ -109,7 +109,7 @@ tests:
           - exp_labels: {severity: warning, obj_namespace: shop, obj_name: orders}
             exp_annotations:
               summary: The last run of DRDrill shop/orders failed.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatdrillfailed
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatdrillfailed
   - name: an agent stays silent while the hub manager is replaced
     interval: 1m
     input_series:
@@ -124,7 +124,7 @@ tests:
           - exp_labels: {severity: critical, cluster: east}
             exp_annotations:
               summary: The hub does not hear the agent of cluster east.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatagentsilent
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatagentsilent
   - name: a bucket is unusable
     interval: 1m
     input_series:
@@ -138,7 +138,7 @@ tests:
           - exp_labels: {severity: warning, bucket: east}
             exp_annotations:
               summary: Agents cannot use BackupBucket east.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbucketnotready
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotready
   - name: a chore fails, or there is no keeper
     interval: 1m
     input_series:
@@ -154,11 +154,11 @@ tests:
           - exp_labels: {severity: warning, bucket: east}
             exp_annotations:
               summary: Nothing is being deleted from BackupBucket east.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbucketnotmaintained
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotmaintained
           - exp_labels: {severity: warning, bucket: west}
             exp_annotations:
               summary: Nothing is being deleted from BackupBucket west.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboatbucketnotmaintained
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotmaintained
   - name: the hub manager is not scraped
     interval: 1m
     input_series:
@@ -171,4 +171,4 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: The hub manager reports no cluster, so no other alert can fire.
-              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks.md#lifeboathubsilent
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboathubsilent

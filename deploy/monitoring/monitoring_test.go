@@ -33,12 +33,12 @@ func TestEachAlertFiresWhenItShouldAndHasARunbook(t *testing.T) {
 	g := NewWithT(t)
 	promtool(g, "check", "rules", "alerts.yaml")
 	promtool(g, "test", "rules", "alerts_test.yaml")
-	rules, tests, runbooks := read(g, "alerts.yaml"), read(g, "alerts_test.yaml"), read(g, "../../docs/runbooks.md")
+	rules, tests, runbooks := read(g, "alerts.yaml"), read(g, "alerts_test.yaml"), read(g, "../../docs/runbooks/alerts.md")
 	alerts := regexp.MustCompile(`- alert: (\w+)`).FindAllStringSubmatch(rules, -1)
 	g.Expect(alerts).NotTo(BeEmpty())
 	for _, alert := range alerts {
 		g.Expect(tests).To(ContainSubstring("- alertname: %s\n", alert[1]))
-		g.Expect(rules).To(ContainSubstring("/docs/runbooks.md#%s\n", strings.ToLower(alert[1])))
+		g.Expect(rules).To(ContainSubstring("/docs/runbooks/alerts.md#%s\n", strings.ToLower(alert[1])))
 		g.Expect(runbooks).To(ContainSubstring("\n### %s\n", alert[1]))
 	}
 }

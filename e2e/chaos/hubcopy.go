@@ -24,7 +24,7 @@ import (
 
 const drpcKind = "DRPlacementControl"
 
-// keptKinds are those that docs/lost-hub.md keeps outside the hub.
+// keptKinds are those that docs/runbooks/lost-hub.md keeps outside the hub.
 var keptKinds = []schema.GroupVersionKind{
 	corev1.SchemeGroupVersion.WithKind("Secret"),
 	{Group: clusterv1beta2.GroupName, Version: clusterv1beta2.GroupVersion.Version, Kind: "ManagedClusterSet"},

@@ -1,5 +1,5 @@
 // Command chaos moves, backs up and restores applications at random while it breaks a lab,
-// and then checks the history against every promise. docs/reliability.md describes it.
+// and then checks the history against every promise. docs/development/reliability.md describes it.
 package main
 
 import (
@@ -57,7 +57,7 @@ func main() {
 
 func (s settings) run() (err error) {
 	if len(s.decks()) == 0 {
-		return fmt.Errorf("no fault has %q in its name: see docs/reliability.md", s.faults)
+		return fmt.Errorf("no fault has %q in its name: see docs/development/reliability.md", s.faults)
 	}
 	if !skew.Supported {
 		fmt.Println("Clocks can't be shifted on this platform, so the sites' will agree.")

@@ -1,6 +1,6 @@
 // Package formats holds a fixture for each version of the stored formats: a bucket and
 // Kubernetes objects as a release wrote them, which every later release must read whole.
-// docs/formats.md says what a fixture holds, and how to add one.
+// docs/reference/formats.md says what a fixture holds, and how to add one.
 package formats
 
 import (

@@ -13,7 +13,7 @@ const (
 	repository = "lifeboat"
 )
 
-// install installs or upgrades Lifeboat as docs/install.md says. Another suffix gives the same image another tag.
+// install installs or upgrades Lifeboat as docs/getting-started/install.md says. Another suffix gives the same image another tag.
 func (l *lab) install(ctx context.Context, suffix string) error {
 	built, err := l.loadArchive(ctx, l.archive)
 	if err != nil {

@@ -1,5 +1,5 @@
 // Command kind runs a hub and two spokes on kind, installs Lifeboat from its packages, and tests it there.
-// The Makefile builds what it needs. See docs/kind.md.
+// The Makefile builds what it needs. See docs/development/kind.md.
 package main
 
 import (

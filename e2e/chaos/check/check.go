@@ -1,4 +1,4 @@
-// Package check holds a history against the ten promises of docs/architecture.md. It shares no code
+// Package check holds a history against the ten promises of docs/concepts/architecture.md. It shares no code
 // with the product, and says that one thing preceded another only where the history proves it.
 package check
 

@@ -1,4 +1,4 @@
-// Command lab runs a hub and two sites as local processes. See docs/lab.md.
+// Command lab runs a hub and two sites as local processes. See docs/development/lab.md.
 package main
 
 import (

@@ -1,4 +1,4 @@
-// Command s3front runs an S3 server as its child, and serves it under Amazon S3's rules. See docs/lab.md.
+// Command s3front runs an S3 server as its child, and serves it under Amazon S3's rules. See docs/development/lab.md.
 package main
 
 import (

@@ -1,7 +1,7 @@
 // Package lab runs a hub and two sites as local processes, and breaks them on request.
 //
 // All that it knows of a lab is in the lab's directory, so one process can bring a lab up and
-// another can use it. docs/lab.md says what is real in it and what is a stand-in.
+// another can use it. docs/development/lab.md says what is real in it and what is a stand-in.
 package lab
 
 import (

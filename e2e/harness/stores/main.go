@@ -1,4 +1,4 @@
-// Command stores starts a real S3 server on loopback, and runs a command whose tests use it. See docs/lab.md.
+// Command stores starts a real S3 server on loopback, and runs a command whose tests use it. See docs/development/lab.md.
 package main
 
 import (

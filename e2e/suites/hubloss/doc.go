@@ -1,2 +1,2 @@
-// Package hubloss tests docs/lost-hub.md: it wipes a lab's hub and follows the runbook.
+// Package hubloss tests docs/runbooks/lost-hub.md: it wipes a lab's hub and follows the runbook.
 package hubloss

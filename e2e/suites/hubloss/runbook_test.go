@@ -14,7 +14,7 @@ import (
 // runbook runs the shell commands under a heading of the runbook, in dir, against the hub.
 func (w *world) runbook(dir, heading string) {
 	w.t.Helper()
-	page, err := os.ReadFile("../../../docs/lost-hub.md")
+	page, err := os.ReadFile("../../../docs/runbooks/lost-hub.md")
 	w.must(err)
 	block := regexp.MustCompile("(?s)# " + heading + "\n.*?```sh\n(.*?)```").FindSubmatch(page)
 	w.Expect(block).NotTo(BeNil(), "the runbook has no commands under %q", heading)

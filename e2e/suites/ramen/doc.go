@@ -1,2 +1,2 @@
-// Package ramen tests docs/ramen.md in a lab, with objects that a live Ramen wrote.
+// Package ramen tests docs/guides/ramen.md in a lab, with objects that a live Ramen wrote.
 package ramen

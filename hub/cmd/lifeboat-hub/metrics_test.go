@@ -30,15 +30,15 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/manager"
 )
 
-var update = flag.Bool("update", false, "Write docs/metrics.md.")
+var update = flag.Bool("update", false, "Write docs/reference/metrics.md.")
 
 const (
-	reference = "../../../docs/metrics.md"
+	reference = "../../../docs/reference/metrics.md"
 	preamble  = `# Metrics
 
 <!-- Written by make generate from what the hub manager registers. -->
 
-The hub manager serves these, beside controller-runtime's and Go's own. See [Monitoring](monitoring.md).
+The hub manager serves these, beside controller-runtime's and Go's own. See [Monitoring](../guides/monitoring.md).
 
 | Metric | Type | Labels | Meaning |
 |---|---|---|---|
@@ -61,7 +61,7 @@ func TestMetrics(t *testing.T) {
 		got, err := os.ReadFile(reference)
 		must(t, err)
 		if diff := cmp.Diff(want, string(got)); diff != "" {
-			t.Errorf("docs/metrics.md is out of date: run make generate\n%s", diff)
+			t.Errorf("docs/reference/metrics.md is out of date: run make generate\n%s", diff)
 		}
 	})
 	t.Run("alerts and Grafana use no others", func(t *testing.T) {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -21,6 +22,9 @@ import (
 // quota that still counts an object that has gone.
 const transientFor = 5 * time.Second
 
+// maxMessage keeps a list of joined errors within what a condition may hold.
+const maxMessage = 4096
+
 // Errors turns the error of a reconcile into a retry, a condition, an Event and a log line.
 //
 //	kind        retry           condition   Event       log
@@ -39,8 +43,9 @@ type Errors struct {
 
 // failure is an object's unbroken run of failed reconciles.
 type failure struct {
-	since             time.Time
-	logged, announced string
+	since, shownAt time.Time
+	shown          conditions.Condition
+	logged         string
 }
 
 // NewErrors returns the handler of one controller.
@@ -55,6 +60,9 @@ func (e *Errors) Handle(ctx context.Context, object client.Object, requeueAfter 
 	if err == nil {
 		e.Forget(key)
 		return reconcile.Result{RequeueAfter: requeueAfter}, nil
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return reconcile.Result{}, nil // The controller is stopping.
 	}
 	e.mutex.Lock()
 	run, known := e.failing[key]
@@ -71,14 +79,21 @@ func (e *Errors) Handle(ctx context.Context, object client.Object, requeueAfter 
 	} else if lasted >= transientFor {
 		condition = conditions.Stalled(e.Reason, "%v", err)
 	}
+	condition.Message = conditions.Clip(condition.Message, maxMessage)
+	// Each status write causes a reconcile, so an error whose text differs every time would otherwise spin.
+	if condition.Reason == run.shown.Reason && e.Clock.Since(run.shownAt) < lastRetry {
+		condition = run.shown
+	}
 	cacheLag := IsStale(err) || apierrors.IsNotFound(err)
 	if (condition.Stalled || (condition.IsZero() && !cacheLag)) && run.logged != err.Error() {
 		run.logged = err.Error()
 		log.FromContext(ctx).Error(err, "Reconcile failed")
 	}
-	if condition.Stalled && run.announced != condition.Message {
-		run.announced = condition.Message
-		conditions.Announce(e.Recorder, object, condition)
+	if condition != run.shown && !condition.IsZero() {
+		run.shown, run.shownAt = condition, e.Clock.Now()
+		if condition.Stalled {
+			conditions.Announce(e.Recorder, object, condition)
+		}
 	}
 	if !condition.IsZero() {
 		if err := show(condition); err != nil && !IsStale(err) && !apierrors.IsNotFound(err) {
@@ -89,7 +104,16 @@ func (e *Errors) Handle(ctx context.Context, object client.Object, requeueAfter 
 	defer e.mutex.Unlock()
 	e.failing[key] = run
 	// Waiting as long again as the error has lasted doubles the delay, however many events come between.
-	return reconcile.Result{RequeueAfter: min(max(lasted, StaleRetry), lastRetry)}, nil
+	return reconcile.Result{RequeueAfter: Sooner(requeueAfter, min(max(lasted, StaleRetry), lastRetry))}, nil
+}
+
+// Sooner returns the shorter of two requeue delays, where zero means never.
+func Sooner(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+func (e *Errors) isShown(key types.NamespacedName) bool {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return !e.failing[key].shown.IsZero()
 }
 
 // Forget drops what is remembered of an object that is gone.

@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// AgentParcel names the work and the view that carry a cluster's leases and its heartbeat.
-const AgentParcel = "lifeboat-agent"
+// AgentWorkName names the work and the view that carry a cluster's leases and its heartbeat.
+const AgentWorkName = "lifeboat-agent"
 
 // Queue is a controller's work queue.
 type Queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -27,7 +27,7 @@ func UrgentFirst(options controller.Options, urgent func(reconcile.Request) bool
 
 // newQueue puts the heartbeat first. Behind a thousand applications it would be late, and a busy cluster be taken for dead.
 func newQueue() Queue {
-	options := UrgentFirst(Options(), func(request reconcile.Request) bool { return request.Name == AgentParcel })
+	options := UrgentFirst(Options(), func(request reconcile.Request) bool { return request.Name == AgentWorkName })
 	return options.NewQueue("", options.RateLimiter)
 }
 

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// settleProxy tidies the proxy variables before any client reads them. It exempts the pod's own API
+// normalizeProxyEnv tidies the proxy variables before any client reads them. It exempts the pod's own API
 // server, which is reached by an address that no outside proxy knows and that NO_PROXY seldom names.
-func settleProxy() (err error) {
+func normalizeProxyEnv() (err error) {
 	given := httpproxy.FromEnvironment()
 	if given.HTTPProxy == "" && given.HTTPSProxy == "" {
 		return nil

@@ -17,7 +17,7 @@ func TestThePodsOwnAPIServerIsNeverProxied(t *testing.T) {
 		} {
 			t.Setenv(name, value)
 		}
-		g.Expect(settleProxy()).To(Succeed())
+		g.Expect(normalizeProxyEnv()).To(Succeed())
 		proxyFor := httpproxy.FromEnvironment().ProxyFunc()
 		g.Expect(proxyFor(&url.URL{Scheme: "https", Host: apiServer.host})).To(BeNil())
 		g.Expect(proxyFor(&url.URL{Scheme: "https", Host: "minio.storage.svc"})).To(BeNil())

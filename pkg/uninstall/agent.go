@@ -70,5 +70,5 @@ func StopAgent(ctx context.Context, api client.Client) error {
 		}
 	}
 	kinds := append(deploy.SpokeCRDs().Kinds(), schema.GroupKind{Kind: "PersistentVolumeClaim"}, schema.GroupKind{Kind: "PersistentVolume"})
-	return Loosen(ctx, api, kinds, func(finalizer string) bool { return strings.HasPrefix(finalizer, "lifeboat.io/") })
+	return RemoveFinalizers(ctx, api, kinds, func(finalizer string) bool { return strings.HasPrefix(finalizer, "lifeboat.io/") })
 }

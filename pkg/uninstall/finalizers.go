@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Loosen takes the finalizers that are ours off all objects of some kinds. The cluster need not have them all.
-func Loosen(ctx context.Context, api client.Client, kinds []schema.GroupKind, ours func(finalizer string) bool, options ...client.ListOption) error {
+// RemoveFinalizers takes the finalizers that are ours off all objects of some kinds. The cluster need not have them all.
+func RemoveFinalizers(ctx context.Context, api client.Client, kinds []schema.GroupKind, ours func(finalizer string) bool, options ...client.ListOption) error {
 	for _, kind := range kinds {
 		mapping, err := api.RESTMapper().RESTMapping(kind)
 		if meta.IsNoMatchError(err) {
@@ -30,7 +30,7 @@ func Loosen(ctx context.Context, api client.Client, kinds []schema.GroupKind, ou
 			if !slices.ContainsFunc(object.Finalizers, ours) {
 				continue
 			}
-			if err := loosen(ctx, api, mapping.GroupVersionKind, client.ObjectKeyFromObject(&object), ours); err != nil {
+			if err := removeFinalizers(ctx, api, mapping.GroupVersionKind, client.ObjectKeyFromObject(&object), ours); err != nil {
 				return fmt.Errorf("remove the finalizer of %s %s: %w", kind.Kind, client.ObjectKeyFromObject(&object), err)
 			}
 		}
@@ -38,7 +38,7 @@ func Loosen(ctx context.Context, api client.Client, kinds []schema.GroupKind, ou
 	return nil
 }
 
-func loosen(ctx context.Context, api client.Client, kind schema.GroupVersionKind, key client.ObjectKey, ours func(string) bool) error {
+func removeFinalizers(ctx context.Context, api client.Client, kind schema.GroupVersionKind, key client.ObjectKey, ours func(string) bool) error {
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		object := &metav1.PartialObjectMetadata{}
 		object.SetGroupVersionKind(kind)

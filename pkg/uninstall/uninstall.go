@@ -94,18 +94,18 @@ func Stop(ctx context.Context, api client.Client, name string) error {
 
 // Await repeats check until it passes. When ctx ends, it returns the last objection.
 func Await(ctx context.Context, check func() error) error {
-	var objection error
+	var lastErr error
 	for {
 		err := check()
 		if err == nil {
 			return nil
 		}
-		if objection == nil || ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded) {
-			objection = err
+		if lastErr == nil || ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded) {
+			lastErr = err
 		}
 		select {
 		case <-ctx.Done():
-			return objection
+			return lastErr
 		case <-time.After(pollInterval):
 		}
 	}

@@ -18,9 +18,9 @@ func CheckFormat(what string, found, known int) error {
 	return nil
 }
 
-// CheckNote is CheckFormat for a JSON object, whose version is 1 unless its field formatVersion
+// CheckJSONFormat is CheckFormat for a JSON object, whose version is 1 unless its field formatVersion
 // gives another. Call it first: a later version need not decode. It leaves damage to the decoder.
-func CheckNote(what string, note []byte) error {
+func CheckJSONFormat(what string, note []byte) error {
 	var stamp struct {
 		FormatVersion int `json:"formatVersion"`
 	}

@@ -52,7 +52,7 @@ func (s *scene) versions() map[string]string {
 			s.must(meta.EachListItem(list, func(item runtime.Object) error {
 				object, _ := item.(client.Object)
 				_, isWork := item.(*workv1.ManifestWork)
-				probed := isWork && object.GetName() == controller.AgentParcel && s.Lab.Pulls()
+				probed := isWork && object.GetName() == controller.AgentWorkName && s.Lab.Pulls()
 				if view, ok := item.(*viewv1.ManagedClusterView); !probed && (!ok || s.owns(view.ObjectMeta)) {
 					versions[fmt.Sprintf("%s %T %s", cluster, object, client.ObjectKeyFromObject(object))] = object.GetResourceVersion()
 				}

@@ -36,7 +36,7 @@ func run(ctx context.Context, hub client.Client) error {
 			}
 		}
 	}
-	return uninstall.Loosen(ctx, hub, deploy.HubCRDs().Kinds(), func(finalizer string) bool {
+	return uninstall.RemoveFinalizers(ctx, hub, deploy.HubCRDs().Kinds(), func(finalizer string) bool {
 		domain, _, _ := strings.Cut(finalizer, "/")
 		return strings.HasSuffix("."+domain, ".lifeboat.io") || strings.HasSuffix("."+domain, ".ramendr.openshift.io")
 	})
@@ -45,5 +45,5 @@ func run(ctx context.Context, hub client.Client) error {
 // LoosenWorks takes the applier's finalizer off the works of a cluster whose direct link has ended.
 func LoosenWorks(ctx context.Context, hub client.Client, cluster string) error {
 	works := []schema.GroupKind{{Group: workv1.GroupName, Kind: "ManifestWork"}}
-	return uninstall.Loosen(ctx, hub, works, func(finalizer string) bool { return finalizer == workv1.ManifestWorkFinalizer }, client.InNamespace(cluster))
+	return uninstall.RemoveFinalizers(ctx, hub, works, func(finalizer string) bool { return finalizer == workv1.ManifestWorkFinalizer }, client.InNamespace(cluster))
 }

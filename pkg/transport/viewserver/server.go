@@ -34,10 +34,10 @@ const (
 
 type server struct {
 	// kinds is nil where the spoke's RBAC is the limit.
-	kinds    []schema.GroupKind
-	hub      client.Client
-	spoke    cluster.Cluster
-	follower *watch.Follower
+	kinds   []schema.GroupKind
+	hub     client.Client
+	spoke   cluster.Cluster
+	tracker *watch.Tracker
 	// served has, for each view, the version of the object that this server last gave it.
 	served    sync.Map
 	deferrals controller.Deferrals
@@ -52,16 +52,16 @@ func Serve(ctx context.Context, hub, spoke cluster.Cluster, clusterName string) 
 // ServeOnly is Serve for credentials that can read more than a view may show.
 func ServeOnly(ctx context.Context, hub, spoke cluster.Cluster, clusterName string, kinds []schema.GroupKind) error {
 	loop := controller.NewLoop()
-	views := controller.Subject{Informers: hub.GetCache(), Kind: &viewv1.ManagedClusterView{}, Namespace: clusterName}
-	echoes := controller.NewEchoes(hub.GetClient(), views.Kind)
-	return loop.Run(ctx, "view", views, echoes.Await(&server{kinds: kinds, hub: echoes, spoke: spoke, follower: watch.New(spoke, loop.Wake)}))
+	views := controller.Source{Informers: hub.GetCache(), Kind: &viewv1.ManagedClusterView{}, Namespace: clusterName}
+	expectations := controller.NewExpectations(hub.GetClient(), views.Kind)
+	return loop.Run(ctx, "view", views, expectations.Await(&server{kinds: kinds, hub: expectations, spoke: spoke, tracker: watch.New(spoke, loop.Enqueue)}))
 }
 
 func (s *server) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	view := &viewv1.ManagedClusterView{}
 	if err := s.hub.Get(ctx, request.NamespacedName, view); err != nil {
 		if apierrors.IsNotFound(err) {
-			s.follower.Forget(request.NamespacedName)
+			s.tracker.Forget(request.NamespacedName)
 			s.served.Delete(request.NamespacedName)
 			s.deferrals.End(request.NamespacedName)
 		}
@@ -102,7 +102,7 @@ func (s *server) patience(view *viewv1.ManagedClusterView, old, object *unstruct
 // refuse shows a failure that is not the link's. An error asks for another try.
 func (s *server) refuse(view *viewv1.ManagedClusterView, err error) error {
 	if invalid, ok := errors.AsType[*scopeError](err); ok {
-		s.follower.Forget(client.ObjectKeyFromObject(view))
+		s.tracker.Forget(client.ObjectKeyFromObject(view))
 		showFailure(view, invalid.reason, err)
 		return nil
 	}
@@ -120,7 +120,7 @@ func (s *server) look(ctx context.Context, view *viewv1.ManagedClusterView, old 
 	if kind := ref.Kind.GroupKind(); s.kinds != nil && !slices.Contains(s.kinds, kind) {
 		return nil, &scopeError{viewv1.ReasonTypeInvalid, "the agent shows only the kinds that Lifeboat uses, and not " + kind.String()}
 	}
-	if err := s.follower.Follow(ctx, client.ObjectKeyFromObject(view), ref); err != nil {
+	if err := s.tracker.Track(ctx, client.ObjectKeyFromObject(view), ref); err != nil {
 		return nil, err
 	}
 	watched, err := ref.Read(ctx, s.spoke.GetCache())

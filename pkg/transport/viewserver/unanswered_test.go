@@ -23,7 +23,7 @@ func TestOnlyAnUnansweredOrderIsPutOff(t *testing.T) {
 	replaced.SetUID("another")
 	for name, test := range map[string]struct {
 		served, now *unstructured.Unstructured
-		putOff      bool
+		delayed     bool
 	}{
 		"a new spec":                         {old, ordered("11", 2, 1), true},
 		"its answer":                         {old, ordered("12", 2, 2), false},
@@ -38,7 +38,7 @@ func TestOnlyAnUnansweredOrderIsPutOff(t *testing.T) {
 				g, s, view := NewWithT(t), &server{}, &viewv1.ManagedClusterView{}
 				s.patience(view, nil, test.served)
 				g.Expect(show(view, nil, old)).To(Succeed())
-				g.Expect(s.patience(view, old, test.now) > 0).To(Equal(test.putOff))
+				g.Expect(s.patience(view, old, test.now) > 0).To(Equal(test.delayed))
 				time.Sleep(answerPatience)
 				g.Expect(s.patience(view, old, test.now)).To(BeZero())
 			})

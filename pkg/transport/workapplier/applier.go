@@ -33,16 +33,16 @@ type applier struct {
 	hub         client.Client
 	liveHub     client.Reader
 	spoke       cluster.Cluster
-	follower    *watch.Follower
+	tracker     *watch.Tracker
 	unreceipted controller.Deferrals
 }
 
 // Serve applies the works in the cluster's namespace until ctx ends.
 func Serve(ctx context.Context, hub, spoke cluster.Cluster, clusterName string) error {
 	loop := controller.NewLoop()
-	works := controller.Subject{Informers: hub.GetCache(), Kind: &workv1.ManifestWork{}, Namespace: clusterName}
-	echoes := controller.NewEchoes(hub.GetClient(), works.Kind)
-	return loop.Run(ctx, "work", works, echoes.Await(&applier{hub: echoes, liveHub: hub.GetAPIReader(), spoke: spoke, follower: watch.New(spoke, loop.Wake)}))
+	works := controller.Source{Informers: hub.GetCache(), Kind: &workv1.ManifestWork{}, Namespace: clusterName}
+	expectations := controller.NewExpectations(hub.GetClient(), works.Kind)
+	return loop.Run(ctx, "work", works, expectations.Await(&applier{hub: expectations, liveHub: hub.GetAPIReader(), spoke: spoke, tracker: watch.New(spoke, loop.Enqueue)}))
 }
 
 // Reconcile takes the caches' word only that the spoke needs nothing. Every write
@@ -57,7 +57,7 @@ func (a *applier) Reconcile(ctx context.Context, request reconcile.Request) (rec
 	work = &workv1.ManifestWork{}
 	if err := a.liveHub.Get(ctx, request.NamespacedName, work); err != nil {
 		if apierrors.IsNotFound(err) {
-			a.follower.Forget(request.NamespacedName)
+			a.tracker.Forget(request.NamespacedName)
 			a.unreceipted.End(request.NamespacedName)
 		}
 		return controller.Result(0, client.IgnoreNotFound(err))
@@ -97,7 +97,7 @@ func (a *applier) follow(ctx context.Context, work *workv1.ManifestWork, items [
 	for _, entry := range doomed {
 		refs = append(refs, refOf(entry.ResourceMeta))
 	}
-	return a.follower.Follow(ctx, client.ObjectKeyFromObject(work), refs...)
+	return a.tracker.Track(ctx, client.ObjectKeyFromObject(work), refs...)
 }
 
 func (a *applier) apply(ctx context.Context, work *workv1.ManifestWork) (again time.Duration, err error) {

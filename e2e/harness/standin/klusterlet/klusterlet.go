@@ -28,12 +28,12 @@ func Run(ctx context.Context, site, hubKubeconfig, siteKubeconfig string) error 
 		return err
 	}
 	local.QPS = -1
-	connection.Tether{
+	connection.Dialer{
 		Config:        connection.FromFile(hubKubeconfig),
 		Collection:    path.Join("/apis", workv1.GroupVersion.String(), "namespaces", site, "manifestworks"),
 		ProbeInterval: time.Second,
 		Failed:        func(err error) { log.FromContext(ctx).Info("The hub is out of reach", "cause", err.Error()) },
-	}.Keep(ctx, func(ctx context.Context, conn *connection.Connection) error {
+	}.Run(ctx, func(ctx context.Context, conn *connection.Connection) error {
 		hub, err := conn.Cluster(ctx, scheme, cache.Options{DefaultNamespaces: map[string]cache.Config{site: {}}})
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ import (
 )
 
 // ParcelName is the name of the work and the view of each cluster's ClusterAgent.
-const ParcelName = controller.AgentParcel
+const ParcelName = controller.AgentWorkName
 
 // Parcel names the work and the view of a cluster's ClusterAgent.
 func Parcel(cluster string) ocm.Parcel {

@@ -33,10 +33,10 @@ const (
 
 // Setup adds the controller to the hub's manager.
 func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, namespace string) error {
-	echoes := controller.NewEchoes(mgr.GetClient(), &dr.DRPlacementControl{}, &workv1.ManifestWork{}, &viewv1.ManagedClusterView{},
+	expectations := controller.NewExpectations(mgr.GetClient(), &dr.DRPlacementControl{}, &workv1.ManifestWork{}, &viewv1.ManagedClusterView{},
 		&appsv1.PlacementRule{}, &clusterv1beta1.Placement{}, &clusterv1beta1.PlacementDecision{})
 	r := &reconciler{
-		client:   echoes,
+		client:   expectations,
 		live:     mgr.GetAPIReader(),
 		recorder: mgr.GetEventRecorder("lifeboat-hub"),
 		admins:   admins, namespace: namespace,
@@ -60,14 +60,14 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 		Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.newcomers), fleet.When(phaseOf)).
 		Watches(&workv1.ManifestWork{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
 		Watches(&viewv1.ManagedClusterView{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
-		Watches(&appsv1.PlacementRule{}, r.wake(usesPlacement)).
-		Watches(&clusterv1beta1.Placement{}, r.wake(usesPlacement)).
-		Watches(&clusterv1beta1.PlacementDecision{}, r.wake(usesDecision)).
-		Watches(&dr.DRPolicy{}, r.wake(usesPolicy)).
-		Watches(&dr.DRCluster{}, r.wake(usesCluster)).
-		Watches(&clusterv1.ManagedCluster{}, r.wake(usesCluster)).
-		Watches(&clusterv1beta2.ManagedClusterSet{}, r.wake(isWaiting)).
-		Complete(echoes.Await(r))
+		Watches(&appsv1.PlacementRule{}, r.enqueue(usesPlacement)).
+		Watches(&clusterv1beta1.Placement{}, r.enqueue(usesPlacement)).
+		Watches(&clusterv1beta1.PlacementDecision{}, r.enqueue(usesDecision)).
+		Watches(&dr.DRPolicy{}, r.enqueue(usesPolicy)).
+		Watches(&dr.DRCluster{}, r.enqueue(usesCluster)).
+		Watches(&clusterv1.ManagedCluster{}, r.enqueue(usesCluster)).
+		Watches(&clusterv1beta2.ManagedClusterSet{}, r.enqueue(isWaiting)).
+		Complete(expectations.Await(r))
 }
 
 func phaseOf(drpc *dr.DRPlacementControl) dr.Phase { return drpc.Status.Phase }
@@ -81,9 +81,9 @@ func annotatedOwner(_ context.Context, object client.Object) []reconcile.Request
 	return []reconcile.Request{{NamespacedName: owner}}
 }
 
-// wake enqueues the DRPlacementControls that an object concerns: those of its
+// enqueue enqueues the DRPlacementControls that an object concerns: those of its
 // namespace, or of all if it has none.
-func (r *reconciler) wake(concerns func(*dr.DRPlacementControl, client.Object) bool) handler.EventHandler {
+func (r *reconciler) enqueue(concerns func(*dr.DRPlacementControl, client.Object) bool) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
 		var list dr.DRPlacementControlList
 		if err := r.client.List(ctx, &list, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {

@@ -70,12 +70,12 @@ func (l *link) run(ctx context.Context) {
 		l.report(ctx, nil, conditions.False(reasonInvalid, "The link's kubeconfig is not usable: %v", err))
 		return
 	}
-	connection.Tether{
+	connection.Dialer{
 		Config:        func() (*rest.Config, error) { return config, nil },
 		Collection:    path.Join("/apis", lifeboatv1.GroupVersion.String(), "clusteragents"),
 		ProbeInterval: probeInterval,
 		Failed:        func(err error) { l.report(ctx, nil, failure(config, err)) },
-	}.Keep(ctx, func(ctx context.Context, conn *connection.Connection) error { return l.serve(ctx, conn, config.Host) })
+	}.Run(ctx, func(ctx context.Context, conn *connection.Connection) error { return l.serve(ctx, conn, config.Host) })
 }
 
 // serve engages the cluster for as long as the connection lasts.

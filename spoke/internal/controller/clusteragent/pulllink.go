@@ -93,12 +93,12 @@ type link struct {
 // Start runs only in the leader.
 func (l *link) Start(ctx context.Context) error {
 	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithName("pull-link"))
-	connection.Tether{
+	connection.Dialer{
 		Config:        connection.FromFile(l.HubKubeconfig),
 		Collection:    path.Join("/apis", viewv1.GroupVersion.String(), "namespaces", l.ClusterName, "managedclusterviews"),
 		ProbeInterval: probeInterval,
 		Failed:        func(err error) { l.complain(ctx, err) },
-	}.Keep(ctx, l.serve)
+	}.Run(ctx, l.serve)
 	return nil
 }
 

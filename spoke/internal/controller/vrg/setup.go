@@ -47,7 +47,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 	if err = errors.Join(execErr, err); err != nil {
 		return err
 	}
-	c := controller.NewEchoes(mgr.GetClient(), &corev1.PersistentVolume{}, &corev1.PersistentVolumeClaim{}, &replicationv1.VolumeReplication{})
+	c := controller.NewExpectations(mgr.GetClient(), &corev1.PersistentVolume{}, &corev1.PersistentVolumeClaim{}, &replicationv1.VolumeReplication{})
 	live, options := mgr.GetAPIReader(), controller.Options()
 	// A pass may stop many workloads, so it has no deadline.
 	options.MaxConcurrentReconciles, options.ReconciliationTimeout = workers, 0

@@ -125,7 +125,7 @@ func loadTop(ctx context.Context, r *repository.Repository, s snapshot.Snapshot)
 
 // parseTop checks the format of the whole tree, which its top listing gives.
 func parseTop(id repository.ObjectID, data []byte) (*entry, error) {
-	if err := version.CheckNote("snapshot "+id.String(), data); err != nil {
+	if err := version.CheckJSONFormat("snapshot "+id.String(), data); err != nil {
 		return nil, err
 	}
 	var l struct {

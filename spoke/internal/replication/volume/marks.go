@@ -83,7 +83,7 @@ func readMarks(pv *corev1.PersistentVolume) (Marks, error) {
 		return Marks{}, nil
 	}
 	note := []byte(pv.Annotations[marksAnnotation])
-	if err := version.CheckNote("the annotation "+marksAnnotation+" of PersistentVolume "+pv.Name, note); err != nil {
+	if err := version.CheckJSONFormat("the annotation "+marksAnnotation+" of PersistentVolume "+pv.Name, note); err != nil {
 		return Marks{}, err
 	}
 	if err := json.Unmarshal(note, &marks); err != nil || marks.Claim == nil ||

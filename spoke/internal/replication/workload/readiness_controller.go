@@ -36,7 +36,7 @@ type reporter struct {
 
 // SetupReadiness adds the controller to the agent's manager, which must have the volume package's indexes.
 func SetupReadiness(mgr manager.Manager) error {
-	echoes := controller.NewEchoes(mgr.GetClient(), &dr.VolumeReplicationGroup{})
+	echoes := controller.NewExpectations(mgr.GetClient(), &dr.VolumeReplicationGroup{})
 	r := reporter{echoes, &controller.Deferrals{}}
 	b := builder.ControllerManagedBy(mgr).Named("readiness").WithOptions(controller.Options()).For(&dr.VolumeReplicationGroup{})
 	for _, kind := range []client.Object{&corev1.Pod{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}, &corev1.ReplicationController{}} {

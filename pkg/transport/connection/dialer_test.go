@@ -44,10 +44,10 @@ func TestALateAndThenRotatedCertificateIsPickedUp(t *testing.T) {
 		g.Expect(os.Symlink(dir, mount+".new")).To(Succeed())
 		g.Expect(os.Rename(mount+".new", mount)).To(Succeed())
 	}
-	go Tether{
+	go Dialer{
 		Config: FromFile(filepath.Join(mount, "kubeconfig")), Collection: "/things", ProbeInterval: 10 * time.Millisecond,
 		Failed: func(err error) { failure.Store(err.Error()) },
-	}.Keep(t.Context(), func(ctx context.Context, _ *Connection) error {
+	}.Run(t.Context(), func(ctx context.Context, _ *Connection) error {
 		<-ctx.Done()
 		return ctx.Err()
 	})

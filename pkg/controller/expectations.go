@@ -14,21 +14,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// echoPatience ends the wait for a write that the cache will never show, as of an object that was deleted at once.
-const echoPatience = 2 * time.Second
+// expectationTimeout ends the wait for a write that the cache will never show, as of an object that was deleted at once.
+const expectationTimeout = 2 * time.Second
 
-// Echoes puts a pass off until the cache shows what the pass before it wrote. It would
+// Expectations puts a pass off until the cache shows what the pass before it wrote. It would
 // otherwise make the same write again, and be refused. Nothing but effort rests on this.
-type Echoes struct {
+type Expectations struct {
 	client.Client
 	kinds []reflect.Type
 
 	mu      sync.Mutex
-	awaited map[reconcile.Request][]echo
+	awaited map[reconcile.Request][]expectedWrite
 }
 
-// echo is a write. Its blank is an empty object of its kind.
-type echo struct {
+// expectedWrite is a write. Its blank is an empty object of its kind.
+type expectedWrite struct {
 	blank   client.Object
 	key     client.ObjectKey
 	version string
@@ -36,11 +36,11 @@ type echo struct {
 	until   time.Time
 }
 
-type passKey struct{}
+type requestKey struct{}
 
-// NewEchoes returns a client that notes the writes to objects of the given kinds, which c must cache.
-func NewEchoes(c client.Client, kinds ...client.Object) *Echoes {
-	e := &Echoes{awaited: map[reconcile.Request][]echo{}}
+// NewExpectations returns a client that notes the writes to objects of the given kinds, which c must cache.
+func NewExpectations(c client.Client, kinds ...client.Object) *Expectations {
+	e := &Expectations{awaited: map[reconcile.Request][]expectedWrite{}}
 	e.Client = Intercept(c, e.note)
 	for _, kind := range kinds {
 		e.kinds = append(e.kinds, reflect.TypeOf(kind))
@@ -49,20 +49,20 @@ func NewEchoes(c client.Client, kinds ...client.Object) *Echoes {
 }
 
 // Await wraps the reconciler that writes through e.
-func (e *Echoes) Await(reconciler reconcile.Reconciler) reconcile.Reconciler {
+func (e *Expectations) Await(reconciler reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		if e.pending(ctx, request) {
 			return reconcile.Result{RequeueAfter: StaleRetry}, nil // The write's own event usually comes sooner.
 		}
-		return reconciler.Reconcile(context.WithValue(ctx, passKey{}, request), request)
+		return reconciler.Reconcile(context.WithValue(ctx, requestKey{}, request), request)
 	})
 }
 
-func (e *Echoes) pending(ctx context.Context, request reconcile.Request) bool {
+func (e *Expectations) pending(ctx context.Context, request reconcile.Request) bool {
 	e.mu.Lock()
 	awaited := e.awaited[request]
 	e.mu.Unlock()
-	if slices.ContainsFunc(awaited, func(write echo) bool { return time.Now().Before(write.until) && !e.shows(ctx, write) }) {
+	if slices.ContainsFunc(awaited, func(write expectedWrite) bool { return time.Now().Before(write.until) && !e.shows(ctx, write) }) {
 		return true
 	}
 	e.mu.Lock()
@@ -71,7 +71,7 @@ func (e *Echoes) pending(ctx context.Context, request reconcile.Request) bool {
 	return false
 }
 
-func (e *Echoes) shows(ctx context.Context, write echo) bool {
+func (e *Expectations) shows(ctx context.Context, write expectedWrite) bool {
 	if err := e.Get(ctx, write.key, write.blank, client.UnsafeDisableDeepCopy); err != nil {
 		return !write.created || !apierrors.IsNotFound(err)
 	}
@@ -84,14 +84,14 @@ func Reached(object metav1.Object, version string) bool {
 	return err == nil && order >= 0
 }
 
-func (e *Echoes) note(ctx context.Context, write Write) error {
+func (e *Expectations) note(ctx context.Context, write Write) error {
 	object, err := write.Object, write.Send()
-	request, inPass := ctx.Value(passKey{}).(reconcile.Request)
-	if kind := reflect.TypeOf(object); err == nil && inPass && slices.Contains(e.kinds, kind) {
+	request, inReconcile := ctx.Value(requestKey{}).(reconcile.Request)
+	if kind := reflect.TypeOf(object); err == nil && inReconcile && slices.Contains(e.kinds, kind) {
 		blank, _ := reflect.New(kind.Elem()).Interface().(client.Object)
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		e.awaited[request] = append(e.awaited[request], echo{blank, client.ObjectKeyFromObject(object), object.GetResourceVersion(), write.Creates, time.Now().Add(echoPatience)})
+		e.awaited[request] = append(e.awaited[request], expectedWrite{blank, client.ObjectKeyFromObject(object), object.GetResourceVersion(), write.Creates, time.Now().Add(expectationTimeout)})
 	}
 	return err
 }

@@ -66,10 +66,10 @@ func IsRefusal(err error) bool {
 	return true
 }
 
-// Follower wakes an owner on the hub when an object that it follows changes.
-type Follower struct {
-	spoke cluster.Cluster
-	wake  func(owner types.NamespacedName)
+// Tracker wakes an owner on the hub when an object that it follows changes.
+type Tracker struct {
+	spoke   cluster.Cluster
+	enqueue func(owner types.NamespacedName)
 
 	mu      sync.Mutex
 	watched sets.Set[schema.GroupVersionKind]
@@ -78,18 +78,18 @@ type Follower struct {
 }
 
 // New returns a Follower that is good for as long as the spoke's cache runs.
-func New(spoke cluster.Cluster, wake func(owner types.NamespacedName)) *Follower {
-	return &Follower{
-		spoke: spoke, wake: wake,
+func New(spoke cluster.Cluster, enqueue func(owner types.NamespacedName)) *Tracker {
+	return &Tracker{
+		spoke: spoke, enqueue: enqueue,
 		watched: sets.New[schema.GroupVersionKind](),
 		owners:  map[Ref]sets.Set[types.NamespacedName]{},
 		refs:    map[types.NamespacedName][]Ref{},
 	}
 }
 
-// Follow replaces what owner follows. Once it has returned nil, the spoke's
+// Track replaces what owner follows. Once it has returned nil, the spoke's
 // cache has a synced watch on each of those kinds.
-func (f *Follower) Follow(ctx context.Context, owner types.NamespacedName, refs ...Ref) error {
+func (f *Tracker) Track(ctx context.Context, owner types.NamespacedName, refs ...Ref) error {
 	f.record(owner, refs)
 	var failures []error
 	for _, ref := range refs {
@@ -99,9 +99,9 @@ func (f *Follower) Follow(ctx context.Context, owner types.NamespacedName, refs 
 }
 
 // Forget ends all that owner follows.
-func (f *Follower) Forget(owner types.NamespacedName) { f.record(owner, nil) }
+func (f *Tracker) Forget(owner types.NamespacedName) { f.record(owner, nil) }
 
-func (f *Follower) record(owner types.NamespacedName, refs []Ref) {
+func (f *Tracker) record(owner types.NamespacedName, refs []Ref) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, ref := range f.refs[owner] {
@@ -116,7 +116,7 @@ func (f *Follower) record(owner types.NamespacedName, refs []Ref) {
 	}
 }
 
-func (f *Follower) watch(ctx context.Context, kind schema.GroupVersionKind) error {
+func (f *Tracker) watch(ctx context.Context, kind schema.GroupVersionKind) error {
 	f.mu.Lock()
 	watched := f.watched.Has(kind)
 	f.mu.Unlock()
@@ -146,10 +146,10 @@ func (f *Follower) watch(ctx context.Context, kind schema.GroupVersionKind) erro
 	return nil
 }
 
-func (f *Follower) changed(ref Ref) {
+func (f *Tracker) changed(ref Ref) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for owner := range f.owners[ref] {
-		f.wake(owner)
+		f.enqueue(owner)
 	}
 }

@@ -4,10 +4,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// lean drops what no controller reads before an object is cached. Of an object
+// stripUnused drops what no controller reads before an object is cached. Of an object
 // that is watched by its metadata that includes the annotation in which kubectl
 // apply leaves a copy of a Secret's data.
-func lean(in any) (any, error) {
+func stripUnused(in any) (any, error) {
 	if object, ok := in.(metav1.Object); ok && object.GetManagedFields() != nil {
 		object.SetManagedFields(nil)
 	}

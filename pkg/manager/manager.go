@@ -72,7 +72,7 @@ func Main(name string, kinds runtime.SchemeBuilder, run func(context.Context, Se
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 	logger.Info("Starting", "name", name, "version", version.String())
-	err := errors.Join(settleProxy(), settings.complete(kinds))
+	err := errors.Join(normalizeProxyEnv(), settings.complete(kinds))
 	if err == nil {
 		err = run(signals.SetupSignalHandler(), settings)
 	}
@@ -86,7 +86,7 @@ func Main(name string, kinds runtime.SchemeBuilder, run func(context.Context, Se
 func Options(name string) manager.Options {
 	return manager.Options{
 		Scheme: runtime.NewScheme(),
-		Cache:  cache.Options{DefaultTransform: lean},
+		Cache:  cache.Options{DefaultTransform: stripUnused},
 		// Reading one Secret must not start a watch on the data of them all.
 		Client:  client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
 		Metrics: metrics.Options{BindAddress: "0"},
@@ -111,7 +111,7 @@ func (s *Settings) complete(kinds runtime.SchemeBuilder) (err error) {
 	s.Config.QPS = -1
 	s.Options.LeaderElectionNamespace = s.Namespace
 	if s.Options.Metrics.SecureServing {
-		s.Options.Metrics.FilterProvider = guardMetrics
+		s.Options.Metrics.FilterProvider = authorizeMetrics
 	}
 	return errors.Join(s.leaseByPod(), kinds.AddToScheme(s.Options.Scheme))
 }

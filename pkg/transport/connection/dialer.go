@@ -20,8 +20,8 @@ const (
 // ErrRotated ends a connection whose address or credentials have been replaced.
 var ErrRotated = errors.New("the kubeconfig has changed")
 
-// Tether describes one distant API server.
-type Tether struct {
+// Dialer describes one distant API server.
+type Dialer struct {
 	// Config is called before each attempt and each probe.
 	Config func() (*rest.Config, error)
 	// Collection is the path of a list that the credentials may read.
@@ -31,15 +31,15 @@ type Tether struct {
 	Failed func(error)
 }
 
-// Keep calls use with one working connection after another, until ctx ends. The
+// Run calls use with one working connection after another, until ctx ends. The
 // context that use gets ends with the connection, and so does the connection with use.
-func (t Tether) Keep(ctx context.Context, use func(context.Context, *Connection) error) {
+func (t Dialer) Run(ctx context.Context, use func(context.Context, *Connection) error) {
 	for {
 		conn := t.await(ctx)
 		if conn == nil {
 			return
 		}
-		err := t.hold(ctx, conn, use)
+		err := t.serve(ctx, conn, use)
 		t.Failed(err)
 		if errors.Is(err, ErrRotated) {
 			continue
@@ -53,7 +53,7 @@ func (t Tether) Keep(ctx context.Context, use func(context.Context, *Connection)
 
 // await returns the first connection that answers, or nil when ctx ends. Attempts
 // overlap, so that one which hangs does not delay noticing that the server is back.
-func (t Tether) await(ctx context.Context) *Connection {
+func (t Dialer) await(ctx context.Context) *Connection {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answered, failed := make(chan *Connection), make(chan error)
@@ -74,7 +74,7 @@ func (t Tether) await(ctx context.Context) *Connection {
 	}
 }
 
-func (t Tether) attempt(ctx context.Context, answered chan<- *Connection, failed chan<- error) {
+func (t Dialer) attempt(ctx context.Context, answered chan<- *Connection, failed chan<- error) {
 	conn, err := t.dial(ctx)
 	if err != nil {
 		select {
@@ -91,7 +91,7 @@ func (t Tether) attempt(ctx context.Context, answered chan<- *Connection, failed
 }
 
 // dial returns a connection that has answered a probe.
-func (t Tether) dial(ctx context.Context) (*Connection, error) {
+func (t Dialer) dial(ctx context.Context) (*Connection, error) {
 	config, err := t.Config()
 	if err != nil {
 		return nil, err
@@ -107,8 +107,8 @@ func (t Tether) dial(ctx context.Context) (*Connection, error) {
 	return conn, nil
 }
 
-// hold runs use until it or a probe fails, and returns why.
-func (t Tether) hold(ctx context.Context, conn *Connection, use func(context.Context, *Connection) error) error {
+// serve runs use until it or a probe fails, and returns why.
+func (t Dialer) serve(ctx context.Context, conn *Connection, use func(context.Context, *Connection) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	// Closing also ends the calls that take no context, such as discovery.
 	context.AfterFunc(ctx, conn.close)
@@ -118,7 +118,7 @@ func (t Tether) hold(ctx context.Context, conn *Connection, use func(context.Con
 }
 
 // monitor returns the first failure. A dead server's cache would look current for ever.
-func (t Tether) monitor(ctx context.Context, conn *Connection) error {
+func (t Dialer) monitor(ctx context.Context, conn *Connection) error {
 	for {
 		select {
 		case <-ctx.Done():

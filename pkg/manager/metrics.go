@@ -24,9 +24,9 @@ const (
 	reviewRate = 10
 )
 
-// guardMetrics asks the API server who calls, and whether they may get the URL.
+// authorizeMetrics asks the API server who calls, and whether they may get the URL.
 // controller-runtime's own filter would link much of the API server into the image.
-func guardMetrics(config *rest.Config, httpClient *http.Client) (metrics.Filter, error) {
+func authorizeMetrics(config *rest.Config, httpClient *http.Client) (metrics.Filter, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Burst = reviewRate, reviewRate
 	api, err := kubernetes.NewForConfigAndClient(config, httpClient)

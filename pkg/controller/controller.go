@@ -22,16 +22,16 @@ const StaleRetry = 100 * time.Millisecond
 const (
 	firstRetry = 10 * time.Millisecond
 	// lastRetry bounds how long a mended fault can go unnoticed.
-	lastRetry   = 5 * time.Second
-	passTimeout = 30 * time.Second
-	workers     = 4
+	lastRetry        = 5 * time.Second
+	reconcileTimeout = 30 * time.Second
+	workers          = 4
 )
 
 // Options gives a controller a few workers, a deadline for each pass and a short back-off.
 func Options() controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: workers,
-		ReconciliationTimeout:   passTimeout,
+		ReconciliationTimeout:   reconcileTimeout,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, lastRetry),
 	}
 }
@@ -64,28 +64,28 @@ func NewLoop() *Loop {
 	return &Loop{queue: newQueue()}
 }
 
-// Wake asks for a pass over one object.
-func (l *Loop) Wake(key types.NamespacedName) {
+// Enqueue asks for a pass over one object.
+func (l *Loop) Enqueue(key types.NamespacedName) {
 	l.queue.Add(reconcile.Request{NamespacedName: key})
 }
 
-// Subject is what a loop reconciles: the objects of one kind in one namespace.
-type Subject struct {
+// Source is what a loop reconciles: the objects of one kind in one namespace.
+type Source struct {
 	Informers cache.Informers
 	Kind      client.Object
 	Namespace string
 }
 
 // Run reconciles the subject's objects whenever they change, until ctx ends.
-func (l *Loop) Run(ctx context.Context, name string, subject Subject, reconciler reconcile.Reconciler) error {
+func (l *Loop) Run(ctx context.Context, name string, source Source, reconciler reconcile.Reconciler) error {
 	defer l.queue.ShutDown()
-	informer, err := subject.Informers.GetInformer(ctx, subject.Kind)
+	informer, err := source.Informers.GetInformer(ctx, source.Kind)
 	if err != nil {
 		return err
 	}
 	registration, err := informer.AddEventHandler(OnChange(func(key types.NamespacedName) {
-		if key.Namespace == subject.Namespace {
-			l.Wake(key)
+		if key.Namespace == source.Namespace {
+			l.Enqueue(key)
 		}
 	}))
 	if err != nil {

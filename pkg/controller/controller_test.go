@@ -46,24 +46,24 @@ func TestAPassAwaitsTheLastOnesWrites(t *testing.T) {
 		cache   lagging
 		after   time.Duration
 		another bool
-		putOff  bool
+		delayed bool
 	}{
-		"an update that the cache lacks":  {write: update, cache: lagging{cached: "9"}, putOff: true},
-		"a creation that the cache lacks": {write: create, putOff: true},
+		"an update that the cache lacks":  {write: update, cache: lagging{cached: "9"}, delayed: true},
+		"a creation that the cache lacks": {write: create, delayed: true},
 		"a write that it shows":           {write: update, cache: lagging{cached: "10"}},
 		"a later write":                   {write: update, cache: lagging{cached: "100"}},
 		"an object that has gone":         {write: update},
-		"a write that it never shows":     {write: create, after: echoPatience},
+		"a write that it never shows":     {write: create, after: expectationTimeout},
 		"a write that failed":             {write: update, cache: lagging{cached: "9", refusal: errors.New("no")}},
 		"another object's pass":           {write: create, another: true},
 		"a kind that is not cached":       {write: func(ctx context.Context, c client.Client) error { return c.Create(ctx, &corev1.Secret{}) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				echoes, passes := NewEchoes(&test.cache, &corev1.Pod{}), 0
-				reconciler := echoes.Await(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-					passes++
-					return reconcile.Result{}, test.write(ctx, echoes)
+				expectations, reconciles := NewExpectations(&test.cache, &corev1.Pod{}), 0
+				reconciler := expectations.Await(reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+					reconciles++
+					return reconcile.Result{}, test.write(ctx, expectations)
 				}))
 				var request reconcile.Request
 				_, _ = reconciler.Reconcile(t.Context(), request)
@@ -71,7 +71,7 @@ func TestAPassAwaitsTheLastOnesWrites(t *testing.T) {
 					request.Name = "another"
 				}
 				result, _ := reconciler.Reconcile(t.Context(), request)
-				NewWithT(t).Expect([]bool{passes == 1, result.RequeueAfter > 0}).To(HaveEach(test.putOff))
+				NewWithT(t).Expect([]bool{reconciles == 1, result.RequeueAfter > 0}).To(HaveEach(test.delayed))
 			})
 		})
 	}
@@ -92,9 +92,9 @@ func TestADeferralCountsFromTheFirstAsking(t *testing.T) {
 
 func TestAPacedObjectRestsAndIsNotForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, passes := NewWithT(t), 0
+		g, reconciles := NewWithT(t), 0
 		paced := Paced(reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) {
-			passes++
+			reconciles++
 			time.Sleep(10 * time.Millisecond)
 			return reconcile.Result{}, nil
 		}))
@@ -102,20 +102,20 @@ func TestAPacedObjectRestsAndIsNotForgotten(t *testing.T) {
 		g.Expect(paced.Reconcile(t.Context(), reconcile.Request{})).To(HaveField("RequeueAfter", restFactor*10*time.Millisecond))
 		time.Sleep(restFactor * 10 * time.Millisecond)
 		g.Expect(paced.Reconcile(t.Context(), reconcile.Request{})).To(BeZero())
-		g.Expect(passes).To(Equal(2))
+		g.Expect(reconciles).To(Equal(2))
 	})
 }
 
 func TestAHeartbeatDoesNotWaitBehindApplications(t *testing.T) {
 	loop := NewLoop()
 	defer loop.queue.ShutDown()
-	for _, name := range []string{"shop", "blog", AgentParcel, "shop", "wiki"} {
-		loop.Wake(types.NamespacedName{Namespace: "east", Name: name})
+	for _, name := range []string{"shop", "blog", AgentWorkName, "shop", "wiki"} {
+		loop.Enqueue(types.NamespacedName{Namespace: "east", Name: name})
 	}
 	var served []string
 	for loop.queue.Len() > 0 {
 		request, _ := loop.queue.Get()
 		served = append(served, request.Name)
 	}
-	NewWithT(t).Expect(served).To(HaveExactElements(AgentParcel, "shop", "blog", "wiki"))
+	NewWithT(t).Expect(served).To(HaveExactElements(AgentWorkName, "shop", "blog", "wiki"))
 }

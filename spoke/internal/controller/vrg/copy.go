@@ -65,7 +65,7 @@ func (p pass) copyOf(set volume.Set) workload.Copy {
 		}
 	}
 	for _, v := range set.Volumes {
-		if v.Guarded() {
+		if v.Protected() {
 			c.Claims.Insert(v.Key())
 		}
 	}

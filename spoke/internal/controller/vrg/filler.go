@@ -59,15 +59,15 @@ func (p pass) fill(ctx context.Context, set volume.Set, from recoverypoint.Found
 	}
 	for _, v := range set.Volumes {
 		if v.Claim != nil && f.applies[v.Claim.UID] != nil {
-			v.Applied = f.applies[v.Claim.UID].job.state.value
+			v.Restored = f.applies[v.Claim.UID].job.state.value
 		}
 	}
-	if found, err = p.advance(ctx, set, (*volume.Volume).Fill); err != nil {
+	if found, err = p.advance(ctx, set, (*volume.Volume).Restore); err != nil {
 		return found, nil, err
 	}
 	for _, v := range set.Volumes {
 		// The write that ended it has succeeded, so the volume was whole until now.
-		if replica := v.Marks.Replica; replica != nil && replica.Whole && v.Fill(goal).Move == volume.Mark {
+		if replica := v.Annotations.Replica; replica != nil && replica.Whole && v.Restore(goal).Move == volume.AnnotatePV {
 			f.untouched.Insert(v.Claim.UID)
 		}
 	}
@@ -99,7 +99,7 @@ func (f *filler) poll(group *dr.VolumeReplicationGroup, v *volume.Volume, store,
 		Owner: ownerOf(group), Namespace: v.Namespace, Claim: client.ObjectKeyFromObject(v.Claim), RunAs: v.Wanted.RunAs, Scheduling: v.Wanted.Scheduling,
 		Node: node, NodeBound: volume.NodeBound(v.PV), Urgent: group.Spec.Order.Step == dr.StepPromote, Progress: f.transfer.meter.For(v.Key().String()),
 	}
-	before := ptr.Deref(v.Marks.Replica, volume.Replica{})
+	before := ptr.Deref(v.Annotations.Replica, volume.Replica{})
 	known := before.Known
 	if f.untouched.Has(v.Claim.UID) && len(known) == 2 {
 		known = known[:1]

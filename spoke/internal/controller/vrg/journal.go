@@ -105,18 +105,10 @@ func (j *journal) incomplete(set volume.Set, members []*volume.Volume) *lack {
 }
 
 func unready(v *volume.Volume) *lack {
-	switch {
-	case v.Mirrored() && v.LastSync() == nil:
-		return &lack{reason: dr.ReasonWaitingForSync, message: "PVC " + v.Name + ": waiting for its first sync to the peer"}
-	case !v.ByMover():
-		return nil
-	case !v.Mountable():
-		return &lack{reason: dr.ReasonWaitingForPods, message: "PVC " + v.Name + ": no mover can mount it while it is being deleted"}
-	case v.Unreadable() != "":
-		return &lack{reason: dr.ReasonUnsupportedPVC, message: "PVC " + v.Name + ": " + v.Unreadable()}
-	default:
-		return nil
+	if why := v.NotReadyForPoint(); !why.IsZero() {
+		return &lack{reason: dr.Reason(why.Reason), message: why.Message}
 	}
+	return nil
 }
 
 // staleness says why no store holds a recent point of all the members.

@@ -47,8 +47,8 @@ func (j *journal) syncedAfterResync(members []*volume.Volume) bool {
 // unpaired finds a mirror that the peer has no class to promote with.
 func unpaired(members []*volume.Volume) *lack {
 	for _, v := range members {
-		if why := v.Unpaired(); why != "" {
-			return &lack{reason: dr.ReasonNoPeerClass, message: why, blocked: true}
+		if why := v.Unpaired(); !why.IsZero() {
+			return &lack{reason: dr.ReasonNoPeerClass, message: why.Message, blocked: true}
 		}
 	}
 	return nil
@@ -58,7 +58,7 @@ func unpaired(members []*volume.Volume) *lack {
 // status on Ceph may be left from the last relocation, and would pass for the arrival of the last writes.
 func unsynced(members []*volume.Volume) *lack {
 	for _, v := range members {
-		if v.Mirrored() && v.Replication != nil && v.LastSync() == nil {
+		if !v.NeverSynced().IsZero() {
 			return unready(v)
 		}
 	}

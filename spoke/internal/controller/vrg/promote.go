@@ -106,7 +106,7 @@ func (p pass) prepareObjects(ctx context.Context, base recoverypoint.Found) (fou
 func (p pass) observeForPromotion(ctx context.Context, wanted []recoverypoint.Volume) (volume.Set, error) {
 	observer := p.observer(ctx)
 	set, err := observer.Observe(ctx, p.group, wanted)
-	if err != nil || !slices.ContainsFunc(set.Volumes, func(v *volume.Volume) bool { return v.Leftover(p.goal) }) {
+	if err != nil || !slices.ContainsFunc(set.Volumes, func(v *volume.Volume) bool { return v.HasOldWrites(p.goal) }) {
 		return set, err
 	}
 	observer.Live = p.live

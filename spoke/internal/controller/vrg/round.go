@@ -73,7 +73,7 @@ func newRound(scope *scope, group *dr.VolumeReplicationGroup, next *draft, membe
 		r.sources[i] = r.shelf.Source(v.Namespace, v.Name+"/"+string(v.PV.UID))
 		shipped := runner.Volume{
 			Namespace: v.Namespace, Claim: v.Claim.DeepCopy(), Source: r.sources[i], Node: v.Node, NodeBound: volume.NodeBound(v.PV),
-			RunAs: v.Marks.RunAs, Scheduling: v.Marks.Scheduling,
+			RunAs: v.Annotations.RunAs, Scheduling: v.Annotations.Scheduling,
 		}
 		if !v.Aside() {
 			shipped.SnapshotClass = v.SnapshotClass

@@ -35,7 +35,7 @@ func (p pass) retire(ctx context.Context, set volume.Set, next decider) (finding
 	found, err := p.advance(ctx, set, next)
 	found.resyncing = set.Resyncing()
 	// All must have come to rest, since the point is of all.
-	unready := func(v *volume.Volume) bool { return v.Unsalvaged(p.goal) && !slices.Contains(found.work, v) }
+	unready := func(v *volume.Volume) bool { return v.NeedsSalvage(p.goal) && !slices.Contains(found.work, v) }
 	switch {
 	case err != nil || found.moved || slices.ContainsFunc(set.Volumes, unready):
 	case len(found.work) > 0 || (unsalvaged && !p.goal.Salvaged):
@@ -76,7 +76,7 @@ func (p pass) salvageJob(set volume.Set, withObjects bool) func(context.Context)
 	// A target whose epoch never went live still holds the point that it was given.
 	next.needless = func(delivery runner.Delivery) bool {
 		for i, source := range next.sources {
-			if source != "" && delivery.Snapshots[source].Root != members[i].Marks.RestoredRoot {
+			if source != "" && delivery.Snapshots[source].Root != members[i].Annotations.RestoredRoot {
 				return false
 			}
 		}

@@ -95,7 +95,7 @@ func (f *follower) note(group *dr.VolumeReplicationGroup, set volume.Set, fillin
 		if f.pastTheDamage(group.Spec.Order.LocalStore) {
 			f.damaged, f.damage = nil, nil
 		}
-	case group.Status.HeldPoint == nil || slices.ContainsFunc(set.Volumes, (*volume.Volume).Cold):
+	case group.Status.HeldPoint == nil || slices.ContainsFunc(set.Volumes, (*volume.Volume).Empty):
 		found.unreplicated = filling.lack
 	}
 	found.unreplicated = cmp.Or(f.damage, f.failure, lackOf(f.seen.flaw), found.unreplicated, obstruction(set))
@@ -106,7 +106,7 @@ func obstruction(set volume.Set) *lack {
 	for _, v := range set.Volumes {
 		for _, decision := range []volume.Decision{v.Unobstructed(), v.Reachable()} {
 			if !decision.Settled() {
-				return &lack{reason: decision.Reason, message: decision.Message}
+				return &lack{reason: dr.Reason(decision.Condition.Reason), message: decision.Condition.Message}
 			}
 		}
 	}
@@ -120,7 +120,7 @@ func (f *follower) pastTheDamage(localStore string) bool {
 
 func warningOf(set volume.Set) string {
 	for _, v := range set.Volumes {
-		if replica := v.Marks.Replica; v.Wanted != nil && replica != nil && replica.Warning != "" {
+		if replica := v.Annotations.Replica; v.Wanted != nil && replica != nil && replica.Warning != "" {
 			return "PVC " + v.Name + ": " + replica.Warning
 		}
 	}

@@ -111,7 +111,7 @@ func outcomeOf(order dr.Order, found findings) dr.Outcome {
 func protectedPVCs(found findings) []dr.ProtectedPVC {
 	var pvcs []dr.ProtectedPVC
 	for _, v := range found.members[:min(len(found.members), dr.MaxPVCs)] {
-		pvc := dr.ProtectedPVC{Name: v.Name, Namespace: v.Namespace, StorageClassName: v.PV.Spec.StorageClassName, Method: v.Marks.Method}
+		pvc := dr.ProtectedPVC{Name: v.Name, Namespace: v.Namespace, StorageClassName: v.PV.Spec.StorageClassName, Method: v.Annotations.Method}
 		if sync := v.LastSync(); sync != nil {
 			pvc.LastSyncTime = &sync.Time
 		}

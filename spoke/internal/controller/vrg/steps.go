@@ -69,7 +69,7 @@ func (r *reconciler) carryOut(ctx context.Context, group *dr.VolumeReplicationGr
 	order := group.Spec.Order
 	goal := volume.Goal{
 		Shared: group.Spec.Sync != nil, Order: order, Role: group.Spec.ReplicationState, Action: group.Spec.Action,
-		Forsaken: group.DeletionTimestamp != nil, Slowdown: slower, Now: time.Now(),
+		Deleting: group.DeletionTimestamp != nil, Now: time.Now(),
 	}
 	if !memory.refusedAt.IsZero() {
 		goal.Overflow = r.movers.Namespace()
@@ -85,7 +85,7 @@ func (r *reconciler) carryOut(ctx context.Context, group *dr.VolumeReplicationGr
 	switch {
 	case order.Step == dr.StepRelease:
 		return p.release(ctx)
-	case goal.Forsaken || order.Step == dr.StepSurvey || order.Step == dr.StepKeep:
+	case goal.Deleting || order.Step == dr.StepSurvey || order.Step == dr.StepKeep:
 		return p.keep(ctx)
 	case order.Step == dr.StepPromote:
 		return p.promote(ctx)
@@ -171,8 +171,8 @@ func (p pass) advance(ctx context.Context, set volume.Set, next decider) (findin
 			if decision.Work != "" {
 				found.work = append(found.work, v)
 			}
-			if found.lack == nil || (decision.Blocked && !found.lack.blocked) {
-				found.lack = &lack{reason: decision.Reason, message: decision.Message, blocked: decision.Blocked}
+			if found.lack == nil || (decision.Condition.Stalled && !found.lack.blocked) {
+				found.lack = &lack{reason: dr.Reason(decision.Condition.Reason), message: decision.Condition.Message, blocked: decision.Condition.Stalled}
 			}
 		}
 	}

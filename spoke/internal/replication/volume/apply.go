@@ -22,10 +22,10 @@ import (
 func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision Decision) error {
 	var err error
 	switch decision.Move {
-	case Mark, Reserve, Unmark, Return, ReturnLater, LoosenPV:
+	case AnnotatePV, Reserve, Unmark, Return, ReturnLater, LoosenPV:
 		err = v.changePV(ctx, c, decision)
 	case CreatePV:
-		err = v.createPV(ctx, c, decision.Marks)
+		err = v.createPV(ctx, c, decision.Annotations)
 	case CreateClaim:
 		err = c.Create(ctx, v.newClaim(goal, decision.Claim))
 	case CreateWaitingClaim:
@@ -36,7 +36,7 @@ func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision
 			return nil
 		})
 	case EvictTombstone:
-		err = patch(ctx, c, v.Tombstone, func(claim *corev1.PersistentVolumeClaim) error {
+		err = patch(ctx, c, v.DeletedPVC, func(claim *corev1.PersistentVolumeClaim) error {
 			changeClaim(claim, EvictClaim, goal.Now)
 			return nil
 		})
@@ -61,18 +61,18 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 		switch decision.Move {
 		case Reserve:
 			reserve(pv, decision.Claim)
-			return retain(pv, decision.Marks)
-		case Mark:
+			return retain(pv, decision.Annotations)
+		case AnnotatePV:
 			if v.Wanted != nil && v.Wanted.PV != nil {
 				pv.Spec.Capacity = v.Wanted.PV.Spec.Capacity // The volume may have grown while it was away.
 			}
-			return retain(pv, decision.Marks)
+			return retain(pv, decision.Annotations)
 		case Return:
-			pv.Spec.PersistentVolumeReclaimPolicy = v.Marks.ReclaimPolicy
+			pv.Spec.PersistentVolumeReclaimPolicy = v.Annotations.ReclaimPolicy
 			eraseMarks(pv)
 		case ReturnLater:
 			eraseMarks(pv)
-			if err := deferPolicy(pv, decision.Marks); err != nil {
+			if err := deferPolicy(pv, decision.Annotations); err != nil {
 				return err
 			}
 		case Unmark:
@@ -83,7 +83,7 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 	})
 }
 
-func (v *Volume) createPV(ctx context.Context, c client.Client, marks Marks) error {
+func (v *Volume) createPV(ctx context.Context, c client.Client, marks Annotations) error {
 	pv := Localize(v.Wanted.PV, v.Wanted.Claim, v.storageClass)
 	reserve(pv, v.Key())
 	if err := retain(pv, marks); err != nil {
@@ -96,7 +96,7 @@ func reserve(pv *corev1.PersistentVolume, claim client.ObjectKey) {
 	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name}
 }
 
-func retain(pv *corev1.PersistentVolume, marks Marks) error {
+func retain(pv *corev1.PersistentVolume, marks Annotations) error {
 	pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
 	if marks.Parked {
 		controllerutil.RemoveFinalizer(pv, Finalizer)
@@ -107,7 +107,7 @@ func retain(pv *corev1.PersistentVolume, marks Marks) error {
 }
 
 func (v *Volume) newClaim(goal Goal, key client.ObjectKey) *corev1.PersistentVolumeClaim {
-	claim := v.Marks.Claim.DeepCopy()
+	claim := v.Annotations.Claim.DeepCopy()
 	if key != v.Key() {
 		claim.ObjectMeta = metav1.ObjectMeta{Name: key.Name, Labels: map[string]string{LineageLabel: goal.Order.Lineage}}
 	}

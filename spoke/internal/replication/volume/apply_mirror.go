@@ -64,7 +64,7 @@ func (v *Volume) markPeerHandle(ctx context.Context, c client.Client) error {
 	if replication.GetUID() != v.Replication.UID {
 		return apierrors.NewNotFound(replicationv1.GroupVersion.WithResource("volumereplications").GroupResource(), v.Replication.Name)
 	}
-	marks := v.Marks
+	marks := v.Annotations
 	if marks.PeerHandle, _, _ = unstructured.NestedString(replication.Object, "status", "destinationVolumeID"); marks.PeerHandle == "" {
 		return errors.New("its VolumeReplication has no status.destinationVolumeID: install the CRDs of the csi-addons that runs here")
 	}

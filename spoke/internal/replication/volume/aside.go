@@ -12,7 +12,7 @@ import (
 func (v *Volume) Aside() bool { return v.Claim != nil && ours(v.Claim) && !v.terminating() }
 
 func (v *Volume) bindAside(goal Goal) Decision {
-	return v.bindAs(goal, v.asideKey(goal, v.Tombstone != nil))
+	return v.bindAs(goal, v.asideKey(goal, v.DeletedPVC != nil))
 }
 
 // asideKey keeps the agent's PVC out of a namespace whose quota still counts the application's.
@@ -54,17 +54,17 @@ func (v *Volume) setAside(goal Goal) Decision {
 
 // drainAside notes that the final point will have all of the volume's writes.
 func (v *Volume) drainAside(goal Goal) Decision {
-	if decision := v.setAside(goal); !decision.Settled() || v.Marks.Unwritten == goal.Order.Epoch {
+	if decision := v.setAside(goal); !decision.Settled() || v.Annotations.Unwritten == goal.Order.Epoch {
 		return decision
 	}
-	marks := v.Marks
+	marks := v.Annotations
 	marks.Unwritten = goal.Order.Epoch
 	return mark(marks)
 }
 
 // retire parks a mover's volume that was the application's, once its writes are in a point.
 func (v *Volume) retire(goal Goal) Decision {
-	if !v.Guarded() || v.Marks.Parked {
+	if !v.Protected() || v.Annotations.Parked {
 		if decision := v.bury(goal); !decision.Settled() || !v.Surplus {
 			return decision
 		}
@@ -73,7 +73,7 @@ func (v *Volume) retire(goal Goal) Decision {
 	if decision := v.setAside(goal); !decision.Settled() {
 		return decision
 	}
-	if v.Unsalvaged(goal) && !goal.Salvaged {
+	if v.NeedsSalvage(goal) && !goal.Salvaged {
 		decision := v.wait(dr.ReasonSalvaging, "keeping what it holds as a salvaged recovery point")
 		decision.Work = WorkSalvage
 		return decision
@@ -81,23 +81,23 @@ func (v *Volume) retire(goal Goal) Decision {
 	return v.park(goal)
 }
 
-// Unsalvaged reports whether the volume may hold writes that no point has.
-func (v *Volume) Unsalvaged(goal Goal) bool {
-	unwritten := v.Marks.Unwritten == goal.Order.Epoch || v.Marks.Unwritten == goal.Order.Live.Epoch
-	return v.ByMover() && v.Guarded() && !v.Marks.Parked && !v.Surplus && !unwritten
+// NeedsSalvage reports whether the volume may hold writes that no point has.
+func (v *Volume) NeedsSalvage(goal Goal) bool {
+	unwritten := v.Annotations.Unwritten == goal.Order.Epoch || v.Annotations.Unwritten == goal.Order.Live.Epoch
+	return v.ByMover() && v.Protected() && !v.Annotations.Parked && !v.Surplus && !unwritten
 }
 
 // bury lets the tombstone go once the workload has.
 func (v *Volume) bury(goal Goal) Decision {
 	switch {
-	case v.Tombstone == nil || !evictable(v.Tombstone):
+	case v.DeletedPVC == nil || !evictable(v.DeletedPVC):
 		return Decision{}
 	case goal.Order.Step == dr.StepPromote && !v.Surplus:
 		return Decision{} // It guards the name until the volume is handed over.
 	case goal.CopyRemains:
 		return v.awaitRemoval()
-	case len(v.Mourners) > 0:
-		return v.wait(dr.ReasonWaitingForPods, "waiting for pod %s to go", strings.Join(v.Mourners, ", "))
+	case len(v.PodsUsingDeletedPVC) > 0:
+		return v.wait(dr.ReasonWaitingForPods, "waiting for pod %s to go", strings.Join(v.PodsUsingDeletedPVC, ", "))
 	default:
 		return do(EvictTombstone)
 	}
@@ -111,9 +111,9 @@ func (v *Volume) awaitRemoval() Decision {
 // application's as it was, and has not been overwritten.
 func (v *Volume) Salvageable() bool {
 	if !v.ByMover() {
-		return v.Guarded()
+		return v.Protected()
 	}
-	return v.Guarded() && v.Marks.Replica == nil && !v.Surplus && v.Aside()
+	return v.Protected() && v.Annotations.Replica == nil && !v.Surplus && v.Aside()
 }
 
 // Mountable reports whether a new pod could mount the volume.

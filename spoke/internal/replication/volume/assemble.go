@@ -129,9 +129,9 @@ func (w *world) assemble() (Set, error) {
 		if named != nil && named != v.Claim {
 			v.Displaced = v.PV == nil || named.Spec.VolumeName != v.PV.Name
 			if !v.Displaced && named.DeletionTimestamp != nil {
-				v.Tombstone = named
+				v.DeletedPVC = named
 				for _, pod := range namers(named, w.pods) {
-					v.Mourners = append(v.Mourners, pod.Name)
+					v.PodsUsingDeletedPVC = append(v.PodsUsingDeletedPVC, pod.Name)
 				}
 			}
 		}
@@ -158,8 +158,8 @@ func (w *world) assemble() (Set, error) {
 // findSurplus leaves each name to the newest of the mover's volumes that has it.
 func (s *Set) findSurplus() {
 	for _, v := range s.Volumes {
-		v.Surplus = v.ByMover() && v.Guarded() && slices.ContainsFunc(s.Volumes, func(other *Volume) bool {
-			return other.Key() == v.Key() && other.ByMover() && other.Guarded() && byAge(v.PV, other.PV) < 0
+		v.Surplus = v.ByMover() && v.Protected() && slices.ContainsFunc(s.Volumes, func(other *Volume) bool {
+			return other.Key() == v.Key() && other.ByMover() && other.Protected() && byAge(v.PV, other.PV) < 0
 		})
 	}
 }
@@ -213,7 +213,7 @@ func (w *world) volumeOf(pv *corev1.PersistentVolume) (*Volume, error) {
 		v.Namespace, v.waiting = v.Claim.Namespace, w.waitsFor(v.Claim) != ""
 	}
 	if marks.Lineage == w.group.Spec.Order.Lineage {
-		v.Marks, v.Namespace, v.Name = marks, marks.Claim.Namespace, marks.Claim.Name
+		v.Annotations, v.Namespace, v.Name = marks, marks.Claim.Namespace, marks.Claim.Name
 		v.keepNoted(w.group.Spec.Order.Step)
 	} else {
 		v.Rival, v.inherited = w.rival(marks.Lineage, v.Claim), marks.ReclaimPolicy

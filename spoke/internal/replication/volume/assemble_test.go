@@ -38,7 +38,7 @@ func TestPastTheLimitNoFurtherVolumeIsTouched(t *testing.T) {
 		g.Expect(set.Volumes).To(HaveLen(claims))
 		for _, v := range set.Volumes {
 			decision := v.Next(goal)
-			g.Expect(decision.Reason == dr.ReasonTooManyPVCs && decision.Blocked).To(Equal(refused), "%+v", decision)
+			g.Expect(dr.Reason(decision.Condition.Reason) == dr.ReasonTooManyPVCs && decision.Condition.Stalled).To(Equal(refused), "%+v", decision)
 			g.Expect(decision.Move == "").To(Equal(refused), "%+v", decision)
 		}
 	}

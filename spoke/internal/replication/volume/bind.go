@@ -11,9 +11,9 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
-// binderPatience is how long a claim may stay Pending before it is touched.
+// binderTimeout is how long a claim may stay Pending before it is touched.
 // Kubernetes' binder would otherwise retry a lost conflict only after 15 s.
-const binderPatience = 250 * time.Millisecond
+const binderTimeout = 250 * time.Millisecond
 
 func (v *Volume) bindAsApplication(goal Goal) Decision { return v.bindAs(goal, v.Key()) }
 
@@ -46,9 +46,9 @@ func (v *Volume) bindAs(goal Goal, key types.NamespacedName) Decision {
 }
 
 func (v *Volume) reserve(goal Goal, key types.NamespacedName) Decision {
-	decision := Decision{Move: Reserve, Claim: key, Marks: v.Marks}
-	if v.reinstating(goal) && !v.Marks.Parked {
-		decision.Marks.ReinstateUntil = goal.Now.Add(reinstateWindow)
+	decision := Decision{Move: Reserve, Claim: key, Annotations: v.Annotations}
+	if v.reinstating(goal) && !v.Annotations.Parked {
+		decision.Annotations.ReinstateUntil = goal.Now.Add(reinstateWindow)
 	}
 	return decision
 }
@@ -58,7 +58,7 @@ func (v *Volume) bound(goal Goal) Decision {
 		return Decision{}
 	}
 	touched, _ := time.Parse(time.RFC3339Nano, v.Claim.Annotations[touchedAnnotation])
-	patience := max(binderPatience*time.Duration(max(goal.Slowdown, 1)), touched.Sub(v.Claim.CreationTimestamp.Add(time.Second)))
+	patience := max(binderTimeout, touched.Sub(v.Claim.CreationTimestamp.Add(time.Second)))
 	if left := touched.Add(patience).Sub(goal.Now); left > 0 {
 		decision := v.wait(dr.ReasonRestoring, "waiting for it to bind to PersistentVolume %s", v.PV.Name)
 		decision.Recheck = left

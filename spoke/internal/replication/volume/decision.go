@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // Move is one write. Each is safe to repeat, and to be the last before a crash.
@@ -14,8 +15,8 @@ type Move string
 
 // The moves.
 const (
-	// Mark retains the PV and writes Decision.Marks on it.
-	Mark Move = "mark the PV"
+	// AnnotatePV retains the PV and writes Decision.Marks on it.
+	AnnotatePV Move = "mark the PV"
 	// Unmark ends the PV's protection and leaves it retained.
 	Unmark Move = "unmark the PV"
 	// Return ends the PV's protection and gives it its own reclaim policy back.
@@ -61,42 +62,39 @@ type Work string
 
 // The kinds of work.
 const (
-	WorkApply   Work = "apply"
+	WorkRestore Work = "apply"
 	WorkSalvage Work = "salvage"
 )
 
 // Decision is the next thing to do for a volume. The zero value means that the
 // volume is as its goal asks.
 type Decision struct {
-	Move  Move
-	Marks Marks
-	Claim types.NamespacedName
+	Move        Move
+	Annotations Annotations
+	Claim       types.NamespacedName
 	// Work is what must run in the background meanwhile.
 	Work Work
 
-	// Reason and Message say what is awaited.
-	Reason  dr.Reason
-	Message string
-	// Blocked means that time alone will not help.
-	Blocked bool
+	// Condition says what the volume waits for. It is stalled if someone must step in.
+	Condition conditions.Condition
 	// Recheck is when to look again, should no event come.
 	Recheck time.Duration
 }
 
 // Settled reports whether there is nothing to do and nothing to wait for.
-func (d Decision) Settled() bool { return d.Move == "" && d.Reason == "" }
+func (d Decision) Settled() bool { return d.Move == "" && d.Condition.IsZero() }
 
 func do(move Move) Decision { return Decision{Move: move} }
 
-func mark(marks Marks) Decision { return Decision{Move: Mark, Marks: marks} }
+func mark(marks Annotations) Decision { return Decision{Move: AnnotatePV, Annotations: marks} }
 
 func (v *Volume) wait(reason dr.Reason, format string, args ...any) Decision {
-	return Decision{Reason: reason, Message: fmt.Sprintf("PVC %s: ", v.Name) + fmt.Sprintf(format, args...)}
+	return Decision{Condition: conditions.False(reason, "PVC %s: %s", v.Name, fmt.Sprintf(format, args...))}
 }
 
 func (v *Volume) block(reason dr.Reason, format string, args ...any) Decision {
 	decision := v.wait(reason, format, args...)
-	decision.Blocked = true
+	decision.Condition.Stalled = true
 	return decision
 }
 
@@ -115,7 +113,7 @@ func (v *Volume) Next(goal Goal) Decision {
 	switch step := goal.Order.Step; {
 	case step == dr.StepRelease:
 		return v.release(goal)
-	case goal.Forsaken:
+	case goal.Deleting:
 		return v.forsake()
 	case step == dr.StepSurvey:
 		return v.unrivalled(goal)

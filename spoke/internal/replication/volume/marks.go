@@ -39,9 +39,9 @@ const (
 	replicationClaimFinalizer = "replication.storage.openshift.io/pvc-protection"
 )
 
-// Marks are the agent's notes on a PV. They live there because the PV outlasts
+// Annotations are the agent's notes on a PV. They live there because the PV outlasts
 // its PVC, the group and the namespace.
-type Marks struct {
+type Annotations struct {
 	Lineage string    `json:"-"`
 	Method  dr.Method `json:"method"`
 	// Claim is the application's PVC, ready to be created again.
@@ -77,18 +77,18 @@ type Marks struct {
 	Parked bool `json:"-"`
 }
 
-func readMarks(pv *corev1.PersistentVolume) (Marks, error) {
-	marks := Marks{Lineage: pv.Labels[LineageLabel], Parked: pv.Annotations[parkedAnnotation] == "true"}
+func readMarks(pv *corev1.PersistentVolume) (Annotations, error) {
+	marks := Annotations{Lineage: pv.Labels[LineageLabel], Parked: pv.Annotations[parkedAnnotation] == "true"}
 	if marks.Lineage == "" {
-		return Marks{}, nil
+		return Annotations{}, nil
 	}
 	note := []byte(pv.Annotations[marksAnnotation])
 	if err := version.CheckJSONFormat("the annotation "+marksAnnotation+" of PersistentVolume "+pv.Name, note); err != nil {
-		return Marks{}, err
+		return Annotations{}, err
 	}
 	if err := json.Unmarshal(note, &marks); err != nil || marks.Claim == nil ||
 		(marks.Replica != nil && marks.Replica.Whole && len(marks.Replica.Known) == 0) {
-		return Marks{}, fmt.Errorf("the annotation %s of PersistentVolume %s is damaged: remove its label %s to protect it afresh",
+		return Annotations{}, fmt.Errorf("the annotation %s of PersistentVolume %s is damaged: remove its label %s to protect it afresh",
 			marksAnnotation, pv.Name, LineageLabel)
 	}
 	// A person's annotation does not make a half-copied mirror whole.
@@ -96,7 +96,7 @@ func readMarks(pv *corev1.PersistentVolume) (Marks, error) {
 	return marks, nil
 }
 
-func writeMarks(pv *corev1.PersistentVolume, marks Marks) error {
+func writeMarks(pv *corev1.PersistentVolume, marks Annotations) error {
 	encoded, err := json.Marshal(marks)
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func writeMarks(pv *corev1.PersistentVolume, marks Marks) error {
 }
 
 // sameMarks compares marks as they are stored.
-func sameMarks(a, b Marks) bool {
+func sameMarks(a, b Annotations) bool {
 	encodedA, errA := json.Marshal(a)
 	encodedB, errB := json.Marshal(b)
 	return errA == nil && errB == nil && bytes.Equal(encodedA, encodedB) && a.Lineage == b.Lineage && a.Parked == b.Parked

@@ -35,7 +35,7 @@ func noted(note string) *corev1.PersistentVolume {
 
 func TestTheMarksOfEarlierReleasesAreReadWhole(t *testing.T) {
 	g := NewWithT(t)
-	var all []Marks
+	var all []Annotations
 	for _, pv := range storedPVs(t) {
 		marks, err := readMarks(pv)
 		g.Expect(err).To(Succeed())
@@ -65,16 +65,16 @@ func FuzzMarks(f *testing.F) {
 		}
 		for _, step := range []dr.Step{dr.StepServe, dr.StepHold, dr.StepDrain, dr.StepPromote, dr.StepKeep, dr.StepStandby, dr.StepRelease} {
 			v, goal := usual(step, moved, wants("root"))
-			marks.Parked, marks.Lineage = isParked, v.Marks.Lineage
-			if v.Marks = marks; !v.ByMover() {
+			marks.Parked, marks.Lineage = isParked, v.Annotations.Lineage
+			if v.Annotations = marks; !v.ByMover() {
 				v.Wanted = nil
 			}
 			decision := phases(v, goal)
-			if decision.Move != Mark {
+			if decision.Move != AnnotatePV {
 				continue
 			}
 			pv := noted("")
-			err := writeMarks(pv, decision.Marks)
+			err := writeMarks(pv, decision.Annotations)
 			if _, unread := readMarks(pv); err == nil && unread != nil {
 				t.Fatalf("step %s writes marks that can't be read: %v", step, unread)
 			}

@@ -80,12 +80,12 @@ func (v *Volume) LastSync() *Sync {
 // reportsSync ignores a time from before the promotion. csi-addons keeps the last one, and Ceph repeats what a dead peer last said.
 func (v *Volume) reportsSync() bool {
 	last := v.Replication.Status.LastSyncTime
-	return last != nil && !last.Time.Before(v.Marks.PromotedAt)
+	return last != nil && !last.Time.Before(v.Annotations.PromotedAt)
 }
 
 // lacksPeerHandle reports whether the driver gives the peer's copy a handle of its own, which the PV's marks lack.
 func (v *Volume) lacksPeerHandle() bool {
-	return v.Marks.PeerHandle == "" && v.Replication != nil && meta.FindStatusCondition(v.Replication.Status.Conditions, destinationCondition) != nil
+	return v.Annotations.PeerHandle == "" && v.Replication != nil && meta.FindStatusCondition(v.Replication.Status.Conditions, destinationCondition) != nil
 }
 
 func (v *Volume) notePeerHandle(Goal) Decision {

@@ -12,6 +12,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 const (
@@ -125,12 +126,12 @@ func (w *world) chooseMirrorClass(v *Volume, pv *corev1.PersistentVolume) {
 	}
 }
 
-// Unpaired says why the peer could not promote the volume's mirror. It is empty if the peer could, or has not been heard.
-func (v *Volume) Unpaired() string {
+// Unpaired says why the peer could not promote the volume's mirror. It is zero if the peer could, or has not been heard.
+func (v *Volume) Unpaired() conditions.Condition {
 	if !v.unpaired {
-		return ""
+		return conditions.Condition{}
 	}
-	return fmt.Sprintf("PVC %s is mirrored, but its classes have no counterpart on the peer: each cluster needs the StorageClass %q, and a "+
+	return conditions.Stalled(dr.ReasonNoPeerClass, "PVC %s is mirrored, but its classes have no counterpart on the peer: each cluster needs the StorageClass %q, and a "+
 		"VolumeReplicationClass with the policy's interval, that StorageClass's %s, and the same %s as on the other",
 		v.Name, v.PV.Spec.StorageClassName, storageIDLabel, replicationIDLabel)
 }

@@ -23,7 +23,7 @@ func TestWhichClassMirrorsAVolume(t *testing.T) {
 			Spec: replicationv1.VolumeReplicationClassSpec{Provisioner: "rbd", Parameters: map[string]string{"schedulingInterval": "5m"}},
 		}
 	}
-	mirrored := func(v *Volume) { v.Marks = Marks{Lineage: "11", Method: dr.MethodStorage} }
+	mirrored := func(v *Volume) { v.Annotations = Annotations{Lineage: "11", Method: dr.MethodStorage} }
 	wanted := func(v *Volume) { v.Wanted = &recoverypoint.Volume{Method: dr.MethodStorage, ReplicationID: "y"} }
 	imported := func(v *Volume) { v.PV.Annotations = map[string]string{MirrorAnnotation: "true"} }
 	twoPairs := classes{class("a", "one", "x", ""), class("b", "one", "y", "")}
@@ -74,8 +74,8 @@ func TestWhichClassMirrorsAVolume(t *testing.T) {
 			if c.change != nil {
 				c.change(v)
 			}
-			if w.chooseMirrorClass(v, v.PV); v.ReplicationClass != c.want || (v.Unpaired() != "") != c.unpaired {
-				t.Errorf("got class %q and the fault %q", v.ReplicationClass, v.Unpaired())
+			if w.chooseMirrorClass(v, v.PV); v.ReplicationClass != c.want || v.Unpaired().Stalled != c.unpaired {
+				t.Errorf("got class %q and the fault %q", v.ReplicationClass, v.Unpaired().Message)
 			}
 		})
 	}

@@ -27,7 +27,7 @@ func usual(step dr.Step, changes ...change) (*Volume, Goal) {
 	}
 	v := &Volume{
 		Namespace: "shop", Name: "data", Claim: claim, Selected: true, ReplicationClass: "class",
-		Marks: Marks{Lineage: "11", Method: dr.MethodStorage, Claim: portableClaim(claim)},
+		Annotations: Annotations{Lineage: "11", Method: dr.MethodStorage, Claim: portableClaim(claim)},
 		PV: &corev1.PersistentVolume{
 			ObjectMeta: metav1.ObjectMeta{Name: "pv", UID: "pv-uid", Finalizers: []string{Finalizer}},
 			Spec: corev1.PersistentVolumeSpec{
@@ -84,25 +84,25 @@ func inUse(v *Volume, _ *Goal)           { v.Users = []string{"pod"} }
 func attached(v *Volume, _ *Goal)        { v.Attached = true }
 func deleted(v *Volume, _ *Goal)         { v.Claim.DeletionTimestamp = &metav1.Time{Time: now} }
 func claimUnseen(v *Volume, _ *Goal)     { v.Claim, v.Selected, v.Replication = nil, false, nil }
-func unguarded(v *Volume, _ *Goal)       { v.Marks, v.Replication = Marks{}, nil }
-func parked(v *Volume, _ *Goal)          { v.Marks.Parked = true }
+func unguarded(v *Volume, _ *Goal)       { v.Annotations, v.Replication = Annotations{}, nil }
+func parked(v *Volume, _ *Goal)          { v.Annotations.Parked = true }
 func displaced(v *Volume, _ *Goal)       { v.Displaced = true }
 func rivalled(v *Volume, _ *Goal)        { v.Rival = "other" }
-func reinstated(v *Volume, _ *Goal)      { v.Marks.ReinstateUntil = now.Add(reinstateWindow) }
-func withdrawn(v *Volume, _ *Goal)       { v.Marks.Reinstate = true }
+func reinstated(v *Volume, _ *Goal)      { v.Annotations.ReinstateUntil = now.Add(reinstateWindow) }
+func withdrawn(v *Volume, _ *Goal)       { v.Annotations.Reinstate = true }
 func loosened(v *Volume, _ *Goal)        { v.Claim.Finalizers = nil }
 func hoursLater(_ *Volume, g *Goal)      { g.Now = now.Add(3 * time.Hour) }
 func relocating(_ *Volume, g *Goal)      { g.Action = dr.ActionRelocate }
-func restored(v *Volume, _ *Goal)        { v.Marks.RestoredFrom = liveEpoch }
+func restored(v *Volume, _ *Goal)        { v.Annotations.RestoredFrom = liveEpoch }
 func confirmed(_ *Volume, g *Goal)       { g.Order.ConfirmedDepartures = []types.UID{"pv-uid"} }
 func unrecorded(_ *Volume, g *Goal)      { g.Unrecorded = true }
 func secondary(_ *Volume, g *Goal)       { g.Role = dr.Secondary }
-func forsaken(_ *Volume, g *Goal)        { g.Forsaken = true }
+func forsaken(_ *Volume, g *Goal)        { g.Deleting = true }
 func afterRelocation(_ *Volume, g *Goal) { g.Order.Live.Cause = dr.CauseRelocate }
 func named(_ *Volume, g *Goal)           { g.Action, g.Order.Point = dr.ActionFailover, "1-a-1" }
 
 func shared(v *Volume, g *Goal) {
-	g.Shared, v.Marks.Method, v.Replication, v.StorageID = true, dr.MethodShared, nil, "array"
+	g.Shared, v.Annotations.Method, v.Replication, v.StorageID = true, dr.MethodShared, nil, "array"
 }
 func unlabelled(v *Volume, _ *Goal) { v.StorageID = "" }
 
@@ -121,7 +121,7 @@ func TestNext(t *testing.T) {
 		reason  dr.Reason
 	}{
 		{"a protected volume is left alone", dr.StepServe, nil, "", ""},
-		{"a new volume is retained first", dr.StepServe, with{unguarded}, Mark, ""},
+		{"a new volume is retained first", dr.StepServe, with{unguarded}, AnnotatePV, ""},
 		{"another group's volume is not taken", dr.StepServe, with{unguarded, rivalled}, "", dr.ReasonPVCConflict},
 		{"serving never promotes a secondary", dr.StepServe, with{caughtUp}, "", dr.ReasonVolumeNotWhole},
 		{"a storage failure is reported", dr.StepServe, with{failed}, "", dr.ReasonStorageFailed},
@@ -130,7 +130,7 @@ func TestNext(t *testing.T) {
 		{"its volume stays until the hub confirms", dr.StepServe, with{claimGone, unrecorded}, "", ""},
 		{"and until no point needs it", dr.StepServe, with{claimGone, confirmed}, "", ""},
 		{"and is then returned", dr.StepServe, with{claimGone, confirmed, unrecorded}, Return, ""},
-		{"the time to undo a prune starts with serving", dr.StepServe, with{claimGone, withdrawn, confirmed, unrecorded}, Mark, ""},
+		{"the time to undo a prune starts with serving", dr.StepServe, with{claimGone, withdrawn, confirmed, unrecorded}, AnnotatePV, ""},
 		{"and is taken from the deletion, not from now", dr.StepServe, with{noMirror, deleted, reinstated, hoursLater}, Reserve, ""},
 		{"a late prune is undone", dr.StepServe, with{claimGone, reinstated, confirmed, unrecorded}, Reserve, ""},
 		{"a deleted PVC is held for a relocation", dr.StepHold, with{deleted}, "", ""},
@@ -146,25 +146,25 @@ func TestNext(t *testing.T) {
 		{"draining takes an unconfirmed departure along", dr.StepDrain, with{claimGone}, Reserve, ""},
 		{"a PV is not freed on a lagging cache's word", dr.StepDrain, with{claimUnseen}, "", dr.ReasonRestoring},
 
-		{"a withdrawal keeps a volume that was replaced", dr.StepKeep, with{claimGone, displaced, relocating}, Mark, ""},
+		{"a withdrawal keeps a volume that was replaced", dr.StepKeep, with{claimGone, displaced, relocating}, AnnotatePV, ""},
 		{"a withdrawal promotes again", dr.StepKeep, with{caughtUp}, PromoteMirror, ""},
 		{"a withdrawal replaces a pruned PVC", dr.StepKeep, with{deleted, noMirror, inUse}, Reserve, ""},
 
 		{"an old primary waits for its pods", dr.StepStandby, with{inUse}, "", dr.ReasonWaitingForPods},
-		{"an old primary notes that it will be partial", dr.StepStandby, nil, Mark, ""},
+		{"an old primary notes that it will be partial", dr.StepStandby, nil, AnnotatePV, ""},
 		{"and is then resynced", dr.StepStandby, with{resyncNoted}, ResyncMirror, ""},
 		{"a relocation's source never discards", dr.StepStandby, with{justDemoted, afterRelocation}, "", dr.ReasonDemoting},
 		{"a drain overtaken by a failover discards", dr.StepStandby, with{justDemoted, resyncNoted}, ResyncMirror, ""},
-		{"a resynced volume is parked", dr.StepStandby, with{caughtUp, autoResync}, Mark, ""},
+		{"a resynced volume is parked", dr.StepStandby, with{caughtUp, autoResync}, AnnotatePV, ""},
 		{"a parked volume loses its claim alone", dr.StepStandby, with{parked, noMirror}, DeleteClaim, ""},
 		{"an unguarded PVC is never touched", dr.StepStandby, with{unguarded}, "", ""},
 
-		{"a parked volume is restored", dr.StepPromote, with{parked, claimGone}, Mark, ""},
+		{"a parked volume is restored", dr.StepPromote, with{parked, claimGone}, AnnotatePV, ""},
 		{"a restored volume is promoted", dr.StepPromote, with{restored, noMirror}, PromoteMirror, ""},
 		{"a promotion never discards a diverged volume", dr.StepPromote, nil, "", dr.ReasonVolumeNotWhole},
 		{"a resyncing volume is not whole", dr.StepPromote, with{resyncing, autoResync}, "", dr.ReasonVolumeNotWhole},
 		{"not even if a person says so", dr.StepPromote, with{resyncing, autoResync, named}, "", dr.ReasonVolumeNotWhole},
-		{"a person may accept a diverged one", dr.StepPromote, with{justDemoted, named}, Mark, ""},
+		{"a person may accept a diverged one", dr.StepPromote, with{justDemoted, named}, AnnotatePV, ""},
 		{"but not one that may be under resync", dr.StepPromote, with{justDemoted, autoResync, named}, "", dr.ReasonVolumeNotWhole},
 		{"a stranger's PVC is never replaced", dr.StepPromote, with{parked, claimGone, displaced}, "", dr.ReasonPVCConflict},
 
@@ -189,8 +189,8 @@ func TestNext(t *testing.T) {
 			if got.Settled() {
 				got = v.Next(goal)
 			}
-			if got.Move != c.move || got.Reason != c.reason {
-				t.Errorf("got move %q and reason %q (%s), want %q and %q", got.Move, got.Reason, got.Message, c.move, c.reason)
+			if got.Move != c.move || dr.Reason(got.Condition.Reason) != c.reason {
+				t.Errorf("got move %q and reason %q (%s), want %q and %q", got.Move, dr.Reason(got.Condition.Reason), got.Condition.Message, c.move, c.reason)
 			}
 		})
 	}
@@ -200,10 +200,10 @@ func TestAPendingClaimIsTouchedUntilItBinds(t *testing.T) {
 	v, goal := usual(dr.StepPromote, restored)
 	v.Claim.Status.Phase, v.Claim.CreationTimestamp = corev1.ClaimPending, metav1.NewTime(now)
 	changeClaim(v.Claim, TouchClaim, now)
-	if got := v.Next(goal); got.Move != "" || got.Recheck != binderPatience {
+	if got := v.Next(goal); got.Move != "" || got.Recheck != binderTimeout {
 		t.Errorf("a new claim gives %+v, want a recheck", got)
 	}
-	goal.Now = now.Add(binderPatience)
+	goal.Now = now.Add(binderTimeout)
 	if got := v.Next(goal); got.Move != TouchClaim {
 		t.Errorf("a stalled claim gives %+v, want a touch", got)
 	}

@@ -58,11 +58,11 @@ func (v *Volume) needsRoot(replica *Replica) bool {
 // misfit reports whether a waiting volume must be made anew: the workload could not reach it, or its mover could not write
 // to it. That is never so for a volume that was made by hand or has served here, nor twice for the same constraints.
 func (v *Volume) misfit(goal Goal) bool {
-	if goal.Order.Step != dr.StepStandby || v.Marks.Replica == nil || !v.Marks.ReinstateUntil.IsZero() || !pvc.MadeForClaim(v.PV) {
+	if goal.Order.Step != dr.StepStandby || v.Annotations.Replica == nil || !v.Annotations.ReinstateUntil.IsZero() || !pvc.MadeForClaim(v.PV) {
 		return false
 	}
-	return v.Stranded && !equality.Semantic.DeepEqual(v.Marks.Scheduling, v.Wanted.Scheduling) ||
-		v.Wanted.RunAs.FollowsOwner() && v.hasOtherOwners(v.Marks.Replica)
+	return v.Stranded && !equality.Semantic.DeepEqual(v.Annotations.Scheduling, v.Wanted.Scheduling) ||
+		v.Wanted.RunAs.FollowsOwner() && v.hasOtherOwners(v.Annotations.Replica)
 }
 
 // Reachable blocks if the workload's selectors keep it from every node that can mount the volume.

@@ -24,20 +24,20 @@ func provisioned(v *Volume, _ *Goal) {
 func TestAReplicaWithTheWrongOwnersIsWrittenAgain(t *testing.T) {
 	g := NewWithT(t)
 	root := func(v *Volume, _ *Goal) { v.Wanted.RunAs.Root = true }
-	byRoot := func(v *Volume, _ *Goal) { v.Marks.Replica.Writer = identity.RootWriter }
+	byRoot := func(v *Volume, _ *Goal) { v.Annotations.Replica.Writer = identity.RootWriter }
 	for _, step := range []dr.Step{dr.StepStandby, dr.StepPromote} {
-		g.Expect(decide(step, replica(true, "a"), wants("a"), root)).To(And(HaveField("Move", Mark), HaveField("Marks.Replica", &Replica{})))
-		g.Expect(decide(step, replica(false), wants("a"), root, applied("a")).Work).To(Equal(WorkApply), "another user's apply does not count")
+		g.Expect(decide(step, replica(true, "a"), wants("a"), root)).To(And(HaveField("Move", AnnotatePV), HaveField("Marks.Replica", &Replica{})))
+		g.Expect(decide(step, replica(false), wants("a"), root, applied("a")).Work).To(Equal(WorkRestore), "another user's apply does not count")
 	}
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), root, byRoot)).To(BeZero())
-	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("b"), root, byRoot).Marks.Replica).To(Equal(&Replica{Known: trees("a", "b"), Writer: identity.RootWriter}))
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("b"), root, byRoot).Annotations.Replica).To(Equal(&Replica{Known: trees("a", "b"), Writer: identity.RootWriter}))
 
 	imageUser := func(v *Volume, _ *Goal) { v.Wanted.RunAs.NonRoot, v.Wanted.Data.Owner.UID = true, 999 }
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), imageUser, provisioned).Move).To(Equal(DeleteClaim))
 	named := func(v *Volume, _ *Goal) { v.Wanted.RunAs = identity.RunAs{User: new(int64(999))} }
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), named, provisioned)).To(BeZero())
 	byThatUser := func(v *Volume, _ *Goal) {
-		v.Marks.Replica.Writer = identity.RunAs{User: new(int64(999))}.Writer(v.Wanted.Data.Owner)
+		v.Annotations.Replica.Writer = identity.RunAs{User: new(int64(999))}.Writer(v.Wanted.Data.Owner)
 	}
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), imageUser, provisioned, byThatUser)).To(BeZero(), "only one kubelet reported the user")
 }
@@ -53,11 +53,11 @@ func TestOnlyAWaitingVolumeIsMadeAnewWhereItsWorkloadCanRun(t *testing.T) {
 	g.Expect(held(dr.StepStandby, provisioned)).To(Equal(DeleteClaim))
 	g.Expect(held(dr.StepStandby, provisioned, claimGone)).To(Equal(Return))
 	g.Expect(held(dr.StepStandby)).To(BeEmpty(), "it was made by hand")
-	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Marks.ReinstateUntil = now })).To(BeEmpty(), "it has served here")
-	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Marks.Scheduling = v.Wanted.Scheduling })).To(BeEmpty(), "that was tried")
-	g.Expect(held(dr.StepPromote, provisioned)).To(Equal(Mark), "a failover takes what there is")
+	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Annotations.ReinstateUntil = now })).To(BeEmpty(), "it has served here")
+	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Annotations.Scheduling = v.Wanted.Scheduling })).To(BeEmpty(), "that was tried")
+	g.Expect(held(dr.StepPromote, provisioned)).To(Equal(AnnotatePV), "a failover takes what there is")
 	v, _ := usual(dr.StepStandby, moved, wants("a"), stranded)
-	g.Expect(v.Reachable().Message).To(ContainSubstring("PersistentVolume pv"))
+	g.Expect(v.Reachable().Condition.Message).To(ContainSubstring("PersistentVolume pv"))
 }
 
 func TestASecondPVCStaysOutOfAQuota(t *testing.T) {
@@ -68,11 +68,11 @@ func TestASecondPVCStaysOutOfAQuota(t *testing.T) {
 	g.Expect(decide(dr.StepDrain, deleted, quota)).To(And(HaveField("Move", Reserve), HaveField("Claim.Namespace", "agent")))
 
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), quota, away).Move).To(Equal(DeleteClaim))
-	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), quota, away, moving).Reason).To(Equal(dr.ReasonWaitingForPods))
+	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), quota, away, moving).Condition.Reason).To(BeEquivalentTo(dr.ReasonWaitingForPods))
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), quota, claimGone)).To(And(HaveField("Move", Reserve), HaveField("Claim.Namespace", "shop")))
 
 	v, goal := usual(dr.StepDrain, moved)
-	v.Marks.Claim.Spec.Resources.Requests = corev1.ResourceList{}
+	v.Annotations.Claim.Spec.Resources.Requests = corev1.ResourceList{}
 	g.Expect(runner.NamespaceOf(v.newClaim(goal, types.NamespacedName{Namespace: "agent", Name: "aside"}))).To(Equal("shop"))
 }
 
@@ -96,7 +96,7 @@ func TestAPodThatSaysLessDoesNotReplaceTheNotedIdentity(t *testing.T) {
 			Containers: []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{Name: "v", ReadOnly: readOnly}}}},
 			Volumes:    []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}},
 		}}
-		v.Marks.RunAs, v.Use = identity.RunAs{Root: true}, UseOf(v.Claim, []corev1.Pod{pod}, metav1.ObjectMeta{})
+		v.Annotations.RunAs, v.Use = identity.RunAs{Root: true}, UseOf(v.Claim, []corev1.Pod{pod}, metav1.ObjectMeta{})
 		v.keepNoted(step)
 		return !v.RunAs.Root
 	}

@@ -20,7 +20,9 @@ import (
 type Use struct {
 	// Users are the application's pods that use the PVC or are about to.
 	Users []string
-	// Moving means that a mover does.
+	// Running means that one of the Users is not being deleted.
+	Running bool
+	// Moving means that a mover uses the PVC.
 	Moving bool
 	// Node and Scheduling are those of the first user that runs. So is RunAs, unless another outranks it.
 	Node       string
@@ -41,6 +43,7 @@ func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace met
 			use.Moving = true
 		default:
 			use.Users = append(use.Users, pod.Name)
+			use.Running = use.Running || pod.DeletionTimestamp == nil
 			if pod.Spec.NodeName == "" {
 				continue
 			}
@@ -71,9 +74,9 @@ func namers(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) []*corev1.Po
 // keepNoted puts what is noted on the PV in place of an identity that says less. During an action that is any:
 // the pod that happens to end last need not be the one that wrote the files.
 func (v *Volume) keepNoted(step dr.Step) {
-	noted := v.Marks.RunAs
+	noted := v.Annotations.RunAs
 	if v.RunAs != nil && !reflect.ValueOf(noted).IsZero() && (step != dr.StepServe || v.starting || v.RunAs.ReadOnly && !noted.ReadOnly) {
-		v.RunAs, v.Scheduling = &noted, v.Marks.Scheduling
+		v.RunAs, v.Scheduling = &noted, v.Annotations.Scheduling
 	}
 }
 

@@ -48,13 +48,13 @@ func (v *Volume) guard(goal Goal) Decision {
 	if !v.Selected {
 		return Decision{}
 	}
-	marks := v.Marks
-	if !v.Guarded() {
+	marks := v.Annotations
+	if !v.Protected() {
 		if decision := first(goal, v.uncrowded, v.unrivalled, v.movable); !decision.Settled() {
 			return decision
 		}
 		deferred := deferredPolicyOf(v.PV)
-		marks = Marks{
+		marks = Annotations{
 			Lineage: goal.Order.Lineage, Method: dr.MethodMover, ReinstateUntil: deferred.After,
 			ReclaimPolicy: cmp.Or(v.inherited, deferred.Policy, corev1.PersistentVolumeReclaimRetain),
 		}
@@ -66,7 +66,7 @@ func (v *Volume) guard(goal Goal) Decision {
 	// A mirror that has begun is never given up, and none begins in the middle of an action.
 	if goal.Shared {
 		marks.Method = dr.MethodShared
-	} else if v.ReplicationClass != "" && (!v.Guarded() || goal.Order.Step == dr.StepServe) {
+	} else if v.ReplicationClass != "" && (!v.Protected() || goal.Order.Step == dr.StepServe) {
 		marks.Method = dr.MethodStorage
 	}
 	if v.RunAs != nil && marks.Method == dr.MethodMover {
@@ -74,7 +74,7 @@ func (v *Volume) guard(goal Goal) Decision {
 	}
 	marks.Claim, marks.Parked, marks.Replica = portableClaim(v.Claim), false, nil
 	loose := !slices.Contains(v.PV.Finalizers, Finalizer) && v.PV.DeletionTimestamp == nil
-	if loose || !retained || !sameMarks(marks, v.Marks) {
+	if loose || !retained || !sameMarks(marks, v.Annotations) {
 		return mark(marks)
 	}
 	if !v.claimGuarded() && !v.terminating() {
@@ -123,8 +123,8 @@ func (v *Volume) supported(goal Goal) Decision {
 
 func (v *Volume) serve(goal Goal) Decision {
 	switch {
-	case v.Marks.Reinstate && goal.Order.Step == dr.StepServe:
-		marks := v.Marks
+	case v.Annotations.Reinstate && goal.Order.Step == dr.StepServe:
+		marks := v.Annotations
 		marks.Reinstate, marks.ReinstateUntil = false, goal.Now.Add(reinstateWindow)
 		return mark(marks)
 	case v.reinstating(goal) && v.Displaced:
@@ -146,16 +146,16 @@ func (v *Volume) serve(goal Goal) Decision {
 
 // keep makes the volume usable again as it is, under the application's name.
 func (v *Volume) keep(goal Goal) Decision {
-	if !v.Guarded() || v.Marks.Parked {
+	if !v.Protected() || v.Annotations.Parked {
 		return Decision{} // Serving takes these up, and none was stopped.
 	}
-	if goal.Action == dr.ActionRelocate && !v.Marks.Reinstate {
-		marks := v.Marks
+	if goal.Action == dr.ActionRelocate && !v.Annotations.Reinstate {
+		marks := v.Annotations
 		marks.Reinstate = true
 		return mark(marks)
 	}
 	if v.mirrorIs(replicationv1.Secondary) && v.reportsSync() {
-		marks := v.Marks
+		marks := v.Annotations
 		marks.PromotedAt = slices.MaxFunc([]time.Time{goal.Now.Truncate(time.Second), v.Replication.Status.LastSyncTime.Add(time.Second)}, time.Time.Compare)
 		return mark(marks)
 	}
@@ -189,7 +189,7 @@ func (v *Volume) promoteMirror(goal Goal) Decision {
 		return v.block(dr.ReasonPVCConflict, "VolumeReplication %s is not Lifeboat's: end the protection that made it", v.Replication.Name)
 	case !v.Mirrored():
 		return Decision{}
-	case v.Marks.Resync != nil:
+	case v.Annotations.Resync != nil:
 		return v.block(dr.ReasonVolumeNotWhole, "its resync is not known to have finished, so it may be half-copied: fail over to a cluster with a whole copy")
 	case v.Replication != nil && v.Replication.DeletionTimestamp != nil:
 		return v.wait(dr.ReasonPromoting, "its VolumeReplication is being deleted")

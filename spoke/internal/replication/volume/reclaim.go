@@ -33,7 +33,7 @@ func deferredPolicyOf(pv *corev1.PersistentVolume) (deferred deferredPolicy) {
 	return deferred
 }
 
-func deferPolicy(pv *corev1.PersistentVolume, marks Marks) error {
+func deferPolicy(pv *corev1.PersistentVolume, marks Annotations) error {
 	note, err := json.Marshal(deferredPolicy{Policy: marks.ReclaimPolicy, After: marks.ReinstateUntil})
 	metav1.SetMetaDataAnnotation(&pv.ObjectMeta, reclaimAnnotation, string(note))
 	return err

@@ -35,8 +35,8 @@ func TestAReleasedPrimaryGetsItsReclaimPolicyBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			v, goal := usual(dr.StepRelease, append([]change{noMirror, loosened}, c.changes...)...)
-			v.Marks.ReclaimPolicy, v.Claim.UID = returned, v.PV.Spec.ClaimRef.UID
-			g.Expect(writeMarks(v.PV, v.Marks)).To(Succeed())
+			v.Annotations.ReclaimPolicy, v.Claim.UID = returned, v.PV.Spec.ClaimRef.UID
+			g.Expect(writeMarks(v.PV, v.Annotations)).To(Succeed())
 			claim := v.Claim.DeepCopy()
 			if c.meanwhile != nil {
 				c.meanwhile(claim)
@@ -61,9 +61,9 @@ func TestAReleasedPrimaryGetsItsReclaimPolicyBack(t *testing.T) {
 func TestANewProtectionInheritsADeferredPolicy(t *testing.T) {
 	g := NewWithT(t)
 	v, goal := usual(dr.StepServe, unguarded)
-	deferred := Marks{ReclaimPolicy: corev1.PersistentVolumeReclaimDelete, ReinstateUntil: now.Add(time.Minute)}
+	deferred := Annotations{ReclaimPolicy: corev1.PersistentVolumeReclaimDelete, ReinstateUntil: now.Add(time.Minute)}
 	g.Expect(deferPolicy(v.PV, deferred)).To(Succeed())
-	marks := v.Next(goal).Marks
+	marks := v.Next(goal).Annotations
 	g.Expect(marks.ReclaimPolicy).To(Equal(deferred.ReclaimPolicy))
 	g.Expect(marks.ReinstateUntil).To(BeTemporally("==", deferred.ReinstateUntil))
 	g.Expect(retain(v.PV, marks)).To(Succeed())

@@ -13,10 +13,10 @@ func (v *Volume) release(goal Goal) Decision {
 	if decision := v.unclaim(); v.ByMover() && !decision.Settled() {
 		return decision
 	}
-	if !v.Guarded() {
+	if !v.Protected() {
 		return Decision{}
 	}
-	inService := goal.Role == dr.Primary && !v.Marks.Parked && v.lastClaimedByApplication() && !v.reinstating(goal)
+	inService := goal.Role == dr.Primary && !v.Annotations.Parked && v.lastClaimedByApplication() && !v.reinstating(goal)
 	switch {
 	case v.Replication != nil && v.Replication.Labels[LineageLabel] != "" && (!inService || v.Claim == nil):
 		return do(AbandonMirror)
@@ -24,7 +24,7 @@ func (v *Volume) release(goal Goal) Decision {
 		return v.wait(dr.ReasonCleaningUp, "the storage is ending its mirror")
 	case v.Replication != nil && v.Replication.Labels[LineageLabel] != "":
 		return do(DeleteMirror)
-	case v.Tombstone != nil && evictable(v.Tombstone):
+	case v.DeletedPVC != nil && evictable(v.DeletedPVC):
 		return do(EvictTombstone)
 	case v.claimGuarded() && v.terminating():
 		return do(DropClaim)
@@ -35,11 +35,11 @@ func (v *Volume) release(goal Goal) Decision {
 	case !v.mayBePruned(goal) || v.redeployed(goal):
 		return do(Return)
 	default:
-		marks := v.Marks
+		marks := v.Annotations
 		if marks.Reinstate {
 			marks.ReinstateUntil = goal.Now.Add(reinstateWindow)
 		}
-		return Decision{Move: ReturnLater, Marks: marks}
+		return Decision{Move: ReturnLater, Annotations: marks}
 	}
 }
 
@@ -58,9 +58,9 @@ func (v *Volume) lastClaimedByApplication() bool {
 // group takes it up again when the hub sends it anew.
 func (v *Volume) forsake() Decision {
 	switch {
-	case !v.Guarded():
+	case !v.Protected():
 		return Decision{}
-	case v.Tombstone != nil && evictable(v.Tombstone):
+	case v.DeletedPVC != nil && evictable(v.DeletedPVC):
 		return do(EvictTombstone)
 	case v.claimGuarded():
 		return do(LoosenClaim)

@@ -40,9 +40,9 @@ func (r *Replica) begin(target snapshot.Snapshot) *Replica {
 	}
 }
 
-// Fill makes a waiting volume hold what Wanted has. Call it only once no volume
+// Restore makes a waiting volume hold what Wanted has. Call it only once no volume
 // of the group has writes left to salvage.
-func (v *Volume) Fill(goal Goal) Decision {
+func (v *Volume) Restore(goal Goal) Decision {
 	switch {
 	case !v.ByMover() || v.restored(goal):
 		return Decision{}
@@ -57,12 +57,12 @@ func (v *Volume) Fill(goal Goal) Decision {
 
 func (v *Volume) waitingClaim(goal Goal) Decision {
 	switch {
-	case v.Guarded() && (v.Claim == nil || v.terminating()):
+	case v.Protected() && (v.Claim == nil || v.terminating()):
 		return first(goal, v.idle, v.bindAside)
-	case v.Guarded() && v.Claim.Namespace != v.Namespace && v.Tombstone == nil && goal.Order.Step == dr.StepStandby:
+	case v.Protected() && v.Claim.Namespace != v.Namespace && v.DeletedPVC == nil && goal.Order.Step == dr.StepStandby:
 		// The quota has room again. A waiting volume takes it, so that it is there for a failover.
 		return first(goal, v.idle, v.bindAside)
-	case v.Guarded():
+	case v.Protected():
 		return v.bound(goal)
 	case v.terminating():
 		return v.wait(dr.ReasonRestoring, "its waiting PVC %s is being deleted", v.Claim.Name)
@@ -73,10 +73,10 @@ func (v *Volume) waitingClaim(goal Goal) Decision {
 
 // adopt marks a new waiting volume. One that binds on first use has no PV until a mover has run.
 func (v *Volume) adopt(goal Goal) Decision {
-	if v.PV == nil || v.Guarded() || v.unchecked() {
+	if v.PV == nil || v.Protected() || v.unchecked() {
 		return Decision{}
 	}
-	return mark(Marks{
+	return mark(Annotations{
 		Lineage: goal.Order.Lineage, Method: dr.MethodMover, Claim: v.Wanted.Claim, Parked: true, Replica: &Replica{},
 		ReclaimPolicy: v.PV.Spec.PersistentVolumeReclaimPolicy, Scheduling: v.Wanted.Scheduling,
 	})
@@ -94,13 +94,13 @@ func (v *Volume) grow(Goal) Decision {
 }
 
 func (v *Volume) holdsWanted() bool {
-	replica := v.Marks.Replica
+	replica := v.Annotations.Replica
 	return replica != nil && replica.Whole && sameTree(replica.Known[0], *v.Wanted.Data) && !v.needsRoot(replica)
 }
 
-// Cold reports whether a wanted volume has no point to build on.
-func (v *Volume) Cold() bool {
-	return v.Wanted != nil && (v.Marks.Replica == nil || len(v.Marks.Replica.Known) == 0)
+// Empty reports whether a wanted volume has no point to build on.
+func (v *Volume) Empty() bool {
+	return v.Wanted != nil && (v.Annotations.Replica == nil || len(v.Annotations.Replica.Known) == 0)
 }
 
 // apply notes on the PV that it is no longer whole before a mover may write to it.
@@ -108,9 +108,9 @@ func (v *Volume) apply(Goal) Decision {
 	if v.holdsWanted() {
 		return Decision{}
 	}
-	marks, target := v.Marks, *v.Wanted.Data
-	if v.Guarded() {
-		if marks.Replica = v.Marks.Replica.begin(target); v.needsRoot(v.Marks.Replica) {
+	marks, target := v.Annotations, *v.Wanted.Data
+	if v.Protected() {
+		if marks.Replica = v.Annotations.Replica.begin(target); v.needsRoot(v.Annotations.Replica) {
 			marks.Replica = &Replica{}
 		}
 		if marks.Replica != nil {
@@ -118,14 +118,14 @@ func (v *Volume) apply(Goal) Decision {
 		}
 	}
 	switch {
-	case v.Applied == nil || !sameTree(v.Applied.Known[0], target) || v.needsRoot(v.Applied):
+	case v.Restored == nil || !sameTree(v.Restored.Known[0], target) || v.needsRoot(v.Restored):
 		decision := v.wait(dr.ReasonRestoring, "applying the recovery point")
-		decision.Work = WorkApply
+		decision.Work = WorkRestore
 		return decision
-	case !v.Guarded():
+	case !v.Protected():
 		return v.wait(dr.ReasonRestoring, "waiting for its PersistentVolume")
 	default:
-		marks.Replica = v.Applied
+		marks.Replica = v.Restored
 		return mark(marks)
 	}
 }
@@ -133,10 +133,10 @@ func (v *Volume) apply(Goal) Decision {
 // discard ends the protection of a volume that the newest point has no use for.
 // Only a replica goes by its reclaim policy: any other stays retained.
 func (v *Volume) discard() Decision {
-	if decision := v.unclaim(); !decision.Settled() || !v.Guarded() {
+	if decision := v.unclaim(); !decision.Settled() || !v.Protected() {
 		return decision
 	}
-	if v.Marks.Replica != nil {
+	if v.Annotations.Replica != nil {
 		return do(Return)
 	}
 	return do(Unmark)
@@ -158,8 +158,8 @@ func (v *Volume) unclaim() Decision {
 
 // restored reports whether a promotion has handed the volume over with the wanted content.
 func (v *Volume) restored(goal Goal) bool {
-	return v.Guarded() && !v.Marks.Parked && v.Wanted != nil && v.Wanted.Data != nil &&
-		v.Marks.Unwritten == goal.Order.Epoch && v.Marks.RestoredRoot == v.Wanted.Data.Root
+	return v.Protected() && !v.Annotations.Parked && v.Wanted != nil && v.Wanted.Data != nil &&
+		v.Annotations.Unwritten == goal.Order.Epoch && v.Annotations.RestoredRoot == v.Wanted.Data.Root
 }
 
 // handOver gives a whole replica the application's name. Its first write fails
@@ -168,12 +168,12 @@ func (v *Volume) handOver(goal Goal) Decision {
 	switch {
 	case v.restored(goal):
 		return first(goal, v.idle, v.bindAsApplication)
-	case !v.Marks.Parked || !v.holdsWanted():
+	case !v.Annotations.Parked || !v.holdsWanted():
 		return v.wait(dr.ReasonRestoring, "it does not hold the recovery point yet")
 	default:
-		return mark(Marks{
+		return mark(Annotations{
 			Lineage: goal.Order.Lineage, Method: dr.MethodMover, Claim: v.Wanted.Claim, RunAs: v.Wanted.RunAs,
-			ReclaimPolicy: v.Marks.ReclaimPolicy, RestoredRoot: v.Wanted.Data.Root, Unwritten: goal.Order.Epoch,
+			ReclaimPolicy: v.Annotations.ReclaimPolicy, RestoredRoot: v.Wanted.Data.Root, Unwritten: goal.Order.Epoch,
 			Reinstate: v.mayBePruned(goal), Node: v.Wanted.Node, Scheduling: v.Wanted.Scheduling,
 		})
 	}

@@ -23,7 +23,7 @@ func trees(roots ...string) (known []snapshot.Snapshot) {
 }
 
 func moved(v *Volume, g *Goal) {
-	v.Marks.Method, v.Replication, v.ReplicationClass, v.Wanted = dr.MethodMover, nil, "", nil
+	v.Annotations.Method, v.Replication, v.ReplicationClass, v.Wanted = dr.MethodMover, nil, "", nil
 	g.Order.Epoch = orderEpoch
 }
 
@@ -33,19 +33,19 @@ func aside(v *Volume, _ *Goal) {
 
 func wants(root string) change {
 	return func(v *Volume, _ *Goal) {
-		v.Wanted = &recoverypoint.Volume{Method: dr.MethodMover, Claim: v.Marks.Claim.DeepCopy(), Data: &trees(root)[0]}
+		v.Wanted = &recoverypoint.Volume{Method: dr.MethodMover, Claim: v.Annotations.Claim.DeepCopy(), Data: &trees(root)[0]}
 	}
 }
 
 func replica(whole bool, roots ...string) change {
 	return func(v *Volume, g *Goal) {
 		aside(v, g)
-		v.Marks.Parked, v.Marks.Replica = true, &Replica{Whole: whole, Known: trees(roots...)}
+		v.Annotations.Parked, v.Annotations.Replica = true, &Replica{Whole: whole, Known: trees(roots...)}
 	}
 }
 
 func applied(root string) change {
-	return func(v *Volume, _ *Goal) { v.Applied = &Replica{Whole: true, Known: trees(root)} }
+	return func(v *Volume, _ *Goal) { v.Restored = &Replica{Whole: true, Known: trees(root)} }
 }
 
 func larger(v *Volume, _ *Goal) {
@@ -54,13 +54,13 @@ func larger(v *Volume, _ *Goal) {
 
 func tombstone(mourners ...string) change {
 	return func(v *Volume, _ *Goal) {
-		v.Tombstone, v.Mourners = &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{Finalizer}}}, mourners
+		v.DeletedPVC, v.PodsUsingDeletedPVC = &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{Finalizer}}}, mourners
 	}
 }
 
 func moving(v *Volume, _ *Goal)     { v.Moving = true }
 func expandable(v *Volume, _ *Goal) { v.Expandable = true }
-func drained(v *Volume, _ *Goal)    { v.Marks.Unwritten = liveEpoch }
+func drained(v *Volume, _ *Goal)    { v.Annotations.Unwritten = liveEpoch }
 func salvaged(_ *Volume, g *Goal)   { g.Salvaged = true }
 func block(v *Volume, _ *Goal)      { v.Claim.Spec.VolumeMode = new(corev1.PersistentVolumeBlock) }
 
@@ -68,9 +68,9 @@ func block(v *Volume, _ *Goal)      { v.Claim.Spec.VolumeMode = new(corev1.Persi
 func phases(v *Volume, goal Goal) Decision {
 	switch goal.Order.Step {
 	case dr.StepPromote:
-		return first(goal, v.Obstacle, v.Fill, v.Next)
+		return first(goal, v.Obstacle, v.Restore, v.Next)
 	case dr.StepStandby:
-		return first(goal, v.Next, v.Fill)
+		return first(goal, v.Next, v.Restore)
 	default:
 		return v.Next(goal)
 	}
@@ -84,7 +84,7 @@ func TestAVolumeOfTheMover(t *testing.T) {
 		Reason  dr.Reason
 		Replica *Replica
 	}
-	pods, applying := outcome{Reason: dr.ReasonWaitingForPods}, outcome{Work: WorkApply, Reason: dr.ReasonRestoring}
+	pods, applying := outcome{Reason: dr.ReasonWaitingForPods}, outcome{Work: WorkRestore, Reason: dr.ReasonRestoring}
 	salvaging := outcome{Work: WorkSalvage, Reason: dr.ReasonSalvaging}
 	for _, c := range []struct {
 		name    string
@@ -105,35 +105,35 @@ func TestAVolumeOfTheMover(t *testing.T) {
 
 		{"is salvaged before it is parked", dr.StepStandby, with{aside, wants("a")}, salvaging},
 		{"also under a promotion", dr.StepPromote, with{aside, wants("a")}, salvaging},
-		{"is parked then", dr.StepStandby, with{aside, salvaged}, outcome{Move: Mark}},
-		{"needs no salvage after its own final point", dr.StepStandby, with{aside, drained}, outcome{Move: Mark}},
+		{"is parked then", dr.StepStandby, with{aside, salvaged}, outcome{Move: AnnotatePV}},
+		{"needs no salvage after its own final point", dr.StepStandby, with{aside, drained}, outcome{Move: AnnotatePV}},
 		{"keeps its tombstone while a pod names it", dr.StepStandby, with{aside, parked, tombstone("pod")}, pods},
 		{"and no longer", dr.StepStandby, with{aside, parked, tombstone()}, outcome{Move: EvictTombstone}},
 
-		{"is compared by content after being primary", dr.StepStandby, with{aside, parked, wants("a")}, outcome{Move: Mark, Replica: &Replica{}}},
+		{"is compared by content after being primary", dr.StepStandby, with{aside, parked, wants("a")}, outcome{Move: AnnotatePV, Replica: &Replica{}}},
 		{"is left alone while it holds the point", dr.StepStandby, with{replica(true, "a"), wants("a")}, outcome{}},
-		{"stops being whole before an apply", dr.StepStandby, with{replica(true, "a"), wants("b")}, outcome{Move: Mark, Replica: &Replica{Known: trees("a", "b")}}},
+		{"stops being whole before an apply", dr.StepStandby, with{replica(true, "a"), wants("b")}, outcome{Move: AnnotatePV, Replica: &Replica{Known: trees("a", "b")}}},
 		{"is applied to then", dr.StepStandby, with{replica(false, "a", "b"), wants("b")}, applying},
 		{"also to return to what it held", dr.StepPromote, with{replica(false, "a", "b"), wants("a")}, applying},
 		{"is not whole by an earlier apply", dr.StepStandby, with{replica(false, "a", "b"), wants("b"), applied("a")}, applying},
 		{
 			"is whole after its own", dr.StepStandby, with{replica(false, "a", "b"), wants("b"), applied("b")},
-			outcome{Move: Mark, Replica: &Replica{Whole: true, Known: trees("b")}},
+			outcome{Move: AnnotatePV, Replica: &Replica{Whole: true, Known: trees("b")}},
 		},
-		{"forgets a long row of broken applies", dr.StepStandby, with{replica(false, "a", "b", "c", "d"), wants("e")}, outcome{Move: Mark, Replica: &Replica{}}},
+		{"forgets a long row of broken applies", dr.StepStandby, with{replica(false, "a", "b", "c", "d"), wants("e")}, outcome{Move: AnnotatePV, Replica: &Replica{}}},
 		{"grows with its source", dr.StepStandby, with{replica(true, "a"), wants("b"), larger, expandable}, outcome{Move: GrowClaim}},
 		{"or is made anew", dr.StepStandby, with{replica(true, "a"), wants("b"), larger}, outcome{Move: DeleteClaim}},
 		{"goes with its source", dr.StepStandby, with{replica(true, "a"), claimGone}, outcome{Move: Return}},
 		{"unless it was never overwritten", dr.StepStandby, with{parked, claimGone}, outcome{Move: Unmark}},
 
-		{"is handed over whole", dr.StepPromote, with{replica(true, "a"), wants("a")}, outcome{Move: Mark}},
+		{"is handed over whole", dr.StepPromote, with{replica(true, "a"), wants("a")}, outcome{Move: AnnotatePV}},
 		{"but never over a stranger's PVC", dr.StepPromote, with{replica(true, "a"), wants("a"), displaced}, outcome{Reason: dr.ReasonPVCConflict}},
 		{"stays retained after a release", dr.StepRelease, with{replica(true, "a"), claimGone, secondary}, outcome{Move: Unmark}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			decision := phases(usual(c.step, append(with{moved}, c.changes...)...))
-			if diff := cmp.Diff(c.want, outcome{decision.Move, decision.Work, decision.Reason, decision.Marks.Replica}); diff != "" {
-				t.Errorf("%s (-want +got):\n%s", decision.Message, diff)
+			if diff := cmp.Diff(c.want, outcome{decision.Move, decision.Work, dr.Reason(decision.Condition.Reason), decision.Annotations.Replica}); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", decision.Condition.Message, diff)
 			}
 		})
 	}

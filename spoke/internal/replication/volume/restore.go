@@ -7,19 +7,34 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
-// Leftover reports whether the volume still holds, or is being cleaned of, writes
+// HasOldWrites reports whether the volume still holds, or is being cleaned of, writes
 // from a time when it was primary here. Such a mirror is not the recovery point.
-func (v *Volume) Leftover(goal Goal) bool {
-	if !v.Guarded() {
+func (v *Volume) HasOldWrites(goal Goal) bool {
+	if !v.Protected() {
 		return false
 	}
 	if v.ByMover() {
-		return !v.Marks.Parked && !v.restored(goal)
+		return !v.Annotations.Parked && !v.restored(goal)
 	}
-	if v.Marks.Parked {
+	if v.Annotations.Parked {
 		return !v.cleanUp().Settled()
 	}
-	return v.Marks.RestoredFrom != goal.Order.Live.Epoch
+	return v.Annotations.RestoredFrom != goal.Order.Live.Epoch
+}
+
+// Superseded reports whether the volume is an old copy, which nothing may write to any more:
+// it was primary here, and the order neither serves it nor has restored it.
+func (v *Volume) Superseded(goal Goal) bool {
+	switch step := goal.Order.Step; {
+	case !v.Protected() || v.Annotations.Parked:
+		return false
+	case step != dr.StepPromote:
+		return step == dr.StepStandby
+	case v.ByMover():
+		return v.Annotations.Unwritten != goal.Order.Epoch
+	default:
+		return v.Annotations.RestoredFrom != goal.Order.Live.Epoch
+	}
 }
 
 // Obstacle says why the volume can't be restored yet. No volume of a point is
@@ -28,12 +43,12 @@ func (v *Volume) Obstacle(goal Goal) Decision {
 	if v.ByMover() {
 		return v.moverObstacle(goal)
 	}
-	if v.Leftover(goal) && !v.vouchedFor(goal) {
+	if v.HasOldWrites(goal) && !v.vouchedFor(goal) {
 		decision := v.standBy(goal)
 		switch source := goal.Order.Live.Cluster; {
-		case v.Marks.Parked || goal.Shared || decision.Move != "" || decision.Reason == dr.ReasonDemoting:
+		case v.Annotations.Parked || goal.Shared || decision.Move != "" || decision.Condition.Reason == string(dr.ReasonDemoting):
 			return decision
-		case v.Marks.Resync != nil || v.discarding():
+		case v.Annotations.Resync != nil || v.discarding():
 			return v.block(dr.ReasonVolumeNotWhole, "it may be half-copied until %s has reported a sync from after its resync: wait for that, "+
 				"or withdraw the action", source)
 		default:
@@ -47,7 +62,7 @@ func (v *Volume) Obstacle(goal Goal) Decision {
 	case v.unfinished(goal.Point):
 		return v.block(dr.ReasonVolumeNotWhole, "it stopped following its primary, and does not hold recovery point %s: "+
 			"bring a newer point into reach, or withdraw the action", goal.Point.ID)
-	case v.Displaced || (!v.Guarded() && v.Claim != nil) || (v.Marks.Parked && v.Claim != nil):
+	case v.Displaced || (!v.Protected() && v.Claim != nil) || (v.Annotations.Parked && v.Claim != nil):
 		return v.inTheWay()
 	case v.PV != nil && !v.isWantedDisk():
 		return v.block(dr.ReasonPVCConflict, "PersistentVolume %s exists and leads to another disk: delete it", v.PV.Name)
@@ -82,7 +97,7 @@ func (v *Volume) inTheWay() Decision {
 // vouchedFor reports whether a person has accepted a diverged mirror by naming a
 // point. One that may be under resync is partial, and nobody can accept that.
 func (v *Volume) vouchedFor(goal Goal) bool {
-	if goal.Action != dr.ActionFailover || goal.Order.Point == "" || v.Marks.Parked || v.Marks.Resync != nil || goal.Shared {
+	if goal.Action != dr.ActionFailover || goal.Order.Point == "" || v.Annotations.Parked || v.Annotations.Resync != nil || goal.Shared {
 		return false
 	}
 	return v.Replication == nil ||
@@ -95,7 +110,7 @@ func (v *Volume) isWantedDisk() bool {
 		return false
 	}
 	// A PV that was restored here before the driver named each side's copy has the peer's handle, which the driver maps.
-	return have.VolumeHandle == want.VolumeHandle || v.Guarded() && have.VolumeHandle == v.Wanted.PeerHandle
+	return have.VolumeHandle == want.VolumeHandle || v.Protected() && have.VolumeHandle == v.Wanted.PeerHandle
 }
 
 func (v *Volume) restore(goal Goal) Decision {
@@ -105,15 +120,15 @@ func (v *Volume) restore(goal Goal) Decision {
 	if v.Wanted.Method == dr.MethodMover {
 		return v.handOver(goal)
 	}
-	marks := Marks{
+	marks := Annotations{
 		Lineage: goal.Order.Lineage, Method: v.Wanted.Method, Claim: v.Wanted.Claim,
 		ReclaimPolicy: v.Wanted.PV.Spec.PersistentVolumeReclaimPolicy, RestoredFrom: goal.Order.Live.Epoch,
 		PromotedAt: goal.Now.Truncate(time.Second), Reinstate: v.mayBePruned(goal),
 	}
 	switch {
 	case v.PV == nil:
-		return Decision{Move: CreatePV, Marks: marks}
-	case v.Marks.Parked || v.Marks.RestoredFrom != marks.RestoredFrom:
+		return Decision{Move: CreatePV, Annotations: marks}
+	case v.Annotations.Parked || v.Annotations.RestoredFrom != marks.RestoredFrom:
 		return mark(marks)
 	default:
 		return first(goal, v.bindAsApplication, v.promoteMirror)

@@ -32,21 +32,21 @@ func (r *Resync) proved(goal Goal) bool {
 func (v *Volume) resync(goal Goal) Decision {
 	discarding := v.discarding()
 	switch {
-	case v.mirrorIs(replicationv1.Secondary) && !discarding && v.Marks.Resync == nil && goal.Order.Live.Cause == dr.CauseRelocate:
+	case v.mirrorIs(replicationv1.Secondary) && !discarding && v.Annotations.Resync == nil && goal.Order.Live.Cause == dr.CauseRelocate:
 		return v.parkDrained(goal)
 	case v.dropped(goal):
 		return v.parkDropped(goal)
-	case discarding && (v.Marks.Resync != nil || stateOf(v.Replication) == mirrorCaughtUp):
+	case discarding && (v.Annotations.Resync != nil || stateOf(v.Replication) == mirrorCaughtUp):
 		return v.awaitResync(goal)
 	// A resync discards what may be the last copy, so it starts only for a primary that lives and has the volume.
 	case goal.Order.Step == dr.StepPromote || goal.Order.PrimarySilent:
 		return v.wait(dr.ReasonVolumeNotWhole, "it holds superseded writes until it has resynced from %s", goal.Order.Live.Cluster)
 	case goal.Searching:
 		return v.wait(dr.ReasonVolumeNotWhole, "it holds superseded writes, and is resynced once the stores have shown that %s has it", goal.Order.Live.Cluster)
-	case v.Marks.Resync == nil:
+	case v.Annotations.Resync == nil:
 		// A volume that has been primary ever since the failover has refused all that the new primary sent.
-		diverged := v.mirrorIs(replicationv1.Primary) && goal.Order.Live.Cause == dr.CauseFailover && !v.Marks.Reinstate
-		marks := v.Marks
+		diverged := v.mirrorIs(replicationv1.Primary) && goal.Order.Live.Cause == dr.CauseFailover && !v.Annotations.Reinstate
+		marks := v.Annotations
 		marks.Resync = &Resync{Since: goal.Order.Live.Epoch, Followed: !diverged}
 		return mark(marks)
 	default:
@@ -68,7 +68,7 @@ func (v *Volume) parkDrained(goal Goal) Decision {
 
 func (v *Volume) awaitResync(goal Goal) Decision {
 	switch state := stateOf(v.Replication); {
-	case state == mirrorCaughtUp, state == mirrorFollowing && v.Marks.Resync.proved(goal):
+	case state == mirrorCaughtUp, state == mirrorFollowing && v.Annotations.Resync.proved(goal):
 		return v.park(goal)
 	case state == mirrorFollowing:
 		return v.wait(dr.ReasonVolumeNotWhole, "the storage is resyncing it, and %s has not reported a sync since", goal.Order.Live.Cluster)
@@ -81,7 +81,7 @@ func (v *Volume) awaitResync(goal Goal) Decision {
 // A withdrawal's base point does not tell of a volume that came from that primary, which may have had newer ones all along.
 func (v *Volume) dropped(goal Goal) bool {
 	record, live := goal.Point, goal.Order.Live
-	return record != nil && (record.ID.Epoch() == live.Epoch || (record.ID == live.BasePoint && (live.Cause != dr.CauseKeep || v.Marks.RestoredFrom == dr.Epoch{}))) &&
+	return record != nil && (record.ID.Epoch() == live.Epoch || (record.ID == live.BasePoint && (live.Cause != dr.CauseKeep || v.Annotations.RestoredFrom == dr.Epoch{}))) &&
 		!slices.ContainsFunc(record.Volumes, func(recorded recoverypoint.Volume) bool { return recorded.PV != nil && recorded.PV.Name == v.PV.Name })
 }
 
@@ -94,26 +94,26 @@ func (v *Volume) parkDropped(goal Goal) Decision {
 		return v.wait(dr.ReasonDemoting, "the storage is demoting it")
 	default:
 		decision := v.park(goal)
-		decision.Marks.DroppedAt = goal.Point.ID
+		decision.Annotations.DroppedAt = goal.Point.ID
 		return decision
 	}
 }
 
 // unfinished reports whether a parked volume may hold other data than the point's.
 func (v *Volume) unfinished(record *recoverypoint.Record) bool {
-	return v.Marks.DroppedAt != "" && record.ID.Before(v.Marks.DroppedAt)
+	return v.Annotations.DroppedAt != "" && record.ID.Before(v.Annotations.DroppedAt)
 }
 
 // Resyncing reports whether the storage has taken up every resync, and one needs a point that is marked AfterResync.
 func (s Set) Resyncing() (needed bool) {
 	for _, v := range s.Volumes {
-		if !v.Guarded() || !v.Mirrored() || v.Marks.Parked {
+		if !v.Protected() || !v.Mirrored() || v.Annotations.Parked {
 			continue
 		}
-		if v.Marks.Resync == nil || !v.discarding() || stateOf(v.Replication) != mirrorFollowing {
+		if v.Annotations.Resync == nil || !v.discarding() || stateOf(v.Replication) != mirrorFollowing {
 			return false
 		}
-		needed = needed || v.Marks.Resync.Followed
+		needed = needed || v.Annotations.Resync.Followed
 	}
 	return needed
 }

@@ -33,27 +33,27 @@ func livePoint(v *Volume, g *Goal) {
 	g.Point = &recoverypoint.Record{Point: dr.Point{ID: dr.NewPointID(liveEpoch, 1)}, Volumes: []recoverypoint.Volume{v.Recorded()}}
 }
 
-func resyncNoted(v *Volume, _ *Goal)     { v.Marks.Resync = &Resync{Since: liveEpoch} }
-func followed(v *Volume, _ *Goal)        { v.Marks.Resync = &Resync{Since: liveEpoch, Followed: true} }
+func resyncNoted(v *Volume, _ *Goal)     { v.Annotations.Resync = &Resync{Since: liveEpoch} }
+func followed(v *Volume, _ *Goal)        { v.Annotations.Resync = &Resync{Since: liveEpoch, Followed: true} }
 func afterResync(_ *Volume, g *Goal)     { g.Point.AfterResync = true }
 func withoutIt(_ *Volume, g *Goal)       { g.Point.Volumes = nil }
 func searching(_ *Volume, g *Goal)       { g.Searching = true }
 func afterWithdrawal(_ *Volume, g *Goal) { g.Order.Live.Cause = dr.CauseKeep }
-func droppedLater(v *Volume, _ *Goal)    { v.Marks.DroppedAt = dr.NewPointID(liveEpoch, 1) }
+func droppedLater(v *Volume, _ *Goal)    { v.Annotations.DroppedAt = dr.NewPointID(liveEpoch, 1) }
 func justFailed(v *Volume, _ *Goal)      { v.Replication.Status.Conditions[0].LastTransitionTime.Time = now }
 func synced(v *Volume, _ *Goal)          { v.Replication.Status.LastSyncTime = &metav1.Time{Time: now} }
 func mirrorDeleted(v *Volume, _ *Goal)   { v.Replication.DeletionTimestamp = &metav1.Time{Time: now} }
-func promotedSince(v *Volume, _ *Goal)   { v.Marks.PromotedAt = now.Add(time.Second) }
+func promotedSince(v *Volume, _ *Goal)   { v.Annotations.PromotedAt = now.Add(time.Second) }
 
 func primarySilent(_ *Volume, g *Goal) { g.Order.PrimarySilent = true }
 
 func primarySynced(_ *Volume, g *Goal) { g.Order.PrimarySynced = true }
 
 func parkedByHand(v *Volume, _ *Goal) {
-	err := writeMarks(v.PV, v.Marks)
+	err := writeMarks(v.PV, v.Annotations)
 	v.PV.Annotations[parkedAnnotation] = "true"
 	marks, readErr := readMarks(v.PV)
-	if v.Marks = marks; err != nil || readErr != nil {
+	if v.Annotations = marks; err != nil || readErr != nil {
 		panic(errors.Join(err, readErr))
 	}
 }
@@ -78,17 +78,17 @@ func outcome(v *Volume, goal Goal) string {
 		got = v.Next(goal)
 	}
 	switch {
-	case got.Blocked:
-		return "blocked by " + string(got.Reason)
-	case got.Move != Mark:
-		return string(got.Move) + string(got.Reason)
-	case got.Marks.DroppedAt != "":
+	case got.Condition.Stalled:
+		return "blocked by " + got.Condition.Reason
+	case got.Move != AnnotatePV:
+		return string(got.Move) + got.Condition.Reason
+	case got.Annotations.DroppedAt != "":
 		return "drop"
-	case got.Marks.Parked:
+	case got.Annotations.Parked:
 		return "park"
-	case got.Marks.Resync != nil && got.Marks.Resync.Followed:
+	case got.Annotations.Resync != nil && got.Annotations.Resync.Followed:
 		return "note a resync that needs a later sync"
-	case got.Marks.Resync != nil:
+	case got.Annotations.Resync != nil:
 		return "note a resync"
 	default:
 		return "note a promotion"
@@ -161,7 +161,7 @@ func TestAMirrorIsWholeOnlyWhenItsPrimarySaysSo(t *testing.T) {
 			if got := outcome(v, goal); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
-			if message := v.Next(goal).Message; strings.Contains(message, parkedAnnotation) {
+			if message := v.Next(goal).Condition.Message; strings.Contains(message, parkedAnnotation) {
 				t.Errorf("%q advises parking", message)
 			}
 		})

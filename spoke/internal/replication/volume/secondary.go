@@ -62,11 +62,11 @@ func (v *Volume) close(Goal) Decision {
 // standBy brings a volume that was primary here back to being the live primary's mirror.
 func (v *Volume) standBy(goal Goal) Decision {
 	switch {
-	case !v.Guarded():
+	case !v.Protected():
 		return Decision{}
-	case v.Marks.Parked && goal.CopyRemains:
+	case v.Annotations.Parked && goal.CopyRemains:
 		return v.awaitRemoval()
-	case v.Marks.Parked:
+	case v.Annotations.Parked:
 		return v.cleanUp()
 	case goal.Shared:
 		return first(goal, v.unused, v.close, v.park)
@@ -77,7 +77,7 @@ func (v *Volume) standBy(goal Goal) Decision {
 
 // park notes until when a late prune could hit the volume, should it be promoted again.
 func (v *Volume) park(goal Goal) Decision {
-	marks := v.Marks
+	marks := v.Annotations
 	marks.Parked, marks.Reinstate, marks.ReinstateUntil = true, false, goal.Now.Add(reinstateWindow)
 	marks.Resync = nil
 	return mark(marks)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
@@ -26,8 +27,8 @@ type Volume struct {
 	Namespace, Name string
 	// PV is nil while the volume has yet to be restored.
 	PV *corev1.PersistentVolume
-	// Marks are what the agent has noted on the PV. They are zero until it guards it.
-	Marks Marks
+	// Annotations are what the agent has noted on the PV. They are zero until it guards it.
+	Annotations Annotations
 	// Claim is the PVC that points at the PV, under whatever name.
 	Claim *corev1.PersistentVolumeClaim
 	// Selected means that Claim is the application's and matches the selector.
@@ -63,10 +64,10 @@ type Volume struct {
 	Use
 	Attached bool
 
-	// Tombstone is the application's deleted PVC, from which the PV was taken.
-	Tombstone *corev1.PersistentVolumeClaim
-	// Mourners are the pods that still name it.
-	Mourners []string
+	// DeletedPVC is the application's deleted PVC, from which the PV was taken.
+	DeletedPVC *corev1.PersistentVolumeClaim
+	// PodsUsingDeletedPVC are the pods that still name it.
+	PodsUsingDeletedPVC []string
 	// waiting means that the agent had Claim provisioned to receive recovery points.
 	waiting bool
 	// Surplus means that a newer volume of the mover's has the same name.
@@ -75,8 +76,8 @@ type Volume struct {
 	Crowded bool
 	// Stranded means that the wanted volume's workload can't run where the PV can be mounted.
 	Stranded bool
-	// Applied is what a mover has finished writing to Claim, if anything.
-	Applied *Replica
+	// Restored is what a mover has finished writing to Claim, if anything.
+	Restored *Replica
 
 	// Wanted is the volume as the point under restore has it.
 	Wanted *recoverypoint.Volume
@@ -89,8 +90,8 @@ type Goal struct {
 	Order  dr.Order
 	Role   dr.ReplicationState
 	Action dr.Action
-	// Forsaken means that the group is being deleted without having been released.
-	Forsaken bool
+	// Deleting means that the group is being deleted without having been released.
+	Deleting bool
 	// Unrecorded means that the newest point has no volume that has departed.
 	Unrecorded bool
 	// Salvaged means that a point holds what this former primary's volumes do.
@@ -103,26 +104,24 @@ type Goal struct {
 	// Searching means that the standby has yet to hear from the stores.
 	Point     *recoverypoint.Record
 	Searching bool
-	// Slowdown says how many times longer than usual the cluster takes for a step.
-	Slowdown int
-	Now      time.Time
+	Now       time.Time
 }
 
-// Guarded reports whether the volume belongs to the order's lineage.
-func (v *Volume) Guarded() bool { return v.Marks.Lineage != "" }
+// Protected reports whether the volume belongs to the order's lineage.
+func (v *Volume) Protected() bool { return v.Annotations.Lineage != "" }
 
 // ByMover reports whether the mover replicates the volume, or is about to restore it.
 func (v *Volume) ByMover() bool {
-	if v.Guarded() {
-		return v.Marks.Method == dr.MethodMover
+	if v.Protected() {
+		return v.Annotations.Method == dr.MethodMover
 	}
 	return v.waiting || (v.Wanted != nil && v.Wanted.Method == dr.MethodMover)
 }
 
 // Mirrored reports whether a VolumeReplication drives the volume, or is to.
 func (v *Volume) Mirrored() bool {
-	if v.Guarded() || v.Wanted == nil {
-		return v.Marks.Method == dr.MethodStorage
+	if v.Protected() || v.Wanted == nil {
+		return v.Annotations.Method == dr.MethodStorage
 	}
 	return v.Wanted.Method == dr.MethodStorage
 }
@@ -134,14 +133,14 @@ func (v *Volume) Key() types.NamespacedName {
 
 // Departed reports whether the application has deleted or deselected the PVC.
 func (v *Volume) Departed(goal Goal) bool {
-	return v.Guarded() && !v.Marks.Parked && !v.Selected && !v.reinstating(goal)
+	return v.Protected() && !v.Annotations.Parked && !v.Selected && !v.reinstating(goal)
 }
 
 // Member reports whether the volume belongs in the next point. While the hub has
 // not confirmed a departure, an action takes the volume along.
 func (v *Volume) Member(goal Goal) bool {
 	switch {
-	case !v.Guarded() || v.Marks.Parked:
+	case !v.Protected() || v.Annotations.Parked:
 		return v.Selected
 	case !v.Departed(goal):
 		return true
@@ -154,14 +153,39 @@ func (v *Volume) Member(goal Goal) bool {
 func (v *Volume) Recorded() recoverypoint.Volume {
 	if v.ByMover() {
 		return recoverypoint.Volume{
-			Method: dr.MethodMover, Claim: v.Marks.Claim, RunAs: v.Marks.RunAs, Node: v.Marks.Node, Origin: pvc.OriginOf(v.Marks.Claim, v.PV),
-			Zone: scheduling.ZoneOf(v.PV), Scheduling: v.Marks.Scheduling,
+			Method: dr.MethodMover, Claim: v.Annotations.Claim, RunAs: v.Annotations.RunAs, Node: v.Annotations.Node, Origin: pvc.OriginOf(v.Annotations.Claim, v.PV),
+			Zone: scheduling.ZoneOf(v.PV), Scheduling: v.Annotations.Scheduling,
 		}
 	}
 	return recoverypoint.Volume{
-		Method: v.Marks.Method, Claim: v.Marks.Claim, PV: portablePV(v.PV, v.Marks.ReclaimPolicy),
-		StorageID: v.StorageID, ReplicationID: v.replicationID, PeerHandle: v.Marks.PeerHandle,
+		Method: v.Annotations.Method, Claim: v.Annotations.Claim, PV: portablePV(v.PV, v.Annotations.ReclaimPolicy),
+		StorageID: v.StorageID, ReplicationID: v.replicationID, PeerHandle: v.Annotations.PeerHandle,
 	}
+}
+
+// NotReadyForPoint says why a recovery point can't include the volume yet.
+func (v *Volume) NotReadyForPoint() conditions.Condition {
+	switch {
+	case v.Mirrored() && v.LastSync() == nil:
+		return v.wait(dr.ReasonWaitingForSync, "waiting for its first sync to the peer").Condition
+	case !v.ByMover():
+		return conditions.Condition{}
+	case !v.Mountable():
+		return v.wait(dr.ReasonWaitingForPods, "no mover can mount it while it is being deleted").Condition
+	case v.Unreadable() != "":
+		return v.wait(dr.ReasonUnsupportedPVC, "%s", v.Unreadable()).Condition
+	default:
+		return conditions.Condition{}
+	}
+}
+
+// NeverSynced says so if a mirror has not reached the peer since its promotion. Until it has, the peer's
+// status on Ceph may be left from the last relocation, and would be mistaken for the arrival of the last writes.
+func (v *Volume) NeverSynced() conditions.Condition {
+	if !v.Mirrored() || v.Replication == nil {
+		return conditions.Condition{}
+	}
+	return v.NotReadyForPoint()
 }
 
 func (v *Volume) confirmed(goal Goal) bool {
@@ -179,7 +203,7 @@ func (v *Volume) mayBePruned(goal Goal) bool {
 	if v.terminating() {
 		when = v.Claim.DeletionTimestamp.Time
 	}
-	return v.Marks.Reinstate || when.Before(v.Marks.ReinstateUntil)
+	return v.Annotations.Reinstate || when.Before(v.Annotations.ReinstateUntil)
 }
 
 func (v *Volume) terminating() bool { return v.Claim != nil && v.Claim.DeletionTimestamp != nil }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
@@ -45,17 +46,17 @@ func TestAWaitingClaimFollowsTheClustersStorage(t *testing.T) {
 		pv      *corev1.PersistentVolume
 		want    Decision
 	}{
-		"there is none":               {want: Decision{Blocked: true}},
-		"there is none any more":      {claim: pending("racks"), want: Decision{Blocked: true}},
+		"there is none":               {want: Decision{Condition: conditions.Condition{Stalled: true}}},
+		"there is none any more":      {claim: pending("racks"), want: Decision{Condition: conditions.Condition{Stalled: true}}},
 		"a class stands in":           {storage: pvc.Storage{Classes: plain}, want: Decision{Move: CreateWaitingClaim}},
-		"it is asked for":             {storage: pvc.Storage{Classes: plain}, claim: pending("plain"), want: Decision{Work: WorkApply}},
+		"it is asked for":             {storage: pvc.Storage{Classes: plain}, claim: pending("plain"), want: Decision{Work: WorkRestore}},
 		"a class stands in by now":    {storage: pvc.Storage{Classes: plain}, claim: pending("racks"), want: Decision{Move: DeleteClaim}},
-		"it is being bound":           {storage: pvc.Storage{Classes: plain, Claimed: sets.New[types.UID]("waiting")}, claim: pending("racks"), want: Decision{Work: WorkApply}},
-		"it may hold another's files": {claim: pending("racks"), pv: &corev1.PersistentVolume{}, want: Decision{Work: WorkApply}},
+		"it is being bound":           {storage: pvc.Storage{Classes: plain, Claimed: sets.New[types.UID]("waiting")}, claim: pending("racks"), want: Decision{Work: WorkRestore}},
+		"it may hold another's files": {claim: pending("racks"), pv: &corev1.PersistentVolume{}, want: Decision{Work: WorkRestore}},
 	} {
 		v := &Volume{Name: "data", Claim: c.claim, PV: c.pv, Wanted: &recoverypoint.Volume{Method: dr.MethodMover, Claim: pending("racks"), Data: &trees("a")[0]}}
 		Set{Volumes: []*Volume{v}}.chooseStorage(c.storage, "11")
-		if got := v.Fill(goal); got.Move != c.want.Move || got.Work != c.want.Work || got.Blocked != c.want.Blocked {
+		if got := v.Restore(goal); got.Move != c.want.Move || got.Work != c.want.Work || got.Condition.Stalled != c.want.Condition.Stalled {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

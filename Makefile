@@ -87,7 +87,7 @@ STORES := radosgw seaweedfs
 test-stores: build bin/radosgw bin/weed ## Run the store tests and one failover against each of STORES, on loopback
 	go build -o bin/stores ./e2e/harness/stores
 	for store in $(STORES); do \
-		bin/stores $$store go test -count=1 ./spoke/internal/storage/objectstore ./spoke/internal/datamover/broker ./spoke/internal/datamover/pod && \
+		bin/stores $$store go test -count=1 ./spoke/internal/storage/objectstore/... ./spoke/internal/datamover/broker ./spoke/internal/datamover/pod && \
 		bin/stores $$store go test -count=1 -run Scenarios/mover/east_is_killed/AnyStore ./e2e/suites/scenarios || exit; \
 	done
 

@@ -23,6 +23,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/envelope"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
@@ -34,7 +35,7 @@ func TestEveryRecordOfAFixtureOpensWhole(t *testing.T) {
 		keys := fixture.Upload(t, server)
 		b := &bucket{WithT: NewWithT(t), t: t, fixture: fixture, repositories: map[string]*repository.Repository{}}
 		var err error
-		b.store, err = objectstore.New("east", lifeboatv1.Location{Bucket: formats.Bucket, Endpoint: server.Endpoint()},
+		b.store, err = s3.New("east", lifeboatv1.Location{Bucket: formats.Bucket, Endpoint: server.Endpoint()},
 			credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte(formats.Key)})
 		b.Expect(err).To(Succeed())
 		b.Expect(b.store.Check(t.Context())).To(Succeed())
@@ -43,11 +44,11 @@ func TestEveryRecordOfAFixtureOpensWhole(t *testing.T) {
 		for _, key := range keys {
 			switch parts := strings.Split(key, "/")[2:]; {
 			case len(parts) == 6 && parts[1] == "points":
-				b.readPoint(key, recoverypoint.Shelf{Namespace: parts[0], Name: parts[2], Lineage: parts[3]}, dr.PointID(parts[4]+"-"+parts[5]))
+				b.readPoint(key, recoverypoint.Prefix{Namespace: parts[0], Name: parts[2], Lineage: parts[3]}, dr.PointID(parts[4]+"-"+parts[5]))
 			case len(parts) == 5 && parts[1] == "epochs":
-				b.readNote(key, recoverypoint.Shelf{Namespace: parts[0], Name: parts[2], Lineage: parts[3]})
+				b.readNote(key, recoverypoint.Prefix{Namespace: parts[0], Name: parts[2], Lineage: parts[3]})
 			case len(parts) == 4 && parts[3] == "record":
-				b.readBackup(key, backuprecord.Place{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: parts[0], ID: parts[2]}})
+				b.readBackup(key, backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: parts[0], ID: parts[2]}})
 			}
 		}
 		b.Expect(b.seen).To(ContainElements("base files", "newest files", "mirror", "objects", "note", "backup of files", "dump"))
@@ -80,7 +81,7 @@ type bucket struct {
 	*WithT
 	t            *testing.T
 	fixture      formats.Fixture
-	store        *objectstore.Store
+	store        objectstore.Store
 	repositories map[string]*repository.Repository
 	// seen says what has been read, so that a fixture can't pass by lacking it.
 	seen []string
@@ -93,7 +94,7 @@ func (b *bucket) plain(key, magic, namespace, purpose string) []byte {
 	return *text
 }
 
-func (b *bucket) readPoint(key string, shelf recoverypoint.Shelf, id dr.PointID) {
+func (b *bucket) readPoint(key string, shelf recoverypoint.Prefix, id dr.PointID) {
 	record, err := shelf.Read(b.t.Context(), b.store, id)
 	b.Expect(err).To(Succeed())
 	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", shelf.Namespace, "records"), record)
@@ -113,14 +114,14 @@ func (b *bucket) readPoint(key string, shelf recoverypoint.Shelf, id dr.PointID)
 	}
 }
 
-func (b *bucket) readNote(key string, shelf recoverypoint.Shelf) {
-	later, err := shelf.Successor(b.t.Context(), b.store, dr.Epoch{})
+func (b *bucket) readNote(key string, shelf recoverypoint.Prefix) {
+	later, err := shelf.NewerEpoch(b.t.Context(), b.store, dr.Epoch{})
 	b.Expect(err).To(Succeed())
 	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", shelf.Namespace, "records"), recoverypoint.Record{Live: later})
 	b.seen = append(b.seen, "note")
 }
 
-func (b *bucket) readBackup(key string, place backuprecord.Place) {
+func (b *bucket) readBackup(key string, place backuprecord.Location) {
 	record, err := place.Read(b.t.Context())
 	b.Expect(err).To(Succeed())
 	namespace := place.Stored.Namespace
@@ -151,7 +152,7 @@ func (b *bucket) stream(namespace string, data snapshot.Snapshot) io.Reader {
 
 func (b *bucket) files(namespace string, data snapshot.Snapshot) string {
 	dir := b.t.TempDir()
-	b.Expect(filesync.Apply(b.t.Context(), b.open(namespace, data), dir, data, filesync.ApplyOptions{})).Error().To(Succeed())
+	b.Expect(filesync.Restore(b.t.Context(), b.open(namespace, data), dir, data, filesync.RestoreOptions{})).Error().To(Succeed())
 	description, err := formats.Describe(dir)
 	b.Expect(err).To(Succeed())
 	return description

@@ -13,6 +13,7 @@ import (
 	objects "github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
 // This file reads a backup's objects, or its dump, out of a bucket. It needs no cluster, and writes to no store.
@@ -32,11 +33,11 @@ func runDownload(ctx context.Context, in io.Reader, out io.Writer) error {
 		// The decoder's error could quote a secret.
 		return errors.New("the request is malformed: use kubectl lifeboat backup download, of the same version")
 	}
-	bucket, err := objectstore.New(request.Bucket, request.Location, request.Secrets)
+	bucket, err := s3.New(request.Bucket, request.Location, request.Secrets)
 	if err != nil {
 		return err
 	}
-	place := backuprecord.Place{Store: bucket, Stored: request.Stored}
+	place := backuprecord.Location{Store: bucket, Stored: request.Stored}
 	record, err := place.Read(ctx)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return fmt.Errorf("store %s has no record of this backup, which was deleted or never finished", request.Bucket)

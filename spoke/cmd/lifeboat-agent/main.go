@@ -26,7 +26,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/controller/vrg"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/pod"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
@@ -60,7 +59,7 @@ func run(ctx context.Context, settings manager.Settings, moverOptions runner.Opt
 	if err != nil {
 		return fmt.Errorf("connect to the cluster: %w", err)
 	}
-	stores, keepers, arrivals := &objectstore.Registry{}, &maintenance.Desk{}, &precedence.Arrivals{}
+	stores, keepers := &objectstore.Registry{}, &maintenance.Registry{}
 	moverOptions.Namespace = settings.Namespace
 	movers, err := runner.Setup(ctx, mgr, moverOptions, stores)
 	if err != nil {
@@ -71,9 +70,9 @@ func run(ctx context.Context, settings manager.Settings, moverOptions runner.Opt
 		clusteragent.SetupInventory(mgr),
 		clusteragent.SetupPullLink(mgr, linkOptions),
 		clusteragent.Setup(ctx, mgr, settings.Namespace, stores, keepers),
-		agenttask.Setup(ctx, mgr, stores, movers, keepers, arrivals),
+		agenttask.Setup(ctx, mgr, stores, movers, keepers),
 		ramenrestore.Setup(mgr, stores),
-		vrg.Setup(ctx, mgr, stores, movers, arrivals),
+		vrg.Setup(ctx, mgr, stores, movers),
 		workload.SetupReadiness(mgr),
 		volume.SetupReclaimPolicies(mgr),
 		runner.SetupSourceFinalizers(mgr),

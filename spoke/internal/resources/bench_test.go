@@ -22,7 +22,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 )
 
@@ -36,7 +36,7 @@ type bench struct {
 
 func newBench(b *testing.B) bench {
 	s, server := newSite(b, east), s3server.ForTest(b, s3server.Options{}, "bench")
-	bucket, err := objectstore.New("east", v1alpha1.Location{Bucket: "bench", Endpoint: server.Endpoint()},
+	bucket, err := s3.New("east", v1alpha1.Location{Bucket: "bench", Endpoint: server.Endpoint()},
 		credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte(rand.Text())})
 	s.Expect(err).To(Succeed())
 	id, err := repository.Ensure(b.Context(), bucket, "bench")

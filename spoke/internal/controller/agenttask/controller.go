@@ -22,7 +22,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
@@ -43,7 +42,7 @@ type site struct {
 	client   client.Client
 	live     client.Reader
 	stores   *objectstore.Registry
-	keepers  *maintenance.Desk
+	keepers  *maintenance.Registry
 	backups  backup.Cluster
 	restores restore.Cluster
 	drills   drill.Cluster
@@ -65,7 +64,7 @@ type started struct {
 }
 
 // Setup adds the controller to the agent's manager. Tasks that run when ctx ends are left for the next agent.
-func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registry, movers *runner.Runner, keepers *maintenance.Desk, arrivals *precedence.Arrivals) error {
+func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registry, movers *runner.Runner, keepers *maintenance.Registry) error {
 	exec, execErr := podexec.New(mgr.GetConfig())
 	engine, err := resources.New(mgr.GetConfig())
 	if err = errors.Join(execErr, err); err != nil {
@@ -75,7 +74,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 	databases := database.Cluster{Cache: c, Live: live, Exec: exec}
 	r := &reconciler{started: map[string]started{}, site: site{
 		client: c, live: live, stores: stores, keepers: keepers, running: &atomic.Int64{},
-		backups:  backup.Cluster{Live: live, Objects: engine, Movers: movers, Hooks: hook.Runner{Pods: live, Exec: exec}, Databases: databases, Arrivals: arrivals},
+		backups:  backup.Cluster{Live: live, Objects: engine, Movers: movers, Hooks: hook.Runner{Pods: live, Exec: exec}, Databases: databases},
 		drills:   drill.Cluster{Client: c, Live: live, Stores: stores, Objects: engine, Movers: movers, Exec: exec},
 		restores: restore.Cluster{Client: c, Live: live, Objects: engine, Movers: movers, Databases: databases},
 	}}

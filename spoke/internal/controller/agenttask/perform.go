@@ -29,17 +29,17 @@ func (r run) perform(alive, wanted context.Context) (status lifeboatv1.AgentTask
 	switch spec := r.task.Spec; {
 	case spec.Backup != nil:
 		var record *backuprecord.Record
-		if record, err = r.backup(objectstore.WithPatience(alive), objectstore.WithPatience(wanted), *spec.Backup); err == nil {
+		if record, err = r.backup(objectstore.WithLongRetry(alive), objectstore.WithLongRetry(wanted), *spec.Backup); err == nil {
 			status.Run = record.Run
 		}
 	case spec.Restore != nil:
-		status.Result, err = r.restore(alive, objectstore.WithPatience(wanted), *spec.Restore)
+		status.Result, err = r.restore(alive, objectstore.WithLongRetry(wanted), *spec.Restore)
 	case spec.Drill != nil:
 		status.Drill, err = r.drill(alive, wanted, *spec.Drill)
 	case spec.Clean != nil:
 		err = r.clean(wanted, spec.Clean.Stored)
 	case spec.Catalog != nil:
-		var from *objectstore.Store
+		var from objectstore.Store
 		if from, err = r.awaitStore(wanted); err == nil {
 			status.Catalog, err = backuprecord.Catalog(wanted, from, spec.Catalog.After, r.tracker.Warn)
 		}
@@ -58,7 +58,7 @@ func (r run) mayAttempt(wanted context.Context) error {
 	return wanted.Err()
 }
 
-func (r run) awaitStore(ctx context.Context) (found *objectstore.Store, err error) {
+func (r run) awaitStore(ctx context.Context) (found objectstore.Store, err error) {
 	r.tracker.Step("waiting for the hub to send bucket " + r.task.Spec.Bucket)
 	_ = wait.PollUntilContextTimeout(ctx, storeRecheck, storePatience, true, func(context.Context) (bool, error) {
 		found, err = r.stores.Get(r.task.Spec.Bucket)
@@ -82,14 +82,14 @@ func (r run) backup(alive, wanted context.Context, order lifeboatv1.BackupOrder)
 	if err != nil {
 		return nil, err
 	}
-	place := backuprecord.Place{Store: to, Stored: order.Stored}
+	place := backuprecord.Location{Store: to, Stored: order.Stored}
 	if record, err := place.Read(looking); !errors.Is(err, objectstore.ErrNotFound) {
 		return record, err
 	}
 	if err := r.mayAttempt(wanted); err != nil {
 		return nil, err
 	}
-	return backup.Backup{Cluster: r.backups, Order: order, Place: place, Ledger: r.scribe.owe, Tracker: r.tracker}.Take(wanted)
+	return backup.Backup{Cluster: r.backups, Order: order, Location: place, Ledger: r.scribe.owe, Tracker: r.tracker}.Take(wanted)
 }
 
 func (r run) restore(alive, wanted context.Context, order lifeboatv1.RestoreOrder) (*lifeboatv1.RestoreResult, error) {
@@ -112,7 +112,7 @@ func (r run) restore(alive, wanted context.Context, order lifeboatv1.RestoreOrde
 	defer tidy()
 	return restore.Restore{
 		Cluster: r.restores, Task: r.task.UID, Resumed: r.resumed(), Order: order,
-		Place: backuprecord.Place{Store: from, Stored: order.Stored}, Tracker: r.tracker,
+		Location: backuprecord.Location{Store: from, Stored: order.Stored}, Tracker: r.tracker,
 	}.Run(wanted)
 }
 

@@ -9,11 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
 )
 
-// reportInterval throttles progress, each change of which travels to the hub. It grows with the tasks that run.
+// reportInterval throttles progress, each change of which travels to the hub.
 const reportInterval = time.Second
 
 // run is one agent's attempt at a task.
@@ -34,8 +33,6 @@ func newRun(s site, task *lifeboatv1.AgentTask) run {
 
 // do takes the task to its final phase, unless the agent stops first, which ends alive. A cancel ends wanted.
 func (r run) do(alive, wanted context.Context) {
-	r.running.Add(1)
-	defer r.running.Add(-1)
 	err := r.scribe.insist(alive, func(status *lifeboatv1.AgentTaskStatus) {
 		status.Run, status.Attempts = r.tracker.Run(), r.task.Status.Attempts+1
 	})
@@ -68,7 +65,7 @@ func (r run) report(ctx context.Context) (stop func()) {
 			select {
 			case <-stopping:
 				return
-			case <-time.After(reportInterval * time.Duration(controller.Slowdown(int(r.running.Load())))):
+			case <-time.After(reportInterval):
 				// The next report, or the final one, makes up for one that fails.
 				_ = r.scribe.write(ctx, func(status *lifeboatv1.AgentTaskStatus) { status.Run = r.tracker.Run() })
 			}

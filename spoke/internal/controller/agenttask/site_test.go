@@ -31,9 +31,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/controller/agenttask"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/pod"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
 // Movers run this binary under the agent's name.
@@ -53,7 +53,6 @@ type site struct {
 	disks     string
 	server    *s3server.Server
 	stores    *objectstore.Registry
-	arrivals  *precedence.Arrivals
 	stopAgent func()
 	// refuse, if set, taps the agent's requests.
 	refuse atomic.Pointer[func(*http.Request) int]
@@ -79,7 +78,7 @@ func newSite(t *testing.T) *site {
 
 	secrets := credentials.Secrets{AccessKeyID: s.server.AccessKey, SecretAccessKey: s.server.SecretKey, Key: []byte("0123456789abcdef")}
 	for _, bucket := range []string{"east", "absent"} {
-		opened, err := objectstore.New(bucket, lifeboatv1.Location{Bucket: bucket, Endpoint: s.server.Endpoint()}, secrets)
+		opened, err := s3.New(bucket, lifeboatv1.Location{Bucket: bucket, Endpoint: s.server.Endpoint()}, secrets)
 		g.Expect(err).NotTo(HaveOccurred())
 		s.stores.Set(opened)
 	}
@@ -115,9 +114,8 @@ func (s *site) restartAgent(g *WithT) {
 	moving.Image, moving.GateBindAddress = "agent", "127.0.0.1:0"
 	movers, err := runner.Setup(ctx, mgr, moving, s.stores)
 	must(err)
-	desk := &maintenance.Desk{}
-	s.arrivals = &precedence.Arrivals{}
-	must(agenttask.Setup(ctx, mgr, s.stores, movers, desk, s.arrivals))
+	desk := &maintenance.Registry{}
+	must(agenttask.Setup(ctx, mgr, s.stores, movers, desk))
 	east, err := s.stores.Get("east")
 	must(err)
 	go desk.Run(ctx, grantedKeeper(east))
@@ -128,7 +126,7 @@ func (s *site) restartAgent(g *WithT) {
 }
 
 // grantedKeeper gets every lease that it asks for.
-func grantedKeeper(of *objectstore.Store) (k *maintenance.Keeper) {
+func grantedKeeper(of objectstore.Store) (k *maintenance.Keeper) {
 	hour := metav1.Duration{Duration: time.Hour}
 	order := lifeboatv1.KeeperOrder{LeaseDuration: hour, RetentionInterval: hour, MaintenanceInterval: hour}
 	k = maintenance.New(of, func() {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -37,8 +36,6 @@ func TestTasks(t *testing.T) {
 	})
 	t.Run("restart", func(t *testing.T) { aNewAgentTakesOver(t, s) })
 	t.Run("restart of a restore", func(t *testing.T) { aNewAgentSettlesVolumes(t, s) })
-	// This comes last, since its applications never stop arriving.
-	t.Run("arrivals", func(t *testing.T) { backupsGiveWayOutsideTheirHooks(t, s) })
 }
 
 func (a app) claims() []corev1.PersistentVolumeClaim {
@@ -242,25 +239,4 @@ func aNewAgentSettlesVolumes(t *testing.T, s *site) {
 	a.Expect(os.ReadFile(a.file("data"))).To(BeEquivalentTo("whole"))
 	a.Expect(a.admin.Get(a.ctx, client.ObjectKeyFromObject(pv), pv)).To(Succeed())
 	a.Expect(pv.Spec.PersistentVolumeReclaimPolicy).To(Equal(corev1.PersistentVolumeReclaimDelete))
-}
-
-func backupsGiveWayOutsideTheirHooks(t *testing.T, s *site) {
-	a := s.app(t, "yielding")
-	a.pod("web", "")
-	frozen := a.start(a.backup("frozen", hooked(untilOpen, "")))
-	a.Eventually(a.read).WithArguments("log").Should(Equal("pre,"))
-	dump := a.start(a.backup("dump", database("echo rows", "cat")))
-	a.Eventually(a.status).WithArguments(dump).Should(HaveField("Progress.Step", ContainSubstring("waiting for a ready member")))
-	s.arrivals.Advanced(time.Hour)
-	a.Expect(os.WriteFile(filepath.Join(a.dir, "open"), nil, 0o600)).To(Succeed())
-	a.ends(frozen, completed, "")
-	// A dump that waited once it has found its member could lose that before its hooks.
-	a.pod("db", "app: db")
-	a.ends(dump, completed, "")
-
-	waiting := a.start(a.backup("waiting", hooked("", "")))
-	a.Eventually(a.status).WithArguments(waiting).Should(HaveField("Progress.Step", ContainSubstring("giving way")))
-	a.Expect(a.admin.Patch(a.ctx, waiting, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"cancel":true}}`)))).To(Succeed())
-	a.ends(waiting, lifeboatv1.PhaseCancelled, "")
-	a.Expect(a.read("log")).To(Equal("pre,post,"), "a backup that waited has run a hook")
 }

@@ -42,7 +42,7 @@ type reconciler struct {
 }
 
 // Setup adds the controller that fills the registry. Its probes end with ctx.
-func Setup(ctx context.Context, mgr manager.Manager, namespace string, registry *objectstore.Registry, desk *maintenance.Desk) error {
+func Setup(ctx context.Context, mgr manager.Manager, namespace string, registry *objectstore.Registry, desk *maintenance.Registry) error {
 	news := make(chan event.GenericEvent, 1)
 	wake := func() {
 		select {

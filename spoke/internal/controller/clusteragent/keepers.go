@@ -21,13 +21,13 @@ type keepers struct {
 
 type runningKeeper struct {
 	*maintenance.Keeper
-	store *objectstore.Store
+	store objectstore.Store
 	// stop is nil once it has been called.
 	stop  context.CancelFunc
 	ended chan struct{}
 }
 
-func newKeepers(ctx context.Context, desk *maintenance.Desk, changed func()) *keepers {
+func newKeepers(ctx context.Context, desk *maintenance.Registry, changed func()) *keepers {
 	return &keepers{running: map[string]*runningKeeper{}, changed: changed, start: func(next, predecessor *runningKeeper) {
 		keeping, stop := context.WithCancel(ctx)
 		next.stop, next.ended = stop, make(chan struct{})
@@ -43,7 +43,7 @@ func newKeepers(ctx context.Context, desk *maintenance.Desk, changed func()) *ke
 
 // follow gives a store whose settings have changed a new keeper, since a lease
 // and what was read hold for one bucket only. A keeper starts once its store has worked.
-func (k *keepers) follow(spec lifeboatv1.ClusterAgentSpec, proven func(lifeboatv1.StoreOrder) *objectstore.Store) {
+func (k *keepers) follow(spec lifeboatv1.ClusterAgentSpec, proven func(lifeboatv1.StoreOrder) objectstore.Store) {
 	kept := map[string]bool{}
 	for _, order := range spec.Stores {
 		s := proven(order)

@@ -31,7 +31,7 @@ const (
 type prober struct {
 	cluster, name, revision string
 	// store and stop are nil if the store could not be opened.
-	store   *objectstore.Store
+	store   objectstore.Store
 	stop    context.CancelFunc
 	outcome atomic.Pointer[lifeboatv1.StoreProbe]
 	// create says to make a missing bucket, and worked that some probe has succeeded.
@@ -112,7 +112,7 @@ func (p *prober) probe(ctx context.Context) error {
 }
 
 // waitToProbe returns when a working store is due a probe, or a call to it has failed.
-func waitToProbe(ctx context.Context, s *objectstore.Store) {
+func waitToProbe(ctx context.Context, s objectstore.Store) {
 	for range checksPerProbe {
 		if !sleep(ctx, checkPause, s.Failed()) || timed(ctx, s.Check) != nil {
 			return

@@ -12,6 +12,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
 // stores keeps the registry, and a prober for each store, in step with the order.
@@ -19,11 +20,11 @@ type stores struct {
 	registry *objectstore.Registry
 	probers  map[string]*prober
 	// start runs a prober beyond the pass that made it.
-	start func(*prober, *objectstore.Store)
+	start func(*prober, objectstore.Store)
 }
 
 func newStores(ctx context.Context, registry *objectstore.Registry, changed func()) *stores {
-	return &stores{registry: registry, probers: map[string]*prober{}, start: func(p *prober, s *objectstore.Store) {
+	return &stores{registry: registry, probers: map[string]*prober{}, start: func(p *prober, s objectstore.Store) {
 		probing, stop := context.WithCancel(ctx)
 		p.store, p.stop = s, stop
 		go p.run(probing, changed, registry.Announce)
@@ -73,7 +74,7 @@ func (s *stores) open(cluster string, order lifeboatv1.StoreOrder, identity age.
 		s.start(p, previous.store)
 		return p
 	}
-	opened, err := objectstore.New(order.Name, order.Location, secrets)
+	opened, err := s3.New(order.Name, order.Location, secrets)
 	if err != nil {
 		p.record(objectstore.Reason(err), err)
 		return p
@@ -84,7 +85,7 @@ func (s *stores) open(cluster string, order lifeboatv1.StoreOrder, identity age.
 }
 
 // proven returns the store of exactly this order, once a probe of it has succeeded.
-func (s *stores) proven(order lifeboatv1.StoreOrder) *objectstore.Store {
+func (s *stores) proven(order lifeboatv1.StoreOrder) objectstore.Store {
 	if p := s.probers[order.Name]; p != nil && p.revision == order.Revision && p.worked.Load() {
 		return p.store
 	}

@@ -30,7 +30,7 @@ type records struct {
 	claims []corev1.PersistentVolumeClaim
 }
 
-func readRecords(ctx context.Context, bucket *objectstore.Store, namespace, name string) (found records, err error) {
+func readRecords(ctx context.Context, bucket objectstore.Store, namespace, name string) (found records, err error) {
 	if found.pvs, err = readAll[corev1.PersistentVolume](ctx, bucket, path.Join(namespace, name, "v1.PersistentVolume")); err != nil {
 		return found, err
 	}
@@ -38,7 +38,7 @@ func readRecords(ctx context.Context, bucket *objectstore.Store, namespace, name
 	return found, err
 }
 
-func readAll[T any](ctx context.Context, bucket *objectstore.Store, prefix string) ([]T, error) {
+func readAll[T any](ctx context.Context, bucket objectstore.Store, prefix string) ([]T, error) {
 	listed, err := bucket.List(ctx, prefix)
 	if err != nil {
 		return nil, err

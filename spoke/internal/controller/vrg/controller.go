@@ -15,7 +15,6 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/crdwatch"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 )
 
@@ -36,7 +35,6 @@ type reconciler struct {
 	live      client.Reader
 	memories  *memories
 	mirroring *crdwatch.Kinds
-	arrivals  *precedence.Arrivals
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -84,9 +82,6 @@ func (r *reconciler) step(ctx context.Context, group *dr.VolumeReplicationGroup)
 	slower := controller.Slowdown(r.memories.newOrders())
 	usualStep := time.Duration(slower) * quietStart
 	found, err := r.carryOut(ctx, group, memory, slower)
-	if group.Spec.Order.Step == dr.StepPromote && ((found.moved && err == nil) || time.Since(memory.scope.began) < usualStep) {
-		r.arrivals.Advanced(usualStep + arrivalLull)
-	}
 	if outdated(err) {
 		return 0, err
 	}

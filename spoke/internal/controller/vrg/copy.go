@@ -130,7 +130,7 @@ func (p pass) vetUnmarked(group *dr.VolumeReplicationGroup) findings {
 		var failures []error
 		for _, name := range group.Spec.S3Profiles {
 			var ids []dr.PointID
-			if err := scope.withStore(ctx, name, func(ctx context.Context, in *objectstore.Store) (err error) {
+			if err := scope.withStore(ctx, name, func(ctx context.Context, in objectstore.Store) (err error) {
 				ids, err = shelfOf(group).List(ctx, in, live.Epoch)
 				return err
 			}); err != nil {

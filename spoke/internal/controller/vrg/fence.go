@@ -53,11 +53,11 @@ func (l *lookout) watch(group *dr.VolumeReplicationGroup, every time.Duration) (
 			p.job.again()
 			p.job.poll(func(ctx context.Context) (found *dr.Promotion, _ error) {
 				// A store that fails proves nothing, and the journal reports it.
-				_ = l.scope.withStore(ctx, name, func(ctx context.Context, in *objectstore.Store) (err error) {
+				_ = l.scope.withStore(ctx, name, func(ctx context.Context, in objectstore.Store) (err error) {
 					if proclaims && !p.proclaimed {
-						p.proclaimed = shelf.Proclaim(ctx, in, live) == nil
+						p.proclaimed = shelf.WriteEpochMarker(ctx, in, live) == nil
 					}
-					found, err = shelf.Successor(ctx, in, live.Epoch)
+					found, err = shelf.NewerEpoch(ctx, in, live.Epoch)
 					return err
 				})
 				return found, nil

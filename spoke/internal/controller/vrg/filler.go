@@ -107,7 +107,7 @@ func (f *filler) poll(group *dr.VolumeReplicationGroup, v *volume.Volume, store,
 	f.untouched.Delete(v.Claim.UID)
 	shelf := shelfOf(group)
 	return current.job.poll(func(ctx context.Context) (*volume.Replica, error) {
-		applied, err := f.scope.movers.Apply(ctx, job, store, job.Namespace, target, known)
+		applied, err := f.scope.movers.Restore(ctx, job, store, job.Namespace, target, known)
 		if errors.Is(err, repository.ErrDamaged) {
 			if err := f.scope.withStore(ctx, store, shelf.ReportDamage); err != nil {
 				log.FromContext(ctx).Error(err, "Asking for a repair")

@@ -69,7 +69,7 @@ func (c *capturedObjects) lacksAKind() bool {
 }
 
 // inRepository opens one of the shelf's own repositories, or the one that is written to if id is empty.
-func (s *scope) inRepository(ctx context.Context, shelf recoverypoint.Shelf, name, id string, do func(*repository.Repository) error) (err error) {
+func (s *scope) inRepository(ctx context.Context, shelf recoverypoint.Prefix, name, id string, do func(*repository.Repository) error) (err error) {
 	from, err := s.stores.Get(name)
 	if err == nil && id == "" {
 		id, err = objectstore.Retry(ctx, storeTimeout, func(ctx context.Context) (string, error) { return repository.Ensure(ctx, from, shelf.Namespace) })
@@ -88,10 +88,10 @@ func (s *scope) inRepository(ctx context.Context, shelf recoverypoint.Shelf, nam
 }
 
 // storeObjects uploads an archive, unless the store's last point has the same.
-func (s *scope) storeObjects(ctx context.Context, shelf recoverypoint.Shelf, name string, captured *capturedObjects, last *recoverypoint.Objects, repair bool) (recoverypoint.Objects, error) {
+func (s *scope) storeObjects(ctx context.Context, shelf recoverypoint.Prefix, name string, captured *capturedObjects, last *recoverypoint.Objects, repair bool) (recoverypoint.Objects, error) {
 	if last != nil && last.Digest == captured.Digest && !repair {
 		var current string
-		err := s.withStore(ctx, name, func(ctx context.Context, in *objectstore.Store) (err error) {
+		err := s.withStore(ctx, name, func(ctx context.Context, in objectstore.Store) (err error) {
 			current, err = repository.Ensure(ctx, in, shelf.Namespace)
 			return err
 		})
@@ -118,7 +118,7 @@ func (s *scope) storeObjects(ctx context.Context, shelf recoverypoint.Shelf, nam
 
 // verifyObjects reads a point's archive to its end, and asks for a repair if it is damaged.
 // It fails with binding.ErrNoStorage if the archive is whole, and one of its workloads could not start here.
-func (s *scope) verifyObjects(ctx context.Context, shelf recoverypoint.Shelf, base recoverypoint.Found) error {
+func (s *scope) verifyObjects(ctx context.Context, shelf recoverypoint.Prefix, base recoverypoint.Found) error {
 	var unfit error
 	err := s.inRepository(ctx, shelf, base.Store, base.Objects.Data.Repository, func(r *repository.Repository) error {
 		stream, err := r.ReadStream(ctx, base.Objects.Data)

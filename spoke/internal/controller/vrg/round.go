@@ -28,11 +28,11 @@ var errStraggler = errors.New("it answers too slowly, or not at all")
 // round ships a point's volumes, and commits the point to each store that has them all.
 type round struct {
 	scope    *scope
-	shelf    recoverypoint.Shelf
+	shelf    recoverypoint.Prefix
 	live     dr.Promotion
 	stores   []string
 	point    *draft
-	shipment runner.Shipment
+	shipment runner.Upload
 	transfer *transfer
 	// sources name the point's volumes in a repository. Those of mirrors are empty.
 	sources []string
@@ -45,7 +45,7 @@ type round struct {
 	// quiesce, if set, runs the pre hooks and returns what runs the post hooks.
 	quiesce func(context.Context) (resume func() error, _ error)
 	// needless, if set, spares a store the record of a delivery.
-	needless func(runner.Delivery) bool
+	needless func(runner.Uploaded) bool
 }
 
 // result is of one store. The round's last has none, and says what was wrong with the point, if anything.
@@ -61,7 +61,7 @@ func newRound(scope *scope, group *dr.VolumeReplicationGroup, next *draft, membe
 		transfer: newTransfer(), sources: make([]string, len(members)), previous: map[string]*draft{},
 	}
 	step := group.Spec.Order.Step
-	r.shipment = runner.Shipment{Owner: ownerOf(group), Series: scope.ctx, Meter: &r.transfer.meter, Urgent: step == dr.StepDrain || step == dr.StepPromote}
+	r.shipment = runner.Upload{Owner: ownerOf(group), Series: scope.ctx, Meter: &r.transfer.meter, Urgent: step == dr.StepDrain || step == dr.StepPromote}
 	if r.last = step != dr.StepServe && step != dr.StepHold; group.Spec.KubeObjectProtection != nil {
 		r.selection = new(selectionOf(group.DeepCopy()))
 	}
@@ -91,25 +91,25 @@ func (r *round) run(ctx context.Context, report func(result)) {
 		return
 	}
 	if !r.last {
-		ctx = objectstore.WithPatience(ctx) // No action waits for this point.
+		ctx = objectstore.WithLongRetry(ctx) // No action waits for this point.
 	}
 	began := time.Now()
 	resume, captured, err := r.begin(ctx)
 	r.shipment.Captured = func() { _ = resume() } // Its failure is reported below.
 	for _, name := range slices.Sorted(maps.Keys(targets)) {
-		if r.shipment.Targets = append(r.shipment.Targets, targets[name].Destination); err != nil {
+		if r.shipment.Destinations = append(r.shipment.Destinations, targets[name].Destination); err != nil {
 			report(result{store: name, err: err})
 		}
 	}
 	if err == nil {
-		r.shipment.Run(ctx, r.scope.movers, func(name string, delivery runner.Delivery, err error) {
+		r.shipment.Run(ctx, r.scope.movers, func(name string, delivery runner.Uploaded, err error) {
 			delivery.Began = began
 			held := r.completed(delivery)
 			if err == nil {
 				err = r.deliver(ctx, targets[name], held, delivery, captured)
 			}
 			if err == nil {
-				objectstore.Hurry(ctx) // Waiting for another store would hold up the next point in this one.
+				objectstore.EndLongRetry(ctx) // Waiting for another store would hold up the next point in this one.
 			}
 			report(result{store: name, point: held, err: err})
 		})
@@ -133,7 +133,7 @@ func (r *round) begin(ctx context.Context) (resume func() error, captured *captu
 }
 
 // deliver completes the point in a store that has its volumes.
-func (r *round) deliver(ctx context.Context, to target, held *draft, delivery runner.Delivery, captured *capturedObjects) error {
+func (r *round) deliver(ctx context.Context, to target, held *draft, delivery runner.Uploaded, captured *capturedObjects) error {
 	if captured != nil {
 		stored, err := r.scope.storeObjects(ctx, r.shelf, to.Store, captured, to.objects, to.Repair)
 		if err != nil {
@@ -210,7 +210,7 @@ func (r *round) target(ctx context.Context, name string) (found target, err erro
 }
 
 // completed is the point as one store has it.
-func (r *round) completed(delivery runner.Delivery) *draft {
+func (r *round) completed(delivery runner.Uploaded) *draft {
 	held := *r.point
 	held.Volumes = slices.Clone(held.Volumes)
 	for i, source := range r.sources {
@@ -222,6 +222,6 @@ func (r *round) completed(delivery runner.Delivery) *draft {
 		held.CaptureTime = began
 	}
 	held.Duration = &metav1.Duration{Duration: time.Since(delivery.Began).Round(time.Millisecond)}
-	held.Bytes = new(*cmp.Or(held.Bytes, new(int64)) + delivery.Uploaded)
+	held.Bytes = new(*cmp.Or(held.Bytes, new(int64)) + delivery.Bytes)
 	return &held
 }

@@ -74,7 +74,7 @@ func (p pass) salvageJob(set volume.Set, withObjects bool) func(context.Context)
 	}
 	next.shipment.Meter = &s.transfer.meter
 	// A target whose epoch never went live still holds the point that it was given.
-	next.needless = func(delivery runner.Delivery) bool {
+	next.needless = func(delivery runner.Uploaded) bool {
 		for i, source := range next.sources {
 			if source != "" && delivery.Snapshots[source].Root != members[i].Annotations.RestoredRoot {
 				return false

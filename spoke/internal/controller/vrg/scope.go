@@ -39,7 +39,7 @@ type site struct {
 }
 
 // withStore makes one short call to a store.
-func (s *scope) withStore(ctx context.Context, name string, call func(context.Context, *objectstore.Store) error) error {
+func (s *scope) withStore(ctx context.Context, name string, call func(context.Context, objectstore.Store) error) error {
 	found, err := s.stores.Get(name)
 	if err == nil {
 		err = objectstore.RetryCall(ctx, storeTimeout, func(ctx context.Context) error { return call(ctx, found) })
@@ -50,6 +50,6 @@ func (s *scope) withStore(ctx context.Context, name string, call func(context.Co
 	return nil
 }
 
-func (s *scope) commit(ctx context.Context, shelf recoverypoint.Shelf, name string, record *recoverypoint.Record) error {
-	return s.withStore(ctx, name, func(ctx context.Context, to *objectstore.Store) error { return shelf.Commit(ctx, to, record) })
+func (s *scope) commit(ctx context.Context, shelf recoverypoint.Prefix, name string, record *recoverypoint.Record) error {
+	return s.withStore(ctx, name, func(ctx context.Context, to objectstore.Store) error { return shelf.Commit(ctx, to, record) })
 }

@@ -22,11 +22,11 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/crdwatch"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
@@ -38,7 +38,7 @@ const workers = 16
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup adds the controller to the agent's manager.
-func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registry, movers *runner.Runner, arrivals *precedence.Arrivals) error {
+func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registry, movers *runner.Runner) error {
 	if err := volume.AddIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 		stopper: workload.Stopper{Client: c, Live: live}, hooks: hook.Runner{Pods: live, Exec: exec},
 	}
 	r := &reconciler{
-		site: shared, groups: &groupReader{cache: c, live: live}, live: live, arrivals: arrivals,
+		site: shared, groups: &groupReader{cache: c, live: live}, live: live,
 		memories: &memories{ctx: ctx, site: shared, byName: map[client.ObjectKey]*memory{}},
 	}
 	neighbours := handler.EnqueueRequestsFromMapFunc(r.groupsBeside)
@@ -122,7 +122,7 @@ func (r *reconciler) choose(ctx context.Context, namespace string, concerned fun
 // groupsOfPod spares a group the pods without volumes, unless it may have to stop them.
 func (r *reconciler) groupsOfPod(ctx context.Context, object client.Object) []reconcile.Request {
 	pod, _ := object.(*corev1.Pod)
-	return r.choose(ctx, runner.NamespaceOf(pod), func(group *dr.VolumeReplicationGroup) bool {
+	return r.choose(ctx, moverlabels.NamespaceOf(pod), func(group *dr.VolumeReplicationGroup) bool {
 		stops := group.Spec.Order.Step != dr.StepServe || superseded(group) != nil
 		return len(volume.ClaimsOf(pod)) > 0 || (stops && group.Spec.KubeObjectProtection != nil)
 	})
@@ -134,7 +134,7 @@ func (r *reconciler) groupsOfNamespace(ctx context.Context, namespace client.Obj
 
 // groupsBeside lists the groups of an object's namespace, or all if it has none.
 func (r *reconciler) groupsBeside(ctx context.Context, object client.Object) []reconcile.Request {
-	return r.groupsIn(ctx, runner.NamespaceOf(object))
+	return r.groupsIn(ctx, moverlabels.NamespaceOf(object))
 }
 
 func (r *reconciler) groupAndRivals(ctx context.Context, object client.Object) []reconcile.Request {
@@ -151,8 +151,8 @@ func (r *reconciler) groupsOfPV(ctx context.Context, object client.Object) []rec
 	switch {
 	case !ok || pv.Spec.ClaimRef == nil:
 		return nil
-	case runner.NamespaceOf(pv) != "":
-		return r.groupsIn(ctx, runner.NamespaceOf(pv))
+	case moverlabels.NamespaceOf(pv) != "":
+		return r.groupsIn(ctx, moverlabels.NamespaceOf(pv))
 	case pv.Spec.ClaimRef.Namespace == r.movers.Namespace() && pv.Labels[volume.LineageLabel] != "":
 		return r.choose(ctx, "", func(group *dr.VolumeReplicationGroup) bool {
 			return group.Spec.Order.Lineage == pv.Labels[volume.LineageLabel]

@@ -155,7 +155,7 @@ func (f *follower) follow(group *dr.VolumeReplicationGroup, pinned bool) time.Du
 }
 
 // next keeps to the site's own store while that serves: a volume is cheap to update only from one repository.
-func (s sighting) next(ctx context.Context, scope *scope, shelf recoverypoint.Shelf, query recoverypoint.Query) sighting {
+func (s sighting) next(ctx context.Context, scope *scope, shelf recoverypoint.Prefix, query recoverypoint.Query) sighting {
 	stores := scope.stores
 	local := query
 	local.Stores = query.Stores[:1]

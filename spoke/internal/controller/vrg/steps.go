@@ -190,8 +190,8 @@ func keptPoint(group *dr.VolumeReplicationGroup) dr.PointID {
 
 func ownerOf(group *dr.VolumeReplicationGroup) string { return "vrg/" + group.Name }
 
-func shelfOf(group *dr.VolumeReplicationGroup) recoverypoint.Shelf {
-	return recoverypoint.Shelf{Namespace: group.Namespace, Name: group.Name, Lineage: group.Spec.Order.Lineage}
+func shelfOf(group *dr.VolumeReplicationGroup) recoverypoint.Prefix {
+	return recoverypoint.Prefix{Namespace: group.Namespace, Name: group.Name, Lineage: group.Spec.Order.Lineage}
 }
 
 func localFirst(group *dr.VolumeReplicationGroup) []string {

@@ -14,7 +14,7 @@ import (
 const packListing = 10 * time.Minute
 
 // use runs call against a store of the grant, with the credentials of this moment.
-func use[Out any](ctx context.Context, g *Grant, name string, limit time.Duration, call func(context.Context, *objectstore.Store, string) (Out, error)) (Out, error) {
+func use[Out any](ctx context.Context, g *Grant, name string, limit time.Duration, call func(context.Context, objectstore.Store, string) (Out, error)) (Out, error) {
 	var none Out
 	l, err := g.lane(ctx, name)
 	if err != nil {
@@ -36,7 +36,7 @@ func use[Out any](ctx context.Context, g *Grant, name string, limit time.Duratio
 }
 
 func (g *Grant) open(ctx context.Context, r request) (Access, error) {
-	return use(ctx, g, r.Store, g.gate.patience, func(_ context.Context, s *objectstore.Store, id string) (Access, error) {
+	return use(ctx, g, r.Store, g.gate.patience, func(_ context.Context, s objectstore.Store, id string) (Access, error) {
 		return Access{Repository: id, Password: repository.Password(s, g.namespace), Network: s.Network()}, nil
 	})
 }
@@ -49,7 +49,7 @@ func (g *Grant) list(ctx context.Context, r request) ([]repository.Blob, error) 
 	if r.Blob == "" || r.Blob == "p" || r.Blob == "q" {
 		limit = max(limit, packListing)
 	}
-	return use(ctx, g, r.Store, limit, func(ctx context.Context, s *objectstore.Store, id string) ([]repository.Blob, error) {
+	return use(ctx, g, r.Store, limit, func(ctx context.Context, s objectstore.Store, id string) ([]repository.Blob, error) {
 		return repository.Direct(s, g.namespace, id).List(ctx, r.Blob)
 	})
 }
@@ -62,7 +62,7 @@ func (g *Grant) sign(ctx context.Context, r request) (string, error) {
 	if err := g.permit(r.Method, r.Blob); err != nil {
 		return "", err
 	}
-	return use(ctx, g, r.Store, g.gate.patience, func(ctx context.Context, s *objectstore.Store, id string) (string, error) {
+	return use(ctx, g, r.Store, g.gate.patience, func(ctx context.Context, s objectstore.Store, id string) (string, error) {
 		return s.Presign(ctx, objectstore.Request{Method: r.Method, Key: repository.Prefix(g.namespace, id) + r.Blob}, URLLifetime)
 	})
 }

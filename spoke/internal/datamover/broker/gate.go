@@ -85,7 +85,7 @@ func (g *Gate) Serve(ctx context.Context, listener net.Listener) error {
 // Grant lets the holder of the grant's ticket do task in a repository of namespace, until ctx ends.
 // The pod is as patient with stores as ctx is.
 func (g *Gate) Grant(ctx context.Context, namespace string, task Task) *Grant {
-	task.Patient = objectstore.Patient(ctx)
+	task.HasLongRetry = objectstore.HasLongRetry(ctx)
 	grant := newGrant(ctx, g, namespace, task)
 	grant.Ticket = Ticket{URL: g.url, Certificate: g.certificate.Certificate[0], Token: rand.Text()}
 	key := sha256.Sum256([]byte(grant.Ticket.Token))

@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
@@ -33,7 +34,7 @@ type fixture struct {
 	ctx    context.Context
 	bucket s3server.Bucket
 	stores *objectstore.Registry
-	store  *objectstore.Store
+	store  objectstore.Store
 	gate   *broker.Gate
 	// repository is shop's.
 	repository string
@@ -62,10 +63,10 @@ func setupWith(t *testing.T, patience time.Duration) *fixture {
 	return f
 }
 
-func (f *fixture) register(secretKey string) *objectstore.Store {
+func (f *fixture) register(secretKey string) objectstore.Store {
 	secrets := f.bucket.Secrets
 	secrets.SecretAccessKey = secretKey
-	s, err := objectstore.New("east", f.bucket.Location, secrets)
+	s, err := s3.New("east", f.bucket.Location, secrets)
 	f.Expect(err).NotTo(HaveOccurred())
 	f.stores.Set(s)
 	return s
@@ -184,7 +185,7 @@ func TestARelayGivesUpOnAStoreThatStalls(t *testing.T) {
 	proxy := s3proxy.ForTest(t, server)
 	f.bucket.Endpoint, f.bucket.Bucket, f.bucket.AccessKeyID, f.bucket.SessionToken = proxy.Endpoint(), "data", server.AccessKey, ""
 	f.Expect(repository.Ensure(f.ctx, f.register(server.SecretKey), "shop")).NotTo(BeEmpty())
-	client := f.client(f.gate.Grant(objectstore.WithPatience(f.ctx), "shop", shipping).Ticket)
+	client := f.client(f.gate.Grant(objectstore.WithLongRetry(f.ctx), "shop", shipping).Ticket)
 	f.Expect(client.Open(f.ctx, "east")).Error().To(Succeed())
 	for _, fault := range []s3proxy.Fault{s3proxy.Stall(), s3proxy.Stall().Only(s3proxy.Writes)} {
 		proxy.Set(fault)
@@ -238,13 +239,13 @@ func TestReportsAreVetted(t *testing.T) {
 		return <-grant.Outcomes()
 	}
 	claimed := snapshot.Snapshot{Repository: "other", Source: "other", Manifest: "m1", Root: "k1"}
-	f.Expect(report(broker.Outcome{Shipped: filesync.Shipped{Snapshot: claimed}}).Shipped.Snapshot).
+	f.Expect(report(broker.Outcome{Shipped: filesync.UploadResult{Snapshot: claimed}}).Shipped.Snapshot).
 		To(Equal(snapshot.Snapshot{Repository: f.repository, Source: "data", Manifest: "m1", Root: "k1"}))
 	claimed.Root = strings.Repeat("k", 1000)
-	f.Expect(report(broker.Outcome{Shipped: filesync.Shipped{Snapshot: claimed}})).To(And(HaveField("Fault", broker.FaultOther), HaveField("Shipped", BeZero())))
+	f.Expect(report(broker.Outcome{Shipped: filesync.UploadResult{Snapshot: claimed}})).To(And(HaveField("Fault", broker.FaultOther), HaveField("Shipped", BeZero())))
 	f.Expect(report(broker.Outcome{Fault: broker.FaultFull, Message: strings.Repeat("a\nbc", 1<<20)}).Message).To(Equal(strings.Repeat("a bc", 256)))
 
 	claimed.Root = strings.Repeat("k", 200<<10)
-	f.Expect(f.client(f.gate.Grant(f.ctx, "shop", shipping).Ticket).Report(f.ctx, broker.Outcome{Store: "east", Shipped: filesync.Shipped{Snapshot: claimed}})).
+	f.Expect(f.client(f.gate.Grant(f.ctx, "shop", shipping).Ticket).Report(f.ctx, broker.Outcome{Store: "east", Shipped: filesync.UploadResult{Snapshot: claimed}})).
 		To(MatchError(ContainSubstring("too large")))
 }

@@ -23,7 +23,7 @@ func (g *Grant) upload(ctx context.Context, r request) (Upload, error) {
 	if err := g.permitUpload(r); err != nil {
 		return Upload{}, err
 	}
-	return use(ctx, g, r.Store, g.gate.patience, func(ctx context.Context, s *objectstore.Store, id string) (Upload, error) {
+	return use(ctx, g, r.Store, g.gate.patience, func(ctx context.Context, s objectstore.Store, id string) (Upload, error) {
 		key := repository.Prefix(g.namespace, id) + r.Blob
 		url, err := s.Presign(ctx, objectstore.Request{Method: http.MethodPut, Key: key, MD5: r.MD5}, URLLifetime)
 		if errors.Is(err, objectstore.ErrUnsafeUpload) {
@@ -56,7 +56,7 @@ func (g *Grant) relay(ctx context.Context, w http.ResponseWriter, put *http.Requ
 	// A pod that is still sending would miss the answer.
 	defer func() { _, _ = io.Copy(io.Discard, put.Body) }()
 
-	return use(ctx, g, r.Store, longestRelay, func(ctx context.Context, s *objectstore.Store, id string) (any, error) {
+	return use(ctx, g, r.Store, longestRelay, func(ctx context.Context, s objectstore.Store, id string) (any, error) {
 		// The server notices that the pod has given up only while it reads, so a stall would hold one of the lane's calls.
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
@@ -92,7 +92,7 @@ func (g *Grant) permitUpload(r request) error {
 
 // alreadyStored reports whether the store has this very blob. It refuses any other
 // under that ID, so that a writer can't delete data by overwriting it.
-func alreadyStored(ctx context.Context, s *objectstore.Store, key string, r request) (bool, error) {
+func alreadyStored(ctx context.Context, s objectstore.Store, key string, r request) (bool, error) {
 	if strings.HasPrefix(r.Blob, repository.SessionPrefix) {
 		return false, nil
 	}

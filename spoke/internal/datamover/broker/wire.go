@@ -45,8 +45,8 @@ type Task struct {
 	Source   string    `json:"source,omitempty"`
 	Captured time.Time `json:"captured,omitzero"`
 	Apply    *Apply    `json:"apply,omitempty"`
-	// Patient means that the job rides out an outage of a store. The gate sets it.
-	Patient bool `json:"patient,omitempty"`
+	// HasLongRetry means that the job rides out an outage of a store. The gate sets it.
+	HasLongRetry bool `json:"patient,omitempty"`
 }
 
 // Target is a store of a task.
@@ -116,11 +116,11 @@ const (
 
 // Outcome is how the task ended for one store. It succeeded if Fault is empty.
 type Outcome struct {
-	Store   string           `json:"store"`
-	Shipped filesync.Shipped `json:"shipped"`
-	Applied filesync.Applied `json:"applied"`
-	Fault   Fault            `json:"fault,omitempty"`
-	Message string           `json:"message,omitempty"`
+	Store   string                 `json:"store"`
+	Shipped filesync.UploadResult  `json:"shipped"`
+	Applied filesync.RestoreResult `json:"applied"`
+	Fault   Fault                  `json:"fault,omitempty"`
+	Message string                 `json:"message,omitempty"`
 	// Owner is that of the file which caused FaultPermission.
 	Owner snapshot.Owner `json:"owner,omitzero"`
 }

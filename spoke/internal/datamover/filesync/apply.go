@@ -15,8 +15,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// ApplyOptions say how a snapshot is applied.
-type ApplyOptions struct {
+// RestoreOptions say how a snapshot is applied.
+type RestoreOptions struct {
 	// Known is what the directory held exactly, followed by the target of every apply
 	// that has begun since and not succeeded. Empty means that it may hold anything,
 	// and stays so until an apply succeeds: all content is then compared.
@@ -27,8 +27,8 @@ type ApplyOptions struct {
 	Progress func(done, total int64)
 }
 
-// Applied is the outcome of Apply.
-type Applied struct {
+// RestoreResult is the outcome of Apply.
+type RestoreResult struct {
 	Written int64
 	// Warnings say what could not be set, such as owners.
 	Warnings []string
@@ -60,20 +60,20 @@ type applier struct {
 	postponed []postponed
 }
 
-// Apply makes dir equal to target, and flushes it. Nothing else may write to dir
+// Restore makes dir equal to target, and flushes it. Nothing else may write to dir
 // meanwhile. After a failure dir is partly changed, and must not be used.
-func Apply(ctx context.Context, r *repository.Repository, dir string, target snapshot.Snapshot, options ApplyOptions) (Applied, error) {
+func Restore(ctx context.Context, r *repository.Repository, dir string, target snapshot.Snapshot, options RestoreOptions) (RestoreResult, error) {
 	want, err := loadTop(ctx, r, target)
 	if err != nil {
-		return Applied{}, err
+		return RestoreResult{}, err
 	}
 	known, err := loadKnown(ctx, r, options.Known)
 	if err != nil {
-		return Applied{}, err
+		return RestoreResult{}, err
 	}
 	topFile, top, err := openTop(dir)
 	if err != nil {
-		return Applied{}, err
+		return RestoreResult{}, err
 	}
 	defer func() { _ = topFile.Close() }()
 
@@ -92,7 +92,7 @@ func Apply(ctx context.Context, r *repository.Repository, dir string, target sna
 	if err == nil {
 		a.meter.finish(want.Size)
 	}
-	return Applied{Written: a.written.Load(), Warnings: a.warnings.list()}, err
+	return RestoreResult{Written: a.written.Load(), Warnings: a.warnings.list()}, err
 }
 
 // loadKnown returns the tops of all the snapshots, or of none.

@@ -60,15 +60,15 @@ func (o order) carryOut(t tester) outcome {
 	must(t, err)
 	defer func() { must(t, r.Close(t.Context())) }()
 	if o.Target == nil {
-		shipped, err := filesync.Ship(t.Context(), r, o.Dir, filesync.ShipOptions{Previous: o.Previous, Progress: progress})
+		shipped, err := filesync.Upload(t.Context(), r, o.Dir, filesync.UploadOptions{Previous: o.Previous, Progress: progress})
 		must(t, err)
 		return outcome{shipped.Snapshot, shipped.Uploaded}
 	}
-	options := filesync.ApplyOptions{Progress: progress}
+	options := filesync.RestoreOptions{Progress: progress}
 	if o.Previous != nil {
 		options.Known = append(options.Known, *o.Previous)
 	}
-	applied, err := filesync.Apply(t.Context(), r, o.Dir, *o.Target, options)
+	applied, err := filesync.Restore(t.Context(), r, o.Dir, *o.Target, options)
 	must(t, err)
 	return outcome{Moved: applied.Written}
 }

@@ -46,15 +46,15 @@ func TestDamageIsNamedAndRepaired(t *testing.T) {
 				test.harm(t, blob)
 			}
 			r := f.open()
-			_, err := filesync.Apply(t.Context(), r, standby, first, filesync.ApplyOptions{})
+			_, err := filesync.Restore(t.Context(), r, standby, first, filesync.RestoreOptions{})
 			g.Expect(err).To(MatchError(repository.ErrDamaged))
 
-			repaired, err := filesync.Ship(t.Context(), r, source, filesync.ShipOptions{Previous: &first, Repair: true})
+			repaired, err := filesync.Upload(t.Context(), r, source, filesync.UploadOptions{Previous: &first, Repair: true})
 			must(t, err)
 			apply(t, f.open(), standby, repaired.Snapshot)
 			expectTree(t, standby, describe(t, source))
 
-			again, err := filesync.Ship(t.Context(), f.open(), source, filesync.ShipOptions{Repair: true})
+			again, err := filesync.Upload(t.Context(), f.open(), source, filesync.UploadOptions{Repair: true})
 			must(t, err)
 			g.Expect(again.Uploaded).To(BeNumerically("<", mib/8), "what is whole is left alone")
 		})
@@ -68,9 +68,9 @@ func TestAFailedStoreIsNotDamage(t *testing.T) {
 	first, r := ship(t, f.open(), source, nil).Snapshot, f.open()
 	must(t, f.server.Process().Kill())
 
-	_, applying := filesync.Apply(t.Context(), r, t.TempDir(), first, filesync.ApplyOptions{})
-	_, shipping := filesync.Ship(t.Context(), r, source, filesync.ShipOptions{Previous: &first})
-	_, repairing := filesync.Ship(t.Context(), r, source, filesync.ShipOptions{Repair: true})
+	_, applying := filesync.Restore(t.Context(), r, t.TempDir(), first, filesync.RestoreOptions{})
+	_, shipping := filesync.Upload(t.Context(), r, source, filesync.UploadOptions{Previous: &first})
+	_, repairing := filesync.Upload(t.Context(), r, source, filesync.UploadOptions{Repair: true})
 	_, opening := repository.Open(t.Context(), f, f.password, repository.Options{})
 	sweeping := r.Sweep(t.Context(), func(snapshot.Snapshot) bool { return false })
 	g.Expect([]error{applying, shipping, repairing, opening, sweeping, r.Maintain(t.Context())}).To(HaveEach(And(
@@ -101,7 +101,7 @@ func TestAKilledShipResumes(t *testing.T) {
 	}
 	r := f.open()
 	f.intercept.Store(&kill)
-	g.Expect(filesync.Ship(t.Context(), r, source, filesync.ShipOptions{})).Error().To(MatchError(killed))
+	g.Expect(filesync.Upload(t.Context(), r, source, filesync.UploadOptions{})).Error().To(MatchError(killed))
 	f.intercept.Store(nil)
 
 	r = f.open()

@@ -22,6 +22,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
@@ -46,8 +47,8 @@ func must(t tester, err error) {
 	}
 }
 
-func connect(t tester, endpoint, accessKey, secretKey string) *objectstore.Store {
-	s, err := objectstore.New("east", lifeboatv1.Location{Bucket: bucket, Endpoint: endpoint},
+func connect(t tester, endpoint, accessKey, secretKey string) objectstore.Store {
+	s, err := s3.New("east", lifeboatv1.Location{Bucket: bucket, Endpoint: endpoint},
 		credentials.Secrets{AccessKeyID: accessKey, SecretAccessKey: secretKey, Key: []byte("0123456789abcdef")})
 	must(t, err)
 	return s
@@ -124,16 +125,16 @@ func (f *fixture) blobs(prefix string) []string {
 	return paths
 }
 
-func ship(t tester, r *repository.Repository, dir string, previous *snapshot.Snapshot) filesync.Shipped {
+func ship(t tester, r *repository.Repository, dir string, previous *snapshot.Snapshot) filesync.UploadResult {
 	t.Helper()
-	shipped, err := filesync.Ship(t.Context(), r, dir, filesync.ShipOptions{Source: "shop/data", Previous: previous})
+	shipped, err := filesync.Upload(t.Context(), r, dir, filesync.UploadOptions{Source: "shop/data", Previous: previous})
 	must(t, err)
 	return shipped
 }
 
-func apply(t tester, r *repository.Repository, dir string, target snapshot.Snapshot, known ...snapshot.Snapshot) filesync.Applied {
+func apply(t tester, r *repository.Repository, dir string, target snapshot.Snapshot, known ...snapshot.Snapshot) filesync.RestoreResult {
 	t.Helper()
-	applied, err := filesync.Apply(t.Context(), r, dir, target, filesync.ApplyOptions{Known: known})
+	applied, err := filesync.Restore(t.Context(), r, dir, target, filesync.RestoreOptions{Known: known})
 	must(t, err)
 	return applied
 }

@@ -141,7 +141,7 @@ func TestRandomTreesAndEditsRoundTrip(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				var left atomic.Int64
 				left.Store(rapid.Int64Range(0, 40).Draw(t, "fuse"))
-				if _, err := filesync.Apply(fuse{ctx, &left, cancel}, r, standby, shipped, filesync.ApplyOptions{Known: known}); err != nil {
+				if _, err := filesync.Restore(fuse{ctx, &left, cancel}, r, standby, shipped, filesync.RestoreOptions{Known: known}); err != nil {
 					interruptions++
 				}
 				cancel()

@@ -15,8 +15,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// ShipOptions say how a directory is shipped.
-type ShipOptions struct {
+// UploadOptions say how a directory is shipped.
+type UploadOptions struct {
 	Source string
 	// Previous spares reading the files that have not changed since. Any snapshot is safe.
 	Previous *snapshot.Snapshot
@@ -28,22 +28,22 @@ type ShipOptions struct {
 	Progress func(done, total int64)
 }
 
-// Shipped is the outcome of Ship.
-type Shipped struct {
+// UploadResult is the outcome of Ship.
+type UploadResult struct {
 	Snapshot snapshot.Snapshot
 	Uploaded int64
 }
 
-// Ship captures dir, which may be in use. An unreadable file fails it with fs.ErrPermission, in a ClosedError.
-func Ship(ctx context.Context, r *repository.Repository, dir string, options ShipOptions) (Shipped, error) {
+// Upload captures dir, which may be in use. An unreadable file fails it with fs.ErrPermission, in a ClosedError.
+func Upload(ctx context.Context, r *repository.Repository, dir string, options UploadOptions) (UploadResult, error) {
 	topFile, top, err := openTop(dir)
 	if err != nil {
-		return Shipped{}, withOwner(place{dir: unix.AT_FDCWD, name: dir + "/"}, readError(dir, err))
+		return UploadResult{}, withOwner(place{dir: unix.AT_FDCWD, name: dir + "/"}, readError(dir, err))
 	}
 	defer func() { _ = topFile.Close() }()
 	w, err := r.NewWriter(ctx, options.Repair)
 	if err != nil {
-		return Shipped{}, err
+		return UploadResult{}, err
 	}
 	defer w.Close(ctx)
 
@@ -58,7 +58,7 @@ func Ship(ctx context.Context, r *repository.Repository, dir string, options Shi
 	var previous *entry
 	if options.Previous != nil && !options.Repair {
 		if previous, err = s.recall(ctx, *options.Previous); err != nil {
-			return Shipped{}, err
+			return UploadResult{}, err
 		}
 	}
 	if options.Progress != nil {
@@ -67,20 +67,20 @@ func Ship(ctx context.Context, r *repository.Repository, dir string, options Shi
 	}
 	root, err := s.walk(ctx, top, previous)
 	if err != nil {
-		return Shipped{}, err
+		return UploadResult{}, err
 	}
 	draft := snapshot.Snapshot{Root: root.Object.String(), Source: options.Source, Size: root.Size, Owner: s.owners.commonest()}
 	if draft.Stamps, err = s.stamps.save(ctx, w); err != nil {
-		return Shipped{}, err
+		return UploadResult{}, err
 	}
 	whole, err := w.Commit(ctx, draft, repository.Root{
 		Mode: fs.ModeDir | root.Mode.fileMode(), Modified: root.Modified, UID: root.UID, GID: root.GID,
 	})
 	if err != nil {
-		return Shipped{}, err
+		return UploadResult{}, err
 	}
 	s.meter.finish(root.Size)
-	return Shipped{Snapshot: whole, Uploaded: w.Uploaded()}, nil
+	return UploadResult{Snapshot: whole, Uploaded: w.Uploaded()}, nil
 }
 
 // recall returns the top of the previous snapshot, or nil if that is of no use.

@@ -44,7 +44,7 @@ func TestOnlyChangesTravel(t *testing.T) {
 	overwrite(t, database, 5*mib, noise(2, 8192))
 	var done, total int64
 	progress := func(d, t int64) { done, total = d, t }
-	second, err := filesync.Ship(t.Context(), r, source, filesync.ShipOptions{Previous: &first.Snapshot, Progress: progress})
+	second, err := filesync.Upload(t.Context(), r, source, filesync.UploadOptions{Previous: &first.Snapshot, Progress: progress})
 	must(t, err)
 	g.Expect(second.Uploaded).To(BeNumerically("~", mib, mib/8))
 	g.Expect([]int64{done, total}).To(HaveEach(second.Snapshot.Size))
@@ -177,7 +177,7 @@ func TestWithoutPrivileges(t *testing.T) {
 	var known []snapshot.Snapshot
 	for range 2 {
 		target := ship(t, r, source, nil).Snapshot
-		var applied filesync.Applied
+		var applied filesync.RestoreResult
 		asNobody(func() { applied = apply(t, r, standby, target, known...) })
 		expectTree(t, standby+"/own", describe(t, source+"/own"))
 		if known == nil {
@@ -200,7 +200,7 @@ func TestWithoutPrivileges(t *testing.T) {
 	})
 
 	asNobody(func() {
-		_, err := filesync.Ship(t.Context(), r, standby, filesync.ShipOptions{})
+		_, err := filesync.Upload(t.Context(), r, standby, filesync.UploadOptions{})
 		g.Expect(err).To(MatchError(fs.ErrPermission))
 		g.Expect(err).To(MatchError(ContainSubstring(`"own/closed": permission denied: make it readable`)))
 		must(t, os.Chmod(filepath.Join(standby, "own/closed"), 0o500))
@@ -217,6 +217,6 @@ func TestAFullVolumeSaysSo(t *testing.T) {
 	defer func() { must(t, unix.Unmount(standby, unix.MNT_DETACH)) }()
 	r := newFixture(t).open()
 	put(t, source, "large", noise(1, 3*mib))
-	_, err := filesync.Apply(t.Context(), r, standby, ship(t, r, source, nil).Snapshot, filesync.ApplyOptions{})
+	_, err := filesync.Restore(t.Context(), r, standby, ship(t, r, source, nil).Snapshot, filesync.RestoreOptions{})
 	NewWithT(t).Expect(err).To(MatchError(syscall.ENOSPC))
 }

@@ -88,10 +88,10 @@ func Run(ctx context.Context, ticket broker.Ticket, dirs Dirs) error {
 	for _, target := range w.task.Targets {
 		stores.Go(func() error {
 			job := ctx
-			if w.task.Patient {
-				job = objectstore.WithPatience(ctx)
-				objectstore.Answered(job) // It has answered the agent.
-				context.AfterFunc(delivered, func() { objectstore.Hurry(job) })
+			if w.task.HasLongRetry {
+				job = objectstore.WithLongRetry(ctx)
+				objectstore.MarkReachable(job) // It has answered the agent.
+				context.AfterFunc(delivered, func() { objectstore.EndLongRetry(job) })
 			}
 			outcome := w.work(job, target)
 			if ctx.Err() != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/pod"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
 // agent is a gate with its stores, whose movers run in the test's process.
@@ -48,8 +49,8 @@ func newAgent(t *testing.T) *agent {
 	return a
 }
 
-func (a *agent) add(name string, location lifeboatv1.Location, secrets credentials.Secrets) *objectstore.Store {
-	s, err := objectstore.New(name, location, secrets)
+func (a *agent) add(name string, location lifeboatv1.Location, secrets credentials.Secrets) objectstore.Store {
+	s, err := s3.New(name, location, secrets)
 	a.Expect(err).To(Succeed())
 	a.Expect(s.Probe(a.t.Context(), "east")).To(Succeed())
 	a.stores.Set(s)
@@ -118,7 +119,7 @@ func TestUploadsToAStoreThatCopiesGoThroughTheGate(t *testing.T) {
 	proxy.Set(s3proxy.Full().Only(packs))
 	a.Expect(a.ship(t.Context(), "east")["east"]).To(And(HaveField("Fault", broker.FaultStore), HaveField("Message", ContainSubstring("InsufficientStorage"))))
 	struck := proxy.Set(s3proxy.Busy().Only(packs).Only(s3proxy.First(5)))
-	a.expectBack(t.Context(), a.ship(objectstore.WithPatience(t.Context()), "east")["east"])
+	a.expectBack(t.Context(), a.ship(objectstore.WithLongRetry(t.Context()), "east")["east"])
 	a.Expect(struck).To(BeClosed())
 }
 
@@ -153,7 +154,7 @@ func TestAPatientMoverRidesOutAnOutage(t *testing.T) {
 			proxy, location, secrets := a.proxied()
 			a.add("east", location, secrets)
 			struck := proxy.Set(fault)
-			shipped := a.ship(objectstore.WithPatience(t.Context()), "east")["east"]
+			shipped := a.ship(objectstore.WithLongRetry(t.Context()), "east")["east"]
 			a.Expect(struck).To(BeClosed())
 			proxy.Mend()
 			a.expectBack(t.Context(), shipped)
@@ -172,7 +173,7 @@ func TestNoMoverWaitsForAStoreThatItCanDoWithout(t *testing.T) {
 	a.Expect(a.ship(t.Context(), "busy")["busy"].Fault).To(Equal(broker.FaultStore), "a job that is not patient")
 
 	proxy.Set(s3proxy.Busy().Only(packs).Only(s3proxy.First(16)))
-	outcomes := a.ship(objectstore.WithPatience(t.Context()), "busy", "sound")
+	outcomes := a.ship(objectstore.WithLongRetry(t.Context()), "busy", "sound")
 	a.Expect(outcomes["sound"].Message).To(BeEmpty())
 	a.Expect(outcomes["busy"].Message).To(ContainSubstring("SlowDown"), "a sync that has reached another store")
 }

@@ -56,11 +56,11 @@ func (w *worker) move(ctx context.Context, target broker.Target) (outcome broker
 
 	progress := func(done, total int64) { w.meter.note(target.Store, broker.Progress{Done: done, Total: total}) }
 	if apply != nil {
-		outcome.Applied, err = filesync.Apply(ctx, repo, w.dirs.Volume, apply.Snapshot, filesync.ApplyOptions{Known: apply.Known, Reown: apply.Reown, Progress: progress})
+		outcome.Applied, err = filesync.Restore(ctx, repo, w.dirs.Volume, apply.Snapshot, filesync.RestoreOptions{Known: apply.Known, Reown: apply.Reown, Progress: progress})
 		return outcome, err
 	}
-	options := filesync.ShipOptions{Source: w.task.Source, Captured: w.task.Captured, Previous: target.Previous, Repair: target.Repair, Progress: progress}
-	outcome.Shipped, err = filesync.Ship(ctx, repo, w.dirs.Volume, options)
+	options := filesync.UploadOptions{Source: w.task.Source, Captured: w.task.Captured, Previous: target.Previous, Repair: target.Repair, Progress: progress}
+	outcome.Shipped, err = filesync.Upload(ctx, repo, w.dirs.Volume, options)
 	return outcome, err
 }
 

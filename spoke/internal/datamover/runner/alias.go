@@ -14,6 +14,7 @@ import (
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 )
@@ -22,9 +23,6 @@ import (
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=patch
 
 const (
-	// AliasAnnotation on a PV names the one whose disk it leads to.
-	AliasAnnotation = "lifeboat.io/alias-of"
-
 	touchedAnnotation = "lifeboat.io/touched"
 	// groupAnnotation on a PV gives every pod that mounts it a further group.
 	groupAnnotation = "pv.beta.kubernetes.io/gid"
@@ -37,7 +35,7 @@ const (
 func aliasOf(c call, namespace string, pv *corev1.PersistentVolume) (*corev1.PersistentVolume, *corev1.PersistentVolumeClaim) {
 	name := c.name(aliasPrefix, pv.Name)
 	alias := &corev1.PersistentVolume{ObjectMeta: c.meta("", name), Spec: *pv.Spec.DeepCopy()}
-	alias.Annotations[AliasAnnotation] = pv.Name
+	alias.Annotations[moverlabels.AliasAnnotation] = pv.Name
 	if group := pv.Annotations[groupAnnotation]; group != "" {
 		alias.Annotations[groupAnnotation] = group
 	}

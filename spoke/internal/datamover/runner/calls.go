@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
 const (
@@ -34,10 +35,10 @@ type call struct{ id, namespace, owner string }
 func (c call) meta(namespace, name string) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{
 		Namespace: namespace, Name: name,
-		Labels: map[string]string{OwnerLabel: ownerValue(c.owner)}, Annotations: map[string]string{callAnnotation: c.id},
+		Labels: map[string]string{moverlabels.OwnerLabel: ownerValue(c.owner)}, Annotations: map[string]string{callAnnotation: c.id},
 	}
 	if namespace != c.namespace {
-		meta.Labels[NamespaceLabel] = c.namespace
+		meta.Labels[moverlabels.NamespaceLabel] = c.namespace
 	}
 	return meta
 }

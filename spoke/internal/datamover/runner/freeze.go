@@ -17,16 +17,16 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 )
 
-// FreezeRequest asks for a snapshot of a bound claim.
-type FreezeRequest struct {
+// SnapshotRequest asks for a snapshot of a bound claim.
+type SnapshotRequest struct {
 	Claim *corev1.PersistentVolumeClaim
 	// Class is a VolumeSnapshotClass.
 	Class string
 	RunAs identity.RunAs
 }
 
-// Frozen is a set of clones. Its zero value holds none, and can be released.
-type Frozen struct {
+// Snapshots is a set of clones. Its zero value holds none, and can be released.
+type Snapshots struct {
 	// Clones are by the names of their sources.
 	Clones map[string]*Clone
 
@@ -37,42 +37,42 @@ type Frozen struct {
 
 // source is one claim on its way to a clone.
 type source struct {
-	FreezeRequest
+	SnapshotRequest
 	pv corev1.PersistentVolume
 	// taken is the snapshot of the volume. The clone is made from snapshot, which may be its twin in the agent's namespace.
 	taken, snapshot *snapshotv1.VolumeSnapshot
 	clone           *corev1.PersistentVolumeClaim
 }
 
-// Freeze snapshots claims of one namespace together, and clones each. It calls cut,
+// TakeSnapshots snapshots claims of one namespace together, and clones each. It calls cut,
 // if set, once all snapshots are cut, which may be long before they are ready. After an
 // error cut may not have been called, and there is nothing to release.
-func (r *Runner) Freeze(ctx context.Context, owner string, requests []FreezeRequest, cut func()) (Frozen, error) {
+func (r *Runner) TakeSnapshots(ctx context.Context, owner string, requests []SnapshotRequest, cut func()) (Snapshots, error) {
 	if cut == nil {
 		cut = func() {}
 	}
-	f := Frozen{Clones: map[string]*Clone{}}
+	f := Snapshots{Clones: map[string]*Clone{}}
 	if len(requests) == 0 {
 		cut()
 		return f, nil
 	}
 	f.runner, f.call = r, r.calls.begin(requests[0].Claim.Namespace, owner)
 	for _, request := range requests {
-		f.sources = append(f.sources, &source{FreezeRequest: request})
+		f.sources = append(f.sources, &source{SnapshotRequest: request})
 	}
 	if err := f.take(ctx, cut); err != nil {
 		// The janitor removes what was made.
 		r.calls.end(f.call)
 		if ctx.Err() != nil {
-			return Frozen{}, ctx.Err()
+			return Snapshots{}, ctx.Err()
 		}
-		return Frozen{}, fmt.Errorf("%w: %s", ErrSnapshot, strings.ReplaceAll(err.Error(), f.call.id, "*"))
+		return Snapshots{}, fmt.Errorf("%w: %s", ErrSnapshot, strings.ReplaceAll(err.Error(), f.call.id, "*"))
 	}
 	return f, nil
 }
 
 // KeepUntil spares the snapshots that make the next ones cheap, until done ends or their owner keeps later ones.
-func (f Frozen) KeepUntil(done context.Context) {
+func (f Snapshots) KeepUntil(done context.Context) {
 	if f.runner == nil {
 		return
 	}
@@ -87,7 +87,7 @@ func (f Frozen) KeepUntil(done context.Context) {
 
 // Release deletes the clones, their backing volumes and the snapshots, even if ctx
 // has ended. It does not wait for them to go. What it fails to delete is tried again.
-func (f Frozen) Release(ctx context.Context) (failures error) {
+func (f Snapshots) Release(ctx context.Context) (failures error) {
 	if f.runner == nil {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (f Frozen) Release(ctx context.Context) (failures error) {
 	return failures
 }
 
-func (f *Frozen) take(ctx context.Context, cut func()) error {
+func (f *Snapshots) take(ctx context.Context, cut func()) error {
 	r, captured := f.runner, time.Now()
 	if !r.snapshots.Present() {
 		return errors.New("the cluster has no VolumeSnapshot kind: install the CSI snapshot CRDs and controller")
@@ -126,7 +126,7 @@ func (f *Frozen) take(ctx context.Context, cut func()) error {
 	return nil
 }
 
-func (f *Frozen) createClone(ctx context.Context, s *source, captured time.Time) error {
+func (f *Snapshots) createClone(ctx context.Context, s *source, captured time.Time) error {
 	r := f.runner
 	create := func() error {
 		s.clone, _ = s.cloneOf(f.call, captured)
@@ -157,7 +157,7 @@ func (f *Frozen) createClone(ctx context.Context, s *source, captured time.Time)
 	return create()
 }
 
-func (f *Frozen) createSnapshot(ctx context.Context, s *source) error {
+func (f *Snapshots) createSnapshot(ctx context.Context, s *source) error {
 	r, c := f.runner, f.call
 	if s.Claim.Namespace != c.namespace {
 		return fmt.Errorf("PVC %s is not in namespace %s: freeze each namespace apart", s.Claim.Name, c.namespace)
@@ -182,7 +182,7 @@ func (f *Frozen) createSnapshot(ctx context.Context, s *source) error {
 	return create(r.options.Namespace, alias)
 }
 
-func (f *Frozen) each(do func(*source) error) error {
+func (f *Snapshots) each(do func(*source) error) error {
 	var group errgroup.Group
 	for _, s := range f.sources {
 		group.Go(func() error { return do(s) })

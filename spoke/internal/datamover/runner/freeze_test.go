@@ -13,20 +13,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 )
 
 // freeze changes each claim's file as soon as the snapshots are cut.
-func (n tenant) freeze(class string, claims ...string) runner.Frozen {
-	var requests []runner.FreezeRequest
+func (n tenant) freeze(class string, claims ...string) runner.Snapshots {
+	var requests []runner.SnapshotRequest
 	for _, name := range claims {
 		n.write(name, "frozen "+name)
 		claim := &corev1.PersistentVolumeClaim{}
 		n.Expect(n.admin.Get(n.ctx, n.key(name), claim)).To(Succeed())
-		requests = append(requests, runner.FreezeRequest{Claim: claim, Class: class})
+		requests = append(requests, runner.SnapshotRequest{Claim: claim, Class: class})
 	}
 	var cut time.Time
-	frozen, err := n.runner.Freeze(n.ctx, "vrg/shop", requests, func() {
+	frozen, err := n.runner.TakeSnapshots(n.ctx, "vrg/shop", requests, func() {
 		cut = time.Now()
 		for _, name := range claims {
 			n.write(name, "later")
@@ -52,11 +53,11 @@ func freeze(n tenant) {
 	n.Expect(frozen.Clones).To(HaveLen(2))
 	for source, made := range frozen.Clones {
 		shipped := n.ship(n.cloned(source, frozen), nil)
-		n.Expect(n.runner.Apply(n.ctx, n.job(source), "east", n.namespace, shipped, nil)).Error().To(Succeed())
+		n.Expect(n.runner.Restore(n.ctx, n.job(source), "east", n.namespace, shipped, nil)).Error().To(Succeed())
 		n.Expect(os.ReadFile(n.file(source))).To(BeEquivalentTo("frozen " + source))
 		clone := &corev1.PersistentVolumeClaim{}
 		n.Expect(n.admin.Get(n.ctx, made.Key, clone)).To(Succeed())
-		n.Expect(clone.Labels).To(And(HaveLen(1), HaveKey(runner.OwnerLabel)))
+		n.Expect(clone.Labels).To(And(HaveLen(1), HaveKey(moverlabels.OwnerLabel)))
 	}
 	n.Expect(frozen.Release(n.ctx)).To(Succeed())
 	n.Eventually(n.made).Should(BeEmpty())

@@ -15,6 +15,7 @@ import (
 	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/crdwatch"
 )
 
@@ -25,11 +26,11 @@ func (r *Runner) setupJanitor(mgr manager.Manager) error {
 		if !ours(object) {
 			return nil
 		}
-		r.bell.ring(NamespaceOf(object))
+		r.bell.ring(moverlabels.NamespaceOf(object))
 		if r.calls.uses(object) {
 			return nil
 		}
-		return []reconcile.Request{passOver(NamespaceOf(object))}
+		return []reconcile.Request{passOver(moverlabels.NamespaceOf(object))}
 	})
 	janitor, err := builder.ControllerManagedBy(mgr).
 		Named("mover-janitor").

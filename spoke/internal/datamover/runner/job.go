@@ -15,12 +15,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-const (
-	// OwnerLabel is on everything that a Runner makes.
-	// Its value is derived from the owner.
-	OwnerLabel = "lifeboat.io/mover"
-)
-
 // A failure may wrap these, or repository.ErrDamaged. Its text names cause and cure.
 var (
 	// ErrVolumeFull means that the volume has no room for the snapshot.
@@ -59,8 +53,8 @@ type Job struct {
 	Scheduling scheduling.Constraints
 	// Urgent jobs never wait for routine ones.
 	Urgent bool
-	// Modest jobs share a quarter of the routine slots, so that any number of them leaves room for replication.
-	Modest bool
+	// LowPriority jobs share a quarter of the routine slots, so that any number of them leaves room for replication.
+	LowPriority bool
 	// Progress, if set, is told the bytes done and in all. It must not block.
 	Progress func(done, total int64)
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 )
@@ -17,7 +18,7 @@ import (
 // silence is how long a running pod may go without calling. It calls every second.
 const silence = time.Minute
 
-const noGate = "it cannot reach the agent at %s: let network policies pass pods with the label " + OwnerLabel + " to that address, or correct --gate-url"
+const noGate = "it cannot reach the agent at %s: let network policies pass pods with the label " + moverlabels.OwnerLabel + " to that address, or correct --gate-url"
 
 var errNoImage = errors.New("its image cannot be pulled")
 

@@ -17,7 +17,7 @@ import (
 // exactly once for every store, from the calling goroutine, as soon as that store has
 // finished or failed. It returns once the pod's process has ended. Its error is the
 // pod's own failure, which each has then been given for the unfinished stores.
-func (r *Runner) Ship(ctx context.Context, job Job, source string, targets []Target, each func(store string, shipped filesync.Shipped, err error)) error {
+func (r *Runner) UploadVolume(ctx context.Context, job Job, source string, targets []Target, each func(store string, shipped filesync.UploadResult, err error)) error {
 	p := plan{Job: job, repoNamespace: job.Namespace, task: broker.Task{Source: source}}
 	if job.Clone != nil {
 		p.task.Captured = job.Clone.Captured
@@ -43,20 +43,20 @@ func (r *Runner) Ship(ctx context.Context, job Job, source string, targets []Tar
 				err = r.checkClone(ctx, job.Clone)
 			}
 			if err != nil {
-				outcome.Shipped = filesync.Shipped{}
+				outcome.Shipped = filesync.UploadResult{}
 			}
 			each(outcome.Store, outcome.Shipped, err)
 		})
 	}
 	for _, store := range slices.Sorted(maps.Keys(unfinished)) {
-		each(store, filesync.Shipped{}, err)
+		each(store, filesync.UploadResult{}, err)
 	}
 	return err
 }
 
 // Apply makes the job's claim equal to target, which is in a repository of repoNamespace.
 // It first ends any other mover on that claim, and returns once its own process has ended.
-func (r *Runner) Apply(ctx context.Context, job Job, store, repoNamespace string, target snapshot.Snapshot, known []snapshot.Snapshot) (filesync.Applied, error) {
+func (r *Runner) Restore(ctx context.Context, job Job, store, repoNamespace string, target snapshot.Snapshot, known []snapshot.Snapshot) (filesync.RestoreResult, error) {
 	p := plan{
 		Job: job, repoNamespace: cmp.Or(repoNamespace, job.Namespace), owner: target.Owner,
 		task: broker.Task{Targets: []broker.Target{{Store: store}}, Apply: &broker.Apply{Snapshot: target, Known: known}},
@@ -64,7 +64,7 @@ func (r *Runner) Apply(ctx context.Context, job Job, store, repoNamespace string
 		fsGroup: len(known) == 0,
 	}
 	if err := r.checkBlank(ctx, p); err != nil {
-		return filesync.Applied{}, fmt.Errorf("write PVC %s: %w", job.Claim.Name, err)
+		return filesync.RestoreResult{}, fmt.Errorf("write PVC %s: %w", job.Claim.Name, err)
 	}
 	var outcome broker.Outcome
 	keep := func(reported broker.Outcome) { outcome = reported }
@@ -82,7 +82,7 @@ func (r *Runner) Apply(ctx context.Context, job Job, store, repoNamespace string
 		err = r.run(ctx, p, keep)
 	}
 	if err = errors.Join(explain(outcome, job), err); err != nil {
-		return filesync.Applied{}, fmt.Errorf("write PVC %s: %w", job.Claim.Name, err)
+		return filesync.RestoreResult{}, fmt.Errorf("write PVC %s: %w", job.Claim.Name, err)
 	}
 	return outcome.Applied, nil
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -18,10 +17,6 @@ import (
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get
 
 const (
-	// NamespaceLabel is on what is made outside an application's namespace for its sake, and names that namespace.
-	NamespaceLabel = "lifeboat.io/for-namespace"
-	// claimAnnotation on a pod in the agent's namespace names the application's PVC that it mounts through an alias.
-	claimAnnotation = "lifeboat.io/for-claim"
 	// serviceAccount is that of movers in the agent's namespace. On OpenShift it admits them with the workload's identity.
 	serviceAccount = "lifeboat-mover"
 
@@ -34,19 +29,6 @@ var noRoom = regexp.MustCompile(`(exceeded|failed|insufficient|status unknown fo
 
 // NoRoom reports whether a ResourceQuota or a LimitRange refused a creation.
 func NoRoom(err error) bool { return err != nil && noRoom.MatchString(err.Error()) }
-
-// NamespaceOf names the application's namespace that an object belongs to.
-func NamespaceOf(object metav1.Object) string {
-	if namespace := object.GetLabels()[NamespaceLabel]; namespace != "" {
-		return namespace
-	}
-	return object.GetNamespace()
-}
-
-// MountsAlias reports whether the pod is a mover in the agent's namespace that has the claim's volume.
-func MountsAlias(pod *corev1.Pod, claim client.ObjectKey) bool {
-	return pod.Labels[NamespaceLabel] == claim.Namespace && pod.Annotations[claimAnnotation] == claim.Name
-}
 
 // Namespace is the agent's own.
 func (r *Runner) Namespace() string { return r.options.Namespace }

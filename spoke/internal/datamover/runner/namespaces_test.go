@@ -15,6 +15,7 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/node"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
@@ -32,7 +33,7 @@ func (n tenant) reconfigure(level, annotations string) {
 }
 
 func (n tenant) restore(job runner.Job, shipped snapshot.Snapshot) {
-	applied, err := n.runner.Apply(n.ctx, job, "east", n.namespace, shipped, nil)
+	applied, err := n.runner.Restore(n.ctx, job, "east", n.namespace, shipped, nil)
 	n.ExpectWithOffset(1, applied.Warnings, err).To(BeEmpty())
 }
 
@@ -127,7 +128,7 @@ func hardenedWorkload(n tenant) {
 	n.write("data", "as a user")
 	job := n.job("copy")
 	job.RunAs = identity.RunAs{User: new(int64(1000)), FSGroup: new(int64(1000))}
-	n.Expect(n.runner.Apply(n.ctx, job, "east", n.namespace, n.ship(n.job("data"), &first), []snapshot.Snapshot{first})).Error().To(Succeed())
+	n.Expect(n.runner.Restore(n.ctx, job, "east", n.namespace, n.ship(n.job("data"), &first), []snapshot.Snapshot{first})).Error().To(Succeed())
 	n.Expect(os.ReadFile(n.file("copy"))).To(BeEquivalentTo("as a user"))
 }
 
@@ -188,10 +189,10 @@ func aliasedWriter(n tenant) {
 	n.Eventually(n.pods).Should(BeEmpty())
 	earlier := make(chan error, 1)
 	go func() {
-		_, err := n.runner.Apply(n.ctx, n.job("data"), n.addSilentStore(), n.namespace, then, nil)
+		_, err := n.runner.Restore(n.ctx, n.job("data"), n.addSilentStore(), n.namespace, then, nil)
 		earlier <- err
 	}()
-	n.Expect(runner.MountsAlias(n.runningPod(), n.key("data"))).To(BeTrue())
+	n.Expect(moverlabels.MountsAlias(n.runningPod(), n.key("data"))).To(BeTrue())
 
 	// With room again, the next writer runs beside the claim, and must still end the first.
 	n.Expect(n.admin.DeleteAllOf(n.ctx, &corev1.ResourceQuota{}, client.InNamespace(n.namespace))).To(Succeed())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
@@ -92,7 +93,7 @@ func (p plan) pod(c call, options Options) *corev1.Pod {
 		pod.Spec.ServiceAccountName = serviceAccount
 	}
 	if p.aliased() {
-		pod.Annotations[claimAnnotation] = p.claimKey().Name
+		pod.Annotations[moverlabels.ClaimAnnotation] = p.claimKey().Name
 	}
 	// Root needs no fsGroup, for which the kubelet changes the group and mode of every file.
 	if p.as.User != 0 && (p.rootClosed || p.fsGroup && p.as.FSGroup != nil) {

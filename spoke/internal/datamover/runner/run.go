@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
@@ -241,7 +242,7 @@ func (r *Runner) stop(ctx context.Context, pod *corev1.Pod) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
 	deleted := false
-	err := r.bell.await(ctx, NamespaceOf(pod), func() (bool, error) {
+	err := r.bell.await(ctx, moverlabels.NamespaceOf(pod), func() (bool, error) {
 		deleted = deleted || r.remove(ctx, pod) == nil
 		current, err := r.current(ctx, pod)
 		return err == nil && (current == nil || ended(current)), nil

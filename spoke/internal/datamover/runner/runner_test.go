@@ -14,6 +14,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
@@ -43,7 +44,7 @@ type result struct {
 func (n tenant) start(ctx context.Context, job runner.Job, targets ...runner.Target) <-chan result {
 	results := make(chan result, len(targets)+1)
 	go func() {
-		results <- result{Err: n.runner.Ship(ctx, job, "data", targets, func(store string, shipped filesync.Shipped, err error) {
+		results <- result{Err: n.runner.UploadVolume(ctx, job, "data", targets, func(store string, shipped filesync.UploadResult, err error) {
 			results <- result{store, shipped.Snapshot, err}
 		})}
 	}()
@@ -93,12 +94,12 @@ func roundTrip(n tenant) {
 	other := n.tenant(n.t, "restored")
 	other.claim("copy", "late")
 	first := byStore["east"].Snapshot
-	n.Expect(n.runner.Apply(n.ctx, other.job("copy"), "west", n.namespace, byStore["west"].Snapshot, nil)).Error().To(Succeed())
+	n.Expect(n.runner.Restore(n.ctx, other.job("copy"), "west", n.namespace, byStore["west"].Snapshot, nil)).Error().To(Succeed())
 	n.Expect(os.ReadFile(other.file("copy"))).To(BeEquivalentTo("first"))
 
 	n.write("data", "second")
 	second := n.ship(job, &first)
-	n.Expect(n.runner.Apply(n.ctx, other.job("copy"), "east", n.namespace, second, []snapshot.Snapshot{first})).Error().To(Succeed())
+	n.Expect(n.runner.Restore(n.ctx, other.job("copy"), "east", n.namespace, second, []snapshot.Snapshot{first})).Error().To(Succeed())
 	n.Expect(os.ReadFile(other.file("copy"))).To(BeEquivalentTo("second"))
 	n.Expect(os.ReadDir(filepath.Dir(other.file("copy")))).To(HaveLen(1))
 	n.Eventually(n.made).Should(BeEmpty())
@@ -152,7 +153,7 @@ func oneWriter(n tenant) {
 	stuck := func() <-chan error {
 		ended := make(chan error, 1)
 		go func() {
-			_, err := n.runner.Apply(n.ctx, n.job("data"), silent, n.namespace, then, nil)
+			_, err := n.runner.Restore(n.ctx, n.job("data"), silent, n.namespace, then, nil)
 			ended <- err
 		}()
 		n.runningPod()
@@ -162,7 +163,7 @@ func oneWriter(n tenant) {
 	earlier := stuck()
 	urgent := n.job("data")
 	urgent.Owner, urgent.Urgent = "restore/other", true
-	n.Expect(n.runner.Apply(n.ctx, urgent, "east", n.namespace, then, nil)).Error().To(Succeed())
+	n.Expect(n.runner.Restore(n.ctx, urgent, "east", n.namespace, then, nil)).Error().To(Succeed())
 	n.Expect(<-earlier).To(MatchError(runner.ErrKilled))
 	n.Expect(os.ReadFile(n.file("data"))).To(BeEquivalentTo("then"))
 }
@@ -175,16 +176,16 @@ func damage(n tenant) {
 	packs, err := filepath.Glob(filepath.Join(n.server.BucketDir("east"), repository.Prefix(n.namespace, shipped.Repository), "p*"))
 	n.Expect(packs, err).To(HaveLen(1))
 	n.Expect(os.Remove(packs[0])).To(Succeed())
-	n.Expect(n.runner.Apply(n.ctx, n.job("copy"), "east", n.namespace, shipped, nil)).Error().To(MatchError(repository.ErrDamaged))
+	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "east", n.namespace, shipped, nil)).Error().To(MatchError(repository.ErrDamaged))
 
 	n.addStore(n.WithT, "misnamed", lifeboatv1.Location{Bucket: "misnamed", Endpoint: n.server.Endpoint(), CACertificates: n.server.CA})
-	n.Expect(n.runner.Apply(n.ctx, n.job("copy"), "misnamed", n.namespace, shipped, nil)).Error().
+	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "misnamed", n.namespace, shipped, nil)).Error().
 		To(And(MatchError(runner.ErrStore), Not(MatchError(repository.ErrDamaged)), MatchError(ContainSubstring("NoSuchBucket"))))
 
 	results := n.start(n.ctx, n.job("data"), runner.Target{Store: "east", Previous: &shipped, Repair: true})
 	repaired := <-results
 	n.Expect([]error{repaired.Err, (<-results).Err}).To(HaveEach(Succeed()))
-	n.Expect(n.runner.Apply(n.ctx, n.job("copy"), "east", n.namespace, repaired.Snapshot, nil)).Error().To(Succeed())
+	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "east", n.namespace, repaired.Snapshot, nil)).Error().To(Succeed())
 	n.Expect(os.ReadFile(n.file("copy"))).To(BeEquivalentTo("content"))
 }
 
@@ -212,14 +213,14 @@ func privilege(n tenant) {
 	n.cannotStart("data", "violates PodSecurity")
 
 	n.reconfigure("baseline", identity.PrivilegedAnnotation+`: "true"`)
-	n.Expect(n.runner.Apply(n.ctx, n.job("data"), "east", n.namespace, n.ship(n.job("data"), nil), nil)).Error().To(Succeed())
+	n.Expect(n.runner.Restore(n.ctx, n.job("data"), "east", n.namespace, n.ship(n.job("data"), nil), nil)).Error().To(Succeed())
 }
 
 func restart(n tenant) {
 	n.claim("data", "standard")
 	n.freeze("standard", "data")
 	n.apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: mislabelled, namespace: %s, labels: {%s: x}},
-  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, n.namespace, runner.OwnerLabel)
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, n.namespace, moverlabels.OwnerLabel)
 	silent := runner.Target{Store: n.addSilentStore()}
 	orphaned, end := context.WithCancel(n.ctx)
 	defer end()

@@ -42,32 +42,32 @@ type Destination struct {
 	Repair   bool
 }
 
-// Shipment is one capture of volumes.
-type Shipment struct {
+// Upload is one capture of volumes.
+type Upload struct {
 	// Owner names the caller's object, as in mover.Job.
-	Owner   string
-	Volumes []Volume
-	Targets []Destination
-	Urgent  bool
-	Meter   *Meter
+	Owner        string
+	Volumes      []Volume
+	Destinations []Destination
+	Urgent       bool
+	Meter        *Meter
 	// Captured, if set, is called once later writes to the volumes can't be part of the shipment.
 	Captured func()
 	// Series, if set, ends when no further shipment of these volumes will follow. Until then snapshots are kept that the next can build on.
 	Series context.Context
 }
 
-// Delivery is a shipment that is whole in one store.
-type Delivery struct {
+// Uploaded is a shipment that is whole in one store.
+type Uploaded struct {
 	// Snapshots are by source.
 	Snapshots map[string]snapshot.Snapshot
-	Uploaded  int64
+	Bytes     int64
 	// Began is the moment up to which they hold every write.
 	Began time.Time
 }
 
 // Run calls each once for every target, as soon as that has every volume or has
 // failed. Calls may overlap. Run returns after the last, when no mover is left.
-func (s Shipment) Run(ctx context.Context, runner *Runner, each func(store string, delivery Delivery, err error)) {
+func (s Upload) Run(ctx context.Context, runner *Runner, each func(store string, delivery Uploaded, err error)) {
 	captured := sync.OnceFunc(func() {
 		if s.Captured != nil {
 			s.Captured()
@@ -77,8 +77,8 @@ func (s Shipment) Run(ctx context.Context, runner *Runner, each func(store strin
 	began := time.Now()
 	frozen, err := s.freeze(ctx, runner, captured)
 	if err != nil {
-		for _, target := range s.Targets {
-			each(target.Store, Delivery{}, err)
+		for _, target := range s.Destinations {
+			each(target.Store, Uploaded{}, err)
 		}
 		return
 	}
@@ -86,7 +86,7 @@ func (s Shipment) Run(ctx context.Context, runner *Runner, each func(store strin
 
 	var running sync.WaitGroup
 	arrivals := map[string]chan arrival{}
-	for _, target := range s.Targets {
+	for _, target := range s.Destinations {
 		queue := make(chan arrival, len(s.Volumes))
 		arrivals[target.Store] = queue
 		running.Go(func() {
@@ -97,7 +97,7 @@ func (s Shipment) Run(ctx context.Context, runner *Runner, each func(store strin
 	for _, volume := range s.Volumes {
 		running.Go(func() {
 			// Each target is told of the pod's own failure too.
-			_ = runner.Ship(ctx, s.job(volume, frozen[volume.Claim.Namespace]), volume.Source, s.targetsOf(volume), func(store string, shipped filesync.Shipped, err error) {
+			_ = runner.UploadVolume(ctx, s.job(volume, frozen[volume.Claim.Namespace]), volume.Source, s.targetsOf(volume), func(store string, shipped filesync.UploadResult, err error) {
 				arrivals[store] <- arrival{volume, shipped, err}
 			})
 		})
@@ -105,7 +105,7 @@ func (s Shipment) Run(ctx context.Context, runner *Runner, each func(store strin
 	running.Wait()
 }
 
-func (s Shipment) job(volume Volume, frozen Frozen) Job {
+func (s Upload) job(volume Volume, frozen Snapshots) Job {
 	job := Job{
 		Owner: s.Owner, Namespace: volume.Namespace, Claim: client.ObjectKeyFromObject(volume.Claim), Node: volume.Node, NodeBound: volume.NodeBound,
 		RunAs: volume.RunAs, Scheduling: volume.Scheduling, Urgent: s.Urgent, Progress: s.Meter.For(volume.Source),
@@ -116,9 +116,9 @@ func (s Shipment) job(volume Volume, frozen Frozen) Job {
 	return job
 }
 
-func (s Shipment) targetsOf(volume Volume) []Target {
-	targets := make([]Target, len(s.Targets))
-	for i, target := range s.Targets {
+func (s Upload) targetsOf(volume Volume) []Target {
+	targets := make([]Target, len(s.Destinations))
+	for i, target := range s.Destinations {
 		targets[i] = Target{Store: target.Store, Repair: target.Repair}
 		if previous, known := target.Previous[volume.Source]; known {
 			targets[i].Previous = &previous
@@ -129,12 +129,12 @@ func (s Shipment) targetsOf(volume Volume) []Target {
 
 type arrival struct {
 	volume  Volume
-	shipped filesync.Shipped
+	shipped filesync.UploadResult
 	err     error
 }
 
-func gather(arrivals <-chan arrival, began time.Time) (Delivery, error) {
-	delivery := Delivery{Snapshots: map[string]snapshot.Snapshot{}, Began: began}
+func gather(arrivals <-chan arrival, began time.Time) (Uploaded, error) {
+	delivery := Uploaded{Snapshots: map[string]snapshot.Snapshot{}, Began: began}
 	var failure error
 	for range cap(arrivals) {
 		next := <-arrivals
@@ -142,10 +142,10 @@ func gather(arrivals <-chan arrival, began time.Time) (Delivery, error) {
 			failure = cmp.Or(failure, fmt.Errorf("PVC %s: %w", next.volume.Claim.Name, next.err))
 		}
 		delivery.Snapshots[next.volume.Source] = next.shipped.Snapshot
-		delivery.Uploaded += next.shipped.Uploaded
+		delivery.Bytes += next.shipped.Uploaded
 	}
 	if failure != nil {
-		return Delivery{}, failure
+		return Uploaded{}, failure
 	}
 	return delivery, nil
 }

@@ -11,15 +11,15 @@ import (
 )
 
 // clones are by namespace.
-type clones map[string]Frozen
+type clones map[string]Snapshots
 
 // freeze snapshots all namespaces together. It calls captured once all are cut, unless a volume is read live.
-func (s Shipment) freeze(ctx context.Context, runner *Runner, captured func()) (clones, error) {
-	requests := map[string][]FreezeRequest{}
+func (s Upload) freeze(ctx context.Context, runner *Runner, captured func()) (clones, error) {
+	requests := map[string][]SnapshotRequest{}
 	for _, volume := range s.Volumes {
 		if volume.SnapshotClass != "" {
 			namespace := volume.Claim.Namespace
-			requests[namespace] = append(requests[namespace], FreezeRequest{Claim: volume.Claim, Class: volume.SnapshotClass, RunAs: volume.RunAs})
+			requests[namespace] = append(requests[namespace], SnapshotRequest{Claim: volume.Claim, Class: volume.SnapshotClass, RunAs: volume.RunAs})
 		}
 	}
 	var (
@@ -31,7 +31,7 @@ func (s Shipment) freeze(ctx context.Context, runner *Runner, captured func()) (
 	freezing, together := errgroup.WithContext(ctx)
 	for namespace, wanted := range requests {
 		freezing.Go(func() error {
-			made, err := runner.Freeze(together, s.Owner, wanted, func() {
+			made, err := runner.TakeSnapshots(together, s.Owner, wanted, func() {
 				if cuts.Add(1) == int64(len(requests)) && !live {
 					captured()
 				}

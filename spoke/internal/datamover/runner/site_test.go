@@ -27,9 +27,11 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/pkg/manager"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/pod"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
 const agentNamespace = "lifeboat-system"
@@ -90,7 +92,7 @@ func background(t *testing.T, run func(context.Context) error) (stop func()) {
 }
 
 func (s *site) addStore(g *WithT, name string, location lifeboatv1.Location) {
-	opened, err := objectstore.New(name, location, credentials.Secrets{AccessKeyID: s.server.AccessKey, SecretAccessKey: s.server.SecretKey, Key: []byte("0123456789abcdef")})
+	opened, err := s3.New(name, location, credentials.Secrets{AccessKeyID: s.server.AccessKey, SecretAccessKey: s.server.SecretKey, Key: []byte("0123456789abcdef")})
 	g.Expect(err).NotTo(HaveOccurred())
 	s.stores.Set(opened)
 }
@@ -173,7 +175,7 @@ func (n tenant) job(claim string) runner.Job {
 	return runner.Job{Owner: "vrg/shop", Namespace: n.namespace, Claim: n.key(claim)}
 }
 
-func (n tenant) cloned(claim string, frozen runner.Frozen) runner.Job {
+func (n tenant) cloned(claim string, frozen runner.Snapshots) runner.Job {
 	job := n.job(claim)
 	job.Clone = frozen.Clones[claim]
 	return job
@@ -182,7 +184,7 @@ func (n tenant) cloned(claim string, frozen runner.Frozen) runner.Job {
 func (n tenant) pods() []corev1.Pod {
 	var pods corev1.PodList
 	n.Expect(n.admin.List(n.ctx, &pods)).To(Succeed())
-	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return runner.NamespaceOf(&pod) != n.namespace })
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return moverlabels.NamespaceOf(&pod) != n.namespace })
 }
 
 // made lists the names of all that movers have for the namespace, there or elsewhere.
@@ -191,9 +193,9 @@ func (n tenant) made() (names []string) {
 		&corev1.PodList{}, &corev1.SecretList{}, &corev1.PersistentVolumeClaimList{}, &corev1.PersistentVolumeList{},
 		&snapshotv1.VolumeSnapshotList{}, &snapshotv1.VolumeSnapshotContentList{},
 	} {
-		n.Expect(n.admin.List(n.ctx, list, client.HasLabels{runner.OwnerLabel})).To(Succeed())
+		n.Expect(n.admin.List(n.ctx, list, client.HasLabels{moverlabels.OwnerLabel})).To(Succeed())
 		n.Expect(meta.EachListItem(list, func(item runtime.Object) error {
-			if object := item.(client.Object); runner.NamespaceOf(object) == n.namespace {
+			if object := item.(client.Object); moverlabels.NamespaceOf(object) == n.namespace {
 				names = append(names, object.GetName())
 			}
 			return nil

@@ -16,7 +16,7 @@ func (s slots) take(ctx context.Context, job Job) (release func(), _ error) {
 	switch {
 	case job.Urgent:
 		return takeEach(ctx, s.urgent)
-	case job.Modest:
+	case job.LowPriority:
 		return takeEach(ctx, s.modest, s.routine)
 	default:
 		return takeEach(ctx, s.routine)

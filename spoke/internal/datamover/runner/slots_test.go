@@ -23,15 +23,15 @@ func TestModestJobsLeaveRoomForReplication(t *testing.T) {
 				releases = append(releases, release)
 			}
 		}
-		modest := fill(Job{Modest: true})
+		modest := fill(Job{LowPriority: true})
 		g.Expect(modest).To(HaveLen(2))
 		g.Expect(fill(Job{})).To(HaveLen(6))
 		g.Expect(fill(Job{Urgent: true})).To(HaveLen(1))
 
 		modest[0]()
 		routine := fill(Job{})
-		g.Expect(fill(Job{Modest: true})).To(BeEmpty())
+		g.Expect(fill(Job{LowPriority: true})).To(BeEmpty())
 		routine[0]()
-		g.Expect(fill(Job{Modest: true})).To(HaveLen(1), "a job that gave up kept a slot")
+		g.Expect(fill(Job{LowPriority: true})).To(HaveLen(1), "a job that gave up kept a slot")
 	})
 }

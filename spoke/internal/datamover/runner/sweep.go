@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
 // clearClaim ends every mover that has a claim's volume, whoever started it.
@@ -28,7 +30,7 @@ func (r *Runner) clearClaim(ctx context.Context, namespace string, claim client.
 		}
 		left = slices.DeleteFunc(pods, func(object client.Object) bool {
 			pod, _ := object.(*corev1.Pod)
-			return !MountsAlias(pod, claim) && !slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
+			return !moverlabels.MountsAlias(pod, claim) && !slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
 				return pod.Namespace == claim.Namespace && volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim.Name
 			})
 		})
@@ -52,11 +54,11 @@ func (r *Runner) kinds() []client.ObjectList {
 func (r *Runner) find(ctx context.Context, reader client.Reader, namespace string, kinds ...client.ObjectList) (found []client.Object, _ error) {
 	for _, list := range kinds {
 		queries := [][]client.ListOption{
-			{client.InNamespace(namespace), client.HasLabels{OwnerLabel}},
-			{client.InNamespace(r.options.Namespace), client.MatchingLabels{NamespaceLabel: namespace}},
+			{client.InNamespace(namespace), client.HasLabels{moverlabels.OwnerLabel}},
+			{client.InNamespace(r.options.Namespace), client.MatchingLabels{moverlabels.NamespaceLabel: namespace}},
 		}
 		if _, clusterWide := list.(*corev1.PersistentVolumeList); clusterWide {
-			queries = [][]client.ListOption{{client.MatchingLabels{NamespaceLabel: namespace}}}
+			queries = [][]client.ListOption{{client.MatchingLabels{moverlabels.NamespaceLabel: namespace}}}
 		}
 		for _, options := range queries {
 			list, _ := list.DeepCopyObject().(client.ObjectList)
@@ -76,7 +78,7 @@ func (r *Runner) find(ctx context.Context, reader client.Reader, namespace strin
 
 // ours asks for more than the label, which somebody may have copied to an object that holds data.
 func ours(object client.Object) bool {
-	if object.GetLabels()[OwnerLabel] == "" || object.GetAnnotations()[callAnnotation] == "" {
+	if object.GetLabels()[moverlabels.OwnerLabel] == "" || object.GetAnnotations()[callAnnotation] == "" {
 		return false
 	}
 	switch o := object.(type) {

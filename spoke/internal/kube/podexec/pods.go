@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
 // Running lists the running pods that a selector picks in these namespaces, in order. Movers are not among them.
@@ -29,7 +29,7 @@ func Running(ctx context.Context, reader client.Reader, namespaces []string, pic
 			return nil, fmt.Errorf("list the pods of namespace %s: %w", namespace, err)
 		}
 		pods = append(pods, slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-			return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil || pod.Labels[runner.OwnerLabel] != ""
+			return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil || pod.Labels[moverlabels.OwnerLabel] != ""
 		})...)
 	}
 	slices.SortFunc(pods, func(a, b corev1.Pod) int {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
 // +kubebuilder:rbac:groups="",resources=persistentvolumes,verbs=get;list;watch;create;patch
@@ -112,7 +112,7 @@ func (v *Volume) newClaim(goal Goal, key client.ObjectKey) *corev1.PersistentVol
 		claim.ObjectMeta = metav1.ObjectMeta{Name: key.Name, Labels: map[string]string{LineageLabel: goal.Order.Lineage}}
 	}
 	if key.Namespace != v.Namespace {
-		claim.Labels[runner.NamespaceLabel] = v.Namespace
+		claim.Labels[moverlabels.NamespaceLabel] = v.Namespace
 	}
 	claim.Namespace, claim.Finalizers = key.Namespace, []string{Finalizer}
 	claim.Spec.VolumeName, claim.Spec.StorageClassName = v.PV.Name, &v.PV.Spec.StorageClassName

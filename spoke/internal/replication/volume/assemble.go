@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
@@ -60,7 +60,7 @@ func lasting(claim *corev1.PersistentVolumeClaim) bool {
 }
 
 func ours(claim *corev1.PersistentVolumeClaim) bool {
-	return claim.Labels[LineageLabel] != "" || claim.Labels[runner.OwnerLabel] != ""
+	return claim.Labels[LineageLabel] != "" || claim.Labels[moverlabels.OwnerLabel] != ""
 }
 
 // waitsFor names the application's PVC for which the agent had this one provisioned.

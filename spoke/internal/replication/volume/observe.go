@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
@@ -36,7 +36,7 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 		return err
 	}
 	if err := indexer.IndexField(ctx, &corev1.PersistentVolume{}, aliasIndex, func(pv client.Object) []string {
-		return []string{pv.GetAnnotations()[runner.AliasAnnotation]}
+		return []string{pv.GetAnnotations()[moverlabels.AliasAnnotation]}
 	}); err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func (o Observer) readSurroundings(ctx context.Context, w *world, name string) e
 		namespace corev1.Namespace
 		claims    corev1.PersistentVolumeClaimList
 		pods      corev1.PodList
-		kept      = []client.ListOption{client.InNamespace(o.AgentNamespace), client.MatchingLabels{runner.NamespaceLabel: name}, client.UnsafeDisableDeepCopy}
+		kept      = []client.ListOption{client.InNamespace(o.AgentNamespace), client.MatchingLabels{moverlabels.NamespaceLabel: name}, client.UnsafeDisableDeepCopy}
 	)
 	if err := errors.Join(
 		client.IgnoreNotFound(o.Cache.Get(ctx, client.ObjectKey{Name: name}, &namespace)),

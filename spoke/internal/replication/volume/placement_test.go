@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 )
 
@@ -73,14 +73,14 @@ func TestASecondPVCStaysOutOfAQuota(t *testing.T) {
 
 	v, goal := usual(dr.StepDrain, moved)
 	v.Annotations.Claim.Spec.Resources.Requests = corev1.ResourceList{}
-	g.Expect(runner.NamespaceOf(v.newClaim(goal, types.NamespacedName{Namespace: "agent", Name: "aside"}))).To(Equal("shop"))
+	g.Expect(moverlabels.NamespaceOf(v.newClaim(goal, types.NamespacedName{Namespace: "agent", Name: "aside"}))).To(Equal("shop"))
 }
 
 func TestAMoverOnAnAliasUsesTheClaim(t *testing.T) {
 	g := NewWithT(t)
 	v, _ := usual(dr.StepDrain)
 	pods := []corev1.Pod{{ObjectMeta: metav1.ObjectMeta{
-		Namespace: "agent", Labels: map[string]string{runner.NamespaceLabel: "shop"}, Annotations: map[string]string{"lifeboat.io/for-claim": "data"},
+		Namespace: "agent", Labels: map[string]string{moverlabels.NamespaceLabel: "shop"}, Annotations: map[string]string{"lifeboat.io/for-claim": "data"},
 	}}}
 	g.Expect(UseOf(v.Claim, pods, metav1.ObjectMeta{})).To(Equal(Use{Moving: true}))
 	pods[0].Status.Phase = corev1.PodSucceeded

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 )
@@ -39,7 +39,7 @@ func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace met
 	for _, pod := range namers(claim, pods) {
 		switch {
 		case pod.Spec.NodeName == "" && claim.DeletionTimestamp != nil:
-		case pod.Labels[runner.OwnerLabel] != "":
+		case pod.Labels[moverlabels.OwnerLabel] != "":
 			use.Moving = true
 		default:
 			use.Users = append(use.Users, pod.Name)
@@ -83,7 +83,7 @@ func (v *Volume) keepNoted(step dr.Step) {
 // aliased reports whether a mover in the agent's namespace has the claim's volume.
 func aliased(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) bool {
 	for i := range pods {
-		if runner.MountsAlias(&pods[i], client.ObjectKeyFromObject(claim)) && !finished(&pods[i]) {
+		if moverlabels.MountsAlias(&pods[i], client.ObjectKeyFromObject(claim)) && !finished(&pods[i]) {
 			return true
 		}
 	}

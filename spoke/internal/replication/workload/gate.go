@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
 // The gate is an admission policy that refuses the copy's new pods. An API server
@@ -88,7 +88,7 @@ func (s Stopper) awaitGate(ctx context.Context, c Copy, closed bool) error {
 }
 
 func newGate(c Copy, owners []string) *admissionv1.ValidatingAdmissionPolicy {
-	admitted := fmt.Sprintf("%q in object.metadata.?labels.orValue({})", runner.OwnerLabel)
+	admitted := fmt.Sprintf("%q in object.metadata.?labels.orValue({})", moverlabels.OwnerLabel)
 	if !c.whole() {
 		quoted := make([]string, len(owners))
 		for i, owner := range owners {

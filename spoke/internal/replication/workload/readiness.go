@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
@@ -137,6 +137,6 @@ func (s Scene) unbound(pod *corev1.Pod) (found []string) {
 // serves leaves out pods that have ended or are meant to.
 func serves(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	return pod.DeletionTimestamp == nil && pod.Labels[runner.OwnerLabel] == "" && (owner == nil || owner.Kind != "Job") &&
+	return pod.DeletionTimestamp == nil && pod.Labels[moverlabels.OwnerLabel] == "" && (owner == nil || owner.Kind != "Job") &&
 		!rewrite.Transient(pod.Labels, pod.OwnerReferences) && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }

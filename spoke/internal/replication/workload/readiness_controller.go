@@ -20,7 +20,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 )
 
@@ -46,7 +46,7 @@ func SetupReadiness(mgr manager.Manager) error {
 }
 
 func (r reporter) groupsOf(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-	if object.GetLabels()[runner.OwnerLabel] != "" {
+	if object.GetLabels()[moverlabels.OwnerLabel] != "" {
 		return nil
 	}
 	groups, err := volume.GroupsIn(ctx, r, object.GetNamespace())

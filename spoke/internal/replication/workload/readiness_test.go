@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
 func TestWhenAnApplicationIsReady(t *testing.T) {
@@ -22,7 +22,7 @@ func TestWhenAnApplicationIsReady(t *testing.T) {
 		"all runs":             {func(*Scene) {}, ""},
 		"nothing is deployed":  {func(s *Scene) { *s = Scene{} }, unmounted},
 		"only a neighbour is":  {func(s *Scene) { s.Pods[0].Spec.Volumes = nil }, unmounted},
-		"only a mover runs":    {func(s *Scene) { s.Pods[0].Labels = map[string]string{runner.OwnerLabel: "x"} }, unmounted},
+		"only a mover runs":    {func(s *Scene) { s.Pods[0].Labels = map[string]string{moverlabels.OwnerLabel: "x"} }, unmounted},
 		"a pod is not ready":   {func(s *Scene) { s.Pods[0].Status.Conditions = nil }, "Pod shop/db to be ready"},
 		"a replica is to come": {func(s *Scene) { s.StatefulSets[0].Spec.Replicas = new(int32(2)) }, "StatefulSet shop/db to be ready"},
 		"a status is old":      {func(s *Scene) { s.StatefulSets[0].Generation++ }, "StatefulSet shop/db to be ready"},

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 )
 
@@ -84,7 +84,7 @@ func (s Stopper) finished(ctx context.Context, c Copy, namespace string) (found 
 	workloads, err := s.workloads(ctx, namespace)
 	err = errors.Join(err, s.Live.List(ctx, &pods, client.InNamespace(namespace)))
 	take := func(object client.Object, finished bool) {
-		if finished && c.selects(object) && object.GetLabels()[runner.OwnerLabel] == "" {
+		if finished && c.selects(object) && object.GetLabels()[moverlabels.OwnerLabel] == "" {
 			found = append(found, object)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 )
 
@@ -67,7 +67,7 @@ func (s *survey) add(ctx context.Context, f family, c Copy, pods []corev1.Pod, w
 	taken := sets.New[types.UID]()
 	for i := range pods {
 		p := &pods[i]
-		if ended(p) || p.Labels[runner.OwnerLabel] != "" {
+		if ended(p) || p.Labels[moverlabels.OwnerLabel] != "" {
 			continue
 		}
 		line, operated, err := f.line(ctx, p)

@@ -13,7 +13,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/envelope"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
@@ -54,10 +54,10 @@ func FuzzParseRecord(f *testing.F) {
 func TestTheCatalogPagesThroughWholeBackups(t *testing.T) {
 	g, ctx, server := NewWithT(t), t.Context(), s3server.ForTest(t, s3server.Options{}, "data")
 	secrets := credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: bytes.Repeat([]byte{1}, 32)}
-	s, err := objectstore.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()}, secrets)
+	s, err := s3.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()}, secrets)
 	g.Expect(err).NotTo(HaveOccurred())
-	place := func(namespace, id string) Place {
-		return Place{s, lifeboatv1.StoredBackup{Namespace: namespace, ID: id}}
+	place := func(namespace, id string) Location {
+		return Location{s, lifeboatv1.StoredBackup{Namespace: namespace, ID: id}}
 	}
 
 	var want []lifeboatv1.StoredBackup

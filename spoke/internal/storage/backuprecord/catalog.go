@@ -25,7 +25,7 @@ const (
 
 // Catalog returns the page of a store's backups that follows after, which may be nil.
 // It tells warn of each record that is there and can't be read.
-func Catalog(ctx context.Context, s *objectstore.Store, after *lifeboatv1.StoredBackup, warn func(string)) (*lifeboatv1.CatalogPage, error) {
+func Catalog(ctx context.Context, s objectstore.Store, after *lifeboatv1.StoredBackup, warn func(string)) (*lifeboatv1.CatalogPage, error) {
 	found, err := candidates(ctx, s, after)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func Catalog(ctx context.Context, s *objectstore.Store, after *lifeboatv1.Stored
 	reads.SetLimit(readsAtOnce)
 	for i := range records {
 		reads.Go(func() (err error) {
-			records[i], err = Place{s, found[i]}.Read(ctx)
+			records[i], err = Location{s, found[i]}.Read(ctx)
 			switch {
 			case errors.Is(err, envelope.ErrDamaged), errors.Is(err, version.ErrNewer):
 				unreadable[i] = err
@@ -64,7 +64,7 @@ func Catalog(ctx context.Context, s *objectstore.Store, after *lifeboatv1.Stored
 }
 
 // candidates lists backups, whole or not, until it has more than a page or all.
-func candidates(ctx context.Context, s *objectstore.Store, after *lifeboatv1.StoredBackup) (found []lifeboatv1.StoredBackup, _ error) {
+func candidates(ctx context.Context, s objectstore.Store, after *lifeboatv1.StoredBackup) (found []lifeboatv1.StoredBackup, _ error) {
 	listing, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	namespaces, err := recoverypoint.Namespaces(listing, s)

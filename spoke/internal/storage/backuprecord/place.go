@@ -21,23 +21,23 @@ const (
 	callTimeout = 30 * time.Second
 )
 
-// Place is where one backup lies, or will.
-type Place struct {
-	Store  *objectstore.Store
+// Location is where one backup lies, or will.
+type Location struct {
+	Store  objectstore.Store
 	Stored lifeboatv1.StoredBackup
 }
 
 func home(namespace string) string { return objectstore.Root + namespace + "/backups/" }
 
-func (p Place) key(name string) string { return home(p.Stored.Namespace) + p.Stored.ID + "/" + name }
+func (p Location) key(name string) string { return home(p.Stored.Namespace) + p.Stored.ID + "/" + name }
 
-func (p Place) secret() []byte { return p.Store.DeriveKey(p.Stored.Namespace, keyPurpose) }
+func (p Location) secret() []byte { return p.Store.DeriveKey(p.Stored.Namespace, keyPurpose) }
 
 // SourcePrefix begins the source of every snapshot of the backup.
-func (p Place) SourcePrefix() string { return "backup/" + p.Stored.ID + "/" }
+func (p Location) SourcePrefix() string { return "backup/" + p.Stored.ID + "/" }
 
 // Begin declares that the repositories of these namespaces, and of the backup's own, will be written.
-func (p Place) Begin(ctx context.Context, namespaces []string) error {
+func (p Location) Begin(ctx context.Context, namespaces []string) error {
 	wanted := p.withOwn(namespaces)
 	declared, err := read(ctx, p, intentName, intentFormat)
 	switch {
@@ -50,18 +50,18 @@ func (p Place) Begin(ctx context.Context, namespaces []string) error {
 }
 
 // Commit makes the backup exist.
-func (p Place) Commit(ctx context.Context, record *Record) error {
+func (p Location) Commit(ctx context.Context, record *Record) error {
 	return write(ctx, p, recordName, recordFormat, record)
 }
 
 // Read returns the backup's record, or store.ErrNotFound.
-func (p Place) Read(ctx context.Context) (*Record, error) {
+func (p Location) Read(ctx context.Context) (*Record, error) {
 	return read(ctx, p, recordName, recordFormat)
 }
 
 // Namespaces names those whose repositories may hold the backup's data. Its error is store.ErrNotFound
 // if the store holds nothing of the backup, and version.ErrNewer if a later release wrote any part.
-func (p Place) Namespaces(ctx context.Context) ([]string, error) {
+func (p Location) Namespaces(ctx context.Context) ([]string, error) {
 	declared, intentErr := read(ctx, p, intentName, intentFormat)
 	record, recordErr := p.Read(ctx)
 	for _, err := range []error{intentErr, recordErr} {
@@ -80,22 +80,22 @@ func (p Place) Namespaces(ctx context.Context) ([]string, error) {
 	return nil, recordErr
 }
 
-func (p Place) withOwn(namespaces []string) []string {
+func (p Location) withOwn(namespaces []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(append([]string{p.Stored.Namespace}, namespaces...))))
 }
 
 // DeleteRecord ends the backup. It leaves the data.
-func (p Place) DeleteRecord(ctx context.Context) error { return p.delete(ctx, recordName) }
+func (p Location) DeleteRecord(ctx context.Context) error { return p.delete(ctx, recordName) }
 
 // DeleteIntent is for when the data has gone.
-func (p Place) DeleteIntent(ctx context.Context) error { return p.delete(ctx, intentName) }
+func (p Location) DeleteIntent(ctx context.Context) error { return p.delete(ctx, intentName) }
 
-func (p Place) delete(ctx context.Context, name string) error {
+func (p Location) delete(ctx context.Context, name string) error {
 	return objectstore.RetryCall(ctx, callTimeout, func(ctx context.Context) error { return p.Store.Delete(ctx, p.key(name)) })
 }
 
 // Writable opens the repository of the backup's own namespace, which it creates if need be.
-func (p Place) Writable(ctx context.Context) (*repository.Repository, error) {
+func (p Location) Writable(ctx context.Context) (*repository.Repository, error) {
 	id, err := objectstore.Retry(ctx, callTimeout, func(ctx context.Context) (string, error) { return repository.Ensure(ctx, p.Store, p.Stored.Namespace) })
 	if err != nil {
 		return nil, err
@@ -104,15 +104,15 @@ func (p Place) Writable(ctx context.Context) (*repository.Repository, error) {
 }
 
 // Readable opens a repository that the record names.
-func (p Place) Readable(ctx context.Context, namespace, id string) (*repository.Repository, error) {
+func (p Location) Readable(ctx context.Context, namespace, id string) (*repository.Repository, error) {
 	return p.open(ctx, namespace, id, repository.Options{ReadOnly: true})
 }
 
-func (p Place) open(ctx context.Context, namespace, id string, options repository.Options) (*repository.Repository, error) {
+func (p Location) open(ctx context.Context, namespace, id string, options repository.Options) (*repository.Repository, error) {
 	return repository.Open(ctx, repository.Direct(p.Store, namespace, id), repository.Password(p.Store, namespace), options)
 }
 
-func read[T any](ctx context.Context, p Place, name string, format envelope.Format[T]) (*T, error) {
+func read[T any](ctx context.Context, p Location, name string, format envelope.Format[T]) (*T, error) {
 	value, err := objectstore.Retry(ctx, callTimeout, func(ctx context.Context) (*T, error) { return format.Get(ctx, p.Store, p.secret(), p.key(name)) })
 	if errors.Is(err, envelope.ErrDamaged) {
 		err = fmt.Errorf("%w: put back an earlier version of the object, or remove it", err)
@@ -120,7 +120,7 @@ func read[T any](ctx context.Context, p Place, name string, format envelope.Form
 	return value, err
 }
 
-func write[T any](ctx context.Context, p Place, name string, format envelope.Format[T], value *T) error {
+func write[T any](ctx context.Context, p Location, name string, format envelope.Format[T], value *T) error {
 	stored, err := format.Seal(value, p.secret(), p.key(name))
 	if errors.Is(err, envelope.ErrTooLarge) {
 		return fmt.Errorf("the backup's %s takes %w: split the backup", name, err)

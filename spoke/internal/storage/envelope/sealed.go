@@ -70,7 +70,7 @@ func (f Format[T]) Seal(record *T, secret []byte, objectKey string) ([]byte, err
 }
 
 // Get reads and opens a record. Its error may be store.ErrNotFound, ErrDamaged or version.ErrNewer.
-func (f Format[T]) Get(ctx context.Context, from *objectstore.Store, secret []byte, objectKey string) (*T, error) {
+func (f Format[T]) Get(ctx context.Context, from objectstore.Store, secret []byte, objectKey string) (*T, error) {
 	stored, err := from.Get(ctx, objectKey, maxStoredSize)
 	if errors.Is(err, objectstore.ErrTooLarge) {
 		return nil, f.oversized(ctx, from, objectKey)
@@ -82,7 +82,7 @@ func (f Format[T]) Get(ctx context.Context, from *objectstore.Store, secret []by
 }
 
 // oversized looks at the version, since a later one may allow more.
-func (f Format[T]) oversized(ctx context.Context, from *objectstore.Store, objectKey string) error {
+func (f Format[T]) oversized(ctx context.Context, from objectstore.Store, objectKey string) error {
 	head := make([]byte, len(f.Magic)+1)
 	start, err := from.Read(ctx, objectKey, 0, int64(len(head)))
 	if err != nil {
@@ -99,7 +99,7 @@ func (f Format[T]) oversized(ctx context.Context, from *objectstore.Store, objec
 }
 
 // located says which object an error, which may be nil, is about.
-func located(in *objectstore.Store, objectKey string, err error) error {
+func located(in objectstore.Store, objectKey string, err error) error {
 	if err == nil {
 		return nil
 	}

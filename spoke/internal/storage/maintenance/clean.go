@@ -16,9 +16,9 @@ import (
 
 // cleaning deletes the record first, so that nothing half deleted can be restored,
 // and the intent last, so that another attempt finds the rest.
-func cleaning(s *objectstore.Store, stored lifeboatv1.StoredBackup) work {
+func cleaning(s objectstore.Store, stored lifeboatv1.StoredBackup) work {
 	return func(ctx context.Context, may permit) error {
-		place := backuprecord.Place{Store: s, Stored: stored}
+		place := backuprecord.Location{Store: s, Stored: stored}
 		namespaces, err := place.Namespaces(ctx)
 		if errors.Is(err, objectstore.ErrNotFound) {
 			return nil
@@ -44,7 +44,7 @@ func cleaning(s *objectstore.Store, stored lifeboatv1.StoredBackup) work {
 	}
 }
 
-func sweepSources(ctx context.Context, may permit, s *objectstore.Store, namespace, prefix string) error {
+func sweepSources(ctx context.Context, may permit, s objectstore.Store, namespace, prefix string) error {
 	ids, err := listRepositories(ctx, s, namespace)
 	for _, id := range ids {
 		err = cmp.Or(err, inRepository(ctx, may, s, namespace, id, func(ctx context.Context, opened *repository.Repository) error {

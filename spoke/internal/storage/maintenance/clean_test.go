@@ -13,7 +13,7 @@ import (
 
 func TestCleaningTakesOneBackupAndCanStopAnywhere(t *testing.T) {
 	b, ctx := newBench(t), t.Context()
-	place := backuprecord.Place{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: "admin", ID: "one"}}
+	place := backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: "admin", ID: "one"}}
 	b.Expect(place.Begin(ctx, []string{shop.Namespace})).To(Succeed())
 	shipped := b.ship("backup/one/volumes/shop/data", "backup/one-more/volumes/shop/data", "dr/web/one/data")
 	record := &backuprecord.Record{Objects: shipped[0]}
@@ -50,7 +50,7 @@ func TestCleaningLeavesABackupOfWhichAnyPartIsNewer(t *testing.T) {
 	b, ctx := newBench(t), t.Context()
 	b.ship("backup/record/objects", "backup/intent/objects")
 	for part, content := range map[string]string{"record": "LBBR\x02", "intent": "LBBI\x02"} {
-		place := backuprecord.Place{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: shop.Namespace, ID: part}}
+		place := backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: shop.Namespace, ID: part}}
 		b.Expect(place.Begin(ctx, nil)).To(Succeed())
 		b.Expect(b.store.Put(ctx, "lifeboat/v1/shop/backups/"+part+"/"+part, []byte(content))).To(Succeed())
 		before, err := b.store.List(ctx, "")

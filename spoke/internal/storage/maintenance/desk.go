@@ -9,8 +9,8 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 )
 
-// Desk leads to the keepers that run. Its zero value is usable.
-type Desk struct {
+// Registry leads to the keepers that run. Its zero value is usable.
+type Registry struct {
 	mu     sync.Mutex
 	onDuty map[string]duty
 }
@@ -29,7 +29,7 @@ type errand struct {
 }
 
 // Run runs a keeper until ctx ends. A store has one at a time.
-func (d *Desk) Run(ctx context.Context, k *Keeper) {
+func (d *Registry) Run(ctx context.Context, k *Keeper) {
 	d.mu.Lock()
 	if d.onDuty == nil {
 		d.onDuty = map[string]duty{}
@@ -40,7 +40,7 @@ func (d *Desk) Run(ctx context.Context, k *Keeper) {
 }
 
 // Clean has the store's keeper delete a backup, whole or not. It returns once the keeper has stopped doing so.
-func (d *Desk) Clean(ctx context.Context, storeName string, stored lifeboatv1.StoredBackup) error {
+func (d *Registry) Clean(ctx context.Context, storeName string, stored lifeboatv1.StoredBackup) error {
 	d.mu.Lock()
 	current, known := d.onDuty[storeName]
 	d.mu.Unlock()

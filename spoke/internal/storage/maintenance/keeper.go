@@ -29,7 +29,7 @@ type chore struct {
 
 // Keeper looks after one store. It is safe for concurrent use.
 type Keeper struct {
-	store    *objectstore.Store
+	store    objectstore.Store
 	errands  chan errand
 	lease    *lease
 	chores   []chore
@@ -40,7 +40,7 @@ type Keeper struct {
 }
 
 // New returns the keeper of a store. It calls announce when its Report has changed.
-func New(s *objectstore.Store, announce func()) *Keeper {
+func New(s objectstore.Store, announce func()) *Keeper {
 	records := newShelves(s)
 	return &Keeper{store: s, errands: make(chan errand), lease: newLease(announce), announce: announce, chores: []chore{
 		{lifeboatv1.ChoreRetention, records.planRetention},

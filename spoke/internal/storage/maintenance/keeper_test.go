@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
@@ -23,16 +24,16 @@ import (
 
 var (
 	epoch = dr.Epoch{Number: 1, ID: "a"}
-	shop  = recoverypoint.Shelf{Namespace: "shop", Name: "web", Lineage: "one"}
-	other = recoverypoint.Shelf{Namespace: "shop", Name: "db", Lineage: "two"}
-	blog  = recoverypoint.Shelf{Namespace: "blog", Name: "web", Lineage: "three"}
+	shop  = recoverypoint.Prefix{Namespace: "shop", Name: "web", Lineage: "one"}
+	other = recoverypoint.Prefix{Namespace: "shop", Name: "db", Lineage: "two"}
+	blog  = recoverypoint.Prefix{Namespace: "blog", Name: "web", Lineage: "three"}
 )
 
 // bench is a keeper on a real store, with a hub that grants every lease.
 type bench struct {
 	*WithT
 	t      *testing.T
-	store  *objectstore.Store
+	store  objectstore.Store
 	keeper *Keeper
 	order  lifeboatv1.KeeperOrder
 	pins   []lifeboatv1.Pin
@@ -46,7 +47,7 @@ func newBench(t *testing.T) *bench {
 		LeaseDuration: metav1.Duration{Duration: time.Hour}, MaintenanceInterval: metav1.Duration{Duration: time.Hour},
 	}}
 	var err error
-	b.store, err = objectstore.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()},
+	b.store, err = s3.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()},
 		credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte("0123456789abcdef")})
 	b.Expect(err).NotTo(HaveOccurred())
 	for range 2 {
@@ -72,7 +73,7 @@ func (b *bench) pass() []lifeboatv1.Chore {
 var succeed = HaveEach(HaveField("Failure", BeEmpty()))
 
 // commit writes points of one volume, under a history of two. It is mirrored if data is nil.
-func (b *bench) commit(shelf recoverypoint.Shelf, data *snapshot.Snapshot, sequences ...int64) {
+func (b *bench) commit(shelf recoverypoint.Prefix, data *snapshot.Snapshot, sequences ...int64) {
 	volume := recoverypoint.Volume{Method: dr.MethodMover, Claim: &corev1.PersistentVolumeClaim{}, Data: data}
 	if data == nil {
 		volume.Method, volume.PV = dr.MethodStorage, &corev1.PersistentVolume{}
@@ -84,7 +85,7 @@ func (b *bench) commit(shelf recoverypoint.Shelf, data *snapshot.Snapshot, seque
 	}
 }
 
-func (b *bench) points(shelf recoverypoint.Shelf) (sequences []int) {
+func (b *bench) points(shelf recoverypoint.Prefix) (sequences []int) {
 	ids, err := shelf.List(b.t.Context(), b.store, epoch)
 	b.Expect(err).NotTo(HaveOccurred())
 	for _, id := range ids {
@@ -110,7 +111,7 @@ func (b *bench) ship(sources ...string) (shipped []*snapshot.Snapshot) {
 		for i, source := range sources {
 			dir := b.t.TempDir()
 			b.Expect(os.WriteFile(filepath.Join(dir, "file"), []byte{byte(i)}, 0o600)).To(Succeed())
-			result, err := filesync.Ship(b.t.Context(), r, dir, filesync.ShipOptions{Source: source})
+			result, err := filesync.Upload(b.t.Context(), r, dir, filesync.UploadOptions{Source: source})
 			b.Expect(err).NotTo(HaveOccurred())
 			shipped = append(shipped, &result.Snapshot)
 		}
@@ -164,7 +165,7 @@ func TestDataGoesOnlyAfterItsLastRecord(t *testing.T) {
 	b.Expect(b.manifests()).To(ConsistOf(reused.Manifest, newest.Manifest, unrecorded.Manifest, backup.Manifest))
 	b.inRepository(func(r *repository.Repository) {
 		dir := t.TempDir()
-		b.Expect(filesync.Apply(t.Context(), r, dir, *reused, filesync.ApplyOptions{})).Error().NotTo(HaveOccurred())
+		b.Expect(filesync.Restore(t.Context(), r, dir, *reused, filesync.RestoreOptions{})).Error().NotTo(HaveOccurred())
 		b.Expect(os.ReadFile(filepath.Join(dir, "file"))).To(Equal([]byte{1}))
 	})
 	b.pass()
@@ -173,7 +174,7 @@ func TestDataGoesOnlyAfterItsLastRecord(t *testing.T) {
 
 func TestAnAdminsSnapshotsAnswerOnlyToItsRecords(t *testing.T) {
 	b := newBench(t)
-	admin := recoverypoint.Shelf{Namespace: "ops", Name: "web", Lineage: "four"}
+	admin := recoverypoint.Prefix{Namespace: "ops", Name: "web", Lineage: "four"}
 	foreign := admin.Source(shop.Namespace, "data")
 	data := b.ship(foreign, foreign, foreign, shop.Source(shop.Namespace, "data"))
 	expired, kept, unrecorded, own := data[0], data[1], data[2], data[3]

@@ -27,13 +27,13 @@ const foreignMemory = 6 * time.Hour
 // maintenance sweeps and maintains each namespace's repositories, one at a time
 // to bound the agent's memory.
 type maintenance struct {
-	store   *objectstore.Store
+	store   objectstore.Store
 	records *shelves
 	// last is when each namespace was last in order. One that fails stays due.
 	last map[string]time.Time
 }
 
-func newMaintenance(s *objectstore.Store, records *shelves) *maintenance {
+func newMaintenance(s objectstore.Store, records *shelves) *maintenance {
 	return &maintenance{store: s, records: records, last: map[string]time.Time{}}
 }
 
@@ -74,7 +74,7 @@ func (m *maintenance) plan(ctx context.Context, order lifeboatv1.KeeperOrder) (w
 	}, failure
 }
 
-func listRepositories(ctx context.Context, s *objectstore.Store, namespace string) ([]string, error) {
+func listRepositories(ctx context.Context, s objectstore.Store, namespace string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return repository.List(ctx, s, namespace)
@@ -86,7 +86,7 @@ func (m *maintenance) tidy(ctx context.Context, may permit, n dueNamespace) erro
 	tests := map[string]func(snapshot.Snapshot) bool{"": own}
 	spared := func(s snapshot.Snapshot) bool {
 		// An admin's application has its records in one namespace, and its volumes in others.
-		name := recoverypoint.Accountant(s.Source)
+		name := recoverypoint.OwningNamespace(s.Source)
 		if _, read := tests[name]; !read && m.records.byNamespace[name] != nil {
 			tests[name], _ = m.records.byNamespace[name].accounts(ctx) // Its own turn reports the failure.
 		}
@@ -121,7 +121,7 @@ func (n *namespace) accounts(ctx context.Context) (func(snapshot.Snapshot) bool,
 }
 
 // inRepository opens a repository that can be changed only under the lease.
-func inRepository(ctx context.Context, may permit, s *objectstore.Store, namespace, id string, do func(context.Context, *repository.Repository) error) (err error) {
+func inRepository(ctx context.Context, may permit, s objectstore.Store, namespace, id string, do func(context.Context, *repository.Repository) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, repositoryTimeout)
 	defer cancel()
 	opened, err := repository.Open(ctx, leased{repository.Direct(s, namespace, id), may}, repository.Password(s, namespace), repository.Options{})

@@ -19,7 +19,7 @@ const namespacesAtOnce = 8
 
 // expiry is the records of one shelf that no history keeps.
 type expiry struct {
-	shelf   recoverypoint.Shelf
+	shelf   recoverypoint.Prefix
 	records []Record
 }
 
@@ -57,7 +57,7 @@ func (s *shelves) planRetention(ctx context.Context, order lifeboatv1.KeeperOrde
 
 // recordID names a record within a store.
 type recordID struct {
-	shelf recoverypoint.Shelf
+	shelf recoverypoint.Prefix
 	id    dr.PointID
 }
 
@@ -105,13 +105,13 @@ func (n *namespace) expire(ctx context.Context, may permit, due expiry) error {
 	return nil
 }
 
-func (n *namespace) delete(ctx context.Context, shelf recoverypoint.Shelf, records []Record) error {
+func (n *namespace) delete(ctx context.Context, shelf recoverypoint.Prefix, records []Record) error {
 	ids := make([]dr.PointID, len(records))
 	for i, record := range records {
 		ids[i] = record.ID
 		// If the record outlives a failed deletion, the sweep finds it and spares these.
 		for _, data := range record.Data {
-			n.released[data.Manifest] = release{at: time.Now(), foreign: recoverypoint.Accountant(data.Source) != ""}
+			n.released[data.Manifest] = release{at: time.Now(), foreign: recoverypoint.OwningNamespace(data.Source) != ""}
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)

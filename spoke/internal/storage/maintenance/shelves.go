@@ -21,7 +21,7 @@ const callTimeout = 2 * time.Minute
 
 // shelves remembers a store's records, which never change, so that each is read once.
 type shelves struct {
-	store       *objectstore.Store
+	store       objectstore.Store
 	byNamespace map[string]*namespace
 	// pruned is when retention last finished, and pinned holds all that it had to leave.
 	pruned time.Time
@@ -31,8 +31,8 @@ type shelves struct {
 // namespace is what is known of one namespace. One goroutine uses it at a time.
 type namespace struct {
 	name  string
-	store *objectstore.Store
-	known map[recoverypoint.Shelf]map[dr.PointID]Record
+	store objectstore.Store
+	known map[recoverypoint.Prefix]map[dr.PointID]Record
 	// released are the manifests of the records deleted since the last sweep.
 	released map[string]release
 }
@@ -43,7 +43,7 @@ type release struct {
 	foreign bool
 }
 
-func newShelves(s *objectstore.Store) *shelves { return &shelves{store: s} }
+func newShelves(s objectstore.Store) *shelves { return &shelves{store: s} }
 
 // namespaces lists the store's namespaces, in order.
 func (s *shelves) namespaces(ctx context.Context) ([]*namespace, error) {
@@ -68,19 +68,19 @@ func (s *shelves) namespaces(ctx context.Context) ([]*namespace, error) {
 
 // read lists the namespace anew, and returns the shelves whose every record it
 // could read. Only without an error are those all that there is.
-func (n *namespace) read(ctx context.Context) (map[recoverypoint.Shelf][]Record, error) {
+func (n *namespace) read(ctx context.Context) (map[recoverypoint.Prefix][]Record, error) {
 	listing, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	stock, failure := recoverypoint.TakeStock(listing, n.store, n.name)
+	stock, failure := recoverypoint.ListNamespace(listing, n.store, n.name)
 	if failure != nil {
 		return nil, failure
 	}
-	if len(stock.Strays) > 0 {
-		failure = fmt.Errorf("store %s: %q is not a record that this agent knows: upgrade the agent, or remove the object", n.store.Name(), stock.Strays[0])
+	if len(stock.UnknownKeys) > 0 {
+		failure = fmt.Errorf("store %s: %q is not a record that this agent knows: upgrade the agent, or remove the object", n.store.Name(), stock.UnknownKeys[0])
 	}
-	whole, known := map[recoverypoint.Shelf][]Record{}, map[recoverypoint.Shelf]map[dr.PointID]Record{}
-	for _, shelf := range inOrder(stock.Shelves) {
-		records, err := n.readShelf(ctx, shelf, stock.Shelves[shelf])
+	whole, known := map[recoverypoint.Prefix][]Record{}, map[recoverypoint.Prefix]map[dr.PointID]Record{}
+	for _, shelf := range inOrder(stock.Points) {
+		records, err := n.readShelf(ctx, shelf, stock.Points[shelf])
 		if known[shelf], failure = records, cmp.Or(failure, err); err == nil {
 			whole[shelf] = slices.Collect(maps.Values(records))
 		}
@@ -90,7 +90,7 @@ func (n *namespace) read(ctx context.Context) (map[recoverypoint.Shelf][]Record,
 }
 
 // readShelf asks the store for nothing more after a failure, so that an outage costs one timeout.
-func (n *namespace) readShelf(ctx context.Context, shelf recoverypoint.Shelf, ids []dr.PointID) (_ map[dr.PointID]Record, failure error) {
+func (n *namespace) readShelf(ctx context.Context, shelf recoverypoint.Prefix, ids []dr.PointID) (_ map[dr.PointID]Record, failure error) {
 	records := make(map[dr.PointID]Record, len(ids))
 	for _, id := range ids {
 		record, known := n.known[shelf][id]
@@ -105,7 +105,7 @@ func (n *namespace) readShelf(ctx context.Context, shelf recoverypoint.Shelf, id
 	return records, failure
 }
 
-func (n *namespace) readRecord(ctx context.Context, shelf recoverypoint.Shelf, id dr.PointID) (Record, error) {
+func (n *namespace) readRecord(ctx context.Context, shelf recoverypoint.Prefix, id dr.PointID) (Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	full, err := shelf.Read(ctx, n.store, id)
@@ -129,8 +129,8 @@ func (n *namespace) readRecord(ctx context.Context, shelf recoverypoint.Shelf, i
 }
 
 // inOrder keeps the first failure the same from pass to pass.
-func inOrder[V any](byShelf map[recoverypoint.Shelf]V) []recoverypoint.Shelf {
-	return slices.SortedFunc(maps.Keys(byShelf), func(a, b recoverypoint.Shelf) int {
+func inOrder[V any](byShelf map[recoverypoint.Prefix]V) []recoverypoint.Prefix {
+	return slices.SortedFunc(maps.Keys(byShelf), func(a, b recoverypoint.Prefix) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Lineage, b.Lineage))
 	})
 }

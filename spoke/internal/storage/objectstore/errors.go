@@ -10,8 +10,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/aws/smithy-go"
-
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
@@ -25,13 +23,15 @@ var (
 	ErrWrongKey = errors.New("the bucket belongs to another key: set spec.keySecretRef to the key that it was first used with, or use another bucket")
 	// ErrTransient marks an outage that another process has met.
 	ErrTransient = errors.New("the store is out of service for now")
+	// ErrUnsafeUpload means that a presigned URL to write one key might also let its holder read another.
+	ErrUnsafeUpload = errors.New("it is not known to refuse an unsigned x-amz-copy-source")
+	// ErrBadURL means that no request could be built from the endpoint.
+	ErrBadURL = errors.New("spec.endpoint does not make a URL")
+	// ErrWrongListing means that the endpoint answered with a listing of something other than the bucket.
+	ErrWrongListing = errors.New("its answer is not a listing of the bucket: set spec.endpoint to the store's S3 address, without the bucket's name")
 
-	errBadURL        = errors.New("spec.endpoint does not make a URL")
-	errNotOurListing = errors.New("its answer is not a listing of the bucket: set spec.endpoint to the store's S3 address, without the bucket's name")
-	errNoRanges      = errors.New("it ignored a Range header")
-	errGarbled       = errors.New("it returned other bytes than were written")
-	errBadCA         = errors.New("spec.caCertificates holds no PEM certificate: give the CA's certificate in PEM, encoded in base64")
-	errBrokenListing = errors.New("the store cut a listing short and gave no way to continue it")
+	errNoRanges = errors.New("it ignored a Range header")
+	errBadCA    = errors.New("spec.caCertificates holds no PEM certificate: give the CA's certificate in PEM, encoded in base64")
 )
 
 const checkProxy = ": check the agent's HTTP_PROXY, HTTPS_PROXY and NO_PROXY"
@@ -46,8 +46,8 @@ type Error struct {
 
 func (e *Error) Error() string {
 	_, cause := diagnose(e.Err)
-	if suspect, ok := errors.AsType[pathError](e.Err); ok {
-		cause += fmt.Sprintf(". Or the path %q in spec.endpoint is wrong: it must lead to the store itself, and not name a bucket or a prefix", suspect.path)
+	if suspect, ok := errors.AsType[EndpointPathError](e.Err); ok {
+		cause += fmt.Sprintf(". Or the path %q in spec.endpoint is wrong: it must lead to the store itself, and not name a bucket or a prefix", suspect.Path)
 	}
 	if e.Key == "" {
 		return fmt.Sprintf("store %s: cannot %s: %s", e.Store, e.Action, cause)
@@ -57,39 +57,25 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// pathError is a failure at an endpoint that has a path.
-type pathError struct {
-	error
-	path string
+// EndpointPathError is a failure that the path in the endpoint's URL may have caused.
+type EndpointPathError struct {
+	Err  error
+	Path string
 }
 
-func (e pathError) Unwrap() error { return e.error }
+func (e EndpointPathError) Error() string { return e.Err.Error() }
 
-// wrap says what failed, unless err is nil.
-func (s *Store) wrap(action, key string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &Error{Store: s.name, Action: action, Key: key, Err: err}
-}
-
-// fail is wrap, and asks for a probe if the store is to blame.
-func (s *Store) fail(action, key string, err error) error {
-	if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrTooLarge) && !errors.Is(err, context.Canceled) {
-		nudge(s.failed)
-	}
-	return s.wrap(action, key, err)
-}
+func (e EndpointPathError) Unwrap() error { return e.Err }
 
 // Forbidden reports whether the store answered 403, as some do for a missing key.
-func Forbidden(err error) bool { return httpStatus(err) == http.StatusForbidden }
+func Forbidden(err error) bool { return HTTPStatus(err) == http.StatusForbidden }
 
 // Transient reports whether a failure may pass by itself: the store is busy, or a connection has failed.
 func Transient(err error) bool {
 	if Busy(err) {
 		return true
 	}
-	if _, ofProxy := errors.AsType[proxyRefusal](err); ofProxy || errorCode(err) != "" || errors.Is(err, context.Canceled) || Reason(err) != lifeboatv1.BucketUnreachable {
+	if _, ofProxy := errors.AsType[proxyRefusal](err); ofProxy || ErrorCode(err) != "" || errors.Is(err, context.Canceled) || Reason(err) != lifeboatv1.BucketUnreachable {
 		return false
 	}
 	_, ofNetwork := errors.AsType[net.Error](err)
@@ -99,7 +85,7 @@ func Transient(err error) bool {
 // Busy reports whether the store has stalled, or has answered with an error that is routine.
 // A session token that has expired counts too, since its successor may be on the way.
 func Busy(err error) bool {
-	status := httpStatus(err)
+	status := HTTPStatus(err)
 	if refused, ok := errors.AsType[proxyRefusal](err); ok {
 		status = int(refused)
 	}
@@ -110,14 +96,23 @@ func Busy(err error) bool {
 		return true
 	default:
 		return status >= http.StatusInternalServerError || errors.Is(err, ErrTransient) || errors.Is(err, context.DeadlineExceeded) ||
-			slices.Contains([]string{"SlowDown", "RequestTimeout", "OperationAborted", "ExpiredToken"}, errorCode(err))
+			slices.Contains([]string{"SlowDown", "RequestTimeout", "OperationAborted", "ExpiredToken"}, ErrorCode(err))
 	}
+}
+
+// Reason returns what the result of a call, which may be nil, means for the bucket's condition.
+func Reason(err error) lifeboatv1.BucketReason {
+	if err == nil {
+		return lifeboatv1.BucketReady
+	}
+	reason, _ := diagnose(err)
+	return reason
 }
 
 // diagnose sorts an error into a fault of the configuration or of the store,
 // and words its cause and cure.
 func diagnose(err error) (lifeboatv1.BucketReason, string) {
-	if code, status := errorCode(err), httpStatus(err); code != "" {
+	if code, status := ErrorCode(err), HTTPStatus(err); code != "" {
 		return diagnoseRefusal(code, status)
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
@@ -128,7 +123,7 @@ func diagnose(err error) (lifeboatv1.BucketReason, string) {
 		return lifeboatv1.BucketWrongKey, ErrWrongKey.Error()
 	case errors.Is(err, version.ErrNewer):
 		return lifeboatv1.BucketNewerFormat, err.Error()
-	case errors.Is(err, errBadCA), errors.Is(err, errBadURL), errors.Is(err, errNotOurListing):
+	case errors.Is(err, errBadCA), errors.Is(err, ErrBadURL), errors.Is(err, ErrWrongListing):
 		return lifeboatv1.BucketInvalidSettings, err.Error()
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return lifeboatv1.BucketInvalidSettings, "it does not speak TLS: check the scheme and port of spec.endpoint"
@@ -184,14 +179,17 @@ func networkCause(err error) string {
 	return err.Error()
 }
 
-func errorCode(err error) string {
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
-		return refusal.ErrorCode()
+// ErrorCode returns the error code in the store's response, or "" if there was none.
+func ErrorCode(err error) string {
+	var response interface{ ErrorCode() string }
+	if errors.As(err, &response) {
+		return response.ErrorCode()
 	}
 	return ""
 }
 
-func httpStatus(err error) int {
+// HTTPStatus returns the status of the store's response, or 0 if there was none.
+func HTTPStatus(err error) int {
 	var response interface{ HTTPStatusCode() int }
 	if errors.As(err, &response) {
 		return response.HTTPStatusCode()

@@ -2,6 +2,7 @@ package objectstore
 
 import (
 	"context"
+	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"net"
@@ -9,7 +10,6 @@ import (
 	"net/url"
 	"time"
 
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"golang.org/x/net/http/httpproxy"
 )
 
@@ -32,12 +32,15 @@ func (p proxyRefusal) Error() string { return fmt.Sprintf("its proxy answered HT
 
 // client follows no redirect, since a signature is for one address.
 func (n Network) client() (*http.Client, error) {
-	transport := awshttp.NewBuildableClient().WithDialerOptions(func(d *net.Dialer) { d.Timeout = dialTimeout }).GetTransport()
-	transport.MaxIdleConnsPerHost, transport.DisableCompression = idleConnections, true
+	transport := &http.Transport{
+		DialContext:     (&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext,
+		TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS12}, TLSHandshakeTimeout: 10 * time.Second,
+		MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: 90 * time.Second,
+		ExpectContinueTimeout: time.Second, DisableCompression: true,
+	}
 	// HTTP/2 would send each new try down the connection that has stalled.
 	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true)
-	transport.TLSClientConfig.NextProtos = nil
 	proxyFor := n.Proxy.ProxyFunc()
 	transport.Proxy = func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }
 	transport.OnProxyConnectResponse = func(_ context.Context, _ *url.URL, _ *http.Request, answer *http.Response) error {

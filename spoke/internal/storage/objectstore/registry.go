@@ -13,7 +13,7 @@ var ErrUnknownStore = errors.New("the hub has not sent it to this cluster: check
 // usable. Look a store up for each job, since credentials rotate.
 type Registry struct {
 	mu          sync.Mutex
-	stores      map[string]*Store
+	stores      map[string]Store
 	subscribers []chan struct{}
 	loaded      chan struct{}
 }
@@ -44,7 +44,7 @@ func (r *Registry) latch() chan struct{} {
 }
 
 // Get returns the store of that name, or ErrUnknownStore.
-func (r *Registry) Get(name string) (*Store, error) {
+func (r *Registry) Get(name string) (Store, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if found, ok := r.stores[name]; ok {
@@ -64,12 +64,12 @@ func (r *Registry) Changed() <-chan struct{} {
 }
 
 // Set adds or replaces a store.
-func (r *Registry) Set(s *Store) {
+func (r *Registry) Set(s Store) {
 	r.mu.Lock()
 	if r.stores == nil {
-		r.stores = map[string]*Store{}
+		r.stores = map[string]Store{}
 	}
-	r.stores[s.name] = s
+	r.stores[s.Name()] = s
 	r.mu.Unlock()
 	r.Announce()
 }

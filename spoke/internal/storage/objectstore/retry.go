@@ -29,8 +29,8 @@ type patience struct {
 	answered, spent atomic.Bool
 }
 
-// WithPatience returns the context of a job that rides out an outage of its store. Nothing that a failover waits for has one.
-func WithPatience(ctx context.Context) context.Context {
+// WithLongRetry returns the context of a job that rides out an outage of its store. Nothing that a failover waits for has one.
+func WithLongRetry(ctx context.Context) context.Context {
 	return context.WithValue(ctx, patienceKey{}, &patience{began: time.Now()})
 }
 
@@ -39,28 +39,28 @@ func patienceOf(ctx context.Context) *patience {
 	return p
 }
 
-// Patient reports whether the context's job still rides out outages.
-func Patient(ctx context.Context) bool {
+// HasLongRetry reports whether the context's job still rides out outages.
+func HasLongRetry(ctx context.Context) bool {
 	p := patienceOf(ctx)
 	return p != nil && !p.spent.Load()
 }
 
-// Hurry ends the patience of the context's job, if it has any.
-func Hurry(ctx context.Context) {
+// EndLongRetry ends the patience of the context's job, if it has any.
+func EndLongRetry(ctx context.Context) {
 	if p := patienceOf(ctx); p != nil {
 		p.spent.Store(true)
 	}
 }
 
-// Answered notes that the job's store has been reached. From then on a failed connection counts as an outage.
-func Answered(ctx context.Context) {
+// MarkReachable notes that the job's store has been reached. From then on a failed connection counts as an outage.
+func MarkReachable(ctx context.Context) {
 	if p := patienceOf(ctx); p != nil {
 		p.answered.Store(true)
 	}
 }
 
-// ShareOf is how long a job that has worked so long, and is not patient, should try a call again.
-func ShareOf(worked time.Duration) time.Duration { return min(worked/retryShare, longestShare) }
+// RetryBudget is how long a job that has worked so long, and is not patient, should try a call again.
+func RetryBudget(worked time.Duration) time.Duration { return min(worked/retryShare, longestShare) }
 
 // covers tells an outage from a store that is gone or refuses. One that has turned away
 // every connection of the job is taken for gone.
@@ -81,7 +81,7 @@ type Backoff struct {
 // Again takes the outcome of a try. If there should be another, it returns true when that is due.
 func (b *Backoff) Again(ctx context.Context, err error) bool {
 	if err == nil || errors.Is(err, ErrNotFound) {
-		Answered(ctx)
+		MarkReachable(ctx)
 		return false
 	}
 	if b.failures++; b.failures == 1 {
@@ -94,10 +94,10 @@ func (b *Backoff) Again(ctx context.Context, err error) bool {
 		// Counted apart, since a URL that was signed before an outage may have run out by its end.
 		b.refusals++
 		tried = b.refusals
-	case Patient(ctx):
+	case HasLongRetry(ctx):
 		limit = outageLimit
 	default:
-		limit = max(limit, ShareOf(b.failing.Sub(p.began)))
+		limit = max(limit, RetryBudget(b.failing.Sub(p.began)))
 	}
 	pause, left := wait.Jitter(min(firstPause<<min(b.failures-1, 8), longestPause), 0.2), limit-time.Since(b.failing)
 	switch {
@@ -105,7 +105,7 @@ func (b *Backoff) Again(ctx context.Context, err error) bool {
 		pause = min(pause, left)
 	case tried >= b.Tries:
 		if outage {
-			Hurry(ctx) // Its other calls need not each find that out.
+			EndLongRetry(ctx) // Its other calls need not each find that out.
 		}
 		return false
 	}

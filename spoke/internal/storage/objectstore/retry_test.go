@@ -9,22 +9,21 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/aws/smithy-go"
 	. "github.com/onsi/gomega"
 )
 
 func TestWhichJobsRideOutWhichOutages(t *testing.T) {
-	answer := func(status int, code string) error { return refusal{&smithy.GenericAPIError{Code: code}, status} }
+	answer := func(status int, code string) error { return refusal{code, status} }
 	var (
 		slowDown = answer(http.StatusServiceUnavailable, "SlowDown")
 		refused  = &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
 		plain    = func(ctx context.Context) context.Context { return ctx }
-		answered = func(ctx context.Context) context.Context { ctx = WithPatience(ctx); Answered(ctx); return ctx }
+		answered = func(ctx context.Context) context.Context { ctx = WithLongRetry(ctx); MarkReachable(ctx); return ctx }
 		hurried  = func(worked time.Duration) func(context.Context) context.Context {
 			return func(ctx context.Context) context.Context {
-				ctx = WithPatience(ctx)
+				ctx = WithLongRetry(ctx)
 				time.Sleep(worked)
-				Hurry(ctx)
+				EndLongRetry(ctx)
 				return ctx
 			}
 		}
@@ -36,13 +35,13 @@ func TestWhichJobsRideOutWhichOutages(t *testing.T) {
 		// waits is how long the job tries if the outage never ends.
 		waits time.Duration
 	}{
-		"SlowDown":                         {WithPatience, slowDown, outageLimit},
-		"500":                              {WithPatience, answer(http.StatusInternalServerError, "InternalError"), outageLimit},
-		"429":                              {WithPatience, answer(http.StatusTooManyRequests, "HTTP 429"), outageLimit},
-		"an expired token":                 {WithPatience, answer(http.StatusBadRequest, "ExpiredToken"), outageLimit},
-		"a stall":                          {WithPatience, nil, 4 * 30 * time.Second},
+		"SlowDown":                         {WithLongRetry, slowDown, outageLimit},
+		"500":                              {WithLongRetry, answer(http.StatusInternalServerError, "InternalError"), outageLimit},
+		"429":                              {WithLongRetry, answer(http.StatusTooManyRequests, "HTTP 429"), outageLimit},
+		"an expired token":                 {WithLongRetry, answer(http.StatusBadRequest, "ExpiredToken"), outageLimit},
+		"a stall":                          {WithLongRetry, nil, 4 * 30 * time.Second},
 		"a restart":                        {answered, refused, outageLimit},
-		"a store that was never reached":   {WithPatience, refused, 0},
+		"a store that was never reached":   {WithLongRetry, refused, 0},
 		"a refusal":                        {answered, answer(http.StatusForbidden, "AccessDenied"), 0},
 		"a full store":                     {answered, answer(http.StatusInsufficientStorage, "InsufficientStorage"), 0},
 		"a failover":                       {plain, slowDown, 0},
@@ -74,7 +73,7 @@ func TestWhichJobsRideOutWhichOutages(t *testing.T) {
 				waited, err := through(job, time.Hour)
 				g.Expect(err).To(HaveOccurred())
 				g.Expect(waited).To(BeNumerically("~", test.waits, 2*time.Second))
-				g.Expect(Patient(job) && waited > 0).To(BeFalse(), "a job waits in vain only once")
+				g.Expect(HasLongRetry(job) && waited > 0).To(BeFalse(), "a job waits in vain only once")
 			})
 		})
 	}

@@ -1,52 +1,77 @@
-// Package objectstore is the agent's one S3 client. It retries only briefly: callers give
-// every call a deadline, and those that can wait out an outage use Retry.
+// Package objectstore is the interface to a bucket, with the errors, retries and registry that all
+// implementations share. A Store retries only briefly: callers give every call a deadline, and
+// those that can wait out an outage use Retry.
 package objectstore
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
+	"crypto/md5"
+	"encoding/base64"
 	"io"
-	"net/http"
-	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"golang.org/x/sync/errgroup"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 )
 
-const deletesAtOnce = 16
+// Root begins every key that this release writes.
+const Root = "lifeboat/v1/"
 
-// Store is what lies below one prefix of one bucket. The keys that it takes and
-// returns lack that prefix. It is safe for concurrent use.
-type Store struct {
-	name           string
-	location       lifeboatv1.Location
-	bucket, prefix string
-	key            []byte
-	secrets        atomic.Pointer[credentials.Secrets]
-	network        Network
-	urls           *URLClient
+// Store holds the objects below one prefix of one bucket. The keys that it takes and returns lack that prefix.
+// It refuses every change, with ErrWrongKey, to a bucket that was first used with another encryption key.
+// A listing is sorted and complete, or else an error. A Store is safe for concurrent use.
+type Store interface {
+	// Name is the name of the store's BackupBucket.
+	Name() string
+	// DeriveKey returns the 32-byte encryption key for one purpose in one namespace.
+	DeriveKey(namespace, purpose string) []byte
 
-	// routes are the ways in which the bucket might be addressed, and route is the one that has worked.
-	routes []*route
-	route  atomic.Pointer[route]
+	// Get reads an object of at most limit bytes. Its error may be ErrNotFound or ErrTooLarge.
+	Get(ctx context.Context, key string, limit int64) ([]byte, error)
+	// Read streams up to length bytes from offset, or the whole object if length is negative. Its error may be ErrNotFound.
+	Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error)
+	// Stat describes an object. Its error may be ErrNotFound.
+	Stat(ctx context.Context, key string) (Object, error)
+	// Put writes a small object, and Write a large one.
+	Put(ctx context.Context, key string, body []byte) error
+	Write(ctx context.Context, key string, body io.ReadSeeker, size int64) error
+	// Delete removes objects. One that is missing is not an error.
+	Delete(ctx context.Context, keys ...string) error
+	// List returns the objects below a directory, and ListPrefix those whose keys begin with any prefix.
+	List(ctx context.Context, directory string) ([]Object, error)
+	ListPrefix(ctx context.Context, prefix string) ([]Object, error)
+	// Directories returns the names of the directories directly below one.
+	Directories(ctx context.Context, directory string) ([]string, error)
 
-	// keyChecked is set while the bucket is known to belong to our key.
-	keyChecked atomic.Bool
-	// layoutChecked is set while it is known to have no later layout.
-	layoutChecked atomic.Bool
-	// copyTried is set once a probe has found out whether the store refuses to turn an upload into a copy.
-	copyTried, refusesCopies atomic.Bool
-	// failed asks whoever probes the store to do so soon.
-	failed chan struct{}
+	Presigner
+	Admin
+}
+
+// Presigner gives mover pods access to single objects, without giving them credentials.
+type Presigner interface {
+	// Network is what a pod needs to connect to the store.
+	Network() Network
+	// Presign returns a URL that allows one request. For a PUT it fails with ErrUnsafeUpload while RelaysUploads holds.
+	Presign(ctx context.Context, request Request, lifetime time.Duration) (string, error)
+	// RelaysUploads reports whether movers must upload through the agent, which then calls Relay.
+	RelaysUploads() bool
+	Relay(ctx context.Context, key, md5 string, body io.Reader, size int64) error
+}
+
+// Admin sets a bucket up and checks its health.
+type Admin interface {
+	// Create creates the bucket, unless it exists.
+	Create(ctx context.Context) error
+	// Check verifies that the store answers, and that the bucket has our layout and encryption key.
+	Check(ctx context.Context) error
+	// Probe does a Check, and tries each kind of request on small objects that are named after the cluster.
+	Probe(ctx context.Context, cluster string) error
+	// EnsureLayout fails with version.ErrNewer if a later release has changed the bucket's layout.
+	EnsureLayout(ctx context.Context) error
+	// Failed signals its single reader after a call has failed, so that it can probe early.
+	Failed() <-chan struct{}
+	// Rotate replaces the credentials. It does nothing, and returns false, if anything else has changed.
+	Rotate(location lifeboatv1.Location, secrets credentials.Secrets) bool
 }
 
 // Object is an entry of a listing.
@@ -56,150 +81,20 @@ type Object struct {
 	Modified time.Time
 }
 
-// Name is the name of the store's BackupBucket.
-func (s *Store) Name() string { return s.name }
-
-// Network is how the store is connected to.
-func (s *Store) Network() Network { return s.network }
-
-// Put writes an object. It refuses to write to a bucket that belongs to another key.
-func (s *Store) Put(ctx context.Context, key string, body []byte) error {
-	if err := s.ensureKey(ctx); err != nil {
-		return s.fail("write", key, err)
-	}
-	return s.fail("write", key, s.put(ctx, key, body))
+// Request is what a presigned URL allows.
+type Request struct {
+	// Method is GET, PUT or DELETE.
+	Method, Key string
+	// MD5 is the Content-MD5 of a PUT. It is signed, so the URL can write no other body.
+	MD5 string
 }
 
-// Get reads an object of at most limit bytes. Its error may be ErrNotFound or ErrTooLarge.
-func (s *Store) Get(ctx context.Context, key string, limit int64) ([]byte, error) {
-	body, err := s.get(ctx, key, limit)
-	return body, s.fail("read", key, err)
-}
-
-// List returns every object under the directory prefix, in the order of their
-// keys, or an error: never part of them.
-func (s *Store) List(ctx context.Context, prefix string) ([]Object, error) {
-	if prefix != "" && !strings.HasSuffix(prefix, "/") {
-		prefix += "/"
+// ContentMD5 returns the Content-MD5 header for body, and rewinds it.
+func ContentMD5(body io.ReadSeeker) (string, error) {
+	sum := md5.New()
+	if _, err := io.Copy(sum, body); err != nil {
+		return "", err
 	}
-	objects, err := s.list(ctx, prefix)
-	return objects, s.fail("list", prefix, err)
-}
-
-// Delete removes objects, of which some may be gone already. It refuses to
-// delete from a bucket that belongs to another key.
-func (s *Store) Delete(ctx context.Context, keys ...string) error {
-	if len(keys) == 0 {
-		return nil
-	}
-	err := s.ensureKey(ctx)
-	if err == nil {
-		err = s.delete(ctx, keys...)
-	}
-	return s.fail("delete", keys[0], err)
-}
-
-func (s *Store) put(ctx context.Context, key string, body []byte) error {
-	r, err := s.connect(ctx)
-	if err != nil {
-		return err
-	}
-	// Object Lock demands a checksum, and this is the one that every store takes.
-	_, err = r.PutObject(ctx, &s3.PutObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Body: bytes.NewReader(body), ContentMD5: new(md5Of(body))})
-	return err
-}
-
-// open begins to read an object, or the range of it if one is given.
-func (s *Store) open(ctx context.Context, key string, byteRange *string) (io.ReadCloser, error) {
-	r, err := s.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	object, err := r.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Range: byteRange})
-	switch {
-	case err == nil:
-		return object.Body, nil
-	case errorCode(err) == "NoSuchKey", Forbidden(err) && s.provenAbsent(ctx, key):
-		return nil, ErrNotFound
-	}
-	return nil, err
-}
-
-func (s *Store) get(ctx context.Context, key string, limit int64) ([]byte, error) {
-	object, err := s.open(ctx, key, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = object.Close() }()
-
-	body, err := io.ReadAll(http.MaxBytesReader(nil, object, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return body, nil
-}
-
-// provenAbsent tells a store that hides a missing key behind 403 from one that refuses us.
-func (s *Store) provenAbsent(ctx context.Context, key string) bool {
-	objects, err := s.list(ctx, key)
-	return err == nil && !slices.ContainsFunc(objects, func(o Object) bool { return o.Key == key })
-}
-
-func (s *Store) list(ctx context.Context, prefix string) ([]Object, error) {
-	var objects []Object
-	err := s.eachPage(ctx, prefix, nil, func(page *s3.ListObjectsV2Output) {
-		for _, entry := range page.Contents {
-			objects = append(objects, Object{strings.TrimPrefix(aws.ToString(entry.Key), s.prefix), aws.ToInt64(entry.Size), aws.ToTime(entry.LastModified)})
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
-	return objects, nil
-}
-
-func (s *Store) eachPage(ctx context.Context, prefix string, delimiter *string, each func(*s3.ListObjectsV2Output)) error {
-	r, err := s.connect(ctx)
-	if err != nil {
-		return err
-	}
-	request := &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: new(s.prefix + prefix), Delimiter: delimiter}
-	for usedTokens := map[string]bool{"": true}; ; {
-		page, err := r.ListObjectsV2(ctx, request)
-		if err != nil {
-			return err
-		}
-		if each(page); !aws.ToBool(page.IsTruncated) {
-			return nil
-		}
-		token := aws.ToString(page.NextContinuationToken)
-		if usedTokens[token] {
-			return errBrokenListing
-		}
-		usedTokens[token] = true
-		request.ContinuationToken = &token
-	}
-}
-
-// delete makes a request for each key. Google Cloud Storage long had no DeleteObjects, and others differ on its checksum.
-func (s *Store) delete(ctx context.Context, keys ...string) error {
-	r, err := s.connect(ctx)
-	if err != nil {
-		return err
-	}
-	deletes, ctx := errgroup.WithContext(ctx)
-	deletes.SetLimit(deletesAtOnce)
-	for _, key := range keys {
-		deletes.Go(func() error {
-			if _, err := r.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key)}); errorCode(err) != "NoSuchKey" {
-				return err
-			}
-			return nil
-		})
-	}
-	return deletes.Wait()
+	_, err := body.Seek(0, io.SeekStart)
+	return base64.StdEncoding.EncodeToString(sum.Sum(nil)), err
 }

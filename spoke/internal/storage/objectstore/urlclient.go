@@ -10,8 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-
-	"github.com/aws/smithy-go"
 )
 
 const maxRefusalBytes = 16 << 10
@@ -40,9 +38,9 @@ func (c *URLClient) Get(ctx context.Context, url string, offset, length int64) (
 	}
 	response, err := c.send(ctx, http.MethodGet, url, header, nil, 0)
 	switch {
-	case length >= 0 && httpStatus(err) == http.StatusRequestedRangeNotSatisfiable:
+	case length >= 0 && HTTPStatus(err) == http.StatusRequestedRangeNotSatisfiable:
 		return http.NoBody, nil
-	case errorCode(err) == "NoSuchKey":
+	case ErrorCode(err) == "NoSuchKey":
 		return nil, c.fail("read", ErrNotFound)
 	case err != nil:
 		return nil, c.fail("read", err)
@@ -56,18 +54,22 @@ func (c *URLClient) Get(ctx context.Context, url string, offset, length int64) (
 
 // Put uploads the body that the URL was signed for.
 func (c *URLClient) Put(ctx context.Context, url, md5 string, body io.Reader, size int64) error {
-	return c.fail("write", c.change(ctx, http.MethodPut, url, http.Header{"Content-Md5": {md5}}, body, size))
+	return c.fail("write", c.Do(ctx, http.MethodPut, url, http.Header{"Content-Md5": {md5}}, body, size))
 }
 
 // Delete removes an object, which may be gone already.
 func (c *URLClient) Delete(ctx context.Context, url string) error {
-	if err := c.change(ctx, http.MethodDelete, url, nil, nil, 0); errorCode(err) != "NoSuchKey" {
+	if err := c.Do(ctx, http.MethodDelete, url, nil, nil, 0); ErrorCode(err) != "NoSuchKey" {
 		return c.fail("delete", err)
 	}
 	return nil
 }
 
-func (c *URLClient) change(ctx context.Context, method, url string, header http.Header, body io.Reader, size int64) error {
+// HTTPClient returns the underlying client, so that a Store can share its connections.
+func (c *URLClient) HTTPClient() *http.Client { return c.http }
+
+// Do sends a request and discards the response. Its error is not wrapped in an Error.
+func (c *URLClient) Do(ctx context.Context, method, url string, header http.Header, body io.Reader, size int64) error {
 	response, err := c.send(ctx, method, url, header, body, size)
 	if err != nil {
 		return err
@@ -79,7 +81,7 @@ func (c *URLClient) change(ctx context.Context, method, url string, header http.
 func (c *URLClient) send(ctx context.Context, method, address string, header http.Header, body io.Reader, size int64) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
-		return nil, errBadURL
+		return nil, ErrBadURL
 	}
 	maps.Copy(request.Header, header)
 	if size > 0 {
@@ -97,7 +99,7 @@ func (c *URLClient) send(ctx context.Context, method, address string, header htt
 	if xml.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&answer) != nil || answer.Code == "" {
 		answer.Code = "HTTP " + strconv.Itoa(response.StatusCode)
 	}
-	return nil, refusal{&smithy.GenericAPIError{Code: answer.Code}, response.StatusCode}
+	return nil, refusal{answer.Code, response.StatusCode}
 }
 
 func (c *URLClient) fail(action string, err error) error {
@@ -109,9 +111,13 @@ func (c *URLClient) fail(action string, err error) error {
 
 // refusal is an error answer, with the methods that the SDK's have.
 type refusal struct {
-	smithy.APIError
+	code   string
 	status int
 }
+
+func (r refusal) Error() string { return "api error " + r.code }
+
+func (r refusal) ErrorCode() string { return r.code }
 
 func (r refusal) HTTPStatusCode() int { return r.status }
 

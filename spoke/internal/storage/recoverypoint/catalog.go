@@ -11,7 +11,7 @@ import (
 
 // Catalog describes a store's points of every epoch that hold data of their own.
 // Records never change, so those in known are not read again.
-func (s Shelf) Catalog(ctx context.Context, in *objectstore.Store, known map[dr.PointID]dr.Point) (map[dr.PointID]dr.Point, error) {
+func (s Prefix) Catalog(ctx context.Context, in objectstore.Store, known map[dr.PointID]dr.Point) (map[dr.PointID]dr.Point, error) {
 	objects, err := in.List(ctx, s.dir())
 	if err != nil {
 		return nil, err

@@ -10,12 +10,12 @@ import (
 
 const damageNote = "A standby found data of this application damaged. Its primary uploads it again, and then deletes this object.\n"
 
-func (s Shelf) damageKey() string {
+func (s Prefix) damageKey() string {
 	return fmt.Sprintf("%s%s/damaged/%s/%s", objectstore.Root, s.Namespace, s.Name, s.Lineage)
 }
 
 // ReportDamage asks the primary to repair the store's copy. It needs no hub.
-func (s Shelf) ReportDamage(ctx context.Context, in *objectstore.Store) error {
+func (s Prefix) ReportDamage(ctx context.Context, in objectstore.Store) error {
 	if reported, err := s.DamageReported(ctx, in); reported || err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (s Shelf) ReportDamage(ctx context.Context, in *objectstore.Store) error {
 }
 
 // DamageReported reports whether a repair has been asked for.
-func (s Shelf) DamageReported(ctx context.Context, in *objectstore.Store) (bool, error) {
+func (s Prefix) DamageReported(ctx context.Context, in objectstore.Store) (bool, error) {
 	_, err := in.Stat(ctx, s.damageKey())
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return false, nil
@@ -32,6 +32,6 @@ func (s Shelf) DamageReported(ctx context.Context, in *objectstore.Store) (bool,
 }
 
 // Repaired withdraws the request.
-func (s Shelf) Repaired(ctx context.Context, in *objectstore.Store) error {
+func (s Prefix) Repaired(ctx context.Context, in objectstore.Store) error {
 	return in.Delete(ctx, s.damageKey())
 }

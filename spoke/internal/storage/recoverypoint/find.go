@@ -63,7 +63,7 @@ type answer struct {
 // Find returns the newest eligible point. A store that hangs delays it only
 // while the others lack the newest known point. The error names what each store lacks,
 // or is version.ErrNewer.
-func (s Shelf) Find(ctx context.Context, stores *objectstore.Registry, query Query) (Found, error) {
+func (s Prefix) Find(ctx context.Context, stores *objectstore.Registry, query Query) (Found, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	answers := make(chan answer, len(query.Stores))
@@ -125,7 +125,7 @@ func (a answer) betterThan(b answer) bool {
 	return b.record == nil || b.record.ID.Before(a.record.ID) || (a.record.ID == b.record.ID && a.rank < b.rank)
 }
 
-func (s Shelf) newestIn(ctx context.Context, stores *objectstore.Registry, name string, query Query) (*Record, error) {
+func (s Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name string, query Query) (*Record, error) {
 	from, err := stores.Get(name)
 	if err != nil {
 		return nil, err

@@ -16,12 +16,13 @@ import (
 	sealing "github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
 func startStores(t *testing.T, names ...string) (*s3server.Server, *objectstore.Registry) {
 	server, stores := s3server.ForTest(t, s3server.Options{}, names...), &objectstore.Registry{}
 	for _, name := range names {
-		opened, err := objectstore.New(name, lifeboatv1.Location{Bucket: name, Endpoint: server.Endpoint()},
+		opened, err := s3.New(name, lifeboatv1.Location{Bucket: name, Endpoint: server.Endpoint()},
 			sealing.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte("the key of bucket " + name)})
 		if err != nil {
 			t.Fatal(err)
@@ -57,7 +58,7 @@ func TestFind(t *testing.T) {
 		{name: "missing", near: ids{"1-a-6"}, from: "1-a/5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			shelf := Shelf{Namespace: "shop", Name: c.name, Lineage: "11"}
+			shelf := Prefix{Namespace: "shop", Name: c.name, Lineage: "11"}
 			for name, held := range map[string]ids{"near": c.near, "far": c.far} {
 				to, _ := stores.Get(name)
 				for _, id := range held {
@@ -85,7 +86,7 @@ func TestFind(t *testing.T) {
 }
 
 func TestAnOversizedRecordIsToldByItsVersion(t *testing.T) {
-	g, ctx, shelf := NewWithT(t), t.Context(), Shelf{Namespace: "shop", Name: "web", Lineage: "11"}
+	g, ctx, shelf := NewWithT(t), t.Context(), Prefix{Namespace: "shop", Name: "web", Lineage: "11"}
 	_, stores := startStores(t, "near")
 	near, _ := stores.Get("near")
 	for head, want := range map[string]error{"LBRP\x01": ErrDamaged, "junk": ErrDamaged, "LBRP\x02": version.ErrNewer} {
@@ -95,7 +96,7 @@ func TestAnOversizedRecordIsToldByItsVersion(t *testing.T) {
 }
 
 func TestANewerLayoutStopsSearchesAndChanges(t *testing.T) {
-	g, ctx, shelf := NewWithT(t), t.Context(), Shelf{Namespace: "shop", Name: "web", Lineage: "11"}
+	g, ctx, shelf := NewWithT(t), t.Context(), Prefix{Namespace: "shop", Name: "web", Lineage: "11"}
 	_, stores := startStores(t, "near")
 	near, _ := stores.Get("near")
 	g.Expect(shelf.Commit(ctx, near, sample("1-a-1"))).To(Succeed())

@@ -14,28 +14,28 @@ import (
 
 const keyPurpose = "records"
 
-// Shelf is the place of one lineage's records, the same in every store.
-type Shelf struct {
+// Prefix is the place of one lineage's records, the same in every store.
+type Prefix struct {
 	Namespace, Name, Lineage string
 }
 
-func (s Shelf) dir() string {
+func (s Prefix) dir() string {
 	return fmt.Sprintf("%s%s/points/%s/%s/", objectstore.Root, s.Namespace, s.Name, s.Lineage)
 }
 
-func (s Shelf) epochDir(epoch dr.Epoch) string { return s.dir() + epoch.String() + "/" }
+func (s Prefix) epochDir(epoch dr.Epoch) string { return s.dir() + epoch.String() + "/" }
 
-func (s Shelf) key(id dr.PointID) string {
+func (s Prefix) key(id dr.PointID) string {
 	epoch, sequence := id.Split()
 	return s.epochDir(epoch) + strconv.FormatInt(sequence, 10)
 }
 
 // Commit makes a point exist in a store.
-func (s Shelf) Commit(ctx context.Context, to *objectstore.Store, record *Record) error {
+func (s Prefix) Commit(ctx context.Context, to objectstore.Store, record *Record) error {
 	return s.writeKey(ctx, to, s.key(record.ID), record)
 }
 
-func (s Shelf) writeKey(ctx context.Context, to *objectstore.Store, key string, record *Record) error {
+func (s Prefix) writeKey(ctx context.Context, to objectstore.Store, key string, record *Record) error {
 	stored, err := seal(record, to.DeriveKey(s.Namespace, keyPurpose), key)
 	if err != nil {
 		return err
@@ -44,16 +44,16 @@ func (s Shelf) writeKey(ctx context.Context, to *objectstore.Store, key string, 
 }
 
 // Read returns one record, or store.ErrNotFound.
-func (s Shelf) Read(ctx context.Context, from *objectstore.Store, id dr.PointID) (*Record, error) {
+func (s Prefix) Read(ctx context.Context, from objectstore.Store, id dr.PointID) (*Record, error) {
 	return s.readKey(ctx, from, s.key(id))
 }
 
-func (s Shelf) readKey(ctx context.Context, from *objectstore.Store, key string) (*Record, error) {
+func (s Prefix) readKey(ctx context.Context, from objectstore.Store, key string) (*Record, error) {
 	return format.Get(ctx, from, from.DeriveKey(s.Namespace, keyPurpose), key)
 }
 
 // List names an epoch's points, newest first.
-func (s Shelf) List(ctx context.Context, from *objectstore.Store, epoch dr.Epoch) ([]dr.PointID, error) {
+func (s Prefix) List(ctx context.Context, from objectstore.Store, epoch dr.Epoch) ([]dr.PointID, error) {
 	objects, err := from.List(ctx, s.epochDir(epoch))
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (s Shelf) List(ctx context.Context, from *objectstore.Store, epoch dr.Epoch
 }
 
 // Delete ends points in a store. It leaves the data that they refer to.
-func (s Shelf) Delete(ctx context.Context, from *objectstore.Store, ids ...dr.PointID) error {
+func (s Prefix) Delete(ctx context.Context, from objectstore.Store, ids ...dr.PointID) error {
 	keys := make([]string, len(ids))
 	for i, id := range ids {
 		keys[i] = s.key(id)
@@ -83,16 +83,16 @@ func (s Shelf) Delete(ctx context.Context, from *objectstore.Store, ids ...dr.Po
 
 // Source names what a record refers to in a namespace's repository. A keeper tells
 // from it whose records account for the snapshot.
-func (s Shelf) Source(namespace, what string) string {
+func (s Prefix) Source(namespace, what string) string {
 	if namespace == s.Namespace {
 		return "dr/" + s.Name + "/" + what
 	}
 	return "dr@" + s.Namespace + "/" + s.Name + "/" + what
 }
 
-// Accountant names the namespace whose records account for a snapshot in another
+// OwningNamespace names the namespace whose records account for a snapshot in another
 // one's repository. It is empty for any other snapshot.
-func Accountant(source string) string {
+func OwningNamespace(source string) string {
 	first, _, _ := strings.Cut(source, "/")
 	if namespace, foreign := strings.CutPrefix(first, "dr@"); foreign {
 		return namespace

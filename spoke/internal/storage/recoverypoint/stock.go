@@ -10,39 +10,39 @@ import (
 )
 
 // Namespaces names the namespaces that have anything in a store.
-func Namespaces(ctx context.Context, in *objectstore.Store) ([]string, error) {
+func Namespaces(ctx context.Context, in objectstore.Store) ([]string, error) {
 	names, err := in.Directories(ctx, objectstore.Root)
 	// The bucket's own directories begin with an underscore, which no namespace does.
 	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "_") }), err
 }
 
-// Stock is all that lies where a namespace's records do.
-type Stock struct {
-	Shelves map[Shelf][]dr.PointID
-	// Strays are the keys that this agent would not have written.
-	Strays []string
+// Listing is all that lies where a namespace's records do.
+type Listing struct {
+	Points map[Prefix][]dr.PointID
+	// UnknownKeys are the keys that this agent would not have written.
+	UnknownKeys []string
 }
 
-// TakeStock lists a namespace's records in one listing.
-func TakeStock(ctx context.Context, in *objectstore.Store, namespace string) (Stock, error) {
+// ListNamespace lists a namespace's records in one listing.
+func ListNamespace(ctx context.Context, in objectstore.Store, namespace string) (Listing, error) {
 	prefix := objectstore.Root + namespace + "/points/"
 	objects, err := in.List(ctx, prefix)
 	if err != nil {
-		return Stock{}, err
+		return Listing{}, err
 	}
-	stock := Stock{Shelves: map[Shelf][]dr.PointID{}}
+	stock := Listing{Points: map[Prefix][]dr.PointID{}}
 	for _, object := range objects {
 		if strings.HasSuffix(object.Key, "/") {
 			continue // Some stores and tools mark directories.
 		}
 		if parts := strings.Split(strings.TrimPrefix(object.Key, prefix), "/"); len(parts) == 4 {
-			shelf, id := Shelf{Namespace: namespace, Name: parts[0], Lineage: parts[1]}, dr.PointID(parts[2]+"-"+parts[3])
+			shelf, id := Prefix{Namespace: namespace, Name: parts[0], Lineage: parts[1]}, dr.PointID(parts[2]+"-"+parts[3])
 			if shelf.key(id) == object.Key {
-				stock.Shelves[shelf] = append(stock.Shelves[shelf], id)
+				stock.Points[shelf] = append(stock.Points[shelf], id)
 				continue
 			}
 		}
-		stock.Strays = append(stock.Strays, object.Key)
+		stock.UnknownKeys = append(stock.UnknownKeys, object.Key)
 	}
 	return stock, nil
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
-func (s Shelf) epochsDir() string {
+func (s Prefix) epochsDir() string {
 	return fmt.Sprintf("%s%s/epochs/%s/%s/", objectstore.Root, s.Namespace, s.Name, s.Lineage)
 }
 
-// Proclaim notes in a store that an epoch is live. Its first point would come too
+// WriteEpochMarker notes in a store that an epoch is live. Its first point would come too
 // late to say so: a mirror can't sync for as long as the old primary holds on to it.
-func (s Shelf) Proclaim(ctx context.Context, in *objectstore.Store, live dr.Promotion) error {
+func (s Prefix) WriteEpochMarker(ctx context.Context, in objectstore.Store, live dr.Promotion) error {
 	key := s.epochsDir() + live.Epoch.String()
 	if _, err := in.Stat(ctx, key); !errors.Is(err, objectstore.ErrNotFound) {
 		return err
@@ -26,9 +26,9 @@ func (s Shelf) Proclaim(ctx context.Context, in *objectstore.Store, live dr.Prom
 	return s.writeKey(ctx, in, key, &Record{Live: &live})
 }
 
-// Successor returns the latest promotion above live that the store
+// NewerEpoch returns the latest promotion above live that the store
 // knows of, or nil. Only an authenticated note or record counts, not a key.
-func (s Shelf) Successor(ctx context.Context, in *objectstore.Store, live dr.Epoch) (latest *dr.Promotion, _ error) {
+func (s Prefix) NewerEpoch(ctx context.Context, in objectstore.Store, live dr.Epoch) (latest *dr.Promotion, _ error) {
 	notes, failure := in.List(ctx, s.epochsDir())
 	for _, note := range notes {
 		if parseEpoch(path.Base(note.Key)).Number <= live.Number {
@@ -47,7 +47,7 @@ func (s Shelf) Successor(ctx context.Context, in *objectstore.Store, live dr.Epo
 }
 
 // committer finds a successor by its points, in a store that has missed its note.
-func (s Shelf) committer(ctx context.Context, in *objectstore.Store, live dr.Epoch) (*dr.Promotion, error) {
+func (s Prefix) committer(ctx context.Context, in objectstore.Store, live dr.Epoch) (*dr.Promotion, error) {
 	dirs, err := in.Directories(ctx, s.dir())
 	if err != nil {
 		return nil, err

@@ -42,12 +42,12 @@ type Blob struct {
 }
 
 // Direct reaches a repository with the store's own credentials.
-func Direct(s *objectstore.Store, namespace, id string) Blobs {
+func Direct(s objectstore.Store, namespace, id string) Blobs {
 	return direct{store: s, id: id, prefix: Prefix(namespace, id)}
 }
 
 type direct struct {
-	store      *objectstore.Store
+	store      objectstore.Store
 	id, prefix string
 }
 

@@ -26,13 +26,13 @@ func Prefix(namespace, id string) string { return home(namespace) + id + "/" }
 func home(namespace string) string { return objectstore.Root + namespace + "/repos/" }
 
 // Password is the kopia password of a namespace's repositories.
-func Password(s *objectstore.Store, namespace string) string {
+func Password(s objectstore.Store, namespace string) string {
 	return hex.EncodeToString(s.DeriveKey(namespace, "repository"))
 }
 
 // Ensure returns the ID of the namespace's repository, which it creates if there is none.
 // Racing callers may each create and get their own, but all later calls agree on one.
-func Ensure(ctx context.Context, s *objectstore.Store, namespace string) (string, error) {
+func Ensure(ctx context.Context, s objectstore.Store, namespace string) (string, error) {
 	ids, err := List(ctx, s, namespace)
 	if err != nil {
 		return "", err
@@ -51,7 +51,7 @@ func Ensure(ctx context.Context, s *objectstore.Store, namespace string) (string
 }
 
 // List returns the IDs of the namespace's whole repositories, oldest first.
-func List(ctx context.Context, s *objectstore.Store, namespace string) ([]string, error) {
+func List(ctx context.Context, s objectstore.Store, namespace string) ([]string, error) {
 	candidates, err := s.Directories(ctx, home(namespace))
 	if err != nil {
 		return nil, err

@@ -75,11 +75,11 @@ type request func(ctx context.Context, alive func()) error
 
 // call makes a request, and aborts the guarded work if it keeps failing.
 func (s *storage) call(ctx context.Context, patience time.Duration, do request) error {
-	backoff := objectstore.Backoff{Tries: attempts, For: objectstore.ShareOf(time.Since(s.opened))}
+	backoff := objectstore.Backoff{Tries: attempts, For: objectstore.RetryBudget(time.Since(s.opened))}
 	for ctx.Err() == nil {
 		err := watch(ctx, patience, do)
 		// A stall has taken long enough for a job that something may be waiting for.
-		if (objectstore.Patient(ctx) || !errors.Is(err, errStalled)) && backoff.Again(ctx, err) {
+		if (objectstore.HasLongRetry(ctx) || !errors.Is(err, errStalled)) && backoff.Again(ctx, err) {
 			continue
 		}
 		// kopia ends the contexts of its other calls when one meets damage, which is no failure of the store.

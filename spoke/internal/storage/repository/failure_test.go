@@ -65,7 +65,7 @@ func TestOnlyAPatientJobRidesOutAStall(t *testing.T) {
 			})
 		}
 		g := NewWithT(t)
-		g.Expect(through(objectstore.WithPatience(t.Context()))).To(Succeed())
+		g.Expect(through(objectstore.WithLongRetry(t.Context()))).To(Succeed())
 		g.Expect(through(t.Context())).To(MatchError(errStalled))
 	})
 }

@@ -17,12 +17,13 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-func emptyStore(t *testing.T) *objectstore.Store {
+func emptyStore(t *testing.T) objectstore.Store {
 	server := s3server.ForTest(t, s3server.Options{}, "data")
-	s, err := objectstore.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()},
+	s, err := s3.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()},
 		credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte("a key of 16 bytes")})
 	NewWithT(t).Expect(err).To(Succeed())
 	return s

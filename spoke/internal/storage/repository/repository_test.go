@@ -21,26 +21,27 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-func newStore(t *testing.T) (*WithT, *objectstore.Store) {
+func newStore(t *testing.T) (*WithT, objectstore.Store) {
 	t.Parallel()
 	g, server := NewWithT(t), s3server.ForTest(t, s3server.Options{}, "data")
-	s, err := objectstore.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()},
+	s, err := s3.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()},
 		credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte("a key of 16 bytes")})
 	g.Expect(err).To(Succeed())
 	return g, s
 }
 
-func blobsOf(t *testing.T, s *objectstore.Store) repository.Blobs {
+func blobsOf(t *testing.T, s objectstore.Store) repository.Blobs {
 	id, err := repository.Ensure(t.Context(), s, "shop")
 	NewWithT(t).Expect(err).To(Succeed())
 	return repository.Direct(s, "shop", id)
 }
 
-func open(t *testing.T, s *objectstore.Store, blobs repository.Blobs, options repository.Options) *repository.Repository {
+func open(t *testing.T, s objectstore.Store, blobs repository.Blobs, options repository.Options) *repository.Repository {
 	r, err := repository.Open(t.Context(), blobs, repository.Password(s, "shop"), options)
 	NewWithT(t).Expect(err).To(Succeed())
 	t.Cleanup(func() { NewWithT(t).Expect(r.Close(context.Background())).To(Succeed()) })

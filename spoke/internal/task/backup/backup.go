@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/precedence"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
@@ -24,9 +22,6 @@ import (
 
 // +kubebuilder:rbac:groups=*,resources=*,verbs=get;list
 
-// wayPatience bounds each wait for applications that arrive, so that no run of failovers keeps a backup from being taken.
-const wayPatience = 2 * time.Minute
-
 // Cluster is what backups are taken with.
 type Cluster struct {
 	Live      client.Reader
@@ -34,26 +29,24 @@ type Cluster struct {
 	Movers    *runner.Runner
 	Hooks     hook.Runner
 	Databases database.Cluster
-	Arrivals  *precedence.Arrivals
 }
 
 // Backup is one attempt at an order.
 type Backup struct {
 	Cluster
-	Order   lifeboatv1.BackupOrder
-	Place   backuprecord.Place
-	Ledger  hook.Ledger
-	Tracker *progress.Tracker
+	Order    lifeboatv1.BackupOrder
+	Location backuprecord.Location
+	Ledger   hook.Ledger
+	Tracker  *progress.Tracker
 }
 
 // Take returns the record that it has committed. When it returns, no mover runs and no hook is owed.
 func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
-	b.giveWay(ctx)
 	b.Tracker.Step("opening the repository")
-	if err := b.Place.Begin(ctx, b.Order.Namespaces); err != nil {
+	if err := b.Location.Begin(ctx, b.Order.Namespaces); err != nil {
 		return nil, err
 	}
-	streams, err := b.Place.Writable(ctx)
+	streams, err := b.Location.Writable(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +55,6 @@ func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
 	record := &backuprecord.Record{CatalogEntry: lifeboatv1.CatalogEntry{
 		Stored: b.Order.Stored, Name: b.Order.Name, Cluster: b.Order.Cluster, Schedule: b.Order.Schedule, Namespaces: b.Order.Namespaces,
 	}}
-	b.giveWay(ctx)
 	if b.Order.Database != nil {
 		err = b.dump(ctx, streams, record)
 	} else {
@@ -77,17 +69,7 @@ func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
 	record.Run = b.Tracker.Ended(nil)
 	b.Tracker.Step("writing the record")
 	// A cancel that comes now is too late: the phase must say whether there is a record.
-	return record, b.Place.Commit(context.WithoutCancel(ctx), record)
-}
-
-// giveWay must not be called between hooks, which may have frozen the application.
-func (b Backup) giveWay(ctx context.Context) {
-	if b.Arrivals.Underway() {
-		b.Tracker.Step("giving way to applications that are moving to the cluster")
-		ctx, cancel := context.WithTimeout(ctx, wayPatience)
-		defer cancel()
-		b.Arrivals.GiveWay(ctx)
-	}
+	return record, b.Location.Commit(context.WithoutCancel(ctx), record)
 }
 
 // hold is what hooks have on the application.
@@ -131,7 +113,7 @@ func (b Backup) dump(ctx context.Context, streams *repository.Repository, record
 	}
 	return b.hooked(ctx, func(hold) (err error) {
 		record.Dump = &backuprecord.Dump{Database: db.Spec}
-		record.Dump.Data, record.Dump.Namespace, err = db.Dump(ctx, streams, b.Place.SourcePrefix()+"dump")
+		record.Dump.Data, record.Dump.Namespace, err = db.Dump(ctx, streams, b.Location.SourcePrefix()+"dump")
 		return err
 	})
 }
@@ -140,7 +122,7 @@ func (b Backup) capture(ctx context.Context, streams *repository.Repository, rec
 	b.Tracker.Step("capturing objects")
 	count := func(objects int64) { b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = objects }) }
 	var taken resources.Captured
-	stream, err := streams.WriteFrom(ctx, b.Place.SourcePrefix()+"objects", func(ctx context.Context, w io.Writer) (err error) {
+	stream, err := streams.WriteFrom(ctx, b.Location.SourcePrefix()+"objects", func(ctx context.Context, w io.Writer) (err error) {
 		taken, err = b.Objects.Capture(ctx, w, resources.Selection{
 			Namespaces: b.Order.Namespaces, Filter: b.Order.Filter, Tenant: b.Order.Tenant, Progress: count,
 		})
@@ -158,7 +140,6 @@ func (b Backup) capture(ctx context.Context, streams *repository.Repository, rec
 		b.Tracker.Warn(warning)
 	}
 	if !h.hooked {
-		b.giveWay(ctx)
 	}
 	record.Volumes, err = b.ship(ctx, taken.Claims, h.release)
 	return err

@@ -62,7 +62,7 @@ func (b Backup) shipOne(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	saved := backuprecord.Volume{
 		Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, Node: use.Node, RunAs: ptr.Deref(use.RunAs, identity.RunAs{}), Scheduling: use.Scheduling,
 	}
-	source := b.Place.SourcePrefix() + "volumes/" + claim.Namespace + "/" + claim.Name
+	source := b.Location.SourcePrefix() + "volumes/" + claim.Namespace + "/" + claim.Name
 	shipped := runner.Volume{Namespace: claim.Namespace, Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs, Scheduling: use.Scheduling}
 	err := b.inspect(ctx, &shipped, &saved)
 	if err == nil {
@@ -85,12 +85,12 @@ func (b Backup) upload(ctx context.Context, v runner.Volume, captured func()) (*
 		err      error
 		replaced bool
 	)
-	runner.Shipment{
+	runner.Upload{
 		Owner: "backup/" + b.Order.Stored.ID, Meter: &b.Tracker.Meter,
-		Captured: func() { captured(); replaced = b.replaced(ctx, v.Claim) },
-		Volumes:  []runner.Volume{v},
-		Targets:  []runner.Destination{{Store: b.Place.Store.Name()}},
-	}.Run(ctx, b.Movers, func(_ string, delivery runner.Delivery, failure error) {
+		Captured:     func() { captured(); replaced = b.replaced(ctx, v.Claim) },
+		Volumes:      []runner.Volume{v},
+		Destinations: []runner.Destination{{Store: b.Location.Store.Name()}},
+	}.Run(ctx, b.Movers, func(_ string, delivery runner.Uploaded, failure error) {
 		data, err = delivery.Snapshots[v.Source], failure
 	})
 	switch {

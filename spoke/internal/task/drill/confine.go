@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
@@ -115,7 +115,7 @@ func confinePod(pod *corev1.PodTemplateSpec) error {
 	}
 	// A second network is beyond any NetworkPolicy.
 	pod.Annotations = only(pod.Annotations, func(key string) bool { return !strings.Contains(key, "cni.") })
-	delete(pod.Labels, runner.OwnerLabel)
+	delete(pod.Labels, moverlabels.OwnerLabel)
 	return nil
 }
 

@@ -116,7 +116,7 @@ func (r *run) find(ctx context.Context, now time.Time) (err error) {
 	if held := r.group.Status.HeldPoint; held != nil {
 		query.NewestKnown = held.ID
 	}
-	shelf := recoverypoint.Shelf{Namespace: r.group.Namespace, Name: r.group.Name, Lineage: order.Lineage}
+	shelf := recoverypoint.Prefix{Namespace: r.group.Namespace, Name: r.group.Name, Lineage: order.Lineage}
 	if r.point, err = shelf.Find(ctx, r.Stores, query); err != nil {
 		return fmt.Errorf("there is no recovery point to fail over to: %w", err)
 	}

@@ -18,7 +18,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 )
 
@@ -86,7 +86,7 @@ func (s scratch) isolation(namespace string) *networkingv1.NetworkPolicy {
 // moverExit lets movers reach the gate and the store. It is gone before anything of the application exists.
 func moverExit(namespace string) *networkingv1.NetworkPolicy {
 	return &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "lifeboat-drill-movers"}, Spec: networkingv1.NetworkPolicySpec{
-		PodSelector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: runner.OwnerLabel, Operator: metav1.LabelSelectorOpExists}}},
+		PodSelector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: moverlabels.OwnerLabel, Operator: metav1.LabelSelectorOpExists}}},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress},
 		Egress:      []networkingv1.NetworkPolicyEgressRule{{}},
 	}}

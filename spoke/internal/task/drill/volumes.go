@@ -107,10 +107,10 @@ func (r *run) provide(ctx context.Context, v recoverypoint.Volume, node string) 
 	}
 	job := runner.Job{
 		Owner: "drill/" + string(r.scratch.task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(claim), Node: node,
-		RunAs: v.RunAs, Scheduling: v.Scheduling, Modest: true,
+		RunAs: v.RunAs, Scheduling: v.Scheduling, LowPriority: true,
 		Progress: r.tracker.Meter.For(client.ObjectKeyFromObject(claim).String()),
 	}
-	applied, err := r.Movers.Apply(ctx, job, r.point.Store, v.Claim.Namespace, *v.Data, nil)
+	applied, err := r.Movers.Restore(ctx, job, r.point.Store, v.Claim.Namespace, *v.Data, nil)
 	if err != nil {
 		return "", err
 	}

@@ -57,7 +57,7 @@ func (r *run) restoreObjects(ctx context.Context) error {
 		return err
 	}
 	data := r.point.Objects.Data
-	streams, err := backuprecord.Place{Store: from}.Readable(ctx, r.group.Namespace, data.Repository)
+	streams, err := backuprecord.Location{Store: from}.Readable(ctx, r.group.Namespace, data.Repository)
 	if err != nil {
 		return err
 	}

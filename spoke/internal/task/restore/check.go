@@ -37,7 +37,7 @@ func (r Restore) checkVolumes(ctx context.Context, volumes []backuprecord.Volume
 }
 
 func (r Restore) checkRepository(ctx context.Context, volumes []*backuprecord.Volume) error {
-	opened, openErr := r.Place.Readable(ctx, volumes[0].Namespace, volumes[0].Data.Repository)
+	opened, openErr := r.Location.Readable(ctx, volumes[0].Namespace, volumes[0].Data.Repository)
 	if openErr == nil {
 		defer func() { _ = opened.Close(context.WithoutCancel(ctx)) }()
 	}

@@ -22,7 +22,7 @@ func (r Restore) load(ctx context.Context, dump *backuprecord.Dump) (*lifeboatv1
 	case !pattern.Selects(r.Order.IncludedNamespaces, r.Order.ExcludedNamespaces, dump.Namespace):
 		return nil, fmt.Errorf("the backup holds only a database of namespace %s, which the Restore leaves out: include it", dump.Namespace)
 	}
-	streams, err := r.Place.Readable(ctx, r.Order.Stored.Namespace, dump.Data.Repository)
+	streams, err := r.Location.Readable(ctx, r.Order.Stored.Namespace, dump.Data.Repository)
 	if err != nil {
 		return nil, err
 	}

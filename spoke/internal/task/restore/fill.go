@@ -22,6 +22,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
@@ -145,10 +146,10 @@ func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 		Owner: "restore/" + string(f.Task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(temporary),
 		RunAs: saved.RunAs, Scheduling: saved.Scheduling, Progress: report,
 	}
-	var applied filesync.Applied
+	var applied filesync.RestoreResult
 	err = f.nodes.place(saved, class, func(node string) (chosen string, err error) {
 		job.Node = node
-		if applied, err = f.Movers.Apply(ctx, job, f.Place.Store.Name(), saved.Namespace, *saved.Data, nil); err == nil {
+		if applied, err = f.Movers.Restore(ctx, job, f.Location.Store.Name(), saved.Namespace, *saved.Data, nil); err == nil {
 			err = f.Live.Get(ctx, client.ObjectKeyFromObject(temporary), temporary)
 		}
 		return temporary.Annotations[selectedNodeAnnotation], err
@@ -171,7 +172,7 @@ func (f *filler) temporary(claim *corev1.PersistentVolumeClaim, size int64) *cor
 	temporary := &corev1.PersistentVolumeClaim{Spec: volume.BlankLike(claim.DeepCopy(), pvc.Class(claim)), ObjectMeta: metav1.ObjectMeta{
 		Namespace: claim.Namespace, Name: names.Derive(validation.DNS1123LabelMaxLength-6, "lifeboat-restore", claim.Name) + "-" + rand.String(5),
 		// The mover's label keeps it out of recovery points and backups.
-		Labels: map[string]string{taskLabel: string(f.Task), runner.OwnerLabel: "restore"},
+		Labels: map[string]string{taskLabel: string(f.Task), moverlabels.OwnerLabel: "restore"},
 	}}
 	// The source's storage may have given more than was asked for.
 	if temporary.Spec.Resources.Requests.Storage().CmpInt64(size) < 0 {

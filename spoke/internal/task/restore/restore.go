@@ -39,10 +39,10 @@ type Restore struct {
 	// Task tells this restore's volumes from any other's, across attempts.
 	Task types.UID
 	// Resumed means that an agent stopped during an earlier attempt.
-	Resumed bool
-	Order   lifeboatv1.RestoreOrder
-	Place   backuprecord.Place
-	Tracker *progress.Tracker
+	Resumed  bool
+	Order    lifeboatv1.RestoreOrder
+	Location backuprecord.Location
+	Tracker  *progress.Tracker
 }
 
 // Run restores the backup. With an error it may return what was done until then. Call Tidy after it.
@@ -51,9 +51,9 @@ func (r Restore) Run(ctx context.Context) (*lifeboatv1.RestoreResult, error) {
 		return nil, r.outside(r.Order.Stored.Namespace)
 	}
 	r.Tracker.Step("checking the backup")
-	record, err := r.Place.Read(ctx)
+	record, err := r.Location.Read(ctx)
 	if errors.Is(err, objectstore.ErrNotFound) {
-		return nil, fmt.Errorf("store %s has no record of this backup, which was deleted or never finished: restore another", r.Place.Store.Name())
+		return nil, fmt.Errorf("store %s has no record of this backup, which was deleted or never finished: restore another", r.Location.Store.Name())
 	} else if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	if err != nil {
 		return nil, err
 	}
-	streams, err := r.Place.Readable(ctx, r.Order.Stored.Namespace, record.Objects.Repository)
+	streams, err := r.Location.Readable(ctx, r.Order.Stored.Namespace, record.Objects.Repository)
 	if err != nil {
 		return nil, err
 	}

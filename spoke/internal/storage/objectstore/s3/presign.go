@@ -1,8 +1,7 @@
-package objectstore
+package s3
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,43 +9,34 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
 // ownURLLifetime is for the URLs that the agent uses itself, at once.
 const ownURLLifetime = time.Minute
 
-// ErrUnsafeUpload means that a URL to write one key might be good for reading another.
-var ErrUnsafeUpload = errors.New("it is not known to refuse an unsigned x-amz-copy-source")
-
-// Request is what a presigned URL allows.
-type Request struct {
-	// Method is GET, PUT or DELETE.
-	Method, Key string
-	// MD5 is the Content-MD5 of a PUT. It is signed, so the URL writes no other body.
-	MD5 string
-}
-
 // Presign returns a URL with which anyone can make that one request, until lifetime has passed or
 // temporary credentials have ended. It refuses to sign changes to a bucket that belongs to another key.
 // For a PUT its error is ErrUnsafeUpload, unless a probe has shown that the URL can't be made to copy.
-func (s *Store) Presign(ctx context.Context, request Request, lifetime time.Duration) (string, error) {
+func (s *Store) Presign(ctx context.Context, request objectstore.Request, lifetime time.Duration) (string, error) {
 	if request.Method == http.MethodPut && !s.refusesCopies.Load() {
-		return "", &Error{Store: s.name, Action: "presign", Key: request.Key, Err: ErrUnsafeUpload}
+		return "", &objectstore.Error{Store: s.name, Action: "presign", Key: request.Key, Err: objectstore.ErrUnsafeUpload}
 	}
 	return s.checkedURL(ctx, request, lifetime)
 }
 
 // Relay streams an upload to the store for someone whom Presign has refused a URL.
 func (s *Store) Relay(ctx context.Context, key, md5 string, body io.Reader, size int64) error {
-	url, err := s.checkedURL(ctx, Request{Method: http.MethodPut, Key: key, MD5: md5}, ownURLLifetime)
+	url, err := s.checkedURL(ctx, objectstore.Request{Method: http.MethodPut, Key: key, MD5: md5}, ownURLLifetime)
 	if err != nil {
 		return err
 	}
 	return s.urls.Put(ctx, url, md5, body, size)
 }
 
-func (s *Store) checkedURL(ctx context.Context, request Request, lifetime time.Duration) (string, error) {
+func (s *Store) checkedURL(ctx context.Context, request objectstore.Request, lifetime time.Duration) (string, error) {
 	if request.Method != http.MethodGet {
 		if err := s.ensureKey(ctx); err != nil {
 			return "", s.fail("write", request.Key, err)
@@ -56,23 +46,23 @@ func (s *Store) checkedURL(ctx context.Context, request Request, lifetime time.D
 	return url, s.fail("presign", request.Key, err)
 }
 
-func (s *Store) presign(ctx context.Context, request Request, lifetime time.Duration) (string, error) {
+func (s *Store) presign(ctx context.Context, request objectstore.Request, lifetime time.Duration) (string, error) {
 	r, err := s.connect(ctx)
 	if err != nil {
 		return "", err
 	}
 	var (
-		signer = s3.NewPresignClient(r.Client, func(o *s3.PresignOptions) { o.Expires, o.Presigner = lifetime, r })
+		signer = awss3.NewPresignClient(r.Client, func(o *awss3.PresignOptions) { o.Expires, o.Presigner = lifetime, r })
 		key    = s.prefix + request.Key
 		signed *v4.PresignedHTTPRequest
 	)
 	switch request.Method {
 	case http.MethodGet:
-		signed, err = signer.PresignGetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: &key})
+		signed, err = signer.PresignGetObject(ctx, &awss3.GetObjectInput{Bucket: &s.bucket, Key: &key})
 	case http.MethodPut:
-		signed, err = signer.PresignPutObject(ctx, &s3.PutObjectInput{Bucket: &s.bucket, Key: &key, ContentMD5: &request.MD5})
+		signed, err = signer.PresignPutObject(ctx, &awss3.PutObjectInput{Bucket: &s.bucket, Key: &key, ContentMD5: &request.MD5})
 	case http.MethodDelete:
-		signed, err = signer.PresignDeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: &key})
+		signed, err = signer.PresignDeleteObject(ctx, &awss3.DeleteObjectInput{Bucket: &s.bucket, Key: &key})
 	default:
 		err = fmt.Errorf("the method is %q: use GET, PUT or DELETE", request.Method)
 	}
@@ -93,7 +83,7 @@ func (r *route) PresignHTTP(ctx context.Context, credentials aws.Credentials, re
 	}
 	parsed, err := request.URL.Parse(signed)
 	if err != nil {
-		return "", nil, errBadURL
+		return "", nil, objectstore.ErrBadURL
 	}
 	return r.locate(parsed).String(), header, nil
 }

@@ -1,4 +1,4 @@
-package objectstore_test
+package s3_test
 
 import (
 	"io"

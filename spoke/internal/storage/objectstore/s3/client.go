@@ -1,4 +1,4 @@
-package objectstore
+package s3
 
 import (
 	"bytes"
@@ -13,13 +13,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"golang.org/x/net/http/httpproxy"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
 const (
@@ -32,12 +33,12 @@ const (
 func New(name string, location lifeboatv1.Location, secrets credentials.Secrets) (*Store, error) {
 	s := &Store{
 		name: name, location: location, bucket: location.Bucket, prefix: location.KeyPrefix(), key: secrets.Key,
-		network: Network{CACertificates: location.CACertificates, Proxy: *httpproxy.FromEnvironment()},
+		network: objectstore.Network{CACertificates: location.CACertificates, Proxy: *httpproxy.FromEnvironment()},
 		failed:  make(chan struct{}, 1),
 	}
 	s.secrets.Store(&secrets)
 	var err error
-	if s.urls, err = NewURLClient(name, s.network); err != nil {
+	if s.urls, err = objectstore.NewURLClient(name, s.network); err != nil {
 		return nil, err
 	}
 	for _, a := range addressings(location.Endpoint) {
@@ -67,7 +68,7 @@ func (s *Store) region() string { return cmp.Or(s.location.Provider.Region, life
 
 // route is an S3 client that addresses the bucket in one way.
 type route struct {
-	*s3.Client
+	*awss3.Client
 	addressing
 	http *http.Client
 	// lead is how far the store's clock is ahead of ours, by its last answer.
@@ -75,8 +76,8 @@ type route struct {
 }
 
 func (s *Store) newRoute(a addressing) *route {
-	r := &route{addressing: a, http: s.urls.http}
-	options := s3.Options{
+	r := &route{addressing: a, http: s.urls.HTTPClient()}
+	options := awss3.Options{
 		Region:       s.region(),
 		Credentials:  aws.CredentialsProviderFunc(s.credentials),
 		HTTPClient:   r,
@@ -91,7 +92,7 @@ func (s *Store) newRoute(a addressing) *route {
 	if a.endpoint != "" {
 		options.BaseEndpoint = &a.endpoint
 	}
-	r.Client = s3.New(options)
+	r.Client = awss3.New(options)
 	return r
 }
 

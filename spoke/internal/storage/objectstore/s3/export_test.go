@@ -1,13 +1,15 @@
-package objectstore
+package s3
 
 import (
 	"context"
 	"net/url"
 	"time"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
 // PresignRegardless is Presign without its guard, for tests that show what the guard prevents.
-func (s *Store) PresignRegardless(ctx context.Context, request Request) (string, error) {
+func (s *Store) PresignRegardless(ctx context.Context, request objectstore.Request) (string, error) {
 	return s.presign(ctx, request, time.Minute)
 }
 

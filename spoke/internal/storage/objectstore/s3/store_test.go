@@ -1,4 +1,4 @@
-package objectstore_test
+package s3_test
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
 type settings struct {
@@ -33,9 +34,9 @@ func anyBucket(t *testing.T) settings {
 	return settings{bucket.Location, bucket.Secrets}
 }
 
-func (s settings) open(t *testing.T) *objectstore.Store {
+func (s settings) open(t *testing.T) *s3.Store {
 	t.Helper()
-	opened, err := objectstore.New("frankfurt", s.Location, s.Secrets)
+	opened, err := s3.New("frankfurt", s.Location, s.Secrets)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +52,7 @@ func TestObjectsRoundTrip(t *testing.T) {
 }
 
 // roundTrip makes every kind of request in an empty store.
-func roundTrip(t *testing.T, s *objectstore.Store) {
+func roundTrip(t *testing.T, s *s3.Store) {
 	t.Helper()
 	g, ctx := NewWithT(t), t.Context()
 	const key = "shop/odd name+%2F&<ü>"
@@ -141,7 +142,7 @@ func TestASecondKeyCannotTouchABucket(t *testing.T) {
 func TestPrefixesOfOneBucketAreSeparateStores(t *testing.T) {
 	t.Parallel()
 	g, ctx, top := NewWithT(t), t.Context(), anyBucket(t)
-	below := func(prefix, key string) *objectstore.Store {
+	below := func(prefix, key string) *s3.Store {
 		config := top
 		config.Prefix, config.Key = prefix, []byte(key)
 		return config.open(t)

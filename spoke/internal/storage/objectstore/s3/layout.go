@@ -1,4 +1,4 @@
-package objectstore
+package s3
 
 import (
 	"context"
@@ -8,9 +8,6 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
-
-// Root begins every key that this release writes.
-const Root = layouts + "v1/"
 
 const (
 	layouts = "lifeboat/"

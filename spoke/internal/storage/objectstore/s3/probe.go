@@ -1,4 +1,4 @@
-package objectstore
+package s3
 
 import (
 	"bytes"
@@ -11,11 +11,11 @@ import (
 	"net/url"
 	"slices"
 
-	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
-const probePrefix = Root + "_probe/"
+const probePrefix = objectstore.Root + "_probe/"
 
 // Check verifies that the store answers and that the bucket belongs to our key.
 // It writes only to claim a new bucket.
@@ -24,10 +24,10 @@ func (s *Store) Check(ctx context.Context) error {
 	if err == nil {
 		return nil
 	}
-	if Reason(err).IsFault() {
+	if objectstore.Reason(err).IsFault() {
 		s.route.Store(nil) // The store may want to be addressed in another way now.
 	}
-	return &Error{Store: s.name, Action: "check the bucket's key", Err: err}
+	return &objectstore.Error{Store: s.name, Action: "check the bucket's key", Err: err}
 }
 
 // Probe does a Check, and then makes each kind of request that the agent and its
@@ -60,14 +60,14 @@ func (s *Store) probeAsAgent(ctx context.Context, key string) error {
 	}
 	read, err := s.get(ctx, key, int64(len(body)))
 	if err == nil && !bytes.Equal(read, body) {
-		err = errGarbled
+		err = errWrongBytes
 	}
 	if err != nil {
 		return s.wrap("read", key, err)
 	}
 	listed, err := s.list(ctx, key)
-	if err == nil && !slices.ContainsFunc(listed, func(o Object) bool { return o.Key == key }) {
-		err = errNotOurListing
+	if err == nil && !slices.ContainsFunc(listed, func(o objectstore.Object) bool { return o.Key == key }) {
+		err = objectstore.ErrWrongListing
 	}
 	return s.wrap("list", key, err)
 }
@@ -84,11 +84,11 @@ func (s *Store) probeAsMover(ctx context.Context, key string) error {
 		{http.MethodGet, func(url string) error { return s.expectRange(ctx, url, 1, body[1:len(body)-1]) }},
 		{http.MethodDelete, func(url string) error { return s.urls.Delete(ctx, url) }},
 	} {
-		url, err := s.presign(ctx, Request{Method: step.method, Key: key, MD5: sum}, ownURLLifetime)
+		url, err := s.presign(ctx, objectstore.Request{Method: step.method, Key: key, MD5: sum}, ownURLLifetime)
 		if err == nil {
 			err = step.send(url)
 		}
-		if ofClient, ok := errors.AsType[*Error](err); ok {
+		if ofClient, ok := errors.AsType[*objectstore.Error](err); ok {
 			err = ofClient.Err
 		}
 		if err != nil {
@@ -106,7 +106,7 @@ func (s *Store) expectRange(ctx context.Context, url string, offset int64, want 
 	defer func() { _ = body.Close() }()
 	read, err := io.ReadAll(body)
 	if err == nil && !bytes.Equal(read, want) {
-		return errGarbled
+		return errWrongBytes
 	}
 	return err
 }
@@ -116,16 +116,16 @@ func (s *Store) expectRange(ctx context.Context, url string, offset int64, want 
 func (s *Store) tryCopy(ctx context.Context, from, to string) error {
 	// A copy has no body, so a store must not refuse this one for having one.
 	empty := md5Of(nil)
-	address, err := s.presign(ctx, Request{Method: http.MethodPut, Key: to, MD5: empty}, ownURLLifetime)
+	address, err := s.presign(ctx, objectstore.Request{Method: http.MethodPut, Key: to, MD5: empty}, ownURLLifetime)
 	if err != nil {
 		return s.wrap("presign", to, err)
 	}
 	source := url.URL{Path: "/" + s.bucket + "/" + s.prefix + from}
-	err = s.urls.change(ctx, http.MethodPut, address, http.Header{"Content-Md5": {empty}, "X-Amz-Copy-Source": {source.EscapedPath()}}, nil, 0)
-	if Transient(err) {
+	err = s.urls.Do(ctx, http.MethodPut, address, http.Header{"Content-Md5": {empty}, "X-Amz-Copy-Source": {source.EscapedPath()}}, nil, 0)
+	if objectstore.Transient(err) {
 		return nil // Uploads stay relayed, and the next probe asks again.
 	}
-	if slices.Contains([]string{"AccessDenied", "SignatureDoesNotMatch", "MalformedSecurityHeader"}, errorCode(err)) {
+	if slices.Contains([]string{"AccessDenied", "SignatureDoesNotMatch", "MalformedSecurityHeader"}, objectstore.ErrorCode(err)) {
 		// It was the header that the store refused only if it takes the same URL without.
 		if err := s.urls.Put(ctx, address, empty, nil, 0); err != nil {
 			return err
@@ -142,12 +142,3 @@ func (s *Store) RelaysUploads() bool { return !s.refusesCopies.Load() }
 // Failed fires after a call has failed, which makes a probe worthwhile. It is
 // for a single reader.
 func (s *Store) Failed() <-chan struct{} { return s.failed }
-
-// Reason says what the outcome of a call, which may be nil, means for the bucket.
-func Reason(err error) lifeboatv1.BucketReason {
-	if err == nil {
-		return lifeboatv1.BucketReady
-	}
-	reason, _ := diagnose(err)
-	return reason
-}

@@ -1,4 +1,4 @@
-package objectstore
+package s3
 
 import (
 	"context"
@@ -12,7 +12,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
 // Read streams length bytes of an object from offset, or all of it if length is
@@ -26,7 +28,7 @@ func (s *Store) Read(ctx context.Context, key string, offset, length int64) (io.
 	switch {
 	case err == nil && length == 0:
 		return http.NoBody, body.Close()
-	case httpStatus(err) == http.StatusRequestedRangeNotSatisfiable:
+	case objectstore.HTTPStatus(err) == http.StatusRequestedRangeNotSatisfiable:
 		return http.NoBody, nil
 	}
 	return body, s.fail("read", key, err)
@@ -37,7 +39,7 @@ func (s *Store) Write(ctx context.Context, key string, body io.ReadSeeker, size 
 	if err := s.ensureKey(ctx); err != nil {
 		return s.fail("write", key, err)
 	}
-	sum, err := ContentMD5(body)
+	sum, err := objectstore.ContentMD5(body)
 	if err != nil {
 		return err
 	}
@@ -46,20 +48,10 @@ func (s *Store) Write(ctx context.Context, key string, body io.ReadSeeker, size 
 		return s.fail("write", key, err)
 	}
 	_, err = r.PutObject(ctx,
-		&s3.PutObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Body: body, ContentLength: &size, ContentMD5: &sum},
-		s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware),
-		func(o *s3.Options) { o.ContinueHeaderThresholdBytes = -1 })
+		&awss3.PutObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Body: body, ContentLength: &size, ContentMD5: &sum},
+		awss3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware),
+		func(o *awss3.Options) { o.ContinueHeaderThresholdBytes = -1 })
 	return s.fail("write", key, err)
-}
-
-// ContentMD5 returns the Content-MD5 header for body, and rewinds it.
-func ContentMD5(body io.ReadSeeker) (string, error) {
-	sum := md5.New()
-	if _, err := io.Copy(sum, body); err != nil {
-		return "", err
-	}
-	_, err := body.Seek(0, io.SeekStart)
-	return base64.StdEncoding.EncodeToString(sum.Sum(nil)), err
 }
 
 func md5Of(body []byte) string {
@@ -68,20 +60,20 @@ func md5Of(body []byte) string {
 }
 
 // Stat describes an object. Its error may be ErrNotFound.
-func (s *Store) Stat(ctx context.Context, key string) (Object, error) {
+func (s *Store) Stat(ctx context.Context, key string) (objectstore.Object, error) {
 	// A listing tells a missing key from a missing bucket or right, which HEAD cannot.
 	objects, err := s.ListPrefix(ctx, key)
 	if err != nil {
-		return Object{}, err
+		return objectstore.Object{}, err
 	}
 	if len(objects) == 0 || objects[0].Key != key {
-		return Object{}, s.fail("read", key, ErrNotFound)
+		return objectstore.Object{}, s.fail("read", key, objectstore.ErrNotFound)
 	}
 	return objects[0], nil
 }
 
 // ListPrefix is List for the keys that begin with prefix, which need not be a directory.
-func (s *Store) ListPrefix(ctx context.Context, prefix string) ([]Object, error) {
+func (s *Store) ListPrefix(ctx context.Context, prefix string) ([]objectstore.Object, error) {
 	objects, err := s.list(ctx, prefix)
 	return objects, s.fail("list", prefix, err)
 }
@@ -98,7 +90,7 @@ func (s *Store) Directories(ctx context.Context, prefix string) ([]string, error
 
 func (s *Store) directories(ctx context.Context, prefix string) ([]string, error) {
 	var names []string
-	err := s.eachPage(ctx, prefix, new("/"), func(page *s3.ListObjectsV2Output) {
+	err := s.eachPage(ctx, prefix, new("/"), func(page *awss3.ListObjectsV2Output) {
 		for _, common := range page.CommonPrefixes {
 			names = append(names, strings.TrimSuffix(strings.TrimPrefix(aws.ToString(common.Prefix), s.prefix+prefix), "/"))
 		}

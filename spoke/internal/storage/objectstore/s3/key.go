@@ -1,4 +1,4 @@
-package objectstore
+package s3
 
 import (
 	"cmp"
@@ -9,12 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
 // claimPrefix holds the key check: an object named by a fingerprint of the key
 // that the bucket belongs to. With one name a key, claims never overwrite each
 // other, so no conditional write is needed.
-const claimPrefix = Root + "_key-check/"
+const claimPrefix = objectstore.Root + "_key-check/"
 
 // DeriveKey returns the 32-byte key for one purpose in one namespace. It tells
 // nothing about the bucket's key or any other derived key.
@@ -47,7 +49,7 @@ func (s *Store) checkKey(ctx context.Context) error {
 	case len(claims) == 0:
 		err = s.claim(ctx, ours)
 	case oldest(claims).Key != ours:
-		err = ErrWrongKey
+		err = objectstore.ErrWrongKey
 	}
 	s.keyChecked.Store(err == nil)
 	return err
@@ -63,15 +65,15 @@ func (s *Store) claim(ctx context.Context, ours string) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(claims, func(claim Object) bool { return claim.Key != ours }) {
-		return errors.Join(ErrWrongKey, s.delete(ctx, ours))
+	if slices.ContainsFunc(claims, func(claim objectstore.Object) bool { return claim.Key != ours }) {
+		return errors.Join(objectstore.ErrWrongKey, s.delete(ctx, ours))
 	}
 	return nil
 }
 
 // oldest settles it when the loser of a race died before it could withdraw.
-func oldest(claims []Object) Object {
-	return slices.MinFunc(claims, func(a, b Object) int {
+func oldest(claims []objectstore.Object) objectstore.Object {
+	return slices.MinFunc(claims, func(a, b objectstore.Object) int {
 		return cmp.Or(a.Modified.Compare(b.Modified), cmp.Compare(a.Key, b.Key))
 	})
 }

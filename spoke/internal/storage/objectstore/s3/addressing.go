@@ -1,4 +1,4 @@
-package objectstore
+package s3
 
 import (
 	"context"
@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
 // headStart is how long one way to address a bucket is tried before the next is tried beside it.
@@ -88,21 +90,21 @@ func (s *Store) connect(ctx context.Context) (*route, error) {
 // try succeeds only on a listing of our bucket. A store that misreads the address may list its buckets,
 // or the bucket that the endpoint's path names, and either would pass for a bucket that lacks our data.
 func (s *Store) try(ctx context.Context, r *route) error {
-	page, err := r.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: new(s.prefix + layouts), MaxKeys: new(int32(1))})
+	page, err := r.ListObjectsV2(ctx, &awss3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: new(s.prefix + layouts), MaxKeys: new(int32(1))})
 	if err != nil {
 		return err
 	}
 	// A bucket that is reached by an alias gives its real name.
 	if listed := aws.ToString(page.Name); listed == "" || (listed != s.bucket && s.endpointPath() != "") {
-		return errNotOurListing
+		return objectstore.ErrWrongListing
 	}
 	return nil
 }
 
 // telling ranks the failures of routes by how far the store understood the request.
 func telling(err error) int {
-	switch code := errorCode(err); {
-	case code != "" && Transient(err):
+	switch code := objectstore.ErrorCode(err); {
+	case code != "" && objectstore.Transient(err):
 		return 4
 	case code == "NoSuchBucket":
 		return 3
@@ -124,8 +126,8 @@ func (s *Store) endpointPath() string {
 
 // suspectEndpoint adds the endpoint's path to a failure that it could have caused.
 func (s *Store) suspectEndpoint(err error) error {
-	if path := s.endpointPath(); path != "" && !errors.Is(err, context.Canceled) && !Transient(err) {
-		return pathError{err, path}
+	if path := s.endpointPath(); path != "" && !errors.Is(err, context.Canceled) && !objectstore.Transient(err) {
+		return objectstore.EndpointPathError{Err: err, Path: path}
 	}
 	return err
 }

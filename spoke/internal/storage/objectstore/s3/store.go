@@ -1,0 +1,201 @@
+// Package s3 implements objectstore.Store for Amazon S3 and compatible servers.
+package s3
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+	"golang.org/x/sync/errgroup"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+const deletesAtOnce = 16
+
+// Store is what lies below one prefix of one bucket. The keys that it takes and
+// returns lack that prefix. It is safe for concurrent use.
+type Store struct {
+	name           string
+	location       lifeboatv1.Location
+	bucket, prefix string
+	key            []byte
+	secrets        atomic.Pointer[credentials.Secrets]
+	network        objectstore.Network
+	urls           *objectstore.URLClient
+
+	// routes are the ways in which the bucket might be addressed, and route is the one that has worked.
+	routes []*route
+	route  atomic.Pointer[route]
+
+	// keyChecked is set while the bucket is known to belong to our key.
+	keyChecked atomic.Bool
+	// layoutChecked is set while it is known to have no later layout.
+	layoutChecked atomic.Bool
+	// copyTried is set once a probe has found out whether the store refuses to turn an upload into a copy.
+	copyTried, refusesCopies atomic.Bool
+	// failed asks whoever probes the store to do so soon.
+	failed chan struct{}
+}
+
+var _ objectstore.Store = (*Store)(nil)
+
+// Name is the name of the store's BackupBucket.
+func (s *Store) Name() string { return s.name }
+
+// Network is how the store is connected to.
+func (s *Store) Network() objectstore.Network { return s.network }
+
+// Put writes an object. It refuses to write to a bucket that belongs to another key.
+func (s *Store) Put(ctx context.Context, key string, body []byte) error {
+	if err := s.ensureKey(ctx); err != nil {
+		return s.fail("write", key, err)
+	}
+	return s.fail("write", key, s.put(ctx, key, body))
+}
+
+// Get reads an object of at most limit bytes. Its error may be ErrNotFound or ErrTooLarge.
+func (s *Store) Get(ctx context.Context, key string, limit int64) ([]byte, error) {
+	body, err := s.get(ctx, key, limit)
+	return body, s.fail("read", key, err)
+}
+
+// List returns every object under the directory prefix, in the order of their
+// keys, or an error: never part of them.
+func (s *Store) List(ctx context.Context, prefix string) ([]objectstore.Object, error) {
+	if prefix != "" && !strings.HasSuffix(prefix, "/") {
+		prefix += "/"
+	}
+	objects, err := s.list(ctx, prefix)
+	return objects, s.fail("list", prefix, err)
+}
+
+// Delete removes objects, of which some may be gone already. It refuses to
+// delete from a bucket that belongs to another key.
+func (s *Store) Delete(ctx context.Context, keys ...string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	err := s.ensureKey(ctx)
+	if err == nil {
+		err = s.delete(ctx, keys...)
+	}
+	return s.fail("delete", keys[0], err)
+}
+
+func (s *Store) put(ctx context.Context, key string, body []byte) error {
+	r, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	// Object Lock demands a checksum, and this is the one that every store takes.
+	_, err = r.PutObject(ctx, &awss3.PutObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Body: bytes.NewReader(body), ContentMD5: new(md5Of(body))})
+	return err
+}
+
+// open begins to read an object, or the range of it if one is given.
+func (s *Store) open(ctx context.Context, key string, byteRange *string) (io.ReadCloser, error) {
+	r, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	object, err := r.GetObject(ctx, &awss3.GetObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Range: byteRange})
+	switch {
+	case err == nil:
+		return object.Body, nil
+	case objectstore.ErrorCode(err) == "NoSuchKey", objectstore.Forbidden(err) && s.provenAbsent(ctx, key):
+		return nil, objectstore.ErrNotFound
+	}
+	return nil, err
+}
+
+func (s *Store) get(ctx context.Context, key string, limit int64) ([]byte, error) {
+	object, err := s.open(ctx, key, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = object.Close() }()
+
+	body, err := io.ReadAll(http.MaxBytesReader(nil, object, limit))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, fmt.Errorf("%w of %d bytes", objectstore.ErrTooLarge, limit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return body, nil
+}
+
+// provenAbsent tells a store that hides a missing key behind 403 from one that refuses us.
+func (s *Store) provenAbsent(ctx context.Context, key string) bool {
+	objects, err := s.list(ctx, key)
+	return err == nil && !slices.ContainsFunc(objects, func(o objectstore.Object) bool { return o.Key == key })
+}
+
+func (s *Store) list(ctx context.Context, prefix string) ([]objectstore.Object, error) {
+	var objects []objectstore.Object
+	err := s.eachPage(ctx, prefix, nil, func(page *awss3.ListObjectsV2Output) {
+		for _, entry := range page.Contents {
+			objects = append(objects, objectstore.Object{
+				Key: strings.TrimPrefix(aws.ToString(entry.Key), s.prefix), Size: aws.ToInt64(entry.Size), Modified: aws.ToTime(entry.LastModified),
+			})
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(objects, func(a, b objectstore.Object) int { return strings.Compare(a.Key, b.Key) })
+	return objects, nil
+}
+
+func (s *Store) eachPage(ctx context.Context, prefix string, delimiter *string, each func(*awss3.ListObjectsV2Output)) error {
+	r, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	request := &awss3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: new(s.prefix + prefix), Delimiter: delimiter}
+	for usedTokens := map[string]bool{"": true}; ; {
+		page, err := r.ListObjectsV2(ctx, request)
+		if err != nil {
+			return err
+		}
+		if each(page); !aws.ToBool(page.IsTruncated) {
+			return nil
+		}
+		token := aws.ToString(page.NextContinuationToken)
+		if usedTokens[token] {
+			return errBrokenListing
+		}
+		usedTokens[token] = true
+		request.ContinuationToken = &token
+	}
+}
+
+// delete makes a request for each key. Google Cloud Storage long had no DeleteObjects, and others differ on its checksum.
+func (s *Store) delete(ctx context.Context, keys ...string) error {
+	r, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	deletes, ctx := errgroup.WithContext(ctx)
+	deletes.SetLimit(deletesAtOnce)
+	for _, key := range keys {
+		deletes.Go(func() error {
+			if _, err := r.DeleteObject(ctx, &awss3.DeleteObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key)}); objectstore.ErrorCode(err) != "NoSuchKey" {
+				return err
+			}
+			return nil
+		})
+	}
+	return deletes.Wait()
+}

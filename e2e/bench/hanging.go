@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -25,10 +26,36 @@ const (
 	north = "north"
 	// hangingWorks is more than any of the hub manager's controllers has workers.
 	hangingWorks = 50
+	// hangingRatio is how many times slower the failover may be.
+	hangingRatio = 1.5
 )
 
+// timeBesideHangingCluster compares the small fleet's failover while a third cluster hangs with the quiet one.
 func (b *bench) timeBesideHangingCluster() error {
-	return b.timeBeside("a hanging cluster", &hangingCluster{})
+	if err := b.timeSmallFleet(); err != nil {
+		return err
+	}
+	return b.inLab(func(ctx context.Context, f *app.Fleet) (err error) {
+		var hanging hangingCluster
+		defer func() { err = errors.Join(err, hanging.close()) }()
+		h, err := b.gather(ctx, f, smallFleet)
+		if err != nil {
+			return err
+		}
+		if err := hanging.prepare(ctx, f); err != nil {
+			return err
+		}
+		if err := errors.Join(h.loseEast(ctx), hanging.begin(ctx)); err != nil {
+			return err
+		}
+		edited := time.Now()
+		took, err := b.timeFailover(ctx, h, "failing over beside a hanging cluster")
+		if err := errors.Join(err, hanging.verify(ctx), b.explain(f, edited, smallFleet)); err != nil {
+			return err
+		}
+		b.record(figure{fmt.Sprintf("100 beside a hanging cluster (%.1f s), against the quiet figure", took), took / b.quiet, hangingRatio, times})
+		return nil
+	})
 }
 
 // hangingCluster is a third control plane on a direct link. It is frozen, and then given orders.

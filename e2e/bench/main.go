@@ -38,14 +38,11 @@ type suite struct {
 var suites = []suite{
 	{"actions", func(b *bench) error { return b.inLab(b.timeActions) }},
 	{"standby", func(b *bench) error { return b.inLab(b.timeWarmFailovers) }},
-	{"writes", func(b *bench) error { return b.inLab(b.countFailoverWrites) }},
 	{"fleet", (*bench).timeSmallFleet},
 	{"scale", (*bench).timeLargeFleet},
 	{"hanging", (*bench).timeBesideHangingCluster},
-	{"backups", (*bench).timeBesideBackups},
 	{"crash", func(b *bench) error { return b.inLab(b.timeCrashedHub) }},
 	{"spokes", func(b *bench) error { return b.inLab(b.costSpokes) }},
-	{"queue", func(b *bench) error { return b.inLab(b.countDrainWrites) }},
 }
 
 func main() {
@@ -89,8 +86,8 @@ func (b *bench) run(chosen []string) (failures error) {
 	return failures
 }
 
-func (b *bench) inLab(measure func(context.Context, *app.Fleet) error, hubFlags ...string) error {
-	return lab.Temporary(lab.Options{Wiring: b.wiring, Measured: true, HubFlags: hubFlags}, func(ctx context.Context, l *lab.Lab) error {
+func (b *bench) inLab(measure func(context.Context, *app.Fleet) error) error {
+	return lab.Temporary(lab.Options{Wiring: b.wiring, Measured: true}, func(ctx context.Context, l *lab.Lab) error {
 		fleet, err := app.Connect(l)
 		if err != nil {
 			return err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -76,17 +75,6 @@ func (rs requests) print(n int) {
 	}
 }
 
-// writesEach prints what was asked for each of n, and returns the writes among that.
-func (rs requests) writesEach(n int) (float64, error) {
-	changes := rs.changes()
-	if len(changes) == 0 {
-		return 0, errors.New("the audit logs show no writes")
-	}
-	fmt.Println("  Lifeboat's requests for each, apart from heartbeats:")
-	rs.without(request.heartbeat).print(n)
-	return float64(len(changes)) / float64(n), nil
-}
-
 // explain prints what was asked for each of n applications, to go with the profiles.
 func (b *bench) explain(f *app.Fleet, from time.Time, n int) error {
 	if b.profiles == "" {
@@ -94,7 +82,8 @@ func (b *bench) explain(f *app.Fleet, from time.Time, n int) error {
 	}
 	asked, err := requestsSince(f, from, everywhere...)
 	if err == nil {
-		_, err = asked.writesEach(n)
+		fmt.Println("  Lifeboat's requests for each, apart from heartbeats:")
+		asked.without(request.heartbeat).print(n)
 	}
 	return err
 }

@@ -145,6 +145,14 @@ func gitOps(u user) {
 	u.kubectl("delete", "--wait=false", "pvc/data")
 	u.Eventually(uid, time.Minute).ShouldNot(BeElementOf("", deleted))
 	u.await("pvc/data", ".status.phase", "Bound")
+
+	// The PVC is in wave 0, between the two ConfigMaps.
+	u.await("configmap/first-wave", ".metadata.name", "first-wave")
+	u.kubectl("patch", "pvc/data", "--type=json", "-p", `[{"op":"add","path":"/metadata/finalizers/-","value":"lab.lifeboat.io/hold"}]`)
 	decide("west")
-	u.kubectl("wait", "--timeout=1m", "--for=delete", "pvc/data")
+	u.kubectl("wait", "--timeout=1m", "--for=jsonpath={.metadata.deletionTimestamp}", "pvc/data")
+	u.Consistently(u.kubectl, 2*time.Second).WithArguments("get", "configmap", "first-wave", "last-wave", "--ignore-not-found", "-o", "name").
+		Should(Equal("configmap/first-wave\n"), "nothing further is deleted while the PVC is terminating")
+	u.kubectl("patch", "pvc/data", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+	u.kubectl("wait", "--timeout=1m", "--for=delete", "pvc/data", "configmap/first-wave")
 }

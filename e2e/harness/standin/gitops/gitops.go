@@ -1,5 +1,6 @@
 // Package gitops is the stand-in for a GitOps tool. Its repository is the hub's
 // labelled ConfigMaps, and it runs their manifests where their placement points.
+// It deletes an application as Argo CD does.
 package gitops
 
 import (
@@ -36,6 +37,8 @@ type follower struct {
 	site, dir string
 	hubConfig *rest.Config
 	cluster   client.Client
+	// live reads past the cache, which may not yet show what was just applied or deleted.
+	live      client.Reader
 	informers cache.Informers
 
 	// hub is nil while the hub gives no answer.
@@ -48,7 +51,7 @@ type follower struct {
 func Setup(mgr ctrl.Manager, site, siteDir string, hub *rest.Config) error {
 	return mgr.Add(&follower{
 		site: site, dir: filepath.Join(siteDir, "gitops"), hubConfig: hub,
-		cluster: mgr.GetClient(), informers: mgr.GetCache(),
+		cluster: mgr.GetClient(), live: mgr.GetAPIReader(), informers: mgr.GetCache(),
 		namespaces: workqueue.NewTypedRateLimitingQueue(control.Backoff[string]()),
 	})
 }

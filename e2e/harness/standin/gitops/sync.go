@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/control"
-	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/host"
 )
 
 const fieldOwner = client.FieldOwner("lab-gitops")
@@ -55,32 +53,6 @@ func (f *follower) sync(ctx context.Context, namespace string) error {
 		err = errors.Join(err, f.apply(ctx, object))
 	}
 	return err
-}
-
-// prune deletes what is no longer wanted, and enters the rest in the inventory before it is applied.
-func (f *follower) prune(ctx context.Context, inventories, namespace string, objects []*unstructured.Unstructured) error {
-	path := filepath.Join(inventories, namespace)
-	inventory, err := host.Load[[]ref](path)
-	if err != nil {
-		return err
-	}
-	var wanted []ref
-	for _, object := range objects {
-		wanted = append(wanted, ref{object.GroupVersionKind(), object.GetName()})
-	}
-	if slices.Equal(inventory, wanted) {
-		return nil
-	}
-	for _, entry := range slices.Backward(inventory) {
-		if slices.Contains(wanted, entry) {
-			continue
-		}
-		err := f.cluster.Delete(ctx, entry.in(namespace), client.PropagationPolicy(metav1.DeletePropagationBackground))
-		if client.IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
-	return host.Save(path, wanted)
 }
 
 func (f *follower) apply(ctx context.Context, object *unstructured.Unstructured) error {

@@ -14,3 +14,11 @@ data:
     kind: PersistentVolumeClaim
     metadata: {name: data}
     spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+  waves.yaml: |
+    apiVersion: v1
+    kind: ConfigMap
+    metadata: {name: last-wave, annotations: {argocd.argoproj.io/sync-wave: "1"}}
+    ---
+    apiVersion: v1
+    kind: ConfigMap
+    metadata: {name: first-wave, annotations: {argocd.argoproj.io/sync-wave: "-1"}}

@@ -9,6 +9,7 @@ linters:
   enable:
     - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - misspell
     - nolintlint
@@ -42,11 +43,17 @@ linters:
             - github.com/lifeboat-dr/lifeboat/e2e/chaos/check
             - github.com/lifeboat-dr/lifeboat/e2e/chaos/history
             - github.com/lifeboat-dr/lifeboat/e2e/harness/leak
+    forbidigo:
+      forbid:
+        - pattern: '(^|\.)(t|b|f|tb)\.Skip(f|Now)?$'
+          msg: skip through e2e/harness/needs, so that make test lists the test and the reason
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     rules:
+      - path: e2e/harness/needs/
+        linters: [forbidigo]
       # Gomega's matchers are made to be imported with a dot.
       - path: _test\.go$
         linters: [revive, staticcheck]

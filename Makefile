@@ -5,7 +5,7 @@ export AWS_EC2_METADATA_DISABLED := true
 
 COMMANDS := $(wildcard ./hub/cmd/* ./spoke/cmd/* ./e2e/cmd/*)
 LAB_TOOLS := $(addprefix bin/,etcd kube-apiserver kube-controller-manager kubectl versitygw)
-DEV_TOOLS := bin/controller-gen bin/golangci-lint bin/helm
+DEV_TOOLS := bin/controller-gen bin/golangci-lint bin/gotestsum bin/helm
 
 # The last tag without its v, with the distance from it, or else the commit.
 VERSION := $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || echo "v0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null)")
@@ -15,7 +15,7 @@ ARCHES := amd64 arm64
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE_LDFLAGS = -s -w -X github.com/lifeboat-dr/lifeboat/pkg/version.release=v$(VERSION)
 
-.PHONY: help build bin/skewed tools generate verify verify-packaging version image push charts dist test test-all test-stores demo chaos fixture fuzz bench bench-engine bench-objects clean
+.PHONY: help build bin/skewed bin/race tools generate verify verify-packaging version image push charts dist test test-unit test-lab test-all test-stores demo chaos fixture fuzz bench bench-engine bench-objects clean
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -32,8 +32,8 @@ $(LAB_TOOLS) $(DEV_TOOLS) bin/restic bin/postgres bin/jq:
 bin/promtool bin/chromium bin/radosgw bin/weed:
 	@tools/install.sh $@
 
-tools verify test: bin/promtool
-tools test: bin/chromium
+tools verify test-lab: bin/promtool
+tools test-lab: bin/chromium
 
 generate: bin/controller-gen ## Write deep copies, CRDs, RBAC and the references
 	tools/generate.sh
@@ -70,10 +70,23 @@ charts: bin/helm ## Package the Helm charts into dist/
 dist: image charts ## Those, with the plugin for each of PLATFORMS, plain manifests and checksums
 	@tools/dist.sh $(VERSION) '$(RELEASE_LDFLAGS)' '$(IMAGE)' $(PLATFORMS)
 
+test: ## Run every test, and each scenario once: test-unit, then test-lab
+	@$(MAKE) --no-print-directory test-unit
+	@$(MAKE) --no-print-directory test-lab
+
+# Under -short, the harness skips each test that asks it for a server. The race detector needs a C compiler.
+test-unit: bin/gotestsum ## Run the tests that need no lab, under the race detector
+	CGO_ENABLED=1 bin/gotestsum --format-hide-empty-pkg --hide-summary=skipped -- -race -short $$(go list ./... | grep -v /e2e/)
+	@echo "The skipped tests need a lab: make test-lab runs them."
+
 # Go's test cache cannot see the binaries that tests run. Two packages run at once, the longest first: one lab
 # spends a third of its time waiting, and more than two would starve each other on two cores.
-test: build bin/skewed bin/postgres bin/helm bin/jq ## Run every test, and each scenario once
-	$(BATCH) go test -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 ./e2e/suites/scenarios ./e2e/suites/operations ./e2e/suites/hubloss ./e2e/... ./...
+test-lab: build bin/skewed bin/race bin/gotestsum bin/postgres bin/helm bin/jq ## Run the tests that start servers, and list those that were skipped
+	LIFEBOAT_TEST_RACE=1 $(BATCH) bin/gotestsum --format-hide-empty-pkg -- -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 \
+		./e2e/suites/scenarios ./e2e/suites/operations ./e2e/suites/hubloss ./e2e/... $$($(HARNESS_USERS))
+
+# Lists the packages whose tests use the harness. Those of any other package have all run in test-unit.
+HARNESS_USERS = go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*\/e2e\/harness\// { print $$1 }'
 
 # Batch scheduling keeps the labs' processes from preempting each other with every message.
 BATCH = $(shell chrt --batch 0 true 2>/dev/null && echo chrt --batch 0)
@@ -102,6 +115,10 @@ bench: $(if $(ARGS),,bench-engine bench-objects) ## Time the engines, then failo
 # The agent with a clock that the lab can set wrong.
 bin/skewed:
 	go build -overlay e2e/harness/lab/skew/testdata/overlay.json -o $@/ ./spoke/cmd/lifeboat-agent
+
+# The product with the race detector, for the scenarios on storage replication.
+bin/race:
+	CGO_ENABLED=1 go build -race -o $@/ ./hub/cmd/lifeboat-hub ./spoke/cmd/lifeboat-agent
 
 fixture: build ## Store what this release writes in e2e/formats/testdata/NAME
 	go run ./e2e/formats/write $(NAME)

@@ -8,6 +8,7 @@ ETCD=$(sed -n 's|.*go.etcd.io/etcd/server/v3 v\([0-9.]*\).*|\1|p' tools/etcd/go.
 VERSITYGW=1.8.0
 CONTROLLER_GEN=0.21.0
 GOLANGCI_LINT=2.12.2
+GOTESTSUM=1.13.0
 HELM=4.2.0
 KIND=0.33.0
 GOJQ=0.12.17
@@ -71,22 +72,30 @@ postgresql() {
 	exit 1
 }
 
-# A fresh machine has no package lists, and only root, as in CI, can get them.
-has_apt() { command -v apt-get >/dev/null && { [ "$(id -u)" != 0 ] || apt-get update -qq; }; }
-
 install_debian() { # packages
-	[ "$(id -u)" = 0 ] && has_apt &&
+	[ "$(id -u)" = 0 ] && command -v apt-get >/dev/null && apt-get update -qq &&
 		DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=600 "$@" >/dev/null
 }
 
-unpack_debian() ( # package
-	cd "$work" && apt-get download -qq "$1" 2>/dev/null && dpkg-deb --extract "$1"_*.deb deb && cp "deb/usr/bin/$tool" "$tool"
+# A fresh machine has no package lists, and only root can update the system's. These are the script's own.
+own_apt() { apt-get -o Dir::State::Lists="$work/apt/lists" -o Dir::Cache="$work/apt" -o APT::Sandbox::User="$(id -un)" "$@"; }
+
+update_own_apt() { command -v apt-get >/dev/null && mkdir -p "$work/apt/lists/partial" && own_apt update -qq; }
+
+unpack_debian() ( # directory, then packages
+	dir=$1
+	shift
+	cd "$(mktemp -d "$work/debs.XXXXXX")" && own_apt download -qq "$@" 2>/dev/null || exit
+	for deb in *.deb; do
+		dpkg-deb --extract "$deb" "$dir" || exit
+	done
 )
 
 # conda-forge's prometheus lacks promtool. Debian's is only unpacked, since installing it starts a server.
 find_promtool() {
 	found=$(command -v promtool) && ln -s "$(realpath "$found")" "$work/promtool" && return
-	has_apt && { unpack_debian promtool || unpack_debian prometheus; } && return
+	update_own_apt && { unpack_debian "$work/deb" promtool || unpack_debian "$work/deb" prometheus; } &&
+		cp "$work/deb/usr/bin/promtool" "$work/promtool" && return
 	echo "the alerts' tests need promtool on PATH: it comes with Prometheus" >&2
 	exit 1
 }
@@ -102,8 +111,25 @@ link_chromium() {
 	return 1
 }
 
+# Without root, Debian's Chromium is unpacked with the libraries and fonts that the machine lacks. Its sandbox
+# would need a setuid program, and it shows nothing but the tests' own pages.
+unpack_chromium() {
+	prefix=${work%/*}/.chromium
+	update_own_apt || return
+	# shellcheck disable=SC2046 # one word for each package
+	unpack_debian "$prefix" $(own_apt install --simulate --no-install-recommends chromium | awk '$1 == "Inst" { print $2 }') || return
+	echo "<fontconfig><dir>/usr/share/fonts</dir><dir>$prefix/usr/share/fonts</dir><cachedir>$prefix/cache</cachedir></fontconfig>" >"$prefix/fonts.conf"
+	libraries=$(find "$prefix" -name 'lib*.so*' -printf '%h\n' | sort -u | paste -sd:)
+	cat >"$work/chromium" <<-END
+		#!/bin/sh
+		export LD_LIBRARY_PATH="$libraries" FONTCONFIG_FILE="$prefix/fonts.conf"
+		exec "$prefix/usr/lib/chromium/chromium" --no-sandbox "\$@"
+	END
+	chmod +x "$work/chromium" && "$work/chromium" --version >/dev/null
+}
+
 find_chromium() {
-	link_chromium || { install_debian chromium && link_chromium; } && return
+	link_chromium || { install_debian chromium && link_chromium; } || unpack_chromium && return
 	echo "the tests need Chromium or Chrome $OLDEST_CHROMIUM or later on PATH: install the package chromium" >&2
 	exit 1
 }
@@ -137,6 +163,8 @@ fetch() {
 	golangci-lint)
 		from_path $GOLANGCI_LINT version || from_conda golangci-lint=$GOLANGCI_LINT ||
 			from_module github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$GOLANGCI_LINT ;;
+	gotestsum)
+		from_path $GOTESTSUM --version || from_module gotest.tools/gotestsum@v$GOTESTSUM ;;
 	helm)
 		from_path $HELM version || from_conda kubernetes-helm=$HELM || from_module helm.sh/helm/v4/cmd/helm@v$HELM ;;
 	kind)

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/checkout"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 )
 
 func read(g Gomega, path string) string {
@@ -21,7 +22,9 @@ func read(g Gomega, path string) string {
 	return string(text)
 }
 
-func promtool(g Gomega, args ...string) {
+func promtool(t *testing.T, args ...string) {
+	needs.Lab(t)
+	g := NewWithT(t)
 	root, err := checkout.Find()
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(root.Require("promtool")).To(Succeed())
@@ -31,8 +34,8 @@ func promtool(g Gomega, args ...string) {
 
 func TestEachAlertFiresWhenItShouldAndHasARunbook(t *testing.T) {
 	g := NewWithT(t)
-	promtool(g, "check", "rules", "alerts.yaml")
-	promtool(g, "test", "rules", "alerts_test.yaml")
+	promtool(t, "check", "rules", "alerts.yaml")
+	promtool(t, "test", "rules", "alerts_test.yaml")
 	rules, tests, runbooks := read(g, "alerts.yaml"), read(g, "alerts_test.yaml"), read(g, "../../docs/runbooks/alerts.md")
 	alerts := regexp.MustCompile(`- alert: (\w+)`).FindAllStringSubmatch(rules, -1)
 	g.Expect(alerts).NotTo(BeEmpty())
@@ -59,5 +62,5 @@ func TestGrafanasQueriesAreValid(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "panels.yaml")
 	g.Expect(os.WriteFile(path, []byte(rules), 0o600)).To(Succeed())
-	promtool(g, "check", "rules", path)
+	promtool(t, "check", "rules", path)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/ports"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/process"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin"
 )
 
@@ -50,6 +51,8 @@ type Options struct {
 	Measured bool
 	// Clocks sets the clocks of sites' agents, movers and stand-ins ahead, or behind.
 	Clocks map[string]time.Duration
+	// Race runs the hub manager, the agents and the movers under the race detector. Down fails if it found a race.
+	Race bool
 }
 
 // Lab is a lab that is up. Methods that return no error panic on a name that the lab does not have.
@@ -65,6 +68,7 @@ type state struct {
 	HubFlags []string
 	Wiring   Wiring
 	Clocks   map[string]time.Duration
+	Race     bool
 }
 
 // site is one cluster with all that dies with it. The hub has no store, stand-ins or link.
@@ -83,6 +87,7 @@ type site struct {
 // ForTest brings up a lab that ends with the test. A failed test shows the end of Lifeboat's logs.
 func ForTest(t testing.TB, options Options) *Lab {
 	t.Helper()
+	needs.Lab(t)
 	l, err := Up(t.Context(), t.TempDir(), options)
 	if err != nil {
 		t.Fatal(err)

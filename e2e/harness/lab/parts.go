@@ -69,7 +69,7 @@ func (l *Lab) lifeboat(s *site) process.Process {
 	if s.Name != Hub && l.Pulls() {
 		args = append(args, "--hub-kubeconfig="+s.addOnKubeconfig(), "--cluster-name="+s.Name)
 	}
-	return l.onClock(s, process.Process{
+	return l.withBuildEnv(s, process.Process{
 		Root: l.state.Root, Dir: s.Dir, Name: s.program(), Program: l.programOf(s), Args: args, Detached: true,
 		// The lab starts it again as a kubelet would, in the same pod.
 		Env: []string{"POD_UID=" + s.Name},
@@ -87,7 +87,7 @@ func (l *Lab) helper(dir string, role Role, name string) process.Process {
 func (l *Lab) keeper() process.Process      { return l.helper(l.state.Dir, roleKeeper, Hub) }
 func (l *Lab) link(s *site) process.Process { return l.helper(s.Dir, roleLink, s.Name) }
 func (l *Lab) standIns(s *site) process.Process {
-	return l.onClock(s, l.helper(s.Dir, roleStandIns, s.Name))
+	return l.withBuildEnv(s, l.helper(s.Dir, roleStandIns, s.Name))
 }
 
 // restarted lists the processes that come back when they exit, as they would under a kubelet.

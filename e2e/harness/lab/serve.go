@@ -56,7 +56,7 @@ func (l *Lab) standInConfig(s *site) standin.Config {
 	hub.Host = "https://" + s.ToHubPort.Addr()
 	return standin.Config{
 		Site: s.Name, Cluster: s.Cluster.Config(), Hub: hub,
-		Dir: s.Dir, Sites: map[string]string{East: l.Dir(East), West: l.Dir(West)}, BinDir: l.state.Root.Bin(l.agentDir(s)),
+		Dir: s.Dir, Sites: map[string]string{East: l.Dir(East), West: l.Dir(West)}, BinDir: l.state.Root.Bin(l.buildDir(s)),
 		Addresses:       addresses,
 		KubeletAddr:     s.KubeletPort.Addr(),
 		KubeletCertFile: s.Cluster.KubeletCertFile(), KubeletKeyFile: s.Cluster.KubeletKeyFile(),

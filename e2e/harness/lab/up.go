@@ -28,6 +28,11 @@ func Up(ctx context.Context, dir string, options Options) (*Lab, error) {
 	if err := root.Require(needed...); err != nil {
 		return nil, err
 	}
+	if options.Race {
+		if err := requireRaceBuild(root); err != nil {
+			return nil, err
+		}
+	}
 	wiring, err := options.complete()
 	if err != nil {
 		return nil, err
@@ -38,7 +43,7 @@ func Up(ctx context.Context, dir string, options Options) (*Lab, error) {
 	if dir, err = canonical(dir); err != nil {
 		return nil, err
 	}
-	l := &Lab{state: state{Root: root, Dir: dir, Sites: map[string]*site{}, HubFlags: options.HubFlags, Wiring: wiring, Clocks: options.Clocks}}
+	l := &Lab{state: state{Root: root, Dir: dir, Sites: map[string]*site{}, HubFlags: options.HubFlags, Wiring: wiring, Clocks: options.Clocks, Race: options.Race}}
 	err = exclusively(dir, func() error {
 		if err := l.create(options); err != nil {
 			return err
@@ -181,7 +186,7 @@ func (l *Lab) manifests(s *site, options Options) ([]string, error) {
 }
 
 // Down ends every process of the lab. Its logs and disks stay until the next Up in the directory.
-func (l *Lab) Down() error { return exclusively(l.state.Dir, l.down) }
+func (l *Lab) Down() error { return errors.Join(exclusively(l.state.Dir, l.down), l.dataRaces()) }
 
 func (l *Lab) down() error {
 	// The keeper goes first, so that it restarts nothing.

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3proxy"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 )
 
 func (s *scene) scale(site, statefulSet string, replicas int) {
@@ -90,9 +91,7 @@ func nothingStartsOnDamagedData(s *scene) {
 }
 
 func ownersComeBackOrAreNamed(s *scene) {
-	if os.Geteuid() != 0 {
-		s.t.Skip("only root can give the lab a file of another owner")
-	}
+	needs.Root(s.t, "give a file to another owner")
 	const stranger = 4242
 	want := s.stock("standard")
 	s.must(os.Chown(filepath.Join(s.volume(east), "label"), stranger, stranger))

@@ -15,6 +15,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/node"
 )
 
@@ -158,9 +159,7 @@ const withinRanges = `object.spec.securityContext.runAsUser == int(namespaceObje
   object.spec.securityContext.seLinuxOptions.level == namespaceObject.metadata.annotations['openshift.io/sa.scc.mcs']`
 
 func TestFilesGetEachOpenShiftClustersOwnUser(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("only root can run pods as other users")
-	}
+	needs.Root(t, "run pods as other users")
 	n := newTenant(t, "ranges")
 	users, levels := map[string]int{lab.East: 1000650000, lab.West: 1000720000}, map[string]string{lab.East: "s0:c26,c5", lab.West: "s0:c27,c9"}
 	for site, user := range users {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/cluster"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 )
@@ -73,6 +74,7 @@ type site struct {
 }
 
 func newSite(t testing.TB, start func() (*cluster.Cluster, error)) *site {
+	needs.Lab(t)
 	s := &site{WithT: NewWithT(t), t: t}
 	s.SetDefaultEventuallyTimeout(time.Minute)
 	s.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)

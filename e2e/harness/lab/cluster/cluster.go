@@ -14,6 +14,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/pki"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/ports"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/process"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 )
 
 // The names of the pairs in a cluster's PKI.
@@ -69,6 +70,7 @@ func New(root checkout.Root, dir string, block *ports.Block, options Options) (*
 // ForTest starts a cluster that ends with the test.
 func ForTest(t testing.TB, options Options) *Cluster {
 	t.Helper()
+	needs.Lab(t)
 	c, stop, err := Run(t.Context(), t.TempDir(), options)
 	if err != nil {
 		t.Fatal(err)

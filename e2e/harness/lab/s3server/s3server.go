@@ -19,6 +19,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/pki"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/ports"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/process"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 )
 
 // Region is the region of every server.
@@ -64,6 +65,7 @@ func New(root checkout.Root, dir string, block *ports.Block, options Options) (*
 // ForTest starts a server, with the given buckets, that ends with the test.
 func ForTest(t testing.TB, options Options, buckets ...string) *Server {
 	t.Helper()
+	needs.Lab(t)
 	must := func(err error) {
 		t.Helper()
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/race"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/skew"
 )
 
@@ -56,7 +57,7 @@ func (w *worker) sandboxThrough(ctx context.Context, spec corev1.Container, reac
 		mounts: mounts{spec.TerminationMessagePath: reach(w.containerFile(spec.Name, messageFile))},
 		env: map[string]string{
 			"PATH": strings.TrimPrefix(w.node.BinDir+":"+os.Getenv("PATH"), ":"), "HOME": home, "TMPDIR": home, "HOSTNAME": w.pod.Name,
-			"AWS_EC2_METADATA_DISABLED": "true", skew.Variable: os.Getenv(skew.Variable),
+			"AWS_EC2_METADATA_DISABLED": "true", skew.Variable: os.Getenv(skew.Variable), race.Variable: os.Getenv(race.Variable),
 		},
 	}
 	for _, mount := range spec.VolumeMounts {

@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
@@ -149,9 +150,7 @@ func TestALiveTreeShipsWhileFilesComeAndGo(t *testing.T) {
 
 // TestWithoutPrivileges changes the user of the process, so no test runs beside it.
 func TestWithoutPrivileges(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("it takes root to make the files of another user")
-	}
+	needs.Root(t, "make the files of another user")
 	const nobody = 65534
 	g, r, source, standby := NewWithT(t), newFixture(t).open(), t.TempDir(), t.TempDir()
 	asNobody := func(do func()) {
@@ -211,9 +210,7 @@ func TestWithoutPrivileges(t *testing.T) {
 func TestAFullVolumeSaysSo(t *testing.T) {
 	t.Parallel()
 	source, standby := t.TempDir(), t.TempDir()
-	if err := unix.Mount("none", standby, "tmpfs", 0, "size=1m"); err != nil {
-		t.Skipf("it takes root to mount a small volume: %v", err)
-	}
+	needs.Capability(t, "mount a small volume", unix.Mount("none", standby, "tmpfs", 0, "size=1m"))
 	defer func() { must(t, unix.Unmount(standby, unix.MNT_DETACH)) }()
 	r := newFixture(t).open()
 	put(t, source, "large", noise(1, 3*mib))

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/node"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
@@ -62,9 +63,7 @@ func (n tenant) own(path string, user int, mode os.FileMode) {
 }
 
 func (n tenant) enforceUsers(level string) {
-	if os.Geteuid() != 0 {
-		n.t.Skip("only root can run movers as other users")
-	}
+	needs.Root(n.t, "run movers as other users")
 	n.reconfigure(level, node.EnforceUsers+`: "true"`)
 }
 

@@ -3,11 +3,12 @@
 // Scenarios run side by side in rounds, and those of a round share its outage.
 // One of them runs alone with
 //
-//	go test ./e2e/suites/scenarios -run 'TestScenarios/storage//protectsAnApplicationWhereItRuns'
+//	go test ./e2e/suites/scenarios -run 'TestScenarios/mover//protectsAnApplicationWhereItRuns'
 //
-// and -artifacts keeps the lab's logs. LIFEBOAT_TEST_ALL=1 runs each scenario
-// with every replication method, and with storage replication on the pull link
-// too, as TestScenarios/pull.
+// and -artifacts keeps the lab's logs. The general scenarios run on the mover, and the main moves on storage
+// replication too. LIFEBOAT_TEST_ALL=1 runs each scenario with every method, and with storage replication
+// on the pull link too, as TestScenarios/pull. LIFEBOAT_TEST_RACE=1, which make test sets, has
+// TestScenarios/storage run the binaries in bin/race, and fail if one of them reports a data race.
 //
 // These stand for failures that users of other products have reported:
 //

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -42,7 +41,7 @@ func (s *scene) followAsArgo() {
 	s.must(s.AwaitDecision(s.ctx, west))
 	s.install(west, s.Manifests())
 	s.continues(west, safe)
-	s.must(s.Client(east).Delete(s.ctx, &appsv1.Deployment{ObjectMeta: s.named(s.Name)}))
+	s.must(s.Client(east).Delete(s.ctx, s.deployment()))
 	s.await(app.Settled(dr.PhaseFailedOver))
 }
 

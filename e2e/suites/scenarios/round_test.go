@@ -14,9 +14,12 @@ type scenario func(*scene)
 
 // round is a set of scenarios that run together, around one outage or none.
 type round struct {
-	name      string
+	name string
+	// scenarios hold for any method. They run on the mover, and with LIFEBOAT_TEST_ALL=1 on storage replication too.
 	scenarios []scenario
-	// storageOnly and moverOnly mean nothing with the other method. One that is in both always runs with each.
+	// onBoth always run with each method: the main moves, and whatever the two methods do differently.
+	onBoth []scenario
+	// storageOnly and moverOnly mean nothing with the other method.
 	storageOnly, moverOnly []scenario
 	// slow rounds run only with all tests.
 	slow bool
@@ -36,12 +39,12 @@ func (r round) scenariosFor(m method) []scenario {
 	switch {
 	case r.slow && !everything():
 		return nil
-	case m.byStorage:
-		return slices.Concat(r.scenarios, r.storageOnly)
+	case !m.byStorage:
+		return slices.Concat(r.scenarios, r.onBoth, r.moverOnly)
 	case everything():
-		return slices.Concat(r.scenarios, r.moverOnly)
+		return slices.Concat(r.scenarios, r.onBoth, r.storageOnly)
 	default:
-		return r.moverOnly
+		return slices.Concat(r.onBoth, r.storageOnly)
 	}
 }
 

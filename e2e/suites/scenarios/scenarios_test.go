@@ -3,6 +3,7 @@ package scenarios
 import (
 	"context"
 	"errors"
+	"os"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -27,16 +28,17 @@ const (
 
 func TestScenarios(t *testing.T) {
 	ctrl.SetLogger(logr.Discard())
-	t.Run("storage", func(t *testing.T) { playAll(t, byStorage, lab.Wiring{}) })
-	t.Run("mover", func(t *testing.T) { playAll(t, byMover, lab.Wiring{}) })
+	t.Run("storage", func(t *testing.T) { playAll(t, byStorage, lab.Options{Race: os.Getenv("LIFEBOAT_TEST_RACE") == "1"}) })
+	t.Run("mover", func(t *testing.T) { playAll(t, byMover, lab.Options{}) })
 	if everything() {
-		t.Run("pull", func(t *testing.T) { playAll(t, byStorage, lab.PullWiring()) })
+		t.Run("pull", func(t *testing.T) { playAll(t, byStorage, lab.Options{Wiring: lab.PullWiring()}) })
 	}
 }
 
-func playAll(t *testing.T, m method, wiring lab.Wiring) {
+func playAll(t *testing.T, m method, options lab.Options) {
 	g := NewWithT(t)
-	l, err := lab.Up(t.Context(), t.ArtifactDir(), lab.Options{Wiring: wiring, WithoutStorageCRDs: true})
+	options.WithoutStorageCRDs = true
+	l, err := lab.Up(t.Context(), t.ArtifactDir(), options)
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { g.Expect(l.Down()).To(Succeed()) })
 	fleet, err := app.Connect(l)
@@ -67,27 +69,31 @@ func installStorage(ctx context.Context, fleet *app.Fleet) (err error) {
 
 func calmRounds() []round {
 	return []round{
-		{name: "at rest", scenarios: []scenario{nothingIsWrittenAtRest}},
+		{name: "at rest", onBoth: []scenario{nothingIsWrittenAtRest}},
 		{name: "many volumes", slow: true, scenarios: []scenario{twoHundredPVCsMoveAndReturn}},
 		{name: "volumes", moverOnly: []scenario{
 			theStandbyIsWarmAndFaithful, aLiveReadSaysSo, oneApplicationMixesMethods, anUnmountedPVCGrowsAndChangesClass, readWriteOncePodNeedsSnapshots,
 			aFailoverNamesAnEarlierPoint, damagedDataIsNamedAndRepaired, aKilledMoverIsNamedAndReplaced, aRefusingStoreDoesNotStopTheOther,
 		}},
-		{name: "actions", storageOnly: []scenario{aStaleVolumeStatusProvesNothing}, scenarios: []scenario{
+		{name: "moves", storageOnly: []scenario{aStaleVolumeStatusProvesNothing}, onBoth: []scenario{
 			relocationWaitsForTheResync, relocationOutlivesADeletedPVC, aStatefulSetRelocatesAndReturns, aStalledRelocationCanBeWithdrawn,
-			failbackNeedsAnotherCluster, askingForWhereItIsChangesNothing,
-			failoverFromALiveSiteDeletesNoVolume, failoverBeforeTheFirstSyncIsRefused, aNewActionClaimsNoOldSuccess, aFailingViewProvesNothing,
-			aLaterPVCMovesToo, aPrivateCAIsTrustedOnlyWhenGiven,
+			failoverFromALiveSiteDeletesNoVolume, failoverBeforeTheFirstSyncIsRefused, aLaterPVCMovesToo,
+			anUnprunedCopyIsStoppedUntilTheMoveBack, anApplicationInSyncWavesRelocates,
+			theOldNamespaceIsDeletedAfterARelocation, theOldNamespaceIsDeletedAfterARelocationWithoutGitOps,
+		}},
+		{name: "actions", onBoth: []scenario{
 			deletionLeavesTheApplication, theNamespaceCanBeDeletedAfterwards, protectingAgainStartsANewLineage,
 			deletionWithdrawsAStalledRelocation, deletionDuringAFailoverLeavesOneCopy,
-			actionsWorkWhileThePolicyIsBeingDeleted, actionsWorkWithoutThePolicy,
+		}, scenarios: []scenario{
+			failbackNeedsAnotherCluster, askingForWhereItIsChangesNothing, aNewActionClaimsNoOldSuccess, aFailingViewProvesNothing,
+			aPrivateCAIsTrustedOnlyWhenGiven, actionsWorkWhileThePolicyIsBeingDeleted, actionsWorkWithoutThePolicy,
 		}},
 		{name: "mirrors", storageOnly: []scenario{
 			aHalfCopiedMirrorIsNeverPromoted, aSyncFromBeforeAResyncProvesNothing, aVolumeThatThePrimaryLacksIsKept,
 			aClassWithoutACounterpartLeavesItToTheMover, aLostCounterpartIsAFault,
 		}},
-		{name: "objects", scenarios: []scenario{
-			whatChangedAwayStaysChanged, objectsAreUploadedOnlyWhenChanged, aSelectorLeavesNeighboursRunning, aHalfRestoredCopyIsStoppedToo,
+		{name: "objects", onBoth: []scenario{whatChangedAwayStaysChanged}, scenarios: []scenario{
+			objectsAreUploadedOnlyWhenChanged, aSelectorLeavesNeighboursRunning, aHalfRestoredCopyIsStoppedToo,
 			aFailingHookIsNamed, argoNamesTheNamespaceByAnnotation, argoNamesTheNamespaceByApplicationSet, aTenantReachesNoOtherNamespace,
 		}, moverOnly: []scenario{
 			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, noSecretTravelsInClear,
@@ -95,9 +101,9 @@ func calmRounds() []round {
 		{name: "kinds", moverOnly: []scenario{
 			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
 		}},
-		{name: "input", scenarios: []scenario{
+		{name: "input", onBoth: []scenario{aLostDecisionLosesNoData}, scenarios: []scenario{
 			aRuleIsScheduledByItsConstraints, aPlacementIsScheduledByItsConstraints, aRuleMustBeHandedOver, aPlacementMustBeHandedOver,
-			protectsAnApplicationWhereItRuns, aLostDecisionLosesNoData, onlyTheNewcomerIsRefused, aSelectorThatMatchesNothingStillDeploys,
+			protectsAnApplicationWhereItRuns, onlyTheNewcomerIsRefused, aSelectorThatMatchesNothingStillDeploys,
 			theAPIServerRefusesBadFields, aClusterOutsideThePolicyIsRefused, aMissingPolicyIsAwaited, aMissingPlacementIsAwaited,
 			aMissingBucketIsAwaited, aMissingSecretIsAwaited, wrongCredentialsAreNamed, theExamplesApply,
 		}},
@@ -113,13 +119,17 @@ func outageRounds(l *lab.Lab) []round {
 	}
 	return []round{
 		{name: "east is cut off", strike: onEast(l.Cut), mend: onEast(l.Heal), scenarios: []scenario{
-			aDeletedPVCKeepsItsVolumeUntilTheHubAgrees, relocationWaitsForASilentTarget,
-			aSupersededPrimaryStopsItself, aPrimaryThatOnlyLostTheHubRunsOn,
-		}, storageOnly: []scenario{supersededWritesAreNeverRestored}, moverOnly: []scenario{supersededWritesAreNeverRestored}},
+			relocationWaitsForASilentTarget, aPrimaryThatOnlyLostTheHubRunsOn,
+		}, onBoth: []scenario{
+			aDeletedPVCKeepsItsVolumeUntilTheHubAgrees, aSupersededPrimaryStopsItself, supersededWritesAreNeverRestored,
+			aDrainingSiteSyncsAndFencesItself, aKeepingSiteSyncsAndFencesItself,
+			theOldNamespaceIsDeletedAfterAFailover, theOldNamespaceIsDeletedAfterAFailoverWithoutGitOps,
+		}},
 		{name: "east hangs", strike: onEast(l.Freeze), mend: onEast(l.Thaw), scenarios: []scenario{failoverDoesNotWaitForAHangingSite}},
 		{name: "east is killed", strike: onEast(l.Kill), mend: start(east), scenarios: []scenario{
-			aRuleFailsOverAndReturns, aPlacementFailsOverAndReturns, anApplicationRestartsWithItsSite,
-			theOtherStoreServesLostRecords, anOlderPointServesWhenTheNewestIsLost, failoverStopsWithoutRecords,
+			aPlacementFailsOverAndReturns, theOtherStoreServesLostRecords, anOlderPointServesWhenTheNewestIsLost,
+		}, onBoth: []scenario{
+			aRuleFailsOverAndReturns, anApplicationRestartsWithItsSite, failoverStopsWithoutRecords,
 			aFailoverTurnsBackFromADeadTarget, aRelocationTurnsBackFromADeadTarget,
 		}, moverOnly: []scenario{
 			aReturningPrimaryIsSalvaged, theOtherStoreServesDamagedData, damagedDataIsNeverHandedOver, aFailoverGoesThroughAnyStore,
@@ -128,8 +138,8 @@ func outageRounds(l *lab.Lab) []round {
 		{name: "hub and agents are killed", mend: start(lab.Hub), strike: func(ctx context.Context) error {
 			return errors.Join(l.Kill(lab.Hub), l.Process(east, lab.Lifeboat).Kill(), l.Process(west, lab.Lifeboat).Kill(),
 				l.Start(ctx, east), l.Start(ctx, west))
-		}, scenarios: []scenario{
-			aFailoverSurvivesRestarts, aRelocationSurvivesRestarts, replicationGoesOnWithoutTheHub, metricsSurviveRestarts, aPostHookOutlivesTheAgent,
+		}, onBoth: []scenario{aFailoverSurvivesRestarts, aRelocationSurvivesRestarts}, scenarios: []scenario{
+			replicationGoesOnWithoutTheHub, metricsSurviveRestarts, aPostHookOutlivesTheAgent,
 		}},
 		// This comes last, since east never returns.
 		{name: "east is destroyed", strike: onEast(l.Kill), scenarios: []scenario{deletionEndsOnceTheSiteIsDeclaredLost}},

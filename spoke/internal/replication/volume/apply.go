@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
 // +kubebuilder:rbac:groups="",resources=persistentvolumes,verbs=get;list;watch;create;patch
@@ -60,7 +61,7 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 	return patch(ctx, c, v.PV, func(pv *corev1.PersistentVolume) error {
 		switch decision.Move {
 		case Reserve:
-			reserve(pv, decision.Claim)
+			pvc.Reserve(pv, decision.Claim)
 			return retain(pv, decision.Annotations)
 		case AnnotatePV:
 			if v.Wanted != nil && v.Wanted.PV != nil {
@@ -85,15 +86,11 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 
 func (v *Volume) createPV(ctx context.Context, c client.Client, marks Annotations) error {
 	pv := Localize(v.Wanted.PV, v.Wanted.Claim, v.storageClass)
-	reserve(pv, v.Key())
+	pvc.Reserve(pv, v.Key())
 	if err := retain(pv, marks); err != nil {
 		return err
 	}
 	return c.Create(ctx, pv)
-}
-
-func reserve(pv *corev1.PersistentVolume, claim client.ObjectKey) {
-	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: claim.Name}
 }
 
 func retain(pv *corev1.PersistentVolume, marks Annotations) error {
@@ -115,13 +112,12 @@ func (v *Volume) newClaim(goal Goal, key client.ObjectKey) *corev1.PersistentVol
 		claim.Labels[moverlabels.NamespaceLabel] = v.Namespace
 	}
 	claim.Namespace, claim.Finalizers = key.Namespace, []string{Finalizer}
-	claim.Spec.VolumeName, claim.Spec.StorageClassName = v.PV.Name, &v.PV.Spec.StorageClassName
-	claim.Spec.VolumeAttributesClassName = v.PV.Spec.VolumeAttributesClassName
+	pvc.Pin(claim, v.PV)
 	// A request that the PV does not meet yet, as in the middle of an expansion, would never bind.
 	if capacity := v.PV.Spec.Capacity.Storage(); capacity.Cmp(*claim.Spec.Resources.Requests.Storage()) < 0 {
 		claim.Spec.Resources.Requests[corev1.ResourceStorage] = *capacity
 	}
-	changeClaim(claim, TouchClaim, goal.Now)
+	pvc.Touch(claim, goal.Now)
 	return claim
 }
 
@@ -140,7 +136,7 @@ func changeClaim(claim *corev1.PersistentVolumeClaim, move Move, now time.Time) 
 	}
 	switch move {
 	case TouchClaim:
-		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, touchedAnnotation, now.UTC().Format(time.RFC3339Nano))
+		pvc.Touch(claim, now)
 	case GuardClaim:
 		controllerutil.AddFinalizer(claim, Finalizer)
 	case LoosenClaim:

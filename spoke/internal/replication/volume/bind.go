@@ -3,45 +3,39 @@ package volume
 import (
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
-
-// binderTimeout is how long a claim may stay Pending before it is touched.
-// Kubernetes' binder would otherwise retry a lost conflict only after 15 s.
-const binderTimeout = 250 * time.Millisecond
 
 func (v *Volume) bindAsApplication(goal Goal) Decision { return v.bindAs(goal, v.Key()) }
 
 // bindAs gives the PV a bound PVC of that name, replacing any other that it has.
-// The PVC is created only once the binder has seen the PV, so the two don't race.
 func (v *Volume) bindAs(goal Goal, key types.NamespacedName) Decision {
-	ref, phase := v.PV.Spec.ClaimRef, v.PV.Status.Phase
-	reserved := ref != nil && ref.Namespace == key.Namespace && ref.Name == key.Name && ref.UID == ""
 	named := v.Claim != nil && v.Claim.Namespace == key.Namespace && v.Claim.Name == key.Name
 	switch {
-	case v.terminating() && v.Replication == nil && named && !reserved:
-		// Reserved first, the PV also gets a PVC that GitOps makes before the agent can.
+	case v.terminating() && v.Replication == nil && named && !pvc.Reserved(v.PV, key):
+		// Reserving comes before the old PVC goes, so that a PVC which GitOps makes at once also gets this PV.
 		return v.reserve(goal, key)
 	case v.terminating():
 		return v.dropClaim(EvictClaim)
-	case named:
-		return v.bound(goal)
-	case v.Claim != nil && !v.claimGuarded() && !ours(v.Claim):
+	case v.Claim != nil && !named && !v.claimGuarded() && !ours(v.Claim):
 		return v.block(dr.ReasonPVCConflict, "its PersistentVolume %s is bound to PVC %s: delete that PVC", v.PV.Name, v.Claim.Name)
-	case v.Claim != nil:
+	}
+	switch step, _ := pvc.Rebind(v.PV, v.Claim, key, goal.Now); step {
+	case pvc.DeleteOldClaim:
 		return do(DeleteClaim)
-	case reserved && phase == corev1.VolumeAvailable:
-		return Decision{Move: CreateClaim, Claim: key}
-	// Only the binder's word shows that a claim is gone. The agent's cache may lag.
-	case !reserved && (phase == corev1.VolumeReleased || ref == nil || ref.UID == ""):
-		return v.reserve(goal, key)
-	default:
+	case pvc.AwaitFree:
 		return v.wait(dr.ReasonRestoring, "waiting for PersistentVolume %s to be free", v.PV.Name)
+	case pvc.ReserveVolume:
+		return v.reserve(goal, key)
+	case pvc.CreateClaim:
+		return Decision{Move: CreateClaim, Claim: key}
+	default:
+		return v.bound(goal)
 	}
 }
 
@@ -53,18 +47,18 @@ func (v *Volume) reserve(goal Goal, key types.NamespacedName) Decision {
 	return decision
 }
 
+// bound waits for the volume's PVC to bind, and wakes the binder if that takes long.
 func (v *Volume) bound(goal Goal) Decision {
-	if v.Claim.Status.Phase == corev1.ClaimBound {
+	switch step, recheck := pvc.Binding(v.Claim, goal.Now); step {
+	case pvc.Bound:
 		return Decision{}
-	}
-	touched, _ := time.Parse(time.RFC3339Nano, v.Claim.Annotations[touchedAnnotation])
-	patience := max(binderTimeout, touched.Sub(v.Claim.CreationTimestamp.Add(time.Second)))
-	if left := touched.Add(patience).Sub(goal.Now); left > 0 {
+	case pvc.TouchClaim:
+		return do(TouchClaim)
+	default:
 		decision := v.wait(dr.ReasonRestoring, "waiting for it to bind to PersistentVolume %s", v.PV.Name)
-		decision.Recheck = left
+		decision.Recheck = recheck
 		return decision
 	}
-	return do(TouchClaim)
 }
 
 // dropClaim lets a deleted PVC go. Deleting its VolumeReplication the usual way

@@ -26,8 +26,6 @@ const (
 	marksAnnotation = "lifeboat.io/protection"
 	// parkedAnnotation stands apart, since a person may set it.
 	parkedAnnotation = "lifeboat.io/parked"
-	// touchedAnnotation wakes Kubernetes' binder.
-	touchedAnnotation = "lifeboat.io/touched"
 	// waitsForAnnotation ties a waiting PVC to the application's.
 	waitsForAnnotation = "lifeboat.io/waits-for"
 	// volumeAnnotation ties a VolumeReplication to its PV.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
 var (
@@ -200,10 +201,10 @@ func TestAPendingClaimIsTouchedUntilItBinds(t *testing.T) {
 	v, goal := usual(dr.StepPromote, restored)
 	v.Claim.Status.Phase, v.Claim.CreationTimestamp = corev1.ClaimPending, metav1.NewTime(now)
 	changeClaim(v.Claim, TouchClaim, now)
-	if got := v.Next(goal); got.Move != "" || got.Recheck != binderTimeout {
+	if got := v.Next(goal); got.Move != "" || got.Recheck != pvc.BinderTimeout {
 		t.Errorf("a new claim gives %+v, want a recheck", got)
 	}
-	goal.Now = now.Add(binderTimeout)
+	goal.Now = now.Add(pvc.BinderTimeout)
 	if got := v.Next(goal); got.Move != TouchClaim {
 		t.Errorf("a stalled claim gives %+v, want a touch", got)
 	}

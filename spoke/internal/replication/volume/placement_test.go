@@ -26,7 +26,7 @@ func TestAReplicaWithTheWrongOwnersIsWrittenAgain(t *testing.T) {
 	root := func(v *Volume, _ *Goal) { v.Wanted.RunAs.Root = true }
 	byRoot := func(v *Volume, _ *Goal) { v.Annotations.Replica.Writer = identity.RootWriter }
 	for _, step := range []dr.Step{dr.StepStandby, dr.StepPromote} {
-		g.Expect(decide(step, replica(true, "a"), wants("a"), root)).To(And(HaveField("Move", AnnotatePV), HaveField("Marks.Replica", &Replica{})))
+		g.Expect(decide(step, replica(true, "a"), wants("a"), root)).To(And(HaveField("Move", AnnotatePV), HaveField("Annotations.Replica", &Replica{})))
 		g.Expect(decide(step, replica(false), wants("a"), root, applied("a")).Work).To(Equal(WorkRestore), "another user's apply does not count")
 	}
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), root, byRoot)).To(BeZero())

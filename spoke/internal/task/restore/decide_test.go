@@ -2,12 +2,14 @@ package restore
 
 import (
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
@@ -69,25 +71,28 @@ func TestHandoverMoves(t *testing.T) {
 	}
 	filled, reserved, taken := pv("temporary", "t", corev1.VolumeBound), pv("data", "", corev1.VolumeAvailable), pv("data", "c", corev1.VolumeBound)
 	temporary := claimOf("t", "pv", corev1.ClaimBound)
+	temporary.Name = "temporary"
+	const abandon pvc.Step = ""
 	for name, c := range map[string]struct {
 		pv               *corev1.PersistentVolume
 		temporary, claim *corev1.PersistentVolumeClaim
-		want             move
+		want             pvc.Step
 	}{
-		"filled":                      {filled, temporary, nil, deleteTemporary},
-		"the temporary is going":      {filled, deleting(temporary), nil, waitForBinder},
-		"free":                        {filled, nil, nil, reserve},
-		"the binder has not seen it":  {pv("data", "", corev1.VolumeReleased), nil, nil, waitForBinder},
-		"reserved":                    {reserved, nil, nil, createClaim},
-		"pending":                     {reserved, nil, claimOf("c", "pv", corev1.ClaimPending), touchClaim},
-		"bound":                       {taken, nil, claimOf("c", "pv", corev1.ClaimBound), finish},
-		"a rival is binding to it":    {taken, nil, claimOf("c", "", corev1.ClaimPending), touchClaim},
+		"filled":                      {filled, temporary, nil, pvc.DeleteOldClaim},
+		"the temporary is going":      {filled, deleting(temporary), nil, pvc.AwaitFree},
+		"free":                        {pv("temporary", "t", corev1.VolumeReleased), nil, nil, pvc.ReserveVolume},
+		"not yet released":            {filled, nil, nil, pvc.AwaitFree},
+		"the binder has not seen it":  {pv("data", "", corev1.VolumeReleased), nil, nil, pvc.AwaitFree},
+		"reserved":                    {reserved, nil, nil, pvc.CreateClaim},
+		"pending":                     {reserved, nil, claimOf("c", "pv", corev1.ClaimPending), pvc.TouchClaim},
+		"bound":                       {taken, nil, claimOf("c", "pv", corev1.ClaimBound), pvc.Bound},
+		"a rival is binding to it":    {taken, nil, claimOf("c", "", corev1.ClaimPending), pvc.TouchClaim},
 		"a rival came first":          {filled, nil, claimOf("c", "", corev1.ClaimPending), abandon},
 		"a rival got another volume":  {taken, nil, claimOf("c", "blank", corev1.ClaimBound), abandon},
 		"its claim was deleted again": {taken, nil, nil, abandon},
 	} {
-		if got := (handover{Claim: claimOf("", "", "")}).next(c.pv, c.temporary, c.claim); got != c.want {
-			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		if got, err := (handover{Claim: claimOf("", "", "")}).next(c.pv, c.temporary, c.claim, time.Now()); got != c.want || (err != nil) != (c.want == abandon) {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
 		}
 	}
 }

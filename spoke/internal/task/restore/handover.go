@@ -17,13 +17,13 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
 const (
 	// taskLabel is on temporary claims, and on whole volumes until they have their own.
 	taskLabel          = "lifeboat.io/restore-task"
 	handoverAnnotation = "lifeboat.io/restore-handover"
-	touchedAnnotation  = "lifeboat.io/restore-touched"
 
 	recheck          = 100 * time.Millisecond
 	handoverPatience = 2 * time.Minute
@@ -47,43 +47,21 @@ func readHandover(pv *corev1.PersistentVolume) (h handover, _ error) {
 	return h, nil
 }
 
-// move is one step of a handover.
-type move int
-
-const (
-	waitForBinder move = iota
-	deleteTemporary
-	reserve
-	createClaim
-	// touchClaim wakes Kubernetes' binder, which retries a lost conflict only after 15 s.
-	touchClaim
-	finish
-	// abandon gives the PV up, since its name was taken.
-	abandon
-)
-
-// next decides from the PV and the claims under both names, of which either may be nil.
-func (h handover) next(pv *corev1.PersistentVolume, temporary, claim *corev1.PersistentVolumeClaim) move {
+// next returns the next step, or errNotOurs if another PVC has taken the name. Either PVC may be nil.
+func (h handover) next(pv *corev1.PersistentVolume, temporary, claim *corev1.PersistentVolumeClaim, now time.Time) (pvc.Step, error) {
 	ref := pv.Spec.ClaimRef
 	named := ref != nil && ref.Namespace == h.Claim.Namespace && ref.Name == h.Claim.Name
 	ours := claim != nil && (claim.Spec.VolumeName == pv.Name || named && ref.UID == claim.UID && claim.Spec.VolumeName == "")
+	holder := temporary
 	switch {
-	case temporary != nil && temporary.DeletionTimestamp == nil:
-		return deleteTemporary
 	case temporary != nil:
-		return waitForBinder
 	case claim != nil && !ours, claim == nil && named && ref.UID != "":
-		return abandon
-	case !named:
-		return reserve
-	case ours && claim.Status.Phase == corev1.ClaimBound:
-		return finish
-	case ours:
-		return touchClaim
-	case pv.Status.Phase == corev1.VolumeAvailable:
-		return createClaim
+		return "", errNotOurs
+	case named:
+		holder = claim
 	}
-	return waitForBinder
+	step, _ := pvc.Rebind(pv, holder, client.ObjectKeyFromObject(h.Claim), now)
+	return step, nil
 }
 
 // handOver gives the filled volume of temporary to claim, even if ctx has ended.
@@ -143,16 +121,20 @@ func (c Cluster) advance(ctx context.Context, name string, h handover) (ended bo
 	if err = errors.Join(temporaryErr, err); err != nil {
 		return false, err
 	}
-	switch h.next(pv, temporary, claim) {
-	case deleteTemporary:
+	step, failure := h.next(pv, temporary, claim, time.Now())
+	if failure != nil || step == pvc.Bound {
+		return c.end(ctx, pv, h, failure)
+	}
+	switch step {
+	case pvc.DeleteOldClaim:
 		err = c.Client.Delete(ctx, temporary)
-	case reserve:
-		pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: h.Claim.Namespace, Name: h.Claim.Name}
+	case pvc.ReserveVolume:
+		pvc.Reserve(pv, client.ObjectKeyFromObject(h.Claim))
 		err = c.Client.Update(ctx, pv)
-	case createClaim:
+	case pvc.CreateClaim:
 		claim = h.Claim.DeepCopy()
-		claim.Spec.VolumeName, claim.Spec.StorageClassName = pv.Name, &pv.Spec.StorageClassName
-		claim.Spec.Selector, claim.Spec.VolumeAttributesClassName = nil, pv.Spec.VolumeAttributesClassName
+		claim.Spec.Selector = nil
+		pvc.Pin(claim, pv)
 		// A quota counts the temporary PVC for a moment after it has gone.
 		if err = c.Client.Create(ctx, claim); runner.NoRoom(err) {
 			return false, err
@@ -160,13 +142,9 @@ func (c Cluster) advance(ctx context.Context, name string, h handover) (ended bo
 		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) {
 			return c.end(ctx, pv, h, err)
 		}
-	case touchClaim:
-		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, touchedAnnotation, time.Now().UTC().Format(time.RFC3339))
+	case pvc.TouchClaim:
+		pvc.Touch(claim, time.Now())
 		err = c.Client.Update(ctx, claim)
-	case finish:
-		return c.end(ctx, pv, h, nil)
-	case abandon:
-		return c.end(ctx, pv, h, errNotOurs)
 	}
 	return false, err
 }

@@ -2,12 +2,14 @@ package restore
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
 const handoverV1 = `{"temporary":{"namespace":"shop","name":"lifeboat-restore-a","uid":"1"},` +
@@ -28,7 +30,11 @@ func FuzzHandover(f *testing.F) {
 	f.Add(handoverV1)
 	f.Fuzz(func(t *testing.T, note string) {
 		pv := handedOver(note)
-		if h, err := readHandover(pv); err == nil && h.next(pv, nil, nil) != reserve {
+		h, err := readHandover(pv)
+		if err != nil {
+			return
+		}
+		if step, _ := h.next(pv, nil, nil, time.Now()); step != pvc.ReserveVolume {
 			t.Fatalf("a free volume is not reserved for %+v", h)
 		}
 	})

@@ -12,10 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// +kubebuilder:rbac:groups="";events.k8s.io,resources=events,verbs=create;patch
+// Hub is the component that the hub manager's Events come from.
+const Hub = "lifeboat-hub"
 
-// maxNote is the longest text that the API server takes in an Event.
-const maxNote = 1024
+// MaxEventNote is the longest text that the API server takes in an Event.
+const MaxEventNote = 1024
 
 // Publisher writes one controller's main condition.
 type Publisher struct {
@@ -26,7 +27,7 @@ type Publisher struct {
 
 // NewPublisher returns the Publisher of one type of condition.
 func NewPublisher(mgr manager.Manager, conditionType string) Publisher {
-	return Publisher{mgr.GetClient(), mgr.GetEventRecorder("lifeboat-hub"), conditionType}
+	return Publisher{mgr.GetClient(), mgr.GetEventRecorder(Hub), conditionType}
 }
 
 // Publish sets the condition in conditions, which are those of object. It stores
@@ -56,7 +57,7 @@ func Announce(recorder events.EventRecorder, object client.Object, v Condition) 
 	if v.Status == metav1.ConditionFalse {
 		eventType = corev1.EventTypeWarning
 	}
-	recorder.Eventf(object, nil, eventType, v.Reason, "Check", "%s", Clip(v.Message, maxNote))
+	recorder.Eventf(object, nil, eventType, v.Reason, "Check", "%s", Clip(v.Message, MaxEventNote))
 }
 
 // Clip shortens a message to a number of bytes, and splits no character.

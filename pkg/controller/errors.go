@@ -43,6 +43,7 @@ type Errors struct {
 
 // failure is an object's unbroken run of failed reconciles.
 type failure struct {
+	uid            types.UID
 	since, shownAt time.Time
 	shown          conditions.Condition
 	logged         string
@@ -64,11 +65,9 @@ func (e *Errors) Handle(ctx context.Context, object client.Object, requeueAfter 
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return reconcile.Result{}, nil // The controller is stopping.
 	}
-	e.mutex.Lock()
-	run, known := e.failing[key]
-	e.mutex.Unlock()
-	if !known {
-		run.since = e.Clock.Now()
+	run, known := e.failureOf(object)
+	if !known || run.uid != object.GetUID() {
+		run = failure{uid: object.GetUID(), since: e.Clock.Now()}
 	}
 	lasted := e.Clock.Since(run.since)
 
@@ -110,10 +109,11 @@ func (e *Errors) Handle(ctx context.Context, object client.Object, requeueAfter 
 // Sooner returns the shorter of two requeue delays, where zero means never.
 func Sooner(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
-func (e *Errors) isShown(key types.NamespacedName) bool {
+func (e *Errors) failureOf(object client.Object) (_ failure, failing bool) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	return !e.failing[key].shown.IsZero()
+	run, failing := e.failing[client.ObjectKeyFromObject(object)]
+	return run, failing
 }
 
 // Forget drops what is remembered of an object that is gone.

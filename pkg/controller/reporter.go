@@ -71,7 +71,8 @@ func Reconciler[O client.Object](r *Reporter, step func(context.Context, O) (tim
 func (r *Reporter) Finish(ctx context.Context, object client.Object, requeueAfter time.Duration, err error) (reconcile.Result, error) {
 	if err == nil {
 		// The cache may not have the condition yet if it was only just written.
-		if clearErr := r.show(ctx, object, conditions.Condition{}, nil, r.isShown(client.ObjectKeyFromObject(object))); clearErr != nil {
+		run, _ := r.failureOf(object)
+		if clearErr := r.show(ctx, object, conditions.Condition{}, nil, !run.shown.IsZero()); clearErr != nil {
 			return r.Handle(ctx, object, requeueAfter, clearErr, func(conditions.Condition) error { return nil })
 		}
 	}
@@ -85,6 +86,22 @@ func (r *Reporter) Finish(ctx context.Context, object client.Object, requeueAfte
 		defer cancel()
 		return r.show(ctx, object, condition, unchecked, false)
 	})
+}
+
+// FinishEach is Finish for a reconcile that covers many objects. Failures holds the error of each that failed.
+func FinishEach[T any, O interface {
+	*T
+	client.Object
+}](ctx context.Context, r *Reporter, objects []T, requeueAfter time.Duration, failures map[types.UID]error) (reconcile.Result, error) {
+	for i := range objects {
+		object := O(&objects[i])
+		_, failing := r.failureOf(object)
+		if err := failures[object.GetUID()]; err != nil || failing || meta.FindStatusCondition(*conditionsOf(object), r.ConditionType) != nil {
+			result, _ := r.Finish(ctx, object, 0, err) // It turns every error into a result.
+			requeueAfter = Sooner(requeueAfter, result.RequeueAfter)
+		}
+	}
+	return reconcile.Result{RequeueAfter: requeueAfter}, nil
 }
 
 // show stores the condition, or removes it if it is zero, and turns the unchecked conditions from True to Unknown.

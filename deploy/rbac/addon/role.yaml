@@ -5,6 +5,13 @@ metadata:
   name: lifeboat-addon
 rules:
 - apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - view.open-cluster-management.io
   resources:
   - managedclusterviews
@@ -17,4 +24,5 @@ rules:
   resources:
   - managedclusterviews/status
   verbs:
+  - patch
   - update

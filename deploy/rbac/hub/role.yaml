@@ -210,6 +210,7 @@ rules:
   resources:
   - drplacementcontrols/status
   verbs:
+  - patch
   - update
 - apiGroups:
   - view.open-cluster-management.io
@@ -228,6 +229,7 @@ rules:
   resources:
   - managedclusterviews/status
   verbs:
+  - patch
   - update
 - apiGroups:
   - work.open-cluster-management.io
@@ -246,4 +248,5 @@ rules:
   resources:
   - manifestworks/status
   verbs:
+  - patch
   - update

@@ -16,6 +16,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/manager"
 )
 
+// +kubebuilder:rbac:groups="";events.k8s.io,resources=events,verbs=create;patch
+
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "uninstall" {
 		os.Exit(uninstall.Main(os.Args[2:]))

@@ -49,7 +49,7 @@ func FailoverTo(drpc *dr.DRPlacementControl, sites Sites, target string) Failove
 }
 
 // hopeless are the reasons of PeerReady under which a failover would wait for ever.
-var hopeless = []dr.Reason{dr.ReasonVolumeNotWhole, dr.ReasonClusterLost, dr.ReasonForeignGroup, dr.ReasonWaitingForLink}
+var hopeless = []dr.Reason{dr.ReasonVolumeNotWhole, dr.ReasonClusterLost, dr.ReasonForeignGroup, dr.ReasonWaitingForLink, dr.ReasonNoPeerClass}
 
 func judge(drpc *dr.DRPlacementControl, sites Sites, target string) (Answer, string) {
 	ledger, peer := drpc.Status.Protection, lack(drpc, dr.ConditionPeerReady)

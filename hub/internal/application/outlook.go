@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
 // Outlook is what an application's status means. Its texts may quote users' own.
@@ -117,6 +118,9 @@ func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Outlook {
 // WaitOf says what an application waits for, or nil.
 func WaitOf(drpc *dr.DRPlacementControl) *Wait {
 	status := &drpc.Status
+	if failed := lack(drpc, controller.ConditionReconciled); failed != nil {
+		return failed
+	}
 	if status.ObservedGeneration != drpc.Generation {
 		return &Wait{Reason: reasonNotAcknowledged, Message: "the hub manager has not seen the latest edit yet"}
 	}

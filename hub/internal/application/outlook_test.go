@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
 func TestOutlook(t *testing.T) {
@@ -38,6 +39,8 @@ func TestOutlook(t *testing.T) {
 		"as a tenant sees that":      {lacks(dr.ConditionPeerReady, dr.ReasonWaitingForLink), nil, No, "12s", dr.ReasonWaitingForLink},
 		"primary gets no orders":     {func(*status) {}, Sites{"east": {Heard: true, LinkFault: "dead"}}, Yes, "12s", ""},
 		"mirror resyncs":             {lacks(dr.ConditionPeerReady, dr.ReasonVolumeNotWhole), eastDead, No, "12s", dr.ReasonVolumeNotWhole},
+		"peer lacks the class":       {lacks(dr.ConditionPeerReady, dr.ReasonNoPeerClass), eastDead, No, "12s", dr.ReasonNoPeerClass},
+		"the hub keeps failing":      {lacks(controller.ConditionReconciled, controller.ReasonReconcileFailed), nil, Yes, "12s", controller.ReasonReconcileFailed},
 		"no point":                   {func(s *status) { s.Conditions, s.LastGroupSyncTime = nil, nil }, nil, No, "unknown", ""},
 		"shared storage":             {shared, eastDead, AfterFencing, "nothing", ""},
 		"shared and fenced":          {shared, Sites{"east": {Fenced: true}}, Yes, "nothing", ""},

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
@@ -35,7 +36,7 @@ func (f *Fleet) CheckBucket(name string, accepted bool) conditions.Condition {
 	}
 	reason := lifeboatv1.BucketNotProbed
 	ready := meta.FindStatusCondition(bucket.Status.Conditions, lifeboatv1.ConditionReady)
-	if ready != nil && ready.ObservedGeneration == bucket.Generation {
+	if ready != nil && ready.Status != metav1.ConditionUnknown && ready.ObservedGeneration == bucket.Generation {
 		reason = lifeboatv1.BucketReason(ready.Reason)
 	}
 	switch {

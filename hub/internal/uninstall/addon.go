@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
@@ -40,7 +40,7 @@ func SetupAddOn(mgr manager.Manager) error {
 	})
 	return builder.ControllerManagedBy(mgr).Named("addon").WithOptions(controller.Options()).
 		For(&clusterv1beta1.Placement{}, builder.WithPredicates(ours)).
-		Complete(addOnOwner{hub: mgr.GetClient(), live: mgr.GetAPIReader()})
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.EventsOnly), addOnOwner{mgr.GetClient(), mgr.GetAPIReader()}.reconcile))
 }
 
 type addOnOwner struct {
@@ -48,21 +48,20 @@ type addOnOwner struct {
 	live client.Reader
 }
 
-func (r addOnOwner) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	var placement clusterv1beta1.Placement
-	if err := r.hub.Get(ctx, request.NamespacedName, &placement); err != nil || len(placement.OwnerReferences) > 0 {
-		return controller.Result(0, client.IgnoreNotFound(err))
+func (r addOnOwner) reconcile(ctx context.Context, placement *clusterv1beta1.Placement) (time.Duration, error) {
+	if len(placement.OwnerReferences) > 0 {
+		return 0, nil
 	}
 	var addOn metav1.PartialObjectMetadata
 	addOn.SetGroupVersionKind(addOnKind)
 	if err := r.live.Get(ctx, client.ObjectKey{Name: addOnName}, &addOn); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		return controller.Result(addOnRetry, nil)
+		return addOnRetry, nil
 	} else if err != nil {
-		return controller.Result(0, err)
+		return 0, err
 	}
 	patch := client.MergeFromWithOptions(placement.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	if err := controllerutil.SetOwnerReference(&addOn, &placement, r.hub.Scheme()); err != nil {
-		return controller.Result(0, err)
+	if err := controllerutil.SetOwnerReference(&addOn, placement, r.hub.Scheme()); err != nil {
+		return 0, err
 	}
-	return controller.Result(0, r.hub.Patch(ctx, &placement, patch))
+	return 0, r.hub.Patch(ctx, placement, patch)
 }

@@ -7,15 +7,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
@@ -24,7 +21,8 @@ import (
 
 // These make the role that an agent has in its own cluster's namespace on the hub.
 // +kubebuilder:rbac:groups=view.open-cluster-management.io,resources=managedclusterviews,verbs=get;list;watch
-// +kubebuilder:rbac:groups=view.open-cluster-management.io,resources=managedclusterviews/status,verbs=update
+// +kubebuilder:rbac:groups=view.open-cluster-management.io,resources=managedclusterviews/status,verbs=update;patch
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // The label of Lifeboat's own works and views, and its value.
 const (
@@ -38,9 +36,6 @@ type server struct {
 	hub     client.Client
 	spoke   cluster.Cluster
 	tracker *watch.Tracker
-	// served has, for each view, the version of the object that this server last gave it.
-	served    sync.Map
-	deferrals controller.Deferrals
 }
 
 // Serve answers the views that the hub's cache has in the cluster's namespace,
@@ -54,49 +49,24 @@ func ServeOnly(ctx context.Context, hub, spoke cluster.Cluster, clusterName stri
 	loop := controller.NewLoop()
 	views := controller.Source{Informers: hub.GetCache(), Kind: &viewv1.ManagedClusterView{}, Namespace: clusterName}
 	expectations := controller.NewExpectations(hub.GetClient(), views.Kind)
-	return loop.Run(ctx, "view", views, expectations.Await(&server{kinds: kinds, hub: expectations, spoke: spoke, tracker: watch.New(spoke, loop.Enqueue)}))
+	s := &server{kinds: kinds, hub: expectations, spoke: spoke, tracker: watch.New(spoke, loop.Enqueue)}
+	reporter := controller.NewReporter(hub, "lifeboat-view-server", controller.ConditionReconciled)
+	return loop.Run(ctx, "view", views, expectations.Await(controller.Reconciler(reporter, s.reconcile, s.tracker.Forget)))
 }
 
-func (s *server) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	view := &viewv1.ManagedClusterView{}
-	if err := s.hub.Get(ctx, request.NamespacedName, view); err != nil {
-		if apierrors.IsNotFound(err) {
-			s.tracker.Forget(request.NamespacedName)
-			s.served.Delete(request.NamespacedName)
-			s.deferrals.End(request.NamespacedName)
-		}
-		return controller.Result(0, client.IgnoreNotFound(err))
-	}
+func (s *server) reconcile(ctx context.Context, view *viewv1.ManagedClusterView) (time.Duration, error) {
 	conditions, result, old := slices.Clone(view.Status.Conditions), view.Status.Result.Raw, shown(view)
 	object, failure := s.look(ctx, view, old)
 	if failure != nil {
 		failure = s.refuse(view, failure)
-	} else if left := s.patience(view, old, object); left > 0 {
-		return controller.Result(left, nil)
 	} else {
 		failure = show(view, old, object)
 	}
 	if slices.Equal(conditions, view.Status.Conditions) && bytes.Equal(result, view.Status.Result.Raw) {
-		return controller.Result(0, failure)
+		return 0, failure
 	}
-	// The lock proves that nobody wrote a newer result since the spoke was read.
-	return controller.Result(0, errors.Join(failure, client.IgnoreNotFound(s.hub.Status().Update(ctx, view))))
-}
-
-// patience says how much longer the view may go without showing the object. One that this
-// server has not kept current, as on a hub that was restored, never waits.
-func (s *server) patience(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructured) time.Duration {
-	key := client.ObjectKeyFromObject(view)
-	if served, _ := s.served.Load(key); unanswered(view, old, object) && served == old.GetResourceVersion() && served != object.GetResourceVersion() {
-		if left := s.deferrals.Left(key, answerPatience); left > 0 {
-			return left
-		}
-	}
-	s.deferrals.End(key)
-	if object != nil {
-		s.served.Store(key, object.GetResourceVersion())
-	}
-	return 0
+	// The optimistic lock proves that nobody wrote a newer result since the spoke was read.
+	return 0, errors.Join(failure, client.IgnoreNotFound(s.hub.Status().Update(ctx, view)))
 }
 
 // refuse shows a failure that is not the link's. An error asks for another try.

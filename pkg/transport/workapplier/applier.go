@@ -3,38 +3,28 @@
 package workapplier
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/pkg/transport/watch"
 )
 
-// +kubebuilder:rbac:groups=work.open-cluster-management.io,resources=manifestworks/status,verbs=update
-
-const (
-	// unwatchedRetry paces a work with an object that the link cannot watch.
-	unwatchedRetry = 10 * time.Second
-	// receiptDelay lets one status acknowledge both orders of a failover. The hub waits for a report, not for that.
-	receiptDelay = 3 * time.Second
-)
+// unwatchedRetry is how often a work is applied again if one of its objects cannot be watched.
+const unwatchedRetry = 10 * time.Second
 
 type applier struct {
-	hub         client.Client
-	liveHub     client.Reader
-	spoke       cluster.Cluster
-	tracker     *watch.Tracker
-	unreceipted controller.Deferrals
+	hub     client.Client
+	liveHub client.Reader
+	spoke   cluster.Cluster
+	tracker *watch.Tracker
 }
 
 // Serve applies the works in the cluster's namespace until ctx ends.
@@ -42,30 +32,25 @@ func Serve(ctx context.Context, hub, spoke cluster.Cluster, clusterName string) 
 	loop := controller.NewLoop()
 	works := controller.Source{Informers: hub.GetCache(), Kind: &workv1.ManifestWork{}, Namespace: clusterName}
 	expectations := controller.NewExpectations(hub.GetClient(), works.Kind)
-	return loop.Run(ctx, "work", works, expectations.Await(&applier{hub: expectations, liveHub: hub.GetAPIReader(), spoke: spoke, tracker: watch.New(spoke, loop.Enqueue)}))
+	a := &applier{hub: expectations, liveHub: hub.GetAPIReader(), spoke: spoke, tracker: watch.New(spoke, loop.Enqueue)}
+	reporter := controller.NewReporter(hub, "lifeboat-work-applier", controller.ConditionReconciled)
+	return loop.Run(ctx, "work", works, expectations.Await(controller.Reconciler(reporter, a.reconcile, a.tracker.Forget)))
 }
 
-// Reconcile takes the caches' word only that the spoke needs nothing. Every write
-// there rests on a live read of the work, so an older order never replaces a newer.
-func (a *applier) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	work := &workv1.ManifestWork{}
-	if a.hub.Get(ctx, request.NamespacedName, work) == nil {
-		if items := parse(work, a.spoke.GetRESTMapper()); a.settled(ctx, work, items) {
-			return controller.Result(a.report(ctx, work, items, nil))
-		}
+// reconcile trusts the caches only if they say that the spoke needs no change. Every write to the
+// spoke follows a live read of the work, so an older order never replaces a newer one.
+func (a *applier) reconcile(ctx context.Context, cached *workv1.ManifestWork) (time.Duration, error) {
+	if items := parse(cached, a.spoke.GetRESTMapper()); a.settled(ctx, cached, items) {
+		return 0, a.report(ctx, cached, items, nil)
 	}
-	work = &workv1.ManifestWork{}
-	if err := a.liveHub.Get(ctx, request.NamespacedName, work); err != nil {
-		if apierrors.IsNotFound(err) {
-			a.tracker.Forget(request.NamespacedName)
-			a.unreceipted.End(request.NamespacedName)
-		}
-		return controller.Result(0, client.IgnoreNotFound(err))
+	work := &workv1.ManifestWork{}
+	if err := a.liveHub.Get(ctx, client.ObjectKeyFromObject(cached), work); err != nil {
+		return 0, client.IgnoreNotFound(err)
 	}
 	if work.ManagedFields = nil; work.DeletionTimestamp != nil {
-		return controller.Result(a.finalize(ctx, work))
+		return a.finalize(ctx, work)
 	}
-	return controller.Result(a.apply(ctx, work))
+	return a.apply(ctx, work)
 }
 
 // settled spares both API servers when only an object's status has changed.
@@ -121,8 +106,7 @@ func (a *applier) apply(ctx context.Context, work *workv1.ManifestWork) (again t
 		refusals = append(refusals, it.err)
 	}
 	remaining, err := a.remove(ctx, dropped)
-	receipt, reportErr := a.report(ctx, work, items, remaining)
-	return cmp.Or(receipt, again), errors.Join(append(refusals, err, reportErr)...)
+	return again, errors.Join(append(refusals, err, a.report(ctx, work, items, remaining))...)
 }
 
 // finalize lets the work go once all that it owns is gone from the spoke.
@@ -159,18 +143,12 @@ func (a *applier) hold(ctx context.Context, work *workv1.ManifestWork, held bool
 	return a.hub.Update(ctx, work)
 }
 
-// report stores the status, or says when that is due.
-func (a *applier) report(ctx context.Context, work *workv1.ManifestWork, items []item, remaining []workv1.ManifestCondition) (time.Duration, error) {
-	key, status := client.ObjectKeyFromObject(work), statusOf(work, items, remaining)
+// report stores the status if it has changed.
+func (a *applier) report(ctx context.Context, work *workv1.ManifestWork, items []item, remaining []workv1.ManifestCondition) error {
+	status := statusOf(work, items, remaining)
 	if equality.Semantic.DeepEqual(status, work.Status) {
-		a.unreceipted.End(key)
-		return 0, nil
-	}
-	if onlyReceipt(work, status) {
-		if left := a.unreceipted.Left(key, receiptDelay); left > 0 {
-			return left, nil
-		}
+		return nil
 	}
 	work.Status = status
-	return 0, client.IgnoreNotFound(a.hub.Status().Update(ctx, work))
+	return client.IgnoreNotFound(a.hub.Status().Update(ctx, work))
 }

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -19,6 +18,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
@@ -47,18 +47,10 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 		For(&lifeboatv1.Backup{}).
 		Watches(&ramendrv1.DRPlacementControl{}, unsettled, fleet.WhenAddedOrDeleted()).
 		Watches(&lifeboatv1.Restore{}, deleted, fleet.When(func(restore *lifeboatv1.Restore) bool { return restore.Status.Phase.Final() })).
-		Complete(r)
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	stored := &lifeboatv1.Backup{}
-	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
-	var (
-		again time.Duration
-		err   error
-	)
+func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Backup) (again time.Duration, err error) {
 	switch {
 	case stored.DeletionTimestamp != nil && !stored.Status.Phase.Admitted():
 		again, err = r.finalize(ctx, stored)
@@ -70,7 +62,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if stored.DeletionTimestamp != nil {
 		err = client.IgnoreNotFound(err)
 	}
-	return controller.Result(again, err)
+	return again, err
 }
 
 // needsProtection waits for a new backup's status, which records the version that it arrived with.

@@ -5,6 +5,7 @@ package backupbucket
 import (
 	"context"
 	"errors"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -12,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
@@ -45,7 +45,7 @@ func Setup(mgr manager.Manager, keys *secrets.Keyring) error {
 		Watches(secrets.Watched(), fleet.Enqueue(keys.BucketsUsing)).
 		Watches(&clusterv1.ManagedCluster{}, all, fleet.When(clusteragent.Readiness)).
 		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(predicate.And(ofAgent, fleet.Changes(newsIn)))).
-		Complete(controller.Paced(r))
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
 // newsIn is what an agent says about stores, without its heartbeat and its nonces.
@@ -58,12 +58,11 @@ func newsIn(view *viewv1.ManagedClusterView) lifeboatv1.ClusterAgentStatus {
 	return lifeboatv1.ClusterAgentStatus{Probes: agent.Status.Probes, Keeping: agent.Status.Keeping}
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.BackupBucket) (time.Duration, error) {
 	f, err := fleet.Read(ctx, r.hub)
-	if err != nil || f.Buckets[request.Name] == nil {
-		return reconcile.Result{}, err
+	if err != nil {
+		return 0, err
 	}
-	stored := f.Buckets[request.Name]
 	bucket := stored.DeepCopy()
 	ready, checkErr := r.provideKey(ctx, f, bucket)
 	generated := secrets.KeyRef(stored) == nil && secrets.KeyRef(bucket) != nil
@@ -72,10 +71,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	maintained, choresErr := r.review(ctx, f, bucket)
 	if err := errors.Join(checkErr, choresErr); err != nil {
-		return reconcile.Result{}, err
+		return 0, controller.Unchecked(err, lifeboatv1.ConditionReady, lifeboatv1.ConditionMaintained)
 	}
 	if err := r.publisher.Publish(ctx, stored, bucket, &bucket.Status.Conditions, ready); err != nil {
-		return controller.Result(0, err)
+		return 0, controller.Unchecked(err, lifeboatv1.ConditionReady, lifeboatv1.ConditionMaintained)
 	}
 	if generated {
 		r.publisher.Announce(bucket, conditions.False("KeyGenerated", keepKey, r.secrets.Locate(*bucket.Status.KeySecretRef)))
@@ -84,16 +83,16 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		r.publisher.Announce(bucket, maintained)
 	}
 	if secrets.KeyRef(bucket) == nil && ready.Status == metav1.ConditionUnknown {
-		return reconcile.Result{RequeueAfter: keyRecheck}, nil
+		return keyRecheck, nil
 	}
-	return reconcile.Result{}, nil
+	return 0, nil
 }
 
 // check judges the bucket, and names its key in the status.
 func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Condition, error) {
 	keys, err := r.secrets.Open(ctx, bucket)
-	if fault, ok := errors.AsType[*secrets.Fault](err); ok {
-		return conditions.False(string(fault.Reason), "%s", fault.Message), nil
+	if fault, ok := errors.AsType[*conditions.Error](err); ok {
+		return fault.Condition, nil
 	}
 	if err != nil {
 		return conditions.Condition{}, err

@@ -39,20 +39,21 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 		}
 		return nil
 	})
+	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), admins, conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)}
 	return builder.ControllerManagedBy(mgr).Named("backupschedule").WithOptions(controller.Options()).
 		For(&lifeboatv1.BackupSchedule{}).
 		Watches(&lifeboatv1.Backup{}, maker, fleet.When(func(backup *lifeboatv1.Backup) bool { return backup.Status.Phase.Final() })).
-		Complete(&reconciler{mgr.GetClient(), mgr.GetAPIReader(), admins, conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)})
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	stored, p, err := r.plan(ctx, r.hub, request.NamespacedName)
+func (r *reconciler) reconcile(ctx context.Context, cached *lifeboatv1.BackupSchedule) (time.Duration, error) {
+	stored, p, err := r.plan(ctx, r.hub, client.ObjectKeyFromObject(cached))
 	if p.create != nil || p.skippedFor != "" {
 		// The cache may lack the last tick, or the backup that it made.
-		stored, p, err = r.plan(ctx, r.live, request.NamespacedName)
+		stored, p, err = r.plan(ctx, r.live, client.ObjectKeyFromObject(cached))
 	}
 	if err != nil || stored.DeletionTimestamp != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+		return 0, controller.Unchecked(client.IgnoreNotFound(err), lifeboatv1.ConditionReady)
 	}
 	var createErr error
 	if p.create != nil {
@@ -63,15 +64,15 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	schedule := stored.DeepCopy()
 	schedule.Status = p.status
 	if err := errors.Join(createErr, r.publisher.Publish(ctx, stored, schedule, &schedule.Status.Conditions, p.ready)); err != nil {
-		return controller.Result(0, err)
+		return 0, err
 	}
 	if p.skippedFor != "" {
 		r.publisher.Announce(schedule, conditions.False("Skipped", "Backup %s has not started yet, so no other is made", p.skippedFor))
 	}
 	if next := schedule.Status.NextScheduleTime; next != nil {
-		return reconcile.Result{RequeueAfter: max(time.Until(next.Time), time.Millisecond)}, nil
+		return max(time.Until(next.Time), time.Millisecond), nil
 	}
-	return reconcile.Result{}, nil
+	return 0, nil
 }
 
 func (r *reconciler) plan(ctx context.Context, hub client.Reader, key client.ObjectKey) (*lifeboatv1.BackupSchedule, plan, error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -43,6 +44,7 @@ type reconciler struct {
 	publisher conditions.Publisher
 	// klusterlets publishes the condition of the cluster's klusterlet.
 	klusterlets conditions.Publisher
+	reporter    *controller.Reporter
 	pulses      pulses
 	chores      ChoreTimes
 	lender      lender
@@ -51,7 +53,7 @@ type reconciler struct {
 // Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager, keys *secrets.Keyring, chores ChoreTimes) error {
 	r := &reconciler{
-		hub: mgr.GetClient(), secrets: keys, chores: chores,
+		hub: mgr.GetClient(), secrets: keys, chores: chores, reporter: controller.NewReporter(mgr, conditions.Hub, "LifeboatAgentReconciled"),
 		publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionAgentReady), klusterlets: conditions.NewPublisher(mgr, lifeboatv1.ConditionKlusterletReady),
 	}
 	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) { return fleet.ClustersOf(object), nil })
@@ -116,16 +118,21 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	stored := f.Clusters[request.Name]
 	if stored == nil || stored.DeletionTimestamp != nil {
-		return controller.Result(0, r.dismiss(ctx, request.Name, stored))
+		return r.reporter.Finish(ctx, cmp.Or(stored, &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: request.Name}}), 0, r.dismiss(ctx, request.Name, stored))
 	}
-	stores, needed := f.Stores()[request.Name]
+	recheck, err := r.reconcile(ctx, f, stored)
+	return r.reporter.Finish(ctx, stored, recheck, err)
+}
+
+func (r *reconciler) reconcile(ctx context.Context, f *fleet.Fleet, stored *clusterv1.ManagedCluster) (time.Duration, error) {
+	stores, needed := f.Stores()[stored.Name]
 	// A cluster that once needed an agent must still be told to forget its stores.
-	if !needed && Readiness(stored) == (conditions.Condition{}) {
-		return reconcile.Result{}, nil
+	if !needed && Readiness(stored).IsZero() {
+		return 0, nil
 	}
 	seen, err := r.observe(ctx, stored)
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	orderErr := r.order(ctx, f, seen, stores)
 	if orderErr != nil && !controller.IsStale(orderErr) {
@@ -138,9 +145,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if fleet.UsesKlusterlet(stored) {
 		var again time.Duration
 		applying, again = heard.backlog.judge(conditions.Of(stored.Status.Conditions, lifeboatv1.ConditionKlusterletReady), seen, now)
-		recheck = min(cmp.Or(recheck, again), cmp.Or(again, recheck))
+		recheck = controller.Sooner(recheck, again)
 	}
-	return controller.Result(recheck, errors.Join(orderErr, r.publish(ctx, stored, ready, applying)))
+	return recheck, errors.Join(orderErr, r.publish(ctx, stored, ready, applying))
 }
 
 func (r *reconciler) publish(ctx context.Context, stored *clusterv1.ManagedCluster, ready, applying conditions.Condition) error {
@@ -158,7 +165,7 @@ func (r *reconciler) dismiss(ctx context.Context, name string, stored *clusterv1
 		return err
 	}
 	// The work deletes nothing, so a dead klusterlet's finalizer is not awaited.
-	if _, err := ocm.Recall(ctx, r.hub, Parcel(name), true); err != nil || stored == nil || Readiness(stored) == (conditions.Condition{}) {
+	if _, err := ocm.Recall(ctx, r.hub, Parcel(name), true); err != nil || stored == nil || Readiness(stored).IsZero() {
 		return err
 	}
 	return r.publish(ctx, stored, conditions.False(reasonLeaving, "The ManagedCluster is being deleted"), conditions.Condition{})

@@ -12,8 +12,8 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 )
 
@@ -66,7 +66,7 @@ func (r *reconciler) offers(ctx context.Context, f *fleet.Fleet, needed sets.Set
 		keys, err := r.secrets.Open(ctx, f.Buckets[name])
 		if err == nil {
 			offers[name] = offer{f.Buckets[name].Spec.Location, keys}
-		} else if _, isFault := errors.AsType[*secrets.Fault](err); !isFault {
+		} else if _, isFault := errors.AsType[*conditions.Error](err); !isFault {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -13,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -59,7 +59,7 @@ func Setup(ctx context.Context, mgr manager.Manager) error {
 		Watches(&dr.DRPlacementControl{}, fleet.Enqueue(r.concerned), fleet.When(func(a *dr.DRPlacementControl) *dr.Protection { return a.Status.Protection })).
 		Watches(&workv1.ManifestWork{}, fleet.Enqueue(r.concerned)).
 		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(r.concerned)).
-		Complete(r)
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
 // fencing reports whether a cluster has anything to do with a fence. Only then do other clusters matter to it.
@@ -87,21 +87,21 @@ func (r *reconciler) concerned(ctx context.Context, object client.Object) (woken
 	return woken, err
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	f, err := fleet.Around(ctx, r.hub, request.Name)
-	if cluster := f.DRClusters[request.Name]; cluster != nil && fencing(cluster) {
+func (r *reconciler) reconcile(ctx context.Context, cached *dr.DRCluster) (time.Duration, error) {
+	f, err := fleet.Around(ctx, r.hub, cached.Name)
+	if cluster := f.DRClusters[cached.Name]; cluster != nil && fencing(cluster) {
 		f, err = fleet.Read(ctx, r.hub)
 	}
-	if err != nil || f.DRClusters[request.Name] == nil {
-		return reconcile.Result{}, err
+	if err != nil || f.DRClusters[cached.Name] == nil {
+		return 0, err
 	}
 	observed := facts{
-		cluster: f.DRClusters[request.Name].DeepCopy(), peers: peersOf(f, request.Name), reports: map[string]report{},
-		freshName: names.Derive(validation.DNS1123LabelMaxLength, "fence", request.Name, rand.Text()),
+		cluster: f.DRClusters[cached.Name].DeepCopy(), peers: peersOf(f, cached.Name), reports: map[string]report{},
+		freshName: names.Derive(validation.DNS1123LabelMaxLength, "fence", cached.Name, rand.Text()),
 	}
 	if observed.cluster.MayBeFenced() {
-		if observed.oldCopies, err = oldCopies(ctx, r.hub, f, request.Name); err != nil {
-			return reconcile.Result{}, err
+		if observed.oldCopies, err = oldCopies(ctx, r.hub, f, cached.Name); err != nil {
+			return 0, err
 		}
 	}
 	// Only stored operations are carried. One that can't be must not keep the status from moving on.
@@ -109,10 +109,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	for _, op := range observed.cluster.Status.Fencing.Operations {
 		site := f.DRClusters[op.Peer]
 		abandoned := f.Clusters[op.Peer] == nil || (site != nil && site.Spec.Lost)
-		observed.reports[op.Name], err = carry(ctx, r.live, request.Name, op, abandoned)
+		observed.reports[op.Name], err = carry(ctx, r.live, cached.Name, op, abandoned)
 		failures = append(failures, err)
 	}
-	return controller.Result(0, errors.Join(append(failures, r.store(ctx, f, decide(observed)))...))
+	return 0, errors.Join(append(failures, controller.Unchecked(r.store(ctx, f, decide(observed)), dr.ConditionValidated))...)
 }
 
 func (r *reconciler) store(ctx context.Context, f *fleet.Fleet, p *plan) error {

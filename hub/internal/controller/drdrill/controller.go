@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
@@ -47,24 +47,20 @@ func Setup(mgr manager.Manager) (err error) {
 		agenttask.Watch(builder.ControllerManagedBy(mgr).Named("drdrill").WithOptions(controller.Options()), agenttask.KindDrill, agenttask.Wake(r.hub, &lifeboatv1.DRDrillList{}, running)).
 			For(&lifeboatv1.DRDrill{}).
 			Watches(&dr.DRPlacementControl{}, naming).
-			Complete(r),
+			Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile)),
 	)
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	stored := &lifeboatv1.DRDrill{}
-	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
+func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRDrill) (time.Duration, error) {
 	f, err := r.observe(ctx, stored)
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	drill := stored.DeepCopy()
 	status, again := &drill.Status, decide(drill, f)
 	if stored.Status.Phase.Admitted() && status.Phase.Admitted() {
 		if err := r.follow(ctx, drill, f); err != nil {
-			return controller.Result(0, err)
+			return 0, err
 		}
 	}
 	if status.Phase.Final() {
@@ -75,7 +71,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	agenttask.Conditions(&status.Conditions, status.Run, false, drill.Generation)
 	if err := agenttask.Store(ctx, r.hub, stored, drill); err != nil {
-		return controller.Result(0, client.IgnoreNotFound(err))
+		return 0, client.IgnoreNotFound(err)
 	}
 	before := stored.Status.Run
 	if !before.StartTime.Equal(status.StartTime) {
@@ -83,9 +79,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	r.announcer.Announce(drill, status.Cluster, before, status.Run)
 	if again.IsZero() {
-		return reconcile.Result{}, nil
+		return 0, nil
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(again), time.Millisecond)}, nil
+	return max(time.Until(again), time.Millisecond), nil
 }
 
 func (r *reconciler) observe(ctx context.Context, drill *lifeboatv1.DRDrill) (facts, error) {

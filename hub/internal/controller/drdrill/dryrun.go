@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -11,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
@@ -27,13 +28,13 @@ func setupDryRuns(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("dry-run").WithOptions(controller.Options()).
 		For(&dr.DRPlacementControl{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Owns(&lifeboatv1.DRDrill{}, fleet.WhenAddedOrDeleted()).
-		Complete(reconcile.AsReconciler(mgr.GetClient(), dryRuns{mgr.GetClient()}))
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, "DryRunReconciled"), dryRuns{mgr.GetClient()}.reconcile))
 }
 
-func (d dryRuns) Reconcile(ctx context.Context, drpc *dr.DRPlacementControl) (reconcile.Result, error) {
+func (d dryRuns) reconcile(ctx context.Context, drpc *dr.DRPlacementControl) (time.Duration, error) {
 	var drills lifeboatv1.DRDrillList
 	if err := d.hub.List(ctx, &drills, client.InNamespace(drpc.Namespace)); err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	var failures error
 	wanted := dryRunOf(drpc)
@@ -48,7 +49,7 @@ func (d dryRuns) Reconcile(ctx context.Context, drpc *dr.DRPlacementControl) (re
 	if missing {
 		failures = errors.Join(failures, client.IgnoreAlreadyExists(d.hub.Create(ctx, wanted)))
 	}
-	return reconcile.Result{}, failures
+	return 0, failures
 }
 
 // dryRunOf drills where the action points, unless the application runs there already.

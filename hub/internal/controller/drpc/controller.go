@@ -8,24 +8,22 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols,verbs=get;list;watch;update
-// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols/status,verbs=update
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols/status,verbs=update;patch
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drpolicies;drclusters,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.open-cluster-management.io,resources=managedclusters,verbs=get;list;watch
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // applicationSetLook stands in for a watch on a kind that the hub may not have.
 const applicationSetLook = 5 * time.Second
@@ -41,41 +39,43 @@ type reconciler struct {
 	namespace string
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	drpc := &dr.DRPlacementControl{}
-	if err := r.client.Get(ctx, request.NamespacedName, drpc); err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+// reconcile works on a copy of r, whose client belongs to this one reconcile.
+func (r *reconciler) reconcile(ctx context.Context, drpc *dr.DRPlacementControl) (time.Duration, error) {
+	scoped := *r
+	scoped.client = vouching(r.client, r.live, drpc)
+	err := scoped.step(ctx, drpc)
+	if conditions.Of(drpc.Status.Conditions, dr.ConditionAvailable).Reason == string(dr.ReasonNamespaceNotFound) {
+		return applicationSetLook, err
 	}
-	pass := *r
-	pass.client = vouching(r.client, r.live, drpc)
-	err := pass.step(ctx, drpc)
-	if available := meta.FindStatusCondition(drpc.Status.Conditions, dr.ConditionAvailable); available != nil && available.Reason == string(dr.ReasonNamespaceNotFound) {
-		return controller.Result(applicationSetLook, err)
-	}
-	return controller.Result(0, err)
+	return 0, err
 }
 
+// step observes, decides, stores the status and only then acts, so that every action follows from stored intent.
 func (r *reconciler) step(ctx context.Context, drpc *dr.DRPlacementControl) error {
 	if r.refuseNewer(ctx, drpc) || drpc.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(drpc, dr.DRPCFinalizer) {
 		return nil
 	}
+	// Until the new status is stored, an error leaves the old conditions unproven.
+	unchecked := func(err error) error {
+		return controller.Unchecked(err, dr.ConditionAvailable, dr.ConditionPeerReady, dr.ConditionProtected)
+	}
 	if controllerutil.AddFinalizer(drpc, dr.DRPCFinalizer) {
 		if err := r.client.Update(ctx, drpc); err != nil {
-			return err
+			return unchecked(err)
 		}
 	}
 	facts, target, err := r.observe(ctx, drpc)
 	if err != nil {
-		return err
+		return unchecked(err)
 	}
 	plan := decide.Decide(facts)
 	if plan.Status.Protection != nil && !plan.Remove && facts.Placement.Usable && placement.Owner(target) != drpc.Name {
 		if err := placement.SetOwner(ctx, r.client, target, drpc.Name); err != nil {
-			return err
+			return unchecked(err)
 		}
 	}
 	if err := r.report(ctx, drpc, plan); err != nil {
-		return err
+		return unchecked(err)
 	}
 	if plan.Remove {
 		return r.remove(ctx, drpc, facts, target)

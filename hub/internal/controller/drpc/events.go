@@ -2,24 +2,22 @@ package drpc
 
 import (
 	"context"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
-
-// maxNote is the API server's limit on an Event's text.
-const maxNote = 1024
 
 // announce records an Event for a new phase, a new refusal and a loss of protection.
 func (r *reconciler) announce(ctx context.Context, drpc *dr.DRPlacementControl, before dr.DRPlacementControlStatus) {
 	record := func(eventType, reason, note string) {
 		log.FromContext(ctx).Info(note, "reason", reason)
-		r.recorder.Eventf(drpc, nil, eventType, reason, "Reconcile", "%s", strings.ToValidUTF8(note[:min(len(note), maxNote)], ""))
+		r.recorder.Eventf(drpc, nil, eventType, reason, "Reconcile", "%s", conditions.Clip(note, conditions.MaxEventNote))
 	}
 	status := drpc.Status
 	available := meta.FindStatusCondition(status.Conditions, dr.ConditionAvailable)
@@ -34,7 +32,8 @@ func (r *reconciler) announce(ctx context.Context, drpc *dr.DRPlacementControl, 
 	}
 	protected := meta.FindStatusCondition(status.Conditions, dr.ConditionProtected)
 	wasProtected := meta.FindStatusCondition(before.Conditions, dr.ConditionProtected)
-	if wasProtected != nil && wasProtected.Reason != protected.Reason && isFault(dr.Reason(protected.Reason)) {
+	// Every new application lacks PVCs for a moment, since they follow the placement.
+	if reason := dr.Reason(protected.Reason); wasProtected != nil && wasProtected.Reason != protected.Reason && application.IsFault(reason) && reason != dr.ReasonNoPVCs {
 		record(corev1.EventTypeWarning, protected.Reason, protected.Message)
 	}
 }
@@ -50,14 +49,4 @@ func (r *reconciler) refuseNewer(ctx context.Context, drpc *dr.DRPlacementContro
 		r.recorder.Eventf(drpc, nil, corev1.EventTypeWarning, string(dr.ReasonNewerFormat), "Reconcile", "Nothing is ordered: %v", err)
 	}
 	return err != nil
-}
-
-func isFault(reason dr.Reason) bool {
-	switch reason {
-	case dr.ReasonPVCConflict, dr.ReasonUnsupportedPVC, dr.ReasonStorageFailed, dr.ReasonNoPeerClass, dr.ReasonStoreFailed, dr.ReasonSyncOverdue, dr.ReasonAgentError,
-		dr.ReasonNewerFormat, dr.ReasonTooManyPVCs:
-		return true
-	default:
-		return false
-	}
 }

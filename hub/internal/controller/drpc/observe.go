@@ -19,6 +19,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // observe gathers the facts. The placement is nil if it does not exist.
@@ -54,16 +55,16 @@ func (r *reconciler) observePolicy(ctx context.Context, facts *decide.Facts) err
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	var refusal *decide.Wait
+	var refusal conditions.Condition
 	switch validated := meta.FindStatusCondition(policy.Status.Conditions, dr.ConditionValidated); {
 	case apierrors.IsNotFound(err):
-		refusal = decide.Refuse(dr.ReasonPolicyNotFound, "DRPolicy %q does not exist: create it", name)
+		refusal = conditions.Stalled(dr.ReasonPolicyNotFound, "DRPolicy %q does not exist: create it", name)
 	case policy.DeletionTimestamp != nil:
-		refusal = decide.Refuse(dr.ReasonPolicyNotValid, "DRPolicy %q is being deleted: use another", name)
-	case validated == nil || validated.ObservedGeneration != policy.Generation:
-		refusal = &decide.Wait{Reason: dr.ReasonPolicyNotValid, Message: "waiting for the DRPolicy to be validated"}
+		refusal = conditions.Stalled(dr.ReasonPolicyNotValid, "DRPolicy %q is being deleted: use another", name)
+	case validated == nil || validated.Status == metav1.ConditionUnknown || validated.ObservedGeneration != policy.Generation:
+		refusal = conditions.False(dr.ReasonPolicyNotValid, "waiting for the DRPolicy to be validated")
 	case validated.Status != metav1.ConditionTrue:
-		refusal = decide.Refuse(dr.ReasonPolicyNotValid, "DRPolicy %q is not usable: %s", name, validated.Message)
+		refusal = conditions.Stalled(dr.ReasonPolicyNotValid, "DRPolicy %q is not usable: %s", name, validated.Message)
 	default:
 		facts.Policy = policy
 	}

@@ -17,6 +17,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // +kubebuilder:rbac:groups=argoproj.io,resources=applicationsets,verbs=list
@@ -34,7 +35,7 @@ func (r *reconciler) observeNamespaces(ctx context.Context, facts *decide.Facts)
 			return err
 		}
 		if argo && facts.Namespace == "" {
-			facts.Refusal = cmp.Or(facts.Refusal, decide.Refuse(dr.ReasonNamespaceNotFound, "no ApplicationSet in this namespace follows "+
+			facts.Refusal = cmp.Or(facts.Refusal, conditions.Stalled(dr.ReasonNamespaceNotFound, "no ApplicationSet in this namespace follows "+
 				"the placement: create it, or name the application's namespace in the annotation %s", dr.AppNamespaceAnnotation))
 		}
 	default:
@@ -47,18 +48,18 @@ func (r *reconciler) observeNamespaces(ctx context.Context, facts *decide.Facts)
 	return nil
 }
 
-func (r *reconciler) namespaceRefusal(drpc *dr.DRPlacementControl, name string) *decide.Wait {
+func (r *reconciler) namespaceRefusal(drpc *dr.DRPlacementControl, name string) conditions.Condition {
 	switch {
 	case len(validation.IsDNS1123Label(name)) > 0:
-		return decide.Refuse(dr.ReasonNamespaceNotFound, "%.80q is not the name of a namespace: set the annotation %s to the application's",
+		return conditions.Stalled(dr.ReasonNamespaceNotFound, "%.80q is not the name of a namespace: set the annotation %s to the application's",
 			name, dr.AppNamespaceAnnotation)
 	case name != drpc.Namespace && !r.admins.IsAdmin(drpc.Namespace):
-		return decide.Refuse(dr.ReasonNamespaceNotAllowed, "an object in namespace %s reaches only that namespace, and not %s: "+
+		return conditions.Stalled(dr.ReasonNamespaceNotAllowed, "an object in namespace %s reaches only that namespace, and not %s: "+
 			"create it there, or in an admin namespace", drpc.Namespace, name)
 	case drpc.Spec.ProtectsObjects() && (strings.HasPrefix(name, "kube-") || name == r.namespace):
-		return decide.Refuse(dr.ReasonNamespaceNotAllowed, "a failover would stop and remove all of namespace %s, which its cluster needs: leave it out", name)
+		return conditions.Stalled(dr.ReasonNamespaceNotAllowed, "a failover would stop and remove all of namespace %s, which its cluster needs: leave it out", name)
 	default:
-		return nil
+		return conditions.Condition{}
 	}
 }
 

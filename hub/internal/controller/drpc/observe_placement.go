@@ -11,18 +11,19 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 func (r *reconciler) observePlacement(ctx context.Context, facts *decide.Facts) (placement.Placement, error) {
 	drpc, ref := facts.DRPC, facts.DRPC.Spec.PlacementRef
-	refuse := func(refusal *decide.Wait) { facts.Refusal = cmp.Or(facts.Refusal, refusal) }
+	refuse := func(refusal conditions.Condition) { facts.Refusal = cmp.Or(facts.Refusal, refusal) }
 	if ref.Namespace != "" && ref.Namespace != drpc.Namespace {
-		refuse(decide.Refuse(dr.ReasonInvalidSpec, "spec.placementRef names namespace %q: create the DRPlacementControl there", ref.Namespace))
+		refuse(conditions.Stalled(dr.ReasonInvalidSpec, "spec.placementRef names namespace %q: create the DRPlacementControl there", ref.Namespace))
 		return nil, nil
 	}
 	target, err := placement.Get(ctx, r.client, drpc.Namespace, ref)
 	if errors.Is(err, placement.ErrNotFound) {
-		refuse(decide.Refuse(dr.ReasonPlacementNotFound, "%s %q does not exist in namespace %s: create it",
+		refuse(conditions.Stalled(dr.ReasonPlacementNotFound, "%s %q does not exist in namespace %s: create it",
 			cmp.Or(ref.Kind, "Placement or PlacementRule"), ref.Name, drpc.Namespace))
 		return nil, nil
 	} else if err != nil {
@@ -38,20 +39,20 @@ func (r *reconciler) observePlacement(ctx context.Context, facts *decide.Facts) 
 	}
 	unusable := placementRefusal(drpc, target, neighbours.Items)
 	refuse(cmp.Or(unusable, decide.SelectorClash(drpc, facts.Namespace, neighbours.Items)))
-	facts.Placement = decide.Placement{Usable: unusable == nil, Decided: target.Decided()}
+	facts.Placement = decide.Placement{Usable: unusable.IsZero(), Decided: target.Decided()}
 	if protection := drpc.Status.Protection; protection != nil && protection.Live == nil {
 		return target, r.observeFit(ctx, facts, target)
 	}
 	return target, nil
 }
 
-func placementRefusal(drpc *dr.DRPlacementControl, target placement.Placement, neighbours []dr.DRPlacementControl) *decide.Wait {
+func placementRefusal(drpc *dr.DRPlacementControl, target placement.Placement, neighbours []dr.DRPlacementControl) conditions.Condition {
 	kind, name := target.Kind(), target.Object().GetName()
 	if missing := target.HandOver(); missing != "" {
-		return decide.Refuse(dr.ReasonPlacementNotHandedOver, "%s %q is not handed over: %s", kind, name, missing)
+		return conditions.Stalled(dr.ReasonPlacementNotHandedOver, "%s %q is not handed over: %s", kind, name, missing)
 	}
 	if target.Wanted() > 1 {
-		return decide.Refuse(dr.ReasonPlacementNotUsable, "%s %q asks for %d clusters: make it ask for one", kind, name, target.Wanted())
+		return conditions.Stalled(dr.ReasonPlacementNotUsable, "%s %q asks for %d clusters: make it ask for one", kind, name, target.Wanted())
 	}
 	for _, other := range neighbours {
 		ref := other.Spec.PlacementRef
@@ -61,10 +62,10 @@ func placementRefusal(drpc *dr.DRPlacementControl, target placement.Placement, n
 		// The annotation can be lost when a GitOps tool replaces the placement.
 		owner := placement.Owner(target)
 		if owner == other.Name || (owner != drpc.Name && other.Status.Protection != nil && drpc.Status.Protection == nil) {
-			return decide.Refuse(dr.ReasonPlacementInUse, "%s %q belongs to DRPlacementControl %q: delete one of the two", kind, name, other.Name)
+			return conditions.Stalled(dr.ReasonPlacementInUse, "%s %q belongs to DRPlacementControl %q: delete one of the two", kind, name, other.Name)
 		}
 	}
-	return nil
+	return conditions.Condition{}
 }
 
 func (r *reconciler) observeFit(ctx context.Context, facts *decide.Facts, target placement.Placement) error {

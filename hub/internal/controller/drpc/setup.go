@@ -23,6 +23,7 @@ import (
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
@@ -38,7 +39,7 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 	r := &reconciler{
 		client:   expectations,
 		live:     mgr.GetAPIReader(),
-		recorder: mgr.GetEventRecorder("lifeboat-hub"),
+		recorder: mgr.GetEventRecorder(conditions.Hub),
 		admins:   admins, namespace: namespace,
 		metrics: newMetrics(mgr.GetCache()),
 	}
@@ -51,7 +52,10 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 	}); err != nil {
 		return err
 	}
-	options := controller.Options()
+	options := controller.UrgentFirst(controller.Options(), func(request reconcile.Request) bool {
+		var drpc dr.DRPlacementControl
+		return r.client.Get(ctx, request.NamespacedName, &drpc, client.UnsafeDisableDeepCopy) == nil && isMoving(&drpc)
+	})
 	options.MaxConcurrentReconciles = workers
 	return builder.ControllerManagedBy(mgr).
 		Named("drpc").
@@ -67,7 +71,14 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 		Watches(&dr.DRCluster{}, r.enqueue(usesCluster)).
 		Watches(&clusterv1.ManagedCluster{}, r.enqueue(usesCluster)).
 		Watches(&clusterv1beta2.ManagedClusterSet{}, r.enqueue(isWaiting)).
-		Complete(expectations.Await(r))
+		Complete(expectations.Await(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile)))
+}
+
+// isMoving reports whether a failover or a relocation is under way, or may just have been asked for.
+func isMoving(drpc *dr.DRPlacementControl) bool {
+	ledger := drpc.Status.Protection
+	return drpc.Spec.Action != "" && drpc.Status.ObservedGeneration != drpc.Generation ||
+		ledger != nil && (ledger.Pending != nil || ledger.Run != nil && ledger.Run.Action != "")
 }
 
 func phaseOf(drpc *dr.DRPlacementControl) dr.Phase { return drpc.Status.Phase }

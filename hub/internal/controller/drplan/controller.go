@@ -51,7 +51,7 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
 		builder.ControllerManagedBy(mgr).Named("drplan").WithOptions(controller.Options()).
 			For(&lifeboatv1.DRPlan{}).
 			Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.running)).
-			Complete(r),
+			Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile)),
 	)
 }
 
@@ -68,28 +68,27 @@ func (r *reconciler) running(ctx context.Context, _ client.Object) (requests []r
 	return requests
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	stored := &lifeboatv1.DRPlan{}
-	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil || stored.Status.Phase.Final() || stored.DeletionTimestamp != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRPlan) (time.Duration, error) {
+	if stored.Status.Phase.Final() || stored.DeletionTimestamp != nil {
+		return 0, nil
 	}
 	plan := stored.DeepCopy()
 	if !metav1.HasAnnotation(plan.ObjectMeta, idAnnotation) && plan.Status.Phase == "" {
 		metav1.SetMetaDataAnnotation(&plan.ObjectMeta, idAnnotation, string(plan.UID))
-		return controller.Result(0, client.IgnoreNotFound(r.patch(ctx, stored, plan)))
+		return 0, client.IgnoreNotFound(r.patch(ctx, stored, plan))
 	}
 	f, err := r.observe(ctx, plan)
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	next := decide(plan, f)
 	plan.Status = next.status
 	agenttask.Conditions(&plan.Status.Conditions, plan.Status.Run(), false, plan.Generation)
 	if err := agenttask.Store(ctx, r.hub, stored, plan); err != nil {
-		return controller.Result(0, client.IgnoreNotFound(err))
+		return 0, client.IgnoreNotFound(err)
 	}
 	r.announcer.Announce(plan, plan.Spec.From, stored.Status.Run(), plan.Status.Run())
-	return controller.Result(next.again, r.order(ctx, plan, next.edits))
+	return next.again, r.order(ctx, plan, next.edits)
 }
 
 func (r *reconciler) observe(ctx context.Context, plan *lifeboatv1.DRPlan) (facts, error) {

@@ -3,13 +3,13 @@ package drpolicy
 
 import (
 	"context"
+	"time"
 
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -41,30 +41,31 @@ func Setup(mgr manager.Manager) error {
 		application, _ := object.(*ramendrv1.DRPlacementControl)
 		return []string{application.Spec.DRPolicyRef.Name}, nil
 	})
+	r := &reconciler{hub: mgr.GetClient(), publisher: conditions.NewPublisher(mgr, ramendrv1.ConditionValidated)}
 	return builder.ControllerManagedBy(mgr).Named("drpolicy").WithOptions(controller.Options()).
 		For(&ramendrv1.DRPolicy{}).
 		Watches(&clusterv1.ManagedCluster{}, over, fleet.WhenAddedOrDeleted()).
 		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.WhenAddedOrDeleted()).
 		Watches(&ramendrv1.DRCluster{}, over, builder.WithPredicates(predicate.Or(fleet.Changes(client.Object.GetGeneration), fleet.Changes(client.Object.GetAnnotations)))).
 		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(mgr.GetClient(), &ramendrv1.DRPolicyList{})).
-		Complete(&reconciler{hub: mgr.GetClient(), publisher: conditions.NewPublisher(mgr, ramendrv1.ConditionValidated)})
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	stored := &ramendrv1.DRPolicy{}
-	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
-		return controller.Result(0, client.IgnoreNotFound(err))
-	}
+func (r *reconciler) reconcile(ctx context.Context, stored *ramendrv1.DRPolicy) (time.Duration, error) {
+	return 0, controller.Unchecked(r.check(ctx, stored), ramendrv1.ConditionValidated)
+}
+
+func (r *reconciler) check(ctx context.Context, stored *ramendrv1.DRPolicy) error {
 	f, err := fleet.AroundPolicy(ctx, r.hub, stored)
 	if err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	users := usersOf(f, stored.Name)
 	if err := fleet.Hold(ctx, r.hub, stored, finalizer, len(users) > 0); err != nil || (stored.DeletionTimestamp != nil && len(users) == 0) {
-		return controller.Result(0, client.IgnoreNotFound(err))
+		return client.IgnoreNotFound(err)
 	}
 	policy := stored.DeepCopy()
 	var validated conditions.Condition
 	policy.Status.Clusters, validated = judge(f, stored, users)
-	return controller.Result(0, r.publisher.Publish(ctx, stored, policy, &policy.Status.Conditions, validated))
+	return r.publisher.Publish(ctx, stored, policy, &policy.Status.Conditions, validated)
 }

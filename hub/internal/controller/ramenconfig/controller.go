@@ -27,10 +27,10 @@ import (
 const reasonNotImported = "ProfileNotImported"
 
 type importer struct {
-	hub       client.Client
-	configs   client.Reader
-	trusted   tenancy.Admins
-	publisher conditions.Publisher
+	hub      client.Client
+	configs  client.Reader
+	trusted  tenancy.Admins
+	reporter *controller.Reporter
 }
 
 // Setup adds the controller to the hub's manager.
@@ -43,8 +43,9 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 	if err != nil {
 		return err
 	}
+	reporter := controller.NewReporter(mgr, conditions.Hub, controller.EventsOnly)
 	r := &importer{
-		hub: mgr.GetClient(), configs: configs, publisher: conditions.NewPublisher(mgr, ""),
+		hub: mgr.GetClient(), configs: configs, reporter: reporter,
 		trusted: admins.With("ramen-system", "openshift-operators", "openshift-dr-system"),
 	}
 	return errors.Join(mgr.Add(configs),
@@ -57,21 +58,26 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 func (r *importer) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	config := &corev1.ConfigMap{}
 	if err := r.configs.Get(ctx, request.NamespacedName, config); err != nil {
+		r.reporter.Forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
+	return r.reporter.Finish(ctx, config, 0, r.importProfiles(ctx, config))
+}
+
+func (r *importer) importProfiles(ctx context.Context, config *corev1.ConfigMap) error {
 	if !r.trusted.IsAdmin(config.Namespace) {
 		r.warn(config, "Lifeboat reads this ConfigMap only in an admin namespace or in one of Ramen's: move it to ramen-system")
-		return reconcile.Result{}, nil
+		return nil
 	}
 	profiles, err := parse(config.Data[configKey])
 	if err != nil {
 		r.warn(config, "Correct the entry %s: %v", configKey, err)
-		return reconcile.Result{}, nil
+		return nil
 	}
 	for _, p := range profiles {
 		err = errors.Join(err, r.importProfile(ctx, config, p))
 	}
-	return controller.Result(0, err)
+	return err
 }
 
 func (r *importer) importProfile(ctx context.Context, config *corev1.ConfigMap, p profile) error {
@@ -95,5 +101,5 @@ func (r *importer) importProfile(ctx context.Context, config *corev1.ConfigMap, 
 }
 
 func (r *importer) warn(config *corev1.ConfigMap, format string, args ...any) {
-	r.publisher.Announce(config, conditions.False(reasonNotImported, format, args...))
+	conditions.Announce(r.reporter.Recorder, config, conditions.False(reasonNotImported, format, args...))
 }

@@ -11,12 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
@@ -43,35 +43,34 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
 	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("restore").WithOptions(controller.Options()), agenttask.KindRestore, unsettled).
 		For(&lifeboatv1.Restore{}).
 		Watches(&lifeboatv1.Backup{}, naming).
-		Complete(r)
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	stored := &lifeboatv1.Restore{}
-	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil || stored.Status.Phase.Final() {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Restore) (time.Duration, error) {
+	if stored.Status.Phase.Final() {
+		return 0, nil
 	}
 	restore, step := stored.DeepCopy(), r.accept
 	if !metav1.HasAnnotation(restore.ObjectMeta, idAnnotation) && !restore.Status.Phase.Admitted() {
 		metav1.SetMetaDataAnnotation(&restore.ObjectMeta, idAnnotation, string(restore.UID))
-		return controller.Result(0, client.IgnoreNotFound(r.hub.Patch(ctx, restore, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))))
+		return 0, client.IgnoreNotFound(r.hub.Patch(ctx, restore, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})))
 	}
 	status := &restore.Status
 	if status.Phase.Admitted() {
 		step = r.follow
 	}
 	if err := step(ctx, restore, time.Now()); err != nil {
-		return controller.Result(0, err)
+		return 0, err
 	}
 	if status.Phase.Final() {
 		status.Task = nil
 	}
 	agenttask.Conditions(&status.Conditions, status.Run, false, restore.Generation)
 	if err := agenttask.Store(ctx, r.hub, stored, restore); err != nil {
-		return controller.Result(0, client.IgnoreNotFound(err))
+		return 0, client.IgnoreNotFound(err)
 	}
 	r.announcer.Announce(restore, status.Cluster, stored.Status.Run, status.Run)
-	return reconcile.Result{}, nil
+	return 0, nil
 }
 
 // idAnnotation tells the YAML of an earlier Restore, which would put old data over new.

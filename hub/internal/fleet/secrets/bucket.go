@@ -14,22 +14,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
 
 const minKeyLength = 16
 
-// Fault is a bucket's Secret that is missing or unfit.
-type Fault struct {
-	Reason  lifeboatv1.BucketReason
-	Message string
-}
-
-func (f *Fault) Error() string { return f.Message }
-
+// fault is the error for a bucket's Secret that is missing or unusable.
 func fault(reason lifeboatv1.BucketReason, format string, args ...any) error {
-	return &Fault{reason, fmt.Sprintf(format, args...)}
+	return conditions.StalledError(reason, fmt.Errorf(format, args...))
 }
 
 // KeyRef names the Secret with the bucket's key. It is nil until one is generated.
@@ -37,7 +31,7 @@ func KeyRef(bucket *lifeboatv1.BackupBucket) *lifeboatv1.SecretReference {
 	return cmp.Or(bucket.Spec.KeySecretRef, bucket.Status.KeySecretRef)
 }
 
-// Open returns a bucket's credentials and key. Its error may be a *Fault.
+// Open returns a bucket's credentials and key. If a Secret is missing or unusable, the error is a *conditions.Error.
 // Space around a value is dropped, since editors and shells add it.
 func (k *Keyring) Open(ctx context.Context, bucket *lifeboatv1.BackupBucket) (credentials.Secrets, error) {
 	where := k.Locate(bucket.Spec.SecretRef)

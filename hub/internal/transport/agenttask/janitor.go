@@ -17,15 +17,20 @@ import (
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
 // janitor recalls each work and view whose owner is gone or no longer refers to it.
-type janitor struct{ Dispatcher }
+type janitor struct {
+	Dispatcher
+	reporter *controller.Reporter
+}
 
 // SetupJanitor adds the janitor to the hub's manager. Its keys are parcels.
 func SetupJanitor(mgr manager.Manager) error {
-	j := janitor{NewDispatcher(mgr)}
+	// The status of a work or a view belongs to whoever applies or serves it.
+	j := janitor{NewDispatcher(mgr), controller.NewReporter(mgr, conditions.Hub, controller.EventsOnly)}
 	isTask := func(parcel client.Object) bool {
 		kind, _ := ownerOf(parcel)
 		return kind != ""
@@ -60,20 +65,25 @@ func (j janitor) Reconcile(ctx context.Context, request reconcile.Request) (reco
 		err = j.hub.Get(ctx, request.NamespacedName, parcel)
 	}
 	if kind, _ := ownerOf(parcel); err != nil || kind == "" {
+		j.reporter.Forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
+	return j.reporter.Finish(ctx, parcel, 0, j.deleteIfUnused(ctx, parcel))
+}
+
+func (j janitor) deleteIfUnused(ctx context.Context, parcel client.Object) error {
 	if held, err := isHeld(ctx, j.hub, parcel); held || err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	// The cache may show the work before the owner's reference to it.
 	if held, err := isHeld(ctx, j.live, parcel); held || err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
-	site, err := j.Site(ctx, request.Namespace)
+	site, err := j.Site(ctx, parcel.GetNamespace())
 	if err == nil {
-		_, err = ocm.Recall(ctx, j.hub, ocm.Parcel{Cluster: request.Namespace, Name: request.Name}, site.Gone != "")
+		_, err = ocm.Recall(ctx, j.hub, ocm.Parcel{Cluster: parcel.GetNamespace(), Name: parcel.GetName()}, site.Gone != "")
 	}
-	return controller.Result(0, err)
+	return err
 }
 
 func isHeld(ctx context.Context, hub client.Reader, parcel client.Object) (bool, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
 
@@ -63,24 +63,17 @@ func (p *Provider) Setup(ctx context.Context, mgr mcmanager.Manager, keys *secre
 		For(&clusterv1.ManagedCluster{}).
 		Watches(secrets.Watched(), fleet.Enqueue(r.clustersUsing)).
 		WatchesRawSource(source.Channel(changes, &handler.EnqueueRequestForObject{})).
-		Complete(r)
+		Complete(controller.Reconciler(controller.NewReporter(local, conditions.Hub, "LifeboatLinkReconciled"), r.reconcile, func(key client.ObjectKey) { p.drop(key.Name) }))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	stored := &clusterv1.ManagedCluster{}
-	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil {
-		if apierrors.IsNotFound(err) {
-			r.drop(request.Name)
-		}
-		return controller.Result(0, client.IgnoreNotFound(err))
-	}
+func (r *reconciler) reconcile(ctx context.Context, stored *clusterv1.ManagedCluster) (time.Duration, error) {
 	health, err := r.connect(ctx, stored)
 	if err != nil {
-		return controller.Result(0, err)
+		return 0, controller.Unchecked(err, lifeboatv1.ConditionDirectLinkReady)
 	}
 	managed := stored.DeepCopy()
 	showAvailability(managed, health)
-	return controller.Result(0, r.publisher.Publish(ctx, stored, managed, &managed.Status.Conditions, health))
+	return 0, r.publisher.Publish(ctx, stored, managed, &managed.Status.Conditions, health)
 }
 
 // connect returns the zero Verdict for a cluster that has no direct link, or whose link has never been tried.

@@ -2,9 +2,9 @@ package expiry
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -17,12 +17,14 @@ import (
 )
 
 // +kubebuilder:rbac:groups=lifeboat.io,resources=backups,verbs=patch;delete
+// +kubebuilder:rbac:groups=lifeboat.io,resources=backups/status,verbs=patch
 // +kubebuilder:rbac:groups=lifeboat.io,resources=backupschedules,verbs=get;list;watch
 
 type reconciler struct {
 	hub       client.Client
 	live      client.Reader
 	publisher conditions.Publisher
+	reporter  *controller.Reporter
 }
 
 // Setup adds the controller to the hub's manager. Its keys are namespaces.
@@ -36,33 +38,42 @@ func Setup(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("retention").WithOptions(controller.Options()).
 		Watches(&lifeboatv1.Backup{}, namespace).
 		Watches(&lifeboatv1.BackupSchedule{}, namespace, fleet.When(client.Object.GetGeneration)).
-		Complete(&reconciler{mgr.GetClient(), mgr.GetAPIReader(), conditions.NewPublisher(mgr, lifeboatv1.ConditionCleaned)})
+		Complete(&reconciler{mgr.GetClient(), mgr.GetAPIReader(), conditions.NewPublisher(mgr, lifeboatv1.ConditionCleaned), controller.NewReporter(mgr, conditions.Hub, "ExpiryReconciled")})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	doomed, again, err := review(ctx, r.hub, request.Name)
+	backups, doomed, again, err := review(ctx, r.hub, request.Name)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	failures := map[types.UID]error{}
 	if len(doomed) > 0 {
 		// The cache may still show a newer good backup that has been deleted.
-		doomed, again, err = review(ctx, r.live, request.Name)
+		_, confirmed, next, err := review(ctx, r.live, request.Name)
+		for _, s := range doomed {
+			failures[s.backup.UID] = err
+		}
+		for _, s := range confirmed {
+			failures[s.backup.UID] = client.IgnoreNotFound(r.execute(ctx, s))
+		}
+		again = next
 	}
-	for _, s := range doomed {
-		err = errors.Join(err, client.IgnoreNotFound(r.execute(ctx, s)))
-	}
-	return controller.Result(again, err)
+	return controller.FinishEach(ctx, r.reporter, backups, again, failures)
 }
 
-func review(ctx context.Context, hub client.Reader, namespace string) ([]sentence, time.Duration, error) {
+// review lists a namespace's backups, picks those to delete, and says how long it is until the next expires.
+func review(ctx context.Context, hub client.Reader, namespace string) ([]lifeboatv1.Backup, []sentence, time.Duration, error) {
 	var (
 		backups   lifeboatv1.BackupList
 		schedules lifeboatv1.BackupScheduleList
 	)
 	for _, list := range []client.ObjectList{&backups, &schedules} {
 		if err := hub.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
-			return nil, 0, err
+			return nil, nil, 0, err
 		}
 	}
 	doomed, again := doom(backups.Items, schedules.Items, time.Now())
-	return doomed, again, nil
+	return backups.Items, doomed, again, nil
 }
 
 // execute turns the sentence into a clean policy, so that deleting has one rule and one way to let go.

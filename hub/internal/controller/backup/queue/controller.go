@@ -1,9 +1,7 @@
 package queue
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"time"
 
@@ -22,25 +20,30 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
 // +kubebuilder:rbac:groups=lifeboat.io,resources=backups/status,verbs=patch
 
-// noticesPerPass keeps a long queue's positions from delaying an admission.
-const noticesPerPass = 16
+// positionBatch is how many positions one reconcile writes, so that a long queue cannot delay the start of
+// a backup. Each write causes another reconcile, which writes the next batch.
+const positionBatch = 16
 
 // reconciler has one key for all clusters, since a backup can change queues. So it needs no lock.
 type reconciler struct {
-	hub    client.Client
-	admins tenancy.Admins
-	limit  int
+	hub      client.Client
+	admins   tenancy.Admins
+	limit    int
+	reporter *controller.Reporter
 	// admitted are the admissions that the cache does not show yet. They count as running.
 	admitted map[types.UID]*admission
-	pending  map[types.UID]pending
-	// noticed holds the versions that notices were last written over.
+	// noticed holds the resource version that a position was last written over, until the cache shows a newer one.
 	noticed map[types.UID]string
+	// doubted says since when each waiting backup has lacked its validation or its finalizer.
 	doubted map[types.UID]time.Time
+	// failures are the failed writes of the current reconcile.
+	failures map[types.UID]error
 }
 
 // admission is a write that starts a backup.
@@ -59,11 +62,11 @@ func Setup(mgr manager.Manager, admins tenancy.Admins, limit int) error {
 		Watches(&lifeboatv1.Backup{}, all).
 		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.When(whereaboutsOf)).
 		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(ofInventory)).
-		Complete(newReconciler(mgr.GetClient(), admins, limit))
+		Complete(newReconciler(controller.NewReporter(mgr, conditions.Hub, "QueueReconciled"), admins, limit))
 }
 
-func newReconciler(hub client.Client, admins tenancy.Admins, limit int) *reconciler {
-	return &reconciler{hub: hub, admins: admins, limit: limit, admitted: map[types.UID]*admission{}, noticed: map[types.UID]string{}}
+func newReconciler(reporter *controller.Reporter, admins tenancy.Admins, limit int) *reconciler {
+	return &reconciler{hub: reporter.Client, reporter: reporter, admins: admins, limit: limit, admitted: map[types.UID]*admission{}, noticed: map[types.UID]string{}}
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
@@ -71,7 +74,8 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	if err := r.hub.List(ctx, &backups, client.UnsafeDisableDeepCopy); err != nil {
 		return reconcile.Result{}, err
 	}
-	failures := r.catchUp(ctx, backups.Items)
+	r.failures = map[types.UID]error{}
+	r.catchUp(ctx, backups.Items)
 	r.doubted = doubts(backups.Items, r.doubted, time.Now())
 	lines, err := r.lines(ctx, backups.Items)
 	if err != nil {
@@ -79,18 +83,18 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	}
 	var waiting []posting
 	for cluster, line := range lines {
-		postings, err := r.advance(ctx, cluster, line)
-		waiting, failures = append(waiting, postings...), errors.Join(failures, err)
+		waiting = append(waiting, r.advance(ctx, cluster, line)...)
 	}
-	again, err := r.post(ctx, waiting, time.Now())
+	r.post(ctx, waiting)
+	var again time.Duration
 	if len(r.doubted) > 0 {
-		again = cmp.Or(again, checkPatience)
+		again = checkPatience
 	}
-	return controller.Result(again, errors.Join(failures, err))
+	return controller.FinishEach(ctx, r.reporter, backups.Items, again, r.failures)
 }
 
 // catchUp forgets the writes that the cache has moved past, and repeats an admission whose fate is unknown.
-func (r *reconciler) catchUp(ctx context.Context, backups []lifeboatv1.Backup) (failures error) {
+func (r *reconciler) catchUp(ctx context.Context, backups []lifeboatv1.Backup) {
 	versions := make(map[types.UID]string, len(backups))
 	for i := range backups {
 		versions[backups[i].UID] = backups[i].ResourceVersion
@@ -99,28 +103,28 @@ func (r *reconciler) catchUp(ctx context.Context, backups []lifeboatv1.Backup) (
 	maps.DeleteFunc(r.admitted, func(uid types.UID, given *admission) bool { return versions[uid] != given.stored.ResourceVersion })
 	for _, given := range r.admitted {
 		if !given.answered {
-			failures = errors.Join(failures, r.write(ctx, given))
+			r.write(ctx, given)
 		}
 	}
-	return failures
 }
 
-func (r *reconciler) write(ctx context.Context, given *admission) error {
+func (r *reconciler) write(ctx context.Context, given *admission) {
 	backup := given.stored.DeepCopy()
 	backup.Status = *given.status.DeepCopy()
 	err := client.IgnoreNotFound(agenttask.Store(ctx, r.hub, given.stored, backup))
 	given.answered = err == nil || apierrors.IsConflict(err)
-	return err
+	r.failures[backup.UID] = err
 }
 
-// posting is a queued backup with the notice that is true of it.
+// posting is a queued backup with what its status should say.
 type posting struct {
-	backup *lifeboatv1.Backup
-	notice notice
+	backup              *lifeboatv1.Backup
+	cluster, waitingFor string
+	position            int32
 }
 
 // advance starts what may start on one cluster, and returns those that wait.
-func (r *reconciler) advance(ctx context.Context, cluster string, line []member) (waiting []posting, _ error) {
+func (r *reconciler) advance(ctx context.Context, cluster string, line []member) (waiting []posting) {
 	entries := make([]entry, len(line))
 	for i := range line {
 		entries[i] = line[i].entry
@@ -130,15 +134,15 @@ func (r *reconciler) advance(ctx context.Context, cluster string, line []member)
 		case p.start:
 			given := &admission{stored: m.backup.DeepCopy(), status: started(m, cluster)}
 			r.admitted[m.backup.UID] = given
-			if err := r.write(ctx, given); err != nil {
+			if r.write(ctx, given); r.failures[m.backup.UID] != nil {
 				// The decisions that follow counted on this one.
-				return nil, err
+				return nil
 			}
 		case m.state == ready || m.state == held:
-			waiting = append(waiting, posting{m.backup, notice{cluster, r.explain(line, i, p), p.position}})
+			waiting = append(waiting, posting{m.backup, cluster, r.explain(line, i, p), p.position})
 		}
 	}
-	return waiting, nil
+	return waiting
 }
 
 // started binds a backup to its cluster, its namespaces and its place in the bucket.
@@ -151,37 +155,23 @@ func started(m member, cluster string) lifeboatv1.BackupStatus {
 	}
 }
 
-// post stores the notices that are due, and says when the next is. Each write wakes another pass.
-func (r *reconciler) post(ctx context.Context, waiting []posting, now time.Time) (again time.Duration, failures error) {
-	known, written := r.pending, 0
-	r.pending = map[types.UID]pending{}
+// post writes the next batch of positions that have changed.
+func (r *reconciler) post(ctx context.Context, waiting []posting) {
+	written := 0
 	for _, w := range waiting {
-		uid, stored := w.backup.UID, noticeOf(&w.backup.Status)
-		if _, unseen := r.noticed[uid]; unseen || w.notice == stored {
+		stored := &w.backup.Status
+		if _, unseen := r.noticed[w.backup.UID]; unseen || w == (posting{w.backup, stored.Cluster, stored.WaitingFor, stored.QueuePosition}) {
 			continue
 		}
-		next := known[uid]
-		if next.notice != w.notice {
-			next = pending{w.notice, now}
+		backup := w.backup.DeepCopy()
+		status := &backup.Status
+		status.Cluster, status.QueuePosition, status.WaitingFor, status.Message = w.cluster, w.position, w.waitingFor, w.waitingFor
+		err := client.IgnoreNotFound(agenttask.Store(ctx, r.hub, w.backup, backup))
+		if r.failures[backup.UID] = err; err == nil {
+			r.noticed[backup.UID] = w.backup.ResourceVersion
 		}
-		r.pending[uid] = next
-		if pause := next.due(stored).Sub(now); pause > 0 {
-			again = min(cmp.Or(again, pause), pause)
-		} else if written < noticesPerPass {
-			written++
-			failures = errors.Join(failures, r.notify(ctx, w))
+		if written++; written == positionBatch {
+			return
 		}
 	}
-	return again, failures
-}
-
-func (r *reconciler) notify(ctx context.Context, w posting) error {
-	backup := w.backup.DeepCopy()
-	status := &backup.Status
-	status.Cluster, status.QueuePosition, status.WaitingFor, status.Message = w.notice.cluster, w.notice.position, w.notice.waitingFor, w.notice.waitingFor
-	err := client.IgnoreNotFound(agenttask.Store(ctx, r.hub, w.backup, backup))
-	if err == nil {
-		r.noticed[backup.UID] = w.backup.ResourceVersion
-	}
-	return err
 }

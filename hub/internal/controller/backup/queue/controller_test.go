@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -24,6 +25,7 @@ import (
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
 // laggingHub serves a list of backups that only the test changes, and records status writes.
@@ -55,6 +57,10 @@ func newLaggingHub(t *testing.T) *laggingHub {
 	return h
 }
 
+func (h *laggingHub) reporter() *controller.Reporter {
+	return &controller.Reporter{Errors: controller.NewErrors(&events.FakeRecorder{}, controller.ReasonReconcileFailed), Client: h, Live: h}
+}
+
 // add creates a backup of its own namespace. All share one creation time.
 func (h *laggingHub) add(name, namespace string, phase lifeboatv1.Phase) {
 	backup := lifeboatv1.Backup{ObjectMeta: metav1.ObjectMeta{
@@ -68,8 +74,8 @@ func (h *laggingHub) add(name, namespace string, phase lifeboatv1.Phase) {
 // admissions runs a pass, and names the backups that it tried to start.
 func (h *laggingHub) admissions(t *testing.T, r *reconciler) string {
 	h.written = nil
-	if _, err := r.Reconcile(t.Context(), reconcile.Request{}); !errors.Is(err, h.fault) {
-		t.Fatal(err)
+	if result, err := r.Reconcile(t.Context(), reconcile.Request{}); err != nil || (h.fault != nil && result.RequeueAfter == 0) {
+		t.Fatalf("got %+v and %v, want a retry after a failed write and no error", result, err)
 	}
 	var started []string
 	for _, backup := range h.written {
@@ -84,7 +90,7 @@ func TestAnAdmissionCountsBeforeTheCacheShowsIt(t *testing.T) {
 	for name, fault := range map[string]error{"answered": nil, "unanswered": context.DeadlineExceeded} {
 		t.Run(name, func(t *testing.T) {
 			hub := newLaggingHub(t)
-			r := newReconciler(hub, tenancy.Admins{}, 2)
+			r := newReconciler(hub.reporter(), tenancy.Admins{}, 2)
 			hub.add("first", "a", lifeboatv1.PhaseInProgress)
 			hub.add("z", "a", lifeboatv1.PhaseQueued)
 			hub.add("m", "b", lifeboatv1.PhaseQueued)
@@ -111,50 +117,33 @@ func TestAnAdmissionCountsBeforeTheCacheShowsIt(t *testing.T) {
 	}
 }
 
-func TestPositionsCostFewWritesAndEndExact(t *testing.T) {
-	const length, drained = 200, 150
-	hub, now, writes := newLaggingHub(t), time.Now(), 0
-	r := newReconciler(hub, tenancy.Admins{}, 1)
+func TestPositionsAreWrittenAsSoonAsTheyChange(t *testing.T) {
+	const length = 3 * positionBatch
+	hub := newLaggingHub(t)
+	r := newReconciler(hub.reporter(), tenancy.Admins{}, 1)
 	for i := range length {
 		hub.add(strconv.Itoa(i), "a", lifeboatv1.PhaseQueued)
 	}
-	pass := func(head int) {
-		for {
-			var waiting []posting
-			for i := head; i < length; i++ {
-				waiting = append(waiting, posting{&hub.backups[i], notice{"east", "", int32(i - head + 1)}})
-			}
-			hub.written, r.noticed = nil, map[types.UID]string{}
-			if _, err := r.post(t.Context(), waiting, now); err != nil || len(hub.written) == 0 {
-				return
-			}
+	for head := range 3 {
+		for hub.admissions(t, r); len(hub.written) > 0; hub.admissions(t, r) {
 			for _, backup := range hub.written {
+				backup.ResourceVersion += "0"
 				hub.backups[backup.Status.Arrival-1] = backup
-				writes++
 			}
 		}
-	}
-	for head := range drained + 1 {
-		pass(head)
-		now = now.Add(time.Second)
-		pass(head)
-	}
-	now = now.Add(10 * time.Second)
-	pass(drained)
-	if writes > 5*length {
-		t.Errorf("%d writes for %d backups", writes, length)
-	}
-	for i, backup := range hub.backups[drained:] {
-		if int(backup.Status.QueuePosition) != i+1 {
-			t.Errorf("position %d shows as %d", i+1, backup.Status.QueuePosition)
+		for i, backup := range hub.backups[head:] {
+			if int(backup.Status.QueuePosition) != i {
+				t.Fatalf("position %d shows as %d", i, backup.Status.QueuePosition)
+			}
 		}
+		hub.backups[head].Status.Phase = lifeboatv1.PhaseCompleted
 	}
 }
 
 func TestABackupThatCannotBeWrittenToStopsNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hub := newLaggingHub(t)
-		r := newReconciler(hub, tenancy.Admins{}, 2)
+		r := newReconciler(hub.reporter(), tenancy.Admins{}, 2)
 		hub.add("unwritable", "a", lifeboatv1.PhaseQueued)
 		hub.add("next", "b", lifeboatv1.PhaseQueued)
 		hub.backups[0].Finalizers = nil

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
@@ -37,7 +36,8 @@ type reconciler struct {
 func Setup(mgr manager.Manager, home string) error {
 	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), agenttask.NewDispatcher(mgr), conditions.NewPublisher(mgr, lifeboatv1.ConditionCataloged), home}
 	unsettled := agenttask.Wake(r.hub, &lifeboatv1.BackupBucketList{}, func(bucket *lifeboatv1.BackupBucket, _ client.Object) bool { return isDue(bucket) })
-	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("catalog").WithOptions(controller.Options()), agenttask.KindBucket, unsettled).Complete(r)
+	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("catalog").WithOptions(controller.Options()), agenttask.KindBucket, unsettled).
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, "CatalogReconciled"), r.reconcile))
 }
 
 func isDue(bucket *lifeboatv1.BackupBucket) bool {
@@ -45,10 +45,9 @@ func isDue(bucket *lifeboatv1.BackupBucket) bool {
 	return status.CompletionTime == nil || status.Request != bucket.Annotations[lifeboatv1.AnnotationSyncCatalog]
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	stored := &lifeboatv1.BackupBucket{}
-	if err := r.hub.Get(ctx, request.NamespacedName, stored); err != nil || !isDue(stored) || stored.DeletionTimestamp != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.BackupBucket) (time.Duration, error) {
+	if !isDue(stored) || stored.DeletionTimestamp != nil {
+		return 0, nil
 	}
 	bucket := stored.DeepCopy()
 	status := &bucket.Status.Catalog
@@ -57,13 +56,13 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	cataloged, again, err := r.advance(ctx, bucket)
 	if controller.IsStale(err) {
-		return controller.Result(0, err)
+		return 0, err
 	}
 	if err != nil {
 		// The page stays in its view, for the next pass.
 		bucket.Status.Catalog, cataloged = *stored.Status.Catalog.DeepCopy(), conditions.False("ImportFailed", "%v", err)
 	}
-	return controller.Result(again, errors.Join(err, r.publisher.Publish(ctx, stored, bucket, &bucket.Status.Conditions, cataloged)))
+	return again, errors.Join(err, r.publisher.Publish(ctx, stored, bucket, &bucket.Status.Conditions, cataloged))
 }
 
 // advance asks for the next page, or imports one that has come.

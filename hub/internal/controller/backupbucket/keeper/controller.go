@@ -3,9 +3,7 @@
 package keeper
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -36,6 +34,7 @@ type Times struct {
 type reconciler struct {
 	hub       client.Client
 	publisher conditions.Publisher
+	reporter  *controller.Reporter
 	times     Times
 }
 
@@ -51,7 +50,7 @@ func Setup(mgr manager.Manager, times Times) error {
 		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.When(fleet.ProtectedOn)).
 		Watches(&lifeboatv1.Backup{}, all, fleet.When(func(backup *lifeboatv1.Backup) string { return fleet.UseByBackup(backup).Bucket })).
 		Watches(&lifeboatv1.Restore{}, all, fleet.When(fleet.UseByRestore)).
-		Complete(controller.Paced(&reconciler{hub: mgr.GetClient(), publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionScheduled), times: times}))
+		Complete(&reconciler{mgr.GetClient(), conditions.NewPublisher(mgr, lifeboatv1.ConditionScheduled), controller.NewReporter(mgr, conditions.Hub, "KeeperReconciled"), times})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
@@ -61,20 +60,15 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	}
 	decisions, users := schedule(f, r.times.Grace, time.Now()), f.BucketUsers()
 	var again time.Duration
-	var failures error
 	for _, name := range slices.Sorted(maps.Keys(decisions)) {
-		decided := decisions[name]
-		err := r.store(ctx, f.Buckets[name].DeepCopy(), decided, len(users[name]) > 0)
-		if controller.IsStale(err) {
-			// The decisions that follow counted on this one.
-			return controller.Result(0, err)
-		}
-		failures = errors.Join(failures, client.IgnoreNotFound(err))
-		if decided.recheck > 0 {
-			again = min(cmp.Or(again, decided.recheck), decided.recheck)
+		decided, bucket := decisions[name], f.Buckets[name]
+		err := client.IgnoreNotFound(r.store(ctx, bucket.DeepCopy(), decided, len(users[name]) > 0))
+		result, _ := r.reporter.Finish(ctx, bucket, decided.recheck, controller.Unchecked(err, lifeboatv1.ConditionScheduled))
+		if again = controller.Sooner(again, result.RequeueAfter); controller.IsStale(err) {
+			break // The remaining decisions assumed this one.
 		}
 	}
-	return controller.Result(again, failures)
+	return reconcile.Result{RequeueAfter: again}, nil
 }
 
 // store writes under an optimistic lock, so a keeper is replaced only by a pass that saw it.

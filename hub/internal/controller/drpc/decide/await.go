@@ -1,15 +1,15 @@
 package decide
 
 import (
-	"fmt"
 	"slices"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // await returns the outcome of an order once the cluster reports it done. A
 // report of any other epoch, step or generation proves nothing.
-func (s *situation) await(name string, epoch dr.Epoch, step dr.Step) (dr.Outcome, *Wait) {
+func (s *situation) await(name string, epoch dr.Epoch, step dr.Step) (dr.Outcome, conditions.Condition) {
 	report := s.Clusters[name].current(s.ledger.Lineage)
 	if report == nil || report.Spec.Order.Epoch != epoch || report.Spec.Order.Step != step {
 		return dr.Outcome{}, s.silence(name)
@@ -17,39 +17,40 @@ func (s *situation) await(name string, epoch dr.Epoch, step dr.Step) (dr.Outcome
 	outcome := report.Status.Outcome
 	switch {
 	case outcome.Result == dr.Done:
-		return outcome, nil
+		return outcome, noWait
 	case !s.Clusters[name].Ready:
 		return outcome, s.silence(name)
 	default:
-		message := fmt.Sprintf("on %s: %s", name, outcome.Message)
-		return outcome, &Wait{Reason: outcome.Reason, Message: message, OnPerson: outcome.Result == dr.Blocked}
+		wait := conditions.False(outcome.Reason, "on %s: %s", name, outcome.Message)
+		wait.Stalled = outcome.Result == dr.Blocked
+		return outcome, wait
 	}
 }
 
 // silence says why a cluster has not answered its order.
-func (s *situation) silence(name string) *Wait {
+func (s *situation) silence(name string) conditions.Condition {
 	switch cluster := s.Clusters[name]; {
 	case cluster.Lost:
-		return Refuse(dr.ReasonClusterLost, "cluster %s is declared lost: fail over to another cluster", name)
+		return conditions.Stalled(dr.ReasonClusterLost, "cluster %s is declared lost: fail over to another cluster", name)
 	case cluster.foreign(s.ledger.Lineage):
 		return s.foreignGroup(name)
 	case !cluster.Ready:
-		return waitFor(dr.ReasonWaitingForCluster,
+		return conditions.False(dr.ReasonWaitingForCluster,
 			"cluster %s does not answer: bring it back or, if it is gone for good, set spec.lost of DRCluster %[1]s", name)
 	case cluster.LinkFault != "":
-		return waitFor(dr.ReasonWaitingForLink, "cluster %s gets no orders. %s", name, cluster.LinkFault)
+		return conditions.False(dr.ReasonWaitingForLink, "cluster %s gets no orders. %s", name, cluster.LinkFault)
 	case cluster.Refused != "":
-		return Refuse(dr.ReasonOrderRefused, "cluster %s refused its order: %s", name, cluster.Refused)
+		return conditions.Stalled(dr.ReasonOrderRefused, "cluster %s refused its order: %s", name, cluster.Refused)
 	case cluster.ViewFailure != "":
-		return waitFor(dr.ReasonWaitingForCluster, "the report of cluster %s can't be read: %s", name, cluster.ViewFailure)
+		return conditions.False(dr.ReasonWaitingForCluster, "the report of cluster %s can't be read: %s", name, cluster.ViewFailure)
 	default:
-		return waitFor(dr.ReasonWaitingForCluster, "waiting for cluster %s to answer", name)
+		return conditions.False(dr.ReasonWaitingForCluster, "waiting for cluster %s to answer", name)
 	}
 }
 
 // awaitStandby waits until a cluster follows the live primary and holds nothing
 // of an earlier epoch. It can leave that state only by a later order.
-func (s *situation) awaitStandby(name string) *Wait {
+func (s *situation) awaitStandby(name string) conditions.Condition {
 	epoch := s.ledger.Live.Epoch
 	if pending := s.ledger.Pending; pending != nil && pending.Cluster == name {
 		epoch = pending.Epoch
@@ -58,17 +59,17 @@ func (s *situation) awaitStandby(name string) *Wait {
 	return wait
 }
 
-func (s *situation) awaitStandbys() *Wait {
+func (s *situation) awaitStandbys() conditions.Condition {
 	for _, name := range s.standbys() {
-		if wait := s.awaitStandby(name); wait != nil {
+		if wait := s.awaitStandby(name); !wait.IsZero() {
 			return wait
 		}
 	}
-	return nil
+	return noWait
 }
 
 // awaitWarmth waits until a standby's waiting volumes, if it needs any, hold a point of the live epoch.
-func (s *situation) awaitWarmth(name string) *Wait {
+func (s *situation) awaitWarmth(name string) conditions.Condition {
 	primary, standby := s.Clusters[s.ledger.Live.Cluster].Report, s.Clusters[name].current(s.ledger.Lineage)
 	switch {
 	case standby == nil:
@@ -77,51 +78,51 @@ func (s *situation) awaitWarmth(name string) *Wait {
 		return s.silence(s.ledger.Live.Cluster)
 	case !s.DRPC.Spec.ProtectsObjects() &&
 		!slices.ContainsFunc(primary.Status.ProtectedPVCs, func(pvc dr.ProtectedPVC) bool { return pvc.Method == dr.MethodMover }):
-		return nil
+		return noWait
 	}
-	if lack := s.conditionLack(name, standby, dr.ConditionDataProtected); lack != nil {
+	if lack := s.conditionLack(name, standby, dr.ConditionDataProtected); !lack.IsZero() {
 		return lack
 	}
 	if held := standby.Status.HeldPoint; held == nil || held.ID.Epoch() != s.ledger.Live.Epoch {
-		return waitFor(dr.ReasonWaitingForSync, "the volumes on %s hold no recovery point of epoch %d yet", name, s.ledger.Live.Epoch.Number)
+		return conditions.False(dr.ReasonWaitingForSync, "the volumes on %s hold no recovery point of epoch %d yet", name, s.ledger.Live.Epoch.Number)
 	}
-	return nil
+	return noWait
 }
 
 // awaitFence holds a failover on shared storage for as long as its source could write.
-func (s *situation) awaitFence() *Wait {
+func (s *situation) awaitFence() conditions.Condition {
 	source := s.ledger.Live.Cluster
 	if s.ledger.Pending.Cause != dr.CauseFailover || !s.ledger.Replication.Synchronous() || s.Clusters[source].Fenced {
-		return nil
+		return noWait
 	}
-	return waitFor(dr.ReasonWaitingForFencing, "cluster %s shares its storage, and could still write: set spec.clusterFence of DRCluster %[1]s "+
+	return conditions.False(dr.ReasonWaitingForFencing, "cluster %s shares its storage, and could still write: set spec.clusterFence of DRCluster %[1]s "+
 		"to Fenced, or to ManuallyFenced once you have cut it off yourself", source)
 }
 
 // awaitStart waits once for a new epoch's primary to restore and start the application's objects.
-func (s *situation) awaitStart() *Wait {
+func (s *situation) awaitStart() conditions.Condition {
 	if !s.ledger.Starting {
-		return nil
+		return noWait
 	}
 	primary, report := s.ledger.Live.Cluster, s.primaryReport()
 	if report == nil || report.Spec.Order.Step != dr.StepServe {
 		return s.silence(primary)
 	}
 	wait := s.conditionLack(primary, report, dr.ConditionClusterDataReady)
-	if s.ledger.Starting = wait != nil; wait != nil {
-		wait.OnPerson = report.Status.Outcome.Result == dr.Blocked
+	if s.ledger.Starting = !wait.IsZero(); !wait.IsZero() {
+		wait.Stalled = report.Status.Outcome.Result == dr.Blocked
 	}
 	return wait
 }
 
 // awaitFirstWord lets each cluster that is up tell a restored hub of a higher epoch.
-func (s *situation) awaitFirstWord() *Wait {
+func (s *situation) awaitFirstWord() conditions.Condition {
 	for _, name := range s.survivors() {
 		if cluster := s.Clusters[name]; cluster.Ready && !cluster.answered() && cluster.ViewFailure == "" {
 			return s.silence(name)
 		}
 	}
-	return nil
+	return noWait
 }
 
 // primaryReport is the live primary's current report on its own epoch.

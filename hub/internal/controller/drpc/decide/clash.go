@@ -8,14 +8,15 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // SelectorClash refuses a newcomer whose selector is certain to share PVCs with
 // that of a neighbour in one of its namespaces, or objects. Agents find the overlaps that depend on
 // the PVCs' labels.
-func SelectorClash(drpc *dr.DRPlacementControl, namespace string, neighbours []dr.DRPlacementControl) *Wait {
+func SelectorClash(drpc *dr.DRPlacementControl, namespace string, neighbours []dr.DRPlacementControl) conditions.Condition {
 	if drpc.Status.Protection != nil {
-		return nil
+		return noWait
 	}
 	mine := namespacesOf(drpc, namespace)
 	for i := range neighbours {
@@ -26,15 +27,15 @@ func SelectorClash(drpc *dr.DRPlacementControl, namespace string, neighbours []d
 			continue
 		}
 		if overlap(&drpc.Spec.PVCSelector, &other.Spec.PVCSelector) {
-			return Refuse(dr.ReasonPVCConflict, "spec.pvcSelector selects PVCs of DRPlacementControl %q in namespace %s: delete one of the two", other.Name, other.Namespace)
+			return conditions.Stalled(dr.ReasonPVCConflict, "spec.pvcSelector selects PVCs of DRPlacementControl %q in namespace %s: delete one of the two", other.Name, other.Namespace)
 		}
 		if drpc.Spec.ProtectsObjects() && objectSelector(drpc).Size() == 0 || other.Spec.ProtectsObjects() && objectSelector(other).Size() == 0 ||
 			drpc.Spec.ProtectsObjects() && other.Spec.ProtectsObjects() && overlap(objectSelector(drpc), objectSelector(other)) {
-			return Refuse(dr.ReasonPVCConflict, "it shares objects with DRPlacementControl %q in namespace %s: delete one of the two, "+
+			return conditions.Stalled(dr.ReasonPVCConflict, "it shares objects with DRPlacementControl %q in namespace %s: delete one of the two, "+
 				"or tell their objects apart by kubeObjectSelector", other.Name, other.Namespace)
 		}
 	}
-	return nil
+	return noWait
 }
 
 // namespacesOf lists an application's namespaces. A GitOps tool may deploy it to the one given.

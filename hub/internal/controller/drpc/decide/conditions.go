@@ -8,25 +8,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-func (s *situation) setConditions(status *dr.DRPlacementControlStatus, wait *Wait) {
-	set := func(conditionType string, lack *Wait, reason dr.Reason, message string) {
-		condition := metav1.Condition{
-			Type: conditionType, Status: metav1.ConditionTrue, Reason: string(reason), Message: message,
+func (s *situation) setConditions(status *dr.DRPlacementControlStatus, wait conditions.Condition) {
+	// set stores the problem, or if there is none, True with the given reason and message.
+	set := func(conditionType string, problem conditions.Condition, reason dr.Reason, message string) {
+		condition := cmp.Or(problem, conditions.True(reason, "%s", message))
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			Type: conditionType, Status: condition.Status, Reason: condition.Reason, Message: condition.Message,
 			ObservedGeneration: s.DRPC.Generation, LastTransitionTime: metav1.NewTime(s.Now),
-		}
-		if lack != nil {
-			condition.Status, condition.Reason, condition.Message = metav1.ConditionFalse, string(lack.Reason), lack.Message
-		}
-		meta.SetStatusCondition(&status.Conditions, condition)
+		})
 	}
-	if wait == nil && s.deleting() {
-		wait = waitFor(dr.ReasonCleaningUp, "removing works and views")
+	if wait.IsZero() && s.deleting() {
+		wait = conditions.False(dr.ReasonCleaningUp, "removing works and views")
 	}
 	if s.ledger == nil || s.ledger.Live == nil || s.ledger.Pending != nil || s.ledger.Teardown != "" {
 		set(dr.ConditionAvailable, wait, "", "")
-		lack := waitFor(dr.ReasonActionUnderWay, "see the condition Available")
+		lack := conditions.False(dr.ReasonActionUnderWay, "see the condition Available")
 		set(dr.ConditionPeerReady, lack, "", "")
 		set(dr.ConditionProtected, lack, "", "")
 		return
@@ -39,32 +38,32 @@ func (s *situation) setConditions(status *dr.DRPlacementControlStatus, wait *Wai
 }
 
 // readyPeer finds a standby that holds a whole point of the live epoch.
-func (s *situation) readyPeer() (string, *Wait) {
-	var first *Wait
+func (s *situation) readyPeer() (string, conditions.Condition) {
+	var first conditions.Condition
 	for _, name := range s.standbys() {
 		lack := s.peerLack(name)
-		if lack == nil {
-			return name, nil
+		if lack.IsZero() {
+			return name, noWait
 		}
 		first = cmp.Or(first, lack)
 	}
-	return "", cmp.Or(first, waitFor(dr.ReasonClusterLost, "every other cluster of the policy is declared lost"))
+	return "", cmp.Or(first, conditions.False(dr.ReasonClusterLost, "every other cluster of the policy is declared lost"))
 }
 
-func (s *situation) peerLack(name string) *Wait {
+func (s *situation) peerLack(name string) conditions.Condition {
 	if cluster := s.Clusters[name]; !cluster.Ready || cluster.LinkFault != "" {
 		return s.silence(name)
 	}
-	if wait := cmp.Or(s.awaitStandby(name), s.unpaired()); wait != nil {
+	if wait := cmp.Or(s.awaitStandby(name), s.unpaired()); !wait.IsZero() {
 		return wait
 	}
 	if sync := s.lastSync(); sync == nil || sync.ID.Epoch() != s.ledger.Live.Epoch {
-		return waitFor(dr.ReasonWaitingForSync, "no recovery point of epoch %d has reached %s yet", s.ledger.Live.Epoch.Number, name)
+		return conditions.False(dr.ReasonWaitingForSync, "no recovery point of epoch %d has reached %s yet", s.ledger.Live.Epoch.Number, name)
 	}
 	return s.awaitWarmth(name)
 }
 
-func (s *situation) protectionLack() *Wait {
+func (s *situation) protectionLack() conditions.Condition {
 	primary, report := s.ledger.Live.Cluster, s.primaryReport()
 	if report == nil || !s.Clusters[primary].Ready {
 		return s.silence(primary)
@@ -73,14 +72,14 @@ func (s *situation) protectionLack() *Wait {
 }
 
 // conditionLack passes on a condition of a cluster's report that does not hold.
-func (s *situation) conditionLack(name string, report *dr.VolumeReplicationGroup, conditionType string) *Wait {
+func (s *situation) conditionLack(name string, report *dr.VolumeReplicationGroup, conditionType string) conditions.Condition {
 	switch condition := meta.FindStatusCondition(report.Status.Conditions, conditionType); {
 	case condition == nil:
 		return s.silence(name)
 	case condition.Status != metav1.ConditionTrue:
-		return waitFor(dr.Reason(condition.Reason), "on %s: %s", name, condition.Message)
+		return conditions.False(condition.Reason, "on %s: %s", name, condition.Message)
 	default:
-		return nil
+		return noWait
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // Plan is what to do next. Its parts must be carried out in the order that they
@@ -52,12 +53,12 @@ type situation struct {
 }
 
 // advance moves the ledger as far as the facts allow and says what it then awaits.
-func (s *situation) advance() *Wait {
+func (s *situation) advance() conditions.Condition {
 	if s.ledger == nil {
 		if s.deleting() {
-			return nil
+			return noWait
 		}
-		if refusal := s.refusal(); refusal != nil {
+		if refusal := s.refusal(); !refusal.IsZero() {
 			return refusal
 		}
 		s.ledger = &dr.Protection{Namespace: s.Namespace, Clusters: s.Policy.Status.Clusters, Replication: *s.Policy.Spec.Replication.DeepCopy(), Run: s.newRun("")}
@@ -66,21 +67,21 @@ func (s *situation) advance() *Wait {
 		return s.release()
 	}
 	s.copyPolicy()
-	if wait := s.learn(); wait != nil && (s.ledger.Lineage != "" || !s.deleting()) {
+	if wait := s.learn(); !wait.IsZero() && (s.ledger.Lineage != "" || !s.deleting()) {
 		return wait
 	}
 	if s.deleting() {
 		return s.windDown()
 	}
-	if refusal := s.refusal(); refusal != nil {
+	if refusal := s.refusal(); !refusal.IsZero() {
 		return refusal
 	}
 	if s.ledger.Live == nil {
-		if wait := s.deploy(); wait != nil {
+		if wait := s.deploy(); !wait.IsZero() {
 			return wait
 		}
 	}
-	if wait := s.inheritedAction(); wait != nil {
+	if wait := s.inheritedAction(); !wait.IsZero() {
 		return wait
 	}
 	return s.move()

@@ -304,7 +304,7 @@ func TestSelectorClash(t *testing.T) {
 		both := make([]dr.DRPlacementControl, 2)
 		both[0].Name, both[0].Spec.PVCSelector.MatchLabels, both[0].Status.Protection = "z", c.first, &dr.Protection{}
 		both[1].Name, both[1].Spec.PVCSelector.MatchLabels = "a", c.later
-		if got := decide.SelectorClash(&both[1], "", both) != nil; got != c.clash || decide.SelectorClash(&both[0], "", both) != nil {
+		if got := !decide.SelectorClash(&both[1], "", both).IsZero(); got != c.clash || !decide.SelectorClash(&both[0], "", both).IsZero() {
 			t.Errorf("%s: the newcomer's refusal is %v, want %v and none for the first", c.name, got, c.clash)
 		}
 	}

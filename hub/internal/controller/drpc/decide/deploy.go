@@ -5,18 +5,19 @@ import (
 	"strings"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // deploy makes the first epoch live. It needs no recovery point, since the PVCs
 // follow the decision.
-func (s *situation) deploy() *Wait {
+func (s *situation) deploy() conditions.Condition {
 	var surveyed, hosts []string
 	for _, name := range s.survivors() {
 		cluster := s.Clusters[name]
 		if !cluster.Ready {
 			continue
 		}
-		if _, wait := s.await(name, dr.Epoch{}, dr.StepSurvey); wait != nil {
+		if _, wait := s.await(name, dr.Epoch{}, dr.StepSurvey); !wait.IsZero() {
 			return wait
 		}
 		surveyed = append(surveyed, name)
@@ -26,10 +27,10 @@ func (s *situation) deploy() *Wait {
 	}
 	first, wait := s.firstCluster(surveyed, hosts)
 	switch {
-	case wait != nil:
+	case !wait.IsZero():
 		return wait
 	case s.Clusters[first].Lost:
-		return Refuse(dr.ReasonClusterLost, "cluster %s is declared lost: choose another, or clear spec.lost of its DRCluster", first)
+		return conditions.Stalled(dr.ReasonClusterLost, "cluster %s is declared lost: choose another, or clear spec.lost of its DRCluster", first)
 	case s.Clusters[first].Fencing:
 		return fencedOff(first)
 	case !slices.Contains(surveyed, first):
@@ -39,46 +40,46 @@ func (s *situation) deploy() *Wait {
 	if target := s.target(); len(hosts) > 0 && target != "" && target != first {
 		s.ledger.InheritedGeneration = s.DRPC.Generation
 	}
-	return nil
+	return noWait
 }
 
 // firstCluster never moves an application that already runs: hosts are the
 // clusters that have its PVCs.
-func (s *situation) firstCluster(available, hosts []string) (string, *Wait) {
+func (s *situation) firstCluster(available, hosts []string) (string, conditions.Condition) {
 	decided, preferred := s.Placement.Decided, s.DRPC.Spec.PreferredCluster
 	switch {
 	case len(decided) > 1:
-		return "", Refuse(dr.ReasonPlacementNotUsable, "the placement deploys to %s: reduce its decision to the one cluster whose data counts",
+		return "", conditions.Stalled(dr.ReasonPlacementNotUsable, "the placement deploys to %s: reduce its decision to the one cluster whose data counts",
 			strings.Join(decided, " and "))
 	case len(decided) == 1 && !slices.Contains(s.members(), decided[0]):
-		return "", Refuse(dr.ReasonClusterNotInPolicy, "the application runs on %s, which is not in DRPolicy %q: use a policy that has it",
+		return "", conditions.Stalled(dr.ReasonClusterNotInPolicy, "the application runs on %s, which is not in DRPolicy %q: use a policy that has it",
 			decided[0], s.DRPC.Spec.DRPolicyRef.Name)
 	case len(decided) == 1:
-		return decided[0], nil
+		return decided[0], noWait
 	case len(hosts) == 1:
-		return hosts[0], nil
+		return hosts[0], noWait
 	case len(hosts) > 1 && !slices.Contains(hosts, preferred):
-		return "", Refuse(dr.ReasonNoClusterFits, "matching PVCs exist on %s: set spec.preferredCluster to the one whose data counts",
+		return "", conditions.Stalled(dr.ReasonNoClusterFits, "matching PVCs exist on %s: set spec.preferredCluster to the one whose data counts",
 			strings.Join(hosts, " and "))
 	case len(hosts) == 0 && s.DRPC.Spec.Action == dr.ActionFailover:
-		return "", Refuse(dr.ReasonNoRecoveryPoint, "no cluster that answers has run or protected this application, so there is nothing "+
+		return "", conditions.Stalled(dr.ReasonNoRecoveryPoint, "no cluster that answers has run or protected this application, so there is nothing "+
 			"to fail over: remove spec.action to deploy it afresh")
 	case preferred != "":
-		return preferred, nil
+		return preferred, noWait
 	default:
 		return s.schedule(available)
 	}
 }
 
-func (s *situation) schedule(available []string) (string, *Wait) {
+func (s *situation) schedule(available []string) (string, conditions.Condition) {
 	if s.Placement.Unschedulable != "" {
-		return "", Refuse(dr.ReasonNoClusterFits, "%s: mend the placement, or set spec.preferredCluster", s.Placement.Unschedulable)
+		return "", conditions.Stalled(dr.ReasonNoClusterFits, "%s: mend the placement, or set spec.preferredCluster", s.Placement.Unschedulable)
 	}
 	for _, name := range available {
 		if slices.Contains(s.Placement.Fitting, name) && !s.Clusters[name].Fencing {
-			return name, nil
+			return name, noWait
 		}
 	}
-	return "", Refuse(dr.ReasonNoClusterFits, "none of the policy's available clusters (%s) meets the placement's constraints: "+
+	return "", conditions.Stalled(dr.ReasonNoClusterFits, "none of the policy's available clusters (%s) meets the placement's constraints: "+
 		"loosen them, or set spec.preferredCluster", strings.Join(available, ", "))
 }

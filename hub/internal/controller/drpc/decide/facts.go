@@ -3,10 +3,10 @@
 package decide
 
 import (
-	"fmt"
 	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // Facts is everything that a decision may rest on.
@@ -17,7 +17,7 @@ type Facts struct {
 	// Namespace is the application's, if a GitOps tool deploys it to another than the DRPlacementControl's.
 	Namespace string
 	// Refusal is a fault in what the spec refers to.
-	Refusal   *Wait
+	Refusal   conditions.Condition
 	Placement Placement
 	Clusters  map[string]Cluster
 	Now       time.Time
@@ -81,19 +81,6 @@ func (c Cluster) current(lineage string) *dr.VolumeReplicationGroup {
 	return report
 }
 
-// Wait says what is awaited.
-type Wait struct {
-	Reason  dr.Reason
-	Message string
-	// OnPerson means that time alone will not end the wait.
-	OnPerson bool
-}
-
-func waitFor(reason dr.Reason, format string, args ...any) *Wait {
-	return &Wait{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
-// Refuse is a wait that only a person can end.
-func Refuse(reason dr.Reason, format string, args ...any) *Wait {
-	return &Wait{Reason: reason, Message: fmt.Sprintf(format, args...), OnPerson: true}
-}
+// noWait is what a step returns when nothing holds it up. Any other condition says what it
+// waits for, and is Stalled if only a person can end the wait.
+var noWait conditions.Condition

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // learn makes sure that the ledger knows all that the clusters do: it starts a
 // lineage only where none exists, and adopts epochs that this hub never issued.
-func (s *situation) learn() *Wait {
+func (s *situation) learn() conditions.Condition {
 	if s.ledger.Lineage == "" {
-		if wait := s.findLineage(); wait != nil {
+		if wait := s.findLineage(); !wait.IsZero() {
 			return wait
 		}
 	}
@@ -24,12 +25,12 @@ func (s *situation) learn() *Wait {
 	}
 	if s.held() && !s.confirmed() {
 		live := s.ledger.Live
-		return Refuse(dr.ReasonSpecDisagrees, "the clusters report that the application went live on %s in epoch %d, which this hub "+
+		return conditions.Stalled(dr.ReasonSpecDisagrees, "the clusters report that the application went live on %s in epoch %d, which this hub "+
 			"did not know, and %s. Nothing is ordered until you have checked where it runs. %s", live.Cluster, live.Epoch.Number,
 			cmp.Or(s.disagreement(s.knownOrders()), "the spec or the placement said otherwise"), s.choices())
 	}
 	s.ledger.HeldGeneration = 0
-	return nil
+	return noWait
 }
 
 // confirmed reports whether a person has seen the live epoch, and wants the spec as it is.
@@ -54,18 +55,18 @@ func (s *situation) choices() string {
 
 // inheritedAction holds back an action that came with the manifests of a running
 // application, as those of Ramen's users do. Protection begins all the same.
-func (s *situation) inheritedAction() *Wait {
+func (s *situation) inheritedAction() conditions.Condition {
 	if s.ledger.InheritedGeneration != s.DRPC.Generation || s.confirmed() {
 		s.ledger.InheritedGeneration = 0
 	}
 	if s.ledger.InheritedGeneration == 0 {
-		return nil
+		return noWait
 	}
-	return Refuse(dr.ReasonSpecDisagrees, "the application is protected where it runs, on %s, and the spec's action is older than that. %s",
+	return conditions.Stalled(dr.ReasonSpecDisagrees, "the application is protected where it runs, on %s, and the spec's action is older than that. %s",
 		s.ledger.Live.Cluster, s.choices())
 }
 
-func (s *situation) findLineage() *Wait {
+func (s *situation) findLineage() conditions.Condition {
 	lineage, holder, answers := "", "", 0
 	for _, name := range s.survivors() {
 		cluster := s.Clusters[name]
@@ -81,7 +82,7 @@ func (s *situation) findLineage() *Wait {
 		}
 		order := cluster.Report.Spec.Order
 		if order.Lineage == "" {
-			return Refuse(dr.ReasonForeignGroup, "cluster %s has Ramen's VolumeReplicationGroup %s, which Lifeboat does not take over: "+
+			return conditions.Stalled(dr.ReasonForeignGroup, "cluster %s has Ramen's VolumeReplicationGroup %s, which Lifeboat does not take over: "+
 				"disable DR in Ramen first", name, s.groupName())
 		}
 		if order.Step == dr.StepRelease || (lineage != "" && lineage != order.Lineage) {
@@ -91,10 +92,10 @@ func (s *situation) findLineage() *Wait {
 	}
 	if len(s.Clusters) == 0 {
 		// They are observed only once the ledger names them.
-		return waitFor(dr.ReasonWaitingForCluster, "asking the clusters of the policy")
+		return conditions.False(dr.ReasonWaitingForCluster, "asking the clusters of the policy")
 	}
 	if answers == 0 {
-		return waitFor(dr.ReasonWaitingForCluster, "no cluster of the policy answers: check their links and agents")
+		return conditions.False(dr.ReasonWaitingForCluster, "no cluster of the policy answers: check their links and agents")
 	}
 	if lineage == "" {
 		lineage = s.RandomID
@@ -103,11 +104,11 @@ func (s *situation) findLineage() *Wait {
 		return s.foreignGroup(holder)
 	}
 	s.ledger.Lineage = lineage
-	return nil
+	return noWait
 }
 
-func (s *situation) foreignGroup(cluster string) *Wait {
-	return Refuse(dr.ReasonForeignGroup, "cluster %s has a VolumeReplicationGroup %s from another protection of the application: "+
+func (s *situation) foreignGroup(cluster string) conditions.Condition {
+	return conditions.Stalled(dr.ReasonForeignGroup, "cluster %s has a VolumeReplicationGroup %s from another protection of the application: "+
 		"if that has ended, delete the group there, which leaves its volumes", cluster, s.groupName())
 }
 

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // peerMirroring is what the live primary must know of its standbys for a step. It is nil while that is unknown.
@@ -71,14 +72,14 @@ func (s *situation) standbysResyncing() (resyncing bool) {
 }
 
 // unpaired passes on the primary's word that a standby has no class with which to promote one of its mirrors.
-func (s *situation) unpaired() *Wait {
+func (s *situation) unpaired() conditions.Condition {
 	report := s.primaryReport()
 	if report == nil {
-		return nil
+		return noWait
 	}
 	protected := meta.FindStatusCondition(report.Status.Conditions, dr.ConditionDataProtected)
 	if protected == nil || protected.Reason != string(dr.ReasonNoPeerClass) {
-		return nil
+		return noWait
 	}
 	return s.conditionLack(s.ledger.Live.Cluster, report, dr.ConditionDataProtected)
 }

@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // move steers towards what the spec asks. Steering comes before progress, so
 // that a withdrawal wins over a report that arrives with it.
-func (s *situation) move() *Wait {
+func (s *situation) move() conditions.Condition {
 	if s.DRPC.Spec.RecoveryPoint != s.ledger.UsedRecoveryPoint {
 		s.ledger.UsedRecoveryPoint = ""
 	}
@@ -20,7 +21,7 @@ func (s *situation) move() *Wait {
 			s.confirmDepartures()
 			return s.awaitStart()
 		}
-		if wait := s.progress(); wait != nil {
+		if wait := s.progress(); !wait.IsZero() {
 			return wait
 		}
 	}
@@ -93,7 +94,7 @@ func (s *situation) issue(cause dr.Cause, cluster string, stage dr.Stage) *dr.Pe
 }
 
 // progress takes the pending promotion one stage further, or says what it awaits.
-func (s *situation) progress() *Wait {
+func (s *situation) progress() conditions.Condition {
 	switch s.ledger.Pending.Stage {
 	case dr.StageChecking:
 		return s.check()
@@ -101,7 +102,7 @@ func (s *situation) progress() *Wait {
 		return s.drain()
 	case dr.StageFencing:
 		wait := s.awaitFence()
-		if wait == nil {
+		if wait.IsZero() {
 			s.ledger.Pending.Stage = dr.StagePromoting
 		}
 		return wait
@@ -111,18 +112,18 @@ func (s *situation) progress() *Wait {
 }
 
 // check lets the application run on until nothing stands in the relocation's way.
-func (s *situation) check() *Wait {
+func (s *situation) check() conditions.Condition {
 	pending := s.ledger.Pending
-	if _, wait := s.await(s.ledger.Live.Cluster, pending.Epoch, dr.StepHold); wait != nil {
+	if _, wait := s.await(s.ledger.Live.Cluster, pending.Epoch, dr.StepHold); !wait.IsZero() {
 		return wait
 	}
-	if _, wait := s.await(pending.Cluster, pending.Epoch, dr.StepStandby); wait != nil {
+	if _, wait := s.await(pending.Cluster, pending.Epoch, dr.StepStandby); !wait.IsZero() {
 		return wait
 	}
-	if wait := s.awaitStandbys(); wait != nil {
+	if wait := s.awaitStandbys(); !wait.IsZero() {
 		return wait
 	}
-	if wait := s.awaitWarmth(pending.Cluster); wait != nil {
+	if wait := s.awaitWarmth(pending.Cluster); !wait.IsZero() {
 		return wait
 	}
 	// The target's report may be from before it fell silent.
@@ -130,38 +131,38 @@ func (s *situation) check() *Wait {
 		return s.silence(pending.Cluster)
 	}
 	pending.Stage, pending.Undeployed = dr.StageDraining, true
-	return nil
+	return noWait
 }
 
-func (s *situation) drain() *Wait {
+func (s *situation) drain() conditions.Condition {
 	pending := s.ledger.Pending
 	outcome, wait := s.await(s.ledger.Live.Cluster, pending.Epoch, dr.StepDrain)
-	if wait != nil {
+	if !wait.IsZero() {
 		return wait
 	}
 	if outcome.Point.Epoch() != s.ledger.Live.Epoch {
-		return Refuse(dr.ReasonNoRecoveryPoint, "cluster %s reported no final point of epoch %d: withdraw the action and check its agent",
+		return conditions.Stalled(dr.ReasonNoRecoveryPoint, "cluster %s reported no final point of epoch %d: withdraw the action and check its agent",
 			s.ledger.Live.Cluster, s.ledger.Live.Epoch.Number)
 	}
 	pending.Stage, pending.BasePoint = dr.StagePromoting, outcome.Point
-	return nil
+	return noWait
 }
 
-func (s *situation) promote() *Wait {
+func (s *situation) promote() conditions.Condition {
 	pending := s.ledger.Pending
 	outcome, wait := s.await(pending.Cluster, pending.Epoch, promotionStep(pending))
-	if wait != nil {
+	if !wait.IsZero() {
 		return wait
 	}
-	if wait := s.awaitFence(); wait != nil {
+	if wait := s.awaitFence(); !wait.IsZero() {
 		return wait
 	}
 	if pending.Cause == dr.CauseKeep {
-		if wait := s.awaitFirstWord(); wait != nil {
+		if wait := s.awaitFirstWord(); !wait.IsZero() {
 			return wait
 		}
 	} else if !s.eligible(outcome.Point) {
-		return Refuse(dr.ReasonNoRecoveryPoint, "cluster %s restored point %q, which is not eligible: withdraw the action and check its agent",
+		return conditions.Stalled(dr.ReasonNoRecoveryPoint, "cluster %s restored point %q, which is not eligible: withdraw the action and check its agent",
 			pending.Cluster, outcome.Point)
 	}
 	if pending.Cause == dr.CauseFailover {
@@ -171,7 +172,7 @@ func (s *situation) promote() *Wait {
 	live.BasePoint = outcome.Point
 	s.ledger.Live, s.ledger.Pending, s.ledger.Placed = &live, nil, false
 	s.ledger.Starting = s.DRPC.Spec.ProtectsObjects()
-	return nil
+	return noWait
 }
 
 func (s *situation) eligible(point dr.PointID) bool {

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // Ramen's annotations that change how volumes are replicated.
@@ -38,25 +39,25 @@ func (s *situation) home() string {
 }
 
 // refusal says why the spec can't be acted on. Nothing advances meanwhile.
-func (s *situation) refusal() *Wait {
+func (s *situation) refusal() conditions.Condition {
 	return cmp.Or(unsupportedField(s.DRPC), s.Refusal, s.unknownCluster(), s.impossibleAction())
 }
 
-func unsupportedField(drpc *dr.DRPlacementControl) *Wait {
-	unsupported := func(field string) *Wait {
-		return Refuse(dr.ReasonUnsupportedField, "%s is not supported: remove it", field)
+func unsupportedField(drpc *dr.DRPlacementControl) conditions.Condition {
+	unsupported := func(field string) conditions.Condition {
+		return conditions.Stalled(dr.ReasonUnsupportedField, "%s is not supported: remove it", field)
 	}
 	spec := drpc.Spec
 	if _, err := metav1.LabelSelectorAsSelector(&spec.PVCSelector); err != nil {
-		return Refuse(dr.ReasonInvalidSpec, "spec.pvcSelector is not valid (%v): delete this object and apply it with a valid one", err)
+		return conditions.Stalled(dr.ReasonInvalidSpec, "spec.pvcSelector is not valid (%v): delete this object and apply it with a valid one", err)
 	}
 	objects := cmp.Or(spec.KubeObjectProtection, &dr.KubeObjectProtection{})
 	if _, err := metav1.LabelSelectorAsSelector(objects.KubeObjectSelector); err != nil {
-		return Refuse(dr.ReasonInvalidSpec, "spec.kubeObjectProtection.kubeObjectSelector is not valid (%v): correct it", err)
+		return conditions.Stalled(dr.ReasonInvalidSpec, "spec.kubeObjectProtection.kubeObjectSelector is not valid (%v): correct it", err)
 	}
 	switch {
 	case spec.DryRun && (drpc.Status.Protection == nil || drpc.Status.Protection.Live == nil):
-		return Refuse(dr.ReasonUnsupportedField, "spec.dryRun needs an application that is protected already: remove it together with spec.action")
+		return conditions.Stalled(dr.ReasonUnsupportedField, "spec.dryRun needs an application that is protected already: remove it together with spec.action")
 	case !spec.VolSyncSpec.Empty():
 		return unsupported("spec.volSyncSpec")
 	case spec.RetainNamespaceSCCAcrossPeers:
@@ -66,15 +67,15 @@ func unsupportedField(drpc *dr.DRPlacementControl) *Wait {
 	case drpc.Annotations[forceVolSyncAnnotation] == "true":
 		return unsupported("the annotation " + forceVolSyncAnnotation)
 	case objects.RecipeRef != nil:
-		return Refuse(dr.ReasonUnsupportedField, "spec.kubeObjectProtection.recipeRef is not supported: replace it by kubeObjectSelector and hooks")
+		return conditions.Stalled(dr.ReasonUnsupportedField, "spec.kubeObjectProtection.recipeRef is not supported: replace it by kubeObjectSelector and hooks")
 	case len(objects.RecipeParameters) > 0:
 		return unsupported("spec.kubeObjectProtection.recipeParameters")
 	default:
-		return nil
+		return noWait
 	}
 }
 
-func (s *situation) unknownCluster() *Wait {
+func (s *situation) unknownCluster() conditions.Condition {
 	spec, members := s.DRPC.Spec, s.members()
 	for _, named := range []struct{ field, cluster string }{
 		{"spec.failoverCluster", spec.FailoverCluster},
@@ -83,42 +84,42 @@ func (s *situation) unknownCluster() *Wait {
 		// A slip in a field that a failover doesn't use must not stand in its way.
 		unused := spec.Action == dr.ActionFailover && named.field == "spec.preferredCluster"
 		if named.cluster != "" && !unused && !slices.Contains(members, named.cluster) {
-			return Refuse(dr.ReasonClusterNotInPolicy, "%s %q is not in DRPolicy %q: set it to one of %s",
+			return conditions.Stalled(dr.ReasonClusterNotInPolicy, "%s %q is not in DRPolicy %q: set it to one of %s",
 				named.field, named.cluster, spec.DRPolicyRef.Name, strings.Join(members, ", "))
 		}
 	}
-	return nil
+	return noWait
 }
 
-func (s *situation) impossibleAction() *Wait {
+func (s *situation) impossibleAction() conditions.Condition {
 	spec, target := s.DRPC.Spec, s.target()
 	if spec.Action == dr.ActionFailback && target != "" && target == spec.FailoverCluster {
-		return Refuse(dr.ReasonFailbackRefused,
+		return conditions.Stalled(dr.ReasonFailbackRefused,
 			"Failback would go to %s, which is also the failoverCluster: set spec.preferredCluster to the cluster to return to", target)
 	}
 	if s.ledger == nil || s.ledger.Live == nil {
-		return nil
+		return noWait
 	}
 	source := s.ledger.Live.Cluster
 	switch {
 	case target == "" || target == source:
-		return nil
+		return noWait
 	case s.Clusters[target].Lost:
-		return Refuse(dr.ReasonClusterLost, "cluster %s is declared lost: choose another, or clear spec.lost of its DRCluster", target)
+		return conditions.Stalled(dr.ReasonClusterLost, "cluster %s is declared lost: choose another, or clear spec.lost of its DRCluster", target)
 	case s.Clusters[target].Fencing:
 		return fencedOff(target)
 	case spec.Action != dr.ActionFailover && s.Clusters[source].Fencing:
-		return Refuse(dr.ReasonClusterFenced, "a relocation needs its source %s, which is fenced: use action Failover, or unfence it", source)
+		return conditions.Stalled(dr.ReasonClusterFenced, "a relocation needs its source %s, which is fenced: use action Failover, or unfence it", source)
 	case spec.Action != dr.ActionFailover && s.Clusters[source].Lost:
-		return Refuse(dr.ReasonClusterLost, "a relocation needs its source %s, which is declared lost: use action Failover", source)
+		return conditions.Stalled(dr.ReasonClusterLost, "a relocation needs its source %s, which is declared lost: use action Failover", source)
 	case spec.Action == dr.ActionFailover && spec.RecoveryPoint != "" && spec.RecoveryPoint == s.ledger.UsedRecoveryPoint:
-		return Refuse(dr.ReasonInvalidSpec,
+		return conditions.Stalled(dr.ReasonInvalidSpec,
 			"spec.recoveryPoint %s is left from an earlier failover: remove it to start from the newest point", spec.RecoveryPoint)
 	default:
-		return nil
+		return noWait
 	}
 }
 
-func fencedOff(cluster string) *Wait {
-	return Refuse(dr.ReasonClusterFenced, "cluster %s is fenced: choose another, or set spec.clusterFence of its DRCluster to Unfenced", cluster)
+func fencedOff(cluster string) conditions.Condition {
+	return conditions.Stalled(dr.ReasonClusterFenced, "cluster %s is fenced: choose another, or set spec.clusterFence of its DRCluster to Unfenced", cluster)
 }

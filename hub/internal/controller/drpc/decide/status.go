@@ -8,14 +8,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // status derives phase, progression and conditions from the ledger, in one place.
-func (s *situation) status(wait *Wait) (dr.DRPlacementControlStatus, *dr.ActionTime) {
+func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStatus, *dr.ActionTime) {
 	status := *s.DRPC.Status.DeepCopy()
 	status.ObservedGeneration, status.Protection = s.DRPC.Generation, s.ledger
-	if wait == nil && !s.deleting() && !s.Placement.names(s.ledger.Live.Cluster) {
-		wait = waitFor(dr.ReasonActionUnderWay, "pointing the placement at %s", s.ledger.Live.Cluster)
+	if wait.IsZero() && !s.deleting() && !s.Placement.names(s.ledger.Live.Cluster) {
+		wait = conditions.False(dr.ReasonActionUnderWay, "pointing the placement at %s", s.ledger.Live.Cluster)
 	}
 	status.Phase, status.Progression = s.phase(wait), s.progression(wait)
 	status.LastKnownDRState = s.drState(status)
@@ -28,15 +29,15 @@ func (s *situation) status(wait *Wait) (dr.DRPlacementControlStatus, *dr.ActionT
 		s.setSync(&status)
 		s.setMovers(&status)
 	}
-	return status, s.timeAction(&status, wait == nil && !s.deleting())
+	return status, s.timeAction(&status, wait.IsZero() && !s.deleting())
 }
 
-func (s *situation) phase(wait *Wait) dr.Phase {
+func (s *situation) phase(wait conditions.Condition) dr.Phase {
 	action := s.DRPC.Spec.Action
 	switch {
 	case s.deleting():
 		return dr.PhaseDeleting
-	case wait != nil && wait.OnPerson:
+	case wait.Stalled:
 		return dr.PhaseWaitForUser
 	case s.ledger == nil || s.ledger.Live == nil:
 		return dr.PhaseInitiating
@@ -49,16 +50,16 @@ func (s *situation) phase(wait *Wait) dr.Phase {
 	}
 }
 
-func byOutcome(wait *Wait, underWay, done dr.Phase) dr.Phase {
-	if wait != nil {
+func byOutcome(wait conditions.Condition, underWay, done dr.Phase) dr.Phase {
+	if !wait.IsZero() {
 		return underWay
 	}
 	return done
 }
 
-func (s *situation) progression(wait *Wait) dr.Progression {
+func (s *situation) progression(wait conditions.Condition) dr.Progression {
 	switch {
-	case wait != nil && wait.OnPerson:
+	case wait.Stalled:
 		return dr.ProgressionPaused
 	case s.deleting():
 		return dr.ProgressionDeleting
@@ -68,32 +69,32 @@ func (s *situation) progression(wait *Wait) dr.Progression {
 		return pendingProgression(s.ledger.Pending, wait)
 	case s.ledger.Starting:
 		return dr.ProgressionWaitingForRestore
-	case wait != nil:
+	case !wait.IsZero():
 		return dr.ProgressionUpdatingPlacement
 	case s.DRPC.Spec.DryRun:
 		return dr.ProgressionTestingFailover
 	}
 	switch cleanUp := s.awaitStandbys(); {
-	case cleanUp == nil || s.ledger.Live.Cause == dr.CauseDeploy:
+	case cleanUp.IsZero() || s.ledger.Live.Cause == dr.CauseDeploy:
 		return dr.ProgressionCompleted
-	case cleanUp.OnPerson:
+	case cleanUp.Stalled:
 		return dr.ProgressionWaitOnUserToCleanUp
 	default:
 		return dr.ProgressionCleaningUp
 	}
 }
 
-func pendingProgression(pending *dr.PendingPromotion, wait *Wait) dr.Progression {
+func pendingProgression(pending *dr.PendingPromotion, wait conditions.Condition) dr.Progression {
 	switch {
-	case wait.Reason == dr.ReasonWaitingForFencing:
+	case wait.Reason == string(dr.ReasonWaitingForFencing):
 		return dr.ProgressionWaitForFencing
 	case pending.Stage == dr.StageChecking:
 		return dr.ProgressionCheckingClusters
-	case pending.Stage == dr.StageDraining && wait.Reason == dr.ReasonDemoting:
+	case pending.Stage == dr.StageDraining && wait.Reason == string(dr.ReasonDemoting):
 		return dr.ProgressionEnsuringSecondary
 	case pending.Stage == dr.StageDraining:
 		return dr.ProgressionRunningFinalSync
-	case pending.Cause == dr.CauseKeep || wait.Reason == dr.ReasonPromoting:
+	case pending.Cause == dr.CauseKeep || wait.Reason == string(dr.ReasonPromoting):
 		return dr.ProgressionWaitForReadiness
 	default:
 		return dr.ProgressionWaitingForRestore

@@ -2,19 +2,20 @@ package decide
 
 import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // windDown leaves the application running on one cluster, with no stale copy
 // elsewhere, before protection ends.
-func (s *situation) windDown() *Wait {
+func (s *situation) windDown() conditions.Condition {
 	if s.ledger.Live != nil {
 		if s.Placement.Usable {
 			s.noticeLostDecision()
 		}
-		if wait := s.endAction(); wait != nil {
+		if wait := s.endAction(); !wait.IsZero() {
 			return wait
 		}
-		if wait := s.awaitRest(); wait != nil {
+		if wait := s.awaitRest(); !wait.IsZero() {
 			return wait
 		}
 	}
@@ -23,58 +24,58 @@ func (s *situation) windDown() *Wait {
 }
 
 // endAction finishes a pending promotion that is going well, and withdraws any other.
-func (s *situation) endAction() *Wait {
+func (s *situation) endAction() conditions.Condition {
 	pending := s.ledger.Pending
 	if pending == nil {
-		return nil
+		return noWait
 	}
 	if pending.Cause != dr.CauseKeep && pending.Stage == dr.StagePromoting {
 		wait, target := s.promote(), s.Clusters[pending.Cluster]
-		if wait == nil || (!wait.OnPerson && target.Ready) {
+		if wait.IsZero() || (!wait.Stalled && target.Ready) {
 			return wait
 		}
 	}
 	if s.Clusters[s.ledger.Live.Cluster].Lost {
-		return nil
+		return noWait
 	}
 	s.withdraw()
 	return s.promote()
 }
 
-func (s *situation) awaitRest() *Wait {
+func (s *situation) awaitRest() conditions.Condition {
 	live := s.ledger.Live.Cluster
 	if s.Clusters[live].Lost {
-		return nil
+		return noWait
 	}
 	if s.Placement.Usable && !s.Placement.names(live) {
-		return waitFor(dr.ReasonActionUnderWay, "pointing the placement at %s", live)
+		return conditions.False(dr.ReasonActionUnderWay, "pointing the placement at %s", live)
 	}
-	if wait := s.awaitStart(); wait != nil {
+	if wait := s.awaitStart(); !wait.IsZero() {
 		return wait
 	}
 	for _, name := range s.standbys() {
 		if s.involved(name) {
-			if wait := s.awaitStandby(name); wait != nil {
+			if wait := s.awaitStandby(name); !wait.IsZero() {
 				return wait
 			}
 		}
 	}
-	return nil
+	return noWait
 }
 
-func (s *situation) release() *Wait {
+func (s *situation) release() conditions.Condition {
 	if s.ledger.Teardown == dr.TeardownRemoving {
-		return nil
+		return noWait
 	}
 	for _, name := range s.survivors() {
 		if s.involved(name) {
-			if _, wait := s.await(name, s.ledger.Epoch(), dr.StepRelease); wait != nil {
+			if _, wait := s.await(name, s.ledger.Epoch(), dr.StepRelease); !wait.IsZero() {
 				return wait
 			}
 		}
 	}
 	s.ledger.Teardown = dr.TeardownRemoving
-	return nil
+	return noWait
 }
 
 // involved reports whether the cluster may hold anything of this lineage.

@@ -10,7 +10,6 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -38,7 +37,7 @@ func (l *lagging) Update(_ context.Context, object client.Object, _ ...client.Up
 	return l.refusal
 }
 
-func TestAPassAwaitsTheLastOnesWrites(t *testing.T) {
+func TestAReconcileWaitsForThePreviousOnesWrites(t *testing.T) {
 	update := func(ctx context.Context, c client.Client) error { return c.Update(ctx, &corev1.Pod{}) }
 	create := func(ctx context.Context, c client.Client) error { return c.Create(ctx, &corev1.Pod{}) }
 	for name, test := range map[string]struct {
@@ -55,7 +54,7 @@ func TestAPassAwaitsTheLastOnesWrites(t *testing.T) {
 		"an object that has gone":         {write: update},
 		"a write that it never shows":     {write: create, after: expectationTimeout},
 		"a write that failed":             {write: update, cache: lagging{cached: "9", refusal: errors.New("no")}},
-		"another object's pass":           {write: create, another: true},
+		"another object's reconcile":      {write: create, another: true},
 		"a kind that is not cached":       {write: func(ctx context.Context, c client.Client) error { return c.Create(ctx, &corev1.Secret{}) }},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -75,47 +74,4 @@ func TestAPassAwaitsTheLastOnesWrites(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestADeferralCountsFromTheFirstAsking(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var deferrals Deferrals
-		g, key := NewWithT(t), types.NamespacedName{Name: "shop"}
-		for _, left := range []time.Duration{3 * time.Second, time.Second, 0, 0} {
-			g.Expect(deferrals.Left(key, 3*time.Second)).To(Equal(left))
-			time.Sleep(2 * time.Second)
-		}
-		deferrals.End(key)
-		g.Expect(deferrals.Left(key, 3*time.Second)).To(Equal(3 * time.Second))
-	})
-}
-
-func TestAPacedObjectRestsAndIsNotForgotten(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		g, reconciles := NewWithT(t), 0
-		paced := Paced(reconcile.Func(func(context.Context, reconcile.Request) (reconcile.Result, error) {
-			reconciles++
-			time.Sleep(10 * time.Millisecond)
-			return reconcile.Result{}, nil
-		}))
-		g.Expect(paced.Reconcile(t.Context(), reconcile.Request{})).To(BeZero())
-		g.Expect(paced.Reconcile(t.Context(), reconcile.Request{})).To(HaveField("RequeueAfter", restFactor*10*time.Millisecond))
-		time.Sleep(restFactor * 10 * time.Millisecond)
-		g.Expect(paced.Reconcile(t.Context(), reconcile.Request{})).To(BeZero())
-		g.Expect(reconciles).To(Equal(2))
-	})
-}
-
-func TestAHeartbeatDoesNotWaitBehindApplications(t *testing.T) {
-	loop := NewLoop()
-	defer loop.queue.ShutDown()
-	for _, name := range []string{"shop", "blog", AgentWorkName, "shop", "wiki"} {
-		loop.Enqueue(types.NamespacedName{Namespace: "east", Name: name})
-	}
-	var served []string
-	for loop.queue.Len() > 0 {
-		request, _ := loop.queue.Get()
-		served = append(served, request.Name)
-	}
-	NewWithT(t).Expect(served).To(HaveExactElements(AgentWorkName, "shop", "blog", "wiki"))
 }

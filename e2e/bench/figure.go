@@ -27,11 +27,11 @@ const (
 func (f figure) missed() bool { return !(f.value <= f.limit) }
 
 func (f figure) String() string {
-	verdict := "met"
+	result := "met"
 	if f.missed() {
-		verdict = "MISSED"
+		result = "MISSED"
 	}
-	return fmt.Sprintf("  %-72s %13s  at most %-13s %s", f.name, fmt.Sprintf(string(f.unit), f.value), fmt.Sprintf(string(f.unit), f.limit), verdict)
+	return fmt.Sprintf("  %-72s %13s  at most %-13s %s", f.name, fmt.Sprintf(string(f.unit), f.value), fmt.Sprintf(string(f.unit), f.limit), result)
 }
 
 func (b *bench) record(figures ...figure) {

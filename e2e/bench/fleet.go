@@ -26,7 +26,7 @@ func (b *bench) timeSmallFleet() error {
 		return nil
 	}
 	return b.inLab(func(ctx context.Context, f *app.Fleet) error {
-		h, err := b.gather(ctx, f, smallFleet)
+		h, err := b.protectBatch(ctx, f, smallFleet)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (b *bench) timeLargeFleet() error {
 		return err
 	}
 	return b.inLab(func(ctx context.Context, f *app.Fleet) error {
-		h, err := b.gather(ctx, f, largeFleet)
+		h, err := b.protectBatch(ctx, f, largeFleet)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (b *bench) timeLargeFleet() error {
 }
 
 // evacuate loses east, times the failover, and records each process's peak memory over the lab's whole life.
-func (b *bench) evacuate(ctx context.Context, h *herd, memoryLimit float64) (took float64, _ error) {
+func (b *bench) evacuate(ctx context.Context, h *batch, memoryLimit float64) (took float64, _ error) {
 	n := len(h.apps)
 	recordMemory := func(cluster, who string) error {
 		peak, err := peakMemory(h.Fleet, cluster)
@@ -77,7 +77,7 @@ func (b *bench) evacuate(ctx context.Context, h *herd, memoryLimit float64) (too
 	if err != nil {
 		return 0, err
 	}
-	if err := h.await(ctx, n, app.Lacks(dr.ConditionProtected, dr.ReasonWaitingForSync)); err != nil {
+	if err := h.await(ctx, n, app.IsFalse(dr.ConditionProtected, dr.ReasonWaitingForSync)); err != nil {
 		return 0, err
 	}
 	fmt.Printf("  West reported that it serves them all after %.2f s.\n", time.Since(edited).Seconds())
@@ -86,7 +86,7 @@ func (b *bench) evacuate(ctx context.Context, h *herd, memoryLimit float64) (too
 
 // timeCrashedHub kills the hub manager as the first application arrives, and starts it again as a kubelet would.
 func (b *bench) timeCrashedHub(ctx context.Context, f *app.Fleet) error {
-	h, err := b.gather(ctx, f, smallFleet)
+	h, err := b.protectBatch(ctx, f, smallFleet)
 	if err != nil {
 		return err
 	}

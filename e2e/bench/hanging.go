@@ -38,7 +38,7 @@ func (b *bench) timeBesideHangingCluster() error {
 	return b.inLab(func(ctx context.Context, f *app.Fleet) (err error) {
 		var hanging hangingCluster
 		defer func() { err = errors.Join(err, hanging.close()) }()
-		h, err := b.gather(ctx, f, smallFleet)
+		h, err := b.protectBatch(ctx, f, smallFleet)
 		if err != nil {
 			return err
 		}

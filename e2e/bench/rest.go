@@ -32,7 +32,7 @@ func pause(ctx context.Context, length time.Duration) error {
 }
 
 // countWritesAtRest excuses an application's writes only if its last sync advanced meanwhile, and only so many.
-func (b *bench) countWritesAtRest(ctx context.Context, h *herd) error {
+func (b *bench) countWritesAtRest(ctx context.Context, h *batch) error {
 	before, err := h.list(ctx)
 	if err = errors.Join(err, pause(ctx, settleFor)); err != nil {
 		return err
@@ -57,7 +57,7 @@ func (b *bench) countWritesAtRest(ctx context.Context, h *herd) error {
 		return err
 	}
 	due := synced(before, after)
-	needless := asked.changes().without(excuser(due))
+	needless := asked.changes().without(syncWriteFilter(due))
 	fmt.Printf("  At rest Lifeboat made %.0f requests a minute, and %d syncs came due. The other writes:\n", float64(len(asked))/minutes, due.Len())
 	needless.print(1)
 	b.record(figure{fmt.Sprintf("writes in %.0f s at rest with %d applications", restFor.Seconds(), len(h.apps)), float64(len(needless)), 0, writes})
@@ -78,8 +78,8 @@ func synced(before, after []dr.DRPlacementControl) sets.Set[string] {
 	return advanced
 }
 
-// excuser picks the first writesPerSync status writes of each of the applications, which are named as their namespaces.
-func excuser(applications sets.Set[string]) func(request) bool {
+// syncWriteFilter picks the first writesPerSync status writes of each of the applications, which are named as their namespaces.
+func syncWriteFilter(applications sets.Set[string]) func(request) bool {
 	allowance := map[string]*int{}
 	for name := range applications {
 		left := new(writesPerSync)

@@ -115,7 +115,7 @@ func registerPair(ctx context.Context, f *app.Fleet, first int, start func(spoke
 // awaitSpokes waits until the hub hears every simulated agent and has validated every pair's policy.
 func awaitSpokes(ctx context.Context, f *app.Fleet, count int) error {
 	var ready, valid int
-	err := wait.PollUntilContextTimeout(ctx, time.Second, app.Patience, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, time.Second, app.Timeout, true, func(ctx context.Context) (bool, error) {
 		var (
 			clusters clusterv1.ManagedClusterList
 			policies dr.DRPolicyList

@@ -24,8 +24,8 @@ var (
 	lingeringPod  = regexp.MustCompile(`^on (\w+): .*waiting for pod .* to go`)
 )
 
-// cure is what a person does because a condition or the runbook says so.
-type cure struct {
+// remedy is what a person does because a condition or the runbook says so.
+type remedy struct {
 	note string
 	do   func(context.Context) error
 }
@@ -49,7 +49,7 @@ func (c *campaign) tend(ctx context.Context, s *subject) *dr.DRPlacementControl 
 }
 
 // advised knows only what the condition says. An action is given up only once the faults have ended.
-func (s *subject) advised(drpc *dr.DRPlacementControl, calm bool) *cure {
+func (s *subject) advised(drpc *dr.DRPlacementControl, calm bool) *remedy {
 	if !meets(drpc, app.Is(dr.PhaseWaitForUser)) {
 		return nil
 	}
@@ -60,24 +60,24 @@ func (s *subject) advised(drpc *dr.DRPlacementControl, calm bool) *cure {
 		if drpc.Annotations[confirm[1]] == confirm[2] {
 			return nil
 		}
-		return &cure{confirm[0], func(ctx context.Context) error { return s.Hub.Patch(ctx, drpc, patch) }}
+		return &remedy{confirm[0], func(ctx context.Context) error { return s.Hub.Patch(ctx, drpc, patch) }}
 	case stay != nil:
-		return &cure{stay[0], func(ctx context.Context) error { return s.Failover(ctx, stay[1]) }}
+		return &remedy{stay[0], func(ctx context.Context) error { return s.Failover(ctx, stay[1]) }}
 	case calm && drpc.Spec.Action != "" && strings.Contains(message, "withdraw the action"):
-		return &cure{"withdraw the action", s.Withdraw}
+		return &remedy{"withdraw the action", s.Withdraw}
 	default:
 		return nil
 	}
 }
 
 // afterHubLoss resumes GitOps last, as the runbook says. The new tool does not prune what the old one deployed, so a person must.
-func (s *subject) afterHubLoss(ctx context.Context, drpc *dr.DRPlacementControl) *cure {
+func (s *subject) afterHubLoss(ctx context.Context, drpc *dr.DRPlacementControl) *remedy {
 	decided, err := s.Decision(ctx)
 	if err != nil {
 		return nil
 	}
 	if s.paused.Load() && len(decided) > 0 {
-		return &cure{"resume GitOps", func(ctx context.Context) error {
+		return &remedy{"resume GitOps", func(ctx context.Context) error {
 			err := client.IgnoreAlreadyExists(s.Hub.Create(ctx, s.Source()))
 			s.paused.Store(err != nil)
 			return err
@@ -85,7 +85,7 @@ func (s *subject) afterHubLoss(ctx context.Context, drpc *dr.DRPlacementControl)
 	}
 	for _, condition := range drpc.Status.Conditions {
 		if on := lingeringPod.FindStringSubmatch(condition.Message); on != nil && !slices.Contains(decided, on[1]) {
-			return &cure{"delete the workload on " + on[1], func(ctx context.Context) error { return s.Client(on[1]).Delete(ctx, s.workload()) }}
+			return &remedy{"delete the workload on " + on[1], func(ctx context.Context) error { return s.Client(on[1]).Delete(ctx, s.workload()) }}
 		}
 	}
 	return nil

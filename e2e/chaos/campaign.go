@@ -69,7 +69,7 @@ func play(ctx context.Context, given settings, h *history.History, dir string) (
 		return err
 	}
 	c.recorder, c.lossy = record.New(l, h), pick(c.dice, sites)
-	for _, act := range []func(context.Context) error{c.prepare, c.storm, c.conclude} {
+	for _, act := range []func(context.Context) error{c.prepare, c.runFaultsAndActions, c.conclude} {
 		if err = act(ctx); err != nil {
 			break
 		}
@@ -77,22 +77,22 @@ func play(ctx context.Context, given settings, h *history.History, dir string) (
 	return errors.Join(err, c.collect(ctx))
 }
 
-// storm opens with the loss of a site, and then lets faults and actions loose.
-func (c *campaign) storm(ctx context.Context) (err error) {
+// runFaultsAndActions opens with the loss of a site, and then runs faults and actions at random.
+func (c *campaign) runFaultsAndActions(ctx context.Context) (err error) {
 	if c.oldCopy, err = c.copyHub(ctx); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	evacuated, opening := make(chan struct{}), c.newStrike(c.dice.split())
+	evacuated, opening := make(chan struct{}), c.newInjection(c.dice.split())
 	c.began = time.Now()
 	group.Go(func() error { return opening.disaster(ctx, evacuated) })
 	select {
 	case <-evacuated:
 	case <-ctx.Done():
 	}
-	for _, cards := range c.decks() {
+	for _, cards := range c.faultGroups() {
 		d := c.dice.split()
-		group.Go(func() error { return c.deal(ctx, d, cards) })
+		group.Go(func() error { return c.injectFrom(ctx, d, cards) })
 	}
 	for _, s := range c.apps {
 		group.Go(func() error { c.operate(ctx, s); return nil })
@@ -107,7 +107,7 @@ func (c *campaign) stormy(ctx context.Context) bool {
 	if c.duration > 0 {
 		return ctx.Err() == nil && time.Since(c.began) < c.duration
 	}
-	return ctx.Err() == nil && c.acted.Load() < c.actions && time.Since(c.began) < history.Patience+time.Duration(c.actions)*requestTimeout
+	return ctx.Err() == nil && c.acted.Load() < c.actions && time.Since(c.began) < history.Timeout+time.Duration(c.actions)*requestTimeout
 }
 
 // request makes a call to a hub that may be down, and notes the action if it is accepted.

@@ -14,12 +14,12 @@ import (
 // restLength is how long the campaign watches for orders that should not come.
 const restLength = 2 * time.Second
 
-var settled = app.All(available, peerReady, app.Has(dr.ConditionProtected), app.At(dr.ProgressionCompleted))
+var settled = app.All(available, peerReady, app.IsTrue(dr.ConditionProtected), app.At(dr.ProgressionCompleted))
 
 // conclude lets all settle and rest, and then ends every protection. What does not happen in time is for the checker to find.
 func (c *campaign) conclude(ctx context.Context) (err error) {
 	homes := map[*subject]string{}
-	calm := within(ctx, history.Patience, func() bool {
+	calm := within(ctx, history.Timeout, func() bool {
 		clear(homes)
 		for _, s := range c.apps {
 			if drpc := c.tend(ctx, s); meets(drpc, settled) {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// dice belong to one goroutine, so that its choices don't depend on the others' speed.
+// dice are one goroutine's random source, so that its choices don't depend on the others' speed.
 type dice struct{ *rand.Rand }
 
 func (d dice) split() dice { return dice{rand.New(rand.NewPCG(d.Uint64(), d.Uint64()))} }

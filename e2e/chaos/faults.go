@@ -10,31 +10,31 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 )
 
-// fault breaks something, holds it so, and mends it.
+// fault breaks something, keeps it broken for a while, and repairs it.
 type fault struct {
 	kind    history.FaultKind
-	inflict func(*strike, context.Context) error
+	inflict func(*injection, context.Context) error
 }
 
-// deck has faults that never overlap each other. Those of different decks do.
-type deck struct {
+// faultGroup has faults that never overlap each other. Those of different groups do.
+type faultGroup struct {
 	faults []fault
 	// respite bounds the pause before each. No relocation or restore would get anywhere without one.
 	respite time.Duration
 }
 
-func (s settings) decks() (decks []deck) {
-	for _, cards := range []deck{{hubFaults(), 8 * time.Second}, {siteFaults(), 8 * time.Second}, {storeFaults(), 5 * time.Second}} {
+func (s settings) faultGroups() (faultGroups []faultGroup) {
+	for _, cards := range []faultGroup{{hubFaults(), 8 * time.Second}, {siteFaults(), 8 * time.Second}, {storeFaults(), 5 * time.Second}} {
 		cards.faults = slices.DeleteFunc(cards.faults, func(f fault) bool { return !strings.Contains(string(f.kind), s.faults) })
 		if len(cards.faults) > 0 {
-			decks = append(decks, cards)
+			faultGroups = append(faultGroups, cards)
 		}
 	}
-	return decks
+	return faultGroups
 }
 
-// strike is one fault as it is dealt. Its entry goes into the history.
-type strike struct {
+// injection is one occurrence of a fault. Its entry goes into the history.
+type injection struct {
 	*campaign
 	dice   dice
 	site   string
@@ -44,15 +44,15 @@ type strike struct {
 	meanwhile func() error
 }
 
-func (c *campaign) newStrike(d dice) *strike {
-	return &strike{campaign: c, dice: d, site: pick(d, sites), length: d.between(time.Second, 7*time.Second)}
+func (c *campaign) newInjection(d dice) *injection {
+	return &injection{campaign: c, dice: d, site: pick(d, sites), length: d.between(time.Second, 7*time.Second)}
 }
 
-// deal goes through a shuffled deck, again and again.
-func (c *campaign) deal(ctx context.Context, d dice, cards deck) error {
+// injectFrom injects a group's faults in random order, again and again.
+func (c *campaign) injectFrom(ctx context.Context, d dice, cards faultGroup) error {
 	for {
 		for _, at := range d.Perm(len(cards.faults)) {
-			s := c.newStrike(d.split())
+			s := c.newInjection(d.split())
 			if pause(ctx, d.between(0, cards.respite)); !c.stormy(ctx) {
 				return nil
 			}
@@ -63,7 +63,7 @@ func (c *campaign) deal(ctx context.Context, d dice, cards deck) error {
 	}
 }
 
-func (s *strike) run(ctx context.Context, f fault) error {
+func (s *injection) run(ctx context.Context, f fault) error {
 	s.entry = history.Fault{Kind: f.kind, Target: s.site, Span: history.Span{From: time.Now()}}
 	err := f.inflict(s, ctx)
 	s.entry.Until = time.Now()
@@ -76,18 +76,18 @@ func (s *strike) run(ctx context.Context, f fault) error {
 	return nil
 }
 
-// hold keeps what was broken so for the strike's length, and then mends it.
-func (s *strike) hold(ctx context.Context, breakErr error, mend func() error) error {
+// hold keeps what was broken so for the injection's length, and then undoes the fault.
+func (s *injection) hold(ctx context.Context, breakErr error, undo func() error) error {
 	if breakErr != nil {
 		return breakErr
 	}
 	pause(ctx, s.length)
-	return mend()
+	return undo()
 }
 
-// withWholeSites waits until no other fault has a site, and calls it off if the storm is over by then.
-func withWholeSites(inflict func(*strike, context.Context) error) func(*strike, context.Context) error {
-	return func(s *strike, ctx context.Context) error {
+// withWholeSites waits until no other fault has a site, and calls it off if the time for faults is over by then.
+func withWholeSites(inflict func(*injection, context.Context) error) func(*injection, context.Context) error {
+	return func(s *injection, ctx context.Context) error {
 		s.sitesWhole.Lock()
 		defer s.sitesWhole.Unlock()
 		if s.entry.From = time.Now(); !s.stormy(ctx) {

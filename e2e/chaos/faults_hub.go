@@ -22,12 +22,12 @@ func hubFaults() []fault {
 	cards := []fault{
 		{"hub manager killed", killing(lab.Lifeboat)},
 		{"hub's API server killed", killing(lab.APIServer)},
-		{"hub's leader changes", (*strike).changeLeader},
-		{"link delivers old reports", (*strike).replayReports},
-		{history.HubRestored, withWholeSites((*strike).restoreHub)},
+		{"hub's leader changes", (*injection).changeLeader},
+		{"link delivers old reports", (*injection).replayReports},
+		{history.HubRestored, withWholeSites((*injection).restoreHub)},
 	}
 	for i, card := range cards {
-		cards[i].inflict = func(s *strike, ctx context.Context) error {
+		cards[i].inflict = func(s *injection, ctx context.Context) error {
 			s.site, s.entry.Target = lab.Hub, lab.Hub
 			if s.dice.oneIn(2) && card.kind != history.HubRestored {
 				if fresher, err := s.copyHub(ctx); err == nil {
@@ -50,7 +50,7 @@ func (c *campaign) endLease(ctx context.Context) error {
 }
 
 // changeLeader has a second replica take over from one that hangs. That one then wakes, and acts until it notices.
-func (s *strike) changeLeader(ctx context.Context) (err error) {
+func (s *injection) changeLeader(ctx context.Context) (err error) {
 	leader := s.Lab.Process(lab.Hub, lab.Lifeboat)
 	replica := leader
 	replica.Name, replica.Env, replica.Detached = leader.Name+"-replica", []string{"POD_UID=replica"}, false
@@ -60,7 +60,7 @@ func (s *strike) changeLeader(ctx context.Context) (err error) {
 		return err
 	}
 	lease := managerLease()
-	if !within(ctx, history.Patience, func() bool {
+	if !within(ctx, history.Timeout, func() bool {
 		return s.Hub.Get(ctx, client.ObjectKeyFromObject(lease), lease) == nil && ptr.Deref(lease.Spec.HolderIdentity, "") != ""
 	}) {
 		return errors.New("no replica took the lease")
@@ -80,7 +80,7 @@ func (c *campaign) groupViews(ctx context.Context) ([]viewv1.ManagedClusterView,
 }
 
 // replayReports puts back results that are seconds old, as a slow second server of views would.
-func (s *strike) replayReports(ctx context.Context) error {
+func (s *injection) replayReports(ctx context.Context) error {
 	old, err := s.groupViews(ctx)
 	s.entry.Missed = len(old) == 0
 	return s.hold(ctx, err, func() (err error) {

@@ -15,8 +15,8 @@ const moverHunt = 30 * time.Millisecond
 
 // The outages of a whole site.
 var (
-	siteKilled = fault{history.SiteKilled, func(s *strike, ctx context.Context) error { return s.outage(ctx, s.Lab.Kill) }}
-	siteFrozen = fault{history.SiteFrozen, func(s *strike, ctx context.Context) error { return s.outage(ctx, s.Lab.Freeze) }}
+	siteKilled = fault{history.SiteKilled, func(s *injection, ctx context.Context) error { return s.outage(ctx, s.Lab.Kill) }}
+	siteFrozen = fault{history.SiteFrozen, func(s *injection, ctx context.Context) error { return s.outage(ctx, s.Lab.Freeze) }}
 )
 
 func siteFaults() []fault {
@@ -24,12 +24,12 @@ func siteFaults() []fault {
 		siteKilled, siteFrozen,
 		{"agent killed", killing(lab.Lifeboat)},
 		{"site's API server killed", killing(lab.APIServer)},
-		{"movers killed", (*strike).killMovers},
-		{"link cut", func(s *strike, ctx context.Context) error {
+		{"movers killed", (*injection).killMovers},
+		{"link cut", func(s *injection, ctx context.Context) error {
 			link := s.Lab.Process(s.site, lab.Network)
 			return s.hold(ctx, link.Kill(), link.Start)
 		}},
-		{"link hangs", func(s *strike, ctx context.Context) error {
+		{"link hangs", func(s *injection, ctx context.Context) error {
 			s.length *= 2 // The hub gives a connection up after six seconds.
 			return s.hold(ctx, s.Lab.Cut(s.site), func() error { return s.Lab.Heal(s.site) })
 		}},
@@ -40,14 +40,14 @@ func siteFaults() []fault {
 	return cards
 }
 
-func killing(part lab.Part) func(*strike, context.Context) error {
-	return func(s *strike, ctx context.Context) error {
+func killing(part lab.Part) func(*injection, context.Context) error {
+	return func(s *injection, ctx context.Context) error {
 		s.length /= 3 // Coming back takes its time too.
 		return s.hold(ctx, s.Lab.Process(s.site, part).Kill(), func() error { return s.Lab.Start(ctx, s.site) })
 	}
 }
 
-func (s *strike) outage(ctx context.Context, strikeDown func(string) error) error {
+func (s *injection) outage(ctx context.Context, strikeDown func(string) error) error {
 	s.entry.OnStore = true
 	err := strikeDown(s.site)
 	if err == nil && s.meanwhile != nil {
@@ -57,7 +57,7 @@ func (s *strike) outage(ctx context.Context, strikeDown func(string) error) erro
 }
 
 // disaster takes a site down until all of its applications have failed over, with no other fault to blame.
-func (s *strike) disaster(ctx context.Context, evacuated chan<- struct{}) error {
+func (s *injection) disaster(ctx context.Context, evacuated chan<- struct{}) error {
 	s.sitesWhole.Lock()
 	defer s.sitesWhole.Unlock()
 	s.length, s.meanwhile = s.length/3, func() error {
@@ -67,14 +67,14 @@ func (s *strike) disaster(ctx context.Context, evacuated chan<- struct{}) error 
 				return nil
 			}
 			err := s.move(ctx, a, history.Failover, other(s.site))
-			within(ctx, history.Patience, func() bool { return err != nil || meets(a.look(ctx), available) })
+			within(ctx, history.Timeout, func() bool { return err != nil || meets(a.look(ctx), available) })
 			return err
 		})
 	}
 	return s.run(ctx, pick(s.dice, []fault{siteKilled, siteFrozen}))
 }
 
-func (s *strike) killMovers(ctx context.Context) (err error) {
+func (s *injection) killMovers(ctx context.Context) (err error) {
 	total := 0
 	for end := time.Now().Add(s.length); time.Now().Before(end) && ctx.Err() == nil; pause(ctx, moverHunt) {
 		for _, site := range sites {

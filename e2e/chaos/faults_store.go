@@ -23,16 +23,16 @@ func storeFaults() []fault {
 		{"store stalls", misbehaving(s3proxy.Stall())},
 		{"store cuts bodies short", misbehaving(s3proxy.CutShort())},
 		{"store is full", misbehaving(s3proxy.Full())},
-		{history.ObjectsLost, (*strike).loseObjects},
+		{history.ObjectsLost, (*injection).loseObjects},
 	}
 }
 
-func misbehaving(how s3proxy.Fault) func(*strike, context.Context) error {
-	return func(s *strike, ctx context.Context) error {
+func misbehaving(how s3proxy.Fault) func(*injection, context.Context) error {
+	return func(s *injection, ctx context.Context) error {
 		proxy := s.proxies[s.site]
 		struck := proxy.Set(how)
 		pause(ctx, s.length)
-		proxy.Mend()
+		proxy.Heal()
 		s.entry.OnStore = true
 		select {
 		case <-struck:
@@ -44,7 +44,7 @@ func misbehaving(how s3proxy.Fault) func(*strike, context.Context) error {
 }
 
 // loseObjects takes any: records, packs, indexes and a repository's own keys.
-func (s *strike) loseObjects(ctx context.Context) error {
+func (s *injection) loseObjects(ctx context.Context) error {
 	objects, err := record.Objects(s.Lab, s.lossy)
 	spared, spareErr := s.lastCopies(ctx, objects)
 	err = errors.Join(err, spareErr)
@@ -62,7 +62,7 @@ func (s *strike) loseObjects(ctx context.Context) error {
 
 // lastCopies lists the key prefixes of what a promotion may have chosen and not yet restored, where the other store
 // missed that point in an outage. To lose those is to lose them in both stores, which only a person can answer for.
-func (s *strike) lastCopies(ctx context.Context, objects []record.Object) (prefixes []string, _ error) {
+func (s *injection) lastCopies(ctx context.Context, objects []record.Object) (prefixes []string, _ error) {
 	others, err := record.Objects(s.Lab, other(s.lossy))
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()

@@ -54,13 +54,13 @@ func (c *campaign) copyHub(ctx context.Context) (hubCopy, error) {
 }
 
 // restoreHub replaces the hub by the old copy. Every other time that has the old ledgers too, which the runbook leaves out.
-func (s *strike) restoreHub(ctx context.Context) error {
+func (s *injection) restoreHub(ctx context.Context) error {
 	withLedgers := s.dice.oneIn(2)
 	s.entry.Note = fmt.Sprintf("(of %s, with ledgers: %t)", history.Clock(s.oldCopy.taken), withLedgers)
 	if err := errors.Join(s.replaceHub(ctx, withLedgers), s.Lab.Start(ctx, lab.Hub)); err != nil {
 		return err
 	}
-	if !within(ctx, history.Patience, func() bool {
+	if !within(ctx, history.Timeout, func() bool {
 		views, _ := s.groupViews(ctx) // A failure shows none.
 		return len(views) == len(s.apps)*len(sites)
 	}) {

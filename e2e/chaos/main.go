@@ -56,7 +56,7 @@ func main() {
 }
 
 func (s settings) run() (err error) {
-	if len(s.decks()) == 0 {
+	if len(s.faultGroups()) == 0 {
 		return fmt.Errorf("no fault has %q in its name: see docs/development/reliability.md", s.faults)
 	}
 	if !skew.Supported {

@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	available = app.Has(dr.ConditionAvailable)
-	peerReady = app.Has(dr.ConditionPeerReady)
+	available = app.IsTrue(dr.ConditionAvailable)
+	peerReady = app.IsTrue(dr.ConditionPeerReady)
 )
 
 // operate moves one application about. Some actions get their time, and some are overturned in mid-course.

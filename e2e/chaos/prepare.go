@@ -54,7 +54,7 @@ func (c *campaign) prepare(ctx context.Context) error {
 	if err := errors.Join(c.Hub.Create(ctx, brisk), c.noteKeys(ctx)); err != nil {
 		return err
 	}
-	c.cast()
+	c.applications()
 	return c.eachApp(func(s *subject) error { return c.deploy(ctx, s) })
 }
 
@@ -83,13 +83,13 @@ func (c *campaign) noteKeys(ctx context.Context) error {
 	return err
 }
 
-// cast has an application for each way of deploying and of replicating, and one whose PVC is never pruned.
-func (c *campaign) cast() {
+// applications has an application for each way of deploying and of replicating, and one whose PVC is never pruned.
+func (c *campaign) applications() {
 	home := pick(c.dice, sites)
 	add := func(name, class string) *subject {
 		s := &subject{App: c.New(name), dice: c.dice.split()}
 		s.StorageClass, s.Policy, s.Preferred, s.Placement = class, policy, home, pick(c.dice, []app.PlacementKind{app.PlacementRule, app.Placement})
-		s.Witness = filepath.Join(filepath.Dir(c.Lab.Dir(lab.Hub)), "witness", name)
+		s.RunLogDir = filepath.Join(filepath.Dir(c.Lab.Dir(lab.Hub)), "witness", name)
 		c.apps, home = append(c.apps, s), other(home)
 		return s
 	}

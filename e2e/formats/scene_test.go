@@ -37,7 +37,7 @@ type upgrade struct {
 
 func newUpgrade(t *testing.T, fixture formats.Fixture) *upgrade {
 	u := &upgrade{WithT: NewWithT(t), t: t, ctx: t.Context(), fixture: fixture}
-	u.SetDefaultEventuallyTimeout(app.Patience)
+	u.SetDefaultEventuallyTimeout(app.Timeout)
 	u.SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
 	var err error
 	u.Fleet, err = app.Connect(lab.ForTest(t, lab.Options{}))

@@ -60,7 +60,7 @@ func (u *upgrade) failoverPassesANewerPointOnlyByName() {
 	before := u.storedLedger(u.wiki)
 	u.addNewerPoint(u.wiki)
 	u.must(u.wiki.Failover(u.ctx, lab.East))
-	refused, err := u.wiki.Await(u.ctx, app.Lacks(dr.ConditionAvailable, dr.ReasonNewerFormat))
+	refused, err := u.wiki.Await(u.ctx, app.IsFalse(dr.ConditionAvailable, dr.ReasonNewerFormat))
 	u.must(err)
 	u.Expect(refused.Status.Conditions[0].Message).To(ContainSubstring("format version 255"))
 	u.Expect(refused.Status.Protection.Live).To(Equal(before.Live))

@@ -25,7 +25,7 @@ func (l *lab) install(ctx context.Context, suffix string) error {
 	}
 	image := repository + ":" + tag
 	err = l.run(ctx, "helm", "upgrade", "--install", release, l.chart, "--kube-context", hub.context(), "--namespace", system, "--create-namespace",
-		"--set-string", "image.repository="+repository+",image.tag="+tag, "--wait", "--timeout", patience.String())
+		"--set-string", "image.repository="+repository+",image.tag="+tag, "--wait", "--timeout", timeout.String())
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (l *lab) install(ctx context.Context, suffix string) error {
 	return each(spokes, func(spoke cluster) error {
 		if !l.ocm {
 			err := l.run(ctx, "kubectl-lifeboat", "join", string(spoke), "--hub-context", hub.context(), "--context", spoke.context(),
-				"--timeout", patience.String(), "--image", image, "--server", spoke.server())
+				"--timeout", timeout.String(), "--image", image, "--server", spoke.server())
 			if err != nil {
 				return err
 			}
@@ -61,7 +61,7 @@ func (l *lab) awaitRollout(ctx context.Context, on cluster, component, image str
 
 // removeLifeboat takes the hub manager away first, and then the agents, by force since they still protect an application.
 func (l *lab) removeLifeboat(ctx context.Context) error {
-	err := l.run(ctx, "helm", "uninstall", release, "--kube-context", hub.context(), "--namespace", system, "--wait", "--timeout", patience.String())
+	err := l.run(ctx, "helm", "uninstall", release, "--kube-context", hub.context(), "--namespace", system, "--wait", "--timeout", timeout.String())
 	if err != nil {
 		return err
 	}

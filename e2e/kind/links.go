@@ -19,7 +19,7 @@ const direct = "direct"
 func (s *story) loseKlusterlet(ctx context.Context) error {
 	err := s.stopKlusterlet(ctx, west)
 	if err == nil {
-		err = s.awaitDRPC(ctx, app.Lacks(dr.ConditionPeerReady, dr.ReasonWaitingForLink))
+		err = s.awaitDRPC(ctx, app.IsFalse(dr.ConditionPeerReady, dr.ReasonWaitingForLink))
 	}
 	if err == nil {
 		if findings, failed := s.output(ctx, "", "kubectl-lifeboat", "doctor"); failed == nil || !strings.Contains(findings, "klusterlet applies no") {
@@ -35,7 +35,7 @@ func (s *story) loseKlusterlet(ctx context.Context) error {
 // linkDirectly requires that a direct link carries orders after OCM has given its cluster up, and that the two leave each other alone.
 func (l *lab) linkDirectly(ctx context.Context) error {
 	const managed = "managedcluster/" + direct
-	membership := []string{direct, "--hub-context", hub.context(), "--context", hub.context(), "--timeout", patience.String()}
+	membership := []string{direct, "--hub-context", hub.context(), "--context", hub.context(), "--timeout", timeout.String()}
 	if err := l.run(ctx, "kubectl-lifeboat", append([]string{"join", "--server", hub.server()}, membership...)...); err != nil {
 		return err
 	}

@@ -29,13 +29,13 @@ type mover struct {
 	user      string
 }
 
-// witness remembers movers, which are gone within seconds.
-type witness struct {
+// moverRecorder remembers movers, which are gone within seconds.
+type moverRecorder struct {
 	mutex sync.Mutex
 	seen  []mover
 }
 
-func (w *witness) watch(ctx context.Context, kubeconfig string, on cluster) error {
+func (w *moverRecorder) watch(ctx context.Context, kubeconfig string, on cluster) error {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
 		&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}, &clientcmd.ConfigOverrides{CurrentContext: on.context()}).ClientConfig()
 	if err != nil {
@@ -55,7 +55,7 @@ func (w *witness) watch(ctx context.Context, kubeconfig string, on cluster) erro
 	return nil
 }
 
-func (w *witness) note(on cluster, pod *corev1.Pod) {
+func (w *moverRecorder) note(on cluster, pod *corev1.Pod) {
 	if pod.Status.StartTime == nil {
 		return
 	}
@@ -71,7 +71,7 @@ func (w *witness) note(on cluster, pod *corev1.Pod) {
 }
 
 // verify requires the movers of both directions and of the restore, and none of another user.
-func (w *witness) verify(context.Context) error {
+func (w *moverRecorder) verify(context.Context) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	return each(applications, func(a application) error {

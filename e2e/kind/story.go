@@ -25,7 +25,7 @@ type story struct {
 }
 
 func (l *lab) test(ctx context.Context) error {
-	began, movers := time.Now(), &witness{}
+	began, movers := time.Now(), &moverRecorder{}
 	if err := each(spokes, func(c cluster) error { return movers.watch(ctx, l.kubeconfig(), c) }); err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (s *story) failOver(ctx context.Context) error {
 	if err := s.editDRPC(ctx, `{"action":"Failover","failoverCluster":"west"}`); err != nil {
 		return err
 	}
-	if err := s.awaitDRPC(ctx, app.Is(dr.PhaseFailedOver), app.Has(dr.ConditionAvailable)); err != nil {
+	if err := s.awaitDRPC(ctx, app.Is(dr.PhaseFailedOver), app.IsTrue(dr.ConditionAvailable)); err != nil {
 		return err
 	}
 	return s.intact(ctx, west, s.Name)

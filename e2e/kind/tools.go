@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// patience bounds every wait. It is there to end a stuck run, not to measure one.
-const patience = 8 * time.Minute
+// timeout bounds every wait. It is there to end a stuck run, not to measure one.
+const timeout = 8 * time.Minute
 
 // output runs docker, or a program in bin/, on the lab's kubeconfig and never the user's.
 func (l *lab) output(ctx context.Context, input, program string, args ...string) (string, error) {
@@ -55,7 +55,7 @@ func (l *lab) apply(ctx context.Context, on cluster, objects string) error {
 
 // remove deletes objects, if they exist, and waits until they are gone.
 func (l *lab) remove(ctx context.Context, on cluster, args ...string) error {
-	_, err := l.kubectl(ctx, on, "delete", append(args, "--ignore-not-found", "--timeout", patience.String())...)
+	_, err := l.kubectl(ctx, on, "delete", append(args, "--ignore-not-found", "--timeout", timeout.String())...)
 	return err
 }
 
@@ -69,7 +69,7 @@ func (l *lab) await(ctx context.Context, on cluster, state string, args ...strin
 
 // eventually returns the last complaint of a check that never passes.
 func eventually(ctx context.Context, check func(context.Context) error) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Second) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(2 * time.Second) {
 		attempt, cancel := context.WithTimeout(ctx, 2*time.Minute)
 		err := check(attempt)
 		cancel()

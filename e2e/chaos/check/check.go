@@ -11,7 +11,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 )
 
-// Promise is the number of one.
+// Promise is the number of a promise in the architecture's list.
 type Promise int
 
 // The promises.
@@ -46,7 +46,7 @@ func Check(h *history.History) []Violation {
 	for _, app := range h.Apps {
 		s := newStory(h, app)
 		for _, check := range []func(){
-			s.traceTenures, s.checkOrders, s.checkDecisions, s.checkSites, s.checkPoints, s.checkProofs,
+			s.traceTerms, s.checkOrders, s.checkDecisions, s.checkSites, s.checkPoints, s.checkProofs,
 			s.checkRuns, s.checkCopies, s.checkOutages, s.checkRest, s.checkTasks, s.checkRelease, s.checkReach,
 		} {
 			check()
@@ -68,8 +68,8 @@ type story struct {
 	decisions []history.Decision
 	runs      []history.Run
 
-	tenures []*tenure
-	found   []Violation
+	terms []*term
+	found []Violation
 }
 
 func newStory(h *history.History, app history.App) *story {

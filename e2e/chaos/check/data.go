@@ -35,7 +35,7 @@ func writtenBy(runs []history.Run, moment time.Time) history.Content {
 }
 
 func (s *story) checkRuns() {
-	for _, t := range s.tenures {
+	for _, t := range s.terms {
 		for i, r := range t.runs {
 			switch {
 			case i > 0:
@@ -43,7 +43,7 @@ func (s *story) checkRuns() {
 			case t.parent != nil:
 				s.checkArrival(t, r)
 			}
-			if next, back := first(s.tenures, func(n *tenure) bool { return n.Site == t.Site && n.live.Seq > t.live.Seq }); back && r.End().After(next.live.Until) {
+			if next, back := first(s.terms, func(n *term) bool { return n.Site == t.Site && n.live.Seq > t.live.Seq }); back && r.End().After(next.live.Until) {
 				s.broke(NoSupersededWrites, next.live.Until, "had run %s of epoch %s write on into epoch %s", r.ID, t.Epoch, next.Epoch)
 			}
 			if r.VolumeGone {
@@ -54,19 +54,19 @@ func (s *story) checkRuns() {
 }
 
 // checkRestart wants a site to keep every write for as long as no action has brought it other data.
-func (s *story) checkRestart(t *tenure, before, r history.Run) {
+func (s *story) checkRestart(t *term, before, r history.Run) {
 	if follows(before, r.Found) {
 		return
 	}
-	if slices.ContainsFunc(s.tenures, func(later *tenure) bool { return later.parent == t && later.live.From.Before(r.Start) }) {
+	if slices.ContainsFunc(s.terms, func(later *term) bool { return later.parent == t && later.live.From.Before(r.Start) }) {
 		s.broke(OnePrimary, r.Start, "started on %s with other data (%s), while no epoch was live there", r.Site, r.Found)
 		return
 	}
 	s.broke(NoUnaskedDeletion, r.Start, "restarted on %s with %s, where it had left %s", r.Site, r.Found, left(before, len(before.Writes)))
 }
 
-// checkArrival compares what a tenure's first run found with what the last tenure that ran had.
-func (s *story) checkArrival(t *tenure, r history.Run) {
+// checkArrival compares what a term's first run found with what the last term that ran had.
+func (s *story) checkArrival(t *term, r history.Run) {
 	heir, lossless := t, t.Cause == causeRelocate
 	for heir.parent.parent != nil && (len(heir.parent.runs) == 0 || s.rereads(heir)) {
 		heir = heir.parent
@@ -94,12 +94,12 @@ func (s *story) checkArrival(t *tenure, r history.Run) {
 }
 
 // rereads reports whether a failover went back to its source's own base point, whose copy in another store may be longer or shorter.
-func (s *story) rereads(t *tenure) bool {
+func (s *story) rereads(t *term) bool {
 	return s.app.ReadLive && t.Cause == causeFailover && t.parent.Cause == causeFailover && t.Base == t.parent.Base
 }
 
 // promised is what the status called safe when a failover began. A mover's point may give way to an older one if its store fails.
-func (s *story) promised(t *tenure) history.Content {
+func (s *story) promised(t *term) history.Content {
 	began, found := first(s.ledgers, isPending(t.Epoch))
 	if !found || began.Live == nil || began.Live.Site != t.parent.Site || began.SyncedTo.IsZero() {
 		return nil

@@ -16,7 +16,7 @@ func isOutage(f history.Fault) bool {
 // checkOutages finds a failover that waited for its source. The campaign keeps that down for as long as its patience lasts.
 func (s *story) checkOutages() {
 	for _, a := range those(s.actions, func(a history.Action) bool { return a.Verb == history.Failover }) {
-		deadline := a.At.Add(history.Patience)
+		deadline := a.At.Add(history.Timeout)
 		outage, down := first(s.all.Faults, func(f history.Fault) bool {
 			return isOutage(f) && f.Target != a.Site && f.Holds(a.At) && f.Holds(deadline)
 		})

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Patience is how long a campaign waits for what must happen. It ends a stuck run, and measures nothing.
-const Patience = 2 * time.Minute
+// Timeout is how long a campaign waits for what must happen. It ends a stuck run, and measures nothing.
+const Timeout = 2 * time.Minute
 
 // History is one seed's campaign. Each list is in the order in which it happened on its cluster.
 type History struct {
@@ -106,7 +106,7 @@ const (
 	ObjectsLost FaultKind = "store loses objects"
 )
 
-// Fault lasts until it is mended.
+// Fault lasts until it is undone.
 type Fault struct {
 	Span
 	Kind   FaultKind

@@ -128,7 +128,7 @@ func (t *tap) progress() int64 {
 func (t *tap) catchUp(ctx context.Context) error {
 	revision, err := t.probe(ctx)
 	if err == nil {
-		err = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, history.Patience, true, func(context.Context) (bool, error) {
+		err = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, history.Timeout, true, func(context.Context) (bool, error) {
 			return t.progress() >= revision, nil
 		})
 	}

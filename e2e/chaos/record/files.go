@@ -17,21 +17,21 @@ import (
 
 // Volumes notes which of the volumes that an application has run on are gone by now.
 func (r *Recorder) Volumes(a *app.App) error {
-	testimonies, err := a.Testimonies()
+	runLogs, err := a.RunLogs()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, t := range testimonies {
+	for _, t := range runLogs {
 		_, statErr := os.Stat(t.Volume)
 		r.gone[t.Pod] = statErr != nil
 	}
 	return err
 }
 
-// Runs adds what an application's processes have told its witness.
+// Runs adds what an application's processes have noted in its run logs.
 func (r *Recorder) Runs(a *app.App) error {
-	testimonies, err := a.Testimonies()
+	runLogs, err := a.RunLogs()
 	r.Note(func(h *history.History) {
-		for _, t := range testimonies {
+		for _, t := range runLogs {
 			h.Runs = append(h.Runs, history.Run{
 				ID: t.Pod, App: a.Name, Site: t.Cluster, Start: t.Start, Found: Content(t.Found, t.Garbled), Writes: t.Writes, VolumeGone: r.gone[t.Pod],
 			})

@@ -38,8 +38,8 @@ type App struct {
 	Policy      string
 	// Preferred is the preferredCluster, and may be empty.
 	Preferred string
-	// Witness, if set, is a directory in which each of its processes notes what it found and wrote.
-	Witness string
+	// RunLogDir, if set, is a directory in which each of its processes notes what it found and wrote.
+	RunLogDir string
 
 	// HubNamespace holds the placement and the DRPlacementControl, if Namespace doesn't.
 	HubNamespace string
@@ -74,7 +74,7 @@ func (a *App) Group() client.ObjectKey {
 	return client.ObjectKey{Namespace: a.Namespace, Name: a.Name}
 }
 
-// Key is the same as a key.
+// Key is Meta as an object key.
 func (a *App) Key() client.ObjectKey {
 	return client.ObjectKey{Namespace: a.Meta().Namespace, Name: a.Name}
 }

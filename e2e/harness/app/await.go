@@ -34,13 +34,13 @@ func At(progressions ...dr.Progression) Goal {
 	return Goal{fmt.Sprint("progression ", progressions), func(s *dr.DRPlacementControlStatus) bool { return slices.Contains(progressions, s.Progression) }}
 }
 
-// Has holds while a condition is True.
-func Has(condition string) Goal {
+// IsTrue holds while a condition is True.
+func IsTrue(condition string) Goal {
 	return Goal{condition, func(s *dr.DRPlacementControlStatus) bool { return meta.IsStatusConditionTrue(s.Conditions, condition) }}
 }
 
-// Lacks holds while a condition is False, for one of the reasons if any are given.
-func Lacks(condition string, reasons ...dr.Reason) Goal {
+// IsFalse holds while a condition is False, for one of the reasons if any are given.
+func IsFalse(condition string, reasons ...dr.Reason) Goal {
 	return Goal{fmt.Sprint(condition, "=False ", reasons), func(s *dr.DRPlacementControlStatus) bool {
 		c := meta.FindStatusCondition(s.Conditions, condition)
 		return c != nil && c.Status == metav1.ConditionFalse && (len(reasons) == 0 || slices.Contains(reasons, dr.Reason(c.Reason)))
@@ -56,7 +56,7 @@ func SyncedAfter(moment time.Time) Goal {
 
 // Settled is what runbooks wait for: the phase, the clean-up done, and protection running again.
 func Settled(phase dr.Phase) Goal {
-	return All(Is(phase), At(dr.ProgressionCompleted), Has(dr.ConditionAvailable), Has(dr.ConditionPeerReady), Has(dr.ConditionProtected), SyncedAfter(time.Time{}))
+	return All(Is(phase), At(dr.ProgressionCompleted), IsTrue(dr.ConditionAvailable), IsTrue(dr.ConditionPeerReady), IsTrue(dr.ConditionProtected), SyncedAfter(time.Time{}))
 }
 
 // All holds when all the goals do.

@@ -22,8 +22,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
-// Patience bounds every wait. It is there to end a stuck run, not to measure one.
-const Patience = 2 * time.Minute
+// Timeout bounds every wait. It is there to end a stuck run, not to measure one.
+const Timeout = 2 * time.Minute
 
 const retryEvery = 50 * time.Millisecond
 
@@ -59,9 +59,9 @@ func Connect(l *lab.Lab) (*Fleet, error) {
 // Client is the client for a cluster.
 func (f *Fleet) Client(cluster string) client.WithWatch { return f.clients[cluster] }
 
-// Until fills list again after each change to its objects, until holds is true or Patience ends. It outlasts a server's outage.
+// Until fills list again after each change to its objects, until holds is true or Timeout ends. It outlasts a server's outage.
 func Until(ctx context.Context, c client.WithWatch, list client.ObjectList, holds func() bool, options ...client.ListOption) error {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	for {
 		err := follow(ctx, c, list, holds, options)

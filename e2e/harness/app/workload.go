@@ -154,7 +154,7 @@ func (a *App) AwaitWrites(ctx context.Context, cluster string) (Records, error) 
 		return nil, err
 	}
 	var records Records
-	err = wait.PollUntilContextTimeout(ctx, retryEvery, Patience, false, func(context.Context) (_ bool, err error) {
+	err = wait.PollUntilContextTimeout(ctx, retryEvery, Timeout, false, func(context.Context) (_ bool, err error) {
 		records, err = ReadRecords(dir)
 		return len(records) > len(before) && records.Newest().Cluster == cluster, err
 	})

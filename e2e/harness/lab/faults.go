@@ -21,7 +21,7 @@ func (l *Lab) Kill(name string) error {
 }
 
 func (l *Lab) killSite(s *site) error {
-	// Frozen first, no part outlives another for long enough to react.
+	// Suspend every process first, so that none can react to the death of another.
 	err := errors.Join(l.eachProcess(s.Name, process.Process.Freeze), l.eachProcess(s.Name, process.Process.Kill))
 	if s.Name == Hub {
 		return err
@@ -35,7 +35,7 @@ func (l *Lab) Start(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if !l.keeper().Running() {
+	if !l.supervisor().Running() {
 		return l.stale()
 	}
 	if err := l.Thaw(name); err != nil {

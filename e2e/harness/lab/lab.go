@@ -139,7 +139,7 @@ func (l *Lab) Cluster(name string) *cluster.Cluster { return must(l.find(name)).
 // Config is an administrator's configuration for a cluster. It does not pass through a link.
 func (l *Lab) Config(name string) *rest.Config { return l.Cluster(name).Config() }
 
-// Kubeconfig is the path of the same as a file.
+// Kubeconfig is the path of a file with the same configuration.
 func (l *Lab) Kubeconfig(name string) string { return filepath.Join(l.state.Dir, name+".kubeconfig") }
 
 // Kubectl is a kubectl command for a cluster, as its administrator.

@@ -158,7 +158,7 @@ func testKill(t *testing.T, dir command, l *Lab) {
 	check(t, err)
 }
 
-// laidOut is a lab in which only the keeper and one store run.
+// laidOut is a lab in which only the supervisor and one store run.
 func laidOut(t *testing.T) *Lab {
 	t.Helper()
 	root, err := checkout.Find()

@@ -84,7 +84,7 @@ func (l *Lab) helper(dir string, role Role, name string) process.Process {
 	}
 }
 
-func (l *Lab) keeper() process.Process      { return l.helper(l.state.Dir, roleKeeper, Hub) }
+func (l *Lab) supervisor() process.Process  { return l.helper(l.state.Dir, roleSupervisor, Hub) }
 func (l *Lab) link(s *site) process.Process { return l.helper(s.Dir, roleLink, s.Name) }
 func (l *Lab) standIns(s *site) process.Process {
 	return l.withBuildEnv(s, l.helper(s.Dir, roleStandIns, s.Name))
@@ -112,7 +112,7 @@ func (l *Lab) siteProcesses(s *site) []process.Process {
 
 // processes lists every process of the lab.
 func (l *Lab) processes() []process.Process {
-	all := []process.Process{l.keeper()}
+	all := []process.Process{l.supervisor()}
 	for _, s := range l.state.Sites {
 		all = append(all, l.siteProcesses(s)...)
 		if s.Name != Hub {

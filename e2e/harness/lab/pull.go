@@ -87,7 +87,7 @@ func (l *Lab) admit(ctx context.Context, s *site) error {
 	return nil
 }
 
-// markAvailable stands in for OCM's registration, which takes minutes to change its mind. The lab never does.
+// markAvailable marks the clusters available for good. OCM's registration, for which it stands in, takes minutes to notice an outage.
 func (l *Lab) markAvailable(ctx context.Context) error {
 	if !l.Pulls() {
 		return nil

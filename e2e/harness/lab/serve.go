@@ -23,7 +23,7 @@ import (
 type Role string
 
 const (
-	roleKeeper     Role = "keeper"
+	roleSupervisor Role = "supervisor"
 	roleLink       Role = "link"
 	roleStandIns   Role = "standins"
 	roleKlusterlet Role = "klusterlet"
@@ -38,8 +38,8 @@ func (l *Lab) Serve(ctx context.Context, role Role, name string) error {
 		return err
 	}
 	switch role {
-	case roleKeeper:
-		return l.keep(ctx)
+	case roleSupervisor:
+		return l.supervise(ctx)
 	case roleLink:
 		return l.forward(ctx, s)
 	case roleKlusterlet:
@@ -78,9 +78,9 @@ func (l *Lab) forward(ctx context.Context, s *site) error {
 	return group.Wait()
 }
 
-// keep restarts what exits, and ends a lab whose owner or directory has gone.
-// The keeper also holds the lab's ports, by inherited descriptor 3, which it neither closes nor passes on.
-func (l *Lab) keep(ctx context.Context) error {
+// supervise restarts what exits, and ends a lab whose owner or directory has gone.
+// The supervisor also holds the lab's ports, by inherited descriptor 3, which it neither closes nor passes on.
+func (l *Lab) supervise(ctx context.Context) error {
 	syscall.CloseOnExec(3)
 	seen := map[string]process.ID{}
 	for {
@@ -89,7 +89,7 @@ func (l *Lab) keep(ctx context.Context) error {
 			return nil
 		case <-time.After(keeperPeriod):
 		}
-		if id, _ := l.keeper().ID(); id.PID != os.Getpid() {
+		if id, _ := l.supervisor().ID(); id.PID != os.Getpid() {
 			return killAll(seen) // The records went with the directory.
 		}
 		if l.state.Owner != nil && !l.state.Owner.Alive() {

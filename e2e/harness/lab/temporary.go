@@ -12,7 +12,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// Temporary is the frame of a program with a lab of its own. It brings one up, calls use, and takes the
+// Temporary gives a program a lab of its own. It brings one up, calls use, and takes the
 // lab down, also on Ctrl-C. The lab's directory stays only after a failure, for its logs.
 func Temporary(options Options, use func(context.Context, *Lab) error) error {
 	ctrllog.SetLogger(logr.Discard())

@@ -59,7 +59,7 @@ func Up(ctx context.Context, dir string, options Options) (*Lab, error) {
 	return l, nil
 }
 
-// create lays the lab out on disk, and hands its ports to the keeper.
+// create lays the lab out on disk, and hands its ports to the supervisor.
 func (l *Lab) create(options Options) error {
 	if err := claim(l.state.Dir); err != nil {
 		return err
@@ -94,9 +94,9 @@ func (l *Lab) create(options Options) error {
 	if err := l.save(); err != nil {
 		return err
 	}
-	keeper := l.keeper()
-	keeper.Inherit = []*os.File{reservation}
-	if err := keeper.Start(); err != nil {
+	supervisor := l.supervisor()
+	supervisor.Inherit = []*os.File{reservation}
+	if err := supervisor.Start(); err != nil {
 		return errors.Join(err, l.markDown())
 	}
 	return nil
@@ -189,8 +189,8 @@ func (l *Lab) manifests(s *site, options Options) ([]string, error) {
 func (l *Lab) Down() error { return errors.Join(exclusively(l.state.Dir, l.down), l.dataRaces()) }
 
 func (l *Lab) down() error {
-	// The keeper goes first, so that it restarts nothing.
-	return errors.Join(l.keeper().Kill(), l.killSites())
+	// The supervisor goes first, so that it restarts nothing.
+	return errors.Join(l.supervisor().Kill(), l.killSites())
 }
 
 func (l *Lab) killSites() error {

@@ -12,7 +12,7 @@ func (l *Lab) Wipe(ctx context.Context, name string) error {
 	if name != Hub {
 		return fmt.Errorf("%q can't be wiped: only hub can", name)
 	}
-	if !l.keeper().Running() {
+	if !l.supervisor().Running() {
 		return l.stale()
 	}
 	hub := l.state.Sites[Hub]

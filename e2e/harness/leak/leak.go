@@ -1,4 +1,4 @@
-// Package leak searches for a secret in the forms that hide it from a glance, but not from a reader.
+// Package leak searches for a secret that is encoded or compressed, but not encrypted.
 package leak
 
 import (
@@ -30,7 +30,7 @@ func Find(places map[string][]byte, secrets ...string) (found []string) {
 	return found
 }
 
-// spellings has three in base64, where whole groups of three bytes are the same whatever surrounds them.
+// spellings returns a secret's encodings. Base64 has three, one for each alignment of the secret in the encoded data.
 func spellings(secret []byte) [][]byte {
 	all := [][]byte{secret, hex.AppendEncode(nil, secret)}
 	for skip := range 3 {

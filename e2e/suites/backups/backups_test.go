@@ -30,7 +30,7 @@ func TestBackups(t *testing.T) {
 	fleet, err := app.Connect(l)
 	g.Expect(err).NotTo(HaveOccurred())
 	play := func(r round.Round, tests ...func(*scene)) {
-		round.Play(t, r, tests, func(t *testing.T, seat round.Seat) *scene { return newScene(t, fleet, seat) })
+		round.Play(t, r, tests, func(t *testing.T, member round.Member) *scene { return newScene(t, fleet, member) })
 	}
 
 	play(round.Round{Name: "backing up"},
@@ -48,17 +48,17 @@ func TestBackups(t *testing.T) {
 		aLocalVolumeComesBackWithoutItsDisk, aHandMadeVolumeIsFilledOnlyIfEmpty, aCopyNeverGoesToItsSourcesExport,
 		aClassWithoutItsDriverGetsAStandIn, aProvisionerThatNeverAnswersIsNamed)
 	play(round.Round{
-		Name:   "the hub manager is stopped",
-		Strike: func(context.Context) error { return l.Process(hub, lab.Lifeboat).Stop() },
-		Mend:   func(ctx context.Context) error { return l.Start(ctx, hub) },
+		Name:        "the hub manager is stopped",
+		BeginOutage: func(context.Context) error { return l.Process(hub, lab.Lifeboat).Stop() },
+		EndOutage:   func(ctx context.Context) error { return l.Start(ctx, hub) },
 	}, backupsRunInTheOrderOfTheirCreation)
 	play(round.Round{
 		Name: "the agent is killed",
-		Strike: func(ctx context.Context) error {
+		BeginOutage: func(ctx context.Context) error {
 			return errors.Join(l.Process(east, lab.Lifeboat).Kill(), l.Start(ctx, east))
 		},
 	}, aKilledUploadEndsOnce)
 	// This comes last, since east never returns.
-	play(round.Round{Name: "east is destroyed", Strike: func(context.Context) error { return l.Kill(east) }},
+	play(round.Round{Name: "east is destroyed", BeginOutage: func(context.Context) error { return l.Kill(east) }},
 		backupsOutliveTheirCluster, aBackupFollowsItsApplication)
 }

@@ -52,7 +52,7 @@ func aReplicaIsDumpedAndAPrimaryLoaded(s *scene) {
 	s.Eventually(func() int { return len(load.Commits()) }).Should(BeNumerically(">=", 20))
 	safe := load.Commits()
 	holdsAll := WithTransform(safe.Lost, BeEmpty())
-	s.Eventually(db.Member(east, s.Namespace, postgres.Replica).Ledger).WithContext(s.ctx).WithTimeout(app.Patience).Should(holdsAll)
+	s.Eventually(db.Member(east, s.Namespace, postgres.Replica).Ledger).WithContext(s.ctx).WithTimeout(app.Timeout).Should(holdsAll)
 
 	b := s.backUp("dump", dumping(db, j.run(`say "$(psql -XAtc 'SELECT pg_is_in_recovery()')"; exec "$@"`)))
 	load.Stop()

@@ -46,7 +46,7 @@ func aKilledUploadEndsOnce(s *scene) {
 	s.must(err)
 	defer changes.Stop()
 
-	s.must(s.During(st.Mend))
+	s.must(s.During(st.Heal))
 	end := s.backupEnds(b, completed, failed).Status.Phase
 	// The new agent may start over, but only after it has run the hook that the old one owed.
 	s.Expect(strings.Join(j.said(), " ")).To(MatchRegexp(`^freeze thaw( freeze thaw)?$`))

@@ -27,7 +27,7 @@ func aBackupRunsAfterTwentyHaveFailed(s *scene) {
 	for _, b := range doomed {
 		s.Expect(s.backupEnds(b, failed).Status.Message).To(ContainSubstring(s.bucket))
 	}
-	st.Mend()
+	st.Heal()
 	last := tenants[0]
 	last.note(east, "news", "the store is back")
 	last.restore(last.backUp("afterwards"), west)

@@ -25,8 +25,8 @@ func (s *scene) defineOffers(group string) {
 		group, s.Namespace)))
 }
 
-// portrait is the namespace's objects as YAML, without what is one cluster's own.
-func (s *scene) portrait(site string) string {
+// objectsAsYAML is the namespace's objects as YAML, without what is one cluster's own.
+func (s *scene) objectsAsYAML(site string) string {
 	s.t.Helper()
 	var list unstructured.UnstructuredList
 	s.must(list.UnmarshalJSON([]byte(s.kubectl(site, "get", "--output=json",
@@ -60,7 +60,7 @@ func aDeletedNamespaceReturnsElsewhere(s *scene) {
 		s.until("two ready pods", site, &fronts, func() bool { return len(fronts.Items) == 1 && fronts.Items[0].Status.ReadyReplicas == 2 })
 	}
 	serves(east)
-	objects := s.portrait(east)
+	objects := s.objectsAsYAML(east)
 	s.Expect(strings.Count(objects, "\nkind: ")).To(Equal(12))
 
 	b := s.backUp("nightly", byAdmin)
@@ -70,7 +70,7 @@ func aDeletedNamespaceReturnsElsewhere(s *scene) {
 	s.Expect(result).To(And(HaveField("Created", BeNumerically(">=", 11)), HaveField("Failed", BeZero())))
 	s.holds(west, data)
 	serves(west)
-	s.Expect(s.portrait(west)).To(BeComparableTo(objects))
+	s.Expect(s.objectsAsYAML(west)).To(BeComparableTo(objects))
 
 	again := s.restore(b, west).Result
 	s.Expect(again).To(And(HaveField("Created", BeZero()), HaveField("Updated", BeZero()), HaveField("Skipped", BeNumerically(">=", 12))))

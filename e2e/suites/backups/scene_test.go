@@ -27,22 +27,22 @@ const aWhile = 2 * time.Second
 type scene struct {
 	*WithT
 	*app.Fleet
-	round.Seat
+	round.Member
 	t   *testing.T
 	ctx context.Context
 	// bucket names the BackupBucket that new backups go to.
 	bucket string
 }
 
-func newScene(t *testing.T, fleet *app.Fleet, seat round.Seat) *scene {
+func newScene(t *testing.T, fleet *app.Fleet, member round.Member) *scene {
 	// The context outlasts the test, for its clean-up.
 	s := &scene{WithT: NewWithT(t), Fleet: fleet, t: t, ctx: context.WithoutCancel(t.Context()), bucket: west}
-	s.Seat = seat
-	s.SetDefaultEventuallyTimeout(app.Patience)
+	s.Member = member
+	s.SetDefaultEventuallyTimeout(app.Timeout)
 	s.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	s.SetDefaultConsistentlyDuration(aWhile)
 	s.SetDefaultConsistentlyPollingInterval(aWhile / 10)
-	return s.in(seat.Namespace)
+	return s.in(member.Namespace)
 }
 
 // in is the same scene in another, new namespace.

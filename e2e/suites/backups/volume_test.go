@@ -63,7 +63,7 @@ func nothingStartsWithoutTheBucket(s *scene) {
 	s.Expect(s.tryRestore(b, west, failed).Message).To(ContainSubstring(s.bucket))
 	s.nothingRuns(west)
 
-	st.Mend()
+	st.Heal()
 	s.restore(b, west)
 	s.holds(west, want)
 }

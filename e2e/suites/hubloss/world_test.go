@@ -181,7 +181,7 @@ func (w *world) awaitReplication() {
 // advice is what a DRPlacementControl says once it waits for a person.
 func (w *world) advice(s *subject) string {
 	w.t.Helper()
-	drpc := w.await(s, app.Is(dr.PhaseWaitForUser), app.Lacks(dr.ConditionAvailable, dr.ReasonSpecDisagrees))
+	drpc := w.await(s, app.Is(dr.PhaseWaitForUser), app.IsFalse(dr.ConditionAvailable, dr.ReasonSpecDisagrees))
 	return meta.FindStatusCondition(drpc.Status.Conditions, dr.ConditionAvailable).Message
 }
 

@@ -46,7 +46,7 @@ func plainStorageIsRefused(s scene) {
 	s.App = s.New("plain")
 	s.StorageClass, s.Policy = "standard", "metro"
 	s.ok(s.Deploy(ctx))
-	drpc := s.reaches(app.Lacks(dr.ConditionProtected, dr.ReasonUnsupportedPVC))
+	drpc := s.reaches(app.IsFalse(dr.ConditionProtected, dr.ReasonUnsupportedPVC))
 	s.Expect(meta.FindStatusCondition(drpc.Status.Conditions, dr.ConditionProtected).Message).
 		To(And(ContainSubstring(s.PVC()), ContainSubstring("ramendr.openshift.io/storageid")))
 	s.ok(s.Unprotect(ctx))
@@ -83,7 +83,7 @@ func aFenceAloneStopsTheWrites(s scene) {
 	s.Eventually(func() bool {
 		now, err := app.ReadRecords(dir)
 		return err != nil || len(now) > len(records)
-	}, app.Patience, lookEvery).Should(BeTrue(), "the site writes again")
+	}, app.Timeout, lookEvery).Should(BeTrue(), "the site writes again")
 }
 
 func failoverWaitsForTheFence(s scene) {
@@ -127,9 +127,9 @@ func aFencedClusterIsNoTarget(s scene) {
 	s.ok(s.Lab.Heal(east))
 	s.reaches(app.At(dr.ProgressionCompleted))
 	s.ok(s.Failover(ctx, east))
-	s.reaches(app.Lacks(dr.ConditionAvailable, dr.ReasonClusterFenced))
+	s.reaches(app.IsFalse(dr.ConditionAvailable, dr.ReasonClusterFenced))
 	s.ok(s.Relocate(ctx, east))
-	s.reaches(app.Lacks(dr.ConditionAvailable, dr.ReasonClusterFenced))
+	s.reaches(app.IsFalse(dr.ConditionAvailable, dr.ReasonClusterFenced))
 	s.Expect(s.Decision(ctx)).To(ConsistOf(west))
 }
 

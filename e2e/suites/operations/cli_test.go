@@ -40,7 +40,7 @@ func newOperator(t *testing.T) operator {
 }
 
 func (o operator) try(line string) (output string, code int) {
-	ctx, cancel := context.WithTimeout(o.t.Context(), 2*app.Patience)
+	ctx, cancel := context.WithTimeout(o.t.Context(), 2*app.Timeout)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "bash", "-c", line)
 	shell.Dir, shell.WaitDelay = o.dir, time.Second
@@ -82,8 +82,8 @@ func TestTheREADMEsWalkThrough(t *testing.T) {
 	_, code := o.try("kubectl lifeboat abort wiki")
 	o.Expect(code).To(Equal(6))
 
-	o.Eventually(o.run, app.Patience, time.Second).WithArguments("kubectl lifeboat status wiki").Should(MatchRegexp(`Yes .* <none>\n$`))
-	o.Eventually(o.unserved, app.Patience, time.Second).Should(BeEmpty())
+	o.Eventually(o.run, app.Timeout, time.Second).WithArguments("kubectl lifeboat status wiki").Should(MatchRegexp(`Yes .* <none>\n$`))
+	o.Eventually(o.unserved, app.Timeout, time.Second).Should(BeEmpty())
 	o.Expect(o.run("kubectl lifeboat relocate wiki")).To(ContainSubstring("wiki moved to east"))
 	o.Expect(o.run("kubectl lifeboat describe wiki")).To(MatchRegexp(`(?s)Recovery points.*Drills:.*Completed.*Timeline:.*FailedOver.*Relocate`))
 	o.Expect(o.run("kubectl lifeboat unprotect wiki --yes")).To(ContainSubstring("no longer protected"))
@@ -115,7 +115,7 @@ func TestATenantAbortsAndEvacuates(t *testing.T) {
 	// From here on it is a tenant.
 	o.run("sed 's/shop/cli-moves/; s/kind: Group/kind: User/' deploy/examples/tenant.yaml | kubectl apply -f - && kubectl config set-context --current --namespace cli-moves")
 	o.run(`kubectl config set "users.$(kubectl config view -o 'jsonpath={.users[0].name}').act-as" cli-moves-operators`)
-	o.Eventually(func() string { output, _ := o.try("kubectl auth can-i create drplans"); return output }, app.Patience).Should(Equal("yes\n"))
+	o.Eventually(func() string { output, _ := o.try("kubectl auth can-i create drplans"); return output }, app.Timeout).Should(Equal("yes\n"))
 	o.run("kubectl lifeboat protect cli-moves --gitops --selector app=cli-moves --policy east-west --on east")
 
 	output, code := o.try("kubectl lifeboat failover cli-moves --yes --force --point 1-ab-1")

@@ -23,30 +23,30 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
-// rehearsal is a protected application on east, to be drilled or planned for.
-type rehearsal struct {
+// drillTarget is a protected application on east, to be drilled or planned for.
+type drillTarget struct {
 	*app.App
 	*WithT
 	t *testing.T
 }
 
-func newRehearsal(t *testing.T, name, class string) rehearsal {
+func newDrillTarget(t *testing.T, name, class string) drillTarget {
 	a := fleet.New(name)
 	a.StorageClass = class
-	r := rehearsal{a, NewWithT(t), t}
+	r := drillTarget{a, NewWithT(t), t}
 	// Its syncs would take the cores from the tests that follow.
 	t.Cleanup(func() { r.Expect(client.IgnoreNotFound(a.Unprotect(context.Background()))).To(Succeed()) })
 	return r
 }
 
-func (r rehearsal) protect() {
+func (r drillTarget) protect() {
 	r.t.Helper()
 	r.Expect(r.Deploy(r.t.Context())).To(Succeed())
 	r.Expect(r.AwaitWrites(r.t.Context(), lab.East)).NotTo(BeEmpty())
 	r.reach(app.Settled(dr.PhaseDeployed), app.SyncedAfter(time.Now()))
 }
 
-func (r rehearsal) reach(goals ...app.Goal) *dr.DRPlacementControl {
+func (r drillTarget) reach(goals ...app.Goal) *dr.DRPlacementControl {
 	r.t.Helper()
 	drpc, err := r.Await(r.t.Context(), goals...)
 	r.Expect(err).NotTo(HaveOccurred())
@@ -54,7 +54,7 @@ func (r rehearsal) reach(goals ...app.Goal) *dr.DRPlacementControl {
 }
 
 // drill runs a script in the application's pod, or for a GitOps tool's in a pod of its own.
-func (r rehearsal) drill(name, script string) {
+func (r drillTarget) drill(name, script string) {
 	r.t.Helper()
 	check := &lifeboatv1.DrillCheck{Image: "bash:5", Command: lifeboatv1.Command{Command: []string{"bash", "-c", script}, Timeout: new(lifeboatv1.Duration("10m"))}}
 	if !r.ByGitOps() {
@@ -67,7 +67,7 @@ func (r rehearsal) drill(name, script string) {
 }
 
 // drilled waits until a drill whose name starts so has ended, or is at a step.
-func (r rehearsal) drilled(name, step string) (status lifeboatv1.DRDrillStatus) {
+func (r drillTarget) drilled(name, step string) (status lifeboatv1.DRDrillStatus) {
 	r.t.Helper()
 	var drills lifeboatv1.DRDrillList
 	err := app.Until(r.t.Context(), r.Hub, &drills, func() bool {
@@ -82,7 +82,7 @@ func (r rehearsal) drilled(name, step string) (status lifeboatv1.DRDrillStatus) 
 	return status
 }
 
-func (r rehearsal) passes(name string) lifeboatv1.DRDrillStatus {
+func (r drillTarget) passes(name string) lifeboatv1.DRDrillStatus {
 	r.t.Helper()
 	status := r.drilled(name, "")
 	r.Expect(status.Phase).To(Equal(lifeboatv1.PhaseCompleted), status.Message)
@@ -92,7 +92,7 @@ func (r rehearsal) passes(name string) lifeboatv1.DRDrillStatus {
 }
 
 // traces names what the application's drills have on west: namespaces first.
-func (r rehearsal) traces() (found []string, _ error) {
+func (r drillTarget) traces() (found []string, _ error) {
 	var (
 		namespaces corev1.NamespaceList
 		pvs        corev1.PersistentVolumeList
@@ -127,7 +127,7 @@ const reachingOut = `
 
 func TestADrillIsIsolatedAndGivesWayToAFailover(t *testing.T) {
 	t.Parallel()
-	r, ctx := newRehearsal(t, "rehearsed", "standard"), t.Context()
+	r, ctx := newDrillTarget(t, "rehearsed", "standard"), t.Context()
 	r.WithoutGitOps()
 	r.Expect(r.Install(ctx, lab.East, reachingOut)).To(Succeed())
 	r.protect()
@@ -155,12 +155,12 @@ func TestADrillIsIsolatedAndGivesWayToAFailover(t *testing.T) {
 	r.Expect(err).NotTo(HaveOccurred())
 	r.Expect(records.Runs()).To(HaveLen(2), "the drill's pod wrote to the application's volume")
 	r.Expect(r.drilled("rehearsed-long", "").Phase).To(Equal(lifeboatv1.PhaseCancelled))
-	r.Eventually(r.traces, app.Patience, time.Second).Should(BeEmpty())
+	r.Eventually(r.traces, app.Timeout, time.Second).Should(BeEmpty())
 }
 
 func TestADrillClonesAMirrorAndReportsItsCheck(t *testing.T) {
 	t.Parallel()
-	r := newRehearsal(t, "reflected", "mirrored")
+	r := newDrillTarget(t, "reflected", "mirrored")
 	r.protect()
 	r.drill("unable", "true")
 	r.Expect(r.drilled("unable", "").Message).To(ContainSubstring("PVC reflected/reflected: the storage cannot clone it"))
@@ -184,7 +184,7 @@ func TestADrillClonesAMirrorAndReportsItsCheck(t *testing.T) {
 
 func TestADryRunNeverBecomesAFailover(t *testing.T) {
 	t.Parallel()
-	r := newRehearsal(t, "pretended", "late")
+	r := newDrillTarget(t, "pretended", "late")
 	r.protect()
 	patch := func(spec string) error {
 		return r.Hub.Patch(t.Context(), r.NewDRPC(), client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`)))
@@ -203,7 +203,7 @@ func TestADryRunNeverBecomesAFailover(t *testing.T) {
 
 func TestADrillRunsAgainOnItsSchedule(t *testing.T) {
 	t.Parallel()
-	r := newRehearsal(t, "repeated", "standard")
+	r := newDrillTarget(t, "repeated", "standard")
 	r.protect()
 	drill := &lifeboatv1.DRDrill{
 		ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: "often"},
@@ -220,7 +220,7 @@ func TestADrillRunsAgainOnItsSchedule(t *testing.T) {
 
 // This kills west's agent, so it runs alone.
 func TestADrillOutlivesItsAgent(t *testing.T) {
-	r := newRehearsal(t, "interrupted", "standard")
+	r := newDrillTarget(t, "interrupted", "standard")
 	r.StatefulSet = true
 	r.WithoutGitOps()
 	r.protect()

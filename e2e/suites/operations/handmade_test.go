@@ -17,7 +17,7 @@ import (
 func TestADrillUsesUpNoHandMadeVolume(t *testing.T) {
 	t.Parallel()
 	const class = "racks"
-	r, ctx := newRehearsal(t, "racked", class), t.Context()
+	r, ctx := newDrillTarget(t, "racked", class), t.Context()
 	for _, site := range []string{lab.East, lab.West} {
 		r.Expect(r.Client(site).Create(ctx, app.Pool(class))).To(Succeed())
 		for _, name := range []string{"bay-1", "bay-2"} {

@@ -79,7 +79,7 @@ func (n tenant) admit(site, rule, message string) {
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: NAME}, spec: {
   policyName: NAME, validationActions: [Deny], matchResources: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NAME}}}}}`, rule, message))
-	n.Eventually(n.output, app.Patience, 200*time.Millisecond).
+	n.Eventually(n.output, app.Timeout, 200*time.Millisecond).
 		WithArguments(n.kubectl(site, "run probe --image probe --labels lifeboat.io/mover=probe --dry-run=server")).Should(ContainSubstring(message))
 }
 
@@ -121,7 +121,7 @@ func TestAQuotaThatJustFitsStopsNothing(t *testing.T) {
 			n.Expect(n.on(lab.East, "get quota fits -o jsonpath={.spec.hard.pods}")).To(Equal("1"))
 			n.on(lab.East, "delete deployment --all")
 			for _, site := range []string{lab.East, lab.West} {
-				n.Eventually(n.output, app.Patience, time.Second).
+				n.Eventually(n.output, app.Timeout, time.Second).
 					WithArguments(n.kubectl(site, "get pods,pvc,pv -A -o name -l lifeboat.io/for-namespace="+n.Name)).Should(BeEmpty())
 			}
 		})
@@ -138,7 +138,7 @@ func TestASitesRefusalIsQuoted(t *testing.T) {
 	n.limit(lab.West, "requests.storage=1Mi")
 	quotes := func(refusal string) {
 		t.Helper()
-		n.Eventually(n.output, app.Patience, time.Second).WithArguments("kubectl lifeboat status").Should(ContainSubstring(refusal))
+		n.Eventually(n.output, app.Timeout, time.Second).WithArguments("kubectl lifeboat status").Should(ContainSubstring(refusal))
 		n.Expect(n.output("kubectl lifeboat doctor")).To(MatchRegexp("refused/refused .*" + refusal))
 	}
 
@@ -174,7 +174,7 @@ func TestFilesGetEachOpenShiftClustersOwnUser(t *testing.T) {
   containers: [{name: writer, image: bash, command: [bash, -c, "umask 077 && echo %s >>/data/log && exec sleep 3600"], volumeMounts: [{name: data, mountPath: /data}]}],
   volumes: [{name: data, persistentVolumeClaim: {claimName: NAME}}]}}`, users[site], levels[site], site))
 		n.on(site, "wait pod writer --for condition=Ready")
-		n.Eventually(os.ReadFile, app.Patience).WithArguments(n.file(site, "log")).Should(BeEquivalentTo(want))
+		n.Eventually(os.ReadFile, app.Timeout).WithArguments(n.file(site, "log")).Should(BeEquivalentTo(want))
 		n.Expect(n.run("stat -c '%u:%g %a' " + n.file(site, "log"))).To(Equal(fmt.Sprintf("%d:%[1]d 600\n", users[site])))
 	}
 	n.apply(lab.East, bareClaim)

@@ -18,7 +18,7 @@ import (
 // This kills the hub manager, so it runs alone.
 func TestAPlanMovesInWavesAcrossAHubRestart(t *testing.T) {
 	ctx := t.Context()
-	db, web := newRehearsal(t, "planned-db", "mirrored"), newRehearsal(t, "planned-web", "standard")
+	db, web := newDrillTarget(t, "planned-db", "mirrored"), newDrillTarget(t, "planned-web", "standard")
 	web.Objects = &dr.KubeObjectProtection{}
 	web.Expect(errors.Join(db.Deploy(ctx), web.Deploy(ctx))).To(Succeed())
 	db.reach(app.Settled(dr.PhaseDeployed))

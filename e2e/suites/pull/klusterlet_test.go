@@ -20,7 +20,7 @@ func aDeadKlusterletIsNoticed(x *trial) {
 	x.Expect(klusterlet.Freeze()).To(Succeed())
 	defer func() { x.Expect(klusterlet.Thaw()).To(Succeed()) }()
 
-	x.Expect(x.Await(x.ctx, app.Lacks(dr.ConditionPeerReady, dr.ReasonWaitingForLink))).Error().NotTo(HaveOccurred())
+	x.Expect(x.Await(x.ctx, app.IsFalse(dr.ConditionPeerReady, dr.ReasonWaitingForLink))).Error().NotTo(HaveOccurred())
 	plugin := func(args ...string) (string, error) {
 		args = append(args, "--kubeconfig", x.Lab.Kubeconfig(lab.Hub), "--namespace", x.Namespace)
 		text, err := exec.CommandContext(x.ctx, x.Lab.Root().Bin("kubectl-lifeboat"), args...).CombinedOutput()
@@ -40,7 +40,7 @@ func aDeadKlusterletIsNoticed(x *trial) {
 	x.Expect(x.Hub.Delete(x.ctx, backup)).To(Succeed())
 
 	x.Expect(x.Failover(x.ctx, west)).To(Succeed())
-	drpc, err := x.Await(x.ctx, app.Is(dr.PhaseFailingOver), app.Lacks(dr.ConditionAvailable, dr.ReasonWaitingForLink))
+	drpc, err := x.Await(x.ctx, app.Is(dr.PhaseFailingOver), app.IsFalse(dr.ConditionAvailable, dr.ReasonWaitingForLink))
 	x.Expect(err).NotTo(HaveOccurred())
 	x.Expect(meta.FindStatusCondition(drpc.Status.Conditions, dr.ConditionAvailable).Message).To(ContainSubstring("klusterlet"))
 	x.Expect(klusterlet.Thaw()).To(Succeed())

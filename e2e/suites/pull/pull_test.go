@@ -34,7 +34,7 @@ func TestPullLink(t *testing.T) {
 	run := func(name string, test func(*trial)) {
 		t.Run(name, func(t *testing.T) {
 			x := &trial{WithT: NewWithT(t), App: fleet.New(name), ctx: t.Context()}
-			x.SetDefaultEventuallyTimeout(app.Patience)
+			x.SetDefaultEventuallyTimeout(app.Timeout)
 			x.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 			test(x)
 		})

@@ -23,7 +23,7 @@ func exportedObjectsApply(s *scene) {
 		s.apply(cluster, strings.Join(documents, "---\n"), "--dry-run=server")
 	}
 	s.apply(hub, s.read("testdata/drclusters.yaml"))
-	s.kubectl(hub, "", "delete", "drcluster", "dr1", "dr2", "--timeout="+app.Patience.String())
+	s.kubectl(hub, "", "delete", "drcluster", "dr1", "dr2", "--timeout="+app.Timeout.String())
 }
 
 func storeProfilesBecomeBuckets(s *scene) {
@@ -75,7 +75,7 @@ func unsupportedFieldsAreNamed(s *scene) {
 			spec.Action, spec.FailoverCluster = dr.ActionFailover, west
 			change(spec)
 		}))
-		drpc, err := s.Await(ctx, app.Lacks(dr.ConditionAvailable, dr.ReasonUnsupportedField))
+		drpc, err := s.Await(ctx, app.IsFalse(dr.ConditionAvailable, dr.ReasonUnsupportedField))
 		s.must(err)
 		s.Expect(meta.FindStatusCondition(drpc.Status.Conditions, dr.ConditionAvailable).Message).To(ContainSubstring("spec." + field))
 		s.Expect(drpc.Status.Protection.Epoch().Number).To(BeEquivalentTo(1), "a failover began")

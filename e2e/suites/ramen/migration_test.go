@@ -31,7 +31,7 @@ func aGroupOfRamensIsLeftAlone(s *scene) {
 	s.Expect(before).To(ContainSubstring("\n    peerClasses:"))
 
 	s.must(s.Deploy(s.t.Context()))
-	s.await(app.Is(dr.PhaseWaitForUser), app.Lacks(dr.ConditionAvailable, dr.ReasonForeignGroup))
+	s.await(app.Is(dr.PhaseWaitForUser), app.IsFalse(dr.ConditionAvailable, dr.ReasonForeignGroup))
 	s.must(s.Unprotect(s.t.Context()))
 	s.must(s.AwaitUnprotected(s.t.Context()))
 	s.get(west, show...).Should(Equal(before))
@@ -67,7 +67,7 @@ func aRunningApplicationMigrates(s *scene) {
 	s.must(s.Create(ctx, drpc))
 	written, err := s.Records(ctx, east)
 	s.must(err)
-	s.await(app.Lacks(dr.ConditionAvailable, dr.ReasonSpecDisagrees), app.Has(dr.ConditionProtected), app.SyncedAfter(time.Now()))
+	s.await(app.IsFalse(dr.ConditionAvailable, dr.ReasonSpecDisagrees), app.IsTrue(dr.ConditionProtected), app.SyncedAfter(time.Now()))
 	s.must(s.Failover(ctx, east))
 	s.await(app.Settled(dr.PhaseFailedOver))
 	s.Expect(s.AwaitPod(ctx, east)).To(HaveField("UID", pod.UID))

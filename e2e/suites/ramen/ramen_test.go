@@ -27,9 +27,9 @@ func TestRamensUsers(t *testing.T) {
 	ctrl.SetLogger(logr.Discard())
 	fleet, err := app.Connect(lab.ForTest(t, lab.Options{}))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	newScene := func(t *testing.T, seat round.Seat) *scene {
-		s := &scene{NewWithT(t), fleet.New(seat.Namespace), t}
-		s.SetDefaultEventuallyTimeout(app.Patience)
+	newScene := func(t *testing.T, member round.Member) *scene {
+		s := &scene{NewWithT(t), fleet.New(member.Namespace), t}
+		s.SetDefaultEventuallyTimeout(app.Timeout)
 		s.SetDefaultEventuallyPollingInterval(500 * time.Millisecond)
 		return s
 	}

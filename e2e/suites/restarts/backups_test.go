@@ -81,7 +81,7 @@ func (w *world) completes(p *pass, object client.Object, kind client.ObjectList,
 	defer changes.Stop()
 	var runs []lifeboatv1.Run
 	ended := func(run lifeboatv1.Run) bool { return run.Phase.Final() }
-	w.reap(p, func(ctx context.Context) error { return w.Hub.Create(ctx, object) }, func(ctx context.Context) error {
+	w.runWithRestarts(p, func(ctx context.Context) error { return w.Hub.Create(ctx, object) }, func(ctx context.Context) error {
 		if err := gather(ctx, changes, &runs, func() bool { return slices.ContainsFunc(runs, ended) }); err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (w *world) completes(p *pass, object client.Object, kind client.ObjectList,
 
 // gather adds the status of each change until there are enough, or up to the one that is labelled as seen.
 func gather(ctx context.Context, changes watch.Interface, runs *[]lifeboatv1.Run, enough func() bool) error {
-	ctx, cancel := context.WithTimeout(ctx, app.Patience)
+	ctx, cancel := context.WithTimeout(ctx, app.Timeout)
 	defer cancel()
 	for seen := false; !seen && (enough == nil || !enough()); {
 		select {

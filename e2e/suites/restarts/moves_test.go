@@ -16,7 +16,7 @@ import (
 
 func (w *world) byMover(name string) *app.App {
 	a := w.New(name)
-	a.StorageClass, a.Policy = "standard", leisurely
+	a.StorageClass, a.Policy = "standard", longInterval
 	return a
 }
 
@@ -56,7 +56,7 @@ func (w *world) failOver(a *app.App, p *pass) {
 	if !mirrored(a) {
 		// A new agent makes a point at once, and a point's time is in whole seconds.
 		time.Sleep(time.Until(since.Truncate(time.Second).Add(time.Second)))
-		w.must(w.reaper.victims[west].restart())
+		w.must(w.restarter.victims[west].restart())
 	}
 	_, err := a.Await(w.t.Context(), app.Settled(dr.PhaseRelocated), app.SyncedAfter(since))
 	w.must(err)
@@ -87,7 +87,7 @@ func (w *world) move(a *app.App, p *pass, from, to string, end dr.Phase, ask fun
 		p.failure = errors.Join(p.failure, w.Client(site).Get(ctx, a.Group(), &group))
 		return group.Spec.Order.Step
 	}
-	w.reap(p, func(ctx context.Context) error { return ask(ctx, to) }, func(ctx context.Context) error {
+	w.runWithRestarts(p, func(ctx context.Context) error { return ask(ctx, to) }, func(ctx context.Context) error {
 		_, err := a.Await(ctx, app.Settled(end))
 		return err
 	})

@@ -19,10 +19,10 @@ import (
 
 var errKilled = errors.New("the writer was killed")
 
-// tap shows the reaper the writes on their way to one server.
+// tap shows the restarter the writes on their way to one server.
 type tap struct {
-	reaper   *reaper
-	classify classifier
+	restarter *restarter
+	classify  classifier
 	// writers are the clusters whose Lifeboat process may have sent them.
 	writers []string
 	next    http.RoundTripper
@@ -44,7 +44,7 @@ func (t tap) RoundTrip(r *http.Request) (*http.Response, error) {
 	if !counts {
 		return t.next.RoundTrip(r)
 	}
-	return t.reaper.admit(w, t.writers, func() (*http.Response, error) { return t.next.RoundTrip(r) })
+	return t.restarter.admit(w, t.writers, func() (*http.Response, error) { return t.next.RoundTrip(r) })
 }
 
 // proxy is a server that is not started yet. It keeps the host and the query, which an S3 signature covers.
@@ -71,7 +71,7 @@ func (w *world) tapCluster(writer, name, account string) []byte {
 	w.must(err)
 	transport, err := rest.TransportFor(rest.AnonymousClientConfig(config))
 	w.must(err)
-	server := w.proxy(config.Host, tap{w.reaper, clusterWrites(name), []string{writer}, transport})
+	server := w.proxy(config.Host, tap{w.restarter, clusterWrites(name), []string{writer}, transport})
 	server.EnableHTTP2 = true
 	server.StartTLS()
 	config.Host, config.CAData = server.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
@@ -83,7 +83,7 @@ func (w *world) tapCluster(writer, name, account string) []byte {
 // tapStore returns the endpoint of a proxy. Both agents have the same credentials, so a write counts for both.
 func (w *world) tapStore(name string) string {
 	store := w.Lab.Store(name)
-	server := w.proxy(store.Endpoint(), tap{w.reaper, storeWrites(name), agents, store.Transport()})
+	server := w.proxy(store.Endpoint(), tap{w.restarter, storeWrites(name), agents, store.Transport()})
 	server.Start()
 	return server.URL
 }

@@ -27,8 +27,8 @@ const (
 	east = lab.East
 	west = lab.West
 
-	// leisurely names a policy under which no sync falls due during a test.
-	leisurely = "leisurely"
+	// longInterval names a policy under which no sync falls due during a test.
+	longInterval = "leisurely"
 	// mostKills ends a pass in which each start finds something new to write.
 	mostKills = 400
 )
@@ -56,16 +56,16 @@ func TestRestarts(t *testing.T) {
 	})
 }
 
-// world is a lab whose hub manager and agents write through a reaper.
+// world is a lab whose hub manager and agents write through a restarter.
 type world struct {
 	*WithT
 	*app.Fleet
-	t      *testing.T
-	reaper *reaper
+	t         *testing.T
+	restarter *restarter
 }
 
 func newWorld(t *testing.T) *world {
-	w := &world{WithT: NewWithT(t), t: t, reaper: &reaper{victims: map[string]*victim{}}}
+	w := &world{WithT: NewWithT(t), t: t, restarter: &restarter{victims: map[string]*victim{}}}
 	l, err := lab.Up(t.Context(), t.ArtifactDir(), lab.Options{})
 	w.must(err)
 	t.Cleanup(func() { w.must(l.Down()) })
@@ -76,17 +76,17 @@ func newWorld(t *testing.T) *world {
 		v, kubeconfig := &victim{Process: l.Process(name, lab.Lifeboat)}, filepath.Join(l.Dir(name), "tapped.kubeconfig")
 		w.must(os.WriteFile(kubeconfig, w.tapCluster(name, name, v.Program), 0o600))
 		v.Args = append(v.Args, "--kubeconfig="+kubeconfig)
-		w.reaper.victims[name] = v
+		w.restarter.victims[name] = v
 	}
 	for _, site := range agents {
 		w.patch(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: site + "-link"}},
 			`{"stringData":{"kubeconfig":%q}}`, w.tapCluster(hub, site, "lifeboat-link"))
 		w.patch(&lifeboatv1.BackupBucket{ObjectMeta: metav1.ObjectMeta{Name: site}}, `{"spec":{"endpoint":%q}}`, w.tapStore(site))
 	}
-	w.must(w.Hub.Create(t.Context(), &dr.DRPolicy{ObjectMeta: metav1.ObjectMeta{Name: leisurely}, Spec: dr.DRPolicySpec{
+	w.must(w.Hub.Create(t.Context(), &dr.DRPolicy{ObjectMeta: metav1.ObjectMeta{Name: longInterval}, Spec: dr.DRPolicySpec{
 		DRClusters: agents, Replication: dr.Replication{SchedulingInterval: "1h"},
 	}}))
-	for _, v := range w.reaper.victims {
+	for _, v := range w.restarter.victims {
 		w.must(v.restart())
 	}
 	for _, site := range agents {
@@ -101,7 +101,7 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) run(name string, test func(*world)) bool {
-	return w.t.Run(name, func(t *testing.T) { test(&world{NewWithT(t), w.Fleet, t, w.reaper}) })
+	return w.t.Run(name, func(t *testing.T) { test(&world{NewWithT(t), w.Fleet, t, w.restarter}) })
 }
 
 func (w *world) must(err error) {
@@ -123,18 +123,18 @@ func (w *world) until(what, cluster string, list client.ObjectList, holds func()
 	}
 }
 
-// reap asks for an action and awaits its end under a pass. It goes on waiting for as long as kills show progress.
-func (w *world) reap(p *pass, ask, await func(context.Context) error) {
+// runWithRestarts asks for an action and awaits its end under a pass. It goes on waiting for as long as kills show progress.
+func (w *world) runWithRestarts(p *pass, ask, await func(context.Context) error) {
 	w.t.Helper()
-	ctx, first := w.t.Context(), w.reaper.lives(p.clusters)
-	w.reaper.pass.Store(p)
+	ctx, first := w.t.Context(), w.restarter.lives(p.clusters)
+	w.restarter.pass.Store(p)
 	err := ask(ctx)
 	for waiting, last := err == nil, first; waiting; {
 		err = await(ctx)
-		lives := w.reaper.lives(p.clusters)
+		lives := w.restarter.lives(p.clusters)
 		waiting, last = err != nil && lives > last && lives < first+mostKills, lives
 	}
-	w.reaper.rest()
+	w.restarter.rest()
 	w.t.Logf("%d kills:\n%s", len(p.kills), &p.log)
 	w.must(err)
 	w.must(p.failure)

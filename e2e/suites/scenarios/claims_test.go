@@ -83,7 +83,7 @@ func aSelectorThatMatchesNothingStillDeploys(s *scene) {
 	drpc.Spec.PVCSelector.MatchLabels = map[string]string{"protect": "yes"}
 	s.create(s.Source(), s.NewPlacement(), drpc)
 	earlier := s.writes(east)
-	s.await(app.Is(dr.PhaseDeployed), app.Has(dr.ConditionAvailable), app.Lacks(dr.ConditionProtected, dr.ReasonNoPVCs))
+	s.await(app.Is(dr.PhaseDeployed), app.IsTrue(dr.ConditionAvailable), app.IsFalse(dr.ConditionProtected, dr.ReasonNoPVCs))
 
 	s.must(s.Relocate(s.ctx, west))
 	s.refused(dr.ReasonNoPVCs, s.PVC())
@@ -100,7 +100,7 @@ func anAgentNoticesTheStorageCRDs(s *scene) {
 	s.deploy()
 	earlier := s.writes(east)
 	agent, _ := s.Lab.Process(east, lab.Lifeboat).ID()
-	s.during(func() { s.stays(app.Is(dr.PhaseDeployed), app.Has(dr.ConditionAvailable)) })
+	s.during(func() { s.stays(app.Is(dr.PhaseDeployed), app.IsTrue(dr.ConditionAvailable)) })
 	s.awaitReplication(east, func(vr *replicationv1.VolumeReplication) bool { return vr.Status.State == replicationv1.PrimaryState })
 	s.await(app.Settled(dr.PhaseDeployed))
 	s.undisturbed(earlier)

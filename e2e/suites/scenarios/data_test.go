@@ -54,7 +54,7 @@ func (s *scene) lostNothing(site string, earlier app.Records) app.Records {
 func (s *scene) failOver(to string, safe app.Records) app.Records {
 	s.t.Helper()
 	s.must(s.Failover(s.ctx, to))
-	s.await(app.Is(dr.PhaseFailedOver), app.Has(dr.ConditionAvailable))
+	s.await(app.Is(dr.PhaseFailedOver), app.IsTrue(dr.ConditionAvailable))
 	return s.continues(to, safe)
 }
 

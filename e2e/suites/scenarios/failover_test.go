@@ -18,7 +18,7 @@ func aRuleFailsOverAndReturns(s *scene) {
 	var onWest app.Records
 	s.during(func() {
 		onWest = s.failOver(west, safe)
-		s.await(app.At(dr.ProgressionCleaningUp), app.Lacks(dr.ConditionPeerReady))
+		s.await(app.At(dr.ProgressionCleaningUp), app.IsFalse(dr.ConditionPeerReady))
 	})
 	s.await(app.Settled(dr.PhaseFailedOver))
 	s.gone(east, &corev1.PersistentVolumeClaimList{}, s.Namespace, s.PVC())
@@ -35,7 +35,7 @@ func anApplicationRestartsWithItsSite(s *scene) {
 	safe := s.start()
 	dir := s.volume(east, s.PVC())
 	s.during(func() {
-		s.await(app.Is(dr.PhaseDeployed), app.Lacks(dr.ConditionProtected))
+		s.await(app.Is(dr.PhaseDeployed), app.IsFalse(dr.ConditionProtected))
 		last, err := app.ReadRecords(dir)
 		s.must(err)
 		s.Consistently(app.ReadRecords).WithArguments(dir).Should(HaveLen(len(last)), "the pod must die with its site")
@@ -65,7 +65,7 @@ func failoverBeforeTheFirstSyncIsRefused(s *scene) {
 	lift := s.stallSync(s, east)
 	s.deploy()
 	earlier := s.writes(east)
-	s.await(app.Is(dr.PhaseDeployed), protects(s.PVC()), app.Lacks(dr.ConditionPeerReady))
+	s.await(app.Is(dr.PhaseDeployed), protects(s.PVC()), app.IsFalse(dr.ConditionPeerReady))
 
 	s.must(s.Failover(s.ctx, west))
 	s.refused(dr.ReasonNoRecoveryPoint, west)
@@ -109,7 +109,7 @@ func failoverDoesNotWaitForAHangingSite(s *scene) {
 	var onWest app.Records
 	s.during(func() {
 		onWest = s.failOver(west, safe)
-		s.stays(app.Is(dr.PhaseFailedOver), app.Lacks(dr.ConditionProtected), app.Lacks(dr.ConditionPeerReady))
+		s.stays(app.Is(dr.PhaseFailedOver), app.IsFalse(dr.ConditionProtected), app.IsFalse(dr.ConditionPeerReady))
 	})
 	newest := s.await(app.Settled(dr.PhaseFailedOver), app.SyncedAfter(time.Now())).Status.Protection.Live.Epoch
 	s.Expect(s.labStore(east).records(s)).To(ContainElement(ContainSubstring(newest.ID)), "east's store must catch up")
@@ -125,7 +125,7 @@ func aFailoverTurnsBackFromADeadTarget(s *scene) {
 	s.awaitGroup(east, done(dr.StepPromote))
 	s.during(func() {
 		s.must(s.Failover(s.ctx, west))
-		s.await(app.Is(dr.PhaseFailedOver), app.Has(dr.ConditionAvailable))
+		s.await(app.Is(dr.PhaseFailedOver), app.IsTrue(dr.ConditionAvailable))
 		s.undisturbed(earlier)
 		lift()
 	})

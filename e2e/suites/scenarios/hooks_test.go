@@ -40,7 +40,7 @@ func aFailingHookIsNamed(s *scene) {
 	s.start()
 	broken := s.fileOn(east, "broken")
 	s.must(os.WriteFile(broken, nil, 0o600))
-	s.await(app.Lacks(dr.ConditionProtected, dr.ReasonHookFailed), says(dr.ConditionProtected, "quiesce"), says(dr.ConditionProtected, "no quorum"))
+	s.await(app.IsFalse(dr.ConditionProtected, dr.ReasonHookFailed), says(dr.ConditionProtected, "quiesce"), says(dr.ConditionProtected, "no quorum"))
 	s.Eventually(said).WithArguments(filepath.Dir(broken)).Should(ContainSubstring("east:refuse east:thaw"))
 	s.must(os.Remove(broken))
 	s.safeRecords(east, dr.PhaseDeployed)

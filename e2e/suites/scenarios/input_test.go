@@ -15,12 +15,12 @@ import (
 )
 
 // resumes checks that the application is refused with nothing changed, and deploys once the cause is mended.
-func (s *scene) resumes(reason dr.Reason, cause string, mend func()) {
+func (s *scene) resumes(reason dr.Reason, cause string, fix func()) {
 	s.t.Helper()
 	s.refused(reason, cause)
 	s.Expect(s.decision()).To(BeEmpty())
 	s.Expect(s.works(east)).To(BeEmpty())
-	mend()
+	fix()
 	s.await(app.Settled(dr.PhaseDeployed))
 	s.writes(east)
 }
@@ -120,7 +120,7 @@ func theExamplesApply(s *scene) {
 		apply(s.Lab.Root().Deploy("examples", file), "--server-side")
 		example := s.sibling(name)
 		example.Namespace = name
-		example.await(app.Is(dr.PhaseDeployed), app.Has(dr.ConditionAvailable))
+		example.await(app.Is(dr.PhaseDeployed), app.IsTrue(dr.ConditionAvailable))
 	}
 	s.must(s.New("shop").Create(s.ctx)) // the namespace of backup.yaml's tenant
 	files, err := filepath.Glob(s.Lab.Root().Deploy("examples", "*.yaml"))

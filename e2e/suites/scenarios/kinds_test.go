@@ -160,7 +160,7 @@ func anOpenShiftProjectMovesAndReturns(s *scene) {
 	}
 	s.Objects = &dr.KubeObjectProtection{}
 	s.Eventually(func() error { return s.Install(s.ctx, east, fmt.Sprintf(project, idle)) }).Should(Succeed(), "the kind is served a moment after its CRD")
-	s.borrowNamespace()
+	s.deleteNamespaceAtEnd()
 	namespace := s.namespace()
 	s.edit(east, namespace, func() { metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, users, "1000650000/10000") })
 	s.Eventually(s.running).WithArguments(east).Should(HaveLen(3))

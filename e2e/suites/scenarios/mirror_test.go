@@ -27,12 +27,12 @@ func aHalfCopiedMirrorIsNeverPromoted(s *scene) {
 func aSyncFromBeforeAResyncProvesNothing(s *scene) {
 	s.start()
 	lift := s.stallResync(s, west)
-	mendView := s.breakView(west)
+	fixView := s.breakView(west)
 	s.must(s.Failover(s.ctx, west))
 	s.awaitGroup(west, done(dr.StepPromote))
 	s.must(s.Withdraw(s.ctx))
-	s.await(app.Is(dr.PhaseDeployed), app.Has(dr.ConditionAvailable))
-	mendView()
+	s.await(app.Is(dr.PhaseDeployed), app.IsTrue(dr.ConditionAvailable))
+	fixView()
 	s.failsOverOnlyOnceResynced(west, lift)
 }
 
@@ -42,7 +42,7 @@ func (s *scene) failsOverOnlyOnceResynced(site string, finishResync func()) {
 	s.awaitReplication(site, func(vr *replicationv1.VolumeReplication) bool {
 		return meta.IsStatusConditionTrue(vr.Status.Conditions, replicationv1.ConditionResyncing)
 	})
-	s.stays(app.Lacks(dr.ConditionPeerReady, dr.ReasonVolumeNotWhole), app.At(dr.ProgressionCleaningUp))
+	s.stays(app.IsFalse(dr.ConditionPeerReady, dr.ReasonVolumeNotWhole), app.At(dr.ProgressionCleaningUp))
 	running := s.writes(peerOf(site))
 	s.must(s.Failover(s.ctx, site))
 	s.refused(dr.ReasonVolumeNotWhole, "half-copied")
@@ -93,7 +93,7 @@ func aLostCounterpartIsAFault(s *scene) {
 	}
 	earlier := s.start()
 	s.must(s.Client(west).Delete(s.ctx, storage.MirroredClass(s.StorageClass, west)))
-	s.await(app.Lacks(dr.ConditionProtected, dr.ReasonNoPeerClass), app.Lacks(dr.ConditionPeerReady, dr.ReasonNoPeerClass))
+	s.await(app.IsFalse(dr.ConditionProtected, dr.ReasonNoPeerClass), app.IsFalse(dr.ConditionPeerReady, dr.ReasonNoPeerClass))
 	s.must(s.Relocate(s.ctx, west))
 	s.refused(dr.ReasonNoPeerClass, s.StorageClass)
 	s.undisturbed(earlier)

@@ -19,15 +19,15 @@ import (
 
 const bulk = "bulk"
 
-// shipBulk has east ship a file that is too large to be overlooked, and that west does not apply yet.
-func (s *scene) shipBulk(ofEast, ofWest store) (content []byte, lift func()) {
+// uploadBulk has east ship a file that is too large to be overlooked, and that west does not apply yet.
+func (s *scene) uploadBulk(ofEast, ofWest store) (content []byte, lift func()) {
 	s.t.Helper()
 	lift = s.stallResync(s, west)
 	s.awaitMover(west, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" })
 	content = make([]byte, 1<<20)
 	_, _ = rand.Read(content)
 	s.must(os.WriteFile(s.fileOn(east, bulk), content, 0o600))
-	s.await(app.SyncedAfter(time.Now()), app.Has(dr.ConditionProtected))
+	s.await(app.SyncedAfter(time.Now()), app.IsTrue(dr.ConditionProtected))
 	synced := slices.Max(ofWest.records(s))
 	// A sync counts once the peer's store has it, which may be before the site's own does.
 	s.Eventually(func() []string { return ofEast.records(s) }).Should(ContainElement(Satisfy(func(key string) bool { return key >= synced })))
@@ -69,11 +69,11 @@ func (st store) damageBulk(s *scene) {
 func damagedDataIsNamedAndRepaired(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	s.start()
-	content, lift := s.shipBulk(ofEast, ofWest)
+	content, lift := s.uploadBulk(ofEast, ofWest)
 	ofEast.damageBulk(s)
 	ofWest.damageBulk(s)
 	lift()
-	s.await(app.Lacks(dr.ConditionPeerReady, dr.ReasonDataDamaged))
+	s.await(app.IsFalse(dr.ConditionPeerReady, dr.ReasonDataDamaged))
 	s.awaitHeld(west)
 	s.failOver(west, s.safeRecords(east, dr.PhaseDeployed))
 	s.Expect(os.ReadFile(s.fileOn(west, bulk))).To(Equal(content))
@@ -82,7 +82,7 @@ func damagedDataIsNamedAndRepaired(s *scene) {
 func theOtherStoreServesDamagedData(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
-	content, lift := s.shipBulk(ofEast, ofWest)
+	content, lift := s.uploadBulk(ofEast, ofWest)
 	s.during(func() {
 		ofWest.damageBulk(s)
 		s.must(s.Failover(s.ctx, west))
@@ -96,7 +96,7 @@ func theOtherStoreServesDamagedData(s *scene) {
 func damagedDataIsNeverHandedOver(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
-	_, lift := s.shipBulk(ofEast, ofWest)
+	_, lift := s.uploadBulk(ofEast, ofWest)
 	s.during(func() {
 		ofEast.damageBulk(s)
 		ofWest.damageBulk(s)
@@ -112,7 +112,7 @@ func aKilledMoverIsNamedAndReplaced(s *scene) {
 	s.start()
 	lift := s.stallSync(s, east)
 	s.must(s.Client(east).Delete(s.ctx, s.awaitMover(east, func(pod corev1.Pod) bool { return pod.Spec.NodeName == "" })))
-	s.await(app.Lacks(dr.ConditionProtected, dr.ReasonMoverKilled), app.Has(dr.ConditionPeerReady))
+	s.await(app.IsFalse(dr.ConditionProtected, dr.ReasonMoverKilled), app.IsTrue(dr.ConditionPeerReady))
 	lift()
 	s.safeRecords(east, dr.PhaseDeployed)
 }
@@ -122,7 +122,7 @@ func aRefusingStoreDoesNotStopTheOther(s *scene) {
 	s.start()
 	secret := ofEast.secret()
 	s.edit(lab.Hub, secret, func() { secret.Data[lifeboatv1.SecretSecretAccessKey] = []byte("revoked") })
-	s.await(app.Lacks(dr.ConditionProtected, dr.ReasonStoreFailed), says(dr.ConditionProtected, ofEast.bucket))
+	s.await(app.IsFalse(dr.ConditionProtected, dr.ReasonStoreFailed), says(dr.ConditionProtected, ofEast.bucket))
 	s.awaitHeld(west)
 	s.edit(lab.Hub, secret, func() { secret.Data = ofEast.secret().Data })
 	s.safeRecords(east, dr.PhaseDeployed)

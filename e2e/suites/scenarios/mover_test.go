@@ -123,7 +123,7 @@ func readWriteOncePodNeedsSnapshots(s *scene) {
 	s.must(s.Client(east).Create(s.ctx, bare))
 	s.StorageClass = bare.Name
 	s.addClaim(east, "refused", exclusive)
-	s.await(app.Lacks(dr.ConditionProtected, dr.ReasonUnsupportedPVC), says(dr.ConditionProtected, "VolumeSnapshotClass"))
+	s.await(app.IsFalse(dr.ConditionProtected, dr.ReasonUnsupportedPVC), says(dr.ConditionProtected, "VolumeSnapshotClass"))
 }
 
 func aFailoverNamesAnEarlierPoint(s *scene) {
@@ -143,7 +143,7 @@ func (s *scene) failOverTo(site string, point dr.PointID) {
 	s.must(s.Edit(s.ctx, func(spec *dr.DRPlacementControlSpec) {
 		spec.Action, spec.FailoverCluster, spec.RecoveryPoint = dr.ActionFailover, site, point
 	}))
-	s.await(app.Is(dr.PhaseFailedOver), app.Has(dr.ConditionAvailable))
+	s.await(app.Is(dr.PhaseFailedOver), app.IsTrue(dr.ConditionAvailable))
 }
 
 func aReturningPrimaryIsSalvaged(s *scene) {

@@ -25,7 +25,7 @@ spec:
 
 func (s *scene) inArgosLayout() {
 	s.HubNamespace, s.Placement = "argocd", app.Placement
-	s.borrowNamespace()
+	s.deleteNamespaceAtEnd()
 }
 
 // followAsArgo plays Argo CD's part in a deployment and a failover.

@@ -124,7 +124,7 @@ func aHalfRestoredCopyIsStoppedToo(s *scene) {
 	s.install(east, service)
 	safe := s.start()
 	s.must(s.Failover(s.ctx, west))
-	s.await(app.Lacks(dr.ConditionAvailable, dr.ReasonObjectsFailed), says(dr.ConditionAvailable, "door"))
+	s.await(app.IsFalse(dr.ConditionAvailable, dr.ReasonObjectsFailed), says(dr.ConditionAvailable, "door"))
 	s.continues(west, safe)
 	s.awaitGroup(east, done(dr.StepStandby))
 

@@ -27,7 +27,7 @@ func (s *scene) startByHand() app.Records {
 func (s *scene) failOverByHand(safe app.Records) app.Records {
 	s.t.Helper()
 	s.must(s.Failover(s.ctx, west))
-	s.await(app.Is(dr.PhaseFailedOver), app.Has(dr.ConditionAvailable))
+	s.await(app.Is(dr.PhaseFailedOver), app.IsTrue(dr.ConditionAvailable))
 	s.install(west, s.Manifests())
 	return s.continues(west, safe)
 }

@@ -21,7 +21,7 @@ func (s *scene) deleteNamespace(site string) (awaitReplacement func()) {
 	s.must(s.Client(site).Delete(s.ctx, old))
 	return func() {
 		s.t.Helper()
-		s.stays(app.Lacks(dr.ConditionPeerReady))
+		s.stays(app.IsFalse(dr.ConditionPeerReady))
 		s.must(s.Client(site).Patch(s.ctx, s.namespace(), client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
 		var list corev1.NamespaceList
 		s.until("a new namespace", site, &list, func() bool { return len(list.Items) == 1 && list.Items[0].UID != old.UID }, app.Named("", s.Namespace))

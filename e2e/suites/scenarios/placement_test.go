@@ -115,7 +115,7 @@ func onlyTheNewcomerIsRefused(s *scene) {
 	drpc.Spec.PVCSelector.MatchLabels = map[string]string{"tier": "gold"}
 	samePVC.create(samePVC.NewPlacement(), drpc)
 	samePVC.warned(samePVC.Name, string(dr.ReasonPVCConflict))
-	samePVC.await(app.Lacks(dr.ConditionProtected))
+	samePVC.await(app.IsFalse(dr.ConditionProtected))
 
 	s.safeRecords(east, dr.PhaseDeployed)
 	for _, newcomer := range []*scene{samePlacement, sameSelector, samePVC} {

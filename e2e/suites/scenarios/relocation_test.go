@@ -16,7 +16,7 @@ func relocationWaitsForTheResync(s *scene) {
 	s.must(s.AwaitNoPods(s.ctx, east))
 
 	s.must(s.Relocate(s.ctx, east))
-	s.stays(app.Is(dr.PhaseRelocating), app.Lacks(dr.ConditionAvailable))
+	s.stays(app.Is(dr.PhaseRelocating), app.IsFalse(dr.ConditionAvailable))
 	s.Expect(s.pods(east)).To(BeEmpty())
 	lift()
 	s.relocated(east, onWest)
@@ -40,7 +40,7 @@ func aStalledRelocationCanBeWithdrawn(s *scene) {
 	earlier := s.start()
 	lift := s.stallRelocation()
 	s.must(s.Withdraw(s.ctx))
-	s.await(app.Is(dr.PhaseDeployed), app.Has(dr.ConditionAvailable))
+	s.await(app.Is(dr.PhaseDeployed), app.IsTrue(dr.ConditionAvailable))
 	back := s.lostNothing(east, earlier)
 	s.Expect(back.From(west)).To(BeEmpty())
 
@@ -109,7 +109,7 @@ func aRelocationTurnsBackFromADeadTarget(s *scene) {
 	var back app.Records
 	s.during(func() {
 		s.must(s.Relocate(s.ctx, west))
-		s.await(app.Is(dr.PhaseRelocated), app.Has(dr.ConditionAvailable))
+		s.await(app.Is(dr.PhaseRelocated), app.IsTrue(dr.ConditionAvailable))
 		back = s.lostNothing(west, earlier)
 	})
 	lift()

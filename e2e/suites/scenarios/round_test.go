@@ -23,14 +23,14 @@ type round struct {
 	storageOnly, moverOnly []scenario
 	// slow rounds run only with all tests.
 	slow bool
-	// strike runs once every scenario is ready for the outage, and mend once each is done with it.
-	strike, mend func(context.Context) error
+	// beginOutage runs once every scenario is ready for the outage, and endOutage once each is done with it.
+	beginOutage, endOutage func(context.Context) error
 }
 
 func (r round) play(t *testing.T, fleet *app.Fleet, m method) {
-	rounds.Play(t, rounds.Round{Name: r.name, Strike: r.strike, Mend: r.mend}, r.scenariosFor(m), func(t *testing.T, seat rounds.Seat) *scene {
-		s := newScene(t, fleet.New(seat.Namespace), m)
-		s.outage = seat.During
+	rounds.Play(t, rounds.Round{Name: r.name, BeginOutage: r.beginOutage, EndOutage: r.endOutage}, r.scenariosFor(m), func(t *testing.T, member rounds.Member) *scene {
+		s := newScene(t, fleet.New(member.Namespace), m)
+		s.outage = member.During
 		return s
 	})
 }

@@ -22,8 +22,8 @@ const (
 	east = lab.East
 	west = lab.West
 
-	// brisk names the scenarios' usual policy, whose short interval saves waiting.
-	brisk = "brisk"
+	// shortInterval names the scenarios' usual policy, whose short interval saves waiting.
+	shortInterval = "brisk"
 )
 
 func TestScenarios(t *testing.T) {
@@ -44,15 +44,15 @@ func playAll(t *testing.T, m method, options lab.Options) {
 	fleet, err := app.Connect(l)
 	g.Expect(err).NotTo(HaveOccurred())
 
-	round{name: "storage CRDs come late", storageOnly: []scenario{anAgentNoticesTheStorageCRDs}, mend: func(ctx context.Context) error {
+	round{name: "storage CRDs come late", storageOnly: []scenario{anAgentNoticesTheStorageCRDs}, endOutage: func(ctx context.Context) error {
 		return installStorage(ctx, fleet)
 	}}.play(t, fleet, m)
 	g.Expect(installStorage(t.Context(), fleet)).To(Succeed())
-	g.Expect(fleet.Hub.Create(t.Context(), &dr.DRPolicy{ObjectMeta: metav1.ObjectMeta{Name: brisk}, Spec: dr.DRPolicySpec{
+	g.Expect(fleet.Hub.Create(t.Context(), &dr.DRPolicy{ObjectMeta: metav1.ObjectMeta{Name: shortInterval}, Spec: dr.DRPolicySpec{
 		DRClusters: []string{east, west}, Replication: dr.Replication{SchedulingInterval: m.interval},
 	}})).To(Succeed())
 
-	for _, r := range append(calmRounds(), outageRounds(l)...) {
+	for _, r := range append(roundsWithoutOutage(), outageRounds(l)...) {
 		r.play(t, fleet, m)
 	}
 }
@@ -67,7 +67,7 @@ func installStorage(ctx context.Context, fleet *app.Fleet) (err error) {
 	return err
 }
 
-func calmRounds() []round {
+func roundsWithoutOutage() []round {
 	return []round{
 		{name: "at rest", onBoth: []scenario{nothingIsWrittenAtRest}},
 		{name: "many volumes", slow: true, scenarios: []scenario{twoHundredPVCsMoveAndReturn}},
@@ -118,15 +118,15 @@ func outageRounds(l *lab.Lab) []round {
 		return func(context.Context) error { return do(east) }
 	}
 	return []round{
-		{name: "east is cut off", strike: onEast(l.Cut), mend: onEast(l.Heal), scenarios: []scenario{
+		{name: "east is cut off", beginOutage: onEast(l.Cut), endOutage: onEast(l.Heal), scenarios: []scenario{
 			relocationWaitsForASilentTarget, aPrimaryThatOnlyLostTheHubRunsOn,
 		}, onBoth: []scenario{
 			aDeletedPVCKeepsItsVolumeUntilTheHubAgrees, aSupersededPrimaryStopsItself, supersededWritesAreNeverRestored,
 			aDrainingSiteSyncsAndFencesItself, aKeepingSiteSyncsAndFencesItself,
 			theOldNamespaceIsDeletedAfterAFailover, theOldNamespaceIsDeletedAfterAFailoverWithoutGitOps,
 		}},
-		{name: "east hangs", strike: onEast(l.Freeze), mend: onEast(l.Thaw), scenarios: []scenario{failoverDoesNotWaitForAHangingSite}},
-		{name: "east is killed", strike: onEast(l.Kill), mend: start(east), scenarios: []scenario{
+		{name: "east hangs", beginOutage: onEast(l.Freeze), endOutage: onEast(l.Thaw), scenarios: []scenario{failoverDoesNotWaitForAHangingSite}},
+		{name: "east is killed", beginOutage: onEast(l.Kill), endOutage: start(east), scenarios: []scenario{
 			aPlacementFailsOverAndReturns, theOtherStoreServesLostRecords, anOlderPointServesWhenTheNewestIsLost,
 		}, onBoth: []scenario{
 			aRuleFailsOverAndReturns, anApplicationRestartsWithItsSite, failoverStopsWithoutRecords,
@@ -135,13 +135,13 @@ func outageRounds(l *lab.Lab) []round {
 			aReturningPrimaryIsSalvaged, theOtherStoreServesDamagedData, damagedDataIsNeverHandedOver, aFailoverGoesThroughAnyStore,
 			everyWorkloadFailsOverAndComesHome, aDatabaseFailsOverWithEverySyncedRow,
 		}},
-		{name: "hub and agents are killed", mend: start(lab.Hub), strike: func(ctx context.Context) error {
+		{name: "hub and agents are killed", endOutage: start(lab.Hub), beginOutage: func(ctx context.Context) error {
 			return errors.Join(l.Kill(lab.Hub), l.Process(east, lab.Lifeboat).Kill(), l.Process(west, lab.Lifeboat).Kill(),
 				l.Start(ctx, east), l.Start(ctx, west))
 		}, onBoth: []scenario{aFailoverSurvivesRestarts, aRelocationSurvivesRestarts}, scenarios: []scenario{
 			replicationGoesOnWithoutTheHub, metricsSurviveRestarts, aPostHookOutlivesTheAgent,
 		}},
 		// This comes last, since east never returns.
-		{name: "east is destroyed", strike: onEast(l.Kill), scenarios: []scenario{deletionEndsOnceTheSiteIsDeclaredLost}},
+		{name: "east is destroyed", beginOutage: onEast(l.Kill), scenarios: []scenario{deletionEndsOnceTheSiteIsDeclaredLost}},
 	}
 }

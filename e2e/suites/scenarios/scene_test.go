@@ -30,17 +30,17 @@ type scene struct {
 	*WithT
 	*app.App
 	method
-	t        *testing.T
-	ctx      context.Context
-	outage   func(func()) error
-	borrowed map[string]bool
+	t            *testing.T
+	ctx          context.Context
+	outage       func(func()) error
+	deletedAtEnd map[string]bool
 }
 
 func newScene(t *testing.T, a *app.App, m method) *scene {
-	a.StorageClass, a.Policy = m.storageClass, brisk
+	a.StorageClass, a.Policy = m.storageClass, shortInterval
 	// The context outlasts the test, for its clean-up.
-	s := &scene{WithT: NewWithT(t), App: a, method: m, t: t, ctx: context.WithoutCancel(t.Context()), borrowed: map[string]bool{}}
-	s.SetDefaultEventuallyTimeout(app.Patience)
+	s := &scene{WithT: NewWithT(t), App: a, method: m, t: t, ctx: context.WithoutCancel(t.Context()), deletedAtEnd: map[string]bool{}}
+	s.SetDefaultEventuallyTimeout(app.Timeout)
 	s.SetDefaultEventuallyPollingInterval(lookEvery)
 	s.SetDefaultConsistentlyDuration(aWhile)
 	s.SetDefaultConsistentlyPollingInterval(lookEvery)
@@ -109,15 +109,15 @@ func (s *scene) protect() {
 func (s *scene) install(site, manifests string) {
 	s.t.Helper()
 	s.must(s.Install(s.ctx, site, manifests))
-	s.borrowNamespace()
+	s.deleteNamespaceAtEnd()
 }
 
-// borrowNamespace has the sites' namespace deleted at the end, after all that is created from its first call on.
-func (s *scene) borrowNamespace() {
-	if s.borrowed[s.Namespace] {
+// deleteNamespaceAtEnd has the sites' namespace deleted at the end, after all that is created from its first call on.
+func (s *scene) deleteNamespaceAtEnd() {
+	if s.deletedAtEnd[s.Namespace] {
 		return
 	}
-	s.borrowed[s.Namespace] = true
+	s.deletedAtEnd[s.Namespace] = true
 	s.t.Cleanup(func() {
 		for _, site := range []string{east, west} {
 			s.must(client.IgnoreNotFound(s.Client(site).Delete(s.ctx, s.namespace())))
@@ -215,7 +215,7 @@ func (s *scene) unprotect() {
 // refused waits for a refusal whose condition and Event both name the cause.
 func (s *scene) refused(reason dr.Reason, cause string) {
 	s.t.Helper()
-	s.await(app.Is(dr.PhaseWaitForUser), app.Lacks(dr.ConditionAvailable, reason), says(dr.ConditionAvailable, cause))
+	s.await(app.Is(dr.PhaseWaitForUser), app.IsFalse(dr.ConditionAvailable, reason), says(dr.ConditionAvailable, cause))
 	s.warned(s.Name, string(reason))
 }
 

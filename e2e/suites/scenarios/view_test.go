@@ -17,7 +17,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
 
-// onlyFailures lets one view take no status but the staged failure, so that its server cannot mend it.
+// onlyFailures lets one view take no status but the staged failure, so that its server cannot repair it.
 const onlyFailures = `
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -84,7 +84,7 @@ func aFailingViewProvesNothing(s *scene) {
 	lift := s.breakView(east)
 	onWest := s.failOver(west, safe)
 	s.awaitGroup(east, done(dr.StepStandby))
-	s.stays(app.At(dr.ProgressionCleaningUp), app.Lacks(dr.ConditionPeerReady))
+	s.stays(app.At(dr.ProgressionCleaningUp), app.IsFalse(dr.ConditionPeerReady))
 
 	s.must(s.Unprotect(s.ctx))
 	s.stays(app.Is(dr.PhaseDeleting))

@@ -25,8 +25,8 @@ import (
 //go:embed testdata/workloads.yaml
 var otherWorkloads string
 
-// menagerie is an application with every kind of workload. The scene's own Deployment is in one namespace, and the rest in another.
-type menagerie struct {
+// allWorkloads is an application with every kind of workload. The scene's own Deployment is in one namespace, and the rest in another.
+type allWorkloads struct {
 	*scene
 	// stateful and operated are StatefulSets that write records too.
 	stateful, operated *scene
@@ -42,11 +42,11 @@ func (s *scene) in(namespace string) *scene {
 	return other
 }
 
-func (s *scene) startMenagerie() *menagerie {
+func (s *scene) startAllWorkloads() *allWorkloads {
 	s.t.Helper()
 	second := s.in(s.Namespace + "-2")
 	second.StatefulSet, second.StorageClass = true, "mirrored"
-	m := &menagerie{scene: s, stateful: second.sibling("stateful"), operated: second.sibling("operated")}
+	m := &allWorkloads{scene: s, stateful: second.sibling("stateful"), operated: second.sibling("operated")}
 	m.operated.StorageClass = s.StorageClass
 	s.define(east, widgetKind)
 	second.install(east, m.stateful.Manifests()+"\n---\n"+otherWorkloads)
@@ -63,10 +63,10 @@ func (s *scene) startMenagerie() *menagerie {
 	return m
 }
 
-func (m *menagerie) writers() []*scene { return []*scene{m.scene, m.stateful, m.operated} }
+func (m *allWorkloads) writers() []*scene { return []*scene{m.scene, m.stateful, m.operated} }
 
 // write waits until all of the application runs on a site, and returns each writer's records.
-func (m *menagerie) write(site string) (all []app.Records) {
+func (m *allWorkloads) write(site string) (all []app.Records) {
 	m.t.Helper()
 	for _, writer := range m.writers() {
 		all = append(all, writer.writes(site))
@@ -83,7 +83,7 @@ func (m *menagerie) write(site string) (all []app.Records) {
 }
 
 // carriesOn checks that the application is on a site as it was installed, on top of the earlier records.
-func (m *menagerie) carriesOn(site string, earlier []app.Records, lossless bool) []app.Records {
+func (m *allWorkloads) carriesOn(site string, earlier []app.Records, lossless bool) []app.Records {
 	m.t.Helper()
 	all := m.write(site)
 	for i, records := range all {
@@ -95,7 +95,7 @@ func (m *menagerie) carriesOn(site string, earlier []app.Records, lossless bool)
 	return all
 }
 
-func (m *menagerie) applicationPods(site string) (all []corev1.Pod) {
+func (m *allWorkloads) applicationPods(site string) (all []corev1.Pod) {
 	m.t.Helper()
 	for _, namespace := range m.ProtectedNamespaces {
 		var pods corev1.PodList
@@ -106,7 +106,7 @@ func (m *menagerie) applicationPods(site string) (all []corev1.Pod) {
 }
 
 // workloads maps a site's objects to all that a stop may change in them.
-func (m *menagerie) workloads(site string) map[string]string {
+func (m *allWorkloads) workloads(site string) map[string]string {
 	m.t.Helper()
 	found := map[string]string{}
 	for _, list := range []client.ObjectList{
@@ -130,7 +130,7 @@ func (m *menagerie) workloads(site string) map[string]string {
 }
 
 // cleanedUp checks that a standby has nothing left of the application.
-func (m *menagerie) cleanedUp(site string) {
+func (m *allWorkloads) cleanedUp(site string) {
 	m.t.Helper()
 	m.Expect(m.applicationPods(site)).To(BeEmpty())
 	m.Expect(m.workloads(site)).To(BeEmpty())
@@ -140,7 +140,7 @@ func (m *menagerie) cleanedUp(site string) {
 	m.gone(site, &admissionv1.ValidatingAdmissionPolicyList{}, "", "lifeboat-stopped-"+m.await().Status.Protection.Lineage)
 }
 
-func (m *menagerie) relocate(to string) {
+func (m *allWorkloads) relocate(to string) {
 	m.t.Helper()
 	earlier := m.write(peerOf(to))
 	m.must(m.Relocate(m.ctx, to))
@@ -152,7 +152,7 @@ func (m *menagerie) relocate(to string) {
 }
 
 func everyWorkloadIsWithdrawnAndRelocated(s *scene) {
-	m := s.startMenagerie()
+	m := s.startAllWorkloads()
 	earlier := m.write(east)
 	s.await(app.Settled(dr.PhaseDeployed))
 	lift := s.stallRelocation()
@@ -172,14 +172,14 @@ func everyWorkloadIsWithdrawnAndRelocated(s *scene) {
 }
 
 func everyWorkloadFailsOverAndComesHome(s *scene) {
-	m := s.startMenagerie()
+	m := s.startAllWorkloads()
 	safe := m.write(east)
 	s.await(app.Settled(dr.PhaseDeployed), app.SyncedAfter(time.Now()))
 	late := m.operated.fileOn(east, "late")
 	s.during(func() {
 		s.must(os.WriteFile(late, nil, 0o600))
 		s.must(s.Failover(s.ctx, west))
-		s.await(app.Is(dr.PhaseFailedOver), app.Has(dr.ConditionAvailable))
+		s.await(app.Is(dr.PhaseFailedOver), app.IsTrue(dr.ConditionAvailable))
 		m.carriesOn(west, safe, false)
 	})
 	s.await(app.Settled(dr.PhaseFailedOver))

@@ -27,7 +27,7 @@ var controllers = []string{
 func (c *Cluster) server(program string, args ...string) process.Process {
 	server := process.Process{Root: c.Root, Dir: c.Dir, Name: program, Program: program, Args: args, Detached: c.Detached}
 	if !c.Untuned {
-		// Nine servers share a lab's cores. This spares them a fifth of their time, in collecting and in idle spinning.
+		// Nine servers share a lab's cores. These settings save a fifth of their CPU time, in garbage collection and idle spinning.
 		server.Env = []string{"GOGC=250", "GOMAXPROCS=" + strconv.Itoa(max(1, runtime.NumCPU()/2))}
 	}
 	return server
@@ -43,7 +43,7 @@ func (c *Cluster) etcd() process.Process {
 		"--listen-client-urls="+client, "--advertise-client-urls="+client,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer,
 		"--log-level=warn",
-		// Only processes die in the lab, and the page cache outlives them.
+		// No fsync is needed: the lab kills only processes, and the page cache outlives them.
 		"--unsafe-no-fsync",
 	)
 }

@@ -6,7 +6,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Tap shows refuse each request of the config's clients. A status other than zero is the answer, in the API server's place.
+// Tap calls refuse with each request of the config's clients. If it returns a status, the client gets that and the API server sees nothing.
 func Tap(config *rest.Config, refuse func(*http.Request) (status int)) {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tap{refuse, next} })
 }

@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// ID names one process for good: a pid alone may be given to another, also after a reboot.
+// ID identifies one process. A pid alone does not, since the kernel reuses it, also after a reboot.
 type ID struct {
 	PID        int
 	StartTicks string
@@ -77,7 +77,7 @@ func (id ID) signalTree(sig syscall.Signal) error {
 
 // Kill ends the process and its descendants with SIGKILL, and returns once they have gone.
 func (id ID) Kill() error {
-	// Frozen, it neither sees its children die nor replaces them.
+	// Suspend it first, so that it neither sees its children die nor replaces them.
 	err := id.signal(syscall.SIGSTOP)
 	for _, child := range id.children() {
 		err = errors.Join(err, child.Kill())

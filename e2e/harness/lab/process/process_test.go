@@ -73,7 +73,7 @@ func TestAnEarlyExitIsReportedWithItsLog(t *testing.T) {
 	}
 }
 
-func TestAMissingProgramNamesTheCure(t *testing.T) {
+func TestAMissingProgramNamesTheRemedy(t *testing.T) {
 	err := Process{Root: "/nowhere", Dir: t.TempDir(), Name: "etcd", Program: "etcd"}.Start()
 	if err == nil || !strings.Contains(err.Error(), "/nowhere/bin/etcd is missing: run make build") {
 		t.Errorf("got %v", err)

@@ -12,8 +12,8 @@ type refusal struct {
 	code, message string
 }
 
-// judge returns what Amazon S3 would answer to a request that other servers may accept, or nil.
-func judge(r *http.Request) *refusal {
+// amazonRefusal returns what Amazon S3 would answer to a request that other servers may accept, or nil.
+func amazonRefusal(r *http.Request) *refusal {
 	if len(r.TransferEncoding) > 0 || (r.Method == http.MethodPut && r.Header.Get("Content-Length") == "") {
 		return &refusal{http.StatusLengthRequired, "MissingContentLength", "The request has no Content-Length."}
 	}

@@ -51,7 +51,7 @@ func forwardRequest(in *bufio.Reader, client, server net.Conn) error {
 	if err != nil {
 		return err
 	}
-	if refused := judge(request); refused != nil {
+	if refused := amazonRefusal(request); refused != nil {
 		return refuse(in, client, request, refused)
 	}
 	early, _ := in.Peek(int(min(int64(in.Buffered()), request.ContentLength))) // It is buffered.

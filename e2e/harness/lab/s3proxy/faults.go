@@ -34,7 +34,7 @@ func Writes(r *http.Request) bool {
 // Presigned picks the requests that movers make.
 func Presigned(r *http.Request) bool { return r.URL.Query().Has("X-Amz-Signature") }
 
-// First picks so many requests, of those that the choices before it have left.
+// First picks the first requests among those that the earlier filters let through.
 func First(n int64) func(*http.Request) bool {
 	var seen atomic.Int64
 	return func(*http.Request) bool { return seen.Add(1) <= n }

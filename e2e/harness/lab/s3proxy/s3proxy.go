@@ -26,12 +26,12 @@ type Proxy struct {
 	forward *httputil.ReverseProxy
 	store   *s3.Client
 
-	mu    sync.Mutex
-	spell *spell
+	mu          sync.Mutex
+	activeFault *activeFault
 }
 
-// spell is one fault, from its Set to the next.
-type spell struct {
+// activeFault is one fault, from its Set to the next.
+type activeFault struct {
 	fault  Fault
 	over   chan struct{}
 	struck chan struct{}
@@ -51,7 +51,7 @@ func Start(server *s3server.Server) (*Proxy, error) {
 		},
 		Transport: server.Transport(), ErrorLog: quiet,
 	}}
-	p.Mend()
+	p.Heal()
 	p.front = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.front.Config.ErrorLog = quiet
 	p.front.Start()
@@ -71,7 +71,7 @@ func ForTest(t testing.TB, server *s3server.Server) *Proxy {
 
 // Close ends the proxy and its connections.
 func (p *Proxy) Close() {
-	p.Mend()
+	p.Heal()
 	p.front.CloseClientConnections()
 	p.front.Close()
 }
@@ -84,19 +84,19 @@ func (p *Proxy) Endpoint() string { return p.front.URL }
 func (p *Proxy) Set(fault Fault) (struck <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.spell != nil {
-		close(p.spell.over)
+	if p.activeFault != nil {
+		close(p.activeFault.over)
 	}
-	p.spell = &spell{fault: fault, over: make(chan struct{}), struck: make(chan struct{})}
-	return p.spell.struck
+	p.activeFault = &activeFault{fault: fault, over: make(chan struct{}), struck: make(chan struct{})}
+	return p.activeFault.struck
 }
 
-// Mend ends the fault.
-func (p *Proxy) Mend() { p.Set(Fault{act: (*exchange).pass}) }
+// Heal ends the fault.
+func (p *Proxy) Heal() { p.Set(Fault{act: (*exchange).pass}) }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
-	s := p.spell
+	s := p.activeFault
 	p.mu.Unlock()
 	x := &exchange{Proxy: p, w: w, r: r, over: s.over}
 	if s.fault.meets != nil && !s.fault.meets(r) {

@@ -14,7 +14,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
 )
 
-func TestEachFaultStrikesAndMends(t *testing.T) {
+func TestEachFaultAppliesAndEnds(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	server := s3server.ForTest(t, s3server.Options{TLS: true}, "bucket")
 	proxy := s3proxy.ForTest(t, server)
@@ -58,7 +58,7 @@ func TestEachFaultStrikesAndMends(t *testing.T) {
 	g.Expect(err).To(MatchError(io.ErrUnexpectedEOF))
 	g.Expect(part).To(Equal(content[:len(content)/2]))
 	g.Expect(put("cut")).NotTo(Succeed())
-	proxy.Mend()
+	proxy.Heal()
 	g.Expect(get("cut")).To(ContainSubstring("NoSuchKey"))
 
 	for name, fault := range map[string]s3proxy.Fault{"stalled": s3proxy.Stall(), "slow": s3proxy.Slow(10)} {
@@ -67,7 +67,7 @@ func TestEachFaultStrikesAndMends(t *testing.T) {
 		<-struck
 		g.Expect(get(name)).To(ContainSubstring("NoSuchKey"))
 		g.Expect(done).NotTo(Receive())
-		proxy.Mend()
+		proxy.Heal()
 		g.Expect(<-done).To(Succeed())
 		g.Expect(get(name)).To(Equal(content))
 	}

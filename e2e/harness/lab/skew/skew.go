@@ -1,6 +1,6 @@
-// Package skew sets the wall clock of a process that links it wrong, by the duration in Variable.
+// Package skew shifts the wall clock of any process that links it, by the duration in Variable.
 //
-// libfaketime has no hold on Go, and time namespaces leave the wall clock alone. So this package
+// libfaketime has no effect on Go programs, and time namespaces leave the wall clock alone. So this package
 // wraps the function through which the runtime reads it. The agent gets it by testdata/overlay.json.
 package skew
 

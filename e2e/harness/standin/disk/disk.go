@@ -120,7 +120,7 @@ func (d *Disk) Mount(handle string) (string, error) {
 	case !s.Exists:
 		return "", ErrAbsent
 	case isShared(handle):
-		return d.throughGate(handle)
+		return d.mountPath(handle)
 	case s.Role == Secondary:
 		return "", errors.New("the volume is not primary on this site")
 	}

@@ -157,7 +157,7 @@ func (d *Disk) advance(handle string) (wait time.Duration, err error) {
 			return d.receive(handle, s, view.Peer.Offer)
 		case complete:
 			s.LastSync = Sync{Image: s.Offer, Duration: time.Since(s.Offer.Taken)}
-			s.Offer, s.Unshipped = Image{}, false
+			s.Offer, s.Unsent = Image{}, false
 		case stall:
 			s.Offer, s.Overdue = Image{}, true
 		case capture:

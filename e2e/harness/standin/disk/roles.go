@@ -20,7 +20,7 @@ func (d *Disk) Promote(handle string, settings Settings) error {
 	})
 }
 
-// Demote makes this copy secondary. A former primary then ships its last writes.
+// Demote makes this copy secondary. A former primary then sends its last writes.
 func (d *Disk) Demote(handle string, settings Settings) error {
 	return d.update(handle, func(s *State) error {
 		switch {
@@ -29,7 +29,7 @@ func (d *Disk) Demote(handle string, settings Settings) error {
 		case s.Role == Unmirrored:
 			return errors.New("mirroring is not enabled on the volume")
 		case s.Role == Primary:
-			s.Role, s.Unshipped, s.WasPrimary, s.Offer = Secondary, true, true, Image{}
+			s.Role, s.Unsent, s.WasPrimary, s.Offer = Secondary, true, true, Image{}
 		}
 		s.Settings = settings
 		return nil
@@ -43,7 +43,7 @@ func (d *Disk) Resync(handle string) error {
 		if err != nil || !view.CanResync() {
 			return err
 		}
-		s.Unshipped, s.Offer, s.Received = false, Image{}, ""
+		s.Unsent, s.Offer, s.Received = false, Image{}, ""
 		s.WasPrimary, s.Partial, s.Resyncing = false, true, true
 		return d.fill(d.VolumeDir(handle), "")
 	})

@@ -14,10 +14,10 @@ import (
 const SharedPrefix = "shared-"
 
 // A site has two links to the shared volumes. Its pods and its driver go through
-// the gate, which a fence replaces by a plain file. The other is for looking.
+// fenceableLink, which a fence replaces by a plain file. Tests read the volumes through the other.
 const (
-	gateLink  = "gate"
-	arrayLink = "array"
+	fenceableLink = "gate"
+	arrayLink     = "array"
 )
 
 // ErrFenced means that a site is cut off from the shared volumes.
@@ -35,7 +35,7 @@ func (s Site) attach(peer Site) error {
 	if err == nil {
 		err = os.MkdirAll(array, 0o755)
 	}
-	for _, link := range []string{arrayLink, gateLink} {
+	for _, link := range []string{arrayLink, fenceableLink} {
 		if linkErr := os.Symlink(array, s.dir(link)); !errors.Is(linkErr, fs.ErrExist) {
 			err = errors.Join(err, linkErr)
 		}
@@ -47,24 +47,24 @@ func (s Site) attach(peer Site) error {
 func (s Site) SharedDir() (string, error) { return filepath.EvalSymlinks(s.dir(arrayLink)) }
 
 // Fence makes every path by which the site's pods reach a shared volume fail.
-func (s Site) Fence() error { return host.WriteFile(s.dir(gateLink), nil, 0o444) }
+func (s Site) Fence() error { return host.WriteFile(s.dir(fenceableLink), nil, 0o444) }
 
 // Unfence undoes Fence.
 func (s Site) Unfence() error {
-	staged := s.dir(gateLink + ".new")
+	staged := s.dir(fenceableLink + ".new")
 	if err := os.Symlink(arrayLink, staged); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return os.Rename(staged, s.dir(gateLink))
+	return os.Rename(staged, s.dir(fenceableLink))
 }
 
-// throughGate returns the path by which the site writes to a shared volume.
-func (s Site) throughGate(handle string) (string, error) {
-	gate, err := os.Stat(s.dir(gateLink))
+// mountPath returns the path by which the site writes to a shared volume.
+func (s Site) mountPath(handle string) (string, error) {
+	gate, err := os.Stat(s.dir(fenceableLink))
 	if err == nil && !gate.IsDir() {
 		err = ErrFenced
 	}
-	return s.path(gateLink, handle), err
+	return s.path(fenceableLink, handle), err
 }
 
 func (s Site) sharedState(handle string) (State, error) {
@@ -76,7 +76,7 @@ func (s Site) sharedState(handle string) (State, error) {
 }
 
 func (d *Disk) createShared(handle, from string) error {
-	dir, err := d.throughGate(handle)
+	dir, err := d.mountPath(handle)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (d *Disk) createShared(handle, from string) error {
 }
 
 func (d *Disk) deleteShared(handle string) error {
-	dir, err := d.throughGate(handle)
+	dir, err := d.mountPath(handle)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ const (
 	Secondary  Role = "secondary"
 )
 
-// Image is a frozen copy of a volume on its way to the peer.
+// Image is a point-in-time copy of a volume on its way to the peer.
 type Image struct {
 	ID    string
 	Taken time.Time
@@ -45,15 +45,15 @@ type State struct {
 	// Overdue asks for a sync as soon as the peer can take one.
 	Overdue bool
 
-	// Unshipped marks a demoted copy whose last writes the peer lacks.
-	Unshipped bool
+	// Unsent marks a demoted copy whose last writes the peer lacks.
+	Unsent bool
 	// WasPrimary marks a copy that has not been made anew since it was demoted.
 	WasPrimary bool
 	// Partial marks a copy that is in its first sync or in a resync.
 	Partial   bool
 	Resyncing bool
 
-	// Retraction tells the peer to drop its copy. Each is heard once.
+	// Retraction tells the peer to drop its copy. The peer acts on each one once.
 	Retraction, HeardRetraction string
 }
 
@@ -64,7 +64,7 @@ type View struct {
 
 // Diverged reports a split brain that only a resync of this copy ends.
 func (v View) Diverged() bool {
-	return v.Own.Unshipped && !v.delivered() && v.Peer.sends()
+	return v.Own.Unsent && !v.delivered() && v.Peer.sends()
 }
 
 // CanResync reports whether a former primary has a live one to start again from. Like ceph-csi, it does not ask whether they diverged.
@@ -74,13 +74,13 @@ func (v View) CanResync() bool {
 
 // Following reports a secondary that takes what its peer sends, whether or not it is whole yet.
 func (v View) Following() bool {
-	return v.Own.Role == Secondary && !v.Own.Unshipped && v.Peer.sends()
+	return v.Own.Role == Secondary && !v.Own.Unsent && v.Peer.sends()
 }
 
 // CaughtUp reports two secondaries with no last writes on their way in either direction.
 func (v View) CaughtUp() bool {
-	awaited := v.Peer.Unshipped && !(View{Own: v.Peer, Peer: v.Own}).delivered()
-	return v.Own.Role == Secondary && v.Peer.Role == Secondary && !v.Own.Unshipped && !v.Own.Partial && !awaited
+	awaited := v.Peer.Unsent && !(View{Own: v.Peer, Peer: v.Own}).delivered()
+	return v.Own.Role == Secondary && v.Peer.Role == Secondary && !v.Own.Unsent && !v.Own.Partial && !awaited
 }
 
 func (v View) delivered() bool {
@@ -88,11 +88,11 @@ func (v View) delivered() bool {
 }
 
 func (s State) sends() bool {
-	return s.Role == Primary || s.Unshipped
+	return s.Role == Primary || s.Unsent
 }
 
 func (s State) receives() bool {
-	return s.Role == Secondary && !s.Unshipped && !s.Paused && (!s.Resyncing || !s.HoldResync)
+	return s.Role == Secondary && !s.Unsent && !s.Paused && (!s.Resyncing || !s.HoldResync)
 }
 
 type step string
@@ -134,7 +134,7 @@ func (v View) nextAsSender(now time.Time) (_ step, wait time.Duration) {
 		return stall, 0
 	case blocked || own.Offer.ID != "":
 		return rest, 0
-	case own.Unshipped || own.Overdue || v.Peer.Partial || wait <= 0:
+	case own.Unsent || own.Overdue || v.Peer.Partial || wait <= 0:
 		return capture, 0
 	}
 	return rest, wait

@@ -102,7 +102,7 @@ func (f *follower) follow(ctx context.Context) error {
 	if err := wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) { return hub.synced(), nil }); err != nil {
 		return err
 	}
-	// A wiped hub is another tool's, which prunes nothing that the old one deployed.
+	// A wiped hub comes with a new GitOps tool, which does not prune what the old one deployed.
 	hub.inventories = filepath.Join(f.dir, id)
 	f.hub.Store(hub)
 	defer f.hub.Store(nil)

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// misfit says why the node's labels or taints keep the pod away, or is empty.
-func (s scheduler) misfit(ctx context.Context, pod *corev1.Pod) (string, error) {
+// placementMismatch says why the node's labels or taints keep the pod away, or is empty.
+func (s scheduler) placementMismatch(ctx context.Context, pod *corev1.Pod) (string, error) {
 	var node corev1.Node
 	if err := s.Get(ctx, client.ObjectKey{Name: s.node}, &node); err != nil {
 		return "", err

@@ -61,28 +61,28 @@ func (s scheduler) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Re
 	if pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 {
 		return reconcile.Result{}, nil
 	}
-	obstacle, err := s.obstacle(ctx, pod)
+	unschedulableReason, err := s.unschedulableReason(ctx, pod)
 	switch {
 	case err != nil:
-	case obstacle == "":
+	case unschedulableReason == "":
 		err = s.SubResource("binding").Create(ctx, pod, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
 			Target:     corev1.ObjectReference{Kind: "Node", Name: s.node},
 		})
-	case len(pod.Status.Conditions) == 0 || pod.Status.Conditions[0].Message != obstacle:
+	case len(pod.Status.Conditions) == 0 || pod.Status.Conditions[0].Message != unschedulableReason:
 		pod.Status.Conditions = []corev1.PodCondition{{
 			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now(),
-			Reason: corev1.PodReasonUnschedulable, Message: obstacle,
+			Reason: corev1.PodReasonUnschedulable, Message: unschedulableReason,
 		}}
 		err = s.Status().Update(ctx, pod)
 	}
 	return control.Outcome(client.IgnoreNotFound(err))
 }
 
-// obstacle says why the pod cannot run yet, or is empty.
-func (s scheduler) obstacle(ctx context.Context, pod *corev1.Pod) (string, error) {
-	if misfit, err := s.misfit(ctx, pod); misfit != "" || err != nil {
-		return misfit, err
+// unschedulableReason says why the pod cannot run yet, or is empty.
+func (s scheduler) unschedulableReason(ctx context.Context, pod *corev1.Pod) (string, error) {
+	if placementMismatch, err := s.placementMismatch(ctx, pod); placementMismatch != "" || err != nil {
+		return placementMismatch, err
 	}
 	if pod.Labels["lifeboat.io/mover"] != "" {
 		var namespace corev1.Namespace
@@ -91,15 +91,15 @@ func (s scheduler) obstacle(ctx context.Context, pod *corev1.Pod) (string, error
 		}
 	}
 	for _, name := range claimsOf(pod) {
-		obstacle, err := s.claimObstacle(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name})
-		if obstacle != "" || err != nil {
-			return fmt.Sprintf("persistentvolumeclaim %q %s", name, obstacle), err
+		unschedulableReason, err := s.claimNotReadyReason(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name})
+		if unschedulableReason != "" || err != nil {
+			return fmt.Sprintf("persistentvolumeclaim %q %s", name, unschedulableReason), err
 		}
 	}
 	return "", nil
 }
 
-func (s scheduler) claimObstacle(ctx context.Context, key client.ObjectKey) (string, error) {
+func (s scheduler) claimNotReadyReason(ctx context.Context, key client.ObjectKey) (string, error) {
 	var pvc corev1.PersistentVolumeClaim
 	switch err := s.Get(ctx, key, &pvc); {
 	case err != nil:

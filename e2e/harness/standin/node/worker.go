@@ -171,12 +171,12 @@ func (w *worker) report(ctx context.Context) {
 		case <-w.exited:
 			over = true
 		}
-		insist(ctx, func() error { return w.publish(ctx, over) })
+		retryWrite(ctx, func() error { return w.publish(ctx, over) })
 	}
 	select {
 	case <-ctx.Done():
 	case <-w.deleted.Done():
-		insist(ctx, func() error {
+		retryWrite(ctx, func() error {
 			return w.node.cluster.Delete(ctx, w.pod.DeepCopy(), client.GracePeriodSeconds(0), client.Preconditions{UID: &w.pod.UID})
 		})
 	}
@@ -200,8 +200,8 @@ func (w *worker) publish(ctx context.Context, over bool) error {
 	return w.node.cluster.Status().Patch(ctx, w.pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
 }
 
-// insist repeats a write until it succeeds or never can.
-func insist(ctx context.Context, write func() error) {
+// retryWrite repeats a write until it succeeds or never can.
+func retryWrite(ctx context.Context, write func() error) {
 	_ = wait.PollUntilContextCancel(ctx, firstRestartDelay, true, func(ctx context.Context) (bool, error) {
 		err := client.IgnoreNotFound(write())
 		if err != nil {

@@ -27,8 +27,8 @@ const (
 	wantedProvisioner = "volume.kubernetes.io/storage-provisioner"
 	provisionedBy     = "pv.kubernetes.io/provisioned-by"
 	reclaimFinalizer  = "external-provisioner.volume.kubernetes.io/finalizer"
-	nudged            = "lab.lifeboat.io/nudged"
-	nudgeAfter        = time.Second
+	woken             = "lab.lifeboat.io/nudged"
+	wakeBinderAfter   = time.Second
 )
 
 type provisioner struct {
@@ -51,7 +51,7 @@ func (p provisioner) Reconcile(ctx context.Context, pvc *corev1.PersistentVolume
 	var pv corev1.PersistentVolume
 	err := p.live.Get(ctx, client.ObjectKey{Name: volumeName(pvc)}, &pv)
 	if err == nil {
-		err = p.nudge(ctx, pvc)
+		err = p.wakeBinder(ctx, pvc)
 	} else if apierrors.IsNotFound(err) {
 		if err = p.provision(ctx, pvc); err != nil {
 			p.events.Eventf(pvc, nil, corev1.EventTypeWarning, "ProvisioningFailed", "Provision", "%v", err)
@@ -60,7 +60,7 @@ func (p provisioner) Reconcile(ctx context.Context, pvc *corev1.PersistentVolume
 	if err != nil {
 		return control.Outcome(err)
 	}
-	return reconcile.Result{RequeueAfter: nudgeAfter}, nil
+	return reconcile.Result{RequeueAfter: wakeBinderAfter}, nil
 }
 
 func volumeName(pvc *corev1.PersistentVolumeClaim) string { return "pvc-" + string(pvc.UID) }
@@ -72,10 +72,10 @@ func handleOf(pvc *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) 
 	return volumeName(pvc)
 }
 
-// nudge wakes a binder that lost a conflict over a volume which this driver made.
-func (p provisioner) nudge(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
+// wakeBinder wakes a binder that lost a conflict over a volume which this driver made.
+func (p provisioner) wakeBinder(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
 	return control.Edit(ctx, p, pvc, func() bool {
-		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, nudged, time.Now().UTC().Format(time.RFC3339))
+		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, woken, time.Now().UTC().Format(time.RFC3339))
 		return true
 	})
 }

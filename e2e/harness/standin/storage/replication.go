@@ -83,7 +83,7 @@ func (r *replicator) Reconcile(ctx context.Context, vr *replicationv1.VolumeRepl
 }
 
 func (r *replicator) reconcile(ctx context.Context, vr *replicationv1.VolumeReplication) error {
-	// Like csi-addons, do nothing without the PVC and the class, not even let go.
+	// Like csi-addons, do nothing without the PVC and the class, not even remove the finalizer.
 	pvc, pv, err := BoundVolume(ctx, r, client.ObjectKey{Namespace: vr.Namespace, Name: vr.Spec.DataSource.Name})
 	if err != nil {
 		return r.fail(ctx, vr, err)
@@ -168,7 +168,7 @@ func (r *replicator) release(ctx context.Context, vr *replicationv1.VolumeReplic
 }
 
 func (r *replicator) drive(ctx context.Context, vr *replicationv1.VolumeReplication, handle string, settings disk.Settings) error {
-	return obey(r.disk, vr, handle, settings, func(status replicationv1.VolumeReplicationStatus) error {
+	return applyRole(r.disk, vr, handle, settings, func(status replicationv1.VolumeReplicationStatus) error {
 		if r.peer != "" {
 			meta.SetStatusCondition(&status.Conditions, metav1.Condition{Type: destinationCondition, Status: metav1.ConditionTrue, Reason: "DestinationInfoUpdated"})
 		}
@@ -176,8 +176,8 @@ func (r *replicator) drive(ctx context.Context, vr *replicationv1.VolumeReplicat
 	})
 }
 
-// obey gives the disk the VolumeReplication's role, and reports what has come of it.
-func obey(d *disk.Disk, vr *replicationv1.VolumeReplication, handle string, settings disk.Settings, report func(replicationv1.VolumeReplicationStatus) error) error {
+// applyRole gives the disk the VolumeReplication's role, and reports what has come of it.
+func applyRole(d *disk.Disk, vr *replicationv1.VolumeReplication, handle string, settings disk.Settings, report func(replicationv1.VolumeReplicationStatus) error) error {
 	order := d.Demote
 	if vr.Spec.ReplicationState == replicationv1.Primary {
 		order = d.Promote

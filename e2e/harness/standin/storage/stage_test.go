@@ -48,7 +48,7 @@ func (e *mirrorEnd) order(role replicationv1.ReplicationState, autoResync bool) 
 func (e *mirrorEnd) reports(statuses []string) {
 	e.Expect(statuses).NotTo(BeEmpty())
 	for _, want := range statuses {
-		e.Expect(obey(e.disk, &e.vr, handle, disk.Settings{Interval: time.Hour}, func(status replicationv1.VolumeReplicationStatus) error {
+		e.Expect(applyRole(e.disk, &e.vr, handle, disk.Settings{Interval: time.Hour}, func(status replicationv1.VolumeReplicationStatus) error {
 			e.vr.Status = status
 			return nil
 		})).To(Succeed())

@@ -156,7 +156,7 @@ func TestAPatientMoverRidesOutAnOutage(t *testing.T) {
 			struck := proxy.Set(fault)
 			shipped := a.ship(objectstore.WithLongRetry(t.Context()), "east")["east"]
 			a.Expect(struck).To(BeClosed())
-			proxy.Mend()
+			proxy.Heal()
 			a.expectBack(t.Context(), shipped)
 		})
 	}

@@ -60,7 +60,7 @@ func TestAStoreThatOwnsItsPathGetsItSigned(t *testing.T) {
 
 func TestABucketsNameInTheEndpointIsNamedAndHarmsNothing(t *testing.T) {
 	proxy, config := behindProxy(t, s3server.Options{}, s3proxy.Fault{})
-	proxy.Mend()
+	proxy.Heal()
 	useProxy(t, proxy.Endpoint())
 	for _, pasted := range []lifeboatv1.Location{
 		{Endpoint: proxy.Endpoint() + "/data", Bucket: "data"},
@@ -107,7 +107,7 @@ func TestAListOfBucketsIsNotAnEmptyBucket(t *testing.T) {
 	_, err := s.List(t.Context(), "")
 	g.Expect(err).To(And(MatchError(ContainSubstring("SlowDown")), Satisfy(objectstore.Transient)))
 	g.Expect(s.Failed()).To(Receive())
-	proxy.Mend()
+	proxy.Heal()
 	roundTrip(t, s)
 }
 

@@ -102,7 +102,7 @@ func TestAURLToUploadIsGivenOnlyWhereItCannotCopy(t *testing.T) {
 		s := config.open(t)
 		g.Expect(s.Probe(t.Context(), "east")).To(Succeed())
 		g.Expect(s.RelaysUploads()).To(BeTrue())
-		proxy.Mend()
+		proxy.Heal()
 		g.Expect(s.Probe(t.Context(), "east")).To(Succeed())
 		g.Expect(s.RelaysUploads()).To(BeFalse())
 	})

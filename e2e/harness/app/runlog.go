@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Testimony is what one process of the application has noted outside its volume.
-type Testimony struct {
+// RunLog is what one process of the application has noted outside its volume.
+type RunLog struct {
 	// Pod is how its records name it, and is unique to the process.
 	Pod, Cluster string
 	// Volume is the directory that it wrote to.
@@ -22,9 +22,9 @@ type Testimony struct {
 	Writes []time.Time
 }
 
-// Testimonies reads the application's Witness.
-func (a *App) Testimonies() (all []Testimony, _ error) {
-	logs, err := filepath.Glob(filepath.Join(a.Witness, "*", "log"))
+// RunLogs reads the application's RunLogDir.
+func (a *App) RunLogs() (all []RunLog, _ error) {
+	logs, err := filepath.Glob(filepath.Join(a.RunLogDir, "*", "log"))
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (a *App) Testimonies() (all []Testimony, _ error) {
 			return nil, err
 		}
 		lines := strings.Split(string(text), "\n")
-		t, err := testimony(filepath.Dir(log), lines[:len(lines)-1])
+		t, err := parseRunLog(filepath.Dir(log), lines[:len(lines)-1])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", log, err)
 		}
@@ -43,9 +43,9 @@ func (a *App) Testimonies() (all []Testimony, _ error) {
 	return all, nil
 }
 
-// testimony takes the lines of a log: the cluster, the records' path, the start and the writes.
-func testimony(dir string, lines []string) (Testimony, error) {
-	t := Testimony{Pod: filepath.Base(dir), Cluster: lines[0], Volume: filepath.Dir(lines[1])}
+// parseRunLog takes the lines of a log: the cluster, the records' path, the start and the writes.
+func parseRunLog(dir string, lines []string) (RunLog, error) {
+	t := RunLog{Pod: filepath.Base(dir), Cluster: lines[0], Volume: filepath.Dir(lines[1])}
 	var moments []time.Time
 	for _, line := range lines[2:] {
 		var seconds, micros int64

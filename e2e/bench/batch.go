@@ -24,7 +24,7 @@ import (
 
 const (
 	slowPolicy   = "every-5m"
-	herdPatience = 15 * time.Minute
+	batchTimeout = 15 * time.Minute
 	// lookEvery paces the looks at the benchmark's own cache, and so is added to a time at most.
 	lookEvery = 50 * time.Millisecond
 	editors   = 8
@@ -36,9 +36,9 @@ metadata: {name: %[1]s, labels: {app: %[1]s}}
 spec: {accessModes: [ReadWriteOnce], storageClassName: mirrored, resources: {requests: {storage: 1Gi}}}
 `
 
-// herd is many applications, each a namespace with one mirrored volume. They have no pods, which here would be
+// batch is many applications, each a namespace with one mirrored volume. They have no pods, which here would be
 // processes that take the cores from what is measured.
-type herd struct {
+type batch struct {
 	*app.Fleet
 	apps []*app.App
 	seen cache.Cache
@@ -50,15 +50,15 @@ func createSlowPolicy(ctx context.Context, f *app.Fleet) error {
 	return f.Hub.Create(ctx, policy)
 }
 
-// gather protects n applications on east, and returns once all are at rest. Its watch ends with ctx.
-func (b *bench) gather(ctx context.Context, f *app.Fleet, n int) (*herd, error) {
+// protectBatch protects n applications on east, and returns once all are at rest. Its watch ends with ctx.
+func (b *bench) protectBatch(ctx context.Context, f *app.Fleet, n int) (*batch, error) {
 	seen, err := cache.New(f.Lab.Config(lab.Hub), cache.Options{Scheme: f.Hub.Scheme(), DefaultTransform: cache.TransformStripManagedFields()})
 	if err != nil {
 		return nil, err
 	}
 	go func() { _ = seen.Start(ctx) }() // If it fails, so does each read.
 	seen.WaitForCacheSync(ctx)
-	h := &herd{Fleet: f, seen: seen}
+	h := &batch{Fleet: f, seen: seen}
 	for i := range n {
 		a := f.New(fmt.Sprintf("app-%04d", i))
 		a.Policy = slowPolicy
@@ -84,7 +84,7 @@ func (b *bench) gather(ctx context.Context, f *app.Fleet, n int) (*herd, error) 
 	return h, b.explain(f, began, n)
 }
 
-func (h *herd) each(do func(*app.App) error) error {
+func (h *batch) each(do func(*app.App) error) error {
 	var group errgroup.Group
 	group.SetLimit(editors)
 	for _, a := range h.apps {
@@ -93,14 +93,14 @@ func (h *herd) each(do func(*app.App) error) error {
 	return group.Wait()
 }
 
-func (h *herd) list(ctx context.Context) ([]dr.DRPlacementControl, error) {
+func (h *batch) list(ctx context.Context) ([]dr.DRPlacementControl, error) {
 	var list dr.DRPlacementControlList
 	err := h.seen.List(ctx, &list, client.UnsafeDisableDeepCopy)
 	return list.Items, err
 }
 
 // split counts the applications whose current status meets a goal, and names one of the others.
-func (h *herd) split(ctx context.Context, goal app.Goal) (there int, straggler string, _ error) {
+func (h *batch) split(ctx context.Context, goal app.Goal) (there int, straggler string, _ error) {
 	drpcs, err := h.list(ctx)
 	for i := range drpcs {
 		if drpc := &drpcs[i]; drpc.Status.ObservedGeneration == drpc.Generation && goal.Holds(&drpc.Status) {
@@ -113,9 +113,9 @@ func (h *herd) split(ctx context.Context, goal app.Goal) (there int, straggler s
 }
 
 // await waits until at least n applications meet a goal.
-func (h *herd) await(ctx context.Context, n int, goal app.Goal) error {
+func (h *batch) await(ctx context.Context, n int, goal app.Goal) error {
 	var straggler string
-	err := wait.PollUntilContextTimeout(ctx, lookEvery, herdPatience, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, lookEvery, batchTimeout, true, func(ctx context.Context) (bool, error) {
 		there, other, err := h.split(ctx, goal)
 		straggler = other
 		return there >= n, err
@@ -124,26 +124,26 @@ func (h *herd) await(ctx context.Context, n int, goal app.Goal) error {
 }
 
 // loseEast kills the site, and returns once the hub says so of every application.
-func (h *herd) loseEast(ctx context.Context) error {
+func (h *batch) loseEast(ctx context.Context) error {
 	if err := h.Lab.Kill(lab.East); err != nil {
 		return err
 	}
-	return h.await(ctx, len(h.apps), bereft)
+	return h.await(ctx, len(h.apps), primaryLost)
 }
 
 var (
-	bereft            = app.Lacks(dr.ConditionProtected, dr.ReasonWaitingForCluster)
+	primaryLost       = app.IsFalse(dr.ConditionProtected, dr.ReasonWaitingForCluster)
 	failedOver        = app.Is(dr.PhaseFailedOver)
 	workloadsReported = app.Goal{Name: "a report on its workloads", Holds: func(s *dr.DRPlacementControlStatus) bool { return s.Workloads != nil }}
 )
 
-func (h *herd) askForFailover(ctx context.Context) error {
+func (h *batch) askForFailover(ctx context.Context) error {
 	edit := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"action":"Failover","failoverCluster":"west"}}`))
 	return h.each(func(a *app.App) error { return h.Hub.Patch(ctx, &dr.DRPlacementControl{ObjectMeta: a.Meta()}, edit) })
 }
 
 // timeFailover is the time from the first edit until the last application is usable.
-func (b *bench) timeFailover(ctx context.Context, h *herd, label string) (float64, error) {
+func (b *bench) timeFailover(ctx context.Context, h *batch, label string) (float64, error) {
 	var took time.Duration
 	_, err := b.meter(ctx, h.Fleet, label, func() error {
 		began := time.Now()
@@ -160,7 +160,7 @@ func (b *bench) timeFailover(ctx context.Context, h *herd, label string) (float6
 }
 
 // verifyUsable does not take the hub's word: every volume must be bound and promoted on west, and every placement point there.
-func (h *herd) verifyUsable(ctx context.Context) error {
+func (h *batch) verifyUsable(ctx context.Context) error {
 	var (
 		claims  corev1.PersistentVolumeClaimList
 		mirrors replicationv1.VolumeReplicationList

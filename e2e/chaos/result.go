@@ -16,8 +16,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 )
 
-// verdict is how one seed went.
-type verdict struct {
+// seedResult is how one seed went.
+type seedResult struct {
 	history    *history.History
 	dir        string
 	took       time.Duration
@@ -27,8 +27,8 @@ type verdict struct {
 }
 
 // judge plays a seed in dir, which stays if it fails.
-func (s settings) judge(ctx context.Context, seed uint64, dir string) verdict {
-	began, v := time.Now(), verdict{history: &history.History{Seed: seed}, dir: dir}
+func (s settings) judge(ctx context.Context, seed uint64, dir string) seedResult {
+	began, v := time.Now(), seedResult{history: &history.History{Seed: seed}, dir: dir}
 	if _, err := os.Stat(dir); err == nil {
 		v.err = errors.New("its directory is left from an earlier run: remove it, or choose other --logs")
 		return v
@@ -51,7 +51,7 @@ func (s settings) judge(ctx context.Context, seed uint64, dir string) verdict {
 	return v
 }
 
-func (v verdict) String() string {
+func (v seedResult) String() string {
 	h := v.history
 	if v.err == nil {
 		return fmt.Sprintf("seed %d passed in %s: %d actions, %d faults, clocks %v\n", h.Seed, v.took.Round(time.Second), len(moves(h)), len(h.Faults), h.Clocks)
@@ -74,7 +74,7 @@ type tally struct {
 	counts                              map[string]int
 }
 
-func (t *tally) add(v verdict) {
+func (t *tally) add(v seedResult) {
 	if v.err != nil {
 		t.failed++
 		return

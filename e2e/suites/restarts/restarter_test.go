@@ -14,8 +14,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/process"
 )
 
-// reaper restarts processes after their writes.
-type reaper struct {
+// restarter restarts processes after their writes.
+type restarter struct {
 	// victims are by cluster.
 	victims map[string]*victim
 	pass    atomic.Pointer[pass]
@@ -109,7 +109,7 @@ func (p *pass) killsAfter(target string) int {
 }
 
 // admit sends a write on. If a kill follows, the writer never hears that it committed.
-func (r *reaper) admit(w write, writers []string, send func() (*http.Response, error)) (*http.Response, error) {
+func (r *restarter) admit(w write, writers []string, send func() (*http.Response, error)) (*http.Response, error) {
 	p, born := r.pass.Load(), r.lives(writers)
 	if p == nil || !slices.Contains(p.clusters, writers[0]) {
 		return send()
@@ -130,7 +130,7 @@ func (r *reaper) admit(w write, writers []string, send func() (*http.Response, e
 	return nil, errors.Join(errKilled, answer.Body.Close())
 }
 
-func (r *reaper) lives(clusters []string) (sum int64) {
+func (r *restarter) lives(clusters []string) (sum int64) {
 	for _, cluster := range clusters {
 		sum += r.victims[cluster].life.Load()
 	}
@@ -138,7 +138,7 @@ func (r *reaper) lives(clusters []string) (sum int64) {
 }
 
 // rest ends the pass, which may be read from then on.
-func (r *reaper) rest() {
+func (r *restarter) rest() {
 	r.turn.Lock()
 	defer r.turn.Unlock()
 	r.pass.Store(nil)

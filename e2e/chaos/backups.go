@@ -26,7 +26,7 @@ func (c *campaign) archive(ctx context.Context, d dice) {
 		var task client.Object
 		switch s, backups := pick(d, c.apps), c.completed(history.Backup); {
 		case s.ByGitOps() && d.oneIn(8):
-			action, task = trespass(s, n)
+			action, task = reachIntoOtherNamespace(s, n)
 		case len(backups) > 0 && !d.oneIn(3):
 			action, task = restore(d, pick(d, backups), n)
 		default:
@@ -57,8 +57,8 @@ func backUp(d dice, s *subject, drpc *dr.DRPlacementControl, n int) (history.Act
 	return a, backupOf(lab.Namespace, a, pick(d, sites), s.Namespace)
 }
 
-// trespass is a tenant's mistake, which the hub must refuse.
-func trespass(s *subject, n int) (history.Action, client.Object) {
+// reachIntoOtherNamespace is a tenant's mistake, which the hub must refuse.
+func reachIntoOtherNamespace(s *subject, n int) (history.Action, client.Object) {
 	a := history.Action{App: s.Name, Verb: history.Trespass, Site: s.Preferred, Task: fmt.Sprint("trespass-", n)}
 	return a, backupOf(s.Namespace, a, s.Preferred, "plain-mover")
 }

@@ -15,12 +15,12 @@ const (
 	causeKeep     = "Keep"
 )
 
-// tenure is one site's time as the primary: a promotion, and the withdrawals that left it in place.
-type tenure struct {
+// term is one site's time as the primary: a promotion, and the withdrawals that left it in place.
+type term struct {
 	history.Promotion
 	// live is the write that made it so.
 	live   history.Write
-	parent *tenure
+	parent *term
 	runs   []history.Run
 }
 
@@ -35,9 +35,9 @@ func (s *story) arrivals() (arrivals []history.Ledger) {
 	return arrivals
 }
 
-// traceTenures must come before the checks of runs.
-func (s *story) traceTenures() {
-	var current *tenure
+// traceTerms must come before the checks of runs.
+func (s *story) traceTerms() {
+	var current *term
 	for _, l := range s.arrivals() {
 		switch {
 		case current != nil && l.Live.Cause == causeDeploy:
@@ -45,12 +45,12 @@ func (s *story) traceTenures() {
 		case current != nil && l.Live.Cause == causeKeep:
 			current = s.keep(current, l)
 		default:
-			current = &tenure{Promotion: *l.Live, live: l.Write, parent: current}
-			s.tenures = append(s.tenures, current)
+			current = &term{Promotion: *l.Live, live: l.Write, parent: current}
+			s.terms = append(s.terms, current)
 		}
 	}
 	for _, run := range s.runs {
-		t, found := last(s.tenures, func(t *tenure) bool { return t.Site == run.Site && (t.parent == nil || t.live.From.Before(run.Start)) })
+		t, found := last(s.terms, func(t *term) bool { return t.Site == run.Site && (t.parent == nil || t.live.From.Before(run.Start)) })
 		if !found {
 			s.broke(OnePrimary, run.Start, "started on %s, where no epoch had gone live", run.Site)
 			continue
@@ -59,8 +59,8 @@ func (s *story) traceTenures() {
 	}
 }
 
-// keep returns the tenure that a withdrawal leaves in place. It may undo one only if that was lost with the hub, unknown to every site.
-func (s *story) keep(current *tenure, l history.Ledger) *tenure {
+// keep returns the term that a withdrawal leaves in place. It may undo one only if that was lost with the hub, unknown to every site.
+func (s *story) keep(current *term, l history.Ledger) *term {
 	if current.Site == l.Live.Site {
 		return current
 	}

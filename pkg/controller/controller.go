@@ -1,4 +1,5 @@
-// Package controller runs reconcilers at the pace that a failover needs.
+// Package controller has what all of Lifeboat's controllers share: options, a priority queue, cache expectations, and the one
+// place that turns an error into a retry, a condition, an Event and a log line.
 package controller
 
 import (
@@ -16,18 +17,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// StaleRetry is a fallback after a pass that rested on old news: the newer write also sends a watch event.
+// StaleRetry is the delay after a reconcile that read stale data. The newer write's watch event usually comes sooner.
 const StaleRetry = 100 * time.Millisecond
 
 const (
 	firstRetry = 10 * time.Millisecond
-	// lastRetry bounds how long a mended fault can go unnoticed.
+	// lastRetry is the longest back-off, so a fault that has been fixed is noticed within this time.
 	lastRetry        = 5 * time.Second
 	reconcileTimeout = 30 * time.Second
 	workers          = 4
 )
 
-// Options gives a controller a few workers, a deadline for each pass and a short back-off.
+// Options gives a controller a few workers, a timeout for each reconcile and a short back-off.
 func Options() controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: workers,
@@ -36,7 +37,7 @@ func Options() controller.Options {
 	}
 }
 
-// Result ends a pass that wants another after again, or none if that is zero.
+// Result ends a reconcile that wants another after again, or none if that is zero.
 // A write that lost to a newer one is tried again without being logged as a fault.
 func Result(again time.Duration, err error) (reconcile.Result, error) {
 	switch {
@@ -48,23 +49,23 @@ func Result(again time.Duration, err error) (reconcile.Result, error) {
 	return reconcile.Result{RequeueAfter: again}, nil
 }
 
-// IsStale reports whether a write failed only because what it rested on had changed.
+// IsStale reports whether a write failed only because it was based on an outdated read.
 func IsStale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
 }
 
-// Loop is a controller with workers of its own that lives as long as one link,
-// so that a hanging cluster holds up nothing but itself.
+// Loop is a controller that runs only while one cluster is connected. It has its own workers, so a cluster that hangs delays
+// no other.
 type Loop struct {
 	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
 }
 
-// NewLoop returns a loop that queues what it is woken for until it runs.
+// NewLoop returns a Loop. Requests that are enqueued before Run wait in its queue.
 func NewLoop() *Loop {
 	return &Loop{queue: newQueue()}
 }
 
-// Enqueue asks for a pass over one object.
+// Enqueue asks for a reconcile of one object.
 func (l *Loop) Enqueue(key types.NamespacedName) {
 	l.queue.Add(reconcile.Request{NamespacedName: key})
 }
@@ -76,7 +77,7 @@ type Source struct {
 	Namespace string
 }
 
-// Run reconciles the subject's objects whenever they change, until ctx ends.
+// Run reconciles the source's objects whenever they change, until ctx ends.
 func (l *Loop) Run(ctx context.Context, name string, source Source, reconciler reconcile.Reconciler) error {
 	defer l.queue.ShutDown()
 	informer, err := source.Informers.GetInformer(ctx, source.Kind)
@@ -91,7 +92,7 @@ func (l *Loop) Run(ctx context.Context, name string, source Source, reconciler r
 	if err != nil {
 		return err
 	}
-	// The informer outlives the loop. Removal fails only for another's registration.
+	// The informer outlives the loop. Removing a handler fails only if the registration is not this informer's.
 	defer func() { _ = informer.RemoveEventHandler(registration) }()
 
 	options := Options()

@@ -17,8 +17,8 @@ import (
 // expectationTimeout ends the wait for a write that the cache will never show, as of an object that was deleted at once.
 const expectationTimeout = 2 * time.Second
 
-// Expectations puts a pass off until the cache shows what the pass before it wrote. It would
-// otherwise make the same write again, and be refused. Nothing but effort rests on this.
+// Expectations delays a reconcile until the cache shows what the previous one wrote. Otherwise it would repeat the write and
+// get a conflict. This only saves requests: correctness does not depend on it.
 type Expectations struct {
 	client.Client
 	kinds []reflect.Type
@@ -27,7 +27,7 @@ type Expectations struct {
 	awaited map[reconcile.Request][]expectedWrite
 }
 
-// expectedWrite is a write. Its blank is an empty object of its kind.
+// expectedWrite is a write that the cache should come to show. Blank is an empty object of its kind to read into.
 type expectedWrite struct {
 	blank   client.Object
 	key     client.ObjectKey

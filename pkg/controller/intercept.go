@@ -6,7 +6,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Write is a request that has yet to be sent.
+// Write is an intercepted API request. Calling Send makes it.
 type Write struct {
 	Object  client.Object
 	Creates bool

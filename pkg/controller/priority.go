@@ -25,7 +25,7 @@ func UrgentFirst(options controller.Options, urgent func(reconcile.Request) bool
 	return options
 }
 
-// newQueue puts the heartbeat first. Behind a thousand applications it would be late, and a busy cluster be taken for dead.
+// newQueue serves the heartbeat first. Behind a thousand applications it would be late, and a busy cluster would look dead.
 func newQueue() Queue {
 	options := UrgentFirst(Options(), func(request reconcile.Request) bool { return request.Name == AgentWorkName })
 	return options.NewQueue("", options.RateLimiter)

@@ -64,7 +64,7 @@ func Open(sealed []byte, identity age.Identity) (Secrets, error) {
 		return Secrets{}, err
 	}
 	var secrets Secrets
-	// A later version need not decode, but its number does.
+	// Check the version first: a later format may fail to decode, apart from that field.
 	malformed := json.Unmarshal(plain, &secrets)
 	if err := version.CheckFormat("the seal", secrets.FormatVersion, PrefixFormat); err != nil {
 		return Secrets{}, err

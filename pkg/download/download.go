@@ -1,4 +1,5 @@
-// Package download is what the kubectl plugin tells `lifeboat-agent download`, which can read repositories.
+// Package download defines the request that the kubectl plugin sends to `lifeboat-agent download`, the program that can read
+// repositories.
 package download
 
 import (

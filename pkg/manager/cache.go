@@ -4,9 +4,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// stripUnused drops what no controller reads before an object is cached. Of an object
-// that is watched by its metadata that includes the annotation in which kubectl
-// apply leaves a copy of a Secret's data.
+// stripUnused removes managed fields before an object is cached. From metadata-only objects it also removes kubectl's
+// last-applied annotation, which would hold a copy of a Secret's data.
 func stripUnused(in any) (any, error) {
 	if object, ok := in.(metav1.Object); ok && object.GetManagedFields() != nil {
 		object.SetManagedFields(nil)

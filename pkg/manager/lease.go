@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// leaseByPod has the pod hold the lease rather than the process, if $POD_UID is set. A kubelet starts
-// a container anew only once the old one has ended, so after a crash there is no lease to outwait.
+// leaseByPod uses the pod as the lease holder instead of the process, if $POD_UID is set. The kubelet restarts a container
+// only after the old one has ended, so after a crash the new process need not wait for the lease to expire.
 func (s *Settings) leaseByPod() error {
 	pod := os.Getenv("POD_UID")
 	if pod == "" {

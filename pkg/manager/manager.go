@@ -1,5 +1,4 @@
-// Package manager is the frame that the hub manager and the agent share: flags,
-// logs, leader election, probes and metrics.
+// Package manager sets up what the hub manager and the agent share: flags, logs, leader election, probes and metrics.
 package manager
 
 import (
@@ -13,7 +12,7 @@ import (
 	_ "time/tzdata" // The image holds no time zones.
 
 	"go.uber.org/zap/zapcore"
-	_ "golang.org/x/crypto/x509roots/fallback" // Nor CA roots. A system's own take precedence.
+	_ "golang.org/x/crypto/x509roots/fallback" // The image has no CA roots either. The system's own take precedence.
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -31,8 +30,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
-// A leader renews every second and may fail to for eight, which rides out a
-// starved machine. Another pod succeeds a killed one a little after its lease ends.
+// The leader renews every second and may fail to do so for eight, which tolerates an overloaded node. Another pod takes over
+// from a killed one shortly after its lease expires.
 const (
 	leaseDuration = 10 * time.Second
 	renewDeadline = 8 * time.Second

@@ -20,12 +20,12 @@ import (
 
 const (
 	reviewTimeout = 10 * time.Second
-	// reviewRate keeps a stranger's requests from becoming load on the API server.
+	// reviewRate limits the load that unauthenticated requests can put on the API server.
 	reviewRate = 10
 )
 
-// authorizeMetrics asks the API server who calls, and whether they may get the URL.
-// controller-runtime's own filter would link much of the API server into the image.
+// authorizeMetrics checks each request with a TokenReview and a SubjectAccessReview. controller-runtime's own filter would
+// link much of the API server into the image.
 func authorizeMetrics(config *rest.Config, httpClient *http.Client) (metrics.Filter, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Burst = reviewRate, reviewRate

@@ -28,7 +28,7 @@ func Agent(ctx context.Context, api client.Client) error {
 	return StopAgent(ctx, api)
 }
 
-// idle objects while stopping could leave an application quiesced by a hook, or between two clusters.
+// idle returns an error while stopping could leave an application quiesced by a hook, or halfway between two clusters.
 func idle(ctx context.Context, api client.Reader) error {
 	var tasks lifeboatv1.AgentTaskList
 	var groups ramendrv1.VolumeReplicationGroupList
@@ -38,7 +38,7 @@ func idle(ctx context.Context, api client.Reader) error {
 		}
 	}
 	for _, task := range tasks.Items {
-		// The agent holds a task from before it starts until it owes no hook.
+		// A task has the agent's finalizer from before it starts until its last hook has run.
 		if len(task.Finalizers) > 0 && !task.Status.Phase.Final() {
 			return fmt.Errorf("AgentTask %s is running: let its backup or restore end, or delete it", task.Name)
 		}

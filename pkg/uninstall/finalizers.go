@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// RemoveFinalizers takes the finalizers that are ours off all objects of some kinds. The cluster need not have them all.
+// RemoveFinalizers removes our finalizers from all objects of the given kinds. It skips kinds that the cluster does not have.
 func RemoveFinalizers(ctx context.Context, api client.Client, kinds []schema.GroupKind, ours func(finalizer string) bool, options ...client.ListOption) error {
 	for _, kind := range kinds {
 		mapping, err := api.RESTMapper().RESTMapping(kind)
@@ -45,7 +45,7 @@ func removeFinalizers(ctx context.Context, api client.Client, kind schema.GroupV
 		if err := api.Get(ctx, key, object); err != nil {
 			return err
 		}
-		// The lock keeps a finalizer that somebody adds meanwhile.
+		// The optimistic lock preserves a finalizer that someone else adds meanwhile.
 		patch := client.MergeFromWithOptions(object.DeepCopy(), client.MergeFromWithOptimisticLock{})
 		object.Finalizers = slices.DeleteFunc(object.Finalizers, ours)
 		return api.Patch(ctx, object, patch)

@@ -1,6 +1,5 @@
-// Package uninstall stops the hub manager or an agent for good, and takes off
-// the finalizers that nothing would take off afterwards. It releases nothing:
-// orders, ledgers and the notes on PVs stay, so a new installation adopts them.
+// Package uninstall stops the hub manager or an agent for good, and removes the finalizers that nothing would remove
+// afterwards. Orders, ledgers and the annotations on PVs stay, so a new installation adopts them.
 package uninstall
 
 import (
@@ -92,7 +91,7 @@ func Stop(ctx context.Context, api client.Client, name string) error {
 	})
 }
 
-// Await repeats check until it passes. When ctx ends, it returns the last objection.
+// Await repeats check until it succeeds. When ctx ends, it returns the last error of check.
 func Await(ctx context.Context, check func() error) error {
 	var lastErr error
 	for {

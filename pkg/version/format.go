@@ -6,11 +6,11 @@ import (
 	"fmt"
 )
 
-// ErrNewer means that something stored has a format that this release does not know.
-// Unlike damage it is no reason to replace the thing, or to make do with an older one.
+// ErrNewer means that stored data has a format that this release does not know. Unlike damaged data, it must not be replaced,
+// and an older copy must not be used in its place.
 var ErrNewer = errors.New("a later release of Lifeboat wrote it: upgrade this one")
 
-// CheckFormat refuses, by name, a format version above the newest that is known.
+// CheckFormat returns ErrNewer, naming what was read, if the format version found is above the newest that is known.
 func CheckFormat(what string, found, known int) error {
 	if found > known {
 		return fmt.Errorf("%s has format version %d, and this release reads up to %d, so %w", what, found, known, ErrNewer)
@@ -18,8 +18,8 @@ func CheckFormat(what string, found, known int) error {
 	return nil
 }
 
-// CheckJSONFormat is CheckFormat for a JSON object, whose version is 1 unless its field formatVersion
-// gives another. Call it first: a later version need not decode. It leaves damage to the decoder.
+// CheckJSONFormat is CheckFormat for a JSON object, whose version is its field formatVersion, or 1. Call it before decoding,
+// since a later version may not decode. It ignores malformed JSON, which the decoder reports.
 func CheckJSONFormat(what string, note []byte) error {
 	var stamp struct {
 		FormatVersion int `json:"formatVersion"`

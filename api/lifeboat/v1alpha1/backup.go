@@ -191,7 +191,7 @@ type Progress struct {
 type Run struct {
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
-	// Message gives the cause and the cure of a phase other than Completed.
+	// Message gives the cause and the remedy of a phase other than Completed.
 	// +optional
 	Message string `json:"message,omitempty"`
 	// +optional
@@ -235,7 +235,7 @@ type BackupStatus struct {
 	Task *TaskReference `json:"task,omitempty"`
 	// Cleaning deletes the data of a Backup that is being deleted.
 	// +optional
-	Cleaning Errand `json:"cleaning,omitzero"`
+	Cleaning KeeperTask `json:"cleaning,omitzero"`
 	// +optional
 	ExpirationTime *metav1.Time `json:"expirationTime,omitempty"`
 	// +listType=map

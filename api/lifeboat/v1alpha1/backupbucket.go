@@ -111,7 +111,7 @@ type BackupBucketStatus struct {
 	// +optional
 	Keeper *Assignment `json:"keeper,omitempty"`
 	// LongestLease bounds every lease on the bucket. A hub manager that starts
-	// outwaits it before it grants one.
+	// waits that long before it grants one.
 	// +optional
 	LongestLease metav1.Duration `json:"longestLease,omitzero"`
 	// Chores say how retention and maintenance are going.

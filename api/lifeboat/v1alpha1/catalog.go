@@ -13,7 +13,7 @@ const (
 
 // CatalogStatus says how far the import of a bucket's backups has come.
 type CatalogStatus struct {
-	Errand `json:",inline"`
+	KeeperTask `json:",inline"`
 
 	// Request is the value of the annotation that this import answers.
 	// +optional

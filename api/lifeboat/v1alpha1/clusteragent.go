@@ -68,7 +68,7 @@ type StoreProbe struct {
 	Revision string `json:"revision"`
 	// Reason is Ready, or why the probe failed.
 	Reason BucketReason `json:"reason"`
-	// Message gives the cause of a failure and its cure.
+	// Message gives the cause of a failure and its remedy.
 	// +optional
 	Message string `json:"message,omitempty"`
 }

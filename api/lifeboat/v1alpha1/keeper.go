@@ -46,7 +46,7 @@ type Chore struct {
 	// LastDone is when it last had work and finished it, by the keeper's clock.
 	// +optional
 	LastDone *metav1.Time `json:"lastDone,omitempty"`
-	// Failure is the cause of the last try's failure, and its cure.
+	// Failure is the cause of the last try's failure, and its remedy.
 	// +optional
 	Failure string `json:"failure,omitempty"`
 }

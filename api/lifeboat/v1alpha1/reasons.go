@@ -28,7 +28,7 @@ const (
 	BucketNewerFormat BucketReason = "NewerFormat"
 )
 
-// IsFault reports whether a person must mend the configuration.
+// IsFault reports whether a person must fix the configuration.
 func (r BucketReason) IsFault() bool {
 	return r != BucketReady && r != BucketNotProbed && r != BucketUnreachable
 }

@@ -36,7 +36,7 @@ type Result string
 const (
 	// Working means that the agent needs only time.
 	Working Result = "Working"
-	// Blocked means that the agent can't go on until something is mended.
+	// Blocked means that the agent can't go on until something is fixed.
 	Blocked Result = "Blocked"
 	// Done means that the order is carried out.
 	Done Result = "Done"
@@ -65,7 +65,7 @@ type Method string
 const (
 	// MethodStorage means that the storage mirrors the volume.
 	MethodStorage Method = "storage"
-	// MethodMover means that a mover ships the volume's files through the stores.
+	// MethodMover means that a mover copies the volume's files through the stores.
 	MethodMover Method = "mover"
 	// MethodShared means that every cluster reaches the same volume.
 	MethodShared Method = "shared"

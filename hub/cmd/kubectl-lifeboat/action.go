@@ -18,8 +18,9 @@ import (
 
 const (
 	actionTimeout = 15 * time.Minute
-	// patience is how long a wait for a person must last to be believed. The hub's caches may lag for a moment.
-	patience = 5 * time.Second
+	// pausedTimeout is how long an application must wait for a person before the command gives up. The hub's caches may lag for a
+	// moment.
+	pausedTimeout = 5 * time.Second
 )
 
 // edit writes the spec that plan returns, under an optimistic lock. After a conflict, plan sees the object anew.
@@ -75,35 +76,35 @@ func refuse(drpc *dr.DRPlacementControl, why error) error {
 // followMove follows an application until it is usable on the edit's target.
 func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacementControl, edit application.Edit) error {
 	before, asked := drpc, application.Target(drpc)
-	return applications.follow(ctx, s, w, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) sighting {
+	return applications.follow(ctx, s, w, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) observation {
 		if application.Target(drpc) != asked {
-			return sighting{err: fail(exitFailed, "someone else has changed the action of %s: see kubectl lifeboat describe", drpc.Name)}
+			return observation{err: fail(exitFailed, "someone else has changed the action of %s: see kubectl lifeboat describe", drpc.Name)}
 		}
-		if !holds(drpc, dr.ConditionAvailable) {
+		if !isTrue(drpc, dr.ConditionAvailable) {
 			return stepOf(drpc)
 		}
 		switch primary := primaryOf(drpc); {
 		case primary != edit.To:
-			return sighting{err: fail(exitFailed, "%s runs on %s, and not on %s: see kubectl lifeboat describe", drpc.Name, primary, edit.To)}
+			return observation{err: fail(exitFailed, "%s runs on %s, and not on %s: see kubectl lifeboat describe", drpc.Name, primary, edit.To)}
 		case edit.Moves():
-			return sighting{result: fmt.Sprintf("%s moved to %s in %s", drpc.Name, primary, cmp.Or(span(drpc.Status.ActionDuration), "no time")), notes: shortfall(before, drpc)}
+			return observation{result: fmt.Sprintf("%s moved to %s in %s", drpc.Name, primary, cmp.Or(span(drpc.Status.ActionDuration), "no time")), notes: shortfall(before, drpc)}
 		default:
-			return sighting{result: fmt.Sprintf("%s stays on %s", drpc.Name, primary)}
+			return observation{result: fmt.Sprintf("%s stays on %s", drpc.Name, primary)}
 		}
 	}))
 }
 
-// holds believes only a status that acknowledges the spec.
-func holds(drpc *dr.DRPlacementControl, condition string) bool {
+// isTrue reports whether a condition is True for the current generation.
+func isTrue(drpc *dr.DRPlacementControl, condition string) bool {
 	return drpc.Status.ObservedGeneration == drpc.Generation && meta.IsStatusConditionTrue(drpc.Status.Conditions, condition)
 }
 
-func stepOf(drpc *dr.DRPlacementControl) sighting {
+func stepOf(drpc *dr.DRPlacementControl) observation {
 	status := &drpc.Status
 	if status.ObservedGeneration != drpc.Generation {
-		return sighting{step: unseen}
+		return observation{step: unseen}
 	}
-	seen := sighting{step: string(status.Phase)}
+	seen := observation{step: string(status.Phase)}
 	if wait := application.WaitOf(drpc); wait != nil {
 		seen.step += ": " + wait.Message
 	}
@@ -114,13 +115,13 @@ func stepOf(drpc *dr.DRPlacementControl) sighting {
 }
 
 // untilPaused also ends a wait that only a person can end.
-func untilPaused(look func(*dr.DRPlacementControl) sighting) func(*dr.DRPlacementControl) sighting {
+func untilPaused(look func(*dr.DRPlacementControl) observation) func(*dr.DRPlacementControl) observation {
 	moving := time.Now()
-	return func(drpc *dr.DRPlacementControl) sighting {
+	return func(drpc *dr.DRPlacementControl) observation {
 		seen := look(drpc)
 		if drpc.Status.ObservedGeneration != drpc.Generation || drpc.Status.Progression != dr.ProgressionPaused {
 			moving = time.Now()
-		} else if seen.err == nil && time.Since(moving) >= patience {
+		} else if seen.err == nil && time.Since(moving) >= pausedTimeout {
 			seen.err = fail(exitRefused, "%s waits for you, and the request stays in force: %s", drpc.Name, conditions.Of(drpc.Status.Conditions, dr.ConditionAvailable).Message)
 		}
 		return seen

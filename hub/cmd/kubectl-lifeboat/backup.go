@@ -73,7 +73,7 @@ func newBackupCreateCommand(p plugin) *cobra.Command {
 			if err := s.create(ctx, backup); err != nil {
 				return err
 			}
-			return backups.follow(ctx, s, w, backup, "", sightBackup)
+			return backups.follow(ctx, s, w, backup, "", observeBackup)
 		}),
 	}
 	f.bind(p, command)
@@ -81,12 +81,12 @@ func newBackupCreateCommand(p plugin) *cobra.Command {
 	return command
 }
 
-func sightBackup(backup *lifeboatv1.Backup) sighting {
+func observeBackup(backup *lifeboatv1.Backup) observation {
 	status := &backup.Status
 	if status.Phase == lifeboatv1.PhaseQueued {
-		return sighting{step: joined(": ", "Queued", queuePlace(status), status.WaitingFor)}
+		return observation{step: joined(": ", "Queued", queuePlace(status), status.WaitingFor)}
 	}
-	return sightRun("backup "+backup.Name, &status.Run, contents(status.Progress))
+	return observeRun("backup "+backup.Name, &status.Run, contents(status.Progress))
 }
 
 func queuePlace(status *lifeboatv1.BackupStatus) string {

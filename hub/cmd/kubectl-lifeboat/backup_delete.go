@@ -54,7 +54,7 @@ func (o *backupDeleteOptions) run(ctx context.Context, s *session, backup *lifeb
 	if err := s.remove(ctx, backup); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	return backups.follow(ctx, s, o.waiting, backup, result, func(backup *lifeboatv1.Backup) sighting {
-		return sighting{step: cmp.Or(conditions.Of(backup.Status.Conditions, lifeboatv1.ConditionCleaned).Message, unseen)}
+	return backups.follow(ctx, s, o.waiting, backup, result, func(backup *lifeboatv1.Backup) observation {
+		return observation{step: cmp.Or(conditions.Of(backup.Status.Conditions, lifeboatv1.ConditionCleaned).Message, unseen)}
 	})
 }

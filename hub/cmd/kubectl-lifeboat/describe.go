@@ -60,7 +60,7 @@ func (s *session) describe(ctx context.Context, drpc *dr.DRPlacementControl, out
 func (d description) overview(sheet *page, drpc *dr.DRPlacementControl) {
 	status := &drpc.Status
 	sheet.fact("Policy", d.Policy)
-	sheet.fact("Cluster", d.whereabouts())
+	sheet.fact("Cluster", d.location())
 	sheet.fact("Phase", joined(", ", string(status.Phase), string(status.Progression)))
 	sheet.fact("Volumes", joined(", ", status.ResourceConditions.ResourceMeta.ProtectedPVCs...))
 	sheet.fact("Standby", d.Failover.Target)

@@ -66,11 +66,11 @@ func (o *downloadOptions) run(ctx context.Context, s *session, backup *lifeboatv
 		suffix = ".dump"
 	}
 	return s.save(cmp.Or(o.file, backup.Name+suffix), func(out io.Writer) error {
-		var complaint strings.Builder
+		var stderr strings.Builder
 		reader := exec.CommandContext(ctx, agent[0], append(agent[1:], "download")...)
-		reader.Stdin, reader.Stdout, reader.Stderr = bytes.NewReader(order), out, &complaint
+		reader.Stdin, reader.Stdout, reader.Stderr = bytes.NewReader(order), out, &stderr
 		if err := reader.Run(); err != nil {
-			return fmt.Errorf("backup %s can't be read: %s", backup.Name, cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+			return fmt.Errorf("backup %s can't be read: %s", backup.Name, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
 		}
 		return nil
 	})

@@ -58,23 +58,23 @@ func (o *drillOptions) run(ctx context.Context, s *session, drpc *dr.DRPlacement
 	if err := s.create(ctx, drill); err != nil {
 		return err
 	}
-	return drills.follow(ctx, s, o.waiting, drill, "", sightDrill)
+	return drills.follow(ctx, s, o.waiting, drill, "", observeDrill)
 }
 
-func sightDrill(drill *lifeboatv1.DRDrill) sighting {
+func observeDrill(drill *lifeboatv1.DRDrill) observation {
 	status := &drill.Status
 	if status.ObservedGeneration != drill.Generation {
-		return sighting{step: unseen}
+		return observation{step: unseen}
 	}
 	if drill.Spec.Schedule != "" {
 		if status.NextScheduleTime != nil {
-			return sighting{result: fmt.Sprintf("drill %s is scheduled, next at %s", drill.Name, stamp(status.NextScheduleTime))}
+			return observation{result: fmt.Sprintf("drill %s is scheduled, next at %s", drill.Name, stamp(status.NextScheduleTime))}
 		}
 		if ready := conditions.Of(status.Conditions, lifeboatv1.ConditionReady); ready.Status == metav1.ConditionFalse {
-			return sighting{err: fail(exitRefused, "drill %s exists, but does not run: %s", drill.Name, ready.Message)}
+			return observation{err: fail(exitRefused, "drill %s exists, but does not run: %s", drill.Name, ready.Message)}
 		}
 	}
-	seen := sightRun("drill "+drill.Name, &status.Run, fmt.Sprintf("recovered on %s in %s, from data %s old",
+	seen := observeRun("drill "+drill.Name, &status.Run, fmt.Sprintf("recovered on %s in %s, from data %s old",
 		status.Cluster, cmp.Or(span(status.RecoveryTime), "?"), cmp.Or(span(status.DataAge), "?")))
 	for _, proof := range status.Proved {
 		seen.notes = append(seen.notes, "proved: "+proof)

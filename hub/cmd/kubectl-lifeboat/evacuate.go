@@ -80,7 +80,7 @@ func (o *evacuateOptions) run(ctx context.Context, s *session, args []string) er
 	if err := s.create(ctx, wanted); err != nil {
 		return err
 	}
-	return plans.follow(ctx, s, o.waiting, wanted, "", sightPlan(map[types.UID]string{}))
+	return plans.follow(ctx, s, o.waiting, wanted, "", observePlan(map[types.UID]string{}))
 }
 
 func (o *evacuateOptions) draft(namespace, from string) (*lifeboatv1.DRPlan, error) {
@@ -161,16 +161,16 @@ func prospectOf(move *lifeboatv1.Move, planned lifeboatv1.PlanAction, drpc *dr.D
 	return []string{string(action), move.To, loss.String(), prospect.Why}
 }
 
-// sightPlan tells each application's news once. It notes them in told.
-func sightPlan(told map[types.UID]string) func(*lifeboatv1.DRPlan) sighting {
-	return func(running *lifeboatv1.DRPlan) sighting {
+// observePlan shows each change of an application once. It remembers in told what it has shown.
+func observePlan(told map[types.UID]string) func(*lifeboatv1.DRPlan) observation {
+	return func(running *lifeboatv1.DRPlan) observation {
 		status := &running.Status
 		if status.ObservedGeneration != running.Generation {
-			return sighting{step: unseen}
+			return observation{step: unseen}
 		}
-		var seen sighting
+		var seen observation
 		if status.Phase.Final() {
-			seen = sightRun("plan "+running.Name, new(status.Run()), fmt.Sprintf("%d of %d applications have left %s", status.Ready, status.Total, running.Spec.From))
+			seen = observeRun("plan "+running.Name, new(status.Run()), fmt.Sprintf("%d of %d applications have left %s", status.Ready, status.Total, running.Spec.From))
 		}
 		for _, move := range status.Applications {
 			line := joined(": ", move.Namespace+"/"+move.Name, string(move.State), move.Message)

@@ -74,7 +74,7 @@ func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites a
 	if wait := application.WaitOf(drpc); wait != nil && wait.OnPerson {
 		s.say("The hub says: %s.", wait.Message)
 	}
-	if sites[edit.From].Heard && sites[edit.From].LinkFault == "" && holds(drpc, dr.ConditionAvailable) && !loss.Nothing && o.point == "" {
+	if sites[edit.From].Heard && sites[edit.From].LinkFault == "" && isTrue(drpc, dr.ConditionAvailable) && !loss.Nothing && o.point == "" {
 		s.say("Cluster %s still answers, and a relocate would lose nothing.", edit.From)
 	}
 	return nil
@@ -88,7 +88,8 @@ func (o *failoverOptions) loss(drpc *dr.DRPlacementControl) (application.Loss, e
 	return application.LossAt(drpc, point, time.Now()), nil
 }
 
-// releasePoint lets a point serve a second time. The hub takes one that never left the spec for an oversight.
+// releasePoint lets a recovery point be used a second time. The hub refuses one that has stayed in the spec since the last
+// failover, so it is cleared first.
 func (o *failoverOptions) releasePoint(ctx context.Context, s *session, drpc *dr.DRPlacementControl, edit application.Edit) error {
 	if o.point == "" || drpc.Status.Protection.UsedRecoveryPoint != dr.PointID(o.point) {
 		return nil
@@ -96,11 +97,11 @@ func (o *failoverOptions) releasePoint(ctx context.Context, s *session, drpc *dr
 	if err := s.order(ctx, drpc, edit.From, application.Stay(drpc)); err != nil {
 		return err
 	}
-	_, seen := applications.await(ctx, s, o.timeout, drpc, "", func(drpc *dr.DRPlacementControl) sighting {
+	_, seen := applications.await(ctx, s, o.timeout, drpc, "", func(drpc *dr.DRPlacementControl) observation {
 		if drpc.Status.ObservedGeneration == drpc.Generation {
-			return sighting{result: "released"}
+			return observation{result: "released"}
 		}
-		return sighting{step: "clearing the last failover's point, before this failover is ordered"}
+		return observation{step: "clearing the last failover's point, before this failover is ordered"}
 	})
 	return seen.err
 }

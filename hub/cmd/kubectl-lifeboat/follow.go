@@ -28,8 +28,8 @@ func (w *waiting) bind(command *cobra.Command, timeout time.Duration) {
 	command.Flags().DurationVar(&w.timeout, "timeout", timeout, "How long to wait, or 0 for no limit")
 }
 
-// sighting is what one look at an object shows.
-type sighting struct {
+// observation is what one read of an object shows.
+type observation struct {
 	// news are shown once, before the step.
 	news                  []string
 	step                  string
@@ -45,8 +45,8 @@ const unseen = "waiting for the hub manager to take it up"
 
 // follow shows an object's steps until look ends the wait, and prints the result. It outlasts an outage of
 // the hub. If gone is not empty, it is the result of the object's disappearance.
-func (k kind[T]) follow(ctx context.Context, s *session, w waiting, object T, gone string, look func(T) sighting) error {
-	seen := sighting{result: fmt.Sprintf("%s %s: requested", k.noun, object.GetName())}
+func (k kind[T]) follow(ctx context.Context, s *session, w waiting, object T, gone string, look func(T) observation) error {
+	seen := observation{result: fmt.Sprintf("%s %s: requested", k.noun, object.GetName())}
 	if w.wait {
 		object, seen = k.await(ctx, s, w.timeout, object, gone, look)
 	}
@@ -62,7 +62,7 @@ func (k kind[T]) follow(ctx context.Context, s *session, w waiting, object T, go
 	return seen.err
 }
 
-func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, object T, gone string, look func(T) sighting) (T, sighting) {
+func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, object T, gone string, look func(T) observation) (T, observation) {
 	if timeout != 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
@@ -71,20 +71,20 @@ func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, o
 	progress, changes := printer.NewProgress(s.log, s.isTerminal(s.log)), k.changes(ctx, s, client.ObjectKeyFromObject(object))
 	defer progress.Clear()
 	defer changes.stop()
-	for seen := (sighting{step: unseen}); ; changes.wait() {
+	for seen := (observation{step: unseen}); ; changes.wait() {
 		fresh := k.newObject()
 		switch err := s.hub.Get(ctx, client.ObjectKeyFromObject(object), fresh); {
 		case ctx.Err() != nil:
-			return object, sighting{err: k.gaveUp(ctx, object, seen.step)}
+			return object, observation{err: k.gaveUp(ctx, object, seen.step)}
 		case apierrors.IsNotFound(err) || (err == nil && fresh.GetUID() != object.GetUID()):
 			if gone == "" {
-				return object, sighting{err: fail(exitNotFound, "%s %s was deleted meanwhile", k.noun, object.GetName())}
+				return object, observation{err: fail(exitNotFound, "%s %s was deleted meanwhile", k.noun, object.GetName())}
 			}
-			return object, sighting{result: gone}
+			return object, observation{result: gone}
 		case apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err):
-			return object, sighting{err: err}
+			return object, observation{err: err}
 		case err != nil:
-			seen = sighting{step: "the hub does not answer, so trying again"}
+			seen = observation{step: "the hub does not answer, so trying again"}
 		default:
 			object, seen = fresh, look(fresh)
 		}

@@ -18,8 +18,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 )
 
-// refusalPatience outlasts the refusals that pass by themselves, as in a namespace that is brand new.
-const refusalPatience = 15 * time.Second
+// refusalTimeout is longer than refusals that end by themselves, as in a namespace that was just created.
+const refusalTimeout = 15 * time.Second
 
 type protectOptions struct {
 	waiting
@@ -64,7 +64,7 @@ func (o *protectOptions) run(ctx context.Context, s *session, args []string) (er
 		return err
 	}
 	drpc := o.control(args[0])
-	// The hub judges it first, so that a refusal leaves no Placement behind.
+	// Create it as a dry run first, so that a refusal leaves no Placement behind.
 	if err := s.create(ctx, drpc.DeepCopy(), client.DryRunAll); apierrors.IsAlreadyExists(err) {
 		return fail(exitRefused, "namespace %s protects %s already: see kubectl lifeboat describe", s.namespace, drpc.Name)
 	} else if err != nil {
@@ -82,14 +82,14 @@ func (o *protectOptions) run(ctx context.Context, s *session, args []string) (er
 		return err
 	}
 	unrefused := time.Now()
-	return applications.follow(ctx, s, o.waiting, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) sighting {
-		if holds(drpc, dr.ConditionAvailable) && holds(drpc, dr.ConditionPeerReady) && holds(drpc, dr.ConditionProtected) {
-			return sighting{result: fmt.Sprintf("%s is protected on %s, and can fail over to %s", drpc.Name, primaryOf(drpc), joined(" or ", application.Standbys(drpc)...))}
+	return applications.follow(ctx, s, o.waiting, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) observation {
+		if isTrue(drpc, dr.ConditionAvailable) && isTrue(drpc, dr.ConditionPeerReady) && isTrue(drpc, dr.ConditionProtected) {
+			return observation{result: fmt.Sprintf("%s is protected on %s, and can fail over to %s", drpc.Name, primaryOf(drpc), joined(" or ", application.Standbys(drpc)...))}
 		}
 		if wait := application.WaitOf(drpc); !wait.Refused() {
 			unrefused = time.Now()
-		} else if time.Since(unrefused) >= refusalPatience {
-			return sighting{err: fail(exitRefused, "%s is not protected yet, and the request stays in force: %s", drpc.Name, wait.Message)}
+		} else if time.Since(unrefused) >= refusalTimeout {
+			return observation{err: fail(exitRefused, "%s is not protected yet, and the request stays in force: %s", drpc.Name, wait.Message)}
 		}
 		return stepOf(drpc)
 	}))

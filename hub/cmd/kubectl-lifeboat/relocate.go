@@ -34,17 +34,18 @@ func newRelocateCommand(p plugin) *cobra.Command {
 	return command
 }
 
-// relocate leaves no order behind that would stop the application whenever a dead cluster returns.
+// relocate refuses if either cluster is unusable. The request would otherwise stop the application at whatever time that
+// cluster returns.
 func (s *session) relocate(ctx context.Context, drpc *dr.DRPlacementControl, edit application.Edit) error {
 	sites, err := s.sites(ctx)
 	if err != nil {
 		return err
 	}
 	if obstacle := sites[edit.To].Obstacle(); obstacle != "" {
-		return refuse(drpc, fmt.Errorf("cluster %s %s: mend that first", edit.To, obstacle))
+		return refuse(drpc, fmt.Errorf("cluster %s %s: fix that first", edit.To, obstacle))
 	}
 	if obstacle := sites[edit.From].Obstacle(); obstacle != "" {
-		return refuse(drpc, fmt.Errorf("cluster %s %s: mend that first, or use failover", edit.From, obstacle))
+		return refuse(drpc, fmt.Errorf("cluster %s %s: fix that first, or use failover", edit.From, obstacle))
 	}
 	return s.order(ctx, drpc, edit.From, edit.Spec)
 }

@@ -61,8 +61,8 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 	if err := s.create(ctx, restore); err != nil {
 		return err
 	}
-	return restores.follow(ctx, s, o.waiting, restore, "", func(restore *lifeboatv1.Restore) sighting {
-		seen := sightRun("restore "+restore.Name, &restore.Status.Run, tally(restore))
+	return restores.follow(ctx, s, o.waiting, restore, "", func(restore *lifeboatv1.Restore) observation {
+		seen := observeRun("restore "+restore.Name, &restore.Status.Run, tally(restore))
 		for _, row := range restoredRows(restore) {
 			seen.notes = append(seen.notes, joined(": ", strings.Join(row[:3], " "), row[3]))
 		}

@@ -46,7 +46,7 @@ func newScheduleCreateCommand(p plugin) *cobra.Command {
 			if err := s.create(ctx, schedule); err != nil {
 				return err
 			}
-			return schedules.follow(ctx, s, w, schedule, "", sightSchedule)
+			return schedules.follow(ctx, s, w, schedule, "", observeSchedule)
 		}),
 	}
 	command.Flags().StringVar(&cron, "cron", "", "Five cron fields in UTC, or a descriptor such as @daily")
@@ -62,22 +62,22 @@ func newPauseCommand(p plugin, use, short string, paused bool) *cobra.Command {
 		if err := s.patch(ctx, schedule, func() { schedule.Spec.Paused = paused }); err != nil {
 			return err
 		}
-		return schedules.follow(ctx, s, w, schedule, "", sightSchedule)
+		return schedules.follow(ctx, s, w, schedule, "", observeSchedule)
 	})
 	w.bind(command, time.Minute)
 	return command
 }
 
-func sightSchedule(schedule *lifeboatv1.BackupSchedule) sighting {
+func observeSchedule(schedule *lifeboatv1.BackupSchedule) observation {
 	switch ready := meta.FindStatusCondition(schedule.Status.Conditions, lifeboatv1.ConditionReady); {
 	case ready == nil || ready.ObservedGeneration != schedule.Generation:
-		return sighting{step: unseen}
+		return observation{step: unseen}
 	case schedule.Spec.Paused:
-		return sighting{result: "schedule " + schedule.Name + " is paused"}
+		return observation{result: "schedule " + schedule.Name + " is paused"}
 	case ready.Status == metav1.ConditionTrue:
-		return sighting{result: joined(", next at ", "schedule "+schedule.Name+" is active", stamp(schedule.Status.NextScheduleTime))}
+		return observation{result: joined(", next at ", "schedule "+schedule.Name+" is active", stamp(schedule.Status.NextScheduleTime))}
 	default:
-		return sighting{err: fail(exitRefused, "schedule %s exists, but makes no backups: %s", schedule.Name, ready.Message)}
+		return observation{err: fail(exitRefused, "schedule %s exists, but makes no backups: %s", schedule.Name, ready.Message)}
 	}
 }
 

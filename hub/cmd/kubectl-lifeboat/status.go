@@ -18,7 +18,7 @@ type summary struct {
 	Name      string   `json:"name"`
 	Policy    string   `json:"policy"`
 	Phase     dr.Phase `json:"phase,omitempty"`
-	application.Outlook
+	application.Summary
 }
 
 func summarize(drpc *dr.DRPlacementControl, sites application.Sites) summary {
@@ -63,14 +63,14 @@ func (a summary) cells(withMessage bool) []cell {
 	message := wideColumn("MESSAGE", cmp.Or(wait.Message, a.Failover.Why))
 	message.wide = !withMessage
 	return []cell{
-		column("CLUSTER", a.whereabouts()), column("PHASE", string(a.Phase)), column("CAN FAIL OVER", string(a.Failover.Possible)),
+		column("CLUSTER", a.location()), column("PHASE", string(a.Phase)), column("CAN FAIL OVER", string(a.Failover.Possible)),
 		column("WOULD LOSE", a.Loss.String()), column("WAITING FOR", string(wait.Reason)),
 		wideColumn("POLICY", a.Policy), wideColumn("STANDBY", a.Failover.Target), message,
 	}
 }
 
-// whereabouts names the live primary, and the target of a move that is under way.
-func (a summary) whereabouts() string {
+// location names the live primary, and the target of a move that is under way.
+func (a summary) location() string {
 	if a.MovingTo != "" {
 		return cmp.Or(a.Cluster, none) + " -> " + a.MovingTo
 	}

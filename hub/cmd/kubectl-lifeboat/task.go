@@ -11,17 +11,17 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
-// sightRun is a look at a backup, a restore or a drill. Only Completed is success.
-func sightRun(what string, run *lifeboatv1.Run, result string) sighting {
+// observeRun interprets the status of a backup, a restore or a drill. Only Completed is success.
+func observeRun(what string, run *lifeboatv1.Run, result string) observation {
 	switch {
 	case run.Phase == lifeboatv1.PhaseCompleted:
-		return sighting{result: joined(": ", what+" completed", result), notes: run.Warnings}
+		return observation{result: joined(": ", what+" completed", result), notes: run.Warnings}
 	case run.Phase.Final():
-		return sighting{err: fail(exitFailed, "%s", joined(": ", fmt.Sprintf("%s ended %s", what, run.Phase), run.Message)), notes: run.Warnings}
+		return observation{err: fail(exitFailed, "%s", joined(": ", fmt.Sprintf("%s ended %s", what, run.Phase), run.Message)), notes: run.Warnings}
 	case run.Phase == "":
-		return sighting{step: unseen}
+		return observation{step: unseen}
 	}
-	return sighting{
+	return observation{
 		step:      joined(": ", string(run.Phase), cmp.Or(run.Progress.Step, run.Message)),
 		bytesDone: run.Progress.BytesDone, bytesTotal: run.Progress.BytesTotal,
 	}
@@ -56,19 +56,19 @@ func contents(progress lifeboatv1.Progress) string {
 	return joined(", ", parts...)
 }
 
-// cancelCommand stops a backup or a restore, whose parts it is shown.
+// cancelCommand stops a backup or a restore. Parts returns the object's spec.cancel and its run.
 func (k kind[T]) cancelCommand(p plugin, short string, parts func(T) (cancel *bool, run *lifeboatv1.Run)) *cobra.Command {
 	var w waiting
 	command := k.verb(p, "cancel NAME", short, func(ctx context.Context, s *session, object T) error {
 		what := k.noun + " " + object.GetName()
-		look := func(object T) sighting {
+		look := func(object T) observation {
 			switch _, run := parts(object); {
 			case run.Phase == lifeboatv1.PhaseCancelled:
-				return sighting{result: what + " is cancelled"}
+				return observation{result: what + " is cancelled"}
 			case run.Phase.Final():
-				return sighting{err: fail(exitRefused, "%s ended %s before it could be cancelled", what, run.Phase)}
+				return observation{err: fail(exitRefused, "%s ended %s before it could be cancelled", what, run.Phase)}
 			default:
-				return sighting{step: "stopping it"}
+				return observation{step: "stopping it"}
 			}
 		}
 		if err := look(object).err; err != nil {
@@ -91,7 +91,7 @@ func (k kind[T]) deleteCommand(p plugin, short string) *cobra.Command {
 		if err := s.remove(ctx, object); err != nil {
 			return err
 		}
-		return k.follow(ctx, s, w, object, k.noun+" "+object.GetName()+" is deleted", func(T) sighting { return sighting{step: "waiting for its finalizers"} })
+		return k.follow(ctx, s, w, object, k.noun+" "+object.GetName()+" is deleted", func(T) observation { return observation{step: "waiting for its finalizers"} })
 	})
 	w.bind(command, actionTimeout)
 	return command

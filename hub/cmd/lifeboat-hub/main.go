@@ -22,18 +22,18 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == "uninstall" {
 		os.Exit(uninstall.Main(os.Args[2:]))
 	}
-	var keeping maintenanceOptions
-	keeping.BindFlags(flag.CommandLine)
+	var maintenance maintenanceOptions
+	maintenance.BindFlags(flag.CommandLine)
 	var admins tenancy.Admins
 	admins.BindFlags(flag.CommandLine)
 	concurrentBackups := flag.Int("concurrent-backups", 2, "How many backups run at once on each cluster.")
 	manager.Main("lifeboat-hub", Kinds, func(ctx context.Context, settings manager.Settings) error {
-		return run(ctx, settings, keeping, admins.With(settings.Namespace), *concurrentBackups)
+		return run(ctx, settings, maintenance, admins.With(settings.Namespace), *concurrentBackups)
 	})
 }
 
-func run(ctx context.Context, settings manager.Settings, keeping maintenanceOptions, admins tenancy.Admins, concurrentBackups int) error {
-	mgr, err := newManager(ctx, settings, keeping)
+func run(ctx context.Context, settings manager.Settings, maintenance maintenanceOptions, admins tenancy.Admins, concurrentBackups int) error {
+	mgr, err := newManager(ctx, settings, maintenance)
 	if err != nil {
 		return err
 	}

@@ -160,15 +160,15 @@ func assemble(t *testing.T) {
 	settings.Options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) {
 		return testrestmapper.TestOnlyStaticRESTMapper(settings.Options.Scheme), nil
 	}
-	var keeping maintenanceOptions
-	keeping.BindFlags(flag.NewFlagSet("defaults", flag.PanicOnError))
+	var maintenance maintenanceOptions
+	maintenance.BindFlags(flag.NewFlagSet("defaults", flag.PanicOnError))
 	var admins tenancy.Admins
 	started := make(chan error, 2)
 	settings.Options.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
 		inner, err := cache.New(config, options)
 		return idleCache{inner, started}, err
 	}
-	go func() { started <- run(context.Background(), settings, keeping, admins, 1) }()
+	go func() { started <- run(context.Background(), settings, maintenance, admins, 1) }()
 	must(t, <-started)
 }
 

@@ -30,9 +30,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/manager"
 )
 
-// This file assembles the hub manager with all that applications rest
-// on: links, agents, buckets, clusters and policies.
-
 // Kinds are all that the hub manager reads or writes.
 var Kinds = runtime.NewSchemeBuilder(
 	clientgoscheme.AddToScheme, ramendrv1.AddToScheme, lifeboatv1.AddToScheme, appsv1.AddToScheme, viewv1.AddToScheme,

@@ -22,7 +22,7 @@ const (
 	No    Answer = "No"
 )
 
-// Failover is the prospect of failing over now.
+// Failover says whether a failover would succeed now.
 type Failover struct {
 	Possible Answer `json:"possible"`
 	// Target is the standby that the answer is about, if there is one.
@@ -31,9 +31,9 @@ type Failover struct {
 	Why string `json:"why,omitempty"`
 }
 
-// FailoverTo judges a failover to the target, or without one to the first standby in nothing's way.
-// It ignores Protected, and trusts a known point over PeerReady: both may be False only because
-// the primary is dead, which is when one fails over.
+// FailoverTo assesses a failover to the target, or if that is empty, to the first usable standby. It ignores Protected, and
+// trusts a known recovery point over PeerReady: both conditions may be False only because the primary is dead, which is
+// exactly when one fails over.
 func FailoverTo(drpc *dr.DRPlacementControl, sites Sites, target string) Failover {
 	standbys := Standbys(drpc)
 	switch {
@@ -44,20 +44,20 @@ func FailoverTo(drpc *dr.DRPlacementControl, sites Sites, target string) Failove
 	case target == "":
 		target = standbys[max(0, slices.IndexFunc(standbys, func(name string) bool { return sites[name].Obstacle() == "" }))]
 	}
-	possible, why := judge(drpc, sites, target)
+	possible, why := assess(drpc, sites, target)
 	return Failover{Possible: possible, Target: target, Why: why}
 }
 
-// hopeless are the reasons of PeerReady under which a failover would wait for ever.
-var hopeless = []dr.Reason{dr.ReasonVolumeNotWhole, dr.ReasonClusterLost, dr.ReasonForeignGroup, dr.ReasonWaitingForLink, dr.ReasonNoPeerClass}
+// failoverBlockers are the reasons of PeerReady under which a failover would wait for ever.
+var failoverBlockers = []dr.Reason{dr.ReasonVolumeNotWhole, dr.ReasonClusterLost, dr.ReasonForeignGroup, dr.ReasonWaitingForLink, dr.ReasonNoPeerClass}
 
-func judge(drpc *dr.DRPlacementControl, sites Sites, target string) (Answer, string) {
-	ledger, peer := drpc.Status.Protection, lack(drpc, dr.ConditionPeerReady)
+func assess(drpc *dr.DRPlacementControl, sites Sites, target string) (Answer, string) {
+	ledger, peer := drpc.Status.Protection, unmet(drpc, dr.ConditionPeerReady)
 	primary := ledger.Live.Cluster
 	switch obstacle := sites[target].Obstacle(); {
 	case obstacle != "":
 		return No, fmt.Sprintf("cluster %s %s", target, obstacle)
-	case peer != nil && slices.Contains(hopeless, peer.Reason):
+	case peer != nil && slices.Contains(failoverBlockers, peer.Reason):
 		return No, peer.Message
 	case ledger.Replication.Synchronous() && !sites[primary].Fenced:
 		return AfterFencing, fmt.Sprintf("cluster %s shares its storage, and must be fenced first", primary)

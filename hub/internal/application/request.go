@@ -11,10 +11,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
-// This file turns what a person asks of an application into an edit of its spec, or
-// says why not. Asking twice never moves an application twice.
-
-// errHeld keeps back an edit that asks no question, since any would tell the hub that a person has checked where the application runs.
+// errHeld refuses an edit that is made without confirmation while the hub has paused. The hub takes any edit of the spec as
+// proof that a person has checked where the application runs.
 var errHeld = errors.New("the hub is not sure where it runs, and has ordered nothing: see kubectl lifeboat describe")
 
 // Edit is the spec to write, and where the application will then run.
@@ -89,8 +87,8 @@ func Abort(drpc *dr.DRPlacementControl) (Edit, error) {
 	return Edit{Spec: Stay(drpc), From: from, To: from}, nil
 }
 
-// Stay is the spec with no action, and with no slip in it that would make the hub refuse that.
-// It never puts an earlier action back, which could be a move.
+// Stay returns the spec without its action, and without invalid cluster names that would make the hub refuse it. It never
+// restores an earlier action, since that could move the application.
 func Stay(drpc *dr.DRPlacementControl) dr.DRPlacementControlSpec {
 	spec := *drpc.Spec.DeepCopy()
 	spec.Action, spec.FailoverCluster, spec.RecoveryPoint, spec.DryRun = "", "", "", false

@@ -14,7 +14,7 @@ import (
 
 // Site is what the hub knows of a cluster. The zero value knows nothing.
 type Site struct {
-	// Heard and Silent say whether the hub hears its agent.
+	// Heard means that the agent's heartbeat is fresh, and Silent that it is not. Neither is set if the cluster can't be read.
 	Heard, Silent bool
 	// LinkFault is why orders don't reach it.
 	LinkFault string

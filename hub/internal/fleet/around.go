@@ -54,7 +54,7 @@ func PoliciesOver(ctx context.Context, cache client.Reader, cluster string) ([]r
 	return policies.Items, err
 }
 
-// Around is the part of the picture that concerns one cluster: what names it, the other clusters of its
+// Around is the part of the snapshot that concerns one cluster: what names it, the other clusters of its
 // policies, and all buckets. Its cost does not grow with the rest of the fleet.
 func Around(ctx context.Context, cache client.Reader, cluster string) (*Fleet, error) {
 	var (

@@ -46,8 +46,8 @@ func (f *Fleet) BucketUsers() map[string][]string {
 	return users
 }
 
-// Hold keeps a finalizer on an object for as long as it is used. It changes the object.
-func Hold(ctx context.Context, hub client.Client, object client.Object, finalizer string, used bool) error {
+// SetFinalizer adds the finalizer to an object that is used, and removes it from one that is not. It changes the object.
+func SetFinalizer(ctx context.Context, hub client.Client, object client.Object, finalizer string, used bool) error {
 	before, _ := object.DeepCopyObject().(client.Object)
 	switch {
 	case used && object.GetDeletionTimestamp() == nil && controllerutil.AddFinalizer(object, finalizer),

@@ -17,8 +17,8 @@ const (
 	ReasonBucketNotProbed = "BucketNotProbed"
 )
 
-// CheckCluster says whether a cluster is known. One that is dead still is, and
-// one that is declared lost need not be.
+// CheckCluster says whether a cluster is registered with the hub. A dead cluster passes, and so does an unregistered one that
+// is declared lost.
 func (f *Fleet) CheckCluster(name string) conditions.Condition {
 	if drCluster := f.DRClusters[name]; f.Clusters[name] == nil && (drCluster == nil || !drCluster.Spec.Lost) {
 		return conditions.False(ReasonClusterNotFound, "ManagedCluster %s does not exist: register the cluster with the hub", name)
@@ -26,9 +26,8 @@ func (f *Fleet) CheckCluster(name string) conditions.Condition {
 	return conditions.True(ReasonSucceeded, "Cluster %s is known", name)
 }
 
-// CheckBucket says whether a bucket is configured well. One that is unreachable
-// may be, since that is when it matters. A caller that has accepted the bucket
-// before goes on doing so while no agent can probe it.
+// CheckBucket says whether a bucket is configured correctly. An unreachable bucket passes, since an outage is when failover
+// must work. If the caller has accepted the bucket before, it also passes while no agent can probe it.
 func (f *Fleet) CheckBucket(name string, accepted bool) conditions.Condition {
 	bucket := f.Buckets[name]
 	if bucket == nil {

@@ -1,5 +1,5 @@
-// Package fleet reads the hub's clusters, policies and buckets as one picture,
-// and answers questions about it with no further I/O.
+// Package fleet reads the hub's clusters, policies and buckets into one snapshot, and answers questions about it with no
+// further I/O.
 package fleet
 
 import (
@@ -31,7 +31,7 @@ type Fleet struct {
 	Restores     []lifeboatv1.Restore
 }
 
-// Read takes the picture from a cache.
+// Read takes the snapshot from a cache.
 func Read(ctx context.Context, cache client.Reader) (*Fleet, error) {
 	var (
 		clusters     clusterv1.ManagedClusterList

@@ -19,7 +19,8 @@ func UsesKlusterlet(cluster *clusterv1.ManagedCluster) bool {
 		meta.IsStatusConditionTrue(conditions, clusterv1.ManagedClusterConditionAvailable)
 }
 
-// Link says whether orders reach the cluster. It is OCM's opinion until the hub manager has one of its own.
+// Link says whether orders reach the cluster. It uses OCM's Available condition until the hub manager has probed the link
+// itself.
 func Link(cluster *clusterv1.ManagedCluster) conditions.Condition {
 	of := func(conditionType string) conditions.Condition {
 		return conditions.Of(cluster.Status.Conditions, conditionType)

@@ -9,7 +9,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 )
 
-func TestTheHubsOwnProbesJudgeALink(t *testing.T) {
+func TestTheHubsOwnProbesOverrideOCM(t *testing.T) {
 	const (
 		ocm, joined        = clusterv1.ManagedClusterConditionAvailable, clusterv1.ManagedClusterConditionJoined
 		direct, klusterlet = lifeboatv1.ConditionDirectLinkReady, lifeboatv1.ConditionKlusterletReady

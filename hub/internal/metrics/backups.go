@@ -14,8 +14,6 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 )
 
-// This file reads gauges from the stored backups, restores and schedules at each scrape.
-
 var (
 	byPhase, byCluster, bySchedule = []string{"obj_namespace", "cluster", "phase"}, []string{"cluster"}, []string{"obj_namespace", "obj_name"}
 

@@ -16,9 +16,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
-// This file reads from the stored statuses, at each scrape, the gauges that say
-// whether buckets, links and agents work, and whether an application or a backup needs a person.
-
 var (
 	byBucket, byChore = []string{"bucket"}, []string{"bucket", "chore"}
 	byLink, byObject  = []string{"cluster", "link"}, []string{"obj_namespace", "obj_name"}

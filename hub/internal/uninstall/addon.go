@@ -29,7 +29,7 @@ const addOnName, addOnPlacement = "lifeboat", "lifeboat-addon"
 
 var addOnKind = schema.GroupVersionKind{Group: "addon.open-cluster-management.io", Version: "v1alpha1", Kind: "ClusterManagementAddOn"}
 
-// addOnRetry paces a Placement whose add-on does not exist. That kind is not watched, since a hub may lack it.
+// addOnRetry is how often to look for an add-on that does not exist. Its kind is not watched, since a hub may lack it.
 const addOnRetry = 30 * time.Second
 
 // SetupAddOn adds the controller that makes the add-on the owner of its Placement, which a chart can't do.

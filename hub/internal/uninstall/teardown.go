@@ -31,7 +31,7 @@ func run(ctx context.Context, hub client.Client) error {
 	for _, cluster := range clusters.Items {
 		// Any other cluster's works are its klusterlet's to finalize.
 		if fleet.HasDirectLink(&cluster) {
-			if err := LoosenWorks(ctx, hub, cluster.Name); err != nil {
+			if err := RemoveWorkFinalizers(ctx, hub, cluster.Name); err != nil {
 				return err
 			}
 		}
@@ -42,8 +42,8 @@ func run(ctx context.Context, hub client.Client) error {
 	})
 }
 
-// LoosenWorks takes the applier's finalizer off the works of a cluster whose direct link has ended.
-func LoosenWorks(ctx context.Context, hub client.Client, cluster string) error {
+// RemoveWorkFinalizers removes the applier's finalizer from the works of a cluster whose direct link has ended.
+func RemoveWorkFinalizers(ctx context.Context, hub client.Client, cluster string) error {
 	works := []schema.GroupKind{{Group: workv1.GroupName, Kind: "ManifestWork"}}
 	return uninstall.RemoveFinalizers(ctx, hub, works, func(finalizer string) bool { return finalizer == workv1.ManifestWorkFinalizer }, client.InNamespace(cluster))
 }

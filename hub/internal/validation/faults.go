@@ -13,7 +13,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
 )
 
-// Faults name each bad field, with its cause and its cure.
+// Faults name each bad field, with its cause and its remedy.
 type Faults []string
 
 // Add records a fault in a field.

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// Connection has sockets of its own, so that none that hangs is ever reused.
+// Connection is a client with its own sockets, so that a socket that hangs is never reused after a reconnect.
 type Connection struct {
 	config *rest.Config
 	http   *http.Client
@@ -42,8 +42,8 @@ func open(config *rest.Config) (*Connection, error) {
 	return conn, nil
 }
 
-// probe lists from the API server's memory, which tries the path, the
-// credentials and the role at once. No object has the label, so the answer is small.
+// probe makes a list request that the API server answers from its cache. That tests the network, the credentials and the RBAC
+// at once. No object has the label, so the answer is small.
 func (c *Connection) probe(ctx context.Context, collection string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()

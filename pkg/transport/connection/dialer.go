@@ -1,5 +1,5 @@
-// Package connection keeps a process connected to a distant API server that may
-// hang, die or change its credentials. Both links are made of it.
+// Package connection keeps a process connected to a remote API server that may hang, die or change its credentials. The hub
+// uses it for a direct link, and the agent for a pull link.
 package connection
 
 import (
@@ -20,19 +20,19 @@ const (
 // ErrRotated ends a connection whose address or credentials have been replaced.
 var ErrRotated = errors.New("the kubeconfig has changed")
 
-// Dialer describes one distant API server.
+// Dialer connects to one remote API server, and reconnects whenever the connection fails.
 type Dialer struct {
 	// Config is called before each attempt and each probe.
 	Config func() (*rest.Config, error)
-	// Collection is the path of a list that the credentials may read.
+	// Collection is the URL path that probes list. The credentials must be allowed to read it.
 	Collection    string
 	ProbeInterval time.Duration
 	// Failed is told why each attempt failed and why each connection ended.
 	Failed func(error)
 }
 
-// Run calls use with one working connection after another, until ctx ends. The
-// context that use gets ends with the connection, and so does the connection with use.
+// Run calls use with a working connection, and again after each reconnect, until ctx ends. The context of use is cancelled
+// when the connection fails, and the connection is closed when use returns.
 func (t Dialer) Run(ctx context.Context, use func(context.Context, *Connection) error) {
 	for {
 		conn := t.await(ctx)
@@ -117,7 +117,7 @@ func (t Dialer) serve(ctx context.Context, conn *Connection, use func(context.Co
 	return context.Cause(ctx)
 }
 
-// monitor returns the first failure. A dead server's cache would look current for ever.
+// monitor probes the server until that fails. Without probes, the cache of a dead server would look current for ever.
 func (t Dialer) monitor(ctx context.Context, conn *Connection) error {
 	for {
 		select {
@@ -125,7 +125,7 @@ func (t Dialer) monitor(ctx context.Context, conn *Connection) error {
 			return ctx.Err()
 		case <-time.After(t.ProbeInterval):
 		}
-		// Files that can't be read just now are no reason to drop what works.
+		// Keep a working connection if the kubeconfig can't be read at the moment.
 		if config, err := t.Config(); err == nil && !sameAccess(config, conn.config) {
 			return ErrRotated
 		}

@@ -13,12 +13,11 @@ import (
 // ACM's polling server writes to the same views. It sets the result and the
 // Processing condition, with no generation, and leaves the Exists condition alone.
 
-// foundAt is the message of a true Exists condition. ACM's CRD has no other
-// place in which to keep the version that this server last saw.
+// foundAt is the message of a true Exists condition. It records the resource version that this server last saw, for which
+// ACM's CRD has no field.
 const foundAt = "The cluster has the object at version %s"
 
-// Superseded reports whether another server has put a result, of the given
-// resource version, in the place of something newer that this one had seen.
+// Superseded reports whether another view server has overwritten this server's result with an older resource version.
 func Superseded(view *viewv1.ManagedClusterView, version string) bool {
 	exists := meta.FindStatusCondition(view.Status.Conditions, viewv1.ConditionExists)
 	if exists == nil || exists.ObservedGeneration != view.Generation {
@@ -32,9 +31,9 @@ func Superseded(view *viewv1.ManagedClusterView, version string) bool {
 	return err == nil && order < 0
 }
 
-// otherSays reports whether the Processing condition is another server's and has
-// this status. Rewording it would start a duel of writes.
-func otherSays(view *viewv1.ManagedClusterView, status metav1.ConditionStatus) bool {
+// setByOtherServer reports whether another view server has set the Processing condition to this status. If this server rewrote
+// its message, the two would overwrite each other for ever.
+func setByOtherServer(view *viewv1.ManagedClusterView, status metav1.ConditionStatus) bool {
 	processing := meta.FindStatusCondition(view.Status.Conditions, viewv1.ConditionProcessing)
 	return processing != nil && processing.ObservedGeneration == 0 && processing.Status == status
 }

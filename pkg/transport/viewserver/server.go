@@ -31,7 +31,7 @@ const (
 )
 
 type server struct {
-	// kinds is nil where the spoke's RBAC is the limit.
+	// kinds limits what views may show. It is nil if only the spoke's RBAC limits that.
 	kinds   []schema.GroupKind
 	hub     client.Client
 	spoke   cluster.Cluster
@@ -44,7 +44,7 @@ func Serve(ctx context.Context, hub, spoke cluster.Cluster, clusterName string) 
 	return ServeOnly(ctx, hub, spoke, clusterName, nil)
 }
 
-// ServeOnly is Serve for credentials that can read more than a view may show.
+// ServeOnly is Serve restricted to some kinds, for credentials that can read more than a view may show.
 func ServeOnly(ctx context.Context, hub, spoke cluster.Cluster, clusterName string, kinds []schema.GroupKind) error {
 	loop := controller.NewLoop()
 	views := controller.Source{Informers: hub.GetCache(), Kind: &viewv1.ManagedClusterView{}, Namespace: clusterName}
@@ -56,7 +56,7 @@ func ServeOnly(ctx context.Context, hub, spoke cluster.Cluster, clusterName stri
 
 func (s *server) reconcile(ctx context.Context, view *viewv1.ManagedClusterView) (time.Duration, error) {
 	conditions, result, old := slices.Clone(view.Status.Conditions), view.Status.Result.Raw, shown(view)
-	object, failure := s.look(ctx, view, old)
+	object, failure := s.read(ctx, view, old)
 	if failure != nil {
 		failure = s.refuse(view, failure)
 	} else {
@@ -69,7 +69,8 @@ func (s *server) reconcile(ctx context.Context, view *viewv1.ManagedClusterView)
 	return 0, errors.Join(failure, client.IgnoreNotFound(s.hub.Status().Update(ctx, view)))
 }
 
-// refuse shows a failure that is not the link's. An error asks for another try.
+// refuse records in the view that its scope is invalid or that the spoke rejected the read. A connection error leaves the last
+// result in place. It returns the error if a retry could help.
 func (s *server) refuse(view *viewv1.ManagedClusterView, err error) error {
 	if invalid, ok := errors.AsType[*scopeError](err); ok {
 		s.tracker.Forget(client.ObjectKeyFromObject(view))
@@ -82,7 +83,7 @@ func (s *server) refuse(view *viewv1.ManagedClusterView, err error) error {
 	return err
 }
 
-func (s *server) look(ctx context.Context, view *viewv1.ManagedClusterView, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (s *server) read(ctx context.Context, view *viewv1.ManagedClusterView, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	ref, err := resolve(s.spoke.GetRESTMapper(), view.Spec.Scope)
 	if err != nil {
 		return nil, err
@@ -94,7 +95,7 @@ func (s *server) look(ctx context.Context, view *viewv1.ManagedClusterView, old 
 		return nil, err
 	}
 	watched, err := ref.Read(ctx, s.spoke.GetCache())
-	if err != nil || continues(old, watched) {
+	if err != nil || isNotOlder(old, watched) {
 		return watched, err
 	}
 	return ref.Read(ctx, s.spoke.GetAPIReader())

@@ -21,20 +21,20 @@ func shown(view *viewv1.ManagedClusterView) *unstructured.Unstructured {
 	return object
 }
 
-// continues reports whether what the watch holds is provably no older than what
-// the view shows. Either may be nil. In any other case only a live read can tell.
-func continues(shown, watched *unstructured.Unstructured) bool {
+// isNotOlder reports whether the cached object is provably at least as new as the one in the view. Either may be nil. If not,
+// the caller must read from the API server.
+func isNotOlder(shown, watched *unstructured.Unstructured) bool {
 	if shown == nil || watched == nil {
 		return shown == watched
 	}
 	return shown.GetUID() == watched.GetUID() && controller.Reached(watched, shown.GetResourceVersion())
 }
 
-// show records the object in place of old, or with nil its absence. Absence is a
-// successful read, so that a view that shows an error never also claims it.
+// show stores the object as the view's result, or records its absence if it is nil. Absence counts as a successful read, so
+// that an error is never mistaken for it.
 func show(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructured) (err error) {
-	// To ACM's server absence is a failure.
-	if agreed := otherSays(view, metav1.ConditionTrue) || (object == nil && otherSays(view, metav1.ConditionFalse)); !agreed {
+	// ACM's server reports a missing object as a failure.
+	if agreed := setByOtherServer(view, metav1.ConditionTrue) || (object == nil && setByOtherServer(view, metav1.ConditionFalse)); !agreed {
 		setCondition(view, viewv1.ConditionProcessing, metav1.ConditionTrue, viewv1.ReasonProcessing, "The object is watched")
 	}
 	if object == nil {
@@ -50,7 +50,7 @@ func show(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructure
 }
 
 func showFailure(view *viewv1.ManagedClusterView, reason string, err error) {
-	if !otherSays(view, metav1.ConditionFalse) {
+	if !setByOtherServer(view, metav1.ConditionFalse) {
 		setCondition(view, viewv1.ConditionProcessing, metav1.ConditionFalse, reason, err.Error())
 	}
 	setCondition(view, viewv1.ConditionExists, metav1.ConditionUnknown, reason, "The object cannot be read")

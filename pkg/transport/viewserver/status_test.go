@@ -27,7 +27,7 @@ func TestTheWatchIsBelievedOnlyWhenItCannotBeOlder(t *testing.T) {
 		"another object":     {at("a", "9"), at("b", "10"), false},
 		"versions not known": {at("a", "x"), at("a", "y"), false},
 	} {
-		if got := continues(test.shown, test.watched); got != test.want {
+		if got := isNotOlder(test.shown, test.watched); got != test.want {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
 	}

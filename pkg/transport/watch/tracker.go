@@ -1,5 +1,4 @@
-// Package watch watches single objects of any kind on a spoke, on behalf of the
-// works and views that name them.
+// Package watch tracks the objects on a spoke that ManifestWorks and ManagedClusterViews refer to, whatever their kind.
 package watch
 
 import (
@@ -50,7 +49,7 @@ func (r Ref) Read(ctx context.Context, reader client.Reader) (*unstructured.Unst
 	return nil, err
 }
 
-// IsRefusal tells a spoke's considered no from a link or a server that is failing.
+// IsRefusal reports whether the spoke's API server rejected a request, as opposed to being unreachable or overloaded.
 func IsRefusal(err error) bool {
 	if meta.IsNoMatchError(err) {
 		return true
@@ -66,7 +65,7 @@ func IsRefusal(err error) bool {
 	return true
 }
 
-// Tracker wakes an owner on the hub when an object that it follows changes.
+// Tracker enqueues an owner on the hub when an object that it tracks on the spoke changes.
 type Tracker struct {
 	spoke   cluster.Cluster
 	enqueue func(owner types.NamespacedName)
@@ -87,8 +86,8 @@ func New(spoke cluster.Cluster, enqueue func(owner types.NamespacedName)) *Track
 	}
 }
 
-// Track replaces what owner follows. Once it has returned nil, the spoke's
-// cache has a synced watch on each of those kinds.
+// Track replaces the set of objects that owner tracks. Once it has returned nil, the spoke's cache has a synced watch on each
+// of their kinds.
 func (f *Tracker) Track(ctx context.Context, owner types.NamespacedName, refs ...Ref) error {
 	f.record(owner, refs)
 	var failures []error
@@ -98,7 +97,7 @@ func (f *Tracker) Track(ctx context.Context, owner types.NamespacedName, refs ..
 	return errors.Join(failures...)
 }
 
-// Forget ends all that owner follows.
+// Forget stops tracking the owner's objects.
 func (f *Tracker) Forget(owner types.NamespacedName) { f.record(owner, nil) }
 
 func (f *Tracker) record(owner types.NamespacedName, refs []Ref) {
@@ -123,7 +122,7 @@ func (f *Tracker) watch(ctx context.Context, kind schema.GroupVersionKind) error
 	if watched {
 		return nil
 	}
-	// An informer would hide a refusal and retry it for ever.
+	// List first, because an informer would hide a rejection and retry it for ever.
 	trial := &unstructured.UnstructuredList{}
 	trial.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	if err := f.spoke.GetAPIReader().List(ctx, trial, client.Limit(1)); err != nil {

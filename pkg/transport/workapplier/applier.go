@@ -53,9 +53,10 @@ func (a *applier) reconcile(ctx context.Context, cached *workv1.ManifestWork) (t
 	return a.apply(ctx, work)
 }
 
-// settled spares both API servers when only an object's status has changed.
+// settled reports whether the caches show that the work is fully applied. That saves two live reads when only an object's
+// status has changed.
 func (a *applier) settled(ctx context.Context, work *workv1.ManifestWork, items []item) bool {
-	if work.DeletionTimestamp != nil || !onlyReceipt(work, statusOf(work, items, nil)) || a.follow(ctx, work, items, nil) != nil {
+	if work.DeletionTimestamp != nil || !alreadyApplied(work, statusOf(work, items, nil)) || a.track(ctx, work, items, nil) != nil {
 		return false
 	}
 	for _, it := range items {
@@ -72,27 +73,27 @@ func (a *applier) settled(ctx context.Context, work *workv1.ManifestWork, items 
 	return true
 }
 
-func (a *applier) follow(ctx context.Context, work *workv1.ManifestWork, items []item, doomed []workv1.ManifestCondition) error {
+func (a *applier) track(ctx context.Context, work *workv1.ManifestWork, items []item, toDelete []workv1.ManifestCondition) error {
 	var refs []watch.Ref
 	for _, it := range items {
 		if it.err == nil && !it.createOnly {
 			refs = append(refs, it.ref())
 		}
 	}
-	for _, entry := range doomed {
+	for _, entry := range toDelete {
 		refs = append(refs, refOf(entry.ResourceMeta))
 	}
 	return a.tracker.Track(ctx, client.ObjectKeyFromObject(work), refs...)
 }
 
-func (a *applier) apply(ctx context.Context, work *workv1.ManifestWork) (again time.Duration, err error) {
+func (a *applier) apply(ctx context.Context, work *workv1.ManifestWork) (requeueAfter time.Duration, err error) {
 	items := parse(work, a.spoke.GetRESTMapper())
 	dropped := leftovers(work, items)
-	if err := a.hold(ctx, work, len(owned(items))+len(dropped) > 0); err != nil {
+	if err := a.setFinalizer(ctx, work, len(owned(items))+len(dropped) > 0); err != nil {
 		return 0, err
 	}
-	if a.follow(ctx, work, items, dropped) != nil {
-		again = unwatchedRetry
+	if a.track(ctx, work, items, dropped) != nil {
+		requeueAfter = unwatchedRetry
 	}
 	var refusals []error
 	for i := range items {
@@ -106,11 +107,11 @@ func (a *applier) apply(ctx context.Context, work *workv1.ManifestWork) (again t
 		refusals = append(refusals, it.err)
 	}
 	remaining, err := a.remove(ctx, dropped)
-	return again, errors.Join(append(refusals, err, a.report(ctx, work, items, remaining))...)
+	return requeueAfter, errors.Join(append(refusals, err, a.report(ctx, work, items, remaining))...)
 }
 
-// finalize lets the work go once all that it owns is gone from the spoke.
-func (a *applier) finalize(ctx context.Context, work *workv1.ManifestWork) (again time.Duration, err error) {
+// finalize removes the work's finalizer once every object that it owns is gone from the spoke.
+func (a *applier) finalize(ctx context.Context, work *workv1.ManifestWork) (requeueAfter time.Duration, err error) {
 	if !controllerutil.ContainsFinalizer(work, workv1.ManifestWorkFinalizer) {
 		return 0, nil
 	}
@@ -120,21 +121,21 @@ func (a *applier) finalize(ctx context.Context, work *workv1.ManifestWork) (agai
 			return 0, it.err
 		}
 	}
-	doomed := append(owned(items), leftovers(work, items)...)
-	if a.follow(ctx, work, nil, doomed) != nil {
-		again = unwatchedRetry
+	toDelete := append(owned(items), leftovers(work, items)...)
+	if a.track(ctx, work, nil, toDelete) != nil {
+		requeueAfter = unwatchedRetry
 	}
-	if remaining, err := a.remove(ctx, doomed); len(remaining) > 0 {
-		return again, err
+	if remaining, err := a.remove(ctx, toDelete); len(remaining) > 0 {
+		return requeueAfter, err
 	}
-	return 0, client.IgnoreNotFound(a.hold(ctx, work, false))
+	return 0, client.IgnoreNotFound(a.setFinalizer(ctx, work, false))
 }
 
-// hold keeps the finalizer only on a work that has something to delete, so that
-// a dead cluster blocks no other.
-func (a *applier) hold(ctx context.Context, work *workv1.ManifestWork, held bool) error {
+// setFinalizer adds or removes the finalizer. Only a work that has something to delete gets it, so that a dead cluster does
+// not block the deletion of the others.
+func (a *applier) setFinalizer(ctx context.Context, work *workv1.ManifestWork, wanted bool) error {
 	change := controllerutil.RemoveFinalizer
-	if held {
+	if wanted {
 		change = controllerutil.AddFinalizer
 	}
 	if !change(work, workv1.ManifestWorkFinalizer) {

@@ -11,12 +11,13 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// conditionOwned, beside a manifest, remembers that its object goes with the
-// work, also after the manifest has been dropped.
+// conditionOwned in a manifest's status records that its object is deleted with the work. It is still there after the manifest
+// has been removed from the spec.
 const conditionOwned = "DeletedWithWork"
 
-// onlyReceipt reports whether the work was applied as status says, if perhaps at an earlier generation.
-func onlyReceipt(work *workv1.ManifestWork, status workv1.ManifestWorkStatus) bool {
+// alreadyApplied reports whether the stored status already shows the same manifests as applied, though perhaps for an earlier
+// generation.
+func alreadyApplied(work *workv1.ManifestWork, status workv1.ManifestWorkStatus) bool {
 	return meta.IsStatusConditionTrue(work.Status.Conditions, workv1.WorkApplied) && meta.IsStatusConditionTrue(status.Conditions, workv1.WorkApplied) &&
 		equality.Semantic.DeepEqual(work.Status.ResourceStatus, status.ResourceStatus)
 }

@@ -90,7 +90,7 @@ type action struct {
 
 const (
 	stepCheck    = "Check clusters"
-	stepDrain    = "Stop and ship last writes"
+	stepDrain    = "Stop and upload last writes"
 	stepFence    = "Fence the primary"
 	stepPromote  = "Restore and promote"
 	stepStart    = "Start on the target"

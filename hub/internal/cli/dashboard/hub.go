@@ -114,7 +114,7 @@ func (h *hub) follow(ctx context.Context) {
 	}
 }
 
-// awaitRecovery probes until an outage has come and gone. A watch is as quiet on a hub that hangs as on one at rest.
+// awaitRecovery probes until an outage has come and gone. A watch alone can't tell a hub that hangs from one that is idle.
 func (h *hub) awaitRecovery(ctx context.Context) {
 	var current *outage
 	for pause(ctx, probeInterval) {

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// breather is the least time between two events, so that a burst of changes costs the page one update.
-	breather = 250 * time.Millisecond
-	// keepAlive is the most. Time alone makes data late.
+	// minInterval is the least time between two events, so that a burst of changes costs the page one update.
+	minInterval = 250 * time.Millisecond
+	// keepAlive is the longest time between two events, since data can become late without any change on the hub.
 	keepAlive = 2 * time.Second
 )
 
@@ -52,7 +52,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	for {
 		seen, changed := s.hub.snapshot()
 		current := viewOf(seen, time.Now())
-		if send(w, current.since(sent)) != nil || !pause(r.Context(), breather) {
+		if send(w, current.since(sent)) != nil || !pause(r.Context(), minInterval) {
 			return
 		}
 		sent = current

@@ -75,7 +75,7 @@ func WriteBundle(ctx context.Context, hub client.Reader, findings []Finding, out
 	return errors.Join(err, bundle.Close())
 }
 
-// foreignView tells another product's view, which may show anything.
+// foreignView reports whether a view is another product's, which may show anything.
 func foreignView(object unstructured.Unstructured) bool {
 	group, _, _ := unstructured.NestedString(object.Object, "spec", "scope", "apiGroup")
 	return object.GetKind() == "ManagedClusterView" && group != dr.GroupVersion.Group && group != lifeboatv1.GroupVersion.Group

@@ -69,13 +69,13 @@ func (f Facts) cluster(name string) []Finding {
 	if drCluster := f.DRClusters[name]; drCluster != nil && drCluster.Spec.Lost {
 		return []Finding{link.found(Warning, "it is declared lost", "if it is back, clear spec.lost of DRCluster "+name)}
 	}
-	kind, cure := "pull", "check the cluster's klusterlet, and its way to the hub"
+	kind, remedy := "pull", "check the cluster's klusterlet, and its way to the hub"
 	if fleet.HasDirectLink(cluster) {
-		kind, cure = "direct", "bring the cluster back, or renew its link with kubectl lifeboat join "+name
+		kind, remedy = "direct", "bring the cluster back, or renew its link with kubectl lifeboat join "+name
 	}
 	findings := []Finding{link.ok("%s", kind)}
 	if health := fleet.Link(cluster); !health.IsTrue() {
-		findings[0] = link.found(Problem, cmp.Or(health.Message, "it has never connected"), cure)
+		findings[0] = link.found(Problem, cmp.Or(health.Message, "it has never connected"), remedy)
 	}
 	if ready := clusteragent.Readiness(cluster); !ready.IsTrue() {
 		return append(findings, agent.found(Problem, cmp.Or(ready.Message, "it has never been heard"),
@@ -88,7 +88,7 @@ func (f Facts) cluster(name string) []Finding {
 func (f Facts) report(name string) []Finding {
 	agent, version, clock := f.Agents[name], exam{"version", name}, exam{"clock", name}
 	if agent.Status == nil || agent.Status.Heartbeat == nil || agent.Received.IsZero() {
-		return []Finding{version.found(Warning, "its agent's report can't be read", fmt.Sprintf("see kubectl -n %s describe managedclusterview %s", name, clusteragent.ParcelName))}
+		return []Finding{version.found(Warning, "its agent's report can't be read", fmt.Sprintf("see kubectl -n %s describe managedclusterview %s", name, clusteragent.ChannelName))}
 	}
 	findings := []Finding{version.ok("%s", agent.HubVersion), clock.ok("within %v of the hub's", maxSkew)}
 	if agent.Status.Version != agent.HubVersion {
@@ -114,12 +114,12 @@ func (f Facts) store(name string) []Finding {
 	findings := []Finding{store.ok("ready")}
 	ready := conditions.Of(bucket.Status.Conditions, lifeboatv1.ConditionReady)
 	if !ready.IsTrue() {
-		findings[0] = store.found(Problem, cmp.Or(ready.Message, "it has not been probed"), storeCure(name, lifeboatv1.BucketReason(ready.Reason)))
+		findings[0] = store.found(Problem, cmp.Or(ready.Message, "it has not been probed"), storeRemedy(name, lifeboatv1.BucketReason(ready.Reason)))
 	}
 	for _, cluster := range f.LiveClusters() {
 		for _, probe := range cmp.Or(f.Agents[cluster].Status, &lifeboatv1.ClusterAgentStatus{}).Probes {
 			if ready.IsTrue() && probe.Name == name && probe.Reason != lifeboatv1.BucketReady {
-				findings = append(findings, store.found(Problem, "from "+cluster+": "+probe.Message, storeCure(name, probe.Reason)))
+				findings = append(findings, store.found(Problem, "from "+cluster+": "+probe.Message, storeRemedy(name, probe.Reason)))
 			}
 		}
 	}
@@ -129,7 +129,7 @@ func (f Facts) store(name string) []Finding {
 	return findings
 }
 
-func storeCure(name string, reason lifeboatv1.BucketReason) string {
+func storeRemedy(name string, reason lifeboatv1.BucketReason) string {
 	switch reason {
 	case "", lifeboatv1.BucketNotProbed:
 		return "name it in a DRCluster whose agent is alive"

@@ -41,7 +41,7 @@ func TestFindingsThatOnlyTheAgentsReportsShow(t *testing.T) {
 		},
 		Version: "v1",
 	}) {
-		if g.Expect(finding.Cure == "").To(Equal(finding.Grade == OK)); finding.Grade != OK {
+		if g.Expect(finding.Remedy == "").To(Equal(finding.Grade == OK)); finding.Grade != OK {
 			found = append(found, fmt.Sprintf("%s %s: %s", finding.Grade, finding.Check, finding.Detail))
 		}
 	}

@@ -15,13 +15,13 @@ const (
 	Problem Grade = "Problem"
 )
 
-// Finding is the result of one check of one thing. Only an OK has no cure.
+// Finding is the result of one check of one thing. Only an OK has no remedy.
 type Finding struct {
 	Grade   Grade  `json:"grade"`
 	Check   string `json:"check"`
 	Subject string `json:"subject"`
 	Detail  string `json:"detail"`
-	Cure    string `json:"cure,omitempty"`
+	Remedy  string `json:"cure,omitempty"`
 }
 
 // exam is one check of one thing, before its result is known.
@@ -31,6 +31,6 @@ func (e exam) ok(format string, args ...any) Finding {
 	return e.found(OK, fmt.Sprintf(format, args...), "")
 }
 
-func (e exam) found(grade Grade, detail, cure string) Finding {
-	return Finding{Grade: grade, Check: e.check, Subject: e.subject, Detail: strings.TrimSpace(detail), Cure: cure}
+func (e exam) found(grade Grade, detail, remedy string) Finding {
+	return Finding{Grade: grade, Check: e.check, Subject: e.subject, Detail: strings.TrimSpace(detail), Remedy: remedy}
 }

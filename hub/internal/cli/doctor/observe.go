@@ -1,4 +1,4 @@
-// Package doctor examines a fleet through its hub, and names a cure for each finding.
+// Package doctor examines a fleet through its hub, and names a remedy for each finding.
 package doctor
 
 import (
@@ -39,7 +39,7 @@ type Manager struct {
 	Ahead time.Duration
 }
 
-// Agent is a cluster's last word. What is unknown is nil.
+// Agent is a cluster's last report. What is unknown is nil.
 type Agent struct {
 	Status    *lifeboatv1.ClusterAgentStatus
 	Inventory *lifeboatv1.Inventory
@@ -86,7 +86,7 @@ func observeManager(ctx context.Context, hub client.Reader, namespace string) (M
 
 func observeAgent(ctx context.Context, hub client.Reader, cluster string) (agent Agent, err error) {
 	var view viewv1.ManagedClusterView
-	if err := hub.Get(ctx, client.ObjectKey{Namespace: cluster, Name: clusteragent.ParcelName}, &view); err != nil && !apierrors.IsNotFound(err) {
+	if err := hub.Get(ctx, client.ObjectKey{Namespace: cluster, Name: clusteragent.ChannelName}, &view); err != nil && !apierrors.IsNotFound(err) {
 		return agent, err
 	}
 	agent.HubVersion = view.Annotations[clusteragent.HubVersionAnnotation]

@@ -15,7 +15,7 @@ func (f Facts) policy(policy *dr.DRPolicy) []Finding {
 	check := exam{"policy", policy.Name}
 	findings := []Finding{check.ok("valid")}
 	if valid := conditions.Of(policy.Status.Conditions, dr.ConditionValidated); !valid.IsTrue() {
-		findings[0] = check.found(Problem, cmp.Or(valid.Message, "it has not been validated"), "mend the cluster or the store that it names, or create another DRPolicy")
+		findings[0] = check.found(Problem, cmp.Or(valid.Message, "it has not been validated"), "fix the cluster or the store that it names, or create another DRPolicy")
 	}
 	return append(findings, f.storageClasses(policy)...)
 }
@@ -51,18 +51,18 @@ func (f Facts) applications() (findings []Finding) {
 	for i := range f.Applications {
 		app := &f.Applications[i]
 		check := exam{"application", app.Namespace + "/" + app.Name}
-		cure := fmt.Sprintf("see kubectl lifeboat -n %s describe %s", app.Namespace, app.Name)
+		remedy := fmt.Sprintf("see kubectl lifeboat -n %s describe %s", app.Namespace, app.Name)
 		switch failover, wait := application.FailoverTo(app, sites, ""), application.WaitOf(app); {
 		case wait != nil && wait.OnPerson:
-			findings = append(findings, check.found(Problem, wait.Message, cure))
+			findings = append(findings, check.found(Problem, wait.Message, remedy))
 		case failover.Possible == application.No && wait.Fault() && wait.Message != failover.Why:
-			findings = append(findings, check.found(Problem, "it can't fail over: "+failover.Why+", and "+wait.Message, cure))
+			findings = append(findings, check.found(Problem, "it can't fail over: "+failover.Why+", and "+wait.Message, remedy))
 		case failover.Possible == application.No:
-			findings = append(findings, check.found(Problem, "it can't fail over: "+failover.Why, cure))
+			findings = append(findings, check.found(Problem, "it can't fail over: "+failover.Why, remedy))
 		case wait.Refused():
-			findings = append(findings, check.found(Problem, wait.Message, cure))
+			findings = append(findings, check.found(Problem, wait.Message, remedy))
 		case wait != nil:
-			findings = append(findings, check.found(Warning, wait.Message, cure))
+			findings = append(findings, check.found(Warning, wait.Message, remedy))
 		}
 	}
 	return append(findings, exam{"application", "all"}.ok("%d of %d are settled and protected", len(f.Applications)-len(findings), len(f.Applications)))

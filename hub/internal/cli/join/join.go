@@ -58,7 +58,7 @@ func (m Member) Join(ctx context.Context, options JoinOptions) error {
 		return err
 	}
 	s.say("Waiting for the hub to hear the agent")
-	return uninstall.Await(ctx, func() error { return s.heard(ctx) })
+	return uninstall.Await(ctx, func() error { return s.checkReady(ctx) })
 }
 
 // mayJoin keeps names and clusters one to one. Otherwise a cluster would get another's orders.
@@ -109,13 +109,13 @@ func (s *session) register(ctx context.Context, kubeconfig []byte) error {
 	return err
 }
 
-// heard objects with what the hub says of the link or the agent.
-func (s *session) heard(ctx context.Context) error {
+// checkReady returns an error with the hub's message until the link and the agent are ready.
+func (s *session) checkReady(ctx context.Context) error {
 	var managed clusterv1.ManagedCluster
 	if err := s.hub.Get(ctx, client.ObjectKey{Name: s.Name}, &managed); err != nil {
 		return err
 	}
-	for _, step := range []struct{ condition, cure string }{
+	for _, step := range []struct{ condition, remedy string }{
 		{lifeboatv1.ConditionDirectLinkReady, "If the hub reaches the cluster at another URL, join again with --server"},
 		{lifeboatv1.ConditionAgentReady, "See the pods in its namespace " + deploy.Namespace},
 	} {
@@ -123,7 +123,7 @@ func (s *session) heard(ctx context.Context) error {
 		case condition == nil:
 			return errors.New("the cluster is registered, but the hub manager has said nothing of it: see the pods in the hub's namespace " + deploy.Namespace)
 		case condition.Status != metav1.ConditionTrue:
-			return fmt.Errorf("the cluster is registered, but not ready: %s. %s", condition.Message, step.cure)
+			return fmt.Errorf("the cluster is registered, but not ready: %s. %s", condition.Message, step.remedy)
 		}
 	}
 	return nil

@@ -83,7 +83,7 @@ func (s *session) unregister(ctx context.Context) error {
 			return err
 		}
 	}
-	return hubuninstall.LoosenWorks(ctx, s.hub, s.Name)
+	return hubuninstall.RemoveWorkFinalizers(ctx, s.hub, s.Name)
 }
 
 // clearSpoke deletes the link's account last, since it tells a second attempt that this is the right cluster.

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Safe spells out control characters as Go would, and mends invalid UTF-8.
+// Safe spells out control characters as Go would, and repairs invalid UTF-8.
 func Safe(text string) string {
 	return escape(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
 }

@@ -16,7 +16,7 @@ import (
 func (r *reconciler) accept(ctx context.Context, backup *lifeboatv1.Backup, now time.Time) error {
 	missing, err := validation.References(ctx, r.hub, backup)
 	if len(missing) > 0 {
-		// What it names may be newer than the cache, and the verdict is for good.
+		// The cache may not show a new object yet, and a failed validation is final.
 		missing, err = validation.References(ctx, r.live, backup)
 	}
 	if err != nil {
@@ -53,7 +53,7 @@ func imported(backup *lifeboatv1.Backup, now time.Time) lifeboatv1.BackupStatus 
 			Phase: lifeboatv1.PhaseCompleted, Warnings: []string{"Imported by hand, so its record is unchecked: a restore with dryRun reads it"},
 		}}
 	}
-	agenttask.Absorb(&status.Run, agenttask.Report{Status: lifeboatv1.AgentTaskStatus{Run: entry.Run}}, now)
+	agenttask.ApplyReport(&status.Run, agenttask.Report{Status: lifeboatv1.AgentTaskStatus{Run: entry.Run}}, now)
 	status.Namespaces = entry.Namespaces
 	return status
 }

@@ -35,8 +35,8 @@ func isShared(backup *lifeboatv1.Backup, f *fleet.Fleet) bool {
 	return false
 }
 
-// reader returns a Restore that has not ended and reads the backup's data, or is about to.
-func reader(backup *lifeboatv1.Backup, f *fleet.Fleet) *lifeboatv1.Restore {
+// activeRestore returns a Restore that has not ended and reads the backup's data, or is about to.
+func activeRestore(backup *lifeboatv1.Backup, f *fleet.Fleet) *lifeboatv1.Restore {
 	for i := range f.Restores {
 		restore := &f.Restores[i]
 		named := restore.Namespace == backup.Namespace && restore.Spec.BackupName == backup.Name
@@ -47,7 +47,7 @@ func reader(backup *lifeboatv1.Backup, f *fleet.Fleet) *lifeboatv1.Restore {
 	return nil
 }
 
-// finalize lets go of a deleted Backup of which nothing runs, once its data is clean or need not be.
+// finalize removes the finalizer of a deleted Backup that is not running, after deleting its data if it must.
 func (r *reconciler) finalize(ctx context.Context, stored *lifeboatv1.Backup) (time.Duration, error) {
 	if !controllerutil.ContainsFinalizer(stored, lifeboatv1.BackupFinalizer) {
 		return 0, nil
@@ -58,7 +58,7 @@ func (r *reconciler) finalize(ctx context.Context, stored *lifeboatv1.Backup) (t
 		return 0, err
 	}
 	if done {
-		return 0, fleet.Hold(ctx, r.hub, stored, lifeboatv1.BackupFinalizer, false)
+		return 0, fleet.SetFinalizer(ctx, r.hub, stored, lifeboatv1.BackupFinalizer, false)
 	}
 	reason := "Cleaning"
 	if backup.Status.Cleaning.Failures > 0 {
@@ -66,10 +66,10 @@ func (r *reconciler) finalize(ctx context.Context, stored *lifeboatv1.Backup) (t
 	}
 	conditions.False(reason, "%s. To let go and leave the data in the bucket, set spec.cleanPolicy to Retain",
 		cmp.Or(attempt.Waiting, "The bucket's keeper is deleting the data")).Set(&backup.Status.Conditions, lifeboatv1.ConditionCleaned, backup.Generation)
-	return attempt.Again, agenttask.Store(ctx, r.hub, stored, backup)
+	return attempt.RequeueAfter, agenttask.Store(ctx, r.hub, stored, backup)
 }
 
-// restoreRecheck covers a Restore in another namespace, whose end wakes nothing here.
+// restoreRecheck polls for a Restore in another namespace, whose end does not enqueue this Backup.
 const restoreRecheck = 10 * time.Second
 
 func (r *reconciler) clean(ctx context.Context, backup *lifeboatv1.Backup) (_ agenttask.Attempt, done bool, _ error) {
@@ -82,8 +82,8 @@ func (r *reconciler) clean(ctx context.Context, backup *lifeboatv1.Backup) (_ ag
 		if err != nil || isShared(backup, f) {
 			return agenttask.Attempt{}, err == nil, err
 		}
-		if reader(backup, f) != nil {
-			return agenttask.Attempt{Waiting: "Waiting for a Restore of this backup to end", Again: restoreRecheck}, false, nil
+		if activeRestore(backup, f) != nil {
+			return agenttask.Attempt{Waiting: "Waiting for a Restore of this backup to end", RequeueAfter: restoreRecheck}, false, nil
 		}
 	}
 	attempt, err := r.tasks.Run(ctx, backup, &status.Cleaning, "clean", lifeboatv1.AgentTaskSpec{Bucket: backup.Spec.Bucket, Clean: &lifeboatv1.CleanOrder{Stored: *status.Stored}})

@@ -47,11 +47,11 @@ func TestDataInUseIsNotCleaned(t *testing.T) {
 	f := &fleet.Fleet{Backups: []lifeboatv1.Backup{completed("original"), completed("import")}, Restores: make([]lifeboatv1.Restore, 1)}
 	backup := &f.Backups[0]
 	f.Restores[0].Status.Stored = backup.Status.Stored
-	if !isShared(backup, f) || reader(backup, f) == nil {
+	if !isShared(backup, f) || activeRestore(backup, f) == nil {
 		t.Error("another Backup and a running Restore were overlooked")
 	}
 	f.Backups[1].DeletionTimestamp, f.Restores[0].Status.Phase = &metav1.Time{}, lifeboatv1.PhaseCompleted
-	if isShared(backup, f) || reader(backup, f) != nil {
+	if isShared(backup, f) || activeRestore(backup, f) != nil {
 		t.Error("a deleted Backup or an ended Restore holds the data")
 	}
 }
@@ -63,6 +63,6 @@ func TestACopyIsRefusedUnlessItImports(t *testing.T) {
 		t.Errorf("got %q", faults)
 	}
 	if backup.Spec.Imported = backup.Status.Stored; len(copied(&backup)) > 0 {
-		t.Error("the cure is refused")
+		t.Error("the remedy is refused")
 	}
 }

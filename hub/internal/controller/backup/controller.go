@@ -1,5 +1,5 @@
-// Package backup takes each Backup from validation to its end, and cleans up after it.
-// Between Queued and ReadyToStart it is the queue's.
+// Package backup validates each Backup, follows its task to the end, and deletes its data if its policy says so. Package queue
+// moves a Backup from Queued to ReadyToStart.
 package backup
 
 import (
@@ -39,10 +39,10 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 		return err
 	}
 	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr), announcer: announcer}
-	unsettled := agenttask.Wake(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {
+	unsettled := agenttask.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {
 		return !backup.Status.Phase.Final() || backup.DeletionTimestamp != nil
 	})
-	deleted := agenttask.Wake(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool { return backup.DeletionTimestamp != nil })
+	deleted := agenttask.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool { return backup.DeletionTimestamp != nil })
 	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("backup").WithOptions(controller.Options()), agenttask.KindBackup, unsettled).
 		For(&lifeboatv1.Backup{}).
 		Watches(&ramendrv1.DRPlacementControl{}, unsettled, fleet.WhenAddedOrDeleted()).
@@ -50,28 +50,29 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
-func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Backup) (again time.Duration, err error) {
+func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Backup) (requeueAfter time.Duration, err error) {
 	switch {
 	case stored.DeletionTimestamp != nil && !stored.Status.Phase.Admitted():
-		again, err = r.finalize(ctx, stored)
-	case needsProtection(stored):
-		err = r.protect(ctx, stored)
+		requeueAfter, err = r.finalize(ctx, stored)
+	case needsFinalizer(stored):
+		err = r.addFinalizer(ctx, stored)
 	default:
 		err = r.advance(ctx, stored)
 	}
 	if stored.DeletionTimestamp != nil {
 		err = client.IgnoreNotFound(err)
 	}
-	return again, err
+	return requeueAfter, err
 }
 
-// needsProtection waits for a new backup's status, which records the version that it arrived with.
-func needsProtection(backup *lifeboatv1.Backup) bool {
+// needsFinalizer is false until a new backup has its first status, which must record the resource version that it arrived
+// with.
+func needsFinalizer(backup *lifeboatv1.Backup) bool {
 	mayHaveData := backup.Status.Phase == lifeboatv1.PhaseQueued || backup.Status.Stored != nil
 	return mayHaveData && backup.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(backup, lifeboatv1.BackupFinalizer)
 }
 
-func (r *reconciler) protect(ctx context.Context, stored *lifeboatv1.Backup) error {
+func (r *reconciler) addFinalizer(ctx context.Context, stored *lifeboatv1.Backup) error {
 	backup := stored.DeepCopy()
 	controllerutil.AddFinalizer(backup, lifeboatv1.BackupFinalizer)
 	metav1.SetMetaDataAnnotation(&backup.ObjectMeta, lifeboatv1.AnnotationBackupID, string(backup.UID))

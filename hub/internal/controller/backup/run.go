@@ -59,7 +59,7 @@ func (r *reconciler) follow(ctx context.Context, backup *lifeboatv1.Backup, now 
 	if err != nil {
 		return err
 	}
-	agenttask.Absorb(&status.Run, report, now)
+	agenttask.ApplyReport(&status.Run, report, now)
 	if report.Untouched {
 		status.Stored = nil
 	}

@@ -18,13 +18,13 @@ const (
 	reasonNoReport   = "WaitingForKeeper"
 )
 
-// review copies the keeper's report into the bucket's status, and returns the
+// updateChores copies the keeper's report into the bucket's status, and returns the
 // Maintained condition that it has set.
-func (r *reconciler) review(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Condition, error) {
+func (r *reconciler) updateChores(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Condition, error) {
 	var agent lifeboatv1.ClusterAgent
 	keeper := fleet.KeeperOf(bucket)
 	if slices.Contains(f.LiveClusters(), keeper) {
-		if _, err := ocm.Read(ctx, r.hub, clusteragent.Parcel(keeper), &agent); err != nil {
+		if _, err := ocm.Read(ctx, r.hub, clusteragent.Channel(keeper), &agent); err != nil {
 			return conditions.Condition{}, err
 		}
 	}
@@ -35,7 +35,7 @@ func (r *reconciler) review(ctx context.Context, f *fleet.Fleet, bucket *lifeboa
 		}
 	}
 	bucket.Status.Chores = merge(bucket.Status.Chores, reported)
-	maintained := judgeChores(keeper, reported)
+	maintained := maintainedCondition(keeper, reported)
 	maintained.Set(&bucket.Status.Conditions, lifeboatv1.ConditionMaintained, bucket.Generation)
 	return maintained, nil
 }
@@ -53,7 +53,7 @@ func merge(stored, reported []lifeboatv1.Chore) []lifeboatv1.Chore {
 	return merged
 }
 
-func judgeChores(keeper string, reported []lifeboatv1.Chore) conditions.Condition {
+func maintainedCondition(keeper string, reported []lifeboatv1.Chore) conditions.Condition {
 	if len(reported) == 0 {
 		return conditions.Unknown(reasonNoReport, "No live keeper has reported: if this lasts, check the conditions %s and %s",
 			lifeboatv1.ConditionScheduled, lifeboatv1.ConditionReady)

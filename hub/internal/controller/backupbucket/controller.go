@@ -39,17 +39,17 @@ type reconciler struct {
 func Setup(mgr manager.Manager, keys *secrets.Keyring) error {
 	r := &reconciler{hub: mgr.GetClient(), secrets: keys, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)}
 	all := fleet.EnqueueAll(r.hub, &lifeboatv1.BackupBucketList{})
-	ofAgent := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.ParcelName })
+	ofAgent := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.ChannelName })
 	return builder.ControllerManagedBy(mgr).Named("backupbucket").WithOptions(controller.Options()).
 		For(&lifeboatv1.BackupBucket{}).
 		Watches(secrets.Watched(), fleet.Enqueue(keys.BucketsUsing)).
 		Watches(&clusterv1.ManagedCluster{}, all, fleet.When(clusteragent.Readiness)).
-		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(predicate.And(ofAgent, fleet.Changes(newsIn)))).
+		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(predicate.And(ofAgent, fleet.Changes(storeReports)))).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
-// newsIn is what an agent says about stores, without its heartbeat and its nonces.
-func newsIn(view *viewv1.ManagedClusterView) lifeboatv1.ClusterAgentStatus {
+// storeReports is what an agent says about stores, without the heartbeat and nonces that change all the time.
+func storeReports(view *viewv1.ManagedClusterView) lifeboatv1.ClusterAgentStatus {
 	var agent lifeboatv1.ClusterAgent
 	ocm.Interpret(view, &agent)
 	for i := range agent.Status.Keeping {
@@ -69,7 +69,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.BackupBuc
 	if secrets.KeyRef(bucket) != nil {
 		ready, checkErr = r.check(ctx, f, bucket)
 	}
-	maintained, choresErr := r.review(ctx, f, bucket)
+	maintained, choresErr := r.updateChores(ctx, f, bucket)
 	if err := errors.Join(checkErr, choresErr); err != nil {
 		return 0, controller.Unchecked(err, lifeboatv1.ConditionReady, lifeboatv1.ConditionMaintained)
 	}
@@ -88,7 +88,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.BackupBuc
 	return 0, nil
 }
 
-// check judges the bucket, and names its key in the status.
+// check computes the bucket's Ready condition, and names its key in the status.
 func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Condition, error) {
 	keys, err := r.secrets.Open(ctx, bucket)
 	if fault, ok := errors.AsType[*conditions.Error](err); ok {
@@ -102,8 +102,8 @@ func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboat
 		return conditions.Condition{}, err
 	}
 	key := r.secrets.Locate(*secrets.KeyRef(bucket))
-	ready := judge(reports, key)
-	// A key that has not been proven does not displace the record of one that was.
+	ready := readyCondition(reports, key)
+	// Keep the reference to a key that is known to work until the new one has passed a probe.
 	if ready.IsTrue() || bucket.Status.KeySecretRef == nil {
 		bucket.Status.KeySecretRef = &lifeboatv1.SecretReference{Namespace: key.Namespace, Name: key.Name}
 	}

@@ -22,13 +22,13 @@ import (
 )
 
 const (
-	answerPatience = time.Minute
-	// keyRecheck notices the end of that patience, and an answer that changes nothing else.
+	answerTimeout = time.Minute
+	// keyRecheck polls for that timeout, and for an answer that causes no watch event.
 	keyRecheck = time.Second
 )
 
-// provideKey gives a bucket that has no key one, or says why not. An agent that
-// already has the bucket got it from an earlier hub, and a new key would stop its replication.
+// provideKey generates a key for a bucket that has none, or says why it can't. If an agent already has the bucket, an earlier
+// hub gave it, and a new key would stop that agent's replication.
 func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Condition, error) {
 	if secrets.KeyRef(bucket) != nil {
 		return conditions.Condition{}, nil
@@ -43,7 +43,7 @@ func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lif
 		return conditions.Condition{}, err
 	}
 	if len(f.LiveClusters()) == 0 {
-		return judge(nil, where), nil
+		return readyCondition(nil, where), nil
 	}
 	holder, unheard, err := r.holder(ctx, f, bucket)
 	if err != nil {
@@ -60,7 +60,7 @@ func (r *reconciler) provideKey(ctx context.Context, f *fleet.Fleet, bucket *lif
 	return conditions.Condition{}, err
 }
 
-// holder names a cluster whose agent has been given the bucket, and one that may yet say so, if there are any.
+// holder names a cluster whose agent already has the bucket, and one that has not answered yet. Either may be empty.
 func (r *reconciler) holder(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (holder, unheard string, _ error) {
 	withAgent := f.Stores()
 	for _, name := range slices.Sorted(maps.Keys(f.Clusters)) {
@@ -68,7 +68,7 @@ func (r *reconciler) holder(ctx context.Context, f *fleet.Fleet, bucket *lifeboa
 			view  viewv1.ManagedClusterView
 			agent lifeboatv1.ClusterAgent
 		)
-		if err := r.hub.Get(ctx, client.ObjectKey{Namespace: name, Name: clusteragent.ParcelName}, &view); client.IgnoreNotFound(err) != nil {
+		if err := r.hub.Get(ctx, client.ObjectKey{Namespace: name, Name: clusteragent.ChannelName}, &view); client.IgnoreNotFound(err) != nil {
 			return "", "", err
 		}
 		if answer := ocm.Interpret(&view, &agent); withAgent[name] != nil && mayYetAnswer(f.Clusters[name], &view, answer, time.Now()) {
@@ -83,9 +83,9 @@ func (r *reconciler) holder(ctx context.Context, f *fleet.Fleet, bucket *lifeboa
 	return "", unheard, nil
 }
 
-// mayYetAnswer holds for a while after the hub first asked. A cluster that is gone must not keep new buckets from working.
+// mayYetAnswer is true only for a while after the hub first asked, so that a dead cluster does not block new buckets.
 func mayYetAnswer(cluster *clusterv1.ManagedCluster, view *viewv1.ManagedClusterView, answer ocm.Answer, now time.Time) bool {
 	asked := cmp.Or(view.CreationTimestamp, cluster.CreationTimestamp)
-	return answer == ocm.Answer{} && now.Sub(asked.Time) < answerPatience &&
+	return answer == ocm.Answer{} && now.Sub(asked.Time) < answerTimeout &&
 		!meta.IsStatusConditionFalse(cluster.Status.Conditions, clusterv1.ManagedClusterConditionAvailable)
 }

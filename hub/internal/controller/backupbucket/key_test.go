@@ -20,7 +20,7 @@ func TestNoKeyIsMadeWhileAClusterMayYetClaimTheBucket(t *testing.T) {
 	g.Expect(mayYetAnswer(old, asked, ocm.Answer{}, now)).To(BeTrue())
 	g.Expect(mayYetAnswer(&clusterv1.ManagedCluster{ObjectMeta: fresh}, &viewv1.ManagedClusterView{}, ocm.Answer{}, now)).To(BeTrue(), "it is about to be asked")
 	g.Expect(mayYetAnswer(old, asked, ocm.Answer{State: ocm.Absent}, now)).To(BeFalse())
-	g.Expect(mayYetAnswer(old, asked, ocm.Answer{}, now.Add(answerPatience))).To(BeFalse())
+	g.Expect(mayYetAnswer(old, asked, ocm.Answer{}, now.Add(answerTimeout))).To(BeFalse())
 	conditions.False("Down", "").Set(&old.Status.Conditions, clusterv1.ManagedClusterConditionAvailable, 0)
 	g.Expect(mayYetAnswer(old, asked, ocm.Answer{}, now)).To(BeFalse())
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
 )
 
-// probeReader decodes each version of an agent's view once: every pass reads them all, and
-// few have changed. The zero value is ready, and safe for concurrent use.
+// probeReader caches the decoded view of each agent, since every reconcile reads them all and few have changed. The zero value
+// is ready, and safe for concurrent use.
 type probeReader struct {
 	mu        sync.Mutex
 	byCluster map[string]decoded
@@ -32,7 +32,7 @@ func (p *probeReader) reports(ctx context.Context, hub client.Reader, clusters [
 	current := make(map[string]decoded, len(clusters))
 	for _, cluster := range clusters {
 		var view viewv1.ManagedClusterView
-		if err := hub.Get(ctx, client.ObjectKey{Namespace: cluster, Name: clusteragent.ParcelName}, &view, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+		if err := hub.Get(ctx, client.ObjectKey{Namespace: cluster, Name: clusteragent.ChannelName}, &view, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
 		known := p.byCluster[cluster]

@@ -12,7 +12,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// plan is what one pass over a schedule comes to.
+// plan is the result of one decision about a schedule.
 type plan struct {
 	status lifeboatv1.BackupScheduleStatus
 	ready  conditions.Condition

@@ -31,8 +31,8 @@ func TestOneRunCatchesUp(t *testing.T) {
 		if p.create == nil || p.create.Name != want || p.create.Spec.TTL == nil || !p.status.NextScheduleTime.After(now) {
 			t.Fatalf("%s: got %+v, want %s", text, p, want)
 		}
-		if again := decide(schedule, []lifeboatv1.Backup{*p.create}, "shop", now); again.create != nil || again.status.Skipped > 0 {
-			t.Errorf("%s: with the status lost: %+v", text, again)
+		if requeueAfter := decide(schedule, []lifeboatv1.Backup{*p.create}, "shop", now); requeueAfter.create != nil || requeueAfter.status.Skipped > 0 {
+			t.Errorf("%s: with the status lost: %+v", text, requeueAfter)
 		}
 		if schedule.Status = p.status; decide(schedule, nil, "shop", now).create != nil {
 			t.Errorf("%s: a tick ran twice", text)

@@ -36,7 +36,8 @@ func parse(text string) (cron.Schedule, error) {
 	return parsed, nil
 }
 
-// wallClock runs a time of day exactly once on the days when clocks change. Plain cron skips or doubles it.
+// wallClock fires once for a time of day even when daylight saving time starts or ends. Plain cron would skip it or fire
+// twice.
 type wallClock struct {
 	faces *cron.SpecSchedule
 	zone  *time.Location

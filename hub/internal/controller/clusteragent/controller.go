@@ -1,4 +1,5 @@
-// Package clusteragent sends each cluster's agent its stores and its leases, and judges its heartbeat and its klusterlet.
+// Package clusteragent sends each cluster's agent its stores and leases, and reports whether the agent and the klusterlet are
+// alive.
 package clusteragent
 
 import (
@@ -27,12 +28,12 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
-// ParcelName is the name of the work and the view of each cluster's ClusterAgent.
-const ParcelName = controller.AgentWorkName
+// ChannelName is the name of the work and the view of each cluster's ClusterAgent.
+const ChannelName = controller.AgentWorkName
 
-// Parcel names the work and the view of a cluster's ClusterAgent.
-func Parcel(cluster string) ocm.Parcel {
-	return ocm.Parcel{Cluster: cluster, Name: ParcelName, Annotations: map[string]string{HubVersionAnnotation: version.String()}}
+// Channel names the ManifestWork and the ManagedClusterView of a cluster's ClusterAgent.
+func Channel(cluster string) ocm.Channel {
+	return ocm.Channel{Cluster: cluster, Name: ChannelName, Annotations: map[string]string{HubVersionAnnotation: version.String()}}
 }
 
 // HubVersionAnnotation on that work and view is the version of the hub manager that last wrote them.
@@ -43,11 +44,11 @@ type reconciler struct {
 	secrets   *secrets.Keyring
 	publisher conditions.Publisher
 	// klusterlets publishes the condition of the cluster's klusterlet.
-	klusterlets conditions.Publisher
-	reporter    *controller.Reporter
-	pulses      pulses
-	chores      ChoreTimes
-	lender      lender
+	klusterlets  conditions.Publisher
+	reporter     *controller.Reporter
+	heartbeats   heartbeats
+	chores       ChoreTimes
+	leaseManager leaseManager
 }
 
 // Setup adds the controller to the hub's manager.
@@ -63,16 +64,16 @@ func Setup(mgr manager.Manager, keys *secrets.Keyring, chores ChoreTimes) error 
 		Watches(&ramendrv1.DRCluster{}, fleet.Enqueue(r.neighbours), fleet.When(client.Object.GetGeneration)).
 		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.When(fleet.ProtectedOn)).
 		Watches(&ramendrv1.DRPlacementControl{}, fleet.Enqueue(r.keepers), builder.WithPredicates(predicate.Funcs{UpdateFunc: pinsMore})).
-		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &clusterv1.ManagedClusterList{}), fleet.When(termsOf)).
+		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &clusterv1.ManagedClusterList{}), fleet.When(inputsOf)).
 		Watches(&lifeboatv1.Backup{}, named, fleet.When(fleet.UseByBackup)).
 		Watches(&lifeboatv1.Restore{}, named, fleet.When(fleet.UseByRestore)).
 		Watches(secrets.Watched(), fleet.Enqueue(r.concernedBySecret)).
-		Watches(&workv1.ManifestWork{}, fleet.Enqueue(addressee)).
-		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(addressee)).
+		Watches(&workv1.ManifestWork{}, fleet.Enqueue(clusterOfChannel)).
+		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(clusterOfChannel)).
 		Complete(r)
 }
 
-// Readiness is the verdict on a cluster's agent, which is zero for a cluster that Lifeboat does not serve.
+// Readiness is the condition of a cluster's agent. It is zero for a cluster that Lifeboat does not serve.
 func Readiness(cluster *clusterv1.ManagedCluster) conditions.Condition {
 	return conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady)
 }
@@ -88,11 +89,11 @@ func (r *reconciler) keepers(ctx context.Context, _ client.Object) ([]string, er
 	return keepersOf(fleet.ByName(buckets.Items...)).UnsortedList(), err
 }
 
-func addressee(_ context.Context, parcel client.Object) ([]string, error) {
-	if parcel.GetName() != ParcelName && parcel.GetName() != InventoryView {
+func clusterOfChannel(_ context.Context, channel client.Object) ([]string, error) {
+	if channel.GetName() != ChannelName && channel.GetName() != InventoryView {
 		return nil, nil
 	}
-	return []string{parcel.GetNamespace()}, nil
+	return []string{channel.GetNamespace()}, nil
 }
 
 func (r *reconciler) concernedBySecret(ctx context.Context, secret client.Object) ([]string, error) {
@@ -102,8 +103,8 @@ func (r *reconciler) concernedBySecret(ctx context.Context, secret client.Object
 	return fleet.Names(ctx, r.hub, &clusterv1.ManagedClusterList{})
 }
 
-// picture is the whole fleet only for a keeper, which needs every application's pins.
-func (r *reconciler) picture(ctx context.Context, cluster string) (*fleet.Fleet, error) {
+// readFleet reads the whole fleet only for a keeper, which needs every application's pins.
+func (r *reconciler) readFleet(ctx context.Context, cluster string) (*fleet.Fleet, error) {
 	f, err := fleet.Around(ctx, r.hub, cluster)
 	if err == nil && keepersOf(f.Buckets).Has(cluster) {
 		return fleet.Read(ctx, r.hub)
@@ -112,13 +113,13 @@ func (r *reconciler) picture(ctx context.Context, cluster string) (*fleet.Fleet,
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	f, err := r.picture(ctx, request.Name)
+	f, err := r.readFleet(ctx, request.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	stored := f.Clusters[request.Name]
 	if stored == nil || stored.DeletionTimestamp != nil {
-		return r.reporter.Finish(ctx, cmp.Or(stored, &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: request.Name}}), 0, r.dismiss(ctx, request.Name, stored))
+		return r.reporter.Finish(ctx, cmp.Or(stored, &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{Name: request.Name}}), 0, r.removeCluster(ctx, request.Name, stored))
 	}
 	recheck, err := r.reconcile(ctx, f, stored)
 	return r.reporter.Finish(ctx, stored, recheck, err)
@@ -139,13 +140,13 @@ func (r *reconciler) reconcile(ctx context.Context, f *fleet.Fleet, stored *clus
 		seen.delivery.Failure = orderErr.Error()
 	}
 	now := time.Now()
-	heard := r.pulses.take(stored, seen, now)
-	ready, recheck := judge(heard, stored, seen, now)
+	heard := r.heartbeats.record(stored, seen, now)
+	ready, recheck := agentCondition(heard, stored, seen, now)
 	var applying conditions.Condition
 	if fleet.UsesKlusterlet(stored) {
-		var again time.Duration
-		applying, again = heard.backlog.judge(conditions.Of(stored.Status.Conditions, lifeboatv1.ConditionKlusterletReady), seen, now)
-		recheck = controller.Sooner(recheck, again)
+		var requeueAfter time.Duration
+		applying, requeueAfter = heard.backlog.condition(conditions.Of(stored.Status.Conditions, lifeboatv1.ConditionKlusterletReady), seen, now)
+		recheck = controller.Sooner(recheck, requeueAfter)
 	}
 	return recheck, errors.Join(orderErr, r.publish(ctx, stored, ready, applying))
 }
@@ -158,14 +159,14 @@ func (r *reconciler) publish(ctx context.Context, stored *clusterv1.ManagedClust
 	return r.klusterlets.Publish(ctx, cluster.DeepCopy(), cluster, &cluster.Status.Conditions, applying)
 }
 
-// dismiss lets a cluster leave the hub. Its agent keeps its last order.
-func (r *reconciler) dismiss(ctx context.Context, name string, stored *clusterv1.ManagedCluster) error {
-	r.pulses.forget(name)
-	if _, err := ocm.Recall(ctx, r.hub, inventoryParcel(name), false); err != nil {
+// removeCluster deletes the work and the views of a cluster that leaves the hub. Its agent keeps its last order.
+func (r *reconciler) removeCluster(ctx context.Context, name string, stored *clusterv1.ManagedCluster) error {
+	r.heartbeats.forget(name)
+	if _, err := ocm.Delete(ctx, r.hub, inventoryChannel(name), false); err != nil {
 		return err
 	}
 	// The work deletes nothing, so a dead klusterlet's finalizer is not awaited.
-	if _, err := ocm.Recall(ctx, r.hub, Parcel(name), true); err != nil || stored == nil || Readiness(stored).IsZero() {
+	if _, err := ocm.Delete(ctx, r.hub, Channel(name), true); err != nil || stored == nil || Readiness(stored).IsZero() {
 		return err
 	}
 	return r.publish(ctx, stored, conditions.False(reasonLeaving, "The ManagedCluster is being deleted"), conditions.Condition{})
@@ -182,12 +183,12 @@ type observation struct {
 }
 
 func (r *reconciler) observe(ctx context.Context, cluster *clusterv1.ManagedCluster) (*observation, error) {
-	seen, parcel := &observation{cluster: cluster.Name}, Parcel(cluster.Name)
+	seen, channel := &observation{cluster: cluster.Name}, Channel(cluster.Name)
 	var sentErr, readErr, listErr error
-	seen.delivery, sentErr = ocm.Sent(ctx, r.hub, parcel, &seen.sent)
-	seen.answer, readErr = ocm.Read(ctx, r.hub, parcel, &seen.reported)
+	seen.delivery, sentErr = ocm.Sent(ctx, r.hub, channel, &seen.sent)
+	seen.answer, readErr = ocm.Read(ctx, r.hub, channel, &seen.reported)
 	if fleet.UsesKlusterlet(cluster) {
-		seen.receipts, listErr = ocm.Receipts(ctx, r.hub, parcel)
+		seen.receipts, listErr = ocm.Receipts(ctx, r.hub, channel)
 	}
 	return seen, errors.Join(sentErr, readErr, listErr)
 }

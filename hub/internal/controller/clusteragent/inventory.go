@@ -18,14 +18,14 @@ var inventoryScope = viewv1.ViewScope{
 	Kind: "ClusterInventory", Resource: "clusterinventories", Name: lifeboatv1.ClusterInventoryName,
 }
 
-func inventoryParcel(cluster string) ocm.Parcel {
-	return ocm.Parcel{Cluster: cluster, Name: InventoryView}
+func inventoryChannel(cluster string) ocm.Channel {
+	return ocm.Channel{Cluster: cluster, Name: InventoryView}
 }
 
 // Inventory returns what a cluster last said that it has, or nil if that is unknown.
 func Inventory(ctx context.Context, hub client.Reader, cluster string) (*lifeboatv1.Inventory, error) {
 	var inventory lifeboatv1.ClusterInventory
-	answer, err := ocm.Read(ctx, hub, inventoryParcel(cluster), &inventory)
+	answer, err := ocm.Read(ctx, hub, inventoryChannel(cluster), &inventory)
 	if answer.State != ocm.Present {
 		return nil, err
 	}

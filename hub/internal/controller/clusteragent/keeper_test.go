@@ -12,8 +12,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
-func TestASuccessorOutwaitsTheLastLease(t *testing.T) {
-	var l lender
+func TestASuccessorWaitsForTheLastLeaseToExpire(t *testing.T) {
+	var l leaseManager
 	for _, step := range []struct {
 		second                int64
 		cluster, store, nonce string
@@ -30,7 +30,7 @@ func TestASuccessorOutwaitsTheLastLease(t *testing.T) {
 		{110, "east", "twin", "5", false, "another BackupBucket of the same place"},
 		{129, "west", "x", "6", false, "the renewal is fresh"},
 		{130, "west", "x", "6", true, "the echo extended nothing"},
-		{131, "east", "x", "4", false, "a pass that read the old assignment"},
+		{131, "east", "x", "4", false, "a reconcile that read the old assignment"},
 	} {
 		got := l.grant(place{}, request{step.cluster, step.store, step.nonce, time.Minute}, time.Unix(step.second, 0))
 		NewWithT(t).Expect(got).To(Equal(step.granted), "at %d s: %s", step.second, step.why)
@@ -45,11 +45,11 @@ func TestOnlyALeaseBringsPins(t *testing.T) {
 	f := &fleet.Fleet{Buckets: map[string]*lifeboatv1.BackupBucket{"x": x, "twin": twin, "other": {}}, Applications: []ramendrv1.DRPlacementControl{
 		protected("b", "twin", "1-a-2"), protected("a", "x", "1-a-1"), protected("unmoved", "x", ""), protected("elsewhere", "other", "1-a-3"),
 	}}
-	offered := offer{location: x.Spec.Location}
-	sent := lifeboatv1.StoreOrder{Name: "x", Location: offered.location, Revision: offered.secrets.Revision(offered.location), Keeper: &lifeboatv1.KeeperOrder{Lease: "old"}}
+	configured := storeConfig{location: x.Spec.Location}
+	sent := lifeboatv1.StoreOrder{Name: "x", Location: configured.location, Revision: configured.secrets.Revision(configured.location), Keeper: &lifeboatv1.KeeperOrder{Lease: "old"}}
 	order := func(cluster, nonce string, minute int64) lifeboatv1.ClusterAgentSpec {
 		spec := lifeboatv1.ClusterAgentSpec{ClusterName: cluster, Stores: []lifeboatv1.StoreOrder{sent}}
-		r.appoint(&spec, f, map[string]offer{"x": offered}, []lifeboatv1.KeeperReport{{Name: "x", LeaseRequest: nonce}}, time.Unix(60*minute, 0))
+		r.addKeeperOrders(&spec, f, map[string]storeConfig{"x": configured}, []lifeboatv1.KeeperReport{{Name: "x", LeaseRequest: nonce}}, time.Unix(60*minute, 0))
 		return spec
 	}
 

@@ -7,8 +7,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// A klusterlet and an agent fail apart, and OCM takes five minutes to notice a dead klusterlet, if it ever does.
-// So the hub keeps changing this annotation in the agent's order, and waits for the klusterlet to apply it.
+// A klusterlet can die while the agent lives, and OCM takes at least five minutes to notice. So the hub keeps changing this
+// annotation in the agent's order, and waits for the klusterlet to apply it.
 const (
 	probeAnnotation = "lifeboat.io/probed-at"
 	probeInterval   = 2 * lifeboatv1.HeartbeatInterval
@@ -49,10 +49,10 @@ func (b backlog) next(seen *observation, now time.Time) backlog {
 	return b
 }
 
-// judge says whether the klusterlet applies orders, and when to look again. Until there is proof either way,
-// the previous verdict stands.
-func (b backlog) judge(previous conditions.Condition, seen *observation, now time.Time) (ready conditions.Condition, recheck time.Duration) {
-	switch left := b.since.Add(silence).Sub(now); {
+// condition says whether the klusterlet applies orders, and when to check again. Until there is proof either way, the previous
+// condition stays.
+func (b backlog) condition(previous conditions.Condition, seen *observation, now time.Time) (ready conditions.Condition, recheck time.Duration) {
+	switch left := b.since.Add(heartbeatTimeout).Sub(now); {
 	case b.since.IsZero() && seen.delivery.Answered:
 		return conditions.True(reasonApplying, "The klusterlet applies the hub's orders"), probeInterval
 	case b.since.IsZero():
@@ -71,5 +71,5 @@ func (b backlog) judge(previous conditions.Condition, seen *observation, now tim
 // probing reports whether the latest probe may still be answered.
 func probing(seen *observation, now time.Time) bool {
 	sent, err := time.Parse(time.RFC3339, seen.sent.Annotations[probeAnnotation])
-	return err == nil && now.Sub(sent) < silence
+	return err == nil && now.Sub(sent) < heartbeatTimeout
 }

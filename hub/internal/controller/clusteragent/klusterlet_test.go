@@ -46,7 +46,7 @@ func TestAKlusterletIsJudgedByItsAnswers(t *testing.T) {
 				seen.delivery, seen.receipts = step.delivery, step.receipts
 				b = b.next(seen, now)
 				var recheck time.Duration
-				if got, recheck = b.judge(got, seen, now); got.Reason != step.want || got.IsTrue() && recheck <= 0 {
+				if got, recheck = b.condition(got, seen, now); got.Reason != step.want || got.IsTrue() && recheck <= 0 {
 					t.Fatalf("at %d s: got %v and a recheck in %v, want %q", step.second, got, recheck, step.want)
 				}
 			}

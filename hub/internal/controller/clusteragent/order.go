@@ -22,61 +22,60 @@ var scope = viewv1.ViewScope{
 	Kind: "ClusterAgent", Resource: "clusteragents", Name: lifeboatv1.ClusterAgentName,
 }
 
-// offer is a bucket as the hub could send it now.
-type offer struct {
+// storeConfig is a bucket's current location and secrets.
+type storeConfig struct {
 	location lifeboatv1.Location
 	secrets  credentials.Secrets
 }
 
 func (r *reconciler) order(ctx context.Context, f *fleet.Fleet, seen *observation, needed sets.Set[string]) error {
-	if err := errors.Join(ocm.Watch(ctx, r.hub, Parcel(seen.cluster), scope), ocm.Watch(ctx, r.hub, inventoryParcel(seen.cluster), inventoryScope)); err != nil {
+	if err := errors.Join(ocm.Watch(ctx, r.hub, Channel(seen.cluster), scope), ocm.Watch(ctx, r.hub, inventoryChannel(seen.cluster), inventoryScope)); err != nil {
 		return err
 	}
 	if seen.answer.State == ocm.Unknown {
-		// An order made blind could take away stores that the agent is using.
+		// An order made without the agent's report could take away stores that it is using.
 		return nil
 	}
-	offers, err := r.offers(ctx, f, needed)
+	storeConfigs, err := r.storeConfigs(ctx, f, needed)
 	if err != nil {
 		return err
 	}
-	stores, err := compose(seen, needed, offers)
+	stores, err := storeOrders(seen, needed, storeConfigs)
 	if err != nil {
 		return err
 	}
 	spec := lifeboatv1.ClusterAgentSpec{ClusterName: seen.cluster, Stores: stores}
-	r.appoint(&spec, f, offers, seen.reported.Status.Keeping, time.Now())
+	r.addKeeperOrders(&spec, f, storeConfigs, seen.reported.Status.Keeping, time.Now())
 	spec.Pins = steadyPins(seen.sent.Spec, spec)
 	objectMeta := metav1.ObjectMeta{Name: lifeboatv1.ClusterAgentName}
 	if fleet.UsesKlusterlet(f.Clusters[seen.cluster]) {
 		metav1.SetMetaDataAnnotation(&objectMeta, probeAnnotation, nextProbe(seen, time.Now()))
 	}
-	return ocm.Send(ctx, r.hub, Parcel(seen.cluster), ocm.Manifest{Resource: scope.Resource, Object: &lifeboatv1.ClusterAgent{
+	return ocm.Send(ctx, r.hub, Channel(seen.cluster), ocm.Manifest{Resource: scope.Resource, Object: &lifeboatv1.ClusterAgent{
 		TypeMeta:   metav1.TypeMeta{APIVersion: lifeboatv1.GroupVersion.String(), Kind: scope.Kind},
 		ObjectMeta: objectMeta,
 		Spec:       spec,
 	}})
 }
 
-// offers leaves out a bucket whose object or Secrets are missing. The bucket's
-// own condition, or its policy's, says so.
-func (r *reconciler) offers(ctx context.Context, f *fleet.Fleet, needed sets.Set[string]) (map[string]offer, error) {
-	offers := map[string]offer{}
+// storeConfigs leaves out a bucket whose object or Secrets are missing. The bucket's own condition, or its policy's, reports
+// that.
+func (r *reconciler) storeConfigs(ctx context.Context, f *fleet.Fleet, needed sets.Set[string]) (map[string]storeConfig, error) {
+	storeConfigs := map[string]storeConfig{}
 	for name := range needed.Intersection(sets.KeySet(f.Buckets)) {
 		keys, err := r.secrets.Open(ctx, f.Buckets[name])
 		if err == nil {
-			offers[name] = offer{f.Buckets[name].Spec.Location, keys}
+			storeConfigs[name] = storeConfig{f.Buckets[name].Spec.Location, keys}
 		} else if _, isFault := errors.AsType[*conditions.Error](err); !isFault {
 			return nil, err
 		}
 	}
-	return offers, nil
+	return storeConfigs, nil
 }
 
-// compose seals each needed store to the agent's key. A store stays as it was
-// last sent if nothing about it has changed, if it cannot be sealed now, or if
-// only the agent says that it is in use: an agent's word never gets it a new one.
-func compose(seen *observation, needed sets.Set[string], offers map[string]offer) ([]lifeboatv1.StoreOrder, error) {
+// storeOrders encrypts each needed store to the agent's key. A store stays as it was last sent if it is unchanged, if it
+// cannot be encrypted now, or if only the agent says that it is in use. An agent's own claim never gets it a new store.
+func storeOrders(seen *observation, needed sets.Set[string], storeConfigs map[string]storeConfig) ([]lifeboatv1.StoreOrder, error) {
 	last, publicKey := seen.sent.Spec.Stores, seen.reported.Status.PublicKey
 	if !seen.delivery.Exists {
 		last = seen.reported.Spec.Stores
@@ -94,7 +93,7 @@ func compose(seen *observation, needed sets.Set[string], offers map[string]offer
 		if i := slices.IndexFunc(last, func(old lifeboatv1.StoreOrder) bool { return old.Name == name }); i >= 0 {
 			store = last[i]
 		}
-		if current, offered := offers[name]; offered && publicKey != "" {
+		if current, configured := storeConfigs[name]; configured && publicKey != "" {
 			if err := current.reseal(&store, publicKey); err != nil {
 				return nil, err
 			}
@@ -107,7 +106,7 @@ func compose(seen *observation, needed sets.Set[string], offers map[string]offer
 }
 
 // reseal leaves a current order alone, since sealing never gives the same bytes twice.
-func (o offer) reseal(store *lifeboatv1.StoreOrder, publicKey string) (err error) {
+func (o storeConfig) reseal(store *lifeboatv1.StoreOrder, publicKey string) (err error) {
 	revision := o.secrets.Revision(o.location)
 	if store.Revision == revision && store.SealedTo == publicKey {
 		return nil

@@ -56,7 +56,7 @@ func covers(held, wanted lifeboatv1.Pin) bool {
 	return held.All || (!wanted.All && sets.New(held.Points...).HasAll(wanted.Points...))
 }
 
-// pinsMore lets through the changes of an application that a keeper must hear of at once.
+// pinsMore is true for a change of an application that pins more recovery points, which a keeper must learn at once.
 func pinsMore(e event.UpdateEvent) bool {
 	before, _ := e.ObjectOld.(*ramendrv1.DRPlacementControl)
 	after, _ := e.ObjectNew.(*ramendrv1.DRPlacementControl)
@@ -67,8 +67,8 @@ func pinsMore(e event.UpdateEvent) bool {
 	return !covers(held, pinOf(after))
 }
 
-// steadyPins lets pins go only with the next lease. Otherwise the order, which names
-// every application that has moved, would be sent again as each of a site's arrives.
+// steadyPins adds pins at once, but removes them only with the next lease. Otherwise the whole order would be sent again for
+// each application that finishes moving.
 func steadyPins(sent, next lifeboatv1.ClusterAgentSpec) []lifeboatv1.Pin {
 	if !maps.Equal(leasesIn(sent), leasesIn(next)) {
 		return next.Pins

@@ -73,7 +73,7 @@ func (r *reconciler) namesakeAndFencing(ctx context.Context, object client.Objec
 }
 
 // concerned names the cluster that a work or view fences. Any other object may matter to one that is being unfenced.
-func (r *reconciler) concerned(ctx context.Context, object client.Object) (woken []string, _ error) {
+func (r *reconciler) concerned(ctx context.Context, object client.Object) (names []string, _ error) {
 	if name := object.GetAnnotations()[fencesAnnotation]; name != "" {
 		return []string{name}, nil
 	}
@@ -81,10 +81,10 @@ func (r *reconciler) concerned(ctx context.Context, object client.Object) (woken
 	err := r.hub.List(ctx, &clusters, client.MatchingFields{fencingIndex: "true"}, client.UnsafeDisableDeepCopy)
 	for _, cluster := range clusters.Items {
 		if cluster.Spec.ClusterFence == dr.Unfenced && len(cluster.Status.Fencing.Blocked) > 0 {
-			woken = append(woken, cluster.Name)
+			names = append(names, cluster.Name)
 		}
 	}
-	return woken, err
+	return names, err
 }
 
 func (r *reconciler) reconcile(ctx context.Context, cached *dr.DRCluster) (time.Duration, error) {
@@ -104,12 +104,12 @@ func (r *reconciler) reconcile(ctx context.Context, cached *dr.DRCluster) (time.
 			return 0, err
 		}
 	}
-	// Only stored operations are carried. One that can't be must not keep the status from moving on.
+	// Only stored operations are applied. One that fails must not keep the status from being written.
 	var failures []error
 	for _, op := range observed.cluster.Status.Fencing.Operations {
 		site := f.DRClusters[op.Peer]
 		abandoned := f.Clusters[op.Peer] == nil || (site != nil && site.Spec.Lost)
-		observed.reports[op.Name], err = carry(ctx, r.live, cached.Name, op, abandoned)
+		observed.reports[op.Name], err = applyOperation(ctx, r.live, cached.Name, op, abandoned)
 		failures = append(failures, err)
 	}
 	return 0, errors.Join(append(failures, controller.Unchecked(r.store(ctx, f, decide(observed)), dr.ConditionValidated))...)
@@ -118,7 +118,7 @@ func (r *reconciler) reconcile(ctx context.Context, cached *dr.DRCluster) (time.
 func (r *reconciler) store(ctx context.Context, f *fleet.Fleet, p *plan) error {
 	stored := p.cluster
 	held := !p.ledger.Empty() || !stored.Status.Fencing.Empty()
-	if err := fleet.Hold(ctx, r.hub, stored, finalizer, held); err != nil || (stored.DeletionTimestamp != nil && !held) {
+	if err := fleet.SetFinalizer(ctx, r.hub, stored, finalizer, held); err != nil || (stored.DeletionTimestamp != nil && !held) {
 		return client.IgnoreNotFound(err)
 	}
 	validated, cluster := validate(f, stored), stored.DeepCopy()
@@ -128,7 +128,7 @@ func (r *reconciler) store(ctx context.Context, f *fleet.Fleet, p *plan) error {
 	if err := r.publisher.Publish(ctx, stored, cluster, &cluster.Status.Conditions, validated); err != nil {
 		return err
 	}
-	for _, event := range p.news() {
+	for _, event := range p.events() {
 		r.publisher.Announce(cluster, event)
 	}
 	return nil

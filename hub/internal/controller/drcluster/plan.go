@@ -43,13 +43,13 @@ type report struct {
 	failure string
 	// altered means that the NetworkFence no longer says what was ordered.
 	altered bool
-	// tied means that deleting its work removes it, and gone that the work has been deleted.
-	tied, gone bool
+	// ownedByWork means that deleting its work removes the NetworkFence, and gone that the work has been deleted.
+	ownedByWork, gone bool
 	// abandoned means that its peer is gone for good.
 	abandoned bool
 }
 
-// plan is the next ledger, with what is to be said of it.
+// plan is the next ledger and its Fenced condition.
 type plan struct {
 	facts
 	ledger dr.FenceLedger
@@ -87,7 +87,7 @@ func (p *plan) learn() {
 			op.Stage = dr.FenceSucceeded
 		case op.Stage == dr.FenceSucceeded && (report.altered || report.failure != ""):
 			op.Stage = dr.FenceRequested
-		case op.Stage == dr.FenceReleasing && (report.tied || report.abandoned):
+		case op.Stage == dr.FenceReleasing && (report.ownedByWork || report.abandoned):
 			op.Stage = dr.FenceRecalling
 		}
 	}
@@ -110,7 +110,7 @@ func (p *plan) fence() conditions.Condition {
 	}
 	switch {
 	case problem != "":
-		return conditions.Unknown(reasonFenceError, "%s. Mend that, or fence the cluster yourself and set ManuallyFenced", problem)
+		return conditions.Unknown(reasonFenceError, "%s. Fix that, or fence the cluster yourself and set ManuallyFenced", problem)
 	case op.Stage == dr.FenceSucceeded:
 		return conditions.True(reasonFenced, "NetworkFence %s on %s has fenced the cluster", op.Name, op.Peer)
 	}
@@ -140,7 +140,7 @@ func (p *plan) unfence() conditions.Condition {
 	op, problem := p.request(dr.Unfenced, p.ledger.Blocked, storage)
 	switch {
 	case problem != "":
-		return conditions.Unknown(reasonUnfenceError, "%s. Mend that, or lift the fence yourself and set ManuallyUnfenced", problem)
+		return conditions.Unknown(reasonUnfenceError, "%s. Fix that, or lift the fence yourself and set ManuallyUnfenced", problem)
 	case op.Stage == dr.FenceSucceeded:
 		return p.finish()
 	}

@@ -59,10 +59,10 @@ func TestTheFenceFollowsTheSpec(t *testing.T) {
 	then := func(before []change, more ...change) []change {
 		return append(before[:len(before):len(before)], more...)
 	}
-	done, tied, gone := report{succeeded: true}, report{tied: true}, report{gone: true}
+	done, ownedByWork, gone := report{succeeded: true}, report{ownedByWork: true}, report{gone: true}
 	fencing := []change{ask(dr.Fenced)}
 	fenced := then(fencing, hear("1", done))
-	unfencing := then(fenced, ask(dr.Unfenced), hear("1", tied), hear("1", gone))
+	unfencing := then(fenced, ask(dr.Unfenced), hear("1", ownedByWork), hear("1", gone))
 	const stands = " 1:north:Fenced:Succeeded:1"
 
 	for name, test := range map[string]struct {
@@ -89,7 +89,7 @@ func TestTheFenceFollowsTheSpec(t *testing.T) {
 		"unfenced":             {then(unfencing, hear("2", done)), "False Unfenced 2:north:Unfenced:Recalling:1"},
 		"clean":                {then(unfencing, hear("2", done), hear("2", gone)), "False Clean"},
 		"every range is unfenced": {
-			then(fenced, ranges("192.0.2.9/32"), ask(dr.Unfenced), hear("1", tied), hear("2", tied), hear("1", gone), hear("2", gone)),
+			then(fenced, ranges("192.0.2.9/32"), ask(dr.Unfenced), hear("1", ownedByWork), hear("2", ownedByWork), hear("1", gone), hear("2", gone)),
 			"Unknown Unfencing 3:north:Unfenced:Requested:2",
 		},
 		"a withdrawn fence never counts": {
@@ -99,7 +99,7 @@ func TestTheFenceFollowsTheSpec(t *testing.T) {
 		"a new fence needs a new result":     {then(unfencing, ask(dr.Fenced), hear("2", gone)), "Unknown Fencing 3:north:Fenced:Requested:1"},
 		"by hand":                            {[]change{ranges(), ask(dr.ManuallyFenced)}, "True Fenced"},
 		"by hand, over a fence":              {then(fenced, ask(dr.ManuallyFenced)), "True Fenced" + stands},
-		"lifted by hand":                     {then(fenced, copies("shop/shop"), ask(dr.ManuallyUnfenced), hear("1", tied), hear("1", gone)), "False Clean"},
+		"lifted by hand":                     {then(fenced, copies("shop/shop"), ask(dr.ManuallyUnfenced), hear("1", ownedByWork), hear("1", gone)), "False Clean"},
 	} {
 		w := newWorld()
 		if w.play(test.changes); w.String() != test.want {

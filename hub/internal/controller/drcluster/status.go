@@ -38,8 +38,8 @@ func phase(spec dr.DRClusterSpec, validated, fenced conditions.Condition) dr.Clu
 	return dr.ClusterAvailable
 }
 
-// news lists the Events that the plan calls for. A False verdict is a warning.
-func (p *plan) news() (events []conditions.Condition) {
+// events lists the Events to record. A False condition is a warning.
+func (p *plan) events() (events []conditions.Condition) {
 	before := conditions.Of(p.cluster.Status.Conditions, dr.ConditionFenced)
 	if before != p.fenced && (before.Reason != "" || p.fenced.Reason != reasonClean) {
 		event := conditions.True(p.fenced.Reason, "%s", p.fenced.Message)

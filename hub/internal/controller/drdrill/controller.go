@@ -38,13 +38,13 @@ func Setup(mgr manager.Manager) (err error) {
 		return err
 	}
 	running := func(drill *lifeboatv1.DRDrill, _ client.Object) bool { return !drill.Status.Phase.Final() }
-	naming := agenttask.Wake(r.hub, &lifeboatv1.DRDrillList{}, func(drill *lifeboatv1.DRDrill, drpc client.Object) bool {
+	naming := agenttask.EnqueueMatching(r.hub, &lifeboatv1.DRDrillList{}, func(drill *lifeboatv1.DRDrill, drpc client.Object) bool {
 		return drill.Spec.DRPCRef.Name == drpc.GetName() && running(drill, drpc)
 	})
 	return errors.Join(
 		ctrlmetrics.Registry.Register(collector(mgr.GetCache())),
 		setupDryRuns(mgr),
-		agenttask.Watch(builder.ControllerManagedBy(mgr).Named("drdrill").WithOptions(controller.Options()), agenttask.KindDrill, agenttask.Wake(r.hub, &lifeboatv1.DRDrillList{}, running)).
+		agenttask.Watch(builder.ControllerManagedBy(mgr).Named("drdrill").WithOptions(controller.Options()), agenttask.KindDrill, agenttask.EnqueueMatching(r.hub, &lifeboatv1.DRDrillList{}, running)).
 			For(&lifeboatv1.DRDrill{}).
 			Watches(&dr.DRPlacementControl{}, naming).
 			Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile)),
@@ -57,7 +57,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRDrill) 
 		return 0, err
 	}
 	drill := stored.DeepCopy()
-	status, again := &drill.Status, decide(drill, f)
+	status, requeueAfter := &drill.Status, decide(drill, f)
 	if stored.Status.Phase.Admitted() && status.Phase.Admitted() {
 		if err := r.follow(ctx, drill, f); err != nil {
 			return 0, err
@@ -78,10 +78,10 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRDrill) 
 		before = lifeboatv1.Run{} // Another run has begun, and may have ended at once.
 	}
 	r.announcer.Announce(drill, status.Cluster, before, status.Run)
-	if again.IsZero() {
+	if requeueAfter.IsZero() {
 		return 0, nil
 	}
-	return max(time.Until(again), time.Millisecond), nil
+	return max(time.Until(requeueAfter), time.Millisecond), nil
 }
 
 func (r *reconciler) observe(ctx context.Context, drill *lifeboatv1.DRDrill) (facts, error) {
@@ -119,7 +119,7 @@ func (r *reconciler) follow(ctx context.Context, drill *lifeboatv1.DRDrill, f fa
 	if err != nil {
 		return err
 	}
-	agenttask.Absorb(&status.Run, report, f.now)
+	agenttask.ApplyReport(&status.Run, report, f.now)
 	if result := report.Status.Drill; result != nil {
 		status.DrillResult = *result
 	}

@@ -20,8 +20,8 @@ import (
 
 const (
 	maxEarlier = 10
-	// reportPatience is how long after its time-out a run may take to clean up and report.
-	reportPatience = 10 * time.Minute
+	// reportTimeout is how long after its time-out a run may take to clean up and report.
+	reportTimeout = 10 * time.Minute
 )
 
 // facts are all that a decision rests on.
@@ -32,12 +32,12 @@ type facts struct {
 	now   time.Time
 }
 
-// decide takes the drill's status as far as it goes without word from an agent.
-// It returns when time alone will change it next, if ever.
-func decide(drill *lifeboatv1.DRDrill, f facts) (again time.Time) {
+// decide updates the drill's status as far as it can without a report from an agent. It returns when the next timeout or
+// scheduled run is due, if any.
+func decide(drill *lifeboatv1.DRDrill, f facts) (requeueAfter time.Time) {
 	status := &drill.Status
 	status.ObservedGeneration = drill.Generation
-	if due := keepTime(drill, f.now); due && (status.Phase == "" || status.Phase.Final()) {
+	if due := updateSchedule(drill, f.now); due && (status.Phase == "" || status.Phase.Final()) {
 		if status.Phase.Final() {
 			status.Earlier = slices.Insert(status.Earlier[:min(len(status.Earlier), maxEarlier-1)], 0, status.DrillRun)
 		}
@@ -48,20 +48,21 @@ func decide(drill *lifeboatv1.DRDrill, f facts) (again time.Time) {
 	case status.Phase == lifeboatv1.PhaseQueued:
 		start(drill, f, deadline)
 	case status.Phase.Admitted():
-		deadline = deadline.Add(reportPatience)
+		deadline = deadline.Add(reportTimeout)
 		interrupt(status, f, deadline)
 	}
 	if status.Phase != "" && !status.Phase.Final() {
-		again = deadline
+		requeueAfter = deadline
 	}
-	if next := status.NextScheduleTime; next != nil && (again.IsZero() || next.Time.Before(again)) {
-		again = next.Time
+	if next := status.NextScheduleTime; next != nil && (requeueAfter.IsZero() || next.Time.Before(requeueAfter)) {
+		requeueAfter = next.Time
 	}
-	return again
+	return requeueAfter
 }
 
-// keepTime says whether a run is due. A tick that finds one under way is passed over.
-func keepTime(drill *lifeboatv1.DRDrill, now time.Time) bool {
+// updateSchedule sets the schedule's times and its Ready condition, and reports whether a run is due. The caller skips a run
+// that is due while another is under way.
+func updateSchedule(drill *lifeboatv1.DRDrill, now time.Time) bool {
 	status, text := &drill.Status, drill.Spec.Schedule
 	status.NextScheduleTime = nil
 	ready := conditions.True("Once", "It runs once")
@@ -145,7 +146,7 @@ func unsettled(drpc *dr.DRPlacementControl) string {
 	return ""
 }
 
-// interrupt ends a run without waiting for its agent. The task is then recalled, which stops it and cleans up.
+// interrupt ends a run without waiting for its agent. The task is then deleted, which stops it and cleans up.
 func interrupt(status *lifeboatv1.DRDrillStatus, f facts, deadline time.Time) {
 	switch reason := unsettled(f.drpc); {
 	case reason != "":

@@ -26,9 +26,9 @@ func newScene() *scene {
 	return s
 }
 
-func (s *scene) pass()                    { decide(&s.drill, s.facts) }
-func (s *scene) after(span time.Duration) { s.pass(); s.now = s.now.Add(span) }
-func (s *scene) complete()                { s.pass(); s.drill.Status.Phase = lifeboatv1.PhaseCompleted }
+func (s *scene) reconcile()               { decide(&s.drill, s.facts) }
+func (s *scene) after(span time.Duration) { s.reconcile(); s.now = s.now.Add(span) }
+func (s *scene) complete()                { s.reconcile(); s.drill.Status.Phase = lifeboatv1.PhaseCompleted }
 func (s *scene) failOver() {
 	s.drpc.Spec.Action, s.drpc.Spec.FailoverCluster = dr.ActionFailover, "west"
 }
@@ -48,10 +48,10 @@ func TestWhatBecomesOfADrill(t *testing.T) {
 		"but not for ever":             {func(s *scene) { s.drpc.Status.Conditions = nil; s.after(time.Hour) }, "Failed "},
 		"waits for an action":          {func(s *scene) { s.failOver() }, "Queued "},
 		"runs for a dry run":           {func(s *scene) { s.failOver(); s.drpc.Spec.DryRun = true }, "ReadyToStart west"},
-		"gives way to a request":       {func(s *scene) { s.pass(); s.failOver() }, "Cancelled west"},
-		"gives way to a pending epoch": {func(s *scene) { s.pass(); s.drpc.Status.Protection.Pending = &dr.PendingPromotion{} }, "Cancelled west"},
-		"gives way to a done action":   {func(s *scene) { s.pass(); s.drpc.Status.Protection.Live.Cluster = "west" }, "Cancelled west"},
-		"ends with the protection":     {func(s *scene) { s.pass(); s.drpc = nil }, "Cancelled west"},
+		"gives way to a request":       {func(s *scene) { s.reconcile(); s.failOver() }, "Cancelled west"},
+		"gives way to a pending epoch": {func(s *scene) { s.reconcile(); s.drpc.Status.Protection.Pending = &dr.PendingPromotion{} }, "Cancelled west"},
+		"gives way to a done action":   {func(s *scene) { s.reconcile(); s.drpc.Status.Protection.Live.Cluster = "west" }, "Cancelled west"},
+		"ends with the protection":     {func(s *scene) { s.reconcile(); s.drpc = nil }, "Cancelled west"},
 		"gives up on a silent agent":   {func(s *scene) { s.after(time.Hour) }, "Failed west"},
 		"runs only once":               {func(s *scene) { s.complete(); s.after(time.Hour) }, "Completed west"},
 		"waits for its first tick":     {func(s *scene) { s.hourly() }, " "},
@@ -61,7 +61,7 @@ func TestWhatBecomesOfADrill(t *testing.T) {
 	} {
 		s := newScene()
 		test.do(s)
-		s.pass()
+		s.reconcile()
 		if got := string(s.drill.Status.Phase) + " " + s.drill.Status.Cluster; got != test.want {
 			t.Errorf("%s: got %q (%s), want %q", name, got, s.drill.Status.Message, test.want)
 		}
@@ -73,7 +73,7 @@ func TestAFailureShowsUntilARunPasses(t *testing.T) {
 	s.hourly()
 	for i, phase := range []lifeboatv1.Phase{lifeboatv1.PhaseFailed, lifeboatv1.PhaseCancelled, lifeboatv1.PhaseCompleted} {
 		s.after(time.Hour)
-		s.pass()
+		s.reconcile()
 		s.drill.Status.Phase = phase
 		if got := gauges(&s.drill.Status)[failed]; (got == 0) != (phase == lifeboatv1.PhaseCompleted) || len(s.drill.Status.Earlier) != i {
 			t.Errorf("after %s the gauge is %v, with the earlier runs %v", phase, got, s.drill.Status.Earlier)

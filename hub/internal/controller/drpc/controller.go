@@ -25,8 +25,8 @@ import (
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drpolicies;drclusters,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.open-cluster-management.io,resources=managedclusters,verbs=get;list;watch
 
-// applicationSetLook stands in for a watch on a kind that the hub may not have.
-const applicationSetLook = 5 * time.Second
+// applicationSetPoll replaces a watch on ApplicationSets, a kind that the hub may not have.
+const applicationSetPoll = 5 * time.Second
 
 type reconciler struct {
 	client client.Client
@@ -39,13 +39,13 @@ type reconciler struct {
 	namespace string
 }
 
-// reconcile works on a copy of r, whose client belongs to this one reconcile.
+// reconcile handles one DRPlacementControl, on a copy of r that has a client of its own.
 func (r *reconciler) reconcile(ctx context.Context, drpc *dr.DRPlacementControl) (time.Duration, error) {
 	scoped := *r
-	scoped.client = vouching(r.client, r.live, drpc)
+	scoped.client = confirmingClient(r.client, r.live, drpc)
 	err := scoped.step(ctx, drpc)
 	if conditions.Of(drpc.Status.Conditions, dr.ConditionAvailable).Reason == string(dr.ReasonNamespaceNotFound) {
-		return applicationSetLook, err
+		return applicationSetPoll, err
 	}
 	return 0, err
 }
@@ -118,7 +118,7 @@ func (r *reconciler) act(ctx context.Context, drpc *dr.DRPlacementControl, plan 
 }
 
 func (r *reconciler) remove(ctx context.Context, drpc *dr.DRPlacementControl, facts decide.Facts, target placement.Placement) error {
-	if gone, err := r.recall(ctx, drpc, facts); !gone {
+	if gone, err := r.deleteChannels(ctx, drpc, facts); !gone {
 		return err
 	}
 	if target != nil && placement.Owner(target) == drpc.Name {

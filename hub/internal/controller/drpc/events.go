@@ -38,7 +38,8 @@ func (r *reconciler) announce(ctx context.Context, drpc *dr.DRPlacementControl, 
 	}
 }
 
-// refuseNewer reports a later release's ledger in an Event alone: writing the status would drop what is not understood.
+// refuseNewer reports whether a later release wrote the ledger. It only records an Event, since writing the status would drop
+// the fields that this release does not know.
 func (r *reconciler) refuseNewer(ctx context.Context, drpc *dr.DRPlacementControl) bool {
 	if drpc.Status.Protection == nil {
 		return false

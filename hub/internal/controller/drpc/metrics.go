@@ -29,8 +29,8 @@ var (
 	policyInterval = prometheus.NewDesc("ramen_policy_schedule_interval_seconds", "A DRPolicy's interval.", []string{"policyname"}, nil)
 )
 
-// metrics reads its gauges from the stored statuses at each scrape, so they hold
-// under concurrency and across restarts, and go with their objects.
+// metrics reads its gauges from the stored statuses at each scrape, so they survive a restart and disappear with their
+// objects.
 type metrics struct {
 	reader     client.Reader
 	gauges     map[dr.Action]*prometheus.Desc
@@ -77,7 +77,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	)
 	for _, list := range []client.ObjectList{&drpcs, &policies} {
 		if m.reader.List(ctx, list, client.UnsafeDisableDeepCopy) != nil {
-			return // The cache has not started, and absent series are the truth.
+			return // The cache has not started. Zeros would raise false alarms.
 		}
 	}
 	for i := range drpcs.Items {

@@ -48,7 +48,7 @@ func randomID() string {
 	return hex.EncodeToString(id[:])
 }
 
-// observePolicy insists on a usable policy only until the ledger has a copy.
+// observePolicy requires a usable DRPolicy only until the ledger has its own copy.
 func (r *reconciler) observePolicy(ctx context.Context, facts *decide.Facts) error {
 	name, policy := facts.DRPC.Spec.DRPolicyRef.Name, &dr.DRPolicy{}
 	err := r.client.Get(ctx, client.ObjectKey{Name: name}, policy)
@@ -85,11 +85,11 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 			return decide.Cluster{}, err
 		}
 	}
-	delivery, err := ocm.Sent(ctx, r.client, parcel(drpc, name), &sent)
+	delivery, err := ocm.Sent(ctx, r.client, channel(drpc, name), &sent)
 	if err != nil {
 		return decide.Cluster{}, err
 	}
-	answer, err := ocm.Read(ctx, r.client, parcel(drpc, name), &report)
+	answer, err := ocm.Read(ctx, r.client, channel(drpc, name), &report)
 	if err != nil {
 		return decide.Cluster{}, err
 	}

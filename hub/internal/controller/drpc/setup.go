@@ -28,8 +28,8 @@ import (
 )
 
 const (
-	workers       = 16
-	newcomerIndex = "newcomer"
+	workers             = 16
+	waitingForUserIndex = "newcomer"
 )
 
 // Setup adds the controller to the hub's manager.
@@ -46,7 +46,7 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 	if err := ctrlmetrics.Registry.Register(r.metrics); err != nil {
 		return err
 	}
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &dr.DRPlacementControl{}, newcomerIndex, func(object client.Object) []string {
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &dr.DRPlacementControl{}, waitingForUserIndex, func(object client.Object) []string {
 		drpc, _ := object.(*dr.DRPlacementControl)
 		return []string{strconv.FormatBool(drpc.Status.Phase == dr.PhaseWaitForUser)}
 	}); err != nil {
@@ -61,7 +61,7 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 		Named("drpc").
 		WithOptions(options).
 		For(&dr.DRPlacementControl{}).
-		Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.newcomers), fleet.When(phaseOf)).
+		Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.waitingForUser), fleet.When(phaseOf)).
 		Watches(&workv1.ManifestWork{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
 		Watches(&viewv1.ManagedClusterView{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
 		Watches(&appsv1.PlacementRule{}, r.enqueue(usesPlacement)).
@@ -110,10 +110,10 @@ func (r *reconciler) enqueue(concerns func(*dr.DRPlacementControl, client.Object
 	})
 }
 
-// newcomers lists the objects that another may have kept from starting, in any namespace.
-func (r *reconciler) newcomers(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
+// waitingForUser lists the DRPlacementControls, in any namespace, that a change of another one may unblock.
+func (r *reconciler) waitingForUser(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
 	var list dr.DRPlacementControlList
-	if err := r.client.List(ctx, &list, client.MatchingFields{newcomerIndex: "true"}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.client.List(ctx, &list, client.MatchingFields{waitingForUserIndex: "true"}, client.UnsafeDisableDeepCopy); err != nil {
 		log.FromContext(ctx).Error(err, "listing DRPlacementControls")
 	}
 	for i := range list.Items {
@@ -138,7 +138,7 @@ func usesPolicy(drpc *dr.DRPlacementControl, policy client.Object) bool {
 	return drpc.Spec.DRPolicyRef.Name == policy.GetName()
 }
 
-// usesCluster also holds while the cache has yet to show a new ledger.
+// usesCluster is also true without a ledger, since the cache may not show a new one yet.
 func usesCluster(drpc *dr.DRPlacementControl, cluster client.Object) bool {
 	return drpc.Status.Protection == nil || slices.Contains(members(drpc), cluster.GetName())
 }

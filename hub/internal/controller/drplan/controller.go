@@ -30,7 +30,7 @@ import (
 // +kubebuilder:rbac:groups=lifeboat.io,resources=drplans/status,verbs=patch
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols,verbs=get;list;watch;patch
 
-// idAnnotation tells the YAML of an earlier DRPlan, which would empty a cluster once more.
+// idAnnotation holds the plan's UID. It detects a re-applied copy of an earlier DRPlan, which would empty a cluster again.
 const idAnnotation = "lifeboat.io/plan-id"
 
 type reconciler struct {
@@ -88,7 +88,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRPlan) (
 		return 0, client.IgnoreNotFound(err)
 	}
 	r.announcer.Announce(plan, plan.Spec.From, stored.Status.Run(), plan.Status.Run())
-	return next.again, r.order(ctx, plan, next.edits)
+	return next.requeueAfter, r.order(ctx, plan, next.edits)
 }
 
 func (r *reconciler) observe(ctx context.Context, plan *lifeboatv1.DRPlan) (facts, error) {
@@ -119,7 +119,7 @@ func (r *reconciler) order(ctx context.Context, plan *lifeboatv1.DRPlan, edits [
 	return failures
 }
 
-// patch loses to any write since before was read, such as a person's.
+// patch fails if anyone, such as a person, has written the object since before was read.
 func (r *reconciler) patch(ctx context.Context, before, after client.Object) error {
 	return r.hub.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }

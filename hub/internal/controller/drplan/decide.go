@@ -26,12 +26,12 @@ type facts struct {
 	now          time.Time
 }
 
-// step is what one pass comes to. No edit is made unless the status, which holds the intent, is stored.
+// step is the result of one decision. The edits may be made only after the status, which records the intent, is stored.
 type step struct {
 	status lifeboatv1.DRPlanStatus
 	edits  []edit
-	// again is when the next application runs out of time.
-	again time.Duration
+	// requeueAfter is when the next application runs out of time.
+	requeueAfter time.Duration
 }
 
 type edit struct {
@@ -70,7 +70,7 @@ func decide(plan *lifeboatv1.DRPlan, f facts) step {
 				s.edits = append(s.edits, edit{byUID[move.UID], next})
 			}
 			left := max(deadline(move, spec).Sub(f.now), time.Millisecond)
-			s.again = min(cmp.Or(s.again, left), left)
+			s.requeueAfter = min(cmp.Or(s.requeueAfter, left), left)
 		}
 	}
 	s.sum(spec, f.now)

@@ -49,7 +49,7 @@ func (s *site) app(name string) *dr.DRPlacementControl {
 	return nil
 }
 
-// store is a pass of a hub that dies before its edits.
+// store is a reconcile of a hub that dies before its edits.
 func (s *site) store() []edit {
 	if s.plan.Status.Phase.Final() {
 		return nil

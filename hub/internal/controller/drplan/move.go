@@ -22,8 +22,8 @@ func untouched(move *lifeboatv1.Move, drpc *dr.DRPlacementControl) bool {
 		move.DryRun && drpc.Generation == move.Generation+1 && !drpc.Spec.DryRun && drpc.Spec.Action == ""
 }
 
-// hindrance says why the plan must not edit a spec that is as it found it, if that is so.
-func hindrance(move *lifeboatv1.Move, spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacementControl) string {
+// editBlocker says why the plan must not edit a spec that is as it found it, if that is so.
+func editBlocker(move *lifeboatv1.Move, spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacementControl) string {
 	switch ledger, asked := drpc.Status.Protection, application.Target(drpc); {
 	case ledger == nil || ledger.Live == nil || ledger.HeldGeneration != 0:
 		// Any edit would tell the hub that a person has checked where the application runs.
@@ -70,8 +70,8 @@ func follow(move *lifeboatv1.Move, spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacem
 		end(move, lifeboatv1.MoveOverridden, "Its DRPlacementControl was deleted", now)
 	case !untouched(move, drpc) && application.Target(drpc) != move.To:
 		end(move, lifeboatv1.MoveOverridden, "Its spec was edited after the plan started, and does not ask for "+move.To+": the plan leaves it alone", now)
-	case untouched(move, drpc) && hindrance(move, spec, drpc) != "":
-		end(move, lifeboatv1.MoveFailed, hindrance(move, spec, drpc), now)
+	case untouched(move, drpc) && editBlocker(move, spec, drpc) != "":
+		end(move, lifeboatv1.MoveFailed, editBlocker(move, spec, drpc), now)
 	case move.State.Active():
 		state, message := progress(move, drpc)
 		message = conditions.Clip(message, maxMessage)
@@ -86,7 +86,7 @@ func follow(move *lifeboatv1.Move, spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacem
 	}
 }
 
-// progress believes only a status that answers the spec, and only workloads that were seen in the live epoch.
+// progress uses only a status for the current generation, and only workloads that were seen in the live epoch.
 func progress(move *lifeboatv1.Move, drpc *dr.DRPlacementControl) (lifeboatv1.MoveState, string) {
 	status := &drpc.Status
 	ledger, available := status.Protection, conditions.Of(status.Conditions, dr.ConditionAvailable)

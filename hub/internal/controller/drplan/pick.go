@@ -68,7 +68,7 @@ func newMove(spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacementControl, sites appl
 	if move.To = target(spec, drpc, sites); move.To == "" {
 		move.Message = fmt.Sprintf("Its DRPolicy %s lacks %s: move it by hand", drpc.Spec.DRPolicyRef.Name, cmp.Or(spec.To, "another cluster that is not lost"))
 	} else {
-		move.Message = hindrance(&move, spec, drpc)
+		move.Message = editBlocker(&move, spec, drpc)
 	}
 	if move.Message != "" {
 		move.State = lifeboatv1.MoveFailed

@@ -1,4 +1,4 @@
-// Package drpolicy says whether each DRPolicy is usable, and holds one that is in use.
+// Package drpolicy says whether each DRPolicy is usable, and keeps a finalizer on one that is in use.
 package drpolicy
 
 import (
@@ -61,11 +61,11 @@ func (r *reconciler) check(ctx context.Context, stored *ramendrv1.DRPolicy) erro
 		return err
 	}
 	users := usersOf(f, stored.Name)
-	if err := fleet.Hold(ctx, r.hub, stored, finalizer, len(users) > 0); err != nil || (stored.DeletionTimestamp != nil && len(users) == 0) {
+	if err := fleet.SetFinalizer(ctx, r.hub, stored, finalizer, len(users) > 0); err != nil || (stored.DeletionTimestamp != nil && len(users) == 0) {
 		return client.IgnoreNotFound(err)
 	}
 	policy := stored.DeepCopy()
 	var validated conditions.Condition
-	policy.Status.Clusters, validated = judge(f, stored, users)
+	policy.Status.Clusters, validated = evaluate(f, stored, users)
 	return r.publisher.Publish(ctx, stored, policy, &policy.Status.Conditions, validated)
 }

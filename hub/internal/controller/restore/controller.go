@@ -1,5 +1,5 @@
 // Package restore validates each Restore and follows its task. It needs no
-// finalizer: the task of one that is deleted is recalled, which stops it.
+// finalizer: the task of one that is deleted is deleted, which stops it.
 package restore
 
 import (
@@ -36,8 +36,8 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
 	if r.announcer, err = agenttask.NewAnnouncer(mgr, "restore"); err != nil {
 		return err
 	}
-	unsettled := agenttask.Wake(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, _ client.Object) bool { return !restore.Status.Phase.Final() })
-	naming := agenttask.Wake(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, backup client.Object) bool {
+	unsettled := agenttask.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, _ client.Object) bool { return !restore.Status.Phase.Final() })
+	naming := agenttask.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, backup client.Object) bool {
 		return restore.Spec.BackupName == backup.GetName()
 	})
 	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("restore").WithOptions(controller.Options()), agenttask.KindRestore, unsettled).
@@ -73,10 +73,11 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Restore) 
 	return 0, nil
 }
 
-// idAnnotation tells the YAML of an earlier Restore, which would put old data over new.
+// idAnnotation holds the restore's UID. It detects a re-applied copy of an earlier Restore, which would put old data over new.
 const idAnnotation = "lifeboat.io/restore-id"
 
-// accept binds a restore to its backup's data and to a cluster. It reads no cache, since its verdict is for good.
+// accept validates a restore, and binds it to its backup's data and to a cluster. It reads no cache, since a failed validation
+// is final.
 func (r *reconciler) accept(ctx context.Context, restore *lifeboatv1.Restore, now time.Time) error {
 	status, tenant := &restore.Status, validation.Tenant(r.admins, restore.Namespace)
 	faults := validation.Restore(restore.Spec, tenant)
@@ -130,7 +131,7 @@ func (r *reconciler) follow(ctx context.Context, restore *lifeboatv1.Restore, no
 	if err != nil {
 		return err
 	}
-	agenttask.Absorb(&status.Run, report, now)
+	agenttask.ApplyReport(&status.Run, report, now)
 	status.Result = cmp.Or(report.Status.Result, status.Result)
 	return nil
 }

@@ -38,7 +38,7 @@ func NewAnnouncer(mgr manager.Manager, noun string) (Announcer, error) {
 	return a, errors.Join(ctrlmetrics.Registry.Register(a.ended), ctrlmetrics.Registry.Register(a.durations))
 }
 
-// Announce tells of a new member, of new warnings and of an end.
+// Announce records Events for a newly chosen database member and for the end of a run, with its warnings.
 func (a Announcer) Announce(object client.Object, cluster string, before, after lifeboatv1.Run) {
 	if member := after.Member; member != nil && (before.Member == nil || *before.Member != *member) {
 		a.publisher.Announce(object, conditions.True(lifeboatv1.ConditionScheduled, "Runs in pod %s/%s on cluster %s", member.Namespace, member.Pod, cluster))

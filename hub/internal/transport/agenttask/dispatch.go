@@ -38,55 +38,55 @@ type Order struct {
 // Drive sends the task if it has never been sent, passes on a cancellation, and
 // says where it stands. Calls for one owner must not overlap.
 func (d Dispatcher) Drive(ctx context.Context, owner client.Object, order Order) (Report, error) {
-	parcel := parcelOf(owner, order.Ref)
+	channel := channelOf(owner, order.Ref)
 	var sent lifeboatv1.AgentTask
 	f, err := d.observe(ctx, owner, order, &sent)
 	if err != nil {
 		return Report{}, err
 	}
-	report, send := judge(f)
+	report, send := decide(f)
 	if !send {
 		return report, nil
 	}
 	switch {
 	case !f.delivery.Exists:
-		err = d.send(ctx, parcel, order.Spec)
+		err = d.send(ctx, channel, order.Spec)
 		if apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) {
 			report.Status.Phase, report.Status.Message, report.Untouched = lifeboatv1.PhaseFailed, err.Error(), true
 			return report, nil
 		}
 	case order.Spec.Cancel && !sent.Spec.Cancel:
 		sent.Spec.Cancel = true
-		err = d.send(ctx, parcel, sent.Spec)
+		err = d.send(ctx, channel, sent.Spec)
 	}
-	if err != nil && !errors.Is(err, ocm.ErrRecalled) {
+	if err != nil && !errors.Is(err, ocm.ErrDeleting) {
 		return Report{}, err
 	}
-	return report, ocm.Watch(ctx, d.hub, parcel, viewv1.ViewScope{
-		Group: lifeboatv1.GroupVersion.Group, Version: lifeboatv1.GroupVersion.Version, Kind: agentTask, Resource: agentTasks, Name: parcel.Name,
+	return report, ocm.Watch(ctx, d.hub, channel, viewv1.ViewScope{
+		Group: lifeboatv1.GroupVersion.Group, Version: lifeboatv1.GroupVersion.Version, Kind: agentTask, Resource: agentTasks, Name: channel.Name,
 	})
 }
 
 const agentTask, agentTasks = "AgentTask", "agenttasks"
 
-func (d Dispatcher) send(ctx context.Context, parcel ocm.Parcel, spec lifeboatv1.AgentTaskSpec) error {
-	return ocm.Send(ctx, d.hub, parcel, ocm.Manifest{Resource: agentTasks, DeleteWithWork: true, Object: &lifeboatv1.AgentTask{
+func (d Dispatcher) send(ctx context.Context, channel ocm.Channel, spec lifeboatv1.AgentTaskSpec) error {
+	return ocm.Send(ctx, d.hub, channel, ocm.Manifest{Resource: agentTasks, DeleteWithWork: true, Object: &lifeboatv1.AgentTask{
 		TypeMeta:   metav1.TypeMeta{APIVersion: lifeboatv1.GroupVersion.String(), Kind: agentTask},
-		ObjectMeta: metav1.ObjectMeta{Name: parcel.Name},
+		ObjectMeta: metav1.ObjectMeta{Name: channel.Name},
 		Spec:       spec,
 	}})
 }
 
 func (d Dispatcher) observe(ctx context.Context, owner client.Object, order Order, sent *lifeboatv1.AgentTask) (facts, error) {
-	parcel := parcelOf(owner, order.Ref)
-	f := facts{cluster: parcel.Cluster, bucket: order.Spec.Bucket, started: order.Started, cancel: order.Spec.Cancel}
+	channel := channelOf(owner, order.Ref)
+	f := facts{cluster: channel.Cluster, bucket: order.Spec.Bucket, started: order.Started, cancel: order.Spec.Cancel}
 	var (
 		reported                  lifeboatv1.AgentTask
 		siteErr, sentErr, readErr error
 	)
-	f.site, siteErr = d.Site(ctx, parcel.Cluster)
-	f.delivery, sentErr = ocm.Sent(ctx, d.hub, parcel, sent)
-	f.answer, readErr = ocm.Read(ctx, d.hub, parcel, &reported)
+	f.site, siteErr = d.Site(ctx, channel.Cluster)
+	f.delivery, sentErr = ocm.Sent(ctx, d.hub, channel, sent)
+	f.answer, readErr = ocm.Read(ctx, d.hub, channel, &reported)
 	if f.answer.State == ocm.Present {
 		f.reported = reported.Status
 	}
@@ -94,20 +94,20 @@ func (d Dispatcher) observe(ctx context.Context, owner client.Object, order Orde
 	if err != nil || f.delivery.Exists || f.reported.Phase.Final() {
 		return f, err
 	}
-	// The cache may not show the work yet, or may show an owner whose task has since ended and been recalled.
-	if f.delivery, err = ocm.Sent(ctx, d.live, parcel, sent); err != nil || f.delivery.Exists {
+	// The cache may not show the work yet, or may show an owner whose task has since ended and been deleted.
+	if f.delivery, err = ocm.Sent(ctx, d.live, channel, sent); err != nil || f.delivery.Exists {
 		return f, err
 	}
 	if err := d.confirm(ctx, owner); err != nil {
 		return f, err
 	}
-	f.access, err = d.access(ctx, parcel.Cluster, order.Spec.Bucket)
+	f.access, err = d.access(ctx, channel.Cluster, order.Spec.Bucket)
 	return f, err
 }
 
 // confirm gives a Conflict unless the owner is as the API server has it.
 func (d Dispatcher) confirm(ctx context.Context, owner client.Object) error {
-	kind, _ := holdings(owner)
+	kind, _ := tasksOf(owner)
 	current := kind.blank()
 	if err := client.IgnoreNotFound(d.live.Get(ctx, client.ObjectKeyFromObject(owner), current)); err != nil {
 		return err

@@ -21,30 +21,30 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
-// janitor recalls each work and view whose owner is gone or no longer refers to it.
+// janitor deletes each work and view whose owner is gone or no longer refers to it.
 type janitor struct {
 	Dispatcher
 	reporter *controller.Reporter
 }
 
-// SetupJanitor adds the janitor to the hub's manager. Its keys are parcels.
+// SetupJanitor adds the janitor to the hub's manager. Its keys name a work and its view.
 func SetupJanitor(mgr manager.Manager) error {
 	// The status of a work or a view belongs to whoever applies or serves it.
 	j := janitor{NewDispatcher(mgr), controller.NewReporter(mgr, conditions.Hub, controller.EventsOnly)}
-	isTask := func(parcel client.Object) bool {
-		kind, _ := ownerOf(parcel)
+	isTask := func(object client.Object) bool {
+		kind, _ := ownerOf(object)
 		return kind != ""
 	}
-	// A parcel's later changes say nothing about its owner.
+	// Only creation and deletion matter: an update says nothing about the owner.
 	ofTask := builder.WithPredicates(predicate.NewPredicateFuncs(isTask), fleet.Changes(client.Object.GetUID))
 	held := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, owner client.Object) (requests []reconcile.Request) {
-		_, refs := holdings(owner)
+		_, refs := tasksOf(owner)
 		for _, ref := range refs {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: ref.Cluster, Name: ref.Name}})
 		}
 		return requests
 	})
-	onCluster := Wake(j.hub, &workv1.ManifestWorkList{}, func(work *workv1.ManifestWork, cluster client.Object) bool {
+	onCluster := EnqueueMatching(j.hub, &workv1.ManifestWorkList{}, func(work *workv1.ManifestWork, cluster client.Object) bool {
 		return work.Namespace == cluster.GetName() && isTask(work)
 	})
 	return WatchSites(builder.ControllerManagedBy(mgr).Named("task-janitor").WithOptions(controller.Options()), onCluster).
@@ -58,42 +58,42 @@ func SetupJanitor(mgr manager.Manager) error {
 }
 
 func (j janitor) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	var parcel client.Object = &workv1.ManifestWork{}
-	err := j.hub.Get(ctx, request.NamespacedName, parcel)
+	var object client.Object = &workv1.ManifestWork{}
+	err := j.hub.Get(ctx, request.NamespacedName, object)
 	if apierrors.IsNotFound(err) {
-		parcel = &viewv1.ManagedClusterView{}
-		err = j.hub.Get(ctx, request.NamespacedName, parcel)
+		object = &viewv1.ManagedClusterView{}
+		err = j.hub.Get(ctx, request.NamespacedName, object)
 	}
-	if kind, _ := ownerOf(parcel); err != nil || kind == "" {
+	if kind, _ := ownerOf(object); err != nil || kind == "" {
 		j.reporter.Forget(request.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	return j.reporter.Finish(ctx, parcel, 0, j.deleteIfUnused(ctx, parcel))
+	return j.reporter.Finish(ctx, object, 0, j.deleteIfUnused(ctx, object))
 }
 
-func (j janitor) deleteIfUnused(ctx context.Context, parcel client.Object) error {
-	if held, err := isHeld(ctx, j.hub, parcel); held || err != nil {
+func (j janitor) deleteIfUnused(ctx context.Context, object client.Object) error {
+	if held, err := isReferenced(ctx, j.hub, object); held || err != nil {
 		return err
 	}
 	// The cache may show the work before the owner's reference to it.
-	if held, err := isHeld(ctx, j.live, parcel); held || err != nil {
+	if held, err := isReferenced(ctx, j.live, object); held || err != nil {
 		return err
 	}
-	site, err := j.Site(ctx, parcel.GetNamespace())
+	site, err := j.Site(ctx, object.GetNamespace())
 	if err == nil {
-		_, err = ocm.Recall(ctx, j.hub, ocm.Parcel{Cluster: parcel.GetNamespace(), Name: parcel.GetName()}, site.Gone != "")
+		_, err = ocm.Delete(ctx, j.hub, ocm.Channel{Cluster: object.GetNamespace(), Name: object.GetName()}, site.Gone != "")
 	}
 	return err
 }
 
-func isHeld(ctx context.Context, hub client.Reader, parcel client.Object) (bool, error) {
-	kind, key := ownerOf(parcel)
+func isReferenced(ctx context.Context, hub client.Reader, object client.Object) (bool, error) {
+	kind, key := ownerOf(object)
 	owner := kind.blank()
 	if err := hub.Get(ctx, key, owner); err != nil {
 		return false, client.IgnoreNotFound(err)
 	}
-	_, refs := holdings(owner)
+	_, refs := tasksOf(owner)
 	return slices.ContainsFunc(refs, func(ref *lifeboatv1.TaskReference) bool {
-		return ref.Cluster == parcel.GetNamespace() && ref.Name == parcel.GetName()
+		return ref.Cluster == object.GetNamespace() && ref.Name == object.GetName()
 	}), nil
 }

@@ -27,7 +27,7 @@ type Site struct {
 	Silent string
 }
 
-// SiteOf judges a cluster.
+// SiteOf checks a cluster.
 func SiteOf(ctx context.Context, hub client.Reader, name string) (Site, error) {
 	var (
 		cluster   clusterv1.ManagedCluster
@@ -53,7 +53,7 @@ func SiteOf(ctx context.Context, hub client.Reader, name string) (Site, error) {
 	return Site{}, nil
 }
 
-// Site is SiteOf, but takes only the API server's word that a cluster is gone.
+// Site is SiteOf, but confirms by a live read that a cluster is gone.
 func (d Dispatcher) Site(ctx context.Context, cluster string) (Site, error) {
 	if site, err := SiteOf(ctx, d.hub, cluster); site.Gone == "" {
 		return site, err
@@ -73,7 +73,7 @@ func (d Dispatcher) access(ctx context.Context, cluster, name string) (access, e
 		agent  lifeboatv1.ClusterAgent
 		bucket lifeboatv1.BackupBucket
 	)
-	if _, err := ocm.Read(ctx, d.hub, clusteragent.Parcel(cluster), &agent); err != nil {
+	if _, err := ocm.Read(ctx, d.hub, clusteragent.Channel(cluster), &agent); err != nil {
 		return access{}, err
 	}
 	if slices.Contains(storesOf(&agent), name) {

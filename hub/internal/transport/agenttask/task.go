@@ -2,7 +2,7 @@
 //
 // The owner stores a TaskReference in its status, drives the task until its phase
 // is final, and drops the reference in the write that stores that phase. The
-// janitor then recalls the work and the view.
+// janitor then deletes the work and the view.
 package agenttask
 
 import (
@@ -38,8 +38,8 @@ func Reference(cluster, purpose string, owner client.Object, try ...string) *lif
 	return &lifeboatv1.TaskReference{Cluster: cluster, Name: names.Derive(63, purpose, append([]string{string(owner.GetUID())}, try...)...)}
 }
 
-// holdings returns an owner's kind and the tasks that its status refers to.
-func holdings(owner client.Object) (Kind, []*lifeboatv1.TaskReference) {
+// tasksOf returns an owner's kind and the tasks that its status refers to.
+func tasksOf(owner client.Object) (Kind, []*lifeboatv1.TaskReference) {
 	var (
 		kind Kind
 		refs []*lifeboatv1.TaskReference
@@ -70,17 +70,17 @@ func (k Kind) blank() client.Object {
 	}
 }
 
-func parcelOf(owner client.Object, ref *lifeboatv1.TaskReference) ocm.Parcel {
-	kind, _ := holdings(owner)
-	return ocm.Parcel{
+func channelOf(owner client.Object, ref *lifeboatv1.TaskReference) ocm.Channel {
+	kind, _ := tasksOf(owner)
+	return ocm.Channel{
 		Cluster: ref.Cluster, Name: ref.Name,
 		Labels:      map[string]string{labelOwnerKind: string(kind)},
 		Annotations: map[string]string{annotationOwnerNamespace: owner.GetNamespace(), annotationOwnerName: owner.GetName()},
 	}
 }
 
-// ownerOf reads the marks on a work or a view. The kind is empty if it carries no task.
-func ownerOf(parcel client.Object) (Kind, client.ObjectKey) {
-	annotations := parcel.GetAnnotations()
-	return Kind(parcel.GetLabels()[labelOwnerKind]), client.ObjectKey{Namespace: annotations[annotationOwnerNamespace], Name: annotations[annotationOwnerName]}
+// ownerOf reads the owner from a work's or a view's metadata. The kind is empty if it carries no task.
+func ownerOf(object client.Object) (Kind, client.ObjectKey) {
+	annotations := object.GetAnnotations()
+	return Kind(object.GetLabels()[labelOwnerKind]), client.ObjectKey{Namespace: annotations[annotationOwnerNamespace], Name: annotations[annotationOwnerName]}
 }

@@ -39,8 +39,8 @@ type reconciler struct {
 	hub       client.Client
 	secrets   *secrets.Keyring
 	publisher conditions.Publisher
-	// ensure runs a link that outlives the pass.
-	ensure func(cluster string, terms terms) conditions.Condition
+	// ensure runs a link that outlives the reconcile.
+	ensure func(cluster string, settings settings) conditions.Condition
 	drop   func(cluster string)
 }
 
@@ -57,7 +57,9 @@ func (p *Provider) Setup(ctx context.Context, mgr mcmanager.Manager, keys *secre
 	r := &reconciler{
 		hub: local.GetClient(), secrets: keys, drop: p.drop,
 		publisher: conditions.NewPublisher(local, lifeboatv1.ConditionDirectLinkReady),
-		ensure:    func(cluster string, terms terms) conditions.Condition { return p.ensure(ctx, w, cluster, terms) },
+		ensure: func(cluster string, settings settings) conditions.Condition {
+			return p.ensure(ctx, w, cluster, settings)
+		},
 	}
 	return builder.ControllerManagedBy(local).Named("link").WithOptions(controller.Options()).
 		For(&clusterv1.ManagedCluster{}).
@@ -76,7 +78,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *clusterv1.ManagedClu
 	return 0, r.publisher.Publish(ctx, stored, managed, &managed.Status.Conditions, health)
 }
 
-// connect returns the zero Verdict for a cluster that has no direct link, or whose link has never been tried.
+// connect returns the link's condition. It is zero for a cluster that has no direct link, or whose link has never been tried.
 func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedCluster) (conditions.Condition, error) {
 	if !fleet.HasDirectLink(managed) {
 		r.drop(managed.Name)
@@ -90,7 +92,7 @@ func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedClus
 		r.drop(managed.Name)
 		return fault, nil
 	}
-	health := r.ensure(managed.Name, terms{kubeconfig: kubeconfig, klusterlet: fleet.UsesKlusterlet(managed)})
+	health := r.ensure(managed.Name, settings{kubeconfig: kubeconfig, klusterlet: fleet.UsesKlusterlet(managed)})
 	return cmp.Or(health, conditions.Of(managed.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)), nil
 }
 

@@ -61,13 +61,13 @@ func newHarness(t *testing.T) *harness {
 type trial struct {
 	*harness
 	*WithT
-	t      *testing.T
-	parcel ocm.Parcel
-	app    string
+	t       *testing.T
+	channel ocm.Channel
+	app     string
 }
 
 func (h *harness) trial(t *testing.T, name string) *trial {
-	x := &trial{harness: h, WithT: NewWithT(t), t: t, parcel: ocm.Parcel{Cluster: name, Name: "shop"}, app: name + "-app"}
+	x := &trial{harness: h, WithT: NewWithT(t), t: t, channel: ocm.Channel{Cluster: name, Name: "shop"}, app: name + "-app"}
 	x.Expect(h.admin.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})).To(Succeed())
 	x.Expect(h.admin.Create(t.Context(), &clusterv1.ManagedCluster{ObjectMeta: metav1.ObjectMeta{
 		Name: name, Annotations: map[string]string{lifeboatv1.AnnotationKubeconfigSecret: name},
@@ -79,12 +79,12 @@ func (h *harness) trial(t *testing.T, name string) *trial {
 // registered is the cluster as the hub manager's cache has it.
 func (x *trial) registered() (*clusterv1.ManagedCluster, error) {
 	managed := &clusterv1.ManagedCluster{}
-	return managed, x.hub.GetClient().Get(x.t.Context(), client.ObjectKey{Name: x.parcel.Cluster}, managed)
+	return managed, x.hub.GetClient().Get(x.t.Context(), client.ObjectKey{Name: x.channel.Cluster}, managed)
 }
 
 func (x *trial) engage(hub cluster.Cluster) context.CancelFunc {
 	ctx, cancel := context.WithCancel(x.t.Context())
-	x.Expect(links{hub}.Engage(ctx, multicluster.ClusterName(x.parcel.Cluster), x.spoke)).To(Succeed())
+	x.Expect(links{hub}.Engage(ctx, multicluster.ClusterName(x.channel.Cluster), x.spoke)).To(Succeed())
 	return cancel
 }
 
@@ -105,11 +105,11 @@ func (x *trial) group(state ramendrv1.ReplicationState, deleteWithWork bool) ocm
 // send retries only a write that loses to the applier's.
 func (x *trial) send(manifests ...ocm.Manifest) {
 	x.t.Helper()
-	x.Eventually(func() error { return ocm.Send(x.t.Context(), x.admin, x.parcel, manifests...) }).Should(Succeed())
+	x.Eventually(func() error { return ocm.Send(x.t.Context(), x.admin, x.channel, manifests...) }).Should(Succeed())
 }
 
 func (x *trial) key() client.ObjectKey {
-	return client.ObjectKey{Namespace: x.parcel.Cluster, Name: x.parcel.Name}
+	return client.ObjectKey{Namespace: x.channel.Cluster, Name: x.channel.Name}
 }
 
 func (x *trial) work() (*workv1.ManifestWork, error) {
@@ -139,8 +139,8 @@ func (x *trial) patchOnSpoke(patch string) {
 	x.Expect(x.admin.Patch(x.t.Context(), x.group("", false).Object, client.RawPatch("application/merge-patch+json", []byte(patch)))).To(Succeed())
 }
 
-func (x *trial) recall(force bool) func() (bool, error) {
-	return func() (bool, error) { return ocm.Recall(x.t.Context(), x.admin, x.parcel, force) }
+func (x *trial) deleteChannels(force bool) func() (bool, error) {
+	return func() (bool, error) { return ocm.Delete(x.t.Context(), x.admin, x.channel, force) }
 }
 
 func inState(state ramendrv1.ReplicationState) OmegaMatcher {

@@ -28,7 +28,7 @@ const (
 // link keeps one cluster connected, in a goroutine of its own.
 type link struct {
 	wiring
-	terms
+	settings
 	name string
 	stop context.CancelFunc
 
@@ -37,9 +37,9 @@ type link struct {
 	health conditions.Condition
 }
 
-func startLink(ctx context.Context, w wiring, name string, terms terms) *link {
+func startLink(ctx context.Context, w wiring, name string, settings settings) *link {
 	ctx, stop := context.WithCancel(log.IntoContext(ctx, log.FromContext(ctx).WithValues("cluster", name)))
-	l := &link{wiring: w, name: name, terms: terms, stop: stop}
+	l := &link{wiring: w, name: name, settings: settings, stop: stop}
 	go l.run(ctx)
 	return l
 }

@@ -1,5 +1,5 @@
-// Package direct follows ManagedClusters, and engages each that has a direct
-// link for as long as it answers.
+// Package direct is the link by which the hub manager connects to a spoke's API server itself. For each ManagedCluster that
+// has one, it keeps a connection, applies the ManifestWorks and serves the ManagedClusterViews.
 package direct
 
 import (
@@ -51,27 +51,27 @@ type wiring struct {
 	changed func(cluster string)
 }
 
-// terms are what a link is started with. It is started anew when they change.
-type terms struct {
+// settings are what a link is started with. It is restarted when they change.
+type settings struct {
 	kubeconfig string
 	// klusterlet means that the link serves only the views.
 	klusterlet bool
 }
 
-// ensure runs the cluster's link on these terms, and returns how it fares:
-// the zero Verdict until the first attempt has ended.
-func (p *Provider) ensure(ctx context.Context, w wiring, name string, terms terms) conditions.Condition {
+// ensure runs the cluster's link with these settings, and returns its condition, which is zero until the first attempt has
+// ended.
+func (p *Provider) ensure(ctx context.Context, w wiring, name string, settings settings) conditions.Condition {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	current := p.links[name]
-	if current == nil || current.terms != terms {
+	if current == nil || current.settings != settings {
 		if current != nil {
 			current.stop()
 		}
 		if p.links == nil {
 			p.links = map[string]*link{}
 		}
-		current = startLink(ctx, w, name, terms)
+		current = startLink(ctx, w, name, settings)
 		p.links[name] = current
 	}
 	_, health := current.state()

@@ -15,9 +15,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/transport/workapplier"
 )
 
-// This file does, from the hub, what a klusterlet and a view server
-// would do on a spoke, for each cluster that the provider engages.
-
 // +kubebuilder:rbac:groups=view.open-cluster-management.io,resources=managedclusterviews/status,verbs=update;patch
 // +kubebuilder:rbac:groups=work.open-cluster-management.io,resources=manifestworks/status,verbs=update;patch
 

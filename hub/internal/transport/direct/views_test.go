@@ -12,7 +12,7 @@ import (
 
 func (x *trial) watch(scope viewv1.ViewScope) {
 	x.t.Helper()
-	x.Eventually(func() error { return ocm.Watch(x.t.Context(), x.admin, x.parcel, scope) }).Should(Succeed())
+	x.Eventually(func() error { return ocm.Watch(x.t.Context(), x.admin, x.channel, scope) }).Should(Succeed())
 }
 
 func (x *trial) watchGroup() {
@@ -20,18 +20,18 @@ func (x *trial) watchGroup() {
 }
 
 func (x *trial) answer() (ocm.Answer, error) {
-	return ocm.Read(x.t.Context(), x.admin, x.parcel, &ramendrv1.VolumeReplicationGroup{})
+	return ocm.Read(x.t.Context(), x.admin, x.channel, &ramendrv1.VolumeReplicationGroup{})
 }
 
 func (x *trial) viewed() (*ramendrv1.VolumeReplicationGroup, error) {
 	group := &ramendrv1.VolumeReplicationGroup{}
-	_, err := ocm.Read(x.t.Context(), x.admin, x.parcel, group)
+	_, err := ocm.Read(x.t.Context(), x.admin, x.channel, group)
 	return group, err
 }
 
 func (x *trial) patchView(patch string) {
 	view := &viewv1.ManagedClusterView{}
-	view.Namespace, view.Name = x.parcel.Cluster, x.parcel.Name
+	view.Namespace, view.Name = x.channel.Cluster, x.channel.Name
 	x.Expect(x.admin.Status().Patch(x.t.Context(), view, client.RawPatch(types.JSONPatchType, []byte(patch)))).To(Succeed())
 }
 
@@ -73,7 +73,7 @@ func anErrorIsNeverAbsence(x *trial) {
 	}
 
 	// Nobody serves this namespace, so another server's error stays as it is written.
-	x.parcel.Cluster = "default"
+	x.channel.Cluster = "default"
 	x.watchGroup()
 	x.patchView(`[{"op":"add","path":"/status","value":{"conditions":[
 		{"type":"Exists","status":"False","reason":"NotFound","message":"","lastTransitionTime":"2026-01-01T00:00:00Z"},

@@ -58,7 +58,7 @@ func orphansOutliveTheirWork(x *trial) {
 	x.awaitApplied()
 	x.send(x.namespace(), x.group(primary, false))
 	x.Expect(x.awaitApplied().Finalizers).To(BeEmpty())
-	x.Eventually(x.recall(false)).Should(BeTrue())
+	x.Eventually(x.deleteChannels(false)).Should(BeTrue())
 	x.Expect(x.onSpoke()).To(HaveField("DeletionTimestamp", BeNil()))
 }
 
@@ -68,13 +68,13 @@ func ownedObjectsGoWithTheirWork(x *trial) {
 	x.awaitApplied()
 	x.patchOnSpoke(`{"metadata":{"finalizers":["example.test/agent"]}}`)
 
-	x.Expect(x.recall(false)()).To(BeFalse())
+	x.Expect(x.deleteChannels(false)()).To(BeFalse())
 	x.Eventually(x.onSpoke).Should(HaveField("DeletionTimestamp", Not(BeNil())))
-	x.Expect(x.recall(false)()).To(BeFalse())
-	x.Expect(ocm.Send(x.t.Context(), x.admin, x.parcel, x.namespace())).To(MatchError(ocm.ErrRecalled))
+	x.Expect(x.deleteChannels(false)()).To(BeFalse())
+	x.Expect(ocm.Send(x.t.Context(), x.admin, x.channel, x.namespace())).To(MatchError(ocm.ErrDeleting))
 
 	x.patchOnSpoke(`{"metadata":{"finalizers":null}}`)
-	x.Eventually(x.recall(false)).Should(BeTrue())
+	x.Eventually(x.deleteChannels(false)).Should(BeTrue())
 	namespace := x.namespace().Object
 	x.Expect(x.admin.Get(x.t.Context(), client.ObjectKeyFromObject(namespace), namespace)).To(Succeed())
 	x.Expect(namespace.GetDeletionTimestamp()).To(BeNil())
@@ -97,16 +97,16 @@ func droppedObjectsGoIfOwned(x *trial) {
 
 func aLostClusterIsLetGo(x *trial) {
 	x.send(x.group(primary, true))
-	x.Expect(x.recall(false)()).To(BeFalse())
-	x.Expect(x.recall(false)()).To(BeFalse())
-	x.Expect(x.recall(true)()).To(BeFalse())
-	x.Expect(x.recall(true)()).To(BeTrue())
+	x.Expect(x.deleteChannels(false)()).To(BeFalse())
+	x.Expect(x.deleteChannels(false)()).To(BeFalse())
+	x.Expect(x.deleteChannels(true)()).To(BeFalse())
+	x.Expect(x.deleteChannels(true)()).To(BeTrue())
 }
 
 func aRefusalIsReported(x *trial) {
 	x.engage(x.hub)
 	var sent ramendrv1.VolumeReplicationGroup
-	delivery := func() (ocm.Delivery, error) { return ocm.Sent(x.t.Context(), x.admin, x.parcel, &sent) }
+	delivery := func() (ocm.Delivery, error) { return ocm.Sent(x.t.Context(), x.admin, x.channel, &sent) }
 	x.Expect(delivery()).To(BeZero())
 
 	x.send(x.namespace(), x.group("sideways", false))

@@ -25,15 +25,15 @@ const (
 	Present
 )
 
-// Answer is the last word from a spoke. It stays as it is while the spoke is silent.
+// Answer is the last report from a spoke. It does not change while the spoke is unreachable.
 type Answer struct {
 	State State
 	// Failure is the error that the view shows, if any.
 	Failure string
 }
 
-// Watch ensures that the parcel's view exists and looks at scope.
-func Watch(ctx context.Context, c client.Client, p Parcel, scope viewv1.ViewScope) error {
+// Watch ensures that the channel's view exists and looks at scope.
+func Watch(ctx context.Context, c client.Client, p Channel, scope viewv1.ViewScope) error {
 	if watching(ctx, c, p, scope) {
 		return nil
 	}
@@ -49,8 +49,8 @@ func Watch(ctx context.Context, c client.Client, p Parcel, scope viewv1.ViewScop
 	return nil
 }
 
-// watching reports whether the parcel's view is as Watch would leave it.
-func watching(ctx context.Context, c client.Reader, p Parcel, scope viewv1.ViewScope) bool {
+// watching reports whether the channel's view is as Watch would leave it.
+func watching(ctx context.Context, c client.Reader, p Channel, scope viewv1.ViewScope) bool {
 	var view viewv1.ManagedClusterView
 	if c.Get(ctx, p.key(), &view, client.UnsafeDisableDeepCopy) != nil {
 		return false
@@ -60,8 +60,8 @@ func watching(ctx context.Context, c client.Reader, p Parcel, scope viewv1.ViewS
 	return view.Spec.Scope == scope && maps.Equal(marked.Labels, view.Labels) && maps.Equal(marked.Annotations, view.Annotations)
 }
 
-// Read says what the parcel's view shows, and fills into when that is Present.
-func Read(ctx context.Context, c client.Reader, p Parcel, into client.Object) (Answer, error) {
+// Read says what the channel's view shows, and fills into when that is Present.
+func Read(ctx context.Context, c client.Reader, p Channel, into client.Object) (Answer, error) {
 	var view viewv1.ManagedClusterView
 	if err := c.Get(ctx, p.key(), &view, client.UnsafeDisableDeepCopy); err != nil {
 		return Answer{}, client.IgnoreNotFound(err)
@@ -85,8 +85,8 @@ func Interpret(view *viewv1.ManagedClusterView, into client.Object) Answer {
 	return Answer{}
 }
 
-// missing returns our own server's word that there is no such object, if that
-// stands. It does when ACM's server calls the same absence a failure.
+// missing returns the Exists condition if Lifeboat's view server says that there is no such object. That holds even if ACM's
+// server reports the same absence as a failure.
 func missing(view *viewv1.ManagedClusterView) *metav1.Condition {
 	exists := meta.FindStatusCondition(view.Status.Conditions, viewv1.ConditionExists)
 	if exists == nil || exists.ObservedGeneration != view.Generation || exists.Status != metav1.ConditionFalse || len(view.Status.Result.Raw) > 0 {

@@ -25,8 +25,8 @@ import (
 // applies a work at once when a label changes, and otherwise only every few minutes.
 const labelMissedAt = "lifeboat.io/missed-at"
 
-// ErrRecalled means that a work cannot carry an order until its deletion has finished.
-var ErrRecalled = errors.New("it is still being deleted")
+// ErrDeleting means that a work cannot carry an order until its deletion has finished.
+var ErrDeleting = errors.New("it is still being deleted")
 
 // Manifest is one object for a spoke.
 type Manifest struct {
@@ -50,9 +50,9 @@ type Delivery struct {
 	Failure string
 }
 
-// Send makes the parcel's work hold exactly these manifests. It writes nothing
+// Send makes the channel's work hold exactly these manifests. It writes nothing
 // when it already does. A stale reader gives a Conflict or AlreadyExists error.
-func Send(ctx context.Context, c client.Client, p Parcel, manifests ...Manifest) error {
+func Send(ctx context.Context, c client.Client, p Channel, manifests ...Manifest) error {
 	spec, err := workSpec(manifests)
 	if err != nil {
 		return fmt.Errorf("build ManifestWork %s: %w", p.key(), err)
@@ -64,7 +64,7 @@ func Send(ctx context.Context, c client.Client, p Parcel, manifests ...Manifest)
 	work := &workv1.ManifestWork{ObjectMeta: p.objectMeta()}
 	_, err = controllerutil.CreateOrUpdate(ctx, c, work, func() error {
 		if work.DeletionTimestamp != nil {
-			return ErrRecalled
+			return ErrDeleting
 		}
 		p.mark(&work.ObjectMeta)
 		if absence := missing(&view); absence != nil {
@@ -74,7 +74,7 @@ func Send(ctx context.Context, c client.Client, p Parcel, manifests ...Manifest)
 			// Nothing applies a work field by field, and tracking them slows each write.
 			work.Spec, work.ManagedFields = spec, []metav1.ManagedFieldsEntry{{}}
 		}
-		// The applier adds this too, but a Recall could overtake it.
+		// The applier adds this too, but a Delete could overtake it.
 		if spec.DeleteOption.PropagationPolicy != workv1.DeletePropagationPolicyTypeOrphan {
 			controllerutil.AddFinalizer(work, workv1.ManifestWorkFinalizer)
 		}
@@ -89,7 +89,7 @@ func Send(ctx context.Context, c client.Client, p Parcel, manifests ...Manifest)
 // Sent decodes the work's manifest whose kind is the name of into's Go type. One that
 // can't be decoded counts as not sent: a klusterlet may write to its works, and must
 // not be able to stop a failover away from it.
-func Sent(ctx context.Context, c client.Reader, p Parcel, into client.Object) (Delivery, error) {
+func Sent(ctx context.Context, c client.Reader, p Channel, into client.Object) (Delivery, error) {
 	var work workv1.ManifestWork
 	if err := c.Get(ctx, p.key(), &work, client.UnsafeDisableDeepCopy); err != nil {
 		return Delivery{}, client.IgnoreNotFound(err)
@@ -102,8 +102,8 @@ func Sent(ctx context.Context, c client.Reader, p Parcel, into client.Object) (D
 	return Delivery{}, nil
 }
 
-// Receipts returns a number that grows whenever the cluster answers a work other than the parcel's.
-func Receipts(ctx context.Context, c client.Reader, beside Parcel) (sum int64, _ error) {
+// Receipts returns a number that grows whenever the cluster answers a work other than the channel's.
+func Receipts(ctx context.Context, c client.Reader, beside Channel) (sum int64, _ error) {
 	var works workv1.ManifestWorkList
 	err := c.List(ctx, &works, client.InNamespace(beside.Cluster), client.UnsafeDisableDeepCopy)
 	for i := range works.Items {

@@ -42,27 +42,27 @@ func Setup(mgr manager.Manager) error {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	backups, doomed, again, err := review(ctx, r.hub, request.Name)
+	backups, toDelete, requeueAfter, err := review(ctx, r.hub, request.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	failures := map[types.UID]error{}
-	if len(doomed) > 0 {
+	if len(toDelete) > 0 {
 		// The cache may still show a newer good backup that has been deleted.
 		_, confirmed, next, err := review(ctx, r.live, request.Name)
-		for _, s := range doomed {
+		for _, s := range toDelete {
 			failures[s.backup.UID] = err
 		}
 		for _, s := range confirmed {
-			failures[s.backup.UID] = client.IgnoreNotFound(r.execute(ctx, s))
+			failures[s.backup.UID] = client.IgnoreNotFound(r.deleteWithData(ctx, s))
 		}
-		again = next
+		requeueAfter = next
 	}
-	return controller.FinishEach(ctx, r.reporter, backups, again, failures)
+	return controller.FinishEach(ctx, r.reporter, backups, requeueAfter, failures)
 }
 
 // review lists a namespace's backups, picks those to delete, and says how long it is until the next expires.
-func review(ctx context.Context, hub client.Reader, namespace string) ([]lifeboatv1.Backup, []sentence, time.Duration, error) {
+func review(ctx context.Context, hub client.Reader, namespace string) ([]lifeboatv1.Backup, []expired, time.Duration, error) {
 	var (
 		backups   lifeboatv1.BackupList
 		schedules lifeboatv1.BackupScheduleList
@@ -72,12 +72,13 @@ func review(ctx context.Context, hub client.Reader, namespace string) ([]lifeboa
 			return nil, nil, 0, err
 		}
 	}
-	doomed, again := doom(backups.Items, schedules.Items, time.Now())
-	return backups.Items, doomed, again, nil
+	toDelete, requeueAfter := findExpired(backups.Items, schedules.Items, time.Now())
+	return backups.Items, toDelete, requeueAfter, nil
 }
 
-// execute turns the sentence into a clean policy, so that deleting has one rule and one way to let go.
-func (r *reconciler) execute(ctx context.Context, s sentence) error {
+// deleteWithData sets cleanPolicy to Delete and deletes the Backup, so that the Backup controller removes its data in the
+// usual way.
+func (r *reconciler) deleteWithData(ctx context.Context, s expired) error {
 	backup := s.backup.DeepCopy()
 	if backup.Spec.CleanPolicy != lifeboatv1.CleanDelete {
 		backup.Spec.CleanPolicy = lifeboatv1.CleanDelete

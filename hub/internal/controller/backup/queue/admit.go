@@ -14,7 +14,7 @@ const (
 	running
 	// held can't start now, but keeps its claim on its namespaces.
 	held
-	// unchecked has not been validated yet. It may turn out ready, so nothing passes it.
+	// unchecked has not been validated yet. It may turn out to be ready, so no later backup overtakes it.
 	unchecked
 )
 
@@ -31,7 +31,7 @@ type obstacle int
 
 const (
 	none obstacle = iota
-	// itself is the obstacle of one that is held or unchecked.
+	// itself means that the backup is held or unchecked.
 	itself
 	sharedNamespace
 	earlierBackup
@@ -43,13 +43,13 @@ type place struct {
 	start    bool
 	position int32
 	obstacle obstacle
-	// rival indexes the entry that it waits for, and shared is their namespace.
-	rival  int
-	shared string
+	// blocker is the index of the entry that it waits for, and shared is a namespace that both have.
+	blocker int
+	shared  string
 }
 
-// admit decides for a queue in creation order. An entry waits while it shares a
-// namespace with one that runs or is ahead of it, and passes only those that wait for such a reason.
+// admit decides which entries of a queue start. They are in creation order. An entry waits while it shares a namespace with
+// one that runs or is ahead of it, and overtakes only entries that wait for such a reason.
 func admit(entries []entry, limit int) []place {
 	claims, wildcard, barrier, free := map[string]int{}, -1, -1, limit
 	claim := func(i int) {
@@ -77,11 +77,11 @@ func admit(entries []entry, limit int) []place {
 		case e.state != ready:
 			p.obstacle = itself
 		case shared >= 0:
-			p.obstacle, p.shared, p.rival = sharedNamespace, e.namespaces[shared], claims[e.namespaces[shared]]
+			p.obstacle, p.shared, p.blocker = sharedNamespace, e.namespaces[shared], claims[e.namespaces[shared]]
 		case free <= 0:
 			p.obstacle = noSlot
 		case barrier >= 0 || wildcard >= 0:
-			p.obstacle, p.rival = earlierBackup, max(barrier, wildcard)
+			p.obstacle, p.blocker = earlierBackup, max(barrier, wildcard)
 		default:
 			p.start = true
 			free--

@@ -62,54 +62,54 @@ func TestTheRulesHoldWhileBackupsComeAndGo(t *testing.T) {
 	namespaces := rapid.SliceOfNDistinct(rapid.SampledFrom(strings.Fields("a b c d e f")), 0, 4, rapid.ID)
 	rapid.Check(t, func(t *rapid.T) {
 		limit := rapid.IntRange(1, 4).Draw(t, "limit")
-		var line []entry
+		var queue []entry
 		t.Repeat(map[string]func(*rapid.T){
-			"create": func(t *rapid.T) { line = append(line, entry{namespaces: namespaces.Draw(t, "namespaces")}) },
+			"create": func(t *rapid.T) { queue = append(queue, entry{namespaces: namespaces.Draw(t, "namespaces")}) },
 			"end or cancel": func(t *rapid.T) {
-				if len(line) > 0 {
-					i := rapid.IntRange(0, len(line)-1).Draw(t, "which")
-					line = slices.Delete(line, i, i+1)
+				if len(queue) > 0 {
+					i := rapid.IntRange(0, len(queue)-1).Draw(t, "which")
+					queue = slices.Delete(queue, i, i+1)
 				}
 			},
-			"admit": func(t *rapid.T) { checkedAdmit(t, line, limit) },
+			"admit": func(t *rapid.T) { checkedAdmit(t, queue, limit) },
 		})
-		for len(line) > 0 {
-			checkedAdmit(t, line, limit)
-			first := slices.IndexFunc(line, func(e entry) bool { return e.state == running })
+		for len(queue) > 0 {
+			checkedAdmit(t, queue, limit)
+			first := slices.IndexFunc(queue, func(e entry) bool { return e.state == running })
 			if first < 0 {
-				t.Fatalf("nothing runs, and %v wait", line)
+				t.Fatalf("nothing runs, and %v wait", queue)
 			}
-			line = slices.Delete(line, first, first+1)
+			queue = slices.Delete(queue, first, first+1)
 		}
 	})
 }
 
 // checkedAdmit starts what admit says, and holds each decision against the rules taken pair by pair.
-func checkedAdmit(t *rapid.T, line []entry, limit int) {
+func checkedAdmit(t *rapid.T, queue []entry, limit int) {
 	var waiting int32
-	for i, p := range admit(line, limit) {
-		if line[i].state == running {
+	for i, p := range admit(queue, limit) {
+		if queue[i].state == running {
 			continue
 		}
 		runs, blocked := 0, false
-		for j, other := range line {
+		for j, other := range queue {
 			if other.state == running {
 				runs++
 			}
-			blocked = blocked || ((j < i || other.state == running) && share(line[i], other))
+			blocked = blocked || ((j < i || other.state == running) && share(queue[i], other))
 		}
 		if want := !blocked && runs < limit; p.start != want {
-			t.Fatalf("entry %d of %v with limit %d: start is %t", i, line, limit, p.start)
+			t.Fatalf("entry %d of %v with limit %d: start is %t", i, queue, limit, p.start)
 		}
 		if p.start {
-			line[i].state = running
+			queue[i].state = running
 			continue
 		}
 		if waiting++; p.position != waiting || p.obstacle == none {
-			t.Fatalf("entry %d of %v: got %+v, want position %d and an obstacle", i, line, p, waiting)
+			t.Fatalf("entry %d of %v: got %+v, want position %d and an obstacle", i, queue, p, waiting)
 		}
-		if blocked && !slices.Contains(line[p.rival].namespaces, p.shared) {
-			t.Fatalf("entry %d of %v is told the wrong rival: %+v", i, line, p)
+		if blocked && !slices.Contains(queue[p.blocker].namespaces, p.shared) {
+			t.Fatalf("entry %d of %v is told the wrong rival: %+v", i, queue, p)
 		}
 	}
 }

@@ -30,7 +30,8 @@ import (
 // a backup. Each write causes another reconcile, which writes the next batch.
 const positionBatch = 16
 
-// reconciler has one key for all clusters, since a backup can change queues. So it needs no lock.
+// reconciler uses one key for all clusters, since a backup can move between queues. Reconciles therefore never overlap, and
+// need no lock.
 type reconciler struct {
 	hub      client.Client
 	admins   tenancy.Admins
@@ -38,10 +39,10 @@ type reconciler struct {
 	reporter *controller.Reporter
 	// admitted are the admissions that the cache does not show yet. They count as running.
 	admitted map[types.UID]*admission
-	// noticed holds the resource version that a position was last written over, until the cache shows a newer one.
-	noticed map[types.UID]string
-	// doubted says since when each waiting backup has lacked its validation or its finalizer.
-	doubted map[types.UID]time.Time
+	// written holds the resource version that a position was last written over, until the cache shows a newer one.
+	written map[types.UID]string
+	// uncheckedSince says since when each waiting backup has lacked its validation or its finalizer.
+	uncheckedSince map[types.UID]time.Time
 	// failures are the failed writes of the current reconcile.
 	failures map[types.UID]error
 }
@@ -60,13 +61,13 @@ func Setup(mgr manager.Manager, admins tenancy.Admins, limit int) error {
 	ofInventory := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.InventoryView })
 	return agenttask.WatchSites(builder.ControllerManagedBy(mgr).Named("queue").WithOptions(controller.Options()), all).
 		Watches(&lifeboatv1.Backup{}, all).
-		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.When(whereaboutsOf)).
+		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.When(locationOf)).
 		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(ofInventory)).
 		Complete(newReconciler(controller.NewReporter(mgr, conditions.Hub, "QueueReconciled"), admins, limit))
 }
 
 func newReconciler(reporter *controller.Reporter, admins tenancy.Admins, limit int) *reconciler {
-	return &reconciler{hub: reporter.Client, reporter: reporter, admins: admins, limit: limit, admitted: map[types.UID]*admission{}, noticed: map[types.UID]string{}}
+	return &reconciler{hub: reporter.Client, reporter: reporter, admins: admins, limit: limit, admitted: map[types.UID]*admission{}, written: map[types.UID]string{}}
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
@@ -76,70 +77,70 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	}
 	r.failures = map[types.UID]error{}
 	r.catchUp(ctx, backups.Items)
-	r.doubted = doubts(backups.Items, r.doubted, time.Now())
-	lines, err := r.lines(ctx, backups.Items)
+	r.uncheckedSince = uncheckedTimes(backups.Items, r.uncheckedSince, time.Now())
+	queues, err := r.queues(ctx, backups.Items)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	var waiting []posting
-	for cluster, line := range lines {
-		waiting = append(waiting, r.advance(ctx, cluster, line)...)
+	var waiting []queuedStatus
+	for cluster, queue := range queues {
+		waiting = append(waiting, r.advance(ctx, cluster, queue)...)
 	}
-	r.post(ctx, waiting)
-	var again time.Duration
-	if len(r.doubted) > 0 {
-		again = checkPatience
+	r.writePositions(ctx, waiting)
+	var requeueAfter time.Duration
+	if len(r.uncheckedSince) > 0 {
+		requeueAfter = uncheckedTimeout
 	}
-	return controller.FinishEach(ctx, r.reporter, backups.Items, again, r.failures)
+	return controller.FinishEach(ctx, r.reporter, backups.Items, requeueAfter, r.failures)
 }
 
-// catchUp forgets the writes that the cache has moved past, and repeats an admission whose fate is unknown.
+// catchUp forgets the writes that the cache now shows, and repeats an admission whose write may not have happened.
 func (r *reconciler) catchUp(ctx context.Context, backups []lifeboatv1.Backup) {
 	versions := make(map[types.UID]string, len(backups))
 	for i := range backups {
 		versions[backups[i].UID] = backups[i].ResourceVersion
 	}
-	maps.DeleteFunc(r.noticed, func(uid types.UID, version string) bool { return versions[uid] != version })
-	maps.DeleteFunc(r.admitted, func(uid types.UID, given *admission) bool { return versions[uid] != given.stored.ResourceVersion })
-	for _, given := range r.admitted {
-		if !given.answered {
-			r.write(ctx, given)
+	maps.DeleteFunc(r.written, func(uid types.UID, version string) bool { return versions[uid] != version })
+	maps.DeleteFunc(r.admitted, func(uid types.UID, admitted *admission) bool { return versions[uid] != admitted.stored.ResourceVersion })
+	for _, admitted := range r.admitted {
+		if !admitted.answered {
+			r.write(ctx, admitted)
 		}
 	}
 }
 
-func (r *reconciler) write(ctx context.Context, given *admission) {
-	backup := given.stored.DeepCopy()
-	backup.Status = *given.status.DeepCopy()
-	err := client.IgnoreNotFound(agenttask.Store(ctx, r.hub, given.stored, backup))
-	given.answered = err == nil || apierrors.IsConflict(err)
+func (r *reconciler) write(ctx context.Context, admitted *admission) {
+	backup := admitted.stored.DeepCopy()
+	backup.Status = *admitted.status.DeepCopy()
+	err := client.IgnoreNotFound(agenttask.Store(ctx, r.hub, admitted.stored, backup))
+	admitted.answered = err == nil || apierrors.IsConflict(err)
 	r.failures[backup.UID] = err
 }
 
-// posting is a queued backup with what its status should say.
-type posting struct {
+// queuedStatus is a queued backup with what its status should say.
+type queuedStatus struct {
 	backup              *lifeboatv1.Backup
 	cluster, waitingFor string
 	position            int32
 }
 
 // advance starts what may start on one cluster, and returns those that wait.
-func (r *reconciler) advance(ctx context.Context, cluster string, line []member) (waiting []posting) {
-	entries := make([]entry, len(line))
-	for i := range line {
-		entries[i] = line[i].entry
+func (r *reconciler) advance(ctx context.Context, cluster string, queue []member) (waiting []queuedStatus) {
+	entries := make([]entry, len(queue))
+	for i := range queue {
+		entries[i] = queue[i].entry
 	}
 	for i, p := range admit(entries, r.limit) {
-		switch m := line[i]; {
+		switch m := queue[i]; {
 		case p.start:
-			given := &admission{stored: m.backup.DeepCopy(), status: started(m, cluster)}
-			r.admitted[m.backup.UID] = given
-			if r.write(ctx, given); r.failures[m.backup.UID] != nil {
+			admitted := &admission{stored: m.backup.DeepCopy(), status: started(m, cluster)}
+			r.admitted[m.backup.UID] = admitted
+			if r.write(ctx, admitted); r.failures[m.backup.UID] != nil {
 				// The decisions that follow counted on this one.
 				return nil
 			}
 		case m.state == ready || m.state == held:
-			waiting = append(waiting, posting{m.backup, cluster, r.explain(line, i, p), p.position})
+			waiting = append(waiting, queuedStatus{m.backup, cluster, r.explain(queue, i, p), p.position})
 		}
 	}
 	return waiting
@@ -155,12 +156,12 @@ func started(m member, cluster string) lifeboatv1.BackupStatus {
 	}
 }
 
-// post writes the next batch of positions that have changed.
-func (r *reconciler) post(ctx context.Context, waiting []posting) {
-	written := 0
+// writePositions writes the next batch of positions that have changed.
+func (r *reconciler) writePositions(ctx context.Context, waiting []queuedStatus) {
+	count := 0
 	for _, w := range waiting {
 		stored := &w.backup.Status
-		if _, unseen := r.noticed[w.backup.UID]; unseen || w == (posting{w.backup, stored.Cluster, stored.WaitingFor, stored.QueuePosition}) {
+		if _, unseen := r.written[w.backup.UID]; unseen || w == (queuedStatus{w.backup, stored.Cluster, stored.WaitingFor, stored.QueuePosition}) {
 			continue
 		}
 		backup := w.backup.DeepCopy()
@@ -168,9 +169,9 @@ func (r *reconciler) post(ctx context.Context, waiting []posting) {
 		status.Cluster, status.QueuePosition, status.WaitingFor, status.Message = w.cluster, w.position, w.waitingFor, w.waitingFor
 		err := client.IgnoreNotFound(agenttask.Store(ctx, r.hub, w.backup, backup))
 		if r.failures[backup.UID] = err; err == nil {
-			r.noticed[backup.UID] = w.backup.ResourceVersion
+			r.written[backup.UID] = w.backup.ResourceVersion
 		}
-		if written++; written == positionBatch {
+		if count++; count == positionBatch {
 			return
 		}
 	}

@@ -71,7 +71,7 @@ func (h *laggingHub) add(name, namespace string, phase lifeboatv1.Phase) {
 	h.backups = append(h.backups, backup)
 }
 
-// admissions runs a pass, and names the backups that it tried to start.
+// admissions runs a reconcile, and names the backups that it tried to start.
 func (h *laggingHub) admissions(t *testing.T, r *reconciler) string {
 	h.written = nil
 	if result, err := r.Reconcile(t.Context(), reconcile.Request{}); err != nil || (h.fault != nil && result.RequeueAfter == 0) {
@@ -148,11 +148,11 @@ func TestABackupThatCannotBeWrittenToStopsNoOther(t *testing.T) {
 		hub.add("next", "b", lifeboatv1.PhaseQueued)
 		hub.backups[0].Finalizers = nil
 		for _, want := range []string{"", "next"} {
-			clear(r.noticed)
+			clear(r.written)
 			if got := hub.admissions(t, r); got != want {
 				t.Fatalf("started %q, want %q", got, want)
 			}
-			time.Sleep(checkPatience)
+			time.Sleep(uncheckedTimeout)
 		}
 	})
 }

@@ -35,7 +35,7 @@ type reconciler struct {
 // Setup adds the controller to the hub's manager, which runs in the namespace home.
 func Setup(mgr manager.Manager, home string) error {
 	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), agenttask.NewDispatcher(mgr), conditions.NewPublisher(mgr, lifeboatv1.ConditionCataloged), home}
-	unsettled := agenttask.Wake(r.hub, &lifeboatv1.BackupBucketList{}, func(bucket *lifeboatv1.BackupBucket, _ client.Object) bool { return isDue(bucket) })
+	unsettled := agenttask.EnqueueMatching(r.hub, &lifeboatv1.BackupBucketList{}, func(bucket *lifeboatv1.BackupBucket, _ client.Object) bool { return isDue(bucket) })
 	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("catalog").WithOptions(controller.Options()), agenttask.KindBucket, unsettled).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, "CatalogReconciled"), r.reconcile))
 }
@@ -54,15 +54,15 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.BackupBuc
 	if wanted := bucket.Annotations[lifeboatv1.AnnotationSyncCatalog]; status.Request != wanted {
 		*status = lifeboatv1.CatalogStatus{Request: wanted}
 	}
-	cataloged, again, err := r.advance(ctx, bucket)
+	cataloged, requeueAfter, err := r.advance(ctx, bucket)
 	if controller.IsStale(err) {
 		return 0, err
 	}
 	if err != nil {
-		// The page stays in its view, for the next pass.
+		// The view still holds the page, so the next reconcile tries it again.
 		bucket.Status.Catalog, cataloged = *stored.Status.Catalog.DeepCopy(), conditions.False("ImportFailed", "%v", err)
 	}
-	return again, errors.Join(err, r.publisher.Publish(ctx, stored, bucket, &bucket.Status.Conditions, cataloged))
+	return requeueAfter, errors.Join(err, r.publisher.Publish(ctx, stored, bucket, &bucket.Status.Conditions, cataloged))
 }
 
 // advance asks for the next page, or imports one that has come.
@@ -71,16 +71,16 @@ func (r *reconciler) advance(ctx context.Context, bucket *lifeboatv1.BackupBucke
 	if status.Task == nil && !meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionReady) {
 		return conditions.Unknown("Waiting", "Waiting for the bucket to be Ready"), 0, nil
 	}
-	attempt, err := r.tasks.Run(ctx, bucket, &status.Errand, "catalog", lifeboatv1.AgentTaskSpec{Bucket: bucket.Name, Catalog: &lifeboatv1.CatalogOrder{After: status.After}})
+	attempt, err := r.tasks.Run(ctx, bucket, &status.KeeperTask, "catalog", lifeboatv1.AgentTaskSpec{Bucket: bucket.Name, Catalog: &lifeboatv1.CatalogOrder{After: status.After}})
 	reading := conditions.Unknown("Reading", "%s", cmp.Or(attempt.Waiting, "The keeper is listing the bucket's backups"))
 	switch {
 	case attempt.Done == nil && status.Failures > 0:
-		return conditions.False("ReadFailed", "%s", attempt.Waiting), attempt.Again, err
+		return conditions.False("ReadFailed", "%s", attempt.Waiting), attempt.RequeueAfter, err
 	case attempt.Done == nil:
-		return reading, attempt.Again, err
+		return reading, attempt.RequeueAfter, err
 	}
 	page := cmp.Or(attempt.Done.Catalog, &lifeboatv1.CatalogPage{})
-	if err := r.take(ctx, bucket.Name, page.Entries); err != nil {
+	if err := r.importEntries(ctx, bucket.Name, page.Entries); err != nil {
 		return conditions.Condition{}, 0, err
 	}
 	if warnings := attempt.Done.Warnings; len(warnings) > 0 {

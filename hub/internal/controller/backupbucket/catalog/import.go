@@ -16,8 +16,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
 
-// take creates the Backups that the hub lacks. It can be repeated.
-func (r *reconciler) take(ctx context.Context, bucket string, entries []lifeboatv1.CatalogEntry) error {
+// importEntries creates the Backups that the hub lacks. It is idempotent.
+func (r *reconciler) importEntries(ctx context.Context, bucket string, entries []lifeboatv1.CatalogEntry) error {
 	for _, hub := range []client.Reader{r.hub, r.live} {
 		if len(entries) == 0 {
 			return nil

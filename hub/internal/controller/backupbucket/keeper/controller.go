@@ -1,5 +1,4 @@
-// Package keeper chooses the one cluster that looks after each BackupBucket,
-// and holds a bucket that is in use.
+// Package keeper chooses the one cluster that maintains each BackupBucket, and keeps a finalizer on a bucket that is in use.
 package keeper
 
 import (
@@ -23,7 +22,7 @@ import (
 
 // +kubebuilder:rbac:groups=lifeboat.io,resources=backupbuckets;backupbuckets/status,verbs=patch
 
-// Times say how patient the scheduler is.
+// Times are the timeouts for replacing a keeper.
 type Times struct {
 	// Grace is how long a keeper may be unready before it is replaced.
 	Grace time.Duration
@@ -59,21 +58,21 @@ func (r *reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		return reconcile.Result{}, err
 	}
 	decisions, users := schedule(f, r.times.Grace, time.Now()), f.BucketUsers()
-	var again time.Duration
+	var requeueAfter time.Duration
 	for _, name := range slices.Sorted(maps.Keys(decisions)) {
 		decided, bucket := decisions[name], f.Buckets[name]
 		err := client.IgnoreNotFound(r.store(ctx, bucket.DeepCopy(), decided, len(users[name]) > 0))
 		result, _ := r.reporter.Finish(ctx, bucket, decided.recheck, controller.Unchecked(err, lifeboatv1.ConditionScheduled))
-		if again = controller.Sooner(again, result.RequeueAfter); controller.IsStale(err) {
+		if requeueAfter = controller.Sooner(requeueAfter, result.RequeueAfter); controller.IsStale(err) {
 			break // The remaining decisions assumed this one.
 		}
 	}
-	return reconcile.Result{RequeueAfter: again}, nil
+	return reconcile.Result{RequeueAfter: requeueAfter}, nil
 }
 
-// store writes under an optimistic lock, so a keeper is replaced only by a pass that saw it.
+// store writes under an optimistic lock, so a keeper is replaced only by a reconcile that saw it.
 func (r *reconciler) store(ctx context.Context, stored *lifeboatv1.BackupBucket, decided decision, used bool) error {
-	if err := fleet.Hold(ctx, r.hub, stored, lifeboatv1.BucketFinalizer, used); err != nil || (stored.DeletionTimestamp != nil && !used) {
+	if err := fleet.SetFinalizer(ctx, r.hub, stored, lifeboatv1.BucketFinalizer, used); err != nil || (stored.DeletionTimestamp != nil && !used) {
 		return err
 	}
 	bucket := stored.DeepCopy()

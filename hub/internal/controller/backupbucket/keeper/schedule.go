@@ -30,23 +30,23 @@ type decision struct {
 	recheck time.Duration
 }
 
-// round schedules all buckets at one moment, so that each sees the load of those before it.
-type round struct {
+// scheduler assigns all buckets at one point in time, so that each choice sees the load of the earlier ones.
+type scheduler struct {
 	now   time.Time
 	grace time.Duration
 	// clusters leaves out those that are being deleted or are declared lost.
 	clusters map[string]candidate
 	load     map[string]int
 	users    map[string][]string
-	// stocked are the buckets that Backups refer to.
-	stocked map[string]bool
+	// withBackups are the buckets that Backups refer to.
+	withBackups map[string]bool
 }
 
 // schedule decides on the keeper of every bucket. It does no I/O.
 func schedule(f *fleet.Fleet, grace time.Duration, now time.Time) map[string]decision {
-	r := round{now: now, grace: grace, clusters: map[string]candidate{}, load: map[string]int{}, users: f.BucketUsers(), stocked: map[string]bool{}}
+	r := scheduler{now: now, grace: grace, clusters: map[string]candidate{}, load: map[string]int{}, users: f.BucketUsers(), withBackups: map[string]bool{}}
 	for i := range f.Backups {
-		r.stocked[fleet.UseByBackup(&f.Backups[i]).Bucket] = true
+		r.withBackups[fleet.UseByBackup(&f.Backups[i]).Bucket] = true
 	}
 	for name, cluster := range f.Clusters {
 		if c, site := candidateOf(cluster), f.DRClusters[name]; !c.Leaving && (site == nil || !site.Spec.Lost) {
@@ -65,12 +65,12 @@ func schedule(f *fleet.Fleet, grace time.Duration, now time.Time) map[string]dec
 	return decisions
 }
 
-func (r round) decide(bucket *lifeboatv1.BackupBucket) decision {
+func (r scheduler) decide(bucket *lifeboatv1.BackupBucket) decision {
 	switch {
 	case bucket.DeletionTimestamp == nil:
 		return r.choose(bucket)
-	case r.stocked[bucket.Name]:
-		// The Backups that hold it may need a keeper to be deleted.
+	case r.withBackups[bucket.Name]:
+		// Deleting the Backups that still use it may need a keeper.
 		decided := r.choose(bucket)
 		decided.scheduled = deleting(r.users[bucket.Name])
 		return decided
@@ -78,7 +78,7 @@ func (r round) decide(bucket *lifeboatv1.BackupBucket) decision {
 	return decision{scheduled: deleting(r.users[bucket.Name])}
 }
 
-func (r round) choose(bucket *lifeboatv1.BackupBucket) decision {
+func (r scheduler) choose(bucket *lifeboatv1.BackupBucket) decision {
 	if bucket.Spec.Keeper != "" {
 		return r.pin(bucket)
 	}
@@ -102,7 +102,7 @@ func (r round) choose(bucket *lifeboatv1.BackupBucket) decision {
 }
 
 // pin never moves a bucket away from the cluster that its user chose.
-func (r round) pin(bucket *lifeboatv1.BackupBucket) decision {
+func (r scheduler) pin(bucket *lifeboatv1.BackupBucket) decision {
 	keeper := r.assign(bucket, bucket.Spec.Keeper)
 	switch {
 	case keeper == nil:
@@ -110,13 +110,13 @@ func (r round) pin(bucket *lifeboatv1.BackupBucket) decision {
 			"spec.keeper names cluster %s, which does not exist, is being deleted or is lost: name another, or remove the field", bucket.Spec.Keeper)}
 	case keeper.UnreadySince != nil:
 		return decision{keeper: keeper, scheduled: conditions.False(reasonKeeperUnready,
-			"spec.keeper names cluster %s, which is not ready: mend it, name another, or remove the field", keeper.Cluster)}
+			"spec.keeper names cluster %s, which is not ready: fix it, name another, or remove the field", keeper.Cluster)}
 	}
 	return settled(keeper)
 }
 
 // assign returns the bucket's assignment to a cluster, or nil if there is no such cluster.
-func (r round) assign(bucket *lifeboatv1.BackupBucket, cluster string) *lifeboatv1.Assignment {
+func (r scheduler) assign(bucket *lifeboatv1.BackupBucket, cluster string) *lifeboatv1.Assignment {
 	c, exists := r.clusters[cluster]
 	if !exists {
 		return nil
@@ -134,7 +134,7 @@ func (r round) assign(bucket *lifeboatv1.BackupBucket, cluster string) *lifeboat
 }
 
 // best names the nearest ready cluster, then the least loaded, then the first by name.
-func (r round) best(store lifeboatv1.Provider) string {
+func (r scheduler) best(store lifeboatv1.Provider) string {
 	ready := slices.DeleteFunc(slices.Collect(maps.Keys(r.clusters)), func(name string) bool { return !r.clusters[name].Ready })
 	if len(ready) == 0 {
 		return ""

@@ -7,19 +7,19 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// await returns the outcome of an order once the cluster reports it done. A
-// report of any other epoch, step or generation proves nothing.
+// await returns the outcome of an order, and a condition until the cluster reports it done. A report for any other epoch, step
+// or generation is ignored.
 func (s *situation) await(name string, epoch dr.Epoch, step dr.Step) (dr.Outcome, conditions.Condition) {
 	report := s.Clusters[name].current(s.ledger.Lineage)
 	if report == nil || report.Spec.Order.Epoch != epoch || report.Spec.Order.Step != step {
-		return dr.Outcome{}, s.silence(name)
+		return dr.Outcome{}, s.noAnswer(name)
 	}
 	outcome := report.Status.Outcome
 	switch {
 	case outcome.Result == dr.Done:
 		return outcome, noWait
 	case !s.Clusters[name].Ready:
-		return outcome, s.silence(name)
+		return outcome, s.noAnswer(name)
 	default:
 		wait := conditions.False(outcome.Reason, "on %s: %s", name, outcome.Message)
 		wait.Stalled = outcome.Result == dr.Blocked
@@ -27,8 +27,8 @@ func (s *situation) await(name string, epoch dr.Epoch, step dr.Step) (dr.Outcome
 	}
 }
 
-// silence says why a cluster has not answered its order.
-func (s *situation) silence(name string) conditions.Condition {
+// noAnswer explains why a cluster has not answered its order.
+func (s *situation) noAnswer(name string) conditions.Condition {
 	switch cluster := s.Clusters[name]; {
 	case cluster.Lost:
 		return conditions.Stalled(dr.ReasonClusterLost, "cluster %s is declared lost: fail over to another cluster", name)
@@ -68,20 +68,20 @@ func (s *situation) awaitStandbys() conditions.Condition {
 	return noWait
 }
 
-// awaitWarmth waits until a standby's waiting volumes, if it needs any, hold a point of the live epoch.
-func (s *situation) awaitWarmth(name string) conditions.Condition {
+// awaitWarmStandby waits until a standby's waiting volumes, if it needs any, hold a point of the live epoch.
+func (s *situation) awaitWarmStandby(name string) conditions.Condition {
 	primary, standby := s.Clusters[s.ledger.Live.Cluster].Report, s.Clusters[name].current(s.ledger.Lineage)
 	switch {
 	case standby == nil:
-		return s.silence(name)
+		return s.noAnswer(name)
 	case primary == nil:
-		return s.silence(s.ledger.Live.Cluster)
+		return s.noAnswer(s.ledger.Live.Cluster)
 	case !s.DRPC.Spec.ProtectsObjects() &&
 		!slices.ContainsFunc(primary.Status.ProtectedPVCs, func(pvc dr.ProtectedPVC) bool { return pvc.Method == dr.MethodMover }):
 		return noWait
 	}
-	if lack := s.conditionLack(name, standby, dr.ConditionDataProtected); !lack.IsZero() {
-		return lack
+	if problem := s.unmetCondition(name, standby, dr.ConditionDataProtected); !problem.IsZero() {
+		return problem
 	}
 	if held := standby.Status.HeldPoint; held == nil || held.ID.Epoch() != s.ledger.Live.Epoch {
 		return conditions.False(dr.ReasonWaitingForSync, "the volumes on %s hold no recovery point of epoch %d yet", name, s.ledger.Live.Epoch.Number)
@@ -89,7 +89,7 @@ func (s *situation) awaitWarmth(name string) conditions.Condition {
 	return noWait
 }
 
-// awaitFence holds a failover on shared storage for as long as its source could write.
+// awaitFence blocks a failover on shared storage for as long as the old primary could still write.
 func (s *situation) awaitFence() conditions.Condition {
 	source := s.ledger.Live.Cluster
 	if s.ledger.Pending.Cause != dr.CauseFailover || !s.ledger.Replication.Synchronous() || s.Clusters[source].Fenced {
@@ -106,20 +106,20 @@ func (s *situation) awaitStart() conditions.Condition {
 	}
 	primary, report := s.ledger.Live.Cluster, s.primaryReport()
 	if report == nil || report.Spec.Order.Step != dr.StepServe {
-		return s.silence(primary)
+		return s.noAnswer(primary)
 	}
-	wait := s.conditionLack(primary, report, dr.ConditionClusterDataReady)
+	wait := s.unmetCondition(primary, report, dr.ConditionClusterDataReady)
 	if s.ledger.Starting = !wait.IsZero(); !wait.IsZero() {
 		wait.Stalled = report.Status.Outcome.Result == dr.Blocked
 	}
 	return wait
 }
 
-// awaitFirstWord lets each cluster that is up tell a restored hub of a higher epoch.
-func (s *situation) awaitFirstWord() conditions.Condition {
+// awaitFirstReports waits for a report from every cluster that is up, since one may know a higher epoch than a restored hub.
+func (s *situation) awaitFirstReports() conditions.Condition {
 	for _, name := range s.survivors() {
 		if cluster := s.Clusters[name]; cluster.Ready && !cluster.answered() && cluster.ViewFailure == "" {
-			return s.silence(name)
+			return s.noAnswer(name)
 		}
 	}
 	return noWait
@@ -135,7 +135,8 @@ func (s *situation) primaryReport() *dr.VolumeReplicationGroup {
 	return report
 }
 
-// lastSync is the newest eligible point that the primary has reported whole off its site.
+// lastSync returns the newest recovery point that the primary has reported as fully copied off its site. It must be of the
+// live epoch, or the point that this epoch started from.
 func (s *situation) lastSync() *dr.Point {
 	live := s.ledger.Live
 	cluster := s.Clusters[live.Cluster]

@@ -11,9 +11,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// SelectorClash refuses a newcomer whose selector is certain to share PVCs with
-// that of a neighbour in one of its namespaces, or objects. Agents find the overlaps that depend on
-// the PVCs' labels.
+// SelectorClash refuses a new DRPlacementControl whose selectors are certain to pick PVCs or objects of another one in the
+// same namespace. Overlaps that depend on the PVCs' labels are found by the agents.
 func SelectorClash(drpc *dr.DRPlacementControl, namespace string, neighbours []dr.DRPlacementControl) conditions.Condition {
 	if drpc.Status.Protection != nil {
 		return noWait

@@ -25,34 +25,34 @@ func (s *situation) setConditions(status *dr.DRPlacementControlStatus, wait cond
 	}
 	if s.ledger == nil || s.ledger.Live == nil || s.ledger.Pending != nil || s.ledger.Teardown != "" {
 		set(dr.ConditionAvailable, wait, "", "")
-		lack := conditions.False(dr.ReasonActionUnderWay, "see the condition Available")
-		set(dr.ConditionPeerReady, lack, "", "")
-		set(dr.ConditionProtected, lack, "", "")
+		problem := conditions.False(dr.ReasonActionUnderWay, "see the condition Available")
+		set(dr.ConditionPeerReady, problem, "", "")
+		set(dr.ConditionProtected, problem, "", "")
 		return
 	}
 	primary := s.ledger.Live.Cluster
 	set(dr.ConditionAvailable, wait, dr.Reason(status.Phase), "the application is placed on "+primary)
-	peer, lack := s.readyPeer()
-	set(dr.ConditionPeerReady, lack, dr.ReasonSuccess, s.peerMessage(peer))
-	set(dr.ConditionProtected, s.protectionLack(), dr.ReasonProtected, "every volume on "+primary+" is replicated")
+	peer, problem := s.readyPeer()
+	set(dr.ConditionPeerReady, problem, dr.ReasonSuccess, s.peerMessage(peer))
+	set(dr.ConditionProtected, s.protectionProblem(), dr.ReasonProtected, "every volume on "+primary+" is replicated")
 }
 
 // readyPeer finds a standby that holds a whole point of the live epoch.
 func (s *situation) readyPeer() (string, conditions.Condition) {
 	var first conditions.Condition
 	for _, name := range s.standbys() {
-		lack := s.peerLack(name)
-		if lack.IsZero() {
+		problem := s.peerProblem(name)
+		if problem.IsZero() {
 			return name, noWait
 		}
-		first = cmp.Or(first, lack)
+		first = cmp.Or(first, problem)
 	}
 	return "", cmp.Or(first, conditions.False(dr.ReasonClusterLost, "every other cluster of the policy is declared lost"))
 }
 
-func (s *situation) peerLack(name string) conditions.Condition {
+func (s *situation) peerProblem(name string) conditions.Condition {
 	if cluster := s.Clusters[name]; !cluster.Ready || cluster.LinkFault != "" {
-		return s.silence(name)
+		return s.noAnswer(name)
 	}
 	if wait := cmp.Or(s.awaitStandby(name), s.unpaired()); !wait.IsZero() {
 		return wait
@@ -60,22 +60,22 @@ func (s *situation) peerLack(name string) conditions.Condition {
 	if sync := s.lastSync(); sync == nil || sync.ID.Epoch() != s.ledger.Live.Epoch {
 		return conditions.False(dr.ReasonWaitingForSync, "no recovery point of epoch %d has reached %s yet", s.ledger.Live.Epoch.Number, name)
 	}
-	return s.awaitWarmth(name)
+	return s.awaitWarmStandby(name)
 }
 
-func (s *situation) protectionLack() conditions.Condition {
+func (s *situation) protectionProblem() conditions.Condition {
 	primary, report := s.ledger.Live.Cluster, s.primaryReport()
 	if report == nil || !s.Clusters[primary].Ready {
-		return s.silence(primary)
+		return s.noAnswer(primary)
 	}
-	return cmp.Or(s.conditionLack(primary, report, dr.ConditionDataProtected), s.conditionLack(primary, report, dr.ConditionClusterDataProtected))
+	return cmp.Or(s.unmetCondition(primary, report, dr.ConditionDataProtected), s.unmetCondition(primary, report, dr.ConditionClusterDataProtected))
 }
 
-// conditionLack passes on a condition of a cluster's report that does not hold.
-func (s *situation) conditionLack(name string, report *dr.VolumeReplicationGroup, conditionType string) conditions.Condition {
+// unmetCondition returns a condition of a cluster's report if it is not True.
+func (s *situation) unmetCondition(name string, report *dr.VolumeReplicationGroup, conditionType string) conditions.Condition {
 	switch condition := meta.FindStatusCondition(report.Status.Conditions, conditionType); {
 	case condition == nil:
-		return s.silence(name)
+		return s.noAnswer(name)
 	case condition.Status != metav1.ConditionTrue:
 		return conditions.False(condition.Reason, "on %s: %s", name, condition.Message)
 	default:

@@ -46,13 +46,13 @@ func Decide(facts Facts) Plan {
 	return plan
 }
 
-// situation is the facts with the ledger that is being worked out from them.
+// situation holds the facts, and the next ledger (status.protection) while it is computed from them.
 type situation struct {
 	Facts
 	ledger *dr.Protection
 }
 
-// advance moves the ledger as far as the facts allow and says what it then awaits.
+// advance updates the ledger as far as the facts allow, and returns what it then waits for.
 func (s *situation) advance() conditions.Condition {
 	if s.ledger == nil {
 		if s.deleting() {
@@ -87,8 +87,8 @@ func (s *situation) advance() conditions.Condition {
 	return s.move()
 }
 
-// copyPolicy follows changes to the policy. A policy of the same name with other
-// clusters or storage is another policy, and can't take a running application's clusters away.
+// copyPolicy copies changes of the DRPolicy into the ledger. It ignores a policy that now has other clusters or another kind
+// of storage, which must not take a running application's clusters away.
 func (s *situation) copyPolicy() {
 	if s.Policy == nil {
 		return

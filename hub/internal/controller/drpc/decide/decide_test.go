@@ -162,9 +162,9 @@ func TestActions(t *testing.T) {
 func TestADecisionThatSomeoneElseChanged(t *testing.T) {
 	keeping := summary{dr.PhaseDeploying, dr.ProgressionWaitForReadiness, dr.ReasonWaitingForCluster, "", dr.StepKeep, standby}
 	run(t, func(w *world) { w.settle() }, []scenario{
-		{"is not mended before the volumes are back", func(w *world) { w.decided = nil; w.settle("west") }, keeping},
+		{"is not fixed before the volumes are back", func(w *world) { w.decided = nil; w.settle("west") }, keeping},
 		{"is cleared if it names a standby", func(w *world) { w.decided = []string{"west"}; w.reconcile() }, keeping},
-		{"is mended then", func(w *world) { w.decided = nil; w.settle() }, onEast},
+		{"is fixed then", func(w *world) { w.decided = nil; w.settle() }, onEast},
 	})
 }
 
@@ -282,7 +282,7 @@ func TestAnActionIsTimedOnceFromItsStoredStart(t *testing.T) {
 		}
 		w.tick("west")
 	}
-	// The model's clock takes a second for each pass: order, go live, see the decision.
+	// The model's clock takes a second for each reconcile: order, go live, see the decision.
 	want := []dr.ActionTime{{Action: dr.ActionFailover, Duration: metav1.Duration{Duration: 2 * time.Second}}}
 	if !cmp.Equal(finished, want) || !cmp.Equal(w.drpc.Status.ActionTimes, want) {
 		t.Errorf("finished %v and stored %v, want %v", finished, w.drpc.Status.ActionTimes, want)

@@ -8,8 +8,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// deploy makes the first epoch live. It needs no recovery point, since the PVCs
-// follow the decision.
+// deploy makes the first epoch live. It needs no recovery point, since the PVCs are created once the placement names a
+// cluster.
 func (s *situation) deploy() conditions.Condition {
 	var surveyed, hosts []string
 	for _, name := range s.survivors() {
@@ -34,7 +34,7 @@ func (s *situation) deploy() conditions.Condition {
 	case s.Clusters[first].Fencing:
 		return fencedOff(first)
 	case !slices.Contains(surveyed, first):
-		return s.silence(first)
+		return s.noAnswer(first)
 	}
 	s.ledger.Live = &dr.Promotion{Epoch: dr.Epoch{Number: 1, ID: s.RandomID}, Cluster: first, Cause: dr.CauseDeploy}
 	if target := s.target(); len(hosts) > 0 && target != "" && target != first {
@@ -43,8 +43,8 @@ func (s *situation) deploy() conditions.Condition {
 	return noWait
 }
 
-// firstCluster never moves an application that already runs: hosts are the
-// clusters that have its PVCs.
+// firstCluster chooses where the application is first protected. It never moves one that already runs. Hosts are the clusters
+// that have its PVCs.
 func (s *situation) firstCluster(available, hosts []string) (string, conditions.Condition) {
 	decided, preferred := s.Placement.Decided, s.DRPC.Spec.PreferredCluster
 	switch {
@@ -73,7 +73,7 @@ func (s *situation) firstCluster(available, hosts []string) (string, conditions.
 
 func (s *situation) schedule(available []string) (string, conditions.Condition) {
 	if s.Placement.Unschedulable != "" {
-		return "", conditions.Stalled(dr.ReasonNoClusterFits, "%s: mend the placement, or set spec.preferredCluster", s.Placement.Unschedulable)
+		return "", conditions.Stalled(dr.ReasonNoClusterFits, "%s: fix the placement, or set spec.preferredCluster", s.Placement.Unschedulable)
 	}
 	for _, name := range available {
 		if slices.Contains(s.Placement.Fitting, name) && !s.Clusters[name].Fencing {

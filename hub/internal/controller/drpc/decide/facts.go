@@ -9,14 +9,14 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// Facts is everything that a decision may rest on.
+// Facts is everything that a decision may depend on.
 type Facts struct {
 	DRPC *dr.DRPlacementControl
 	// Policy is nil unless the DRPolicy exists and is validated.
 	Policy *dr.DRPolicy
 	// Namespace is the application's, if a GitOps tool deploys it to another than the DRPlacementControl's.
 	Namespace string
-	// Refusal is a fault in what the spec refers to.
+	// Refusal is a problem with something that the spec refers to, such as a missing DRPolicy.
 	Refusal   conditions.Condition
 	Placement Placement
 	Clusters  map[string]Cluster

@@ -9,8 +9,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// learn makes sure that the ledger knows all that the clusters do: it starts a
-// lineage only where none exists, and adopts epochs that this hub never issued.
+// learn brings the ledger up to date with what the clusters know. It starts a new lineage only if none exists, and adopts
+// epochs that this hub never issued, as after a restore of the hub.
 func (s *situation) learn() conditions.Condition {
 	if s.ledger.Lineage == "" {
 		if wait := s.findLineage(); !wait.IsZero() {
@@ -38,7 +38,8 @@ func (s *situation) confirmed() bool {
 	return s.ledger.Live != nil && s.DRPC.Annotations[dr.ConfirmAnnotation] == s.ledger.Live.Epoch.ID
 }
 
-// choices says how to end a wait on the spec. An edit that changes nothing can't.
+// choices tells a person how to end a wait on the spec. It offers the annotation because an edit that changes nothing does not
+// raise the generation.
 func (s *situation) choices() string {
 	live := s.ledger.Live
 	confirm := fmt.Sprintf("set the annotation %s=%s", dr.ConfirmAnnotation, live.Epoch.ID)
@@ -53,8 +54,8 @@ func (s *situation) choices() string {
 	}
 }
 
-// inheritedAction holds back an action that came with the manifests of a running
-// application, as those of Ramen's users do. Protection begins all the same.
+// inheritedAction does not carry out an action that was already in the spec when a running application was first protected, as
+// is common in manifests written for Ramen. Protection starts anyway.
 func (s *situation) inheritedAction() conditions.Condition {
 	if s.ledger.InheritedGeneration != s.DRPC.Generation || s.confirmed() {
 		s.ledger.InheritedGeneration = 0
@@ -72,7 +73,7 @@ func (s *situation) findLineage() conditions.Condition {
 		cluster := s.Clusters[name]
 		if !cluster.answered() {
 			if cluster.Ready {
-				return s.silence(name)
+				return s.noAnswer(name)
 			}
 			continue
 		}
@@ -91,7 +92,7 @@ func (s *situation) findLineage() conditions.Condition {
 		lineage, holder = order.Lineage, name
 	}
 	if len(s.Clusters) == 0 {
-		// They are observed only once the ledger names them.
+		// Clusters are observed only once the stored ledger names them.
 		return conditions.False(dr.ReasonWaitingForCluster, "asking the clusters of the policy")
 	}
 	if answers == 0 {
@@ -148,8 +149,8 @@ func newer(a, b *dr.Promotion) bool {
 	return a != nil && (b == nil || a.Epoch.Number > b.Epoch.Number)
 }
 
-// adopt takes the newest live promotion as its own, and exceeds every epoch with
-// one that leaves that primary as it is.
+// adopt accepts the newest live promotion that any cluster knows. It then issues an epoch above all known ones, which keeps
+// that primary and voids every other order.
 func (s *situation) adopt(orders []dr.Order) {
 	highest, live := s.ledger.Epoch().Number, s.ledger.Live
 	for _, order := range orders {

@@ -71,7 +71,7 @@ func (s *situation) standbysResyncing() (resyncing bool) {
 	return resyncing
 }
 
-// unpaired passes on the primary's word that a standby has no class with which to promote one of its mirrors.
+// unpaired returns the primary's NoPeerClass condition: a standby lacks the class to promote one of the mirrors.
 func (s *situation) unpaired() conditions.Condition {
 	report := s.primaryReport()
 	if report == nil {
@@ -81,5 +81,5 @@ func (s *situation) unpaired() conditions.Condition {
 	if protected == nil || protected.Reason != string(dr.ReasonNoPeerClass) {
 		return noWait
 	}
-	return s.conditionLack(s.ledger.Live.Cluster, report, dr.ConditionDataProtected)
+	return s.unmetCondition(s.ledger.Live.Cluster, report, dr.ConditionDataProtected)
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// move steers towards what the spec asks. Steering comes before progress, so
-// that a withdrawal wins over a report that arrives with it.
+// move advances the failover or relocation that the spec asks for. It looks at the spec before the reports, so that
+// withdrawing an action wins over a report that arrives at the same time.
 func (s *situation) move() conditions.Condition {
 	if s.DRPC.Spec.RecoveryPoint != s.ledger.UsedRecoveryPoint {
 		s.ledger.UsedRecoveryPoint = ""
 	}
 	s.noticeLostDecision()
 	for {
-		s.steer()
+		s.followSpec()
 		if s.ledger.Pending == nil {
 			s.ledger.Placed = s.Placement.names(s.ledger.Live.Cluster)
 			s.confirmDepartures()
@@ -27,34 +27,34 @@ func (s *situation) move() conditions.Condition {
 	}
 }
 
-// noticeLostDecision takes a decision that someone else changed for an undeployment.
-// GitOps may have pruned the PVCs, so they are put back before it is mended.
+// noticeLostDecision assumes that GitOps may have pruned the application if someone else changed the placement's decision. The
+// PVCs are then put back before the decision is corrected.
 func (s *situation) noticeLostDecision() {
 	live := s.ledger.Live.Cluster
 	if !s.ledger.Placed || s.Placement.names(live) {
 		return
 	}
 	if pending := s.ledger.Pending; pending == nil || (pending.Cause == dr.CauseKeep && !pending.Undeployed) {
-		s.issue(dr.CauseKeep, live, dr.StagePromoting)
+		s.issueEpoch(dr.CauseKeep, live, dr.StagePromoting)
 	}
 	s.ledger.Placed, s.ledger.Pending.Undeployed = false, true
 }
 
-// steer issues a new epoch if the pending one, or its absence, is not what the
+// followSpec issues a new epoch if the pending one, or its absence, is not what the
 // spec asks for. Only a failover replaces a pending epoch directly: anything
 // else first returns to the live primary.
-func (s *situation) steer() {
+func (s *situation) followSpec() {
 	spec, pending, target := s.DRPC.Spec, s.ledger.Pending, s.target()
 	switch {
 	case target == "" || target == s.ledger.Live.Cluster:
 		s.withdraw()
 	case spec.Action == dr.ActionFailover:
 		if !pendingIs(pending, dr.CauseFailover, target) || pending.BasePoint != spec.RecoveryPoint {
-			s.issue(dr.CauseFailover, target, s.firstFailoverStage()).BasePoint = spec.RecoveryPoint
+			s.issueEpoch(dr.CauseFailover, target, s.firstFailoverStage()).BasePoint = spec.RecoveryPoint
 			s.ledger.Run = s.newRun(spec.Action)
 		}
 	case pending == nil:
-		s.issue(dr.CauseRelocate, target, dr.StageChecking)
+		s.issueEpoch(dr.CauseRelocate, target, dr.StageChecking)
 		s.ledger.Run = s.newRun(spec.Action)
 	case !pendingIs(pending, dr.CauseRelocate, target):
 		s.withdraw()
@@ -75,12 +75,12 @@ func pendingIs(pending *dr.PendingPromotion, cause dr.Cause, cluster string) boo
 // withdraw voids the pending epoch, if there is one.
 func (s *situation) withdraw() {
 	if pending := s.ledger.Pending; pending != nil && pending.Cause != dr.CauseKeep {
-		s.issue(dr.CauseKeep, s.ledger.Live.Cluster, dr.StagePromoting)
+		s.issueEpoch(dr.CauseKeep, s.ledger.Live.Cluster, dr.StagePromoting)
 		s.ledger.Run = nil
 	}
 }
 
-func (s *situation) issue(cause dr.Cause, cluster string, stage dr.Stage) *dr.PendingPromotion {
+func (s *situation) issueEpoch(cause dr.Cause, cluster string, stage dr.Stage) *dr.PendingPromotion {
 	epoch := dr.Epoch{Number: s.ledger.Epoch().Number + 1, ID: s.RandomID}
 	next := &dr.PendingPromotion{Promotion: dr.Promotion{Epoch: epoch, Cluster: cluster, Cause: cause}, Stage: stage}
 	if void := s.ledger.Pending; void != nil {
@@ -111,7 +111,7 @@ func (s *situation) progress() conditions.Condition {
 	}
 }
 
-// check lets the application run on until nothing stands in the relocation's way.
+// check keeps the application running until every cluster is ready for the relocation.
 func (s *situation) check() conditions.Condition {
 	pending := s.ledger.Pending
 	if _, wait := s.await(s.ledger.Live.Cluster, pending.Epoch, dr.StepHold); !wait.IsZero() {
@@ -123,12 +123,12 @@ func (s *situation) check() conditions.Condition {
 	if wait := s.awaitStandbys(); !wait.IsZero() {
 		return wait
 	}
-	if wait := s.awaitWarmth(pending.Cluster); !wait.IsZero() {
+	if wait := s.awaitWarmStandby(pending.Cluster); !wait.IsZero() {
 		return wait
 	}
 	// The target's report may be from before it fell silent.
 	if target := s.Clusters[pending.Cluster]; !target.Ready || target.Lost || target.LinkFault != "" {
-		return s.silence(pending.Cluster)
+		return s.noAnswer(pending.Cluster)
 	}
 	pending.Stage, pending.Undeployed = dr.StageDraining, true
 	return noWait
@@ -158,7 +158,7 @@ func (s *situation) promote() conditions.Condition {
 		return wait
 	}
 	if pending.Cause == dr.CauseKeep {
-		if wait := s.awaitFirstWord(); !wait.IsZero() {
+		if wait := s.awaitFirstReports(); !wait.IsZero() {
 			return wait
 		}
 	} else if !s.eligible(outcome.Point) {
@@ -182,8 +182,8 @@ func (s *situation) eligible(point dr.PointID) bool {
 	return point != "" && (point == s.ledger.Live.BasePoint || point.Epoch() == s.ledger.Live.Epoch)
 }
 
-// confirmDepartures tells the primary that it still is one. The confirmation is
-// stored with the status, so it fails if an action was asked for meanwhile.
+// confirmDepartures confirms to the primary that the PVCs it saw deleted were not pruned by a move, so it may stop protecting
+// them. That is stored with the status, so the write fails if an action was asked for meanwhile.
 func (s *situation) confirmDepartures() {
 	if report := s.primaryReport(); s.ledger.Placed && report != nil && report.Spec.Order.Step == dr.StepServe {
 		s.ledger.ConfirmedDepartures = slices.Clone(report.Status.Departures)

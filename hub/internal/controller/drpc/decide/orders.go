@@ -39,7 +39,7 @@ func (s *situation) mustSend(name string, spec dr.VolumeReplicationGroupSpec) bo
 	case cluster.Report != nil && cluster.Report.Spec.Order.Epoch.Number > spec.Order.Epoch.Number:
 		return false
 	case cluster.Sent == nil:
-		// Until the cluster has answered, a work could overwrite someone else's group.
+		// Until the cluster has answered, a ManifestWork could overwrite someone else's VolumeReplicationGroup.
 		return cluster.answered()
 	case cluster.Sent.Order.Lineage == s.ledger.Lineage && cluster.Sent.Order.Epoch.Number > spec.Order.Epoch.Number:
 		// The order of a void epoch stands until the next one is live.
@@ -124,8 +124,8 @@ func (s *situation) mirrorsSynced() bool {
 	return len(mirrors) > 0 && !slices.ContainsFunc(mirrors, func(pvc dr.ProtectedPVC) bool { return pvc.LastSyncTime == nil })
 }
 
-// hasYetToFollow holds for a cluster that may have volumes left from when it was primary. The orders of
-// all others stay as they are in an outage, when the hub has more urgent ones to write.
+// hasYetToFollow reports whether a cluster may still have volumes from when it was primary. Only its order carries the
+// primary's state, so an outage does not rewrite every other standby's order.
 func (s *situation) hasYetToFollow(cluster string) bool {
 	live, report := s.ledger.Live, s.Clusters[cluster].Report
 	if live == nil || live.BasePoint == "" {

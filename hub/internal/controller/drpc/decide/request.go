@@ -81,7 +81,7 @@ func (s *situation) unknownCluster() conditions.Condition {
 		{"spec.failoverCluster", spec.FailoverCluster},
 		{"spec.preferredCluster", spec.PreferredCluster},
 	} {
-		// A slip in a field that a failover doesn't use must not stand in its way.
+		// A mistake in a field that a failover doesn't use must not block it.
 		unused := spec.Action == dr.ActionFailover && named.field == "spec.preferredCluster"
 		if named.cluster != "" && !unused && !slices.Contains(members, named.cluster) {
 			return conditions.Stalled(dr.ReasonClusterNotInPolicy, "%s %q is not in DRPolicy %q: set it to one of %s",

@@ -27,7 +27,7 @@ func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStat
 	if s.ledger.Live != nil {
 		s.setHome(&status)
 		s.setSync(&status)
-		s.setMovers(&status)
+		s.setTransferAndPoints(&status)
 	}
 	return status, s.timeAction(&status, wait.IsZero() && !s.deleting())
 }
@@ -153,8 +153,8 @@ func (s *situation) setSync(status *dr.DRPlacementControlStatus) {
 	status.ResourceConditions = dr.ResourceConditions{ResourceMeta: meta, Conditions: report.Status.Conditions}
 }
 
-// setMovers takes the history from a standby, since that is who would restore it.
-func (s *situation) setMovers(status *dr.DRPlacementControlStatus) {
+// setTransferAndPoints prefers a standby's list of recovery points, since a standby is what would restore one.
+func (s *situation) setTransferAndPoints(status *dr.DRPlacementControlStatus) {
 	status.Transfer = nil
 	listed := false
 	for _, name := range append(s.standbys(), s.ledger.Live.Cluster) {

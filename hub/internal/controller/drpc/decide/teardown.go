@@ -5,8 +5,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// windDown leaves the application running on one cluster, with no stale copy
-// elsewhere, before protection ends.
+// windDown runs before protection ends. It makes sure that the application runs on one cluster, with no stale copy elsewhere.
 func (s *situation) windDown() conditions.Condition {
 	if s.ledger.Live != nil {
 		if s.Placement.Usable {
@@ -15,7 +14,7 @@ func (s *situation) windDown() conditions.Condition {
 		if wait := s.endAction(); !wait.IsZero() {
 			return wait
 		}
-		if wait := s.awaitRest(); !wait.IsZero() {
+		if wait := s.awaitSettled(); !wait.IsZero() {
 			return wait
 		}
 	}
@@ -42,7 +41,7 @@ func (s *situation) endAction() conditions.Condition {
 	return s.promote()
 }
 
-func (s *situation) awaitRest() conditions.Condition {
+func (s *situation) awaitSettled() conditions.Condition {
 	live := s.ledger.Live.Cluster
 	if s.Clusters[live].Lost {
 		return noWait

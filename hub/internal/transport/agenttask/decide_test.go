@@ -50,7 +50,7 @@ func TestWhatBecomesOfATask(t *testing.T) {
 		"refused and cancelled":            {facts{delivery: refused, cancel: true}, "Cancelled"},
 		"only the cancellation is refused": {facts{delivery: refused, cancel: true, started: true}, "waits send"},
 	} {
-		report, send := judge(test.facts)
+		report, send := decide(test.facts)
 		got := []string{string(report.Status.Phase)}
 		if report.Untouched {
 			got = append(got, "untouched")
@@ -80,26 +80,26 @@ func TestAStaleOwnerSendsNothing(t *testing.T) {
 	}
 }
 
-func TestAnErrandBacksOffUntilItSucceeds(t *testing.T) {
+func TestAKeeperTaskBacksOffUntilItSucceeds(t *testing.T) {
 	var (
-		errand lifeboatv1.Errand
+		state  lifeboatv1.KeeperTask
 		report Report
 		pauses []time.Duration
 	)
 	report.Status.Phase, report.Status.Message = lifeboatv1.PhaseFailed, "store down"
 	for range 100 {
-		errand.Task = &lifeboatv1.TaskReference{Cluster: "east"}
-		attempt := settle(&errand, report, time.Now())
-		if attempt.Done != nil || errand.Task != nil || !strings.Contains(attempt.Waiting, "store down") {
-			t.Fatalf("got %+v and %+v", attempt, errand)
+		state.Task = &lifeboatv1.TaskReference{Cluster: "east"}
+		attempt := settle(&state, report, time.Now())
+		if attempt.Done != nil || state.Task != nil || !strings.Contains(attempt.Waiting, "store down") {
+			t.Fatalf("got %+v and %+v", attempt, state)
 		}
-		pauses = append(pauses, attempt.Again)
+		pauses = append(pauses, attempt.RequeueAfter)
 	}
 	if !slices.IsSorted(pauses) || pauses[0] != firstRetry || pauses[99] != lastRetry {
 		t.Errorf("pauses are %v", pauses)
 	}
 	report.Status.Phase = lifeboatv1.PhaseCompleted
-	if attempt := settle(&errand, report, time.Now()); attempt.Done == nil || errand != (lifeboatv1.Errand{}) {
-		t.Errorf("got %+v and %+v", attempt, errand)
+	if attempt := settle(&state, report, time.Now()); attempt.Done == nil || state != (lifeboatv1.KeeperTask{}) {
+		t.Errorf("got %+v and %+v", attempt, state)
 	}
 }

@@ -26,14 +26,14 @@ func TestNothingFollowsFromAnOldLedger(t *testing.T) {
 	other := &corev1.Pod{ObjectMeta: drpc.ObjectMeta}
 	other.ResourceVersion = ""
 
-	g.Expect(vouching(hub, hub, drpc).Create(ctx, other)).To(Succeed())
+	g.Expect(confirmingClient(hub, hub, drpc).Create(ctx, other)).To(Succeed())
 
-	late, patch := vouching(hub, hub, old), client.MergeFrom(other)
+	late, patch := confirmingClient(hub, hub, old), client.MergeFrom(other)
 	g.Expect([]error{
 		late.Update(ctx, old), late.Create(ctx, other), late.Update(ctx, other), late.Patch(ctx, other, patch),
 		late.Status().Update(ctx, other), late.Status().Patch(ctx, other, patch), late.Delete(ctx, other),
 	}).To(HaveEach(MatchError(apierrors.IsConflict, "a conflict")))
 
 	g.Expect(hub.Delete(ctx, drpc)).To(Succeed())
-	g.Expect(vouching(hub, hub, drpc).Delete(ctx, other)).To(MatchError(apierrors.IsConflict, "a conflict"))
+	g.Expect(confirmingClient(hub, hub, drpc).Delete(ctx, other)).To(MatchError(apierrors.IsConflict, "a conflict"))
 }

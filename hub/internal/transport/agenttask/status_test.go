@@ -14,7 +14,7 @@ import (
 
 func TestAPhaseNeverGoesBack(t *testing.T) {
 	run := lifeboatv1.Run{Phase: lifeboatv1.PhaseReadyToStart, Warnings: []string{"the hub's"}}
-	for _, step := range []struct{ heard, want lifeboatv1.Phase }{
+	for _, step := range []struct{ reported, want lifeboatv1.Phase }{
 		{"", lifeboatv1.PhaseReadyToStart},
 		{lifeboatv1.PhaseInProgress, lifeboatv1.PhaseInProgress},
 		{"", lifeboatv1.PhaseInProgress},
@@ -22,9 +22,9 @@ func TestAPhaseNeverGoesBack(t *testing.T) {
 		{lifeboatv1.PhaseInProgress, lifeboatv1.PhaseFailed},
 		{lifeboatv1.PhaseCompleted, lifeboatv1.PhaseFailed},
 	} {
-		Absorb(&run, Report{Status: lifeboatv1.AgentTaskStatus{Run: lifeboatv1.Run{Phase: step.heard, Warnings: []string{"the agent's"}}}}, time.Now())
+		ApplyReport(&run, Report{Status: lifeboatv1.AgentTaskStatus{Run: lifeboatv1.Run{Phase: step.reported, Warnings: []string{"the agent's"}}}}, time.Now())
 		if run.Phase != step.want || len(run.Warnings) != 2 || (run.CompletionTime != nil) != step.want.Final() {
-			t.Fatalf("after %q: got %+v, want %s", step.heard, run, step.want)
+			t.Fatalf("after %q: got %+v, want %s", step.reported, run, step.want)
 		}
 	}
 }

@@ -23,11 +23,11 @@ const (
 	fencesAnnotation = "lifeboat.io/fences"
 )
 
-// carry brings an operation's work and view to its stored stage, and reports on it.
-func carry(ctx context.Context, hub client.Client, cluster string, op dr.FenceOperation, abandoned bool) (report, error) {
-	parcel := ocm.Parcel{Cluster: op.Peer, Name: op.Name, Annotations: map[string]string{fencesAnnotation: cluster}}
+// applyOperation brings an operation's work and view to its stored stage, and reports on it.
+func applyOperation(ctx context.Context, hub client.Client, cluster string, op dr.FenceOperation, abandoned bool) (report, error) {
+	channel := ocm.Channel{Cluster: op.Peer, Name: op.Name, Annotations: map[string]string{fencesAnnotation: cluster}}
 	if op.Stage == dr.FenceRecalling {
-		gone, err := ocm.Recall(ctx, hub, parcel, abandoned)
+		gone, err := ocm.Delete(ctx, hub, channel, abandoned)
 		return report{gone: gone}, err
 	}
 	if abandoned {
@@ -35,24 +35,24 @@ func carry(ctx context.Context, hub client.Client, cluster string, op dr.FenceOp
 	}
 	// A fence outlives its work, and an unfence must not: it could undo a later fence.
 	manifest := ocm.Manifest{Object: networkFence(op), Resource: fenceResource, DeleteWithWork: op.State == dr.Unfenced || op.Stage == dr.FenceReleasing}
-	manifest.Object.SetAnnotations(parcel.Annotations)
+	manifest.Object.SetAnnotations(channel.Annotations)
 	scope := viewv1.ViewScope{Group: addonsv1.GroupVersion.Group, Version: addonsv1.GroupVersion.Version, Kind: fenceKind, Resource: fenceResource, Name: op.Name}
-	err := ocm.Send(ctx, hub, parcel, manifest)
-	if errors.Is(err, ocm.ErrRecalled) {
-		return report{}, nil // The end of its deletion wakes the controller.
+	err := ocm.Send(ctx, hub, channel, manifest)
+	if errors.Is(err, ocm.ErrDeleting) {
+		return report{}, nil // The end of its deletion enqueues the controller.
 	}
-	if err = errors.Join(err, ocm.Watch(ctx, hub, parcel, scope)); err != nil {
+	if err = errors.Join(err, ocm.Watch(ctx, hub, channel, scope)); err != nil {
 		return report{}, err
 	}
 	if op.Stage == dr.FenceReleasing {
 		var work workv1.ManifestWork
 		err := hub.Get(ctx, client.ObjectKey{Namespace: op.Peer, Name: op.Name}, &work)
 		applied := meta.FindStatusCondition(work.Status.Conditions, workv1.WorkApplied)
-		return report{tied: applied != nil && applied.ObservedGeneration == work.Generation}, err
+		return report{ownedByWork: applied != nil && applied.ObservedGeneration == work.Generation}, err
 	}
 	var found addonsv1.NetworkFence
-	delivery, sentErr := ocm.Sent(ctx, hub, parcel, &addonsv1.NetworkFence{})
-	answer, readErr := ocm.Read(ctx, hub, parcel, &found)
+	delivery, sentErr := ocm.Sent(ctx, hub, channel, &addonsv1.NetworkFence{})
+	answer, readErr := ocm.Read(ctx, hub, channel, &found)
 	switch {
 	case answer.State == ocm.Present:
 		return interpret(op, &found), sentErr

@@ -18,22 +18,23 @@ import (
 // +kubebuilder:rbac:groups=work.open-cluster-management.io,resources=manifestworks,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups=view.open-cluster-management.io,resources=managedclusterviews,verbs=get;list;watch;create;update;patch;delete
 
-// Parcel names a work and a view, both in the cluster's namespace on the hub.
-type Parcel struct {
+// Channel names a ManifestWork, which carries an order to a cluster, and the ManagedClusterView that carries its report back.
+// Both are in the cluster's namespace on the hub.
+type Channel struct {
 	Cluster, Name       string
 	Labels, Annotations map[string]string
 }
 
-func (p Parcel) key() types.NamespacedName {
+func (p Channel) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: p.Cluster, Name: p.Name}
 }
 
-func (p Parcel) objectMeta() metav1.ObjectMeta {
+func (p Channel) objectMeta() metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: p.Cluster, Name: p.Name}
 }
 
-// mark adds the parcel's labels and annotations, and leaves those of others.
-func (p Parcel) mark(object *metav1.ObjectMeta) {
+// mark adds the channel's labels and annotations, and leaves those of others.
+func (p Channel) mark(object *metav1.ObjectMeta) {
 	metav1.SetMetaDataLabel(object, viewserver.LabelManagedBy, viewserver.Manager)
 	for key, value := range p.Labels {
 		metav1.SetMetaDataLabel(object, key, value)
@@ -43,9 +44,9 @@ func (p Parcel) mark(object *metav1.ObjectMeta) {
 	}
 }
 
-// Recall deletes the parcel's work and view, and reports whether both are gone.
+// Delete deletes the channel's work and view, and reports whether both are gone.
 // With force it does not wait for the spoke to remove what the work owns.
-func Recall(ctx context.Context, c client.Client, p Parcel, force bool) (gone bool, err error) {
+func Delete(ctx context.Context, c client.Client, p Channel, force bool) (gone bool, err error) {
 	workGone, err := remove(ctx, c, p, &workv1.ManifestWork{}, force)
 	if err != nil {
 		return false, fmt.Errorf("delete ManifestWork %s: %w", p.key(), err)
@@ -57,9 +58,9 @@ func Recall(ctx context.Context, c client.Client, p Parcel, force bool) (gone bo
 	return workGone && viewGone, nil
 }
 
-// remove says gone only once the reader no longer has the object, so that the
-// caller is always woken by the deletion that it waits for.
-func remove(ctx context.Context, c client.Client, p Parcel, object client.Object, force bool) (gone bool, err error) {
+// remove reports gone only once the cache no longer has the object, so a caller that waits always gets the deletion's watch
+// event.
+func remove(ctx context.Context, c client.Client, p Channel, object client.Object, force bool) (gone bool, err error) {
 	if err := c.Get(ctx, p.key(), object); err != nil {
 		err = client.IgnoreNotFound(err)
 		return err == nil, err

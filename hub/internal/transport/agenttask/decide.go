@@ -9,7 +9,7 @@ import (
 
 // Report is where a task stands.
 type Report struct {
-	// Status is the agent's last word, unless the hub has had to end the task itself.
+	// Status is the agent's last report, unless the hub has had to end the task itself.
 	Status lifeboatv1.AgentTaskStatus
 	// Waiting says what keeps the task from going on, if that is not the agent's own work.
 	Waiting string
@@ -30,8 +30,8 @@ type facts struct {
 	access access
 }
 
-// judge says where a task stands, and whether its work should exist.
-func judge(f facts) (report Report, send bool) {
+// decide says where a task stands, and whether its work should exist.
+func decide(f facts) (report Report, send bool) {
 	// A view is made only after its work, so one that answers proves that there was one.
 	sent := f.delivery.Exists || f.started || f.answer != (ocm.Answer{})
 	end := func(phase lifeboatv1.Phase, message string) (Report, bool) {

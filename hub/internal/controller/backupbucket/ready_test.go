@@ -9,7 +9,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 )
 
-func TestTheWorstProbeSpeaks(t *testing.T) {
+func TestTheWorstProbeDecides(t *testing.T) {
 	both := func(east, west lifeboatv1.BucketReason) []report {
 		return []report{{"east", lifeboatv1.StoreProbe{Reason: east}}, {"west", lifeboatv1.StoreProbe{Reason: west}}}
 	}
@@ -24,7 +24,7 @@ func TestTheWorstProbeSpeaks(t *testing.T) {
 		{both(lifeboatv1.BucketWrongKey, lifeboatv1.BucketUnreachable), lifeboatv1.BucketWrongKey, "east"},
 		{both(lifeboatv1.BucketNotFound, lifeboatv1.BucketAccessDenied), lifeboatv1.BucketAccessDenied, "west"},
 	} {
-		got := judge(test.reports, types.NamespacedName{Namespace: "system", Name: "key"})
+		got := readyCondition(test.reports, types.NamespacedName{Namespace: "system", Name: "key"})
 		if got.Reason != string(test.reason) || got.IsTrue() != (test.reason == lifeboatv1.BucketReady) || !strings.Contains(got.Message, test.names) {
 			t.Errorf("%v: got %v, want %s naming %s", test.reports, got, test.reason, test.names)
 		}

@@ -38,7 +38,7 @@ func (w *world) bucket(name string, reason lifeboatv1.BucketReason) *world {
 
 func (w *world) judged() *world {
 	var validated conditions.Condition
-	w.policy.Status.Clusters, validated = judge(&w.Fleet, &w.policy, []string{"shop/shop"})
+	w.policy.Status.Clusters, validated = evaluate(&w.Fleet, &w.policy, []string{"shop/shop"})
 	validated.Set(&w.policy.Status.Conditions, ramendrv1.ConditionValidated, 0)
 	return w
 }

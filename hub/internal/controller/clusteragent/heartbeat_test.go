@@ -38,7 +38,7 @@ func TestTheHeartbeatIsJudgedByTheHubsClock(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var p pulse
+			var p heartbeat
 			cluster := &clusterv1.ManagedCluster{}
 			test.before.Set(&cluster.Status.Conditions, lifeboatv1.ConditionAgentReady, 1)
 			for _, step := range test.steps {
@@ -49,7 +49,7 @@ func TestTheHeartbeatIsJudgedByTheHubsClock(t *testing.T) {
 					seen.answer.State, seen.reported.Status.Heartbeat = ocm.Present, &metav1.MicroTime{Time: time.Unix(step.beat, 0)}
 				}
 				p = p.next(seen, step.linkDown, now)
-				got, recheck := judge(p, cluster, seen, now)
+				got, recheck := agentCondition(p, cluster, seen, now)
 				if got.Reason != step.want || (got.Status != metav1.ConditionFalse) != (recheck > 0) {
 					t.Fatalf("at %d s: got %v and a recheck in %v, want %s", step.second, got, recheck, step.want)
 				}

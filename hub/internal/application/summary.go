@@ -1,5 +1,6 @@
-// Package application answers an operator's questions about an application: where
-// it runs, whether it can fail over now, what that would lose, and what it waits for.
+// Package application is what an operator may see and ask of an application. It says where it runs, whether it can fail over
+// and what that would lose, and it turns a request such as "fail over" into an edit of the spec. Asking twice never moves an
+// application twice.
 package application
 
 import (
@@ -15,8 +16,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
-// Outlook is what an application's status means. Its texts may quote users' own.
-type Outlook struct {
+// Summary interprets an application's status for a person. Its messages may quote text that users wrote.
+type Summary struct {
 	// Cluster is the live primary, if there is one yet.
 	Cluster string `json:"cluster,omitempty"`
 	// MovingTo is the target of an action that is not yet live.
@@ -29,13 +30,13 @@ type Outlook struct {
 
 // Loss is what a failover would lose.
 type Loss struct {
-	// Nothing holds where the clusters share their storage.
+	// Nothing is true if the clusters share their storage.
 	Nothing bool `json:"nothing,omitempty"`
 	// After is the moment after which writes are lost. It is nil if no point is known.
 	After *metav1.Time `json:"after,omitempty"`
 	// Age is the time since then. Less is lost if the primary has stopped writing.
 	Age metav1.Duration `json:"age,omitzero"`
-	// Successors means that all that later primaries wrote is lost besides, even before After.
+	// Successors means that everything written on later primaries is lost too, even if it was written before After.
 	Successors bool `json:"successors,omitempty"`
 }
 
@@ -66,7 +67,7 @@ func LossAt(drpc *dr.DRPlacementControl, id dr.PointID, now time.Time) Loss {
 	case point == nil:
 		return Loss{}
 	}
-	// A former primary's point is captured when it returns, or while it is cut off, so its time says too little.
+	// A former primary may capture a point after the failover away from it, so its time understates the loss.
 	loss := lossSince(&point.CaptureTime, now)
 	loss.Successors = point.Salvaged || id.Epoch() != ledger.Live.Epoch
 	return loss
@@ -88,7 +89,7 @@ func lossSince(captured *metav1.Time, now time.Time) Loss {
 	return Loss{After: captured, Age: metav1.Duration{Duration: max(0, now.Sub(captured.Time)).Truncate(time.Second)}}
 }
 
-// Wait is the first thing that an application lacks.
+// Wait is the first unmet condition of an application, as the CLI prints it in JSON and YAML.
 type Wait struct {
 	Reason  dr.Reason `json:"reason"`
 	Message string    `json:"message"`
@@ -99,9 +100,9 @@ type Wait struct {
 // reasonNotAcknowledged means that the hub manager has yet to see the spec.
 const reasonNotAcknowledged dr.Reason = "NotAcknowledged"
 
-// Of derives an application's outlook. Sites may be nil, as for a user who can't read clusters.
-func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Outlook {
-	o := Outlook{Failover: FailoverTo(drpc, sites, ""), Loss: LossAt(drpc, "", now), WaitingFor: WaitOf(drpc)}
+// Of summarizes an application. Sites may be nil, as for a user who can't read clusters.
+func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Summary {
+	o := Summary{Failover: FailoverTo(drpc, sites, ""), Loss: LossAt(drpc, "", now), WaitingFor: WaitOf(drpc)}
 	ledger := drpc.Status.Protection
 	if ledger == nil {
 		return o
@@ -118,18 +119,18 @@ func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Outlook {
 // WaitOf says what an application waits for, or nil.
 func WaitOf(drpc *dr.DRPlacementControl) *Wait {
 	status := &drpc.Status
-	if failed := lack(drpc, controller.ConditionReconciled); failed != nil {
+	if failed := unmet(drpc, controller.ConditionReconciled); failed != nil {
 		return failed
 	}
 	if status.ObservedGeneration != drpc.Generation {
 		return &Wait{Reason: reasonNotAcknowledged, Message: "the hub manager has not seen the latest edit yet"}
 	}
-	peer, protection := lack(drpc, dr.ConditionPeerReady), lack(drpc, dr.ConditionProtected)
+	peer, protection := unmet(drpc, dr.ConditionPeerReady), unmet(drpc, dr.ConditionProtected)
 	// A standby that waits for a point is only the effect of a primary that can't make one.
 	if protection.Fault() && peer != nil && peer.Reason == dr.ReasonWaitingForSync {
 		peer = nil
 	}
-	wait := cmp.Or(lack(drpc, dr.ConditionAvailable), peer, protection)
+	wait := cmp.Or(unmet(drpc, dr.ConditionAvailable), peer, protection)
 	if wait != nil {
 		wait.OnPerson = status.Progression == dr.ProgressionPaused || status.Progression == dr.ProgressionWaitOnUserToCleanUp ||
 			wait.Reason == dr.ReasonWaitingForFencing
@@ -137,7 +138,7 @@ func WaitOf(drpc *dr.DRPlacementControl) *Wait {
 	return wait
 }
 
-func lack(drpc *dr.DRPlacementControl, conditionType string) *Wait {
+func unmet(drpc *dr.DRPlacementControl, conditionType string) *Wait {
 	condition := meta.FindStatusCondition(drpc.Status.Conditions, conditionType)
 	if condition == nil || condition.Status == metav1.ConditionTrue {
 		return nil

@@ -12,7 +12,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
-func TestOutlook(t *testing.T) {
+func TestSummary(t *testing.T) {
 	now := time.Now()
 	type status = dr.DRPlacementControlStatus
 	lacks := func(condition string, reason dr.Reason) func(*status) {

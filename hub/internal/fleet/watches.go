@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// Enqueue wakes the cluster-scoped objects that an event concerns.
+// Enqueue enqueues the cluster-scoped objects that an event concerns.
 func Enqueue(concerned func(context.Context, client.Object) ([]string, error)) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
 		names, err := concerned(ctx, object)
@@ -31,7 +31,7 @@ func Enqueue(concerned func(context.Context, client.Object) ([]string, error)) h
 	})
 }
 
-// EnqueueAll wakes every object of a list's kind, which is cluster-scoped.
+// EnqueueAll enqueues every object of a list's kind, which is cluster-scoped.
 func EnqueueAll(cache client.Reader, kind client.ObjectList) handler.EventHandler {
 	return Enqueue(func(ctx context.Context, _ client.Object) ([]string, error) { return Names(ctx, cache, kind) })
 }

@@ -34,13 +34,13 @@ func history(letters, schedule string, ttl lifeboatv1.Duration) []lifeboatv1.Bac
 	return backups
 }
 
-func TestWhatGoes(t *testing.T) {
+func TestWhichBackupsExpire(t *testing.T) {
 	schedules := []lifeboatv1.BackupSchedule{{ObjectMeta: metav1.ObjectMeta{Name: "two"}, Spec: lifeboatv1.BackupScheduleSpec{KeepLast: new(int32(2))}}}
 	for name, test := range map[string]struct {
 		letters, schedule string
 		ttl               lifeboatv1.Duration
 		want              string
-		again             time.Duration
+		requeueAfter      time.Duration
 	}{
 		"no ttl":                         {"CCF", "", "", "CCF", 0},
 		"a ttl":                          {"CFCR", "", "9h30m", ".FCR", 30 * time.Minute},
@@ -52,13 +52,13 @@ func TestWhatGoes(t *testing.T) {
 		"one being deleted is not it":    {"CD", "two", "1h", "CD", 0},
 		"failures displace no good one":  {"CCCFFFR", "two", "", ".CC.FFR", 0},
 	} {
-		doomed, again := doom(history(test.letters, test.schedule, test.ttl), schedules, epoch.Add(10*time.Hour))
+		toDelete, requeueAfter := findExpired(history(test.letters, test.schedule, test.ttl), schedules, epoch.Add(10*time.Hour))
 		got := []byte(test.letters)
-		for _, s := range doomed {
+		for _, s := range toDelete {
 			got[s.backup.Name[0]-'0'] = '.'
 		}
-		if string(got) != test.want || again != test.again {
-			t.Errorf("%s: got %s and %v, want %s and %v", name, got, again, test.want, test.again)
+		if string(got) != test.want || requeueAfter != test.requeueAfter {
+			t.Errorf("%s: got %s and %v, want %s and %v", name, got, requeueAfter, test.want, test.requeueAfter)
 		}
 	}
 }

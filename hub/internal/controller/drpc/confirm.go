@@ -11,22 +11,23 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
-// vouching is one pass's client. The pass reads its ledger from the cache, and nothing may follow from
-// an old one. So it writes other objects only once the API server has vouched for that version.
-func vouching(c client.Client, live client.Reader, drpc *dr.DRPlacementControl) client.Client {
-	vouched := false
+// confirmingClient returns the client of one reconcile. The reconcile reads its ledger from the cache, and must not act on a
+// stale one. So before its first write to any other object, the client confirms that this version is current: by a successful
+// write of the DRPlacementControl, or by a live read.
+func confirmingClient(c client.Client, live client.Reader, drpc *dr.DRPlacementControl) client.Client {
+	confirmed := false
 	return controller.Intercept(c, func(ctx context.Context, write controller.Write) error {
 		if write.Object == client.Object(drpc) {
 			err := write.Send() // It is under the optimistic lock.
-			vouched = err == nil
+			confirmed = err == nil
 			return err
 		}
-		if !vouched {
+		if !confirmed {
 			var stored dr.DRPlacementControl
 			if err := live.Get(ctx, client.ObjectKeyFromObject(drpc), &stored); client.IgnoreNotFound(err) != nil {
 				return err
 			}
-			if vouched = stored.ResourceVersion == drpc.ResourceVersion; !vouched {
+			if confirmed = stored.ResourceVersion == drpc.ResourceVersion; !confirmed {
 				return apierrors.NewConflict(dr.GroupVersion.WithResource("drplacementcontrols").GroupResource(), drpc.Name, errors.New("it has changed"))
 			}
 		}

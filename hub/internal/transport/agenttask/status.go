@@ -11,8 +11,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// This file turns a task's reports into the status, conditions and Events of what it was done for.
-
 const (
 	// MaxWarnings is how many a status holds.
 	MaxWarnings = 50
@@ -26,27 +24,27 @@ func End(run *lifeboatv1.Run, phase lifeboatv1.Phase, message string, now time.T
 	run.CompletionTime = new(metav1.NewTime(now))
 }
 
-// Absorb takes a report in. A phase never goes back, and a final one never changes.
-func Absorb(run *lifeboatv1.Run, report Report, now time.Time) {
+// ApplyReport copies a report into a run. A phase never goes back, and a final one never changes.
+func ApplyReport(run *lifeboatv1.Run, report Report, now time.Time) {
 	if run.Phase.Final() {
 		return
 	}
-	heard := report.Status.Run
-	run.StartTime, run.Progress, run.Member = cmp.Or(heard.StartTime, run.StartTime), cmp.Or(heard.Progress, run.Progress), cmp.Or(heard.Member, run.Member)
-	for _, warning := range heard.Warnings {
+	reported := report.Status.Run
+	run.StartTime, run.Progress, run.Member = cmp.Or(reported.StartTime, run.StartTime), cmp.Or(reported.Progress, run.Progress), cmp.Or(reported.Member, run.Member)
+	for _, warning := range reported.Warnings {
 		if len(run.Warnings) < MaxWarnings && !slices.Contains(run.Warnings, warning) {
 			run.Warnings = append(run.Warnings, warning)
 		}
 	}
-	if heard.Phase.Final() {
-		End(run, heard.Phase, heard.Message, now)
-		run.CompletionTime = cmp.Or(heard.CompletionTime, run.CompletionTime)
+	if reported.Phase.Final() {
+		End(run, reported.Phase, reported.Message, now)
+		run.CompletionTime = cmp.Or(reported.CompletionTime, run.CompletionTime)
 		return
 	}
-	if heard.Phase == lifeboatv1.PhaseInProgress {
-		run.Phase, run.Member = heard.Phase, heard.Member
+	if reported.Phase == lifeboatv1.PhaseInProgress {
+		run.Phase, run.Member = reported.Phase, reported.Member
 	}
-	run.Message = conditions.Clip(cmp.Or(report.Waiting, heard.Message), maxMessage)
+	run.Message = conditions.Clip(cmp.Or(report.Waiting, reported.Message), maxMessage)
 }
 
 // Conditions derives Failed and Scheduled from a run. A database's run has Scheduled even while it has no member.

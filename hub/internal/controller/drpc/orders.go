@@ -22,15 +22,16 @@ const (
 	groupResource = "volumereplicationgroups"
 )
 
-func parcel(drpc *dr.DRPlacementControl, cluster string) ocm.Parcel {
-	return ocm.Parcel{
+func channel(drpc *dr.DRPlacementControl, cluster string) ocm.Channel {
+	return ocm.Channel{
 		Cluster:     cluster,
 		Name:        names.Derive(validation.DNS1123LabelMaxLength, "vrg", drpc.Namespace, drpc.Name),
 		Annotations: map[string]string{dr.DRPCNameAnnotation: drpc.Name, dr.DRPCNamespaceAnnotation: drpc.Namespace},
 	}
 }
 
-// send orders a cluster's group. The group outlives its work until it is released.
+// send writes the ManifestWork with a cluster's VolumeReplicationGroup. Deleting the work deletes the group only in the step
+// Release.
 func (r *reconciler) send(ctx context.Context, drpc *dr.DRPlacementControl, order decide.Order) error {
 	namespace := &corev1.Namespace{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"},
@@ -41,7 +42,7 @@ func (r *reconciler) send(ctx context.Context, drpc *dr.DRPlacementControl, orde
 		ObjectMeta: metav1.ObjectMeta{Name: drpc.Name, Namespace: drpc.GroupNamespace()},
 		Spec:       order.Spec,
 	}
-	err := ocm.Send(ctx, r.client, parcel(drpc, order.Cluster),
+	err := ocm.Send(ctx, r.client, channel(drpc, order.Cluster),
 		ocm.Manifest{Object: namespace, Resource: "namespaces", CreateOnly: true},
 		ocm.Manifest{Object: group, Resource: groupResource, DeleteWithWork: order.Spec.Order.Step == dr.StepRelease},
 	)
@@ -55,16 +56,16 @@ func (r *reconciler) watchGroups(ctx context.Context, drpc *dr.DRPlacementContro
 	}
 	var errs []error
 	for _, cluster := range members(drpc) {
-		errs = append(errs, unlessDetached(cluster, ocm.Watch(ctx, r.client, parcel(drpc, cluster), scope)))
+		errs = append(errs, unlessDetached(cluster, ocm.Watch(ctx, r.client, channel(drpc, cluster), scope)))
 	}
 	return errors.Join(errs...)
 }
 
-// recall deletes the works and views, and reports whether all are gone.
-func (r *reconciler) recall(ctx context.Context, drpc *dr.DRPlacementControl, facts decide.Facts) (bool, error) {
+// deleteChannels deletes the works and views, and reports whether all are gone.
+func (r *reconciler) deleteChannels(ctx context.Context, drpc *dr.DRPlacementControl, facts decide.Facts) (bool, error) {
 	allGone := true
 	for _, cluster := range members(drpc) {
-		gone, err := ocm.Recall(ctx, r.client, parcel(drpc, cluster), facts.Clusters[cluster].Lost)
+		gone, err := ocm.Delete(ctx, r.client, channel(drpc, cluster), facts.Clusters[cluster].Lost)
 		if err != nil {
 			return false, fmt.Errorf("cluster %s: %w", cluster, err)
 		}

@@ -29,9 +29,9 @@ func usersOf(f *fleet.Fleet, policy string) []string {
 	return users
 }
 
-// judge returns the policy's clusters and whether it is usable. A usable policy
-// that is being deleted stays so, whatever is deleted along with it.
-func judge(f *fleet.Fleet, policy *ramendrv1.DRPolicy, users []string) ([]ramendrv1.PolicyCluster, conditions.Condition) {
+// evaluate returns the policy's clusters and its Validated condition. A valid policy that is being deleted stays valid while
+// it is in use, even if its DRClusters are deleted with it.
+func evaluate(f *fleet.Fleet, policy *ramendrv1.DRPolicy, users []string) ([]ramendrv1.PolicyCluster, conditions.Condition) {
 	if policy.DeletionTimestamp != nil && len(users) > 0 && wasValid(policy) {
 		return policy.Status.Clusters, conditions.True(reasonHeld,
 			"The policy is usable, and its deletion waits until no DRPlacementControl refers to it, as %s does", users[0])
@@ -56,7 +56,7 @@ func validate(f *fleet.Fleet, policy *ramendrv1.DRPolicy, members []ramendrv1.Po
 	}
 	result := conditions.True(fleet.ReasonSucceeded, "The policy is usable%s", fencingNote(f, policy))
 	for _, check := range checks {
-		// What a person must mend comes before what only needs a moment.
+		// Prefer a problem that a person must fix to one that passes by itself.
 		if check.Status == metav1.ConditionFalse && (result.IsTrue() || (result.Reason == fleet.ReasonBucketNotProbed && check.Reason != result.Reason)) {
 			result = check
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// silence is how long a heartbeat may stand still.
-const silence = 4 * lifeboatv1.HeartbeatInterval
+// heartbeatTimeout is how long a heartbeat may stay unchanged.
+const heartbeatTimeout = 4 * lifeboatv1.HeartbeatInterval
 
 // Reasons of the LifeboatAgentReady condition.
 const (
@@ -26,9 +26,8 @@ const (
 	reasonLeaving  = "ClusterLeaving"
 )
 
-// pulse is what this process has seen of one heartbeat. Its times are the hub's,
-// so a spoke's clock may be wrong.
-type pulse struct {
+// heartbeat is what this process has seen of one agent's heartbeat. Its times are the hub's, so a spoke's clock may be wrong.
+type heartbeat struct {
 	// since is when this process began to listen.
 	since time.Time
 	// changed is when it last saw the heartbeat change, if ever.
@@ -41,7 +40,7 @@ type pulse struct {
 }
 
 // next takes in an observation. The first value proves nothing: it may be old.
-func (p pulse) next(seen *observation, linkDown bool, now time.Time) pulse {
+func (p heartbeat) next(seen *observation, linkDown bool, now time.Time) heartbeat {
 	if p.since.IsZero() {
 		p.since = now
 	}
@@ -60,10 +59,10 @@ func (p pulse) next(seen *observation, linkDown bool, now time.Time) pulse {
 	return p
 }
 
-// judge says whether the agent is ready, and when silence would change that.
-// A new process gives an agent that was ready a full period to show it again.
-func judge(p pulse, cluster *clusterv1.ManagedCluster, seen *observation, now time.Time) (ready conditions.Condition, recheck time.Duration) {
-	fresh, grace := p.changed.Add(silence).Sub(now), p.since.Add(silence).Sub(now)
+// agentCondition says whether the agent is ready, and when that would time out. After a restart of the hub manager, an agent
+// that was ready gets a full timeout to show it again.
+func agentCondition(p heartbeat, cluster *clusterv1.ManagedCluster, seen *observation, now time.Time) (ready conditions.Condition, recheck time.Duration) {
+	fresh, grace := p.changed.Add(heartbeatTimeout).Sub(now), p.since.Add(heartbeatTimeout).Sub(now)
 	previous := Readiness(cluster)
 	switch {
 	case p.linkDown:
@@ -93,24 +92,24 @@ func directLink(cluster *clusterv1.ManagedCluster) conditions.Condition {
 	return conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)
 }
 
-// pulses holds each cluster's pulse. It is safe for concurrent use.
-type pulses struct {
+// heartbeats holds each cluster's pulse. It is safe for concurrent use.
+type heartbeats struct {
 	mu        sync.Mutex
-	byCluster map[string]pulse
+	byCluster map[string]heartbeat
 }
 
-func (ps *pulses) take(cluster *clusterv1.ManagedCluster, seen *observation, now time.Time) pulse {
+func (ps *heartbeats) record(cluster *clusterv1.ManagedCluster, seen *observation, now time.Time) heartbeat {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	if ps.byCluster == nil {
-		ps.byCluster = map[string]pulse{}
+		ps.byCluster = map[string]heartbeat{}
 	}
 	linkDown := fleet.HasDirectLink(cluster) && directLink(cluster).Status == metav1.ConditionFalse
 	ps.byCluster[cluster.Name] = ps.byCluster[cluster.Name].next(seen, linkDown, now)
 	return ps.byCluster[cluster.Name]
 }
 
-func (ps *pulses) forget(cluster string) {
+func (ps *heartbeats) forget(cluster string) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	delete(ps.byCluster, cluster)

@@ -31,7 +31,8 @@ func endOf(backup *lifeboatv1.Backup) time.Time {
 	return cmp.Or(backup.Status.CompletionTime, &backup.CreationTimestamp).Time
 }
 
-// newestFirst goes by creation, which one clock stamps. A backup that is older than its object goes by its end.
+// newestFirst sorts by creation time, which always comes from the hub's clock. An imported backup is older than its object, so
+// its completion time is used.
 func newestFirst(a, b *lifeboatv1.Backup) int {
 	taken := func(backup *lifeboatv1.Backup) time.Time {
 		if stored := backup.Status.Stored; stored != nil && stored.ID != string(backup.UID) {
@@ -42,14 +43,14 @@ func newestFirst(a, b *lifeboatv1.Backup) int {
 	return cmp.Or(taken(b).Compare(taken(a)), cmp.Compare(b.Status.Arrival, a.Status.Arrival), cmp.Compare(b.Name, a.Name))
 }
 
-// sentence is a backup that is to go, and why.
-type sentence struct {
+// expired is a backup to delete, with the reason.
+type expired struct {
 	backup *lifeboatv1.Backup
 	cause  string
 }
 
-// doom picks from the backups of one namespace, and says how long until the next expires.
-func doom(backups []lifeboatv1.Backup, schedules []lifeboatv1.BackupSchedule, now time.Time) (doomed []sentence, again time.Duration) {
+// findExpired picks the backups to delete from those of one namespace, and says how long it is until the next expires.
+func findExpired(backups []lifeboatv1.Backup, schedules []lifeboatv1.BackupSchedule, now time.Time) (toDelete []expired, requeueAfter time.Duration) {
 	bySchedule := map[string][]*lifeboatv1.Backup{}
 	for i := range backups {
 		if backup := &backups[i]; backup.Status.Phase.Final() && backup.DeletionTimestamp == nil {
@@ -60,30 +61,30 @@ func doom(backups []lifeboatv1.Backup, schedules []lifeboatv1.BackupSchedule, no
 	byName := fleet.ByName(schedules...)
 	for name, history := range bySchedule {
 		slices.SortFunc(history, newestFirst)
-		spared, ranks := lastGood(history), map[bool]int32{}
+		kept, ranks := lastGood(history), map[bool]int32{}
 		for i, backup := range history {
 			ranks[isCompleted(backup)]++
 			switch owner, expiry := byName[name], Expiry(backup); {
-			case name != "" && slices.Contains(spared, i):
+			case name != "" && slices.Contains(kept, i):
 			case owner != nil && owner.Spec.KeepLast != nil && ranks[isCompleted(backup)] > *owner.Spec.KeepLast:
-				doomed = append(doomed, sentence{backup, fmt.Sprintf("BackupSchedule %s keeps the last %d", name, *owner.Spec.KeepLast)})
+				toDelete = append(toDelete, expired{backup, fmt.Sprintf("BackupSchedule %s keeps the last %d", name, *owner.Spec.KeepLast)})
 			case expiry == nil:
 			case expiry.After(now):
-				again = min(cmp.Or(again, expiry.Sub(now)), expiry.Sub(now))
+				requeueAfter = min(cmp.Or(requeueAfter, expiry.Sub(now)), expiry.Sub(now))
 			default:
-				doomed = append(doomed, sentence{backup, "Its ttl has run out"})
+				toDelete = append(toDelete, expired{backup, "Its ttl has run out"})
 			}
 		}
 	}
-	return doomed, again
+	return toDelete, requeueAfter
 }
 
 func isCompleted(backup *lifeboatv1.Backup) bool {
 	return backup.Status.Phase == lifeboatv1.PhaseCompleted
 }
 
-// lastGood indexes the newest backup in each sense of good. A schedule whose namespace
-// has been deleted goes on completing empty backups, which must not displace the last real one.
+// lastGood returns the indexes of the newest completed, restorable and non-empty backups, which are never deleted. A schedule
+// whose namespace is gone keeps completing empty backups, and they must not displace the last real one.
 func lastGood(history []*lifeboatv1.Backup) []int {
 	return []int{
 		slices.IndexFunc(history, isCompleted),

@@ -9,8 +9,8 @@ type TaskReference struct {
 	Name    string `json:"name"`
 }
 
-// Errand is work for a bucket's keeper that is tried until it succeeds.
-type Errand struct {
+// KeeperTask is work for a bucket's keeper that is retried until it succeeds.
+type KeeperTask struct {
 	// Task is the try that is under way.
 	// +optional
 	Task *TaskReference `json:"task,omitempty"`

@@ -23,15 +23,15 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
 )
 
-// Watch wakes an owner when its task reports, and the unsettled ones when a cluster or a bucket changes.
+// Watch enqueues an owner when its task reports, and the unsettled ones when a cluster or a bucket changes.
 func Watch(b *builder.Builder, kind Kind, unsettled handler.EventHandler) *builder.Builder {
-	owner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, parcel client.Object) []reconcile.Request {
-		if ownerKind, key := ownerOf(parcel); ownerKind == kind {
+	owner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
+		if ownerKind, key := ownerOf(object); ownerKind == kind {
 			return []reconcile.Request{{NamespacedName: key}}
 		}
 		return nil
 	})
-	ofAgent := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.ParcelName })
+	ofAgent := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.ChannelName })
 	return WatchSites(b, unsettled).
 		Watches(&workv1.ManifestWork{}, owner).
 		Watches(&viewv1.ManagedClusterView{}, owner).
@@ -39,11 +39,11 @@ func Watch(b *builder.Builder, kind Kind, unsettled handler.EventHandler) *build
 		Watches(&lifeboatv1.BackupBucket{}, unsettled)
 }
 
-// WatchSites wakes whenever a Site may have changed.
-func WatchSites(b *builder.Builder, wake handler.EventHandler) *builder.Builder {
+// WatchSites enqueues whenever a Site may have changed.
+func WatchSites(b *builder.Builder, enqueue handler.EventHandler) *builder.Builder {
 	changes := predicate.Or(fleet.Changes(clusteragent.Readiness), fleet.Changes(fleet.LinkFault), fleet.Changes(client.Object.GetDeletionTimestamp))
-	return b.Watches(&clusterv1.ManagedCluster{}, wake, builder.WithPredicates(changes)).
-		Watches(&ramendrv1.DRCluster{}, wake, fleet.When(client.Object.GetGeneration))
+	return b.Watches(&clusterv1.ManagedCluster{}, enqueue, builder.WithPredicates(changes)).
+		Watches(&ramendrv1.DRCluster{}, enqueue, fleet.When(client.Object.GetGeneration))
 }
 
 func storesIn(view *viewv1.ManagedClusterView) []string {
@@ -52,9 +52,9 @@ func storesIn(view *viewv1.ManagedClusterView) []string {
 	return storesOf(&agent)
 }
 
-// Wake enqueues the objects of the list's kind that a change concerns: those of
+// EnqueueMatching enqueues the objects of the list's kind that a change concerns: those of
 // its namespace, or of all if it has none or lies in a cluster's.
-func Wake[O client.Object](cache client.Reader, kind client.ObjectList, concerns func(object O, changed client.Object) bool) handler.EventHandler {
+func EnqueueMatching[O client.Object](cache client.Reader, kind client.ObjectList, concerns func(object O, changed client.Object) bool) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (requests []reconcile.Request) {
 		namespace := changed.GetNamespace()
 		if _, isView := changed.(*viewv1.ManagedClusterView); isView {

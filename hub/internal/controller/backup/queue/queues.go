@@ -51,11 +51,12 @@ func waits(backup *lifeboatv1.Backup) bool {
 	return !phase.Final() && !phase.Admitted() && backup.Spec.Imported == nil && backup.DeletionTimestamp == nil && !backup.Spec.Cancel
 }
 
-// checkPatience ends an unchecked backup's hold on its queue. One that can never be written to would stop all others.
-const checkPatience = time.Minute
+// uncheckedTimeout limits how long an unchecked backup blocks its queue. One that can never be written to would otherwise stop
+// all others.
+const uncheckedTimeout = time.Minute
 
-// doubts says since when each backup that waits has been unchecked.
-func doubts(backups []lifeboatv1.Backup, before map[types.UID]time.Time, now time.Time) map[types.UID]time.Time {
+// uncheckedTimes says since when each waiting backup has been unchecked.
+func uncheckedTimes(backups []lifeboatv1.Backup, before map[types.UID]time.Time, now time.Time) map[types.UID]time.Time {
 	since := map[types.UID]time.Time{}
 	for i := range backups {
 		backup := &backups[i]
@@ -66,56 +67,56 @@ func doubts(backups []lifeboatv1.Backup, before map[types.UID]time.Time, now tim
 	return since
 }
 
-// whereabouts are where an application runs, and why it can't be backed up there now.
-type whereabouts struct{ Cluster, Hold string }
+// location is the cluster that an application runs on. Hold says why it can't be backed up there now.
+type location struct{ Cluster, Hold string }
 
-func whereaboutsOf(application *ramendrv1.DRPlacementControl) whereabouts {
+func locationOf(application *ramendrv1.DRPlacementControl) location {
 	switch ledger := application.Status.Protection; {
 	case ledger == nil || ledger.Live == nil:
-		return whereabouts{Hold: "Waiting for the application of spec.drpcRef to be deployed"}
+		return location{Hold: "Waiting for the application of spec.drpcRef to be deployed"}
 	case ledger.Pending != nil || ledger.Starting || !ledger.Placed:
-		return whereabouts{ledger.Live.Cluster, "Waiting for the application of spec.drpcRef to finish moving"}
+		return location{ledger.Live.Cluster, "Waiting for the application of spec.drpcRef to finish moving"}
 	default:
-		return whereabouts{Cluster: ledger.Live.Cluster}
+		return location{Cluster: ledger.Live.Cluster}
 	}
 }
 
-// lines sorts the backups that wait or run into a queue for each cluster. Those with no cluster yet are under "".
-func (r *reconciler) lines(ctx context.Context, backups []lifeboatv1.Backup) (map[string][]member, error) {
-	lines := map[string][]member{}
+// queues groups the waiting and running backups by cluster. Those with no cluster yet are under "".
+func (r *reconciler) queues(ctx context.Context, backups []lifeboatv1.Backup) (map[string][]member, error) {
+	queues := map[string][]member{}
 	for i := range backups {
 		backup := &backups[i]
-		if given, admitted := r.admitted[backup.UID]; admitted {
-			lines[given.status.Cluster] = append(lines[given.status.Cluster], member{backup: backup, entry: entry{state: running, namespaces: given.status.Namespaces}})
+		if admitted, found := r.admitted[backup.UID]; found {
+			queues[admitted.status.Cluster] = append(queues[admitted.status.Cluster], member{backup: backup, entry: entry{state: running, namespaces: admitted.status.Namespaces}})
 		} else if status := &backup.Status; status.Phase.Admitted() {
-			lines[status.Cluster] = append(lines[status.Cluster], member{backup: backup, entry: entry{state: running, namespaces: status.Namespaces}})
+			queues[status.Cluster] = append(queues[status.Cluster], member{backup: backup, entry: entry{state: running, namespaces: status.Namespaces}})
 		} else if waits(backup) {
-			where := whereabouts{Cluster: backup.Spec.Cluster}
+			where := location{Cluster: backup.Spec.Cluster}
 			if ref := backup.Spec.DRPCRef; ref != nil {
 				var application ramendrv1.DRPlacementControl
 				if err := client.IgnoreNotFound(r.hub.Get(ctx, client.ObjectKey{Namespace: backup.Namespace, Name: ref.Name}, &application)); err != nil {
 					return nil, err
 				}
-				where = whereaboutsOf(&application)
+				where = locationOf(&application)
 			}
-			lines[where.Cluster] = append(lines[where.Cluster], member{backup: backup, hold: where.Hold})
+			queues[where.Cluster] = append(queues[where.Cluster], member{backup: backup, hold: where.Hold})
 		}
 	}
-	for cluster, line := range lines {
-		slices.SortFunc(line, func(a, b member) int { return byCreation(a.backup, b.backup) })
-		if err := r.examine(ctx, cluster, line); err != nil {
+	for cluster, queue := range queues {
+		slices.SortFunc(queue, func(a, b member) int { return byCreation(a.backup, b.backup) })
+		if err := r.examine(ctx, cluster, queue); err != nil {
 			return nil, err
 		}
 	}
-	return lines, nil
+	return queues, nil
 }
 
 // examine gives each member that waits its state and its namespaces.
-func (r *reconciler) examine(ctx context.Context, cluster string, line []member) error {
+func (r *reconciler) examine(ctx context.Context, cluster string, queue []member) error {
 	site, siteErr := agenttask.SiteOf(ctx, r.hub, cluster)
 	inventory, err := clusteragent.Inventory(ctx, r.hub, cluster)
-	for i := range line {
-		m := &line[i]
+	for i := range queue {
+		m := &queue[i]
 		if m.state == running {
 			continue
 		}
@@ -124,10 +125,10 @@ func (r *reconciler) examine(ctx context.Context, cluster string, line []member)
 		if m.hold = cmp.Or(m.hold, site.Gone, site.Silent); m.hold == "" && !resolved {
 			m.hold = "Waiting for cluster " + cluster + " to report its namespaces"
 		}
-		switch since, doubted := r.doubted[m.backup.UID]; {
-		case doubted && time.Since(since) < checkPatience:
+		switch since, uncheckedSince := r.uncheckedSince[m.backup.UID]; {
+		case uncheckedSince && time.Since(since) < uncheckedTimeout:
 			m.state = unchecked
-		case doubted:
+		case uncheckedSince:
 			m.state, m.hold = held, "Waiting for the hub manager, which can't write to this Backup: see its log"
 		case m.hold != "":
 			m.state = held
@@ -137,11 +138,11 @@ func (r *reconciler) examine(ctx context.Context, cluster string, line []member)
 }
 
 // explain says what a member waits for. A tenant is not told the names of others' backups.
-func (r *reconciler) explain(line []member, i int, p place) string {
-	rival, own := line[p.rival].backup, line[i].backup.Namespace
+func (r *reconciler) explain(queue []member, i int, p place) string {
+	blocker, own := queue[p.blocker].backup, queue[i].backup.Namespace
 	name := "another namespace's backup"
-	if rival.Namespace == own || r.admins.IsAdmin(own) {
-		name = "Backup " + rival.Namespace + "/" + rival.Name
+	if blocker.Namespace == own || r.admins.IsAdmin(own) {
+		name = "Backup " + blocker.Namespace + "/" + blocker.Name
 	}
 	switch p.obstacle {
 	case sharedNamespace:
@@ -151,6 +152,6 @@ func (r *reconciler) explain(line []member, i int, p place) string {
 	case noSlot:
 		return "Waiting for a slot: the cluster runs " + strconv.Itoa(r.limit) + " at once"
 	default:
-		return line[i].hold
+		return queue[i].hold
 	}
 }

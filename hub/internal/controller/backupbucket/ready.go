@@ -15,8 +15,8 @@ type report struct {
 	probe   lifeboatv1.StoreProbe
 }
 
-// judge lets the worst report speak: a fault before an outage before success.
-func judge(reports []report, key types.NamespacedName) conditions.Condition {
+// readyCondition follows the worst report: a configuration fault first, then an outage, then success.
+func readyCondition(reports []report, key types.NamespacedName) conditions.Condition {
 	if len(reports) == 0 {
 		return conditions.Unknown(string(lifeboatv1.BucketNotProbed),
 			"No live agent has probed the bucket: if this lasts, check the condition %s of the ManagedClusters", lifeboatv1.ConditionAgentReady)

@@ -801,8 +801,8 @@ spec:
                               - pod
                               type: object
                             message:
-                              description: Message gives the cause and the cure of
-                                a phase other than Completed.
+                              description: Message gives the cause and the remedy
+                                of a phase other than Completed.
                               type: string
                             phase:
                               description: Phase is how far a Backup or a Restore
@@ -933,7 +933,7 @@ spec:
                 - pod
                 type: object
               message:
-                description: Message gives the cause and the cure of a phase other
+                description: Message gives the cause and the remedy of a phase other
                   than Completed.
                 type: string
               owedHooks:

@@ -246,7 +246,7 @@ spec:
                   properties:
                     failure:
                       description: Failure is the cause of the last try's failure,
-                        and its cure.
+                        and its remedy.
                       type: string
                     lastDone:
                       description: LastDone is when it last had work and finished
@@ -363,7 +363,7 @@ spec:
               longestLease:
                 description: |-
                   LongestLease bounds every lease on the bucket. A hub manager that starts
-                  outwaits it before it grants one.
+                  waits that long before it grants one.
                 type: string
             type: object
         required:

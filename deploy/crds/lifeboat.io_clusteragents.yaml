@@ -219,7 +219,7 @@ spec:
                         properties:
                           failure:
                             description: Failure is the cause of the last try's failure,
-                              and its cure.
+                              and its remedy.
                             type: string
                           lastDone:
                             description: LastDone is when it last had work and finished
@@ -257,7 +257,7 @@ spec:
                     a store.
                   properties:
                     message:
-                      description: Message gives the cause of a failure and its cure.
+                      description: Message gives the cause of a failure and its remedy.
                       type: string
                     name:
                       description: Name of the BackupBucket.

@@ -271,7 +271,7 @@ spec:
                       - pod
                       type: object
                     message:
-                      description: Message gives the cause and the cure of a phase
+                      description: Message gives the cause and the remedy of a phase
                         other than Completed.
                       type: string
                     notProved:
@@ -352,7 +352,7 @@ spec:
                 - pod
                 type: object
               message:
-                description: Message gives the cause and the cure of a phase other
+                description: Message gives the cause and the remedy of a phase other
                   than Completed.
                 type: string
               nextScheduleTime:

@@ -311,7 +311,7 @@ spec:
                 - pod
                 type: object
               message:
-                description: Message gives the cause and the cure of a phase other
+                description: Message gives the cause and the remedy of a phase other
                   than Completed.
                 type: string
               phase:

@@ -7,7 +7,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// FromFile is a Tether's Config that reads a kubeconfig anew each time, with the
+// FromFile is a Dialer's Config that reads a kubeconfig anew each time, with the
 // certificates that it names, so that a rotation of any of them shows.
 func FromFile(path string) func() (*rest.Config, error) {
 	return func() (*rest.Config, error) {

@@ -28,7 +28,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-const patience = 2 * time.Minute
+const pageTimeout = 2 * time.Minute
 
 // world is a hub with no manager, whose statuses the tests write, and a browser.
 type world struct {
@@ -49,11 +49,11 @@ func newWorld(t *testing.T) *world {
 	g.Expect(err).NotTo(HaveOccurred())
 
 	allocator, release := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(root.Bin("chromium")), chromedp.WSURLReadTimeout(patience), chromedp.DisableGPU,
+		chromedp.ExecPath(root.Bin("chromium")), chromedp.WSURLReadTimeout(pageTimeout), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(release)
-	w.browser, release = chromedp.NewContext(allocator, chromedp.WithBrowserOption(chromedp.WithDialTimeout(patience)))
+	w.browser, release = chromedp.NewContext(allocator, chromedp.WithBrowserOption(chromedp.WithDialTimeout(pageTimeout)))
 	t.Cleanup(release)
 	g.Expect(chromedp.Run(w.browser)).To(Succeed())
 	return w
@@ -93,7 +93,7 @@ type page struct {
 // open fails the test if the page throws, or loads anything from elsewhere.
 func (w *world) open(t *testing.T, config *rest.Config, scope dashboard.Scope) *page {
 	p := &page{WithT: NewWithT(t), world: w}
-	p.SetDefaultEventuallyTimeout(patience)
+	p.SetDefaultEventuallyTimeout(pageTimeout)
 	p.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	server, err := dashboard.Listen(t.Context(), config, scope, 0)
 	p.Expect(err).NotTo(HaveOccurred())

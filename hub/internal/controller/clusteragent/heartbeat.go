@@ -92,7 +92,7 @@ func directLink(cluster *clusterv1.ManagedCluster) conditions.Condition {
 	return conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)
 }
 
-// heartbeats holds each cluster's pulse. It is safe for concurrent use.
+// heartbeats holds each cluster's heartbeat. It is safe for concurrent use.
 type heartbeats struct {
 	mu        sync.Mutex
 	byCluster map[string]heartbeat

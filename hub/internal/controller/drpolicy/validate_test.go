@@ -36,7 +36,7 @@ func (w *world) bucket(name string, reason lifeboatv1.BucketReason) *world {
 	return w
 }
 
-func (w *world) judged() *world {
+func (w *world) validated() *world {
 	var validated conditions.Condition
 	w.policy.Status.Clusters, validated = evaluate(&w.Fleet, &w.policy, []string{"shop/shop"})
 	validated.Set(&w.policy.Status.Conditions, ramendrv1.ConditionValidated, 0)
@@ -60,23 +60,23 @@ func TestOnlyFaultsOfConfigurationSpoilAPolicy(t *testing.T) {
 		"a lost cluster removed": {func(w *world) { delete(w.Clusters, "west"); w.DRClusters["west"].Spec.Lost = true }, fleet.ReasonSucceeded},
 		"no DRCluster":           {func(w *world) { delete(w.DRClusters, "west") }, reasonDRClusterNotFound},
 		"no bucket":              {func(w *world) { delete(w.Buckets, "west") }, fleet.ReasonBucketNotFound},
-		"wrong credentials":      {func(w *world) { w.judged().bucket("west", lifeboatv1.BucketWrongCredentials) }, fleet.ReasonBucketNotUsable},
+		"wrong credentials":      {func(w *world) { w.validated().bucket("west", lifeboatv1.BucketWrongCredentials) }, fleet.ReasonBucketNotUsable},
 		"never probed":           {func(w *world) { w.bucket("west", lifeboatv1.BucketNotProbed) }, fleet.ReasonBucketNotProbed},
 		"probed before an edit":  {func(w *world) { w.Buckets["west"].Generation++ }, fleet.ReasonBucketNotProbed},
 		"a fault before a wait":  {func(w *world) { delete(w.bucket("east", lifeboatv1.BucketNotProbed).Buckets, "west") }, fleet.ReasonBucketNotFound},
 		"the store is dead":      {func(w *world) { w.bucket("west", lifeboatv1.BucketUnreachable) }, fleet.ReasonSucceeded},
-		"every agent has died":   {func(w *world) { w.judged().bucket("west", lifeboatv1.BucketNotProbed) }, fleet.ReasonSucceeded},
+		"every agent has died":   {func(w *world) { w.validated().bucket("west", lifeboatv1.BucketNotProbed) }, fleet.ReasonSucceeded},
 		"a new, unprobed bucket": {func(w *world) {
-			w.judged().bucket("new", lifeboatv1.BucketNotProbed).DRClusters["west"].Spec.S3ProfileName = "new"
+			w.validated().bucket("new", lifeboatv1.BucketNotProbed).DRClusters["west"].Spec.S3ProfileName = "new"
 		}, fleet.ReasonBucketNotProbed},
 		"deleted with its buckets while in use": {func(w *world) {
-			w.judged()
+			w.validated()
 			w.policy.DeletionTimestamp, w.Buckets = new(metav1.Now()), nil
 		}, reasonHeld},
 	} {
 		w := newWorld()
 		test.change(w)
-		got := conditions.Of(w.judged().policy.Status.Conditions, ramendrv1.ConditionValidated)
+		got := conditions.Of(w.validated().policy.Status.Conditions, ramendrv1.ConditionValidated)
 		if got.Reason != test.want || got.IsTrue() != (test.want == fleet.ReasonSucceeded || test.want == reasonHeld) {
 			t.Errorf("%s: got %v, want %s", name, got, test.want)
 		}

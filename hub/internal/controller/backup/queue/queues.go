@@ -129,7 +129,7 @@ func (r *reconciler) examine(ctx context.Context, cluster string, queue []member
 		case uncheckedSince && time.Since(since) < uncheckedTimeout:
 			m.state = unchecked
 		case uncheckedSince:
-			m.state, m.hold = held, "Waiting for the hub manager, which can't write to this Backup: see its log"
+			m.state, m.hold = held, "Waiting for the hub manager, which can't write to this Backup: see its Events"
 		case m.hold != "":
 			m.state = held
 		}

@@ -21,10 +21,10 @@ const (
 	defaultTimeout = 30 * time.Second
 	// grace lets a pre hook that is under way end before its post hook begins.
 	grace = 2 * time.Second
-	// patience is how long a post hook is tried while its pod can't be reached.
-	patience   = 5 * time.Minute
-	retryPause = time.Second
-	apiTimeout = 10 * time.Second
+	// postHookTimeout is how long a post hook is tried while its pod can't be reached.
+	postHookTimeout = 5 * time.Minute
+	retryPause      = time.Second
+	apiTimeout      = 10 * time.Second
 )
 
 // Runner runs the hooks of one cluster.
@@ -104,7 +104,7 @@ func (s *Session) Pre(ctx context.Context, calls []Call) error {
 // Post runs all that is owed, last first, even if ctx has ended. It returns the failure of each.
 func (s *Session) Post(ctx context.Context) (failures []error) {
 	ctx = context.WithoutCancel(ctx)
-	for deadline := time.Now().Add(patience); len(s.owed) > 0; {
+	for deadline := time.Now().Add(postHookTimeout); len(s.owed) > 0; {
 		for i := len(s.owed) - 1; i >= 0; i-- {
 			owed := s.owed[i]
 			err := s.runner.run(ctx, "post", owed.Hook, owed.PodContainer, owed.Command)
@@ -128,7 +128,7 @@ func (s *Session) Post(ctx context.Context) (failures []error) {
 
 func (r Runner) run(ctx context.Context, kind, name string, in lifeboatv1.PodContainer, command lifeboatv1.Command) error {
 	timeout := command.Timeout.Or(defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it timed out after %s: mend the command, or raise its timeout", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it timed out after %s: fix the command, or raise its timeout", timeout))
 	defer cancel()
 	if err := r.Exec.Run(ctx, in, command.Command, nil, nil); err != nil {
 		return fmt.Errorf("%s hook %s failed in pod %s/%s: %w", kind, name, in.Namespace, in.Pod, err)

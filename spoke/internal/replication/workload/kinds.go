@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
@@ -83,10 +86,24 @@ func (s Stopper) workloads(ctx context.Context, namespace string) (all []workloa
 	return all, nil
 }
 
-// follows reports whether a Deployment scales it.
-func (w workload) follows() bool {
+// scaledByDeployment reports whether it is a ReplicaSet that a Deployment scales.
+func (w workload) scaledByDeployment() bool {
 	owner := metav1.GetControllerOf(w)
 	return owner != nil && owner.Kind == "Deployment" && builtIn(*owner)
+}
+
+// mountsAny reports whether the workload's pod template names one of the PVCs.
+func (w workload) mountsAny(claims sets.Set[types.NamespacedName]) bool {
+	field := []string{"spec", "template", "spec", "volumes"}
+	if w.kind.Kind == "CronJob" {
+		field = append([]string{"spec", "jobTemplate"}, field...)
+	}
+	volumes, _, _ := unstructured.NestedSlice(w.Object, field...)
+	return slices.ContainsFunc(volumes, func(volume any) bool {
+		source, _ := volume.(map[string]any)
+		name, _, _ := unstructured.NestedString(source, "persistentVolumeClaim", "claimName")
+		return claims.Has(types.NamespacedName{Namespace: w.GetNamespace(), Name: name})
+	})
 }
 
 func (w workload) finished() bool {
@@ -106,10 +123,10 @@ func (w workload) value() string {
 	return string(encoded)
 }
 
-// halt stops an operator's workload only once: the gate keeps it stopped without a fight.
-func (s Stopper) halt(ctx context.Context, c Copy, w workload) error {
+// stopWorkload stops an operator's workload only once: the admission policy keeps it stopped without a fight.
+func (s Stopper) stopWorkload(ctx context.Context, c Copy, w workload) error {
 	was, noted := w.GetAnnotations()[wasAnnotation]
-	if w.follows() || w.finished() || w.value() == w.kind.stopped || (noted && w.operated) {
+	if w.scaledByDeployment() || w.finished() || w.value() == w.kind.stopped || (noted && w.operated) {
 		return nil
 	}
 	if !noted {
@@ -126,7 +143,7 @@ func (s Stopper) restart(ctx context.Context, c Copy, namespace string) error {
 			continue
 		}
 		value := w.GetAnnotations()[wasAnnotation]
-		if w.follows() || w.value() != w.kind.stopped {
+		if w.scaledByDeployment() || w.value() != w.kind.stopped {
 			value = w.value() // It only inherited the notes, or someone has started it since.
 		}
 		failures = append(failures, s.set(ctx, w, value, nil, nil))
@@ -165,7 +182,7 @@ func (s Stopper) set(ctx context.Context, w workload, value string, by, was *str
 	return nil
 }
 
-// keepClaims suspends, for as long as it is stopped, a StatefulSet's wish to lose its PVCs when it scales down.
+// keepClaims sets a StatefulSet's whenScaled policy to Retain while it is stopped, since Delete would take its PVCs.
 func keepClaims(w *unstructured.Unstructured, meta *metav1.ObjectMeta, stopped bool) error {
 	field := []string{"spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"}
 	switch policy, _, _ := unstructured.NestedString(w.Object, field...); {

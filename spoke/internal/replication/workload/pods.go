@@ -17,8 +17,8 @@ func ended(p *corev1.Pod) bool {
 	return p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed
 }
 
-// end deletes a pod that no built-in controller will.
-func (s Stopper) end(ctx context.Context, c Copy, p pod) error {
+// deletePod deletes a pod that no built-in controller will.
+func (s Stopper) deletePod(ctx context.Context, c Copy, p pod) error {
 	owner := metav1.GetControllerOf(p)
 	switch {
 	case p.DeletionTimestamp != nil:

@@ -1,15 +1,18 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,19 +21,57 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 )
 
-// Removable reports whether Remove deletes the object. Whatever holds data stays,
+// removable reports whether Remove deletes the object. Whatever holds data stays,
 // and so does what Kubernetes would only make again.
-func Removable(item resources.Item) bool {
+func removable(item resources.Item) bool {
 	return item.Namespace != "" && !slices.Contains(dataKinds, item.GroupKind()) && (item.Kind != "ServiceAccount" || item.Name != "default")
 }
 
-// Remove deletes a stopped copy's objects, which a recovery point must hold already.
-func (s Stopper) Remove(ctx context.Context, c Copy, doomed []resources.Item) error {
+// Deletions are watched by listing, since the kinds can be any.
+const (
+	removalPoll    = 200 * time.Millisecond
+	removalTimeout = 30 * time.Second
+)
+
+// Remove deletes a stopped copy's objects, which a recovery point must hold already, and waits until they have gone.
+func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, selection resources.Selection) error {
+	selection.Skip = func(item resources.Item) bool { return !removable(item) }
+	removed, err := engine.List(ctx, selection)
+	if err == nil {
+		err = s.deleteAll(ctx, c, removed)
+	}
+	if err == nil {
+		err = awaitGone(ctx, engine, selection, uidsOf(removed, nil))
+	}
+	if err != nil {
+		return err
+	}
+	return s.AdmitPods(ctx, c)
+}
+
+// awaitGone goes by UID, so it does not wait for what the cluster makes anew by itself.
+func awaitGone(ctx context.Context, engine *resources.Engine, selection resources.Selection, deleted sets.Set[types.UID]) error {
+	var lingering error
+	err := wait.PollUntilContextTimeout(ctx, removalPoll, removalTimeout, true, func(ctx context.Context) (bool, error) {
+		left, err := engine.List(ctx, selection)
+		at := slices.IndexFunc(left, func(object resources.Item) bool { return deleted.Has(object.UID) })
+		if at >= 0 {
+			lingering = fmt.Errorf("%s is still there: see its finalizers", left[at].Ref)
+		}
+		return at < 0, err
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return cmp.Or(lingering, err)
+	}
+	return err
+}
+
+func (s Stopper) deleteAll(ctx context.Context, c Copy, removed []resources.Item) error {
 	var finished []client.Object
 	for _, namespace := range c.Namespaces {
 		found, err := s.finished(ctx, c, namespace)
 		if err == nil {
-			err = s.spare(ctx, c, namespace, ownersAmong(doomed, found))
+			err = s.orphanData(ctx, c, namespace, uidsOf(removed, found))
 		}
 		if err != nil {
 			return err
@@ -40,9 +81,9 @@ func (s Stopper) Remove(ctx context.Context, c Copy, doomed []resources.Item) er
 	var failures []error
 	// An operator would make again what is deleted before its custom resource.
 	for _, custom := range []bool{true, false} {
-		for _, object := range doomed {
+		for _, object := range removed {
 			if isCustom(object) == custom {
-				if err := s.forget(ctx, object); client.IgnoreNotFound(err) != nil {
+				if err := s.deleteObject(ctx, object); client.IgnoreNotFound(err) != nil {
 					failures = append(failures, fmt.Errorf("deleting %s: %w", object.Ref, err))
 				}
 			}
@@ -56,9 +97,9 @@ func (s Stopper) Remove(ctx context.Context, c Copy, doomed []resources.Item) er
 
 func isCustom(item resources.Item) bool { return !scheme.Scheme.IsGroupRegistered(item.Group) }
 
-// forget deletes a custom resource without its finalizers. The application lives
+// deleteObject deletes a custom resource without its finalizers. The application lives
 // on elsewhere, so its operator must not tear down what it has outside the cluster.
-func (s Stopper) forget(ctx context.Context, item resources.Item) error {
+func (s Stopper) deleteObject(ctx context.Context, item resources.Item) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		object := &metav1.PartialObjectMetadata{}
 		object.SetGroupVersionKind(item.GroupVersionKind())
@@ -78,7 +119,7 @@ func (s Stopper) forget(ctx context.Context, item resources.Item) error {
 	})
 }
 
-// finished lists the Jobs and pods that no point holds. They would keep their namesakes from starting here.
+// finished lists the Jobs and pods that no point holds. They would keep new ones of the same name from starting here.
 func (s Stopper) finished(ctx context.Context, c Copy, namespace string) (found []client.Object, _ error) {
 	var pods corev1.PodList
 	workloads, err := s.workloads(ctx, namespace)
@@ -97,9 +138,9 @@ func (s Stopper) finished(ctx context.Context, c Copy, namespace string) (found 
 	return found, err
 }
 
-func ownersAmong(doomed []resources.Item, finished []client.Object) sets.Set[types.UID] {
+func uidsOf(removed []resources.Item, finished []client.Object) sets.Set[types.UID] {
 	owners := sets.New[types.UID]()
-	for _, object := range doomed {
+	for _, object := range removed {
 		owners.Insert(object.UID)
 	}
 	for _, object := range finished {

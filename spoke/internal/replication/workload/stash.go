@@ -86,7 +86,7 @@ func (s Stopper) placeEphemeral(ctx context.Context, bare *corev1.Pod) error {
 	return editPod(bare, func(pod *unstructured.Unstructured) { _ = rewrite.PlaceEphemeral(pod, storage) })
 }
 
-// seal keeps whoever may write Secrets from having the agent create a pod of their choice.
+// seal signs a stored pod. That keeps whoever may write Secrets from having the agent create a pod of their choice.
 func seal(key []byte, namespace string, encoded []byte) []byte {
 	mac := hmac.New(sha256.New, key)
 	mac.Write([]byte(namespace + "/"))
@@ -109,14 +109,14 @@ func (s Stopper) unstash(ctx context.Context, c Copy, namespace string) error {
 	var stashes corev1.SecretList
 	failures := []error{s.Live.List(ctx, &stashes, client.InNamespace(namespace), client.MatchingLabels{StashLabel: c.ID})}
 	for i := range stashes.Items {
-		if err := s.revive(ctx, c, &stashes.Items[i]); err != nil {
+		if err := s.recreatePod(ctx, c, &stashes.Items[i]); err != nil {
 			failures = append(failures, fmt.Errorf("starting the pod in Secret %s/%s: %w", namespace, stashes.Items[i].Name, err))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (s Stopper) revive(ctx context.Context, c Copy, stash *corev1.Secret) error {
+func (s Stopper) recreatePod(ctx context.Context, c Copy, stash *corev1.Secret) error {
 	bare, err := c.Unseal(stash.Namespace, stash.Data)
 	if err == nil {
 		err = s.placeEphemeral(ctx, bare)

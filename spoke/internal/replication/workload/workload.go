@@ -5,8 +5,10 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,11 +16,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 )
 
 // +kubebuilder:rbac:groups=*,resources=*,verbs=get;list;create;patch;delete
 
-// domain is not lifeboat.io, whose notes a capture leaves out.
+// domain is not lifeboat.io, whose annotations a capture leaves out.
 const domain = "stopped.lifeboat.io/"
 
 // IsNote reports whether an annotation is one of a stop's.
@@ -37,11 +44,38 @@ type Copy struct {
 	Keys [][]byte
 }
 
+// CopyOf describes a group's application, but for its Keys.
+func CopyOf(group *dr.VolumeReplicationGroup, volumes volume.Set) Copy {
+	c := Copy{ID: group.Spec.Order.Lineage, Namespaces: group.Namespaces(), Claims: sets.New[types.NamespacedName]()}
+	if protection := group.Spec.KubeObjectProtection; protection != nil {
+		selector, err := metav1.LabelSelectorAsSelector(cmp.Or(protection.KubeObjectSelector, &metav1.LabelSelector{}))
+		if c.Selector = selector; err != nil {
+			c.Selector = labels.Nothing() // The hub sends no such order.
+		}
+	}
+	for _, v := range volumes.Volumes {
+		if v.Protected() {
+			c.Claims.Insert(v.Key())
+		}
+	}
+	return c
+}
+
+// Selection picks the objects of an application without GitOps. A group that protects only its own namespace is a tenant's.
+func Selection(group *dr.VolumeReplicationGroup) resources.Selection {
+	namespaces := slices.Clone(group.Namespaces())
+	return resources.Selection{
+		Namespaces: namespaces, Tenant: slices.Equal(namespaces, []string{group.Namespace}),
+		Filter: lifeboatv1.Filter{IncludedNamespaces: namespaces, LabelSelector: group.Spec.KubeObjectProtection.KubeObjectSelector.DeepCopy()},
+	}
+}
+
 func (c Copy) selects(object metav1.Object) bool {
 	return c.Selector != nil && c.Selector.Matches(labels.Set(object.GetLabels()))
 }
 
-func (c Copy) whole() bool { return c.Selector != nil && c.Selector.Empty() }
+// ownsNamespaces reports whether everything in its namespaces is part of the copy.
+func (c Copy) ownsNamespaces() bool { return c.Selector != nil && c.Selector.Empty() }
 
 // Stopper acts on the copies of one cluster.
 type Stopper struct {
@@ -50,30 +84,29 @@ type Stopper struct {
 	Live client.Reader
 }
 
-// Stop takes the copy as far towards having no pods as it can now. It names those that are left.
-func (s Stopper) Stop(ctx context.Context, c Copy) (left []string, _ error) {
-	found, err := s.survey(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	if owners := found.operatedOwners(); owners.Len() > 0 {
-		if err := s.closeGate(ctx, c, owners); err != nil {
-			return nil, err
-		}
-	}
+// Stop takes what runs of a copy as far towards having no pods as it can now.
+// With refusePods, no new pod may name one of its PVCs either.
+func (s Stopper) Stop(ctx context.Context, c Copy, running Running, refusePods bool) error {
 	var failures []error
-	for _, w := range found.workloads {
-		failures = append(failures, s.halt(ctx, c, w))
+	if owners := running.operatedOwners(); owners.Len() > 0 || refusePods {
+		err := s.refusePods(ctx, c, owners, refusePods)
+		if err != nil && owners.Len() > 0 {
+			return err // The operator would start again whatever is stopped.
+		}
+		failures = append(failures, err)
 	}
-	for _, pod := range found.pods {
-		left, failures = append(left, pod.Name), append(failures, s.end(ctx, c, pod))
+	for _, w := range running.workloads {
+		failures = append(failures, s.stopWorkload(ctx, c, w))
 	}
-	return left, errors.Join(failures...)
+	for _, pod := range running.pods {
+		failures = append(failures, s.deletePod(ctx, c, pod))
+	}
+	return errors.Join(failures...)
 }
 
 // Resume undoes a stop, wherever that was made.
 func (s Stopper) Resume(ctx context.Context, c Copy) error {
-	if err := s.OpenGate(ctx, c); err != nil {
+	if err := s.AdmitPods(ctx, c); err != nil {
 		return err
 	}
 	var failures []error
@@ -83,7 +116,7 @@ func (s Stopper) Resume(ctx context.Context, c Copy) error {
 	return errors.Join(failures...)
 }
 
-// Restart undoes the stop of a copy's workloads. Unlike Resume it leaves the gate and the bare
+// Restart undoes the stop of a copy's workloads. Unlike Resume it leaves the admission policy and the bare
 // pods alone, so it is safe for a copy in other namespaces that has the original's ID.
 func (s Stopper) Restart(ctx context.Context, c Copy) (failures error) {
 	for _, namespace := range c.Namespaces {

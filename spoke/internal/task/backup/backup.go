@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/capture"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
@@ -58,7 +59,7 @@ func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
 	if b.Order.Database != nil {
 		err = b.dump(ctx, streams, record)
 	} else {
-		err = b.hooked(ctx, func(h hold) error { return b.capture(ctx, streams, record, h) })
+		err = b.objectsAndVolumes(ctx, streams, record)
 	}
 	if err != nil {
 		return nil, err
@@ -72,34 +73,21 @@ func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
 	return record, b.Location.Commit(context.WithoutCancel(ctx), record)
 }
 
-// hold is what hooks have on the application.
-type hold struct {
-	hooked bool
-	// release runs the post hooks early.
-	release func()
-}
-
-// hooked runs capture between the hooks.
-func (b Backup) hooked(ctx context.Context, capture func(hold) error) error {
-	calls, warnings, err := b.Hooks.Find(ctx, b.Order.Namespaces, b.Order.Hooks)
-	if err != nil {
-		return err
-	}
-	for _, warning := range warnings {
+// run makes a capture with the order's hooks, and reports what was wrong with it.
+func (b Backup) run(ctx context.Context, c capture.Capture) error {
+	c.Namespaces, c.Hooks, c.HookRunner, c.OwedHooks = b.Order.Namespaces, b.Order.Hooks, b.Hooks, b.Ledger
+	b.Tracker.Step("running pre hooks")
+	result, err := c.Run(ctx)
+	for _, warning := range slices.Concat(result.HookWarnings, result.Objects.Warnings) {
 		b.Tracker.Warn(warning)
 	}
-	session := b.Hooks.Session(b.Ledger, nil)
-	post := sync.OnceFunc(func() {
-		for _, failure := range session.Post(ctx) {
-			b.Tracker.Fault(failure.Error())
-		}
-	})
-	defer post()
-	b.Tracker.Step("running pre hooks")
-	if err := session.Pre(ctx, calls); err != nil {
-		return err
+	for _, gap := range result.Objects.Gaps {
+		b.Tracker.Fault(gap.String())
 	}
-	return capture(hold{len(calls) > 0, post})
+	for _, failure := range result.PostHooks {
+		b.Tracker.Fault(failure.Error())
+	}
+	return err
 }
 
 func (b Backup) dump(ctx context.Context, streams *repository.Repository, record *backuprecord.Record) error {
@@ -111,36 +99,30 @@ func (b Backup) dump(ctx context.Context, streams *repository.Repository, record
 	if _, err := db.Await(ctx, database.ForDump); err != nil {
 		return err
 	}
-	return b.hooked(ctx, func(hold) (err error) {
+	return b.run(ctx, capture.Capture{SaveData: func(ctx context.Context, _ resources.Captured, _ func()) (err error) {
 		record.Dump = &backuprecord.Dump{Database: db.Spec}
 		record.Dump.Data, record.Dump.Namespace, err = db.Dump(ctx, streams, b.Location.SourcePrefix()+"dump")
 		return err
-	})
+	}})
 }
 
-func (b Backup) capture(ctx context.Context, streams *repository.Repository, record *backuprecord.Record, h hold) error {
-	b.Tracker.Step("capturing objects")
+func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repository, record *backuprecord.Record) error {
 	count := func(objects int64) { b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = objects }) }
-	var taken resources.Captured
-	stream, err := streams.WriteFrom(ctx, b.Location.SourcePrefix()+"objects", func(ctx context.Context, w io.Writer) (err error) {
-		taken, err = b.Objects.Capture(ctx, w, resources.Selection{
-			Namespaces: b.Order.Namespaces, Filter: b.Order.Filter, Tenant: b.Order.Tenant, Progress: count,
-		})
-		return err
+	return b.run(ctx, capture.Capture{
+		Objects:   b.Objects,
+		Selection: &resources.Selection{Namespaces: b.Order.Namespaces, Filter: b.Order.Filter, Tenant: b.Order.Tenant, Progress: count},
+		SaveObjects: func(ctx context.Context, write func(context.Context, io.Writer) error) error {
+			b.Tracker.Step("capturing objects")
+			stream, err := streams.WriteFrom(ctx, b.Location.SourcePrefix()+"objects", write)
+			if record.Objects = &stream; err != nil {
+				return fmt.Errorf("capture objects: %w", err)
+			}
+			return nil
+		},
+		SaveData: func(ctx context.Context, objects resources.Captured, captured func()) (err error) {
+			count(objects.Objects)
+			record.Volumes, err = b.saveVolumes(ctx, objects.Claims, captured)
+			return err
+		},
 	})
-	if err != nil {
-		return fmt.Errorf("capture objects: %w", err)
-	}
-	record.Objects = &stream
-	count(taken.Objects)
-	for _, gap := range taken.Gaps {
-		b.Tracker.Fault(gap.String())
-	}
-	for _, warning := range taken.Warnings {
-		b.Tracker.Warn(warning)
-	}
-	if !h.hooked {
-	}
-	record.Volumes, err = b.ship(ctx, taken.Claims, h.release)
-	return err
 }

@@ -22,9 +22,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
 )
 
-// ship saves the claims that have a volume, and calls captured once later writes can't
-// be part of any. Each is a shipment of its own, so that one that fails loses no other.
-func (b Backup) ship(ctx context.Context, claims []*corev1.PersistentVolumeClaim, captured func()) ([]backuprecord.Volume, error) {
+// saveVolumes saves the claims that have a volume, and calls captured once later writes can't
+// be part of any. Each is an upload of its own, so that one that fails loses no other.
+func (b Backup) saveVolumes(ctx context.Context, claims []*corev1.PersistentVolumeClaim, captured func()) ([]backuprecord.Volume, error) {
 	var bound []*corev1.PersistentVolumeClaim
 	pods, namespaces := map[string]*corev1.PodList{}, map[string]*corev1.Namespace{}
 	for _, claim := range claims {
@@ -43,30 +43,30 @@ func (b Backup) ship(ctx context.Context, claims []*corev1.PersistentVolumeClaim
 		run.Progress.Step, run.Progress.VolumesTotal = "uploading volumes", int32(len(bound))
 	})
 	volumes := make([]backuprecord.Volume, len(bound))
-	var reading, shipping sync.WaitGroup
+	var reading, uploading sync.WaitGroup
 	for i, claim := range bound {
 		reading.Add(1)
-		shipping.Go(func() {
+		uploading.Go(func() {
 			read := sync.OnceFunc(reading.Done)
 			defer read()
-			volumes[i] = b.shipOne(ctx, claim, volume.UseOf(claim, pods[claim.Namespace].Items, namespaces[claim.Namespace].ObjectMeta), read)
+			volumes[i] = b.saveVolume(ctx, claim, volume.UseOf(claim, pods[claim.Namespace].Items, namespaces[claim.Namespace].ObjectMeta), read)
 		})
 	}
 	reading.Wait()
 	captured()
-	shipping.Wait()
+	uploading.Wait()
 	return volumes, ctx.Err()
 }
 
-func (b Backup) shipOne(ctx context.Context, claim *corev1.PersistentVolumeClaim, use volume.Use, captured func()) backuprecord.Volume {
+func (b Backup) saveVolume(ctx context.Context, claim *corev1.PersistentVolumeClaim, use volume.Use, captured func()) backuprecord.Volume {
 	saved := backuprecord.Volume{
 		Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, Node: use.Node, RunAs: ptr.Deref(use.RunAs, identity.RunAs{}), Scheduling: use.Scheduling,
 	}
 	source := b.Location.SourcePrefix() + "volumes/" + claim.Namespace + "/" + claim.Name
-	shipped := runner.Volume{Namespace: claim.Namespace, Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs, Scheduling: use.Scheduling}
-	err := b.inspect(ctx, &shipped, &saved)
+	toUpload := runner.Volume{Namespace: claim.Namespace, Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs, Scheduling: use.Scheduling}
+	err := b.inspect(ctx, &toUpload, &saved)
 	if err == nil {
-		saved.Data, err = b.upload(ctx, shipped, captured)
+		saved.Data, err = b.upload(ctx, toUpload, captured)
 	}
 	switch {
 	case err == nil:

@@ -1,0 +1,133 @@
+package vrg
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/primary"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/promotion"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+)
+
+const parallelMoves = 8
+
+// act carries out a plan. The stores are watched even if a write fails, but no job starts then.
+func (r *reconciler) act(ctx context.Context, order *order, o decide.Observed, plan decide.Plan) error {
+	order.watchStores(o, plan)
+	if err := r.write(ctx, order, o, plan); err != nil {
+		return err
+	}
+	r.startJobs(order, o, plan)
+	return nil
+}
+
+func (order *order) watchStores(o decide.Observed, plan decide.Plan) {
+	if plan.WatchEpoch != nil {
+		order.epochs.Watch(o.Group, *plan.WatchEpoch, plan.WriteEpochMarker)
+	}
+	if plan.CancelSync {
+		order.syncer.Cancel()
+	}
+	if plan.DropPoint {
+		order.base.Drop()
+		order.follower.Drop()
+		order.restorer.ForgetDamage(o.Restores)
+	}
+	if plan.Follow != nil {
+		order.follower.Follow(*plan.Follow, decide.Interval(o.Group))
+	}
+	if plan.Search != nil {
+		order.base.Search(*plan.Search)
+	}
+}
+
+func (r *reconciler) write(ctx context.Context, order *order, o decide.Observed, plan decide.Plan) error {
+	if o.Group.DeletionTimestamp == nil && controllerutil.AddFinalizer(o.Group, volume.Finalizer) {
+		if err := r.Client.Update(ctx, o.Group); err != nil {
+			return err
+		}
+	}
+	for _, namespace := range plan.CreateNamespaces {
+		if err := workload.CreateNamespace(ctx, r.Client, namespace); err != nil {
+			return err
+		}
+	}
+	if plan.CopyState != nil {
+		if err := o.Namespaces.Set(ctx, r.Client, *plan.CopyState); err != nil {
+			return err
+		}
+		if *plan.CopyState == workload.Serving {
+			delete(order.jobs, decide.CheckNamespaces) // Its answer held for these namespaces alone.
+		}
+	}
+	if plan.Stop != nil {
+		if err := r.Stopper.Stop(ctx, r.copyOf(o), o.Running, plan.Stop.RefusePods); err != nil {
+			return err
+		}
+		order.stopped = true
+	}
+	var moves errgroup.Group
+	moves.SetLimit(parallelMoves)
+	for _, move := range plan.Moves {
+		log.FromContext(ctx).V(1).Info(string(move.Decision.Move), "pvc", move.Volume.Name)
+		moves.Go(func() error { return move.Volume.Apply(ctx, r.Client, plan.Goal, move.Decision) })
+	}
+	if err := moves.Wait(); err != nil {
+		return err
+	}
+	order.restorer.Moved(plan.Moves)
+	return nil
+}
+
+func (r *reconciler) startJobs(order *order, o decide.Observed, plan decide.Plan) {
+	for _, restore := range plan.Restores {
+		order.restorer.Ensure(restore, plan.From.Store, decide.Urgent(o.Group))
+	}
+	if plan.Sync != nil {
+		order.syncer.Begin(o.Group, *plan.Sync, o.Namespaces.Portable())
+	}
+	if plan.Salvage != nil {
+		order.salvage.Ensure(o.Group, *plan.Salvage, o.Namespaces.Portable())
+	}
+	if plan.Commit {
+		order.syncer.Commit(o.Group.Spec.S3Profiles)
+	}
+	for _, name := range plan.Jobs {
+		if name == decide.VerifyObjects {
+			order.base.VerifyObjects()
+			continue
+		}
+		if order.jobs[name] == nil {
+			order.jobs[name] = &job.Task{}
+		}
+		order.jobs[name].Ensure(order.scope, r.objectsJob(name, order.scope, o))
+	}
+}
+
+// objectsJob returns one attempt at a job. It works on a copy of the group, whose status is about to be written.
+func (r *reconciler) objectsJob(name decide.Job, scope *job.Scope, o decide.Observed) func(context.Context) error {
+	group, application := o.Group.DeepCopy(), r.copyOf(o)
+	return map[decide.Job]func(context.Context) error{
+		decide.CheckNamespaces: func(ctx context.Context) error {
+			return primary.CheckNamespaces(ctx, scope, group, o.Namespaces.Annotation)
+		},
+		decide.RestoreObjects: func(ctx context.Context) error {
+			return promotion.RestoreObjects(ctx, scope, group, !o.Jobs[name].Failure.IsZero())
+		},
+		decide.StartWorkloads: func(ctx context.Context) error { return r.Stopper.Resume(ctx, application) },
+		decide.AdmitPods:      func(ctx context.Context) error { return r.Stopper.AdmitPods(ctx, application) },
+		decide.RemoveObjects: func(ctx context.Context) error {
+			return r.Stopper.Remove(ctx, application, r.Objects, workload.Selection(group))
+		},
+		decide.ListObjects: func(ctx context.Context) error {
+			_, err := r.Objects.List(ctx, workload.Selection(group))
+			return err
+		},
+	}[name]
+}

@@ -1,0 +1,95 @@
+package vrg
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+)
+
+// observe reads all that a decision rests on. The jobs come first, so that the cluster is read as they have left it.
+func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGroup, order *order) (o decide.Observed, err error) {
+	o = decide.Observed{Group: group, Since: order.scope.Began, Memory: order.memory, Stopped: order.stopped}
+	if err := decide.Validate(group.Spec.Order); err != nil {
+		return o, conditions.StalledError(dr.ReasonAgentError, err)
+	}
+	order.observeJobs(&o)
+	if order.quotaRefused {
+		o.Overflow = r.Movers.Namespace()
+	}
+
+	// The state of objects that Lifeboat restores and removes is never taken from the cache.
+	namespaces := r.live
+	if group.Spec.KubeObjectProtection == nil && !decide.Irreversible(group) {
+		namespaces = r.Client
+	}
+	if o.Namespaces, err = workload.ReadNamespaces(ctx, namespaces, group.Spec.Order.Lineage, group.Namespaces()); err != nil {
+		return o, err
+	}
+	volumes := r.volumeObserver(ctx, group)
+	if o.MirrorClasses, err = volumes.MirrorClasses(ctx, group); err != nil {
+		return o, err
+	}
+	if o.Volumes, err = volumes.Observe(ctx, group, o.Wanted()); err == nil && o.OverwritesOldWrites() {
+		volumes.Live = r.live
+		o.Volumes, err = volumes.Observe(ctx, group, o.Wanted())
+	}
+	if err != nil {
+		return o, err
+	}
+	order.restorer.Match(o.Volumes.Volumes, o.Restores)
+	o.Now = time.Now()
+	if stop, _ := o.Stopping(); stop != nil {
+		o.Running, err = r.Stopper.Find(ctx, r.copyOf(o))
+	}
+	return o, err
+}
+
+func (order *order) observeJobs(o *decide.Observed) {
+	var syncing, salvaging, restoring *dr.Transfer
+	o.Jobs = map[decide.Job]decide.JobState{}
+	for name, task := range order.jobs {
+		o.Jobs[name] = task.Observe()
+	}
+	o.NewerEpoch = order.epochs.NewerEpoch()
+	o.Sync, syncing = order.syncer.Observe()
+	o.Jobs[decide.Salvage], salvaging = order.salvage.Observe()
+	o.Restores, restoring = order.restorer.Observe()
+	o.Newest = order.follower.Observe(o.Group.Spec.Async.History, o.Restoring() || o.Memory.Restoring)
+	o.Base, o.Search, o.Jobs[decide.VerifyObjects] = order.base.Observe()
+	o.Transfer = cmp.Or(syncing, salvaging, restoring)
+}
+
+func (r *reconciler) volumeObserver(ctx context.Context, group *dr.VolumeReplicationGroup) volume.Observer {
+	observer := volume.Observer{Cache: r.Client, AgentNamespace: r.Movers.Namespace(), Mirroring: r.mirroring.Present()}
+	observer.SnapshotClass = func(driver string) string {
+		selector, err := metav1.LabelSelectorAsSelector(&group.Spec.Async.VolumeSnapshotClassSelector)
+		if err != nil {
+			return ""
+		}
+		name, _ := r.Movers.SnapshotClass(ctx, driver, selector)
+		return name
+	}
+	if decide.Irreversible(group) {
+		observer.Live = r.live
+	}
+	return observer
+}
+
+// copyOf describes the application on this cluster to package workload.
+func (r *reconciler) copyOf(o decide.Observed) workload.Copy {
+	application := workload.CopyOf(o.Group, o.Volumes)
+	for _, name := range o.Group.Spec.S3Profiles {
+		if store, err := r.Stores.Get(name); err == nil {
+			application.Keys = append(application.Keys, store.DeriveKey(o.Group.Namespace, workload.KeyPurpose))
+		}
+	}
+	return application
+}

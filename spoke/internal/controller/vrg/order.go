@@ -1,0 +1,93 @@
+package vrg
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/fencing"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/primary"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/promotion"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/standby"
+)
+
+// order is the work in flight for one order of the hub's. Losing it costs only that work.
+type order struct {
+	id     orderID
+	scope  *job.Scope
+	cancel context.CancelFunc
+	memory decide.Memory
+	// stopped and quotaRefused say how earlier writes have fared.
+	stopped, quotaRefused bool
+
+	epochs   *fencing.Watcher
+	hooks    *primary.Hooks
+	syncer   *primary.Syncer
+	salvage  *primary.Salvage
+	follower *standby.Follower
+	restorer *standby.Restorer
+	base     *promotion.Base
+	jobs     map[decide.Job]*job.Task
+}
+
+// orderID leaves out the generation, since an amended order goes on with its work.
+type orderID struct {
+	group    types.UID
+	epoch    dr.Epoch
+	step     dr.Step
+	deleting bool
+}
+
+// orders has the current order of each group.
+type orders struct {
+	// ctx ends with the process.
+	ctx   context.Context
+	site  *job.Site
+	queue controller.Queue
+
+	mutex   sync.Mutex
+	byGroup map[client.ObjectKey]*order
+}
+
+// of returns the group's current order, and ends the work of an earlier one.
+func (o *orders) of(group *dr.VolumeReplicationGroup) *order {
+	key := client.ObjectKeyFromObject(group)
+	id := orderID{group.UID, group.Spec.Order.Epoch, group.Spec.Order.Step, group.DeletionTimestamp != nil}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	var hooks *primary.Hooks
+	switch last := o.byGroup[key]; {
+	case last == nil:
+		hooks = primary.NewHooks(o.ctx, o.site, group)
+	case last.id == id:
+		return last
+	default:
+		last.cancel()
+		hooks = last.hooks
+	}
+	ctx, cancel := context.WithCancel(o.ctx)
+	scope := job.NewScope(ctx, o.site, group, func(after time.Duration) { o.queue.AddAfter(reconcile.Request{NamespacedName: key}, after) })
+	o.byGroup[key] = &order{
+		id: id, scope: scope, cancel: cancel, hooks: hooks, jobs: map[decide.Job]*job.Task{},
+		epochs: &fencing.Watcher{Scope: scope}, syncer: primary.NewSyncer(scope, hooks), salvage: &primary.Salvage{Scope: scope},
+		follower: &standby.Follower{Scope: scope}, restorer: standby.NewRestorer(scope), base: &promotion.Base{Scope: scope},
+	}
+	return o.byGroup[key]
+}
+
+func (o *orders) forget(key client.ObjectKey) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if last := o.byGroup[key]; last != nil {
+		last.cancel()
+		delete(o.byGroup, key)
+	}
+}

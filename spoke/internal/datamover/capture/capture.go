@@ -1,0 +1,59 @@
+// Package capture saves an application between its hooks. Recovery points and backups are both made by it.
+package capture
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+)
+
+// Capture says what to save, and where each part goes.
+type Capture struct {
+	Namespaces []string
+	Hooks      []lifeboatv1.Hook
+	HookRunner hook.Runner
+	OwedHooks  hook.Ledger
+
+	// Selection is nil if no objects are saved. SaveObjects calls write with the place for their archive.
+	Selection   *resources.Selection
+	Objects     *resources.Engine
+	SaveObjects func(ctx context.Context, write func(context.Context, io.Writer) error) error
+
+	// SaveData saves the volumes or the dump. It may call captured as soon as later writes can't be part of them, which runs the post hooks early.
+	SaveData func(ctx context.Context, objects resources.Captured, captured func()) error
+}
+
+// Result is what is worth telling of a capture, whether or not it failed.
+type Result struct {
+	Objects resources.Captured
+	// PreHook is the failure that ended the capture before it had saved anything.
+	PreHook      error
+	PostHooks    []error
+	HookWarnings []string
+}
+
+// Run runs the pre hooks, saves the objects and then the data, and runs the post hooks whatever has failed.
+func (c Capture) Run(ctx context.Context) (result Result, err error) {
+	session := c.HookRunner.Session(c.OwedHooks, nil)
+	post := sync.OnceFunc(func() { result.PostHooks = session.Post(ctx) })
+	defer post()
+	calls, warnings, err := c.HookRunner.Find(ctx, c.Namespaces, c.Hooks)
+	if result.HookWarnings = warnings; err == nil {
+		err = session.Pre(ctx, calls)
+	}
+	if result.PreHook = err; err == nil && c.Selection != nil {
+		err = c.SaveObjects(ctx, func(ctx context.Context, to io.Writer) (err error) {
+			result.Objects, err = c.Objects.Capture(ctx, to, *c.Selection)
+			return err
+		})
+	}
+	if err == nil {
+		err = c.SaveData(ctx, result.Objects, post)
+	}
+	post()
+	return result, err
+}

@@ -1,0 +1,135 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+)
+
+// serve is the live primary's step, also while it is checked for a relocation.
+func (d *decision) serve() {
+	d.plan.Goal.Unrecorded = d.departuresUnrecorded()
+	volumes := d.advance((*volume.Volume).Next)
+	if d.plan.Outdated() {
+		return
+	}
+	starting := d.startApplication()
+	d.report.Unstarted, d.report.Pending = starting, cmp.Or(starting, volumes)
+	d.report.Unreplicated = cmp.Or(firstOf(d.report.Members, (*volume.Volume).Unpaired), d.syncRegularly(d.report.Pending))
+	if d.order().Step == dr.StepHold {
+		if !volumes.Stalled {
+			volumes = conditions.Condition{} // Draining will wait for whatever this is.
+		}
+		if d.report.Pending = cmp.Or(starting, volumes); d.report.Pending.IsZero() {
+			d.report.Pending = d.checkRelocation()
+		}
+	}
+}
+
+// startApplication brings the live primary's objects into service: it restores them after a promotion, and undoes a stop.
+func (d *decision) startApplication() conditions.Condition {
+	namespaces, inService := d.Namespaces, workload.Unmanaged
+	if d.ownsObjects() {
+		if gone := d.namespaceGone(); !gone.IsZero() {
+			return gone
+		}
+		if inService = workload.Serving; namespaces.Any(workload.Unmanaged) && !namespaces.Any(workload.Dormant) {
+			if checking := d.run(CheckNamespaces, dr.ReasonWaitingForSync); !checking.IsZero() {
+				return checking
+			}
+		}
+	}
+	restored := namespaces.Any(workload.Dormant, workload.Retiring, workload.Restoring)
+	if restored {
+		if restoring := d.run(RestoreObjects, dr.ReasonRestoring); !restoring.IsZero() {
+			if d.noteCopy(workload.Restoring); restoring.Stalled {
+				restoring.Message += fmt.Sprintf(". No new point is made meanwhile. To go on without them, annotate each namespace with %s=%s",
+					namespaces.Annotation, workload.Stopped)
+			}
+			return restoring
+		}
+		d.noteCopy(workload.Stopped) // A final point holds the objects as they were stopped.
+	}
+	if restored || namespaces.Any(workload.Stopped) {
+		if starting := d.run(StartWorkloads, dr.ReasonRestoring); !starting.IsZero() {
+			return starting
+		}
+	}
+	d.noteCopy(inService)
+	return conditions.Condition{}
+}
+
+// namespaceGone keeps an application that was deleted from pushing out the points that hold it.
+func (d *decision) namespaceGone() conditions.Condition {
+	gone := slices.Concat(d.Namespaces.Missing, d.Namespaces.Terminating)
+	if len(gone) == 0 {
+		return conditions.Condition{}
+	}
+	return conditions.Stalled(dr.ReasonNamespaceNotFound,
+		"namespace %s does not exist here, so the last point stays as it is: fail over to get it back, or deploy the application", gone[0])
+}
+
+// checkRelocation finds what would fail a relocation's final point, before the application is stopped for it.
+func (d *decision) checkRelocation() conditions.Condition {
+	members := d.report.Members
+	switch mirrors := cmp.Or(firstOf(members, (*volume.Volume).Unpaired), firstOf(members, (*volume.Volume).NeverSynced), d.mirrorsOverdue()); {
+	case !mirrors.IsZero():
+		return mirrors
+	case len(members) == 0 && len(d.Volumes.Unprotected) > 0:
+		return conditions.Stalled(dr.ReasonNoPVCs, "spec.pvcSelector matches no bound PVC, so a relocation would leave the data of PVC %s behind: "+
+			"label the application's PVCs, or withdraw the action", strings.Join(d.Volumes.Unprotected, ", "))
+	case d.ownsObjects():
+		return d.run(ListObjects, dr.ReasonActionUnderWay)
+	default:
+		return conditions.Condition{}
+	}
+}
+
+// mirrorsOverdue holds a relocation whose last writes would never arrive. Any further sync ends the wait, so a wrong clock only delays it.
+func (d *decision) mirrorsOverdue() conditions.Condition {
+	oldest, first := summarizeMirrors(d.report.Members).CaptureTime.Time, &d.plan.Memory.FirstSync
+	if first.IsZero() {
+		*first = oldest
+	}
+	if oldest.IsZero() || oldest.After(*first) || d.Now.Sub(oldest) <= 2*d.Group.Spec.Async.SchedulingInterval.Duration()+syncSlack {
+		return conditions.Condition{}
+	}
+	return conditions.False(dr.ReasonSyncOverdue, "the application runs on until its mirrors sync again, which they have not since %s: "+
+		"check the storage's mirroring, or withdraw the action", oldest.UTC().Format(time.RFC3339))
+}
+
+// drain waits for the application to stop, and commits the final point of a relocation.
+func (d *decision) drain() {
+	if d.ownsObjects() && d.waits(d.namespaceGone()) {
+		return
+	}
+	if !d.ownsObjects() && d.pruneStuck() {
+		d.reached(d.Since.Add(pruneGrace))
+	}
+	volumes := d.advance((*volume.Volume).Next)
+	if d.waits(cmp.Or(d.awaitPods(), volumes)) {
+		d.syncWhileRunning()
+		return
+	}
+	d.report.Point, d.report.Pending = d.commitFinalPoint()
+}
+
+// keep withdraws an action: the volumes go back to the application as they are, and the new epoch starts from the newest point.
+func (d *decision) keep() {
+	if d.listMembers(); !Done(d.Group) {
+		d.report.Pending = d.advance((*volume.Volume).Next)
+	}
+	d.syncWhileRunning()
+	live := d.order().Live
+	d.report.Point = live.BasePoint
+	if sync := cmp.Or(d.report.OffSite, d.Group.Status.LastGroupSync); sync != nil && sync.ID.Epoch() == live.Epoch {
+		d.report.Point = sync.ID
+	}
+}

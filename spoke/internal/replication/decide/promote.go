@@ -1,0 +1,134 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+)
+
+// retryDamagedAfter is the back-off from which a search includes damaged copies again, since someone may have fixed the store.
+const retryDamagedAfter = 7 * time.Second
+
+// promote makes this cluster ready to run the application from a point. Each phase is for all volumes:
+// nothing is overwritten while one has an obstacle, and none is handed over before all hold the point.
+func (d *decision) promote() {
+	base := d.Base
+	if base.Record == nil {
+		d.report.Pending = d.search()
+		return
+	}
+	d.plan.Goal.Point = base.Record
+	if d.waits(d.refuseBase()) || d.waits(d.provideNamespaces(base.Record)) {
+		return
+	}
+	if d.waits(d.retire((*volume.Volume).Obstacle)) {
+		d.awaitResync()
+		return
+	}
+	if pending, failure := d.restoreVolumes(base); d.waits(pending) {
+		d.tryAnotherCopy(failure)
+		return
+	}
+	// The objects are only checked. Serving restores them, so that no workload starts before its epoch is live.
+	if base.Objects != nil {
+		if d.waits(d.run(VerifyObjects, dr.ReasonRestoring)) {
+			d.tryAnotherCopy(d.Jobs[VerifyObjects].Failure)
+			return
+		}
+		d.noteCopy(workload.Dormant)
+	}
+	d.report.Point, d.report.Pending = base.ID, d.advance((*volume.Volume).Next)
+}
+
+// search looks for the point to start from, and says until then what is awaited.
+func (d *decision) search() conditions.Condition {
+	order, memory := d.order(), &d.plan.Memory
+	query := recoverypoint.Query{Stores: LocalFirst(d.Group), Only: order.Point, Live: *order.Live, NewestKnown: order.NewestKnown, Skip: memory.Damaged}
+	if query.NewestKnown.Before(memory.NewerPoint) {
+		query.NewestKnown = memory.NewerPoint
+	}
+	if at := slices.Index(query.Stores, memory.FailingStore); at >= 0 {
+		query.Stores = append(slices.Delete(query.Stores, at, at+1), memory.FailingStore)
+	}
+	if reported := d.Group.Status.Outcome; reported.Epoch == order.Epoch && reported.Step == order.Step && reported.Result == dr.Done {
+		memory.Reported = reported.Point
+	}
+	if memory.Reported != "" {
+		query.Only = memory.Reported // The order was amended, but the hub may have stored this point.
+	}
+	d.plan.Search = &query
+
+	switch failure := d.Search.Failure; {
+	case failure.IsZero():
+		return conditions.False(dr.ReasonRestoring, "looking for the newest recovery point")
+	case failure.Reason == string(dr.ReasonNewerFormat):
+		return conditions.Stalled(dr.ReasonNewerFormat, "%s, or name an older point in spec.recoveryPoint and lose what was written since", failure.Message)
+	case !memory.Damage.IsZero():
+		if d.Search.RetryIn >= retryDamagedAfter {
+			memory.Damaged = nil
+		}
+		return conditions.Stalled(dr.ReasonDataDamaged, "every eligible recovery point in reach is damaged: fix a store, or withdraw the action (%s)", memory.Damage.Message)
+	default:
+		return conditions.Stalled(dr.ReasonNoRecoveryPoint, "no whole recovery point of epoch %d is in reach, as before the first sync has finished: "+
+			"wait for one, fix a store, or withdraw the action (%s)", order.Live.Epoch.Number, failure.Message)
+	}
+}
+
+// refuseBase refuses a named point that would not bring back what its name promises.
+func (o Observed) refuseBase() conditions.Condition {
+	switch base, order := o.Base, o.order(); {
+	case o.Group.Spec.Action != dr.ActionFailover || order.Point == "":
+		return conditions.Condition{}
+	case base.Empty() || (o.ownsObjects() && base.Objects == nil):
+		return conditions.Stalled(dr.ReasonNoRecoveryPoint, "recovery point %s does not hold the application: name another in spec.recoveryPoint", base.ID)
+	case base.ID.Before(order.NewestKnown) && !base.HasPast():
+		return conditions.Stalled(dr.ReasonNoRecoveryPoint,
+			"mirrored volumes can't be rolled back to recovery point %s: remove spec.recoveryPoint, or name the newest, %s", base.ID, order.NewestKnown)
+	default:
+		return conditions.Condition{}
+	}
+}
+
+// awaitResync searches again once the primary has committed a newer point, which may prove that a mirror's resync has finished.
+func (d *decision) awaitResync() {
+	if d.report.Pending.Reason != string(dr.ReasonVolumeNotWhole) || d.order().Point != "" {
+		return
+	}
+	d.follow()
+	if newest := d.Newest; newest.Record != nil && d.Base.ID.Before(newest.ID) && d.plan.Memory.NewerPoint.Before(newest.ID) {
+		d.plan.Memory.NewerPoint, d.plan.DropPoint = newest.ID, true
+		d.requeue(time.Millisecond)
+	}
+}
+
+// tryAnotherCopy searches again if another store or an older point may get past a failure. It waits for running movers first.
+func (d *decision) tryAnotherCopy(failure conditions.Condition) {
+	memory, verify := &d.plan.Memory, d.Jobs[VerifyObjects]
+	backoff := verify.RetryIn
+	for _, restore := range d.plan.Restores {
+		backoff = max(backoff, d.Restores[restore.Volume.Claim.UID].RetryIn)
+	}
+	damaged := failure.Reason == string(dr.ReasonDataDamaged)
+	if !damaged && (failure.Reason != string(dr.ReasonStoreFailed) || backoff == 0) {
+		return
+	}
+	if d.plan.Restores, d.plan.Jobs = nil, nil; d.Restoring() || verify.Running {
+		return
+	}
+	d.plan.DropPoint = true
+	if !damaged {
+		memory.FailingStore = d.Base.Store
+		d.requeue(backoff)
+		return
+	}
+	if memory.Damaged = append(slices.Clone(memory.Damaged), d.Base.Copy()); memory.Damage.IsZero() {
+		memory.Damage = failure
+	}
+	d.report.Pending.Stalled = false
+	d.requeue(time.Millisecond)
+}

@@ -1,0 +1,114 @@
+package decide
+
+import (
+	"cmp"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+)
+
+// Report is what the hub is told. A condition that is zero means that nothing is wrong.
+type Report struct {
+	// Pending says why the order is not carried out yet.
+	Pending conditions.Condition
+	// Unreplicated is about the volumes' data, Unrecorded about the point's record in each store,
+	// and Unstarted about the application's objects on the primary.
+	Unreplicated, Unrecorded, Unstarted conditions.Condition
+
+	// Point is the base point of a promotion or a withdrawal, or the final point of a relocation.
+	Point dr.PointID
+	// OffSite is the newest point that is whole in a store away from this site.
+	OffSite *dr.Point
+	// Held is a point that a standby's volumes have whole, and Warning what they lack of it.
+	Held    *dr.Point
+	Warning string
+	Catalog []dr.Point
+
+	Members, Departed []*volume.Volume
+	// Resyncing means that a standby's resyncs have all begun.
+	Resyncing  bool
+	Superseded *dr.Promotion
+	Transfer   *dr.Transfer
+}
+
+// Status puts a report into the group's status.
+func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
+	group, order, before := o.Group, o.order(), o.Group.Status.DeepCopy()
+	r.Superseded = cmp.Or(r.Superseded, o.storedNewerEpoch())
+	serving := order.Step == dr.StepServe || order.Step == dr.StepHold
+	status := dr.VolumeReplicationGroupStatus{
+		ObservedGeneration: group.Generation,
+		State:              r.state(group, serving),
+		Outcome:            r.outcome(order),
+		Transfer:           r.Transfer,
+		Mirroring:          &dr.Mirroring{Classes: o.MirrorClasses, Resyncing: r.Resyncing},
+		Superseded:         r.Superseded,
+		OwedHooks:          before.OwedHooks,
+		Conditions:         before.Conditions,
+	}
+	if order.Step != dr.StepStandby && order.Step != dr.StepPromote {
+		status.LastGroupSync = cmp.Or(r.OffSite, before.LastGroupSync)
+	}
+	if order.Step != dr.StepStandby && order.Step != dr.StepRelease {
+		status.ProtectedPVCs = protectedPVCs(r.Members)
+	}
+	if order.Step == dr.StepStandby {
+		status.HeldPoint, status.RecoveryPoints = cmp.Or(r.Held, before.HeldPoint), r.Catalog
+	}
+	if order.Step == dr.StepServe {
+		status.Workloads = before.Workloads
+		for _, v := range r.Departed {
+			status.Departures = append(status.Departures, v.PV.UID)
+		}
+	}
+
+	ready := conditions.True(dr.ReasonReady, "")
+	replicated, started, recorded := cmp.Or(r.Unreplicated, r.Pending), r.Unstarted, cmp.Or(r.Unrecorded, r.Pending)
+	if !serving {
+		idle := conditions.False(dr.ReasonNotServing, "only the live primary replicates")
+		if replicated, started, recorded = idle, r.Pending, idle; order.Step == dr.StepStandby {
+			replicated = cmp.Or(r.Pending, r.Unreplicated)
+		}
+	}
+	cmp.Or(r.Pending, ready).Set(&status.Conditions, dr.ConditionDataReady, group.Generation)
+	cmp.Or(replicated, conditions.True(dr.ReasonReady, "%s", r.Warning)).Set(&status.Conditions, dr.ConditionDataProtected, group.Generation)
+	cmp.Or(started, ready).Set(&status.Conditions, dr.ConditionClusterDataReady, group.Generation)
+	cmp.Or(recorded, ready).Set(&status.Conditions, dr.ConditionClusterDataProtected, group.Generation)
+	return status
+}
+
+func (r Report) state(group *dr.VolumeReplicationGroup, serving bool) dr.State {
+	switch {
+	case serving && r.Superseded == nil:
+		return dr.PrimaryState
+	case !r.Pending.IsZero():
+		return dr.UnknownState
+	case group.Spec.ReplicationState == dr.Primary:
+		return dr.PrimaryState
+	default:
+		return dr.SecondaryState
+	}
+}
+
+func (r Report) outcome(order dr.Order) dr.Outcome {
+	outcome := dr.Outcome{Epoch: order.Epoch, Step: order.Step, Result: dr.Done, Point: r.Point}
+	if !r.Pending.IsZero() {
+		outcome.Result, outcome.Reason, outcome.Message = dr.Working, dr.Reason(r.Pending.Reason), r.Pending.Message
+		if r.Pending.Stalled {
+			outcome.Result = dr.Blocked
+		}
+	}
+	return outcome
+}
+
+func protectedPVCs(members []*volume.Volume) (pvcs []dr.ProtectedPVC) {
+	for _, v := range members[:min(len(members), dr.MaxPVCs)] {
+		pvc := dr.ProtectedPVC{Name: v.Name, Namespace: v.Namespace, StorageClassName: v.PV.Spec.StorageClassName, Method: v.Annotations.Method}
+		if sync := v.LastSync(); sync != nil {
+			pvc.LastSyncTime = &sync.Time
+		}
+		pvcs = append(pvcs, pvc)
+	}
+	return pvcs
+}

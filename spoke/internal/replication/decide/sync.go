@@ -1,0 +1,222 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+)
+
+const (
+	// syncSlack is how much later than two intervals a sync counts as overdue.
+	syncSlack = 30 * time.Second
+	// actionDelay spares an action a regular sync that its next step would only cut short.
+	actionDelay = 10 * time.Second
+	// storeRetry is how soon a failed store is tried again once the hub has changed one.
+	storeRetry = 15 * time.Second
+)
+
+// syncRegularly commits a point every interval, or whenever all mirrors have synced anew,
+// unless something is in the way. It returns why the application is not replicated.
+func (d *decision) syncRegularly(obstacle conditions.Condition) conditions.Condition {
+	if peer := d.order().Peer; peer != nil && peer.Resyncing && d.plan.Memory.PeerResync.IsZero() {
+		d.plan.Memory.PeerResync = d.Now
+	}
+	d.plan.CancelSync = d.Sync.Uploading && !d.stillReadable(d.Sync.Newest)
+	if obstacle = cmp.Or(obstacle, d.incomplete()); obstacle.IsZero() && d.syncDue() {
+		d.beginPoint(summarizeMirrors(d.report.Members), false)
+	}
+	d.countStores()
+	if !obstacle.IsZero() {
+		return obstacle
+	}
+	return cmp.Or(d.staleness(), d.Sync.Incomplete)
+}
+
+// syncWhileRunning keeps an application protected that runs on during an action, as when its site is cut off from the hub.
+func (d *decision) syncWhileRunning() {
+	running := d.anyVolume(func(v *volume.Volume) bool { return v.Running })
+	if d.ownsObjects() {
+		running = d.Namespaces.All(workload.Serving)
+	}
+	unsettled := func(v *volume.Volume) bool { return !v.Protected() || v.Annotations.Parked || v.Displaced }
+	switch {
+	case !running || d.plan.Stop != nil || slices.ContainsFunc(d.report.Members, unsettled):
+		d.plan.CancelSync = d.Sync.Uploading && !d.Sync.Newest.Final
+	case !d.plan.Outdated() && d.reached(d.Since.Add(actionDelay)):
+		d.syncRegularly(conditions.Condition{})
+	}
+}
+
+// incomplete says why the volumes don't make a whole point.
+func (d *decision) incomplete() conditions.Condition {
+	members, set := d.report.Members, d.Volumes
+	// The first point must not pass for the whole application while part of it is still to come.
+	firstPoint := d.Sync.Newest == nil && d.Group.Status.LastGroupSync == nil && d.order().Live.BasePoint == ""
+	if len(set.Unbound) > 0 && (len(members) == 0 || (firstPoint && set.Provisioning)) {
+		return conditions.False(dr.ReasonWaitingForSync, "waiting for PVC %s to be bound", strings.Join(set.Unbound, ", "))
+	}
+	if len(members) == 0 && (!d.ownsObjects() || len(set.Unprotected) > 0) {
+		return conditions.False(dr.ReasonNoPVCs, "no PVC in namespace %s matches the selector %q: label the application's PVCs",
+			strings.Join(d.Group.Namespaces(), " or "), metav1.FormatLabelSelector(&d.Group.Spec.PVCSelector))
+	}
+	return firstOf(members, (*volume.Volume).NotReadyForPoint)
+}
+
+func (d *decision) syncDue() bool {
+	sync, members, interval := d.Sync, d.report.Members, Interval(d.Group)
+	if !d.hasData(members) {
+		if sync.Newest == nil || !sync.Newest.records(members) {
+			return true
+		}
+		// Mirrors sync at their own times, so a few syncs are gathered into one point.
+		return summarizeMirrors(members).CaptureTime.After(sync.Newest.CaptureTime.Time) && d.reached(sync.Began.Add(interval/4))
+	}
+	storeFailed := slices.ContainsFunc(d.Group.Spec.S3Profiles, func(name string) bool { return !sync.Stores[name].Failure.IsZero() })
+	switch {
+	case sync.Uploading:
+		return false
+	case sync.Newest == nil && d.order().Step == dr.StepHold:
+		return d.reached(d.Since.Add(actionDelay))
+	case !sync.RetryAt.IsZero():
+		return d.reached(sync.RetryAt)
+	case sync.Newest == nil || !slices.Equal(sync.Newest.PVs, pvsOf(members)):
+		return true
+	case sync.StoresChanged && storeFailed:
+		return d.reached(sync.Began.Add(min(interval, storeRetry)))
+	default:
+		return d.reached(sync.Began.Add(interval))
+	}
+}
+
+// commitFinalPoint returns the point that holds all of a stopped application's writes, once a store has it.
+func (d *decision) commitFinalPoint() (dr.PointID, conditions.Condition) {
+	sync, committing := d.Sync, conditions.False(dr.ReasonUploading, "committing the final point")
+	isFinal := sync.Newest != nil && sync.Newest.Final
+	current := isFinal && sync.Newest.records(d.report.Members)
+	switch {
+	case sync.Uploading:
+		d.plan.CancelSync = !isFinal || !d.stillReadable(sync.Newest)
+	case !isFinal || ((!current || !sync.RetryAt.IsZero()) && d.reached(sync.RetryAt)):
+		d.beginPoint(dr.Point{}, true)
+	}
+	holders, undecided := d.countStores()
+	switch offSite := d.report.OffSite; {
+	case !current:
+		return "", committing
+	case (offSite != nil && offSite.ID == d.Sync.Newest.ID) || (holders > 0 && undecided == 0):
+		return d.Sync.Newest.ID, conditions.Condition{}
+	case undecided > 0:
+		return "", committing
+	default:
+		return "", conditions.Stalled(d.report.Unrecorded.Reason, "no store has the final point: %s", d.report.Unrecorded.Message)
+	}
+}
+
+// beginPoint numbers a point by the clock, so that a restart does not reuse a key.
+func (d *decision) beginPoint(summary dr.Point, final bool) {
+	var last dr.PointID
+	if d.Sync.Newest != nil {
+		last = d.Sync.Newest.ID
+	} else if sync := d.Group.Status.LastGroupSync; sync != nil {
+		last = sync.ID
+	}
+	_, sequence := last.Split()
+	summary.ID = dr.NewPointID(d.order().Live.Epoch, max(sequence+1, d.Now.UnixMilli()))
+	members := d.report.Members
+	point := d.newPoint(summary, members)
+	if point.Final = final; !point.HasData && point.CaptureTime.IsZero() {
+		point.CaptureTime = metav1.NewTime(d.Now.Truncate(time.Second))
+	}
+	// Both times are of this site, so the peer's clock plays no part.
+	resync := d.plan.Memory.PeerResync
+	point.AfterResync = !resync.IsZero() && summarizeMirrors(members).CaptureTime.After(resync)
+	d.plan.Sync, d.Sync.Newest = &Upload{Point: point, Volumes: members, Objects: d.ownsObjects()}, point
+}
+
+// countStores counts the stores that hold the newest point, and those that have neither taken nor refused it yet.
+func (d *decision) countStores() (holders, undecided int) {
+	newest, unrecorded := d.Sync.Newest, &d.report.Unrecorded
+	if newest == nil {
+		*unrecorded = conditions.False(dr.ReasonWaitingForSync, "there is no recovery point yet")
+		return 0, 0
+	}
+	d.plan.Commit = !newest.HasData
+	for _, name := range d.Group.Spec.S3Profiles {
+		switch store := d.Sync.Stores[name]; {
+		case store.Held != nil && store.Held.ID == newest.ID:
+			holders++
+		case !store.Failure.IsZero():
+			*unrecorded = store.Failure
+		default:
+			if undecided++; store.Held == nil {
+				*unrecorded = cmp.Or(*unrecorded, conditions.False(dr.ReasonUploading, "committing a point to store %s", name))
+			}
+		}
+	}
+	if point := d.newestHeld(d.offSite); point != nil {
+		d.report.OffSite = &point.Point
+	}
+	return holders, undecided
+}
+
+// staleness says why no store holds a recent point of all the members.
+func (d *decision) staleness() conditions.Condition {
+	last := d.newestHeld(func(string) bool { return true })
+	if last == nil || !slices.Equal(last.PVs, pvsOf(d.report.Members)) {
+		return cmp.Or(d.report.Unrecorded, conditions.False(dr.ReasonWaitingForSync, "waiting for the first point with all volumes"))
+	}
+	if d.Group.Spec.Sync != nil && !last.HasData {
+		return conditions.Condition{} // Shared storage does not sync, so nothing is due.
+	}
+	if !d.reached(last.CaptureTime.Add(2*max(Interval(d.Group), d.Group.Spec.Async.SchedulingInterval.Duration()) + syncSlack)) {
+		return conditions.Condition{}
+	}
+	return cmp.Or(d.report.Unrecorded, conditions.False(dr.ReasonSyncOverdue,
+		"no sync has completed since %s: check the peer, and the storage's mirroring or the movers", last.CaptureTime.UTC().Format(time.RFC3339)))
+}
+
+// newestHeld is the newest point that one of the chosen stores holds.
+func (d *decision) newestHeld(chosen func(store string) bool) (newest *Point) {
+	for _, name := range d.Group.Spec.S3Profiles {
+		if held := d.Sync.Stores[name].Held; held != nil && chosen(name) && (newest == nil || newest.ID.Before(held.ID)) {
+			newest = held
+		}
+	}
+	return newest
+}
+
+// offSite also holds for a policy's only store, which belongs to neither site.
+func (d *decision) offSite(store string) bool {
+	return store != d.order().LocalStore || len(d.Group.Spec.S3Profiles) == 1
+}
+
+// departuresUnrecorded reports whether a failover no longer needs any volume that has left the application.
+func (d *decision) departuresUnrecorded() bool {
+	goal := d.plan.Goal
+	if !d.ownsObjects() && !d.anyVolume(func(v *volume.Volume) bool { return v.Member(goal) }) {
+		return true // No further point will be made.
+	}
+	held := d.newestHeld(d.offSite)
+	return held != nil && !d.anyVolume(func(v *volume.Volume) bool {
+		return v.Departed(goal) && (slices.Contains(held.PVs, v.PV.UID) || slices.Contains(d.Sync.Newest.PVs, v.PV.UID))
+	})
+}
+
+// stillReadable reports whether movers can mount all of a point's volumes. An upload would wait for ever for one that has gone.
+func (d *decision) stillReadable(point *Point) bool {
+	for i, pv := range point.PVs {
+		readable := func(v *volume.Volume) bool { return v.PV.UID == pv && v.ByMover() && v.Mountable() }
+		if point.Volumes[i].Method == dr.MethodMover && !slices.ContainsFunc(d.report.Members, readable) {
+			return false
+		}
+	}
+	return true
+}

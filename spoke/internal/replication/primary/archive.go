@@ -1,0 +1,89 @@
+package primary
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+)
+
+// selection leaves out what a point has by other means, and what belongs to the cluster.
+func selection(group *dr.VolumeReplicationGroup, volumes []recoverypoint.Volume) resources.Selection {
+	selection := workload.Selection(group)
+	selection.Skip = func(item resources.Item) bool {
+		return item.Kind == "Namespace" || item.Kind == "StorageClass" || item.Kind == "PersistentVolumeClaim" &&
+			slices.ContainsFunc(volumes, func(v recoverypoint.Volume) bool {
+				return v.Claim.Namespace == item.Namespace && v.Claim.Name == item.Name
+			})
+	}
+	return selection
+}
+
+// archive is the application's objects, compressed in memory, so that every store is given the same.
+type archive struct {
+	packed bytes.Buffer
+	digest string
+}
+
+func (a *archive) write(ctx context.Context, write func(context.Context, io.Writer) error) error {
+	zip, _ := gzip.NewWriterLevel(&a.packed, gzip.BestSpeed) // The level is valid.
+	if err := cmp.Or(write(ctx, zip), zip.Close()); err != nil {
+		return conditions.StalledError(dr.ReasonObjectsFailed, fmt.Errorf("the application's objects can't be captured: %w", err))
+	}
+	return nil
+}
+
+// store uploads the archive, unless the store's last point has the same.
+func (a *archive) store(ctx context.Context, scope *job.Scope, to destination) (recoverypoint.Objects, error) {
+	prefix := scope.Prefix
+	if last := to.objects; last != nil && last.Digest == a.digest && !to.Repair {
+		var current string
+		err := scope.CallStore(ctx, to.Store, func(ctx context.Context, in objectstore.Store) (err error) {
+			current, err = repository.Ensure(ctx, in, prefix.Namespace)
+			return err
+		})
+		// A store that was emptied has a new repository.
+		if err != nil || current == last.Data.Repository {
+			return *last, err
+		}
+	}
+	stored := recoverypoint.Objects{Digest: a.digest}
+	unpacked, err := gzip.NewReader(bytes.NewReader(a.packed.Bytes()))
+	if err != nil {
+		return stored, err
+	}
+	err = scope.InRepository(ctx, to.Store, "", func(r *repository.Repository) (err error) {
+		write := r.WriteStream
+		if to.Repair {
+			write = r.RepairStream
+		}
+		stored.Data, err = write(ctx, prefix.Source(prefix.Namespace, "objects"), unpacked)
+		return err
+	})
+	return stored, err
+}
+
+func gapIn(objects resources.Captured) error {
+	if len(objects.Gaps) == 0 {
+		return nil
+	}
+	return conditions.StalledError(dr.ReasonObjectsFailed, fmt.Errorf("the application's objects can't be captured whole: %s", objects.Gaps[0]))
+}
+
+// lacksAKind reports whether a list failed. An API group that is down as a whole, as an
+// aggregated one may be for weeks, does not keep the volumes from being protected.
+func lacksAKind(objects resources.Captured) bool {
+	return slices.ContainsFunc(objects.Gaps, func(gap resources.Gap) bool { return gap.Kind != "" })
+}

@@ -1,0 +1,93 @@
+package promotion
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+)
+
+// RestoreObjects restores the live epoch's base point from the first store that has it whole.
+// A retry leaves alone what the first attempt has started.
+func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, retry bool) error {
+	query := recoverypoint.Query{Stores: decide.LocalFirst(group), Only: group.Spec.Order.Live.BasePoint}
+	var unreadable error
+	for query.Only != "" {
+		base, err := scope.Prefix.Find(ctx, scope.Stores, query)
+		if err != nil {
+			return cmp.Or(unreadable, err)
+		}
+		if base.Objects == nil {
+			break
+		}
+		var failures error
+		unreadable = scope.InRepository(ctx, base.Store, base.Objects.Data.Repository, func(r *repository.Repository) error {
+			if err := r.Verify(ctx, base.Objects.Data); err != nil {
+				return err
+			}
+			failures = restoreArchive(ctx, scope, group, func(ctx context.Context) (io.ReadCloser, error) { return r.ReadStream(ctx, base.Objects.Data) }, retry)
+			return nil
+		})
+		if unreadable == nil {
+			return failures
+		}
+		query.Skip = append(query.Skip, base.Copy())
+	}
+	return errors.New("the epoch's base point holds no objects")
+}
+
+// restoreArchive never changes what is cluster-scoped and exists: other applications rest on that.
+func restoreArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, open resources.Opener, retry bool) error {
+	options := resources.Options{
+		SpareClusterScoped: true,
+		Storage:            func(ctx context.Context) (pvc.Storage, error) { return pvc.Read(ctx, scope.Client) },
+		Volumes: func(ctx context.Context, claims []resources.Claim) []resources.Outcome {
+			return blankClaims(ctx, scope.Client, claims)
+		},
+	}
+	if !retry {
+		options.ExistingResourcePolicy = lifeboatv1.ExistingUpdate
+	}
+	if workload.Selection(group).Tenant {
+		options.Tenant = group.Namespace
+	}
+	restored, err := scope.Objects.Restore(ctx, open, options)
+	if err == nil && restored.Failed > 0 {
+		first := restored.Items[0]
+		return fmt.Errorf("%d failed, such as %s %s: %s", restored.Failed, first.Kind, path.Join(first.Namespace, first.Name), first.Reason)
+	}
+	return err
+}
+
+// blankClaims creates the PVCs that the application's pvcSelector leaves out. They have no data to bring.
+func blankClaims(ctx context.Context, c client.Client, claims []resources.Claim) (outcomes []resources.Outcome) {
+	storage, listErr := pvc.Read(ctx, c)
+	for _, claim := range claims {
+		outcome := resources.Outcome{Verdict: lifeboatv1.VerdictSkipped}
+		if claim.Existing == nil {
+			if class := claim.PVC.Spec.StorageClassName; class != nil && *class != "" {
+				*class, _ = storage.StandIn(*class)
+			}
+			outcome.Verdict = lifeboatv1.VerdictCreated
+			if err := cmp.Or(listErr, c.Create(ctx, claim.PVC)); err != nil {
+				outcome = resources.Outcome{Verdict: lifeboatv1.VerdictFailed, Reason: err.Error()}
+			}
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes
+}

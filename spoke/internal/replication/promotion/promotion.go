@@ -1,0 +1,61 @@
+// Package promotion finds the recovery point from which this cluster takes over, and restores its objects.
+package promotion
+
+import (
+	"context"
+	"errors"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/standby"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+)
+
+// Base is the point that a promotion starts from.
+type Base struct {
+	Scope *job.Scope
+
+	search job.Job[recoverypoint.Found]
+	verify job.Task
+	// verifying is the copy that verify is about.
+	verifying recoverypoint.Copy
+}
+
+// Observe returns the point once it is found, the state of the search, and that of the check of its objects.
+func (b *Base) Observe() (found recoverypoint.Found, search, verify decide.JobState) {
+	if search = b.search.Observe(); !search.Done {
+		return found, search, verify
+	}
+	if found = b.search.Value; found.Copy() != b.verifying {
+		b.verify, b.verifying = job.Task{}, found.Copy()
+	}
+	return found, search, b.verify.Observe()
+}
+
+// Search asks the stores for the point, and again while they have none.
+func (b *Base) Search(query recoverypoint.Query) {
+	b.search.Ensure(b.Scope, func(ctx context.Context) (recoverypoint.Found, error) {
+		return b.Scope.Prefix.Find(ctx, b.Scope.Stores, query)
+	})
+}
+
+// Drop forgets the point, so that the next Search begins anew.
+func (b *Base) Drop() {
+	if b.search.Reset(); b.verify.Observe().Failure.Reason == string(dr.ReasonDataDamaged) {
+		b.verify.Reset()
+	}
+}
+
+// VerifyObjects reads the objects of the point that was found.
+func (b *Base) VerifyObjects() {
+	found := b.search.Value
+	b.verify.Ensure(b.Scope, func(ctx context.Context) error {
+		// A workload that lacks storage must not keep the others from starting. Its restore names it.
+		if err := standby.VerifyObjects(ctx, b.Scope, found); !errors.Is(err, pvc.ErrNoStorage) {
+			return err
+		}
+		return nil
+	})
+}

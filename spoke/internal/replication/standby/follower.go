@@ -1,0 +1,106 @@
+// Package standby keeps a cluster ready to take over: it finds the newest recovery point, and restores it to waiting volumes.
+package standby
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+)
+
+// A standby looks for new points four times an interval, within these bounds.
+const (
+	shortestPause = 250 * time.Millisecond
+	longestPause  = time.Minute
+)
+
+// Follower finds the point that a standby should hold. It asks the stores, not the hub.
+type Follower struct {
+	Scope *job.Scope
+
+	look     job.Job[lookup]
+	last     lookup
+	lookedAt time.Time
+	inUse    bool
+}
+
+// lookup is what the stores have shown so far.
+type lookup struct {
+	found   recoverypoint.Found
+	catalog map[dr.PointID]dr.Point
+	// verified is the manifest of the last objects that were read whole.
+	verified string
+	unusable error
+	none     bool
+}
+
+// Observe returns the newest point. While that is in use it stays the same.
+func (f *Follower) Observe(history dr.History, inUse bool) decide.Newest {
+	if f.inUse = inUse; !inUse && f.look.Observe().Done {
+		f.last, f.lookedAt = f.look.Value, time.Now()
+		f.look.Reset()
+	}
+	// The catalog leaves out the points that the store's keeper is about to delete.
+	catalog := recoverypoint.Kept(history, slices.Collect(maps.Values(f.last.catalog)))
+	return decide.Newest{Found: f.last.found, Catalog: catalog, Unusable: job.Describe(f.last.unusable), None: f.last.none}
+}
+
+// Drop forgets the point, so that another is looked for at once.
+func (f *Follower) Drop() {
+	f.look = job.Job[lookup]{} // A look that is under way may bring the same one.
+	f.last.found, f.last.none, f.lookedAt = recoverypoint.Found{}, false, time.Time{}
+}
+
+// Follow starts the next look when it is due.
+func (f *Follower) Follow(query recoverypoint.Query, interval time.Duration) {
+	pause := min(max(interval/4, shortestPause), longestPause)
+	if found := f.last.found; found.Record == nil || found.ID.Epoch() != query.Live.Epoch {
+		// An epoch's first point comes as soon as it can, whatever the interval.
+		pause = min(pause, max(f.lookedAt.Sub(f.Scope.Began)/4, shortestPause))
+	}
+	switch wait := time.Until(f.lookedAt.Add(pause)); {
+	case wait > 0:
+		f.Scope.WakeAfter(wait)
+	case f.inUse:
+		f.Scope.WakeAfter(time.Second) // This reconcile may be the one that ends the use.
+	default:
+		last := f.last
+		f.look.Ensure(f.Scope, func(ctx context.Context) (lookup, error) { return last.next(ctx, f.Scope, query), nil })
+	}
+}
+
+// next keeps to the site's own store while that serves: a volume is cheap to update only from one repository.
+func (l lookup) next(ctx context.Context, scope *job.Scope, query recoverypoint.Query) lookup {
+	local := query
+	local.Stores = query.Stores[:1]
+	found, err := scope.Prefix.Find(ctx, scope.Stores, local)
+	if err != nil || len(query.Skip) > 0 {
+		found, err = scope.Prefix.Find(ctx, scope.Stores, query)
+	}
+	if errors.Is(err, version.ErrNewer) {
+		l.unusable = err
+	}
+	if l.none = errors.Is(err, recoverypoint.ErrNone); err != nil {
+		return l
+	}
+	if store, err := scope.Stores.Get(found.Store); err == nil && found.HasPast() && (l.found.Record == nil || l.found.ID != found.ID || l.catalog == nil) {
+		ctx, cancel := context.WithTimeout(ctx, job.StoreTimeout)
+		defer cancel()
+		if catalog, err := scope.Prefix.Catalog(ctx, store, l.catalog); err == nil {
+			l.catalog = catalog
+		}
+	}
+	if l.found, l.unusable = found, nil; found.Objects != nil && found.Objects.Data.Manifest != l.verified {
+		if l.unusable = VerifyObjects(ctx, scope, found); l.unusable == nil {
+			l.verified = found.Objects.Data.Manifest
+		}
+	}
+	return l
+}

@@ -1,0 +1,162 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
+)
+
+// A ValidatingAdmissionPolicy refuses a stopped copy's new pods. An API server
+// takes up a change to one after about a second, and sends no event.
+const (
+	policyPoll    = 100 * time.Millisecond
+	policyTimeout = 15 * time.Second
+
+	ownersAnnotation = domain + "owners"
+	refusal          = "Lifeboat has stopped this copy of the application"
+)
+
+func policyName(c Copy) string { return "lifeboat-stopped-" + c.ID }
+
+// refusePods refuses the pods of these owners, and with byClaim all that name one of the copy's PVCs.
+// It waits for that to take effect only if there are owners, whose operator would otherwise fight the stop.
+func (s Stopper) refusePods(ctx context.Context, c Copy, owners sets.Set[types.UID], byClaim bool) error {
+	err := s.storePolicy(ctx, c, owners, byClaim)
+	if err == nil && owners.Len() > 0 {
+		err = s.awaitPolicy(ctx, c, true)
+	}
+	if err != nil {
+		return fmt.Errorf("keeping the application's pods from coming back, with ValidatingAdmissionPolicy %s: %w", policyName(c), err)
+	}
+	return nil
+}
+
+func (s Stopper) storePolicy(ctx context.Context, c Copy, owners sets.Set[types.UID], byClaim bool) error {
+	// The namespaces say that the copy is stopped. Without them nothing would remove the policy, so it goes when they do.
+	namespaces, err := ReadNamespaces(ctx, s.Live, c.ID, c.Namespaces)
+	if err != nil || len(namespaces.Active) == 0 {
+		return err
+	}
+	meta := metav1.ObjectMeta{Name: policyName(c)}
+	for _, namespace := range namespaces.Active {
+		meta.OwnerReferences = append(meta.OwnerReferences, metav1.OwnerReference{APIVersion: "v1", Kind: "Namespace", Name: namespace.Name, UID: namespace.UID})
+	}
+	policy := &admissionv1.ValidatingAdmissionPolicy{}
+	err = s.Live.Get(ctx, client.ObjectKey{Name: meta.Name}, policy)
+	allOwners := sets.New(strings.Fields(policy.Annotations[ownersAnnotation])...)
+	for owner := range owners {
+		allOwners.Insert(string(owner))
+	}
+	switch wanted := newPolicy(c, *meta.DeepCopy(), sets.List(allOwners), byClaim); {
+	case apierrors.IsNotFound(err):
+		err = s.Client.Create(ctx, wanted)
+	case err == nil && !equality.Semantic.DeepEqual(policy.Spec.Validations, wanted.Spec.Validations):
+		patch := client.MergeFrom(policy.DeepCopy())
+		policy.Annotations, policy.Spec.Validations = wanted.Annotations, wanted.Spec.Validations
+		err = s.Client.Patch(ctx, policy, patch)
+	}
+	if err != nil {
+		return err
+	}
+	err = s.Live.Get(ctx, client.ObjectKey{Name: meta.Name}, &admissionv1.ValidatingAdmissionPolicyBinding{})
+	if !apierrors.IsNotFound(err) {
+		return err
+	}
+	return s.Client.Create(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
+		PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
+	}})
+}
+
+// AdmitPods lets the copy have pods again.
+func (s Stopper) AdmitPods(ctx context.Context, c Copy) error {
+	meta := metav1.ObjectMeta{Name: policyName(c)}
+	err := s.Client.Delete(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta})
+	if err == nil {
+		// A controller that is refused once more may back off for a quarter of an hour.
+		err = s.awaitPolicy(ctx, c, false)
+	}
+	if client.IgnoreNotFound(err) == nil {
+		err = s.Client.Delete(ctx, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta})
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("removing ValidatingAdmissionPolicy %s: %w", policyName(c), err)
+	}
+	return nil
+}
+
+// awaitPolicy asks by the dry run of a ConfigMap, which the policy refuses for just that purpose.
+func (s Stopper) awaitPolicy(ctx context.Context, c Copy, refusing bool) error {
+	return wait.PollUntilContextTimeout(ctx, policyPoll, policyTimeout, true, func(ctx context.Context) (bool, error) {
+		err := s.Client.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespaces[0], Name: policyName(c)}}, client.DryRunAll)
+		if apierrors.IsInvalid(err) && strings.Contains(err.Error(), refusal) {
+			return refusing, nil
+		}
+		// Any other refusal, such as a quota's, hides the policy's answer.
+		return !refusing || err != nil, nil
+	})
+}
+
+// admitted is the CEL expression that holds for a pod which is none of the copy's.
+func admitted(c Copy, owners []string, byClaim bool) string {
+	var refused []string
+	if len(owners) > 0 && c.ownsNamespaces() {
+		refused = append(refused, "true")
+	} else if len(owners) > 0 {
+		refused = append(refused, "object.metadata.?ownerReferences.orValue([]).exists(o, o.uid in "+celList(owners)+")")
+	}
+	if byClaim && c.Claims.Len() > 0 {
+		var claims []string
+		for claim := range c.Claims {
+			claims = append(claims, claim.String())
+		}
+		refused = append(refused, `object.spec.?volumes.orValue([]).exists(v, has(v.persistentVolumeClaim) && `+
+			`(request.namespace + "/" + v.persistentVolumeClaim.claimName) in `+celList(claims)+")")
+	}
+	return fmt.Sprintf("(%q in object.metadata.?labels.orValue({}) || !(%s))", moverlabels.OwnerLabel, cmp.Or(strings.Join(refused, " || "), "false"))
+}
+
+func celList(values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range slices.Sorted(slices.Values(values)) {
+		quoted[i] = strconv.Quote(value)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func newPolicy(c Copy, meta metav1.ObjectMeta, owners []string, byClaim bool) *admissionv1.ValidatingAdmissionPolicy {
+	meta.Annotations = map[string]string{ownersAnnotation: strings.Join(owners, " ")}
+	creating := func(resource string, names ...string) admissionv1.NamedRuleWithOperations {
+		return admissionv1.NamedRuleWithOperations{ResourceNames: names, RuleWithOperations: admissionv1.RuleWithOperations{
+			Operations: []admissionv1.OperationType{admissionv1.Create},
+			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{resource}},
+		}}
+	}
+	return &admissionv1.ValidatingAdmissionPolicy{
+		ObjectMeta: meta,
+		Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			MatchConstraints: &admissionv1.MatchResources{
+				NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+					{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: c.Namespaces},
+				}},
+				ResourceRules: []admissionv1.NamedRuleWithOperations{creating("pods"), creating("configmaps", policyName(c))},
+			},
+			Validations: []admissionv1.Validation{{Expression: "request.resource.resource == 'pods' && " + admitted(c, owners, byClaim), Message: refusal}},
+		},
+	}
+}

@@ -23,7 +23,7 @@ import (
 func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision Decision) error {
 	var err error
 	switch decision.Move {
-	case AnnotatePV, Reserve, Unmark, Return, ReturnLater, LoosenPV:
+	case AnnotatePV, Reserve, Unprotect, UnprotectWithPolicy, UnprotectWithDeferredPolicy, RemovePVFinalizer:
 		err = v.changePV(ctx, c, decision)
 	case CreatePV:
 		err = v.createPV(ctx, c, decision.Annotations)
@@ -36,14 +36,14 @@ func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision
 			claim.Spec.Resources.Requests[corev1.ResourceStorage] = *v.Wanted.Claim.Spec.Resources.Requests.Storage()
 			return nil
 		})
-	case EvictTombstone:
+	case ForceFinalizeDeletedPVC:
 		err = patch(ctx, c, v.DeletedPVC, func(claim *corev1.PersistentVolumeClaim) error {
-			changeClaim(claim, EvictClaim, goal.Now)
+			changeClaim(claim, ForceFinalizeClaim, goal.Now)
 			return nil
 		})
 	case DeleteClaim:
 		err = remove(ctx, c, v.Claim)
-	case TouchClaim, GuardClaim, LoosenClaim, DropClaim, EvictClaim:
+	case TouchClaim, AddClaimFinalizer, RemoveClaimFinalizer, FinalizeClaim, ForceFinalizeClaim:
 		err = patch(ctx, c, v.Claim, func(claim *corev1.PersistentVolumeClaim) error {
 			changeClaim(claim, decision.Move, goal.Now)
 			return nil
@@ -68,39 +68,39 @@ func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decisio
 				pv.Spec.Capacity = v.Wanted.PV.Spec.Capacity // The volume may have grown while it was away.
 			}
 			return retain(pv, decision.Annotations)
-		case Return:
+		case UnprotectWithPolicy:
 			pv.Spec.PersistentVolumeReclaimPolicy = v.Annotations.ReclaimPolicy
-			eraseMarks(pv)
-		case ReturnLater:
-			eraseMarks(pv)
+			removeAnnotations(pv)
+		case UnprotectWithDeferredPolicy:
+			removeAnnotations(pv)
 			if err := deferPolicy(pv, decision.Annotations); err != nil {
 				return err
 			}
-		case Unmark:
-			eraseMarks(pv)
+		case Unprotect:
+			removeAnnotations(pv)
 		}
 		controllerutil.RemoveFinalizer(pv, Finalizer)
 		return nil
 	})
 }
 
-func (v *Volume) createPV(ctx context.Context, c client.Client, marks Annotations) error {
+func (v *Volume) createPV(ctx context.Context, c client.Client, annotations Annotations) error {
 	pv := Localize(v.Wanted.PV, v.Wanted.Claim, v.storageClass)
 	pvc.Reserve(pv, v.Key())
-	if err := retain(pv, marks); err != nil {
+	if err := retain(pv, annotations); err != nil {
 		return err
 	}
 	return c.Create(ctx, pv)
 }
 
-func retain(pv *corev1.PersistentVolume, marks Annotations) error {
+func retain(pv *corev1.PersistentVolume, annotations Annotations) error {
 	pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
-	if marks.Parked {
+	if annotations.Parked {
 		controllerutil.RemoveFinalizer(pv, Finalizer)
 	} else if pv.DeletionTimestamp == nil {
 		controllerutil.AddFinalizer(pv, Finalizer)
 	}
-	return writeMarks(pv, marks)
+	return writeAnnotations(pv, annotations)
 }
 
 func (v *Volume) newClaim(goal Goal, key client.ObjectKey) *corev1.PersistentVolumeClaim {
@@ -137,13 +137,13 @@ func changeClaim(claim *corev1.PersistentVolumeClaim, move Move, now time.Time) 
 	switch move {
 	case TouchClaim:
 		pvc.Touch(claim, now)
-	case GuardClaim:
+	case AddClaimFinalizer:
 		controllerutil.AddFinalizer(claim, Finalizer)
-	case LoosenClaim:
+	case RemoveClaimFinalizer:
 		drop(Finalizer)
-	case DropClaim:
+	case FinalizeClaim:
 		drop(Finalizer, replicationClaimFinalizer)
-	case EvictClaim:
+	case ForceFinalizeClaim:
 		drop(Finalizer, replicationClaimFinalizer, kubernetesClaimFinalizer)
 	}
 }

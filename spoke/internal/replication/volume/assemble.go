@@ -29,8 +29,8 @@ type Set struct {
 	Unprotected []string
 }
 
-// world is the objects from which a Set is put together. They are read-only.
-type world struct {
+// objects are what a Set is assembled from. They belong to the cache, and must not be changed.
+type objects struct {
 	group          *dr.VolumeReplicationGroup
 	wanted         []recoverypoint.Volume
 	groups         []dr.VolumeReplicationGroup
@@ -45,34 +45,34 @@ type world struct {
 	namespaces     map[string]metav1.ObjectMeta
 }
 
-func (w *world) useOf(claim *corev1.PersistentVolumeClaim) Use {
-	return UseOf(claim, w.pods, w.namespaces[claim.Namespace])
+func (all *objects) useOf(claim *corev1.PersistentVolumeClaim) Use {
+	return UseOf(claim, all.pods, all.namespaces[claim.Namespace])
 }
 
-// selects holds only for claims whose data lasts.
+// selects reports whether the group protects the claim.
 func selects(group *dr.VolumeReplicationGroup, claim *corev1.PersistentVolumeClaim) bool {
-	return lasting(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
+	return persistent(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
 }
 
-// lasting leaves out the agent's own claims, and those of ephemeral volumes, which each pod must get anew.
-func lasting(claim *corev1.PersistentVolumeClaim) bool {
-	return !ours(claim) && !rewrite.Ephemeral(claim.Name, claim.OwnerReferences)
+// persistent leaves out the agent's own claims, and those of ephemeral volumes, which each pod must get anew.
+func persistent(claim *corev1.PersistentVolumeClaim) bool {
+	return !isAgentClaim(claim) && !rewrite.Ephemeral(claim.Name, claim.OwnerReferences)
 }
 
-func ours(claim *corev1.PersistentVolumeClaim) bool {
+func isAgentClaim(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.Labels[LineageLabel] != "" || claim.Labels[moverlabels.OwnerLabel] != ""
 }
 
 // waitsFor names the application's PVC for which the agent had this one provisioned.
-func (w *world) waitsFor(claim *corev1.PersistentVolumeClaim) string {
-	if claim == nil || claim.Labels[LineageLabel] != w.group.Spec.Order.Lineage {
+func (all *objects) waitsFor(claim *corev1.PersistentVolumeClaim) string {
+	if claim == nil || claim.Labels[LineageLabel] != all.group.Spec.Order.Lineage {
 		return ""
 	}
 	return claim.Annotations[waitsForAnnotation]
 }
 
-func (w *world) anySelects(claim *corev1.PersistentVolumeClaim) bool {
-	return selects(w.group, claim) || find(w.groups, func(group *dr.VolumeReplicationGroup) bool { return selects(group, claim) }) != nil
+func (all *objects) anySelects(claim *corev1.PersistentVolumeClaim) bool {
+	return selects(all.group, claim) || find(all.groups, func(group *dr.VolumeReplicationGroup) bool { return selects(group, claim) }) != nil
 }
 
 func matches(selector *metav1.LabelSelector, set labels.Set) bool {
@@ -80,74 +80,74 @@ func matches(selector *metav1.LabelSelector, set labels.Set) bool {
 	return err == nil && parsed.Matches(set)
 }
 
-// otherPVNames lists the PVs that matter but are not marked yet.
-func (w *world) otherPVNames() ([]string, error) {
-	if _, err := metav1.LabelSelectorAsSelector(&w.group.Spec.PVCSelector); err != nil {
+// otherPVNames lists the PVs that matter but do not have the lineage label yet.
+func (all *objects) otherPVNames() ([]string, error) {
+	if _, err := metav1.LabelSelectorAsSelector(&all.group.Spec.PVCSelector); err != nil {
 		return nil, fmt.Errorf("spec.pvcSelector is not valid: %w", err)
 	}
 	var names []string
-	for i := range w.claims {
-		if claim := &w.claims[i]; (selects(w.group, claim) || w.waitsFor(claim) != "") && claim.Status.Phase == corev1.ClaimBound && claim.DeletionTimestamp == nil {
+	for i := range all.claims {
+		if claim := &all.claims[i]; (selects(all.group, claim) || all.waitsFor(claim) != "") && claim.Status.Phase == corev1.ClaimBound && claim.DeletionTimestamp == nil {
 			names = append(names, claim.Spec.VolumeName)
 		}
 	}
-	for _, wanted := range w.wanted {
+	for _, wanted := range all.wanted {
 		if wanted.PV != nil {
 			names = append(names, wanted.PV.Name)
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return w.pvs[name] != nil }), nil
+	return slices.DeleteFunc(names, func(name string) bool { return all.pvs[name] != nil }), nil
 }
 
-func (w *world) assemble() (Set, error) {
+func (all *objects) assemble() (Set, error) {
 	var set Set
-	for _, pv := range w.pvs {
-		v, err := w.volumeOf(pv)
+	for _, pv := range all.pvs {
+		v, err := all.volumeOf(pv)
 		if err != nil {
 			return Set{}, err
 		}
 		set.Volumes = append(set.Volumes, v)
 	}
-	for i := range w.claims {
-		claim := &w.claims[i]
-		if name := w.waitsFor(claim); name != "" && !slices.ContainsFunc(set.Volumes, func(v *Volume) bool { return v.Claim == claim }) {
-			set.Volumes = append(set.Volumes, &Volume{Namespace: claim.Namespace, Name: name, Claim: claim, waiting: true, Use: w.useOf(claim)})
+	for i := range all.claims {
+		claim := &all.claims[i]
+		if name := all.waitsFor(claim); name != "" && !slices.ContainsFunc(set.Volumes, func(v *Volume) bool { return v.Claim == claim }) {
+			set.Volumes = append(set.Volumes, &Volume{Namespace: claim.Namespace, Name: name, Claim: claim, waiting: true, Use: all.useOf(claim)})
 		}
 	}
 	set.findSurplus()
 	set.findCrowding()
-	for i := range w.wanted {
-		if claim := w.wanted[i].Claim; !slices.Contains(w.group.Namespaces(), claim.Namespace) {
+	for i := range all.wanted {
+		if claim := all.wanted[i].Claim; !slices.Contains(all.group.Namespaces(), claim.Namespace) {
 			return Set{}, fmt.Errorf("the recovery point has PVC %s/%s, which is outside the application's namespaces", claim.Namespace, claim.Name)
 		}
-		set.want(&w.wanted[i])
+		set.want(&all.wanted[i])
 	}
 	for _, v := range set.Volumes {
-		named := find(w.claims, func(claim *corev1.PersistentVolumeClaim) bool {
+		named := find(all.claims, func(claim *corev1.PersistentVolumeClaim) bool {
 			return claim.Namespace == v.Namespace && claim.Name == v.Name
 		})
 		if named != nil && named != v.Claim {
 			v.Displaced = v.PV == nil || named.Spec.VolumeName != v.PV.Name
 			if !v.Displaced && named.DeletionTimestamp != nil {
 				v.DeletedPVC = named
-				for _, pod := range namers(named, w.pods) {
+				for _, pod := range podsUsing(named, all.pods) {
 					v.PodsUsingDeletedPVC = append(v.PodsUsingDeletedPVC, pod.Name)
 				}
 			}
 		}
-		w.chooseClasses(v)
+		all.chooseClasses(v)
 	}
 	slices.SortFunc(set.Volumes, func(a, b *Volume) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.pvName(), b.pvName()))
 	})
-	for i := range w.claims {
-		claim := &w.claims[i]
-		if claim.Status.Phase == corev1.ClaimBound && lasting(claim) && !w.anySelects(claim) {
+	for i := range all.claims {
+		claim := &all.claims[i]
+		if claim.Status.Phase == corev1.ClaimBound && persistent(claim) && !all.anySelects(claim) {
 			set.Unprotected = append(set.Unprotected, claim.Name)
 		}
-		if selects(w.group, claim) && claim.DeletionTimestamp == nil && w.pvs[claim.Spec.VolumeName] == nil {
+		if selects(all.group, claim) && claim.DeletionTimestamp == nil && all.pvs[claim.Spec.VolumeName] == nil {
 			set.Unbound = append(set.Unbound, claim.Name)
-			set.Provisioning = set.Provisioning || len(w.useOf(claim).Users) > 0
+			set.Provisioning = set.Provisioning || len(all.useOf(claim).Users) > 0
 		}
 	}
 	slices.Sort(set.Unbound)
@@ -155,7 +155,7 @@ func (w *world) assemble() (Set, error) {
 	return set, nil
 }
 
-// findSurplus leaves each name to the newest of the mover's volumes that has it.
+// findSurplus marks all but the newest of the mover volumes that share a name.
 func (s *Set) findSurplus() {
 	for _, v := range s.Volumes {
 		v.Surplus = v.ByMover() && v.Protected() && slices.ContainsFunc(s.Volumes, func(other *Volume) bool {
@@ -197,29 +197,29 @@ func (v *Volume) pvName() string {
 	return v.PV.Name
 }
 
-func (w *world) volumeOf(pv *corev1.PersistentVolume) (*Volume, error) {
-	marks, err := readMarks(pv)
+func (all *objects) volumeOf(pv *corev1.PersistentVolume) (*Volume, error) {
+	annotations, err := readAnnotations(pv)
 	if err != nil {
 		return nil, err
 	}
-	v := &Volume{PV: pv, Attached: w.attached[pv.Name]}
-	v.Claim = find(w.claims, func(claim *corev1.PersistentVolumeClaim) bool {
+	v := &Volume{PV: pv, Attached: all.attached[pv.Name]}
+	v.Claim = find(all.claims, func(claim *corev1.PersistentVolumeClaim) bool {
 		ref := pv.Spec.ClaimRef
 		return ref != nil && ref.Namespace == claim.Namespace && ref.Name == claim.Name && (ref.UID == "" || ref.UID == claim.UID) &&
 			(claim.Spec.VolumeName == "" || claim.Spec.VolumeName == pv.Name)
 	})
 	if v.Claim != nil {
-		v.Name, v.Use = cmp.Or(w.waitsFor(v.Claim), v.Claim.Name), w.useOf(v.Claim)
-		v.Namespace, v.waiting = v.Claim.Namespace, w.waitsFor(v.Claim) != ""
+		v.Name, v.Use = cmp.Or(all.waitsFor(v.Claim), v.Claim.Name), all.useOf(v.Claim)
+		v.Namespace, v.waiting = v.Claim.Namespace, all.waitsFor(v.Claim) != ""
 	}
-	if marks.Lineage == w.group.Spec.Order.Lineage {
-		v.Annotations, v.Namespace, v.Name = marks, marks.Claim.Namespace, marks.Claim.Name
-		v.keepNoted(w.group.Spec.Order.Step)
+	if annotations.Lineage == all.group.Spec.Order.Lineage {
+		v.Annotations, v.Namespace, v.Name = annotations, annotations.Claim.Namespace, annotations.Claim.Name
+		v.preferRecordedIdentity(all.group.Spec.Order.Step)
 	} else {
-		v.Rival, v.inherited = w.rival(marks.Lineage, v.Claim), marks.ReclaimPolicy
+		v.Rival, v.inheritedPolicy = all.rival(annotations.Lineage, v.Claim), annotations.ReclaimPolicy
 	}
-	v.Selected = v.Claim != nil && v.Claim.Name == v.Name && selects(w.group, v.Claim)
-	v.Replication = find(w.replications, func(r *replicationv1.VolumeReplication) bool {
+	v.Selected = v.Claim != nil && v.Claim.Name == v.Name && selects(all.group, v.Claim)
+	v.Replication = find(all.replications, func(r *replicationv1.VolumeReplication) bool {
 		if r.Labels[LineageLabel] != "" {
 			return r.Annotations[volumeAnnotation] == pv.Name
 		}
@@ -228,15 +228,15 @@ func (w *world) volumeOf(pv *corev1.PersistentVolume) (*Volume, error) {
 	return v, nil
 }
 
-// rival names the group that has guarded the volume or, failing that, an older
+// rival names the group that has protected the volume or, failing that, an older
 // one that is about to.
-func (w *world) rival(lineage string, claim *corev1.PersistentVolumeClaim) string {
-	rival := find(w.groups, func(other *dr.VolumeReplicationGroup) bool {
+func (all *objects) rival(lineage string, claim *corev1.PersistentVolumeClaim) string {
+	rival := find(all.groups, func(other *dr.VolumeReplicationGroup) bool {
 		if lineage != "" {
 			return other.Spec.Order.Lineage == lineage
 		}
-		return other.UID != w.group.UID && other.Spec.ReplicationState == dr.Primary && claim != nil && selects(other, claim) &&
-			(dr.Older(other, w.group) || w.group.Spec.Order.Step == dr.StepSurvey)
+		return other.UID != all.group.UID && other.Spec.ReplicationState == dr.Primary && claim != nil && selects(other, claim) &&
+			(dr.Older(other, all.group) || all.group.Spec.Order.Step == dr.StepSurvey)
 	})
 	switch {
 	case rival == nil:

@@ -11,10 +11,10 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
-func worldOf(claims int) *world {
+func objectsWith(claims int) *objects {
 	group := &dr.VolumeReplicationGroup{ObjectMeta: metav1.ObjectMeta{Namespace: "shop"}}
 	group.Spec.Order.Lineage = "11"
-	w := &world{group: group, pvs: map[string]*corev1.PersistentVolume{}, snapshotClass: func(string) string { return "" }}
+	w := &objects{group: group, pvs: map[string]*corev1.PersistentVolume{}, snapshotClass: func(string) string { return "" }}
 	for i := range claims {
 		name := fmt.Sprint("data-", i)
 		w.claims = append(w.claims, corev1.PersistentVolumeClaim{
@@ -33,7 +33,7 @@ func TestPastTheLimitNoFurtherVolumeIsTouched(t *testing.T) {
 	g := NewWithT(t)
 	_, goal := usual(dr.StepServe)
 	for claims, refused := range map[int]bool{dr.MaxPVCs: false, dr.MaxPVCs + 1: true} {
-		set, err := worldOf(claims).assemble()
+		set, err := objectsWith(claims).assemble()
 		g.Expect(err).To(Succeed())
 		g.Expect(set.Volumes).To(HaveLen(claims))
 		for _, v := range set.Volumes {

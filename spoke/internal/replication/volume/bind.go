@@ -21,8 +21,8 @@ func (v *Volume) bindAs(goal Goal, key types.NamespacedName) Decision {
 		// Reserving comes before the old PVC goes, so that a PVC which GitOps makes at once also gets this PV.
 		return v.reserve(goal, key)
 	case v.terminating():
-		return v.dropClaim(EvictClaim)
-	case v.Claim != nil && !named && !v.claimGuarded() && !ours(v.Claim):
+		return v.finalizeClaim(ForceFinalizeClaim)
+	case v.Claim != nil && !named && !v.claimHasFinalizer() && !isAgentClaim(v.Claim):
 		return v.block(dr.ReasonPVCConflict, "its PersistentVolume %s is bound to PVC %s: delete that PVC", v.PV.Name, v.Claim.Name)
 	}
 	switch step, _ := pvc.Rebind(v.PV, v.Claim, key, goal.Now); step {
@@ -35,7 +35,7 @@ func (v *Volume) bindAs(goal Goal, key types.NamespacedName) Decision {
 	case pvc.CreateClaim:
 		return Decision{Move: CreateClaim, Claim: key}
 	default:
-		return v.bound(goal)
+		return v.awaitBound(goal)
 	}
 }
 
@@ -47,8 +47,8 @@ func (v *Volume) reserve(goal Goal, key types.NamespacedName) Decision {
 	return decision
 }
 
-// bound waits for the volume's PVC to bind, and wakes the binder if that takes long.
-func (v *Volume) bound(goal Goal) Decision {
+// awaitBound waits for the volume's PVC to bind, and wakes the binder if that takes long.
+func (v *Volume) awaitBound(goal Goal) Decision {
 	switch step, recheck := pvc.Binding(v.Claim, goal.Now); step {
 	case pvc.Bound:
 		return Decision{}
@@ -61,24 +61,38 @@ func (v *Volume) bound(goal Goal) Decision {
 	}
 }
 
-// dropClaim lets a deleted PVC go. Deleting its VolumeReplication the usual way
-// would end the mirror, which must stay as long as the volume does.
-func (v *Volume) dropClaim(how Move) Decision {
+// finalizeClaim lets a terminating PVC go. It abandons the VolumeReplication first, because deleting
+// that the usual way would end the mirror, which must stay as long as the volume does.
+func (v *Volume) finalizeClaim(how Move) Decision {
 	switch {
 	case v.Replication != nil:
 		return do(AbandonMirror)
-	case how == DropClaim && !v.claimGuarded():
+	case how == FinalizeClaim && !v.claimHasFinalizer():
 		return Decision{}
-	case !evictable(v.Claim):
+	case !hasRemovableFinalizer(v.Claim):
 		return v.wait(dr.ReasonRestoring, "PVC %s is being deleted, and waits for the finalizer %s", v.Claim.Name, strings.Join(v.Claim.Finalizers, ", "))
 	default:
 		return do(how)
 	}
 }
 
-// evictable reports whether the claim has a finalizer that the agent may take off.
-func evictable(claim *corev1.PersistentVolumeClaim) bool {
+// hasRemovableFinalizer reports whether the claim has a finalizer that the agent may take off.
+func hasRemovableFinalizer(claim *corev1.PersistentVolumeClaim) bool {
 	return slices.ContainsFunc(claim.Finalizers, func(finalizer string) bool {
 		return finalizer == Finalizer || finalizer == replicationClaimFinalizer || finalizer == kubernetesClaimFinalizer
 	})
+}
+
+// bindAside binds the PV to the agent's own PVC.
+func (v *Volume) bindAside(goal Goal) Decision {
+	return v.bindAs(goal, v.asideKey(goal, v.DeletedPVC != nil))
+}
+
+// asideKey keeps the agent's PVC out of a namespace whose quota still counts the application's.
+func (v *Volume) asideKey(goal Goal, besideDeletedPVC bool) types.NamespacedName {
+	key := types.NamespacedName{Namespace: v.Namespace, Name: v.asideName(goal.Order.Lineage)}
+	if besideDeletedPVC && goal.Overflow != "" {
+		key.Namespace = goal.Overflow
+	}
+	return key
 }

@@ -1,8 +1,9 @@
 package volume
 
 import (
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
 const (
@@ -12,18 +13,18 @@ const (
 )
 
 // chooseClasses says with which classes the volume can be replicated here.
-func (w *world) chooseClasses(v *Volume) {
+func (all *objects) chooseClasses(v *Volume) {
 	pv := v.PV
 	if pv == nil && v.Wanted != nil {
 		pv = v.Wanted.PV
 	}
 	if pv != nil {
-		class := find(w.storageClasses, func(class *storagev1.StorageClass) bool { return class.Name == pv.Spec.StorageClassName })
+		class := find(all.storageClasses, func(class *storagev1.StorageClass) bool { return class.Name == pv.Spec.StorageClassName })
 		if v.storageClass = class; pv.Spec.CSI != nil {
-			v.SnapshotClass = w.snapshotClass(pv.Spec.CSI.Driver)
-			w.chooseMirrorClass(v, pv)
+			v.SnapshotClass = all.snapshotClass(pv.Spec.CSI.Driver)
+			all.chooseMirrorClass(v, pv)
 		}
-		if class != nil && pv.Spec.CSI != nil && w.group.Spec.Sync != nil {
+		if class != nil && pv.Spec.CSI != nil && all.group.Spec.Sync != nil {
 			v.StorageID = class.Labels[storageIDLabel]
 		}
 		v.Expandable = class != nil && class.AllowVolumeExpansion != nil && *class.AllowVolumeExpansion
@@ -31,26 +32,4 @@ func (w *world) chooseClasses(v *Volume) {
 			v.SnapshotClass = "" // Nothing would provision a clone.
 		}
 	}
-}
-
-// FirstNode says where the first mover of an unbound waiting volume must run, so that
-// volumes which shared a node can be mounted together again. The first of them goes
-// anywhere, and the others are not ready before it has.
-func (s Set) FirstNode(v *Volume) (node string, ready bool) {
-	if v.PV != nil || v.Wanted.Node == "" {
-		return "", true
-	}
-	var leader *Volume
-	for _, other := range s.Volumes {
-		if other.Wanted == nil || other.Wanted.Node != v.Wanted.Node || other.Claim == nil {
-			continue
-		}
-		if node := other.Claim.Annotations[selectedNodeAnnotation]; node != "" {
-			return node, true
-		}
-		if leader == nil && (other.PV == nil || other.unchecked()) {
-			leader = other
-		}
-	}
-	return "", leader == v
 }

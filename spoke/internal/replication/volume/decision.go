@@ -2,6 +2,7 @@ package volume
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -10,45 +11,45 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// Move is one write. Each is safe to repeat, and to be the last before a crash.
+// Move is one write. Each is safe to repeat, and the agent may crash after any of them.
 type Move string
 
-// The moves.
+// The moves. Their text appears in logs and errors.
 const (
-	// AnnotatePV retains the PV and writes Decision.Marks on it.
-	AnnotatePV Move = "mark the PV"
-	// Unmark ends the PV's protection and leaves it retained.
-	Unmark Move = "unmark the PV"
-	// Return ends the PV's protection and gives it its own reclaim policy back.
-	Return Move = "return the PV"
-	// ReturnLater does the same, but defers the policy until Decision.Marks.ReinstateUntil.
-	ReturnLater Move = "return the PV later"
-	// LoosenPV takes only the finalizer off.
-	LoosenPV Move = "loosen the PV"
-	CreatePV Move = "create the PV"
-	// Reserve makes a released PV wait for the claim Decision.Claim.
+	// AnnotatePV sets the PV's reclaim policy to Retain and stores Decision.Annotations on it.
+	AnnotatePV Move = "annotate the PV"
+	// Unprotect ends the PV's protection and leaves its reclaim policy at Retain.
+	Unprotect Move = "end the PV's protection"
+	// UnprotectWithPolicy ends the PV's protection and gives it its own reclaim policy back.
+	UnprotectWithPolicy Move = "give the PV its reclaim policy back"
+	// UnprotectWithDeferredPolicy does the same, but defers the policy until Decision.Annotations.ReinstateUntil.
+	UnprotectWithDeferredPolicy Move = "defer the PV's reclaim policy"
+	RemovePVFinalizer           Move = "remove the PV's finalizer"
+	CreatePV                    Move = "create the PV"
+	// Reserve makes the PV wait for the PVC Decision.Claim.
 	Reserve Move = "reserve the PV"
 
 	CreateClaim Move = "create the PVC"
 	// CreateWaitingClaim has a volume provisioned that is to receive recovery points.
 	CreateWaitingClaim Move = "create the waiting PVC"
 	GrowClaim          Move = "expand the PVC"
-	TouchClaim         Move = "touch the PVC"
-	GuardClaim         Move = "guard the PVC"
-	// LoosenClaim takes only the agent's finalizer off.
-	LoosenClaim Move = "loosen the PVC"
-	DeleteClaim Move = "delete the PVC"
-	// DropClaim lets a deleted PVC go once Kubernetes finds it unused.
-	DropClaim Move = "let the PVC go"
-	// EvictClaim lets a deleted PVC go now, since its name or its PV is needed.
-	EvictClaim     Move = "evict the PVC"
-	EvictTombstone Move = "evict the deleted PVC"
+	// TouchClaim wakes Kubernetes' binder.
+	TouchClaim           Move = "touch the PVC"
+	AddClaimFinalizer    Move = "add the PVC's finalizer"
+	RemoveClaimFinalizer Move = "remove the PVC's finalizer"
+	DeleteClaim          Move = "delete the PVC"
+	// FinalizeClaim removes the agent's and csi-addons' finalizers from a terminating PVC. It goes once no pod uses it.
+	FinalizeClaim Move = "finalize the PVC"
+	// ForceFinalizeClaim also removes Kubernetes' finalizer, because the PVC's name or its PV is needed now.
+	ForceFinalizeClaim Move = "force the PVC's deletion"
+	// ForceFinalizeDeletedPVC does that to Volume.DeletedPVC.
+	ForceFinalizeDeletedPVC Move = "force the old PVC's deletion"
 
 	PromoteMirror Move = "promote the mirror"
 	DemoteMirror  Move = "demote the mirror"
 	// ResyncMirror demotes, and lets the storage discard diverged writes.
 	ResyncMirror Move = "resync the mirror"
-	// NotePeerHandle copies the handle of the peer's copy from the VolumeReplication to the PV's marks.
+	// NotePeerHandle copies the handle of the peer's copy from the VolumeReplication to the PV's annotations.
 	NotePeerHandle Move = "note the peer's volume handle"
 	// DeleteMirror deletes the VolumeReplication. On a primary that ends mirroring.
 	DeleteMirror Move = "delete the VolumeReplication"
@@ -62,7 +63,7 @@ type Work string
 
 // The kinds of work.
 const (
-	WorkRestore Work = "apply"
+	WorkRestore Work = "restore"
 	WorkSalvage Work = "salvage"
 )
 
@@ -86,16 +87,23 @@ func (d Decision) Settled() bool { return d.Move == "" && d.Condition.IsZero() }
 
 func do(move Move) Decision { return Decision{Move: move} }
 
-func mark(marks Annotations) Decision { return Decision{Move: AnnotatePV, Annotations: marks} }
+func annotate(annotations Annotations) Decision {
+	return Decision{Move: AnnotatePV, Annotations: annotations}
+}
 
 func (v *Volume) wait(reason dr.Reason, format string, args ...any) Decision {
 	return Decision{Condition: conditions.False(reason, "PVC %s: %s", v.Name, fmt.Sprintf(format, args...))}
 }
 
+// block is like wait, for a cause that does not pass by itself.
 func (v *Volume) block(reason dr.Reason, format string, args ...any) Decision {
 	decision := v.wait(reason, format, args...)
 	decision.Condition.Stalled = true
 	return decision
+}
+
+func (v *Volume) waitForPods(names []string) Decision {
+	return v.wait(dr.ReasonWaitingForPods, "waiting for pod %s to go", strings.Join(names, ", "))
 }
 
 // first returns the decision of the first stage that is not settled.
@@ -106,30 +114,4 @@ func first(goal Goal, stages ...func(Goal) Decision) Decision {
 		}
 	}
 	return Decision{}
-}
-
-// Next decides what to do for the volume.
-func (v *Volume) Next(goal Goal) Decision {
-	switch step := goal.Order.Step; {
-	case step == dr.StepRelease:
-		return v.release(goal)
-	case goal.Deleting:
-		return v.forsake()
-	case step == dr.StepSurvey:
-		return v.unrivalled(goal)
-	case step == dr.StepStandby && v.ByMover():
-		return v.retire(goal)
-	case step == dr.StepStandby:
-		return v.standBy(goal)
-	case step == dr.StepPromote:
-		return v.restore(goal)
-	case !v.Member(goal):
-		return v.depart(goal)
-	case step == dr.StepKeep:
-		return v.keep(goal)
-	case step == dr.StepDrain:
-		return first(goal, v.unambiguous, v.guard, v.drain)
-	default:
-		return first(goal, v.unambiguous, v.guard, v.serve)
-	}
 }

@@ -1,103 +1,150 @@
 package volume
 
 import (
+	"slices"
+	"time"
+
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// destinationCondition is on a VolumeReplication whose driver reports status.destinationVolumeID.
-const destinationCondition = "DestinationInfoAvailable"
+// failureGrace is how long a failed call to the storage counts as waiting. csi-addons tries
+// again, and on Ceph a promotion can come before the driver has noticed the restored PV.
+const failureGrace = time.Minute
 
-// mirrorState is what a VolumeReplication's status proves.
-type mirrorState int
+// mirrorVolume is mirrored to the peer by the storage, which the agent drives through a csi-addons VolumeReplication.
+type mirrorVolume struct{ storageVolume }
 
-const (
-	// mirrorUnknown covers a status that is absent or of an old generation.
-	mirrorUnknown mirrorState = iota
-	mirrorPromoted
-	mirrorDemoted
-	// mirrorFollowing is a secondary whose peer is primary, whether it is healthy or still copying.
-	mirrorFollowing
-	// mirrorCaughtUp means that both sides are demoted, and the last snapshot has arrived.
-	mirrorCaughtUp
-	// mirrorResyncFailed passes by itself. Ceph reports it while it makes an image anew, and between two roles.
-	mirrorResyncFailed
-	mirrorFailed
-)
-
-func stateOf(replication *replicationv1.VolumeReplication) mirrorState {
-	if replication == nil || replication.Status.ObservedGeneration != replication.Generation {
-		return mirrorUnknown
+func (v mirrorVolume) supported(Goal) Decision {
+	if v.ReplicationClass == "" {
+		return v.block(dr.ReasonUnsupportedPVC, "no VolumeReplicationClass matches its StorageClass here, by provisioner and %s, the peer's "+
+			"%s, and the policy's interval and replicationClassSelector: create what is missing", storageIDLabel, replicationIDLabel)
 	}
-	is := func(conditionType string, status metav1.ConditionStatus) bool {
-		condition := meta.FindStatusCondition(replication.Status.Conditions, conditionType)
-		return condition != nil && condition.ObservedGeneration == replication.Generation && condition.Status == status
-	}
-	healthy := is(replicationv1.ConditionDegraded, metav1.ConditionFalse) && is(replicationv1.ConditionResyncing, metav1.ConditionFalse)
-	role, state := replication.Spec.ReplicationState, replication.Status.State
-	failed := is(replicationv1.ConditionCompleted, metav1.ConditionFalse)
-	switch {
-	case failed && meta.FindStatusCondition(replication.Status.Conditions, replicationv1.ConditionCompleted).Reason == replicationv1.FailedToResync:
-		return mirrorResyncFailed
-	case failed && role == replicationv1.Secondary && state == replicationv1.SecondaryState && replication.Spec.AutoResync:
-		return mirrorResyncFailed // The image is gone for a while, so the demotion that csi-addons repeats fails too.
-	case failed:
-		return mirrorFailed
-	case !is(replicationv1.ConditionCompleted, metav1.ConditionTrue):
-		return mirrorUnknown
-	case is(replicationv1.ConditionResyncing, metav1.ConditionTrue):
-		return mirrorFollowing
-	case role == replicationv1.Primary && state == replicationv1.PrimaryState && healthy:
-		return mirrorPromoted
-	case role == replicationv1.Secondary && state == replicationv1.SecondaryState && healthy:
-		return mirrorCaughtUp
-	case role == replicationv1.Secondary && state == replicationv1.SecondaryState:
-		return mirrorDemoted
+	return Decision{}
+}
+
+// serve makes this side of the mirror the primary.
+func (v mirrorVolume) serve(goal Goal) Decision {
+	switch foreign := v.checkForeignReplication(); {
+	case !v.Mirrored(), !foreign.Settled() && !v.leftByRamen():
+		return foreign
+	case v.Annotations.Resync != nil:
+		return v.block(dr.ReasonVolumeNotWhole, "its resync is not known to have finished, so it may be half-copied: fail over to a cluster with a whole copy")
+	case v.Replication != nil && v.Replication.DeletionTimestamp != nil:
+		return v.wait(dr.ReasonPromoting, "its VolumeReplication is being deleted")
+	case !v.mirrorIs(replicationv1.Primary) || v.Replication.Labels[LineageLabel] != goal.Order.Lineage:
+		return v.orderMirror(goal, PromoteMirror)
 	default:
-		return mirrorUnknown
+		return v.awaitMirror(goal, mirrorPromoted, dr.ReasonPromoting, "the storage is promoting it")
 	}
 }
 
-// Sync is a mirror's last completed sync.
-type Sync struct {
-	Time     metav1.Time
-	Duration *metav1.Duration
-	Bytes    *int64
+// leftByRamen reports whether Ramen left a primary VolumeReplication that no group owns any longer.
+// The agent adopts it, since a volume can have only one, and deleting it would end the mirror.
+func (v mirrorVolume) leftByRamen() bool {
+	return v.Replication.Labels[ramenOwnerLabel] != "" && len(v.Replication.OwnerReferences) == 0 &&
+		v.Replication.Spec.ReplicationState == replicationv1.Primary
 }
 
-// LastSync is nil until the promoted volume has reached its peer whole, and the peer's name for it is known.
-func (v *Volume) LastSync() *Sync {
-	if stateOf(v.Replication) != mirrorPromoted || !v.reportsSync() || v.lacksPeerHandle() {
-		return nil
+// drain demotes the mirror, and waits until the storage has sent its last writes to the peer.
+func (v mirrorVolume) drain(goal Goal) Decision {
+	if decision := first(goal, v.awaitUnused, v.ensureClaim); !decision.Settled() {
+		return decision
 	}
-	status := v.Replication.Status
-	return &Sync{Time: *status.LastSyncTime, Duration: status.LastSyncDuration, Bytes: status.LastSyncBytes}
+	if v.mirrorIs(replicationv1.Secondary) {
+		return v.awaitMirror(goal, mirrorCaughtUp, dr.ReasonDemoting, "the storage is shipping its last writes")
+	}
+	if decision := first(goal, v.serve, v.notePeerHandle); !decision.Settled() {
+		return decision
+	}
+	return do(DemoteMirror)
 }
 
-// reportsSync ignores a time from before the promotion. csi-addons keeps the last one, and Ceph repeats what a dead peer last said.
-func (v *Volume) reportsSync() bool {
-	last := v.Replication.Status.LastSyncTime
-	return last != nil && !last.Time.Before(v.Annotations.PromotedAt)
+func (v mirrorVolume) standBy(goal Goal) Decision {
+	return v.standByAfter(goal, v.awaitUnused, v.ensureClaim, v.resync)
 }
 
-// lacksPeerHandle reports whether the driver gives the peer's copy a handle of its own, which the PV's marks lack.
-func (v *Volume) lacksPeerHandle() bool {
-	return v.Annotations.PeerHandle == "" && v.Replication != nil && meta.FindStatusCondition(v.Replication.Status.Conditions, destinationCondition) != nil
+func (v mirrorVolume) obstacle(goal Goal) Decision {
+	if !v.Protected() || !v.hasOldWrites(goal) || v.acceptedByUser(goal) {
+		return v.checkWanted(goal, v)
+	}
+	decision := v.standBy(goal)
+	switch source := goal.Order.Live.Cluster; {
+	case v.Annotations.Parked || decision.Move != "" || decision.Condition.Reason == string(dr.ReasonDemoting):
+		return decision
+	case v.Annotations.Resync != nil || v.discarding():
+		return v.block(dr.ReasonVolumeNotWhole, "it may be half-copied until %s has reported a sync from after its resync: wait for that, "+
+			"or withdraw the action", source)
+	default:
+		return v.block(dr.ReasonVolumeNotWhole, "it holds superseded writes until it has resynced from %s: withdraw the action to let it. "+
+			"If that is gone for good, start on this volume as it is: name a point in spec.recoveryPoint", source)
+	}
 }
 
-func (v *Volume) notePeerHandle(Goal) Decision {
-	if !v.lacksPeerHandle() {
+// acceptedByUser reports whether a person has accepted a diverged mirror by naming a recovery point.
+// A mirror that may be in the middle of a resync is partial, and can't be accepted.
+func (v mirrorVolume) acceptedByUser(goal Goal) bool {
+	if goal.Action != dr.ActionFailover || goal.Order.Point == "" || v.Annotations.Parked || v.Annotations.Resync != nil {
+		return false
+	}
+	return v.Replication == nil ||
+		(!v.Replication.Spec.AutoResync && slices.Contains([]mirrorState{mirrorPromoted, mirrorDemoted, mirrorResyncFailed}, stateOf(v.Replication)))
+}
+
+func (v mirrorVolume) promote(goal Goal) Decision { return first(goal, v.bindWanted, v.serve) }
+
+func (v mirrorVolume) notReadyForPoint() conditions.Condition {
+	if v.Mirrored() && v.LastSync() == nil {
+		return v.wait(dr.ReasonWaitingForSync, "waiting for its first sync to the peer").Condition
+	}
+	return conditions.Condition{}
+}
+
+// NeverSynced says so if a mirror has not reached the peer since its promotion. Until it has, the peer's
+// status on Ceph may be left from the last relocation, and would be mistaken for the arrival of the last writes.
+func (v *Volume) NeverSynced() conditions.Condition {
+	if !v.Mirrored() || v.Replication == nil {
+		return conditions.Condition{}
+	}
+	return v.NotReadyForPoint()
+}
+
+// ensureClaim gives the volume a PVC that a new VolumeReplication can name.
+func (v mirrorVolume) ensureClaim(goal Goal) Decision {
+	if v.Claim == nil || (v.terminating() && v.Replication == nil) {
+		return v.bindAside(goal)
+	}
+	return v.awaitBound(goal)
+}
+
+// orderMirror makes a move that creates or changes the VolumeReplication. Only creating it needs a class.
+func (v mirrorVolume) orderMirror(goal Goal, move Move) Decision {
+	if decision := v.as(goal.storageMethod()).supported(goal); v.Replication == nil && !decision.Settled() {
+		return decision
+	}
+	return do(move)
+}
+
+// awaitMirror waits for the storage to report a state, and blocks on a failure that outlasts failureGrace.
+func (v mirrorVolume) awaitMirror(goal Goal, wanted mirrorState, reason dr.Reason, message string) Decision {
+	state := stateOf(v.Replication)
+	if state == wanted {
 		return Decision{}
 	}
-	if condition := meta.FindStatusCondition(v.Replication.Status.Conditions, destinationCondition); condition.Status != metav1.ConditionTrue {
-		return v.wait(dr.ReasonWaitingForSync, "the storage has not named its copy on the peer (%s)", condition.Message)
+	if state != mirrorFailed && state != mirrorResyncFailed {
+		return v.wait(reason, "%s", message)
 	}
-	return do(NotePeerHandle)
-}
-
-func (v *Volume) mirrorIs(role replicationv1.ReplicationState) bool {
-	return v.Replication != nil && v.Replication.Spec.ReplicationState == role
+	status := v.Replication.Status
+	decision := v.wait(reason, "%s (VolumeReplication %s says: %s)", message, v.Replication.Name, status.Message)
+	if state == mirrorResyncFailed {
+		return decision
+	}
+	failedAt := meta.FindStatusCondition(status.Conditions, replicationv1.ConditionCompleted).LastTransitionTime
+	if decision.Recheck = failedAt.Add(failureGrace).Sub(goal.Now); decision.Recheck > 0 {
+		return decision
+	}
+	return v.block(dr.ReasonStorageFailed, "the storage reports a failure (%s): see VolumeReplication %s", status.Message, v.Replication.Name)
 }

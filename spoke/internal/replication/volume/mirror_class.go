@@ -32,12 +32,12 @@ type mirrorOption struct {
 
 // MirrorClasses lists what this cluster can mirror under the group's policy, for the hub to pair with the peer's list.
 func (o Observer) MirrorClasses(ctx context.Context, group *dr.VolumeReplicationGroup) ([]dr.MirrorClass, error) {
-	w := world{group: group}
-	if err := o.readClasses(ctx, &w); err != nil {
+	all := objects{group: group}
+	if err := o.readClasses(ctx, &all); err != nil {
 		return nil, fmt.Errorf("listing classes: %w", err)
 	}
 	var classes []dr.MirrorClass
-	for _, option := range w.mirrorOptions() {
+	for _, option := range all.mirrorOptions() {
 		if !slices.Contains(classes, option.MirrorClass) {
 			classes = append(classes, option.MirrorClass)
 		}
@@ -46,10 +46,10 @@ func (o Observer) MirrorClasses(ctx context.Context, group *dr.VolumeReplication
 }
 
 // mirrorOptions puts default classes first, and is otherwise in order of name, so that a choice is stable.
-func (w *world) mirrorOptions() (options []mirrorOption) {
-	async := w.group.Spec.Async
-	for i := range w.classes {
-		class := &w.classes[i]
+func (all *objects) mirrorOptions() (options []mirrorOption) {
+	async := all.group.Spec.Async
+	for i := range all.classes {
+		class := &all.classes[i]
 		if async.Synchronous() || !matches(&async.ReplicationClassSelector, class.Labels) ||
 			dr.Interval(class.Spec.Parameters["schedulingInterval"]).Duration() != async.SchedulingInterval.Duration() {
 			continue
@@ -57,8 +57,8 @@ func (w *world) mirrorOptions() (options []mirrorOption) {
 		if class.Labels[storageIDLabel] == "" {
 			options = append(options, optionOf(class, nil))
 		}
-		for j := range w.storageClasses {
-			if storage := &w.storageClasses[j]; w.canMirror(class, storage) {
+		for j := range all.storageClasses {
+			if storage := &all.storageClasses[j]; all.canMirror(class, storage) {
 				options = append(options, optionOf(class, storage))
 			}
 		}
@@ -84,7 +84,7 @@ func optionOf(class *replicationv1.VolumeReplicationClass, storage *storagev1.St
 
 // canMirror reports whether both classes lead to the same storage. A replication class that
 // names no storage fits one that is named only while the driver serves no other.
-func (w *world) canMirror(class *replicationv1.VolumeReplicationClass, storage *storagev1.StorageClass) bool {
+func (all *objects) canMirror(class *replicationv1.VolumeReplicationClass, storage *storagev1.StorageClass) bool {
 	id, replicationID := storage.Labels[storageIDLabel], storage.Labels[replicationIDLabel]
 	switch {
 	case class.Spec.Provisioner != storage.Provisioner, replicationID != "" && replicationID != class.Labels[replicationIDLabel]:
@@ -92,7 +92,7 @@ func (w *world) canMirror(class *replicationv1.VolumeReplicationClass, storage *
 	case class.Labels[storageIDLabel] != "" || id == "":
 		return class.Labels[storageIDLabel] == id
 	default:
-		return !slices.ContainsFunc(w.storageClasses, func(other storagev1.StorageClass) bool {
+		return !slices.ContainsFunc(all.storageClasses, func(other storagev1.StorageClass) bool {
 			otherID := other.Labels[storageIDLabel]
 			return other.Provisioner == storage.Provisioner && otherID != "" && otherID != id
 		})
@@ -101,12 +101,12 @@ func (w *world) canMirror(class *replicationv1.VolumeReplicationClass, storage *
 
 // chooseMirrorClass begins a mirror only with a class that has a counterpart on the peer.
 // A mirror that exists keeps its class, and a point's volume gets the counterpart of the one it had.
-func (w *world) chooseMirrorClass(v *Volume, pv *corev1.PersistentVolume) {
-	storageClass, peer := "", w.group.Spec.Order.Peer
+func (all *objects) chooseMirrorClass(v *Volume, pv *corev1.PersistentVolume) {
+	storageClass, peer := "", all.group.Spec.Order.Peer
 	if v.storageClass != nil {
 		storageClass = v.storageClass.Name
 	}
-	options := slices.DeleteFunc(w.mirrorOptions(), func(option mirrorOption) bool {
+	options := slices.DeleteFunc(all.mirrorOptions(), func(option mirrorOption) bool {
 		return option.Provisioner != pv.Spec.CSI.Driver || option.StorageClass != storageClass ||
 			(v.Wanted != nil && v.Wanted.ReplicationID != "" && v.Wanted.ReplicationID != option.ReplicationID)
 	})
@@ -126,7 +126,7 @@ func (w *world) chooseMirrorClass(v *Volume, pv *corev1.PersistentVolume) {
 	}
 }
 
-// Unpaired says why the peer could not promote the volume's mirror. It is zero if the peer could, or has not been heard.
+// Unpaired says why the peer could not promote the volume's mirror. It is zero if the peer could, or has not reported yet.
 func (v *Volume) Unpaired() conditions.Condition {
 	if !v.unpaired {
 		return conditions.Condition{}

@@ -55,7 +55,7 @@ func TestWhichClassMirrorsAVolume(t *testing.T) {
 		{name: "and no other", storageIDs: []string{"one"}, classes: twoPairs[:1], change: wanted},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := world{group: &dr.VolumeReplicationGroup{}, classes: c.classes}
+			w := objects{group: &dr.VolumeReplicationGroup{}, classes: c.classes}
 			w.group.Spec.Async.SchedulingInterval = "5m"
 			for _, id := range c.storageIDs {
 				w.storageClasses = append(w.storageClasses, storagev1.StorageClass{

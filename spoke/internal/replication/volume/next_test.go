@@ -18,7 +18,7 @@ var (
 	liveEpoch = dr.Epoch{Number: 2, ID: "ab"}
 )
 
-// change alters the usual case: a guarded, promoted, unused volume.
+// change alters the usual case: a protected, promoted, unused volume.
 type change func(*Volume, *Goal)
 
 func usual(step dr.Step, changes ...change) (*Volume, Goal) {
@@ -77,30 +77,30 @@ var (
 	failed      = mirror(replicationv1.Primary, "False", "True", "False")
 )
 
-func autoResync(v *Volume, _ *Goal)      { v.Replication.Spec.AutoResync = true }
-func oldStatus(v *Volume, _ *Goal)       { v.Replication.Generation++ }
-func oldCondition(v *Volume, _ *Goal)    { v.Replication.Status.Conditions[1].ObservedGeneration-- }
-func noMirror(v *Volume, _ *Goal)        { v.Replication = nil }
-func inUse(v *Volume, _ *Goal)           { v.Users = []string{"pod"} }
-func attached(v *Volume, _ *Goal)        { v.Attached = true }
-func deleted(v *Volume, _ *Goal)         { v.Claim.DeletionTimestamp = &metav1.Time{Time: now} }
-func claimUnseen(v *Volume, _ *Goal)     { v.Claim, v.Selected, v.Replication = nil, false, nil }
-func unguarded(v *Volume, _ *Goal)       { v.Annotations, v.Replication = Annotations{}, nil }
-func parked(v *Volume, _ *Goal)          { v.Annotations.Parked = true }
-func displaced(v *Volume, _ *Goal)       { v.Displaced = true }
-func rivalled(v *Volume, _ *Goal)        { v.Rival = "other" }
-func reinstated(v *Volume, _ *Goal)      { v.Annotations.ReinstateUntil = now.Add(reinstateWindow) }
-func withdrawn(v *Volume, _ *Goal)       { v.Annotations.Reinstate = true }
-func loosened(v *Volume, _ *Goal)        { v.Claim.Finalizers = nil }
-func hoursLater(_ *Volume, g *Goal)      { g.Now = now.Add(3 * time.Hour) }
-func relocating(_ *Volume, g *Goal)      { g.Action = dr.ActionRelocate }
-func restored(v *Volume, _ *Goal)        { v.Annotations.RestoredFrom = liveEpoch }
-func confirmed(_ *Volume, g *Goal)       { g.Order.ConfirmedDepartures = []types.UID{"pv-uid"} }
-func unrecorded(_ *Volume, g *Goal)      { g.Unrecorded = true }
-func secondary(_ *Volume, g *Goal)       { g.Role = dr.Secondary }
-func forsaken(_ *Volume, g *Goal)        { g.Deleting = true }
-func afterRelocation(_ *Volume, g *Goal) { g.Order.Live.Cause = dr.CauseRelocate }
-func named(_ *Volume, g *Goal)           { g.Action, g.Order.Point = dr.ActionFailover, "1-a-1" }
+func autoResync(v *Volume, _ *Goal)       { v.Replication.Spec.AutoResync = true }
+func oldStatus(v *Volume, _ *Goal)        { v.Replication.Generation++ }
+func oldCondition(v *Volume, _ *Goal)     { v.Replication.Status.Conditions[1].ObservedGeneration-- }
+func noMirror(v *Volume, _ *Goal)         { v.Replication = nil }
+func inUse(v *Volume, _ *Goal)            { v.Users = []string{"pod"} }
+func attached(v *Volume, _ *Goal)         { v.Attached = true }
+func deleted(v *Volume, _ *Goal)          { v.Claim.DeletionTimestamp = &metav1.Time{Time: now} }
+func claimUnseen(v *Volume, _ *Goal)      { v.Claim, v.Selected, v.Replication = nil, false, nil }
+func unprotected(v *Volume, _ *Goal)      { v.Annotations, v.Replication = Annotations{}, nil }
+func parked(v *Volume, _ *Goal)           { v.Annotations.Parked = true }
+func displaced(v *Volume, _ *Goal)        { v.Displaced = true }
+func rivalled(v *Volume, _ *Goal)         { v.Rival = "other" }
+func reinstated(v *Volume, _ *Goal)       { v.Annotations.ReinstateUntil = now.Add(reinstateWindow) }
+func withdrawn(v *Volume, _ *Goal)        { v.Annotations.Reinstate = true }
+func noClaimFinalizer(v *Volume, _ *Goal) { v.Claim.Finalizers = nil }
+func hoursLater(_ *Volume, g *Goal)       { g.Now = now.Add(3 * time.Hour) }
+func relocating(_ *Volume, g *Goal)       { g.Action = dr.ActionRelocate }
+func restored(v *Volume, _ *Goal)         { v.Annotations.RestoredFrom = liveEpoch }
+func confirmed(_ *Volume, g *Goal)        { g.Order.ConfirmedDepartures = []types.UID{"pv-uid"} }
+func unrecorded(_ *Volume, g *Goal)       { g.Unrecorded = true }
+func secondary(_ *Volume, g *Goal)        { g.Role = dr.Secondary }
+func groupDeleted(_ *Volume, g *Goal)     { g.Deleting = true }
+func afterRelocation(_ *Volume, g *Goal)  { g.Order.Live.Cause = dr.CauseRelocate }
+func named(_ *Volume, g *Goal)            { g.Action, g.Order.Point = dr.ActionFailover, "1-a-1" }
 
 func shared(v *Volume, g *Goal) {
 	g.Shared, v.Annotations.Method, v.Replication, v.StorageID = true, dr.MethodShared, nil, "array"
@@ -122,15 +122,15 @@ func TestNext(t *testing.T) {
 		reason  dr.Reason
 	}{
 		{"a protected volume is left alone", dr.StepServe, nil, "", ""},
-		{"a new volume is retained first", dr.StepServe, with{unguarded}, AnnotatePV, ""},
-		{"another group's volume is not taken", dr.StepServe, with{unguarded, rivalled}, "", dr.ReasonPVCConflict},
+		{"a new volume is retained first", dr.StepServe, with{unprotected}, AnnotatePV, ""},
+		{"another group's volume is not taken", dr.StepServe, with{unprotected, rivalled}, "", dr.ReasonPVCConflict},
 		{"serving never promotes a secondary", dr.StepServe, with{caughtUp}, "", dr.ReasonVolumeNotWhole},
 		{"a storage failure is reported", dr.StepServe, with{failed}, "", dr.ReasonStorageFailed},
 		{"a deleted PVC stays while it is used", dr.StepServe, with{deleted, inUse}, "", ""},
 		{"a deleted PVC goes without ending its mirror", dr.StepServe, with{deleted}, AbandonMirror, ""},
 		{"its volume stays until the hub confirms", dr.StepServe, with{claimGone, unrecorded}, "", ""},
 		{"and until no point needs it", dr.StepServe, with{claimGone, confirmed}, "", ""},
-		{"and is then returned", dr.StepServe, with{claimGone, confirmed, unrecorded}, Return, ""},
+		{"and then gets its reclaim policy back", dr.StepServe, with{claimGone, confirmed, unrecorded}, UnprotectWithPolicy, ""},
 		{"the time to undo a prune starts with serving", dr.StepServe, with{claimGone, withdrawn, confirmed, unrecorded}, AnnotatePV, ""},
 		{"and is taken from the deletion, not from now", dr.StepServe, with{noMirror, deleted, reinstated, hoursLater}, Reserve, ""},
 		{"a late prune is undone", dr.StepServe, with{claimGone, reinstated, confirmed, unrecorded}, Reserve, ""},
@@ -158,7 +158,7 @@ func TestNext(t *testing.T) {
 		{"a drain overtaken by a failover discards", dr.StepStandby, with{justDemoted, resyncNoted}, ResyncMirror, ""},
 		{"a resynced volume is parked", dr.StepStandby, with{caughtUp, autoResync}, AnnotatePV, ""},
 		{"a parked volume loses its claim alone", dr.StepStandby, with{parked, noMirror}, DeleteClaim, ""},
-		{"an unguarded PVC is never touched", dr.StepStandby, with{unguarded}, "", ""},
+		{"an unprotected PVC is never touched", dr.StepStandby, with{unprotected}, "", ""},
 
 		{"a parked volume is restored", dr.StepPromote, with{parked, claimGone}, AnnotatePV, ""},
 		{"a restored volume is promoted", dr.StepPromote, with{restored, noMirror}, PromoteMirror, ""},
@@ -169,17 +169,17 @@ func TestNext(t *testing.T) {
 		{"but not one that may be under resync", dr.StepPromote, with{justDemoted, autoResync, named}, "", dr.ReasonVolumeNotWhole},
 		{"a stranger's PVC is never replaced", dr.StepPromote, with{parked, claimGone, displaced}, "", dr.ReasonPVCConflict},
 
-		{"shared storage must say that it is", dr.StepServe, with{shared, unguarded, unlabelled}, "", dr.ReasonUnsupportedPVC},
+		{"shared storage must say that it is", dr.StepServe, with{shared, unprotected, unlabelled}, "", dr.ReasonUnsupportedPVC},
 		{"a shared volume needs no mirror", dr.StepServe, with{shared}, "", ""},
 		{"it is drained by closing it to pods", dr.StepDrain, with{shared}, DeleteClaim, ""},
 		{"and waiting for one that slipped in", dr.StepDrain, with{shared, deleted, inUse}, "", dr.ReasonWaitingForPods},
 		{"it is never restored on another storage", dr.StepPromote, with{shared, parked, claimGone}, "", dr.ReasonUnsupportedPVC},
 
 		{"the primary's release ends the mirror", dr.StepRelease, nil, DeleteMirror, ""},
-		{"a release keeps what may yet be pruned", dr.StepRelease, with{noMirror, loosened, reinstated}, ReturnLater, ""},
+		{"a release keeps what may yet be pruned", dr.StepRelease, with{noMirror, noClaimFinalizer, reinstated}, UnprotectWithDeferredPolicy, ""},
 		{"a secondary's release does not", dr.StepRelease, with{secondary}, AbandonMirror, ""},
-		{"a secondary's volume stays retained", dr.StepRelease, with{secondary, claimGone}, Unmark, ""},
-		{"deleting the group is no release", dr.StepServe, with{forsaken, claimGone, confirmed, unrecorded}, LoosenPV, ""},
+		{"a secondary's volume stays retained", dr.StepRelease, with{secondary, claimGone}, Unprotect, ""},
+		{"deleting the group is no release", dr.StepServe, with{groupDeleted, claimGone, confirmed, unrecorded}, RemovePVFinalizer, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			v, goal := usual(c.step, c.changes...)

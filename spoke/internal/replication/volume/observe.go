@@ -57,7 +57,7 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
 // Observer reads a group's volumes.
 type Observer struct {
 	Cache client.Reader
-	// Live, if set, serves the objects on which a one-way step rests.
+	// Live, if set, reads past the cache, for steps that can't be undone.
 	Live client.Reader
 	// AgentNamespace holds the movers and PVCs for which an application's namespace has no room.
 	AgentNamespace string
@@ -69,23 +69,23 @@ type Observer struct {
 
 // Observe returns the group's volumes, with those that wanted lists.
 func (o Observer) Observe(ctx context.Context, group *dr.VolumeReplicationGroup, wanted []recoverypoint.Volume) (Set, error) {
-	world := world{
+	all := objects{
 		group: group, wanted: wanted, snapshotClass: o.SnapshotClass,
 		pvs: map[string]*corev1.PersistentVolume{}, attached: map[string]bool{},
 		namespaces: map[string]metav1.ObjectMeta{},
 	}
 	for _, namespace := range group.Namespaces() {
-		if err := errors.Join(o.readNamespace(ctx, &world, namespace), o.readSurroundings(ctx, &world, namespace)); err != nil {
+		if err := errors.Join(o.readNamespace(ctx, &all, namespace), o.readOverflow(ctx, &all, namespace)); err != nil {
 			return Set{}, err
 		}
 	}
-	if err := o.readClasses(ctx, &world); err != nil {
+	if err := o.readClasses(ctx, &all); err != nil {
 		return Set{}, fmt.Errorf("listing classes: %w", err)
 	}
-	if err := o.readPVs(ctx, &world); err != nil {
+	if err := o.readPVs(ctx, &all); err != nil {
 		return Set{}, err
 	}
-	set, err := world.assemble()
+	set, err := all.assemble()
 	if err == nil {
 		err = o.readStorage(ctx, set, group.Spec.Order.Lineage)
 	}
@@ -110,7 +110,7 @@ func GroupsIn(ctx context.Context, cache client.Reader, namespace string) ([]dr.
 	return groups.Items, err
 }
 
-func (o Observer) readClasses(ctx context.Context, w *world) error {
+func (o Observer) readClasses(ctx context.Context, all *objects) error {
 	var (
 		storage storagev1.StorageClassList
 		classes replicationv1.VolumeReplicationClassList
@@ -119,11 +119,11 @@ func (o Observer) readClasses(ctx context.Context, w *world) error {
 	if err == nil && o.Mirroring {
 		err = o.Cache.List(ctx, &classes, client.UnsafeDisableDeepCopy)
 	}
-	w.storageClasses, w.classes = storage.Items, classes.Items
+	all.storageClasses, all.classes = storage.Items, classes.Items
 	return err
 }
 
-func (o Observer) readNamespace(ctx context.Context, w *world, namespace string) error {
+func (o Observer) readNamespace(ctx context.Context, all *objects, namespace string) error {
 	var (
 		claims       corev1.PersistentVolumeClaimList
 		pods         corev1.PodList
@@ -139,13 +139,13 @@ func (o Observer) readNamespace(ctx context.Context, w *world, namespace string)
 		}
 	}
 	groups, err := GroupsIn(ctx, o.Cache, namespace)
-	w.claims, w.pods = append(w.claims, claims.Items...), append(w.pods, pods.Items...)
-	w.groups, w.replications = append(w.groups, groups...), append(w.replications, replications.Items...)
+	all.claims, all.pods = append(all.claims, claims.Items...), append(all.pods, pods.Items...)
+	all.groups, all.replications = append(all.groups, groups...), append(all.replications, replications.Items...)
 	return err
 }
 
-// readSurroundings reads a namespace itself, and what the agent keeps for it in its own.
-func (o Observer) readSurroundings(ctx context.Context, w *world, name string) error {
+// readOverflow reads the Namespace object, and the PVCs and movers that the agent keeps for it in the agent's namespace.
+func (o Observer) readOverflow(ctx context.Context, all *objects, name string) error {
 	var (
 		namespace corev1.Namespace
 		claims    corev1.PersistentVolumeClaimList
@@ -158,37 +158,37 @@ func (o Observer) readSurroundings(ctx context.Context, w *world, name string) e
 	); err != nil {
 		return fmt.Errorf("reading namespace %s: %w", name, err)
 	}
-	w.namespaces[name] = namespace.ObjectMeta
-	w.claims, w.pods = append(w.claims, claims.Items...), append(w.pods, pods.Items...)
+	all.namespaces[name] = namespace.ObjectMeta
+	all.claims, all.pods = append(all.claims, claims.Items...), append(all.pods, pods.Items...)
 	return nil
 }
 
-func (o Observer) readPVs(ctx context.Context, w *world) error {
-	var marked corev1.PersistentVolumeList
-	var ofLineage client.ListOption = client.MatchingFields{lineageIndex: w.group.Spec.Order.Lineage}
+func (o Observer) readPVs(ctx context.Context, all *objects) error {
+	var labelled corev1.PersistentVolumeList
+	var ofLineage client.ListOption = client.MatchingFields{lineageIndex: all.group.Spec.Order.Lineage}
 	if o.Live != nil {
-		ofLineage = client.MatchingLabels{LineageLabel: w.group.Spec.Order.Lineage}
+		ofLineage = client.MatchingLabels{LineageLabel: all.group.Spec.Order.Lineage}
 	}
-	if err := o.reader().List(ctx, &marked, ofLineage); err != nil {
+	if err := o.reader().List(ctx, &labelled, ofLineage); err != nil {
 		return fmt.Errorf("listing PersistentVolumes: %w", err)
 	}
-	for i := range marked.Items {
-		w.pvs[marked.Items[i].Name] = &marked.Items[i]
+	for i := range labelled.Items {
+		all.pvs[labelled.Items[i].Name] = &labelled.Items[i]
 	}
-	names, err := w.otherPVNames()
+	names, err := all.otherPVNames()
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
 		pv := &corev1.PersistentVolume{}
 		if err := o.reader().Get(ctx, client.ObjectKey{Name: name}, pv); err == nil {
-			w.pvs[name] = pv
+			all.pvs[name] = pv
 		} else if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("reading PersistentVolume %s: %w", name, err)
 		}
 	}
-	for name := range w.pvs {
-		if w.attached[name], err = o.attached(ctx, name); err != nil {
+	for name := range all.pvs {
+		if all.attached[name], err = o.attached(ctx, name); err != nil {
 			return fmt.Errorf("listing VolumeAttachments: %w", err)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 )
 
-// Use is who has a PVC mounted.
+// Use says which pods mount a PVC.
 type Use struct {
 	// Users are the application's pods that use the PVC or are about to.
 	Users []string
@@ -24,7 +24,7 @@ type Use struct {
 	Running bool
 	// Moving means that a mover uses the PVC.
 	Moving bool
-	// Node and Scheduling are those of the first user that runs. So is RunAs, unless another outranks it.
+	// Node and Scheduling are those of the first user that runs. So is RunAs, unless another user's identity outranks it.
 	Node       string
 	Scheduling scheduling.Constraints
 	RunAs      *identity.RunAs
@@ -35,8 +35,8 @@ type Use struct {
 // UseOf leaves out pods that can never mount the claim: finished ones, and
 // unscheduled ones once it is being deleted.
 func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace metav1.ObjectMeta) Use {
-	use := Use{Moving: aliased(claim, pods)}
-	for _, pod := range namers(claim, pods) {
+	use := Use{Moving: mountedByAlias(claim, pods)}
+	for _, pod := range podsUsing(claim, pods) {
 		switch {
 		case pod.Spec.NodeName == "" && claim.DeletionTimestamp != nil:
 		case pod.Labels[moverlabels.OwnerLabel] != "":
@@ -58,8 +58,8 @@ func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace met
 	return use
 }
 
-// namers lists the unfinished pods that name the claim, oldest first.
-func namers(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) []*corev1.Pod {
+// podsUsing lists the unfinished pods that reference the claim, oldest first.
+func podsUsing(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) []*corev1.Pod {
 	var found []*corev1.Pod
 	for i := range pods {
 		pod := &pods[i]
@@ -71,17 +71,17 @@ func namers(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) []*corev1.Po
 	return found
 }
 
-// keepNoted puts what is noted on the PV in place of an identity that says less. During an action that is any:
-// the pod that happens to end last need not be the one that wrote the files.
-func (v *Volume) keepNoted(step dr.Step) {
+// preferRecordedIdentity keeps the identity stored on the PV if the current pod's is less reliable. During an
+// action it always is: the pod that happens to end last need not be the one that wrote the files.
+func (v *Volume) preferRecordedIdentity(step dr.Step) {
 	noted := v.Annotations.RunAs
 	if v.RunAs != nil && !reflect.ValueOf(noted).IsZero() && (step != dr.StepServe || v.starting || v.RunAs.ReadOnly && !noted.ReadOnly) {
 		v.RunAs, v.Scheduling = &noted, v.Annotations.Scheduling
 	}
 }
 
-// aliased reports whether a mover in the agent's namespace has the claim's volume.
-func aliased(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) bool {
+// mountedByAlias reports whether a mover in the agent's namespace mounts the claim's disk through a second PV.
+func mountedByAlias(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) bool {
 	for i := range pods {
 		if moverlabels.MountsAlias(&pods[i], client.ObjectKeyFromObject(claim)) && !finished(&pods[i]) {
 			return true

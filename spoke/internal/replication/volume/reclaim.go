@@ -25,7 +25,7 @@ type deferredPolicy struct {
 	After  time.Time                            `json:"after"`
 }
 
-// deferredPolicyOf is zero for a PV that has no readable note.
+// deferredPolicyOf is zero for a PV that has no readable annotation.
 func deferredPolicyOf(pv *corev1.PersistentVolume) (deferred deferredPolicy) {
 	if json.Unmarshal([]byte(pv.Annotations[reclaimAnnotation]), &deferred) != nil {
 		return deferredPolicy{}
@@ -33,15 +33,15 @@ func deferredPolicyOf(pv *corev1.PersistentVolume) (deferred deferredPolicy) {
 	return deferred
 }
 
-func deferPolicy(pv *corev1.PersistentVolume, marks Annotations) error {
-	note, err := json.Marshal(deferredPolicy{Policy: marks.ReclaimPolicy, After: marks.ReinstateUntil})
+func deferPolicy(pv *corev1.PersistentVolume, annotations Annotations) error {
+	note, err := json.Marshal(deferredPolicy{Policy: annotations.ReclaimPolicy, After: annotations.ReinstateUntil})
 	metav1.SetMetaDataAnnotation(&pv.ObjectMeta, reclaimAnnotation, string(note))
 	return err
 }
 
-// settlePolicy drops the note once it is due. A volume whose PVC was deleted by then
+// applyDeferredPolicy applies the policy and removes the annotation. A volume whose PVC was deleted by then
 // stays retained, since that may have been the prune. The claim is nil if it is gone.
-func settlePolicy(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) {
+func applyDeferredPolicy(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) {
 	inService := claim != nil && claim.UID == pv.Spec.ClaimRef.UID && claim.DeletionTimestamp == nil
 	if policy := deferredPolicyOf(pv).Policy; inService && policy != "" && pv.Labels[LineageLabel] == "" {
 		pv.Spec.PersistentVolumeReclaimPolicy = policy
@@ -80,7 +80,7 @@ func (r reclaimer) Reconcile(ctx context.Context, request reconcile.Request) (re
 		}
 	}
 	return controller.Result(0, patch(ctx, r.client, pv, func(pv *corev1.PersistentVolume) error {
-		settlePolicy(pv, claim)
+		applyDeferredPolicy(pv, claim)
 		return nil
 	}))
 }

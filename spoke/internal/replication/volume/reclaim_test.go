@@ -34,9 +34,9 @@ func TestAReleasedPrimaryGetsItsReclaimPolicyBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			v, goal := usual(dr.StepRelease, append([]change{noMirror, loosened}, c.changes...)...)
+			v, goal := usual(dr.StepRelease, append([]change{noMirror, noClaimFinalizer}, c.changes...)...)
 			v.Annotations.ReclaimPolicy, v.Claim.UID = returned, v.PV.Spec.ClaimRef.UID
-			g.Expect(writeMarks(v.PV, v.Annotations)).To(Succeed())
+			g.Expect(writeAnnotations(v.PV, v.Annotations)).To(Succeed())
 			claim := v.Claim.DeepCopy()
 			if c.meanwhile != nil {
 				c.meanwhile(claim)
@@ -60,12 +60,12 @@ func TestAReleasedPrimaryGetsItsReclaimPolicyBack(t *testing.T) {
 
 func TestANewProtectionInheritsADeferredPolicy(t *testing.T) {
 	g := NewWithT(t)
-	v, goal := usual(dr.StepServe, unguarded)
+	v, goal := usual(dr.StepServe, unprotected)
 	deferred := Annotations{ReclaimPolicy: corev1.PersistentVolumeReclaimDelete, ReinstateUntil: now.Add(time.Minute)}
 	g.Expect(deferPolicy(v.PV, deferred)).To(Succeed())
-	marks := v.Next(goal).Annotations
-	g.Expect(marks.ReclaimPolicy).To(Equal(deferred.ReclaimPolicy))
-	g.Expect(marks.ReinstateUntil).To(BeTemporally("==", deferred.ReinstateUntil))
-	g.Expect(retain(v.PV, marks)).To(Succeed())
+	annotations := v.Next(goal).Annotations
+	g.Expect(annotations.ReclaimPolicy).To(Equal(deferred.ReclaimPolicy))
+	g.Expect(annotations.ReinstateUntil).To(BeTemporally("==", deferred.ReinstateUntil))
+	g.Expect(retain(v.PV, annotations)).To(Succeed())
 	g.Expect(v.PV.Annotations).NotTo(HaveKey(reclaimAnnotation))
 }

@@ -6,13 +6,9 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
-// release ends the volume's protection. Only the primary's own volumes get their
-// reclaim policy back, and only once no late prune can come: any other may be the
-// last copy of something.
-func (v *Volume) release(goal Goal) Decision {
-	if decision := v.unclaim(); v.ByMover() && !decision.Settled() {
-		return decision
-	}
+// unprotect ends the volume's protection. Only the primary's own volumes get their reclaim policy back,
+// and only once no late prune can come. Any other volume may be the last copy of its data.
+func (v *Volume) unprotect(goal Goal) Decision {
 	if !v.Protected() {
 		return Decision{}
 	}
@@ -24,22 +20,22 @@ func (v *Volume) release(goal Goal) Decision {
 		return v.wait(dr.ReasonCleaningUp, "the storage is ending its mirror")
 	case v.Replication != nil && v.Replication.Labels[LineageLabel] != "":
 		return do(DeleteMirror)
-	case v.DeletedPVC != nil && evictable(v.DeletedPVC):
-		return do(EvictTombstone)
-	case v.claimGuarded() && v.terminating():
-		return do(DropClaim)
-	case v.claimGuarded():
-		return do(LoosenClaim)
+	case v.DeletedPVC != nil && hasRemovableFinalizer(v.DeletedPVC):
+		return do(ForceFinalizeDeletedPVC)
+	case v.claimHasFinalizer() && v.terminating():
+		return do(FinalizeClaim)
+	case v.claimHasFinalizer():
+		return do(RemoveClaimFinalizer)
 	case !inService:
-		return do(Unmark)
+		return do(Unprotect)
 	case !v.mayBePruned(goal) || v.redeployed(goal):
-		return do(Return)
+		return do(UnprotectWithPolicy)
 	default:
-		marks := v.Annotations
-		if marks.Reinstate {
-			marks.ReinstateUntil = goal.Now.Add(reinstateWindow)
+		annotations := v.Annotations
+		if annotations.Reinstate {
+			annotations.ReinstateUntil = goal.Now.Add(reinstateWindow)
 		}
-		return Decision{Move: ReturnLater, Annotations: marks}
+		return Decision{Move: UnprotectWithDeferredPolicy, Annotations: annotations}
 	}
 }
 
@@ -54,18 +50,18 @@ func (v *Volume) lastClaimedByApplication() bool {
 	return v.PV.Spec.ClaimRef != nil && v.PV.Spec.ClaimRef.Name == v.Name
 }
 
-// forsake lets go of finalizers alone. The PV stays retained and marked, so the
-// group takes it up again when the hub sends it anew.
-func (v *Volume) forsake() Decision {
+// removeFinalizers is for a group that is deleted without a release. The PV stays retained and annotated,
+// so the group protects it again when the hub creates the group anew.
+func (v *Volume) removeFinalizers() Decision {
 	switch {
 	case !v.Protected():
 		return Decision{}
-	case v.DeletedPVC != nil && evictable(v.DeletedPVC):
-		return do(EvictTombstone)
-	case v.claimGuarded():
-		return do(LoosenClaim)
+	case v.DeletedPVC != nil && hasRemovableFinalizer(v.DeletedPVC):
+		return do(ForceFinalizeDeletedPVC)
+	case v.claimHasFinalizer():
+		return do(RemoveClaimFinalizer)
 	case slices.Contains(v.PV.Finalizers, Finalizer):
-		return do(LoosenPV)
+		return do(RemovePVFinalizer)
 	default:
 		return Decision{}
 	}

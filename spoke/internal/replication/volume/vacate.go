@@ -2,7 +2,6 @@ package volume
 
 import (
 	"slices"
-	"strings"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
@@ -19,34 +18,30 @@ func (v *Volume) Vacate(goal Goal) Decision {
 
 func (v *Volume) vacateClaim(Goal) Decision {
 	held := v.Claim != nil && v.Claim.Namespace == v.Namespace &&
-		(v.claimGuarded() || slices.Contains(v.Claim.Finalizers, replicationClaimFinalizer))
+		(v.claimHasFinalizer() || slices.Contains(v.Claim.Finalizers, replicationClaimFinalizer))
 	switch {
 	case !held && v.Replication == nil:
 		return Decision{}
 	case len(v.Users) > 0:
 		return v.waitForPods(v.Users)
 	case v.Moving:
-		return v.idle(Goal{})
+		return v.awaitMover(Goal{})
 	case v.Replication != nil:
 		return do(AbandonMirror)
 	case !v.terminating():
 		return v.wait(dr.ReasonCleaningUp, "waiting for namespace %s to be deleted", v.Namespace)
 	default:
-		return do(DropClaim)
+		return do(FinalizeClaim)
 	}
 }
 
 func (v *Volume) vacateDeletedPVC(Goal) Decision {
 	switch {
-	case v.DeletedPVC == nil || !evictable(v.DeletedPVC):
+	case v.DeletedPVC == nil || !hasRemovableFinalizer(v.DeletedPVC):
 		return Decision{}
 	case len(v.PodsUsingDeletedPVC) > 0:
 		return v.waitForPods(v.PodsUsingDeletedPVC)
 	default:
-		return do(EvictTombstone)
+		return do(ForceFinalizeDeletedPVC)
 	}
-}
-
-func (v *Volume) waitForPods(names []string) Decision {
-	return v.wait(dr.ReasonWaitingForPods, "waiting for pod %s to go", strings.Join(names, ", "))
 }

@@ -1,5 +1,6 @@
-// Package volume brings one volume at a time to what an order asks of it. Observe
-// gathers the facts, Next decides on them without I/O, and Apply makes one move.
+// Package volume brings one volume at a time to the state that an order asks for. Observer.Observe reads
+// the cluster, Volume.Next decides without I/O, and Volume.Apply makes one write. A volume reaches the
+// peer by a storage mirror, by the mover, or on shared storage: see the interface method.
 package volume
 
 import (
@@ -14,20 +15,18 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
-// Volume is a PersistentVolume of the application, with all that hangs on it.
+// Volume is one PersistentVolume of the application, with the objects and facts that belong to it.
 type Volume struct {
 	// Namespace and Name are those of the application's PVC.
 	Namespace, Name string
 	// PV is nil while the volume has yet to be restored.
 	PV *corev1.PersistentVolume
-	// Annotations are what the agent has noted on the PV. They are zero until it guards it.
+	// Annotations are what the agent has stored on the PV. They are zero until it is protected.
 	Annotations Annotations
 	// Claim is the PVC that points at the PV, under whatever name.
 	Claim *corev1.PersistentVolumeClaim
@@ -35,10 +34,10 @@ type Volume struct {
 	Selected bool
 	// Displaced means that another PVC has taken the application's name.
 	Displaced bool
-	// Rival names another group that has the better right to the volume, and the cure.
+	// Rival names another group that has the better right to the volume, and says how to resolve that.
 	Rival string
-	// inherited is the PV's own reclaim policy, as an ended lineage noted it.
-	inherited corev1.PersistentVolumeReclaimPolicy
+	// inheritedPolicy is the PV's own reclaim policy, as an earlier lineage stored it.
+	inheritedPolicy corev1.PersistentVolumeReclaimPolicy
 
 	Replication *replicationv1.VolumeReplication
 	// ReplicationClass is the class that can mirror the volume, if any.
@@ -49,7 +48,7 @@ type Volume struct {
 	// storageClass is this cluster's class of the name that the PV gives, if there is one.
 	storageClass *storagev1.StorageClass
 
-	// StorageID names the storage behind its StorageClass, if that says.
+	// StorageID names the storage behind its StorageClass, if the class has that label.
 	StorageID string
 	// SnapshotClass is the class that can snapshot it, if any.
 	SnapshotClass string
@@ -60,17 +59,18 @@ type Volume struct {
 	// AmbiguousNode means that the PV does not say which node's directory it is.
 	AmbiguousNode bool
 
-	// Use is that of Claim.
+	// Use says which pods use Claim, and Attached that a node still has the PV attached.
 	Use
 	Attached bool
 
-	// DeletedPVC is the application's deleted PVC, from which the PV was taken.
+	// DeletedPVC is the application's PVC after the PV was taken from it. A finalizer keeps it
+	// terminating, so that no pod starts on it and GitOps can't replace it by a blank one.
 	DeletedPVC *corev1.PersistentVolumeClaim
-	// PodsUsingDeletedPVC are the pods that still name it.
+	// PodsUsingDeletedPVC lists the pods that still reference DeletedPVC.
 	PodsUsingDeletedPVC []string
 	// waiting means that the agent had Claim provisioned to receive recovery points.
 	waiting bool
-	// Surplus means that a newer volume of the mover's has the same name.
+	// Surplus means that a newer mover volume has the same name.
 	Surplus bool
 	// Crowded means that the group selects more than MaxPVCs.
 	Crowded bool
@@ -79,7 +79,7 @@ type Volume struct {
 	// Restored is what a mover has finished writing to Claim, if anything.
 	Restored *Replica
 
-	// Wanted is the volume as the point under restore has it.
+	// Wanted is this volume's entry in the recovery point that is being restored.
 	Wanted *recoverypoint.Volume
 }
 
@@ -92,13 +92,13 @@ type Goal struct {
 	Action dr.Action
 	// Deleting means that the group is being deleted without having been released.
 	Deleting bool
-	// Unrecorded means that the newest point has no volume that has departed.
+	// Unrecorded means that the newest recovery point lists none of the departed volumes.
 	Unrecorded bool
-	// Salvaged means that a point holds what this former primary's volumes do.
+	// Salvaged means that the content of this former primary's volumes has been saved in a recovery point.
 	Salvaged bool
 	// CopyRemains means that a former primary still has workloads, which would put a blank PVC in place of one that goes.
 	CopyRemains bool
-	// Overflow is the namespace for a volume's second PVC, once a quota of the application's has refused something.
+	// Overflow is the namespace for a volume's second PVC, once a quota in the application's namespace has refused an object.
 	Overflow string
 	// Point is the newest recovery point that a standby has seen, or the one under restore.
 	// Searching means that the standby has yet to hear from the stores.
@@ -136,8 +136,8 @@ func (v *Volume) Departed(goal Goal) bool {
 	return v.Protected() && !v.Annotations.Parked && !v.Selected && !v.reinstating(goal)
 }
 
-// Member reports whether the volume belongs in the next point. While the hub has
-// not confirmed a departure, an action takes the volume along.
+// Member reports whether the volume belongs in the next recovery point. Until the hub has
+// confirmed that a volume departed, a failover or relocation still includes it.
 func (v *Volume) Member(goal Goal) bool {
 	switch {
 	case !v.Protected() || v.Annotations.Parked:
@@ -149,55 +149,23 @@ func (v *Volume) Member(goal Goal) bool {
 	}
 }
 
-// Recorded is the volume as a point holds it, but for the mover's data.
-func (v *Volume) Recorded() recoverypoint.Volume {
-	if v.ByMover() {
-		return recoverypoint.Volume{
-			Method: dr.MethodMover, Claim: v.Annotations.Claim, RunAs: v.Annotations.RunAs, Node: v.Annotations.Node, Origin: pvc.OriginOf(v.Annotations.Claim, v.PV),
-			Zone: scheduling.ZoneOf(v.PV), Scheduling: v.Annotations.Scheduling,
-		}
-	}
-	return recoverypoint.Volume{
-		Method: v.Annotations.Method, Claim: v.Annotations.Claim, PV: portablePV(v.PV, v.Annotations.ReclaimPolicy),
-		StorageID: v.StorageID, ReplicationID: v.replicationID, PeerHandle: v.Annotations.PeerHandle,
-	}
-}
+// Mountable reports whether a new pod could mount the volume.
+func (v *Volume) Mountable() bool { return v.Claim != nil && !v.terminating() }
 
-// NotReadyForPoint says why a recovery point can't include the volume yet.
-func (v *Volume) NotReadyForPoint() conditions.Condition {
-	switch {
-	case v.Mirrored() && v.LastSync() == nil:
-		return v.wait(dr.ReasonWaitingForSync, "waiting for its first sync to the peer").Condition
-	case !v.ByMover():
-		return conditions.Condition{}
-	case !v.Mountable():
-		return v.wait(dr.ReasonWaitingForPods, "no mover can mount it while it is being deleted").Condition
-	case v.Unreadable() != "":
-		return v.wait(dr.ReasonUnsupportedPVC, "%s", v.Unreadable()).Condition
-	default:
-		return conditions.Condition{}
-	}
-}
-
-// NeverSynced says so if a mirror has not reached the peer since its promotion. Until it has, the peer's
-// status on Ceph may be left from the last relocation, and would be mistaken for the arrival of the last writes.
-func (v *Volume) NeverSynced() conditions.Condition {
-	if !v.Mirrored() || v.Replication == nil {
-		return conditions.Condition{}
-	}
-	return v.NotReadyForPoint()
-}
+// Aside reports whether the PV is bound to a PVC that the agent made for itself, which no workload mounts.
+func (v *Volume) Aside() bool { return v.Claim != nil && isAgentClaim(v.Claim) && !v.terminating() }
 
 func (v *Volume) confirmed(goal Goal) bool {
 	return slices.Contains(goal.Order.ConfirmedDepartures, v.PV.UID)
 }
 
-// reinstating reports whether the PVC's deletion is taken for a late effect of a
-// withdrawn relocation.
+// reinstating reports whether the PVC is deleted and is to be put back. GitOps tools poll, so one may
+// still prune the PVC for a relocation that has since been withdrawn.
 func (v *Volume) reinstating(goal Goal) bool {
 	return v.mayBePruned(goal) && (v.Claim == nil || v.terminating())
 }
 
+// mayBePruned reports whether a deletion of the PVC falls in the time in which such a late prune can come.
 func (v *Volume) mayBePruned(goal Goal) bool {
 	when := goal.Now
 	if v.terminating() {
@@ -208,11 +176,11 @@ func (v *Volume) mayBePruned(goal Goal) bool {
 
 func (v *Volume) terminating() bool { return v.Claim != nil && v.Claim.DeletionTimestamp != nil }
 
-func (v *Volume) claimGuarded() bool {
+func (v *Volume) claimHasFinalizer() bool {
 	return v.Claim != nil && slices.Contains(v.Claim.Finalizers, Finalizer)
 }
 
-// asideName is the name of a claim that the agent makes for itself. No workload
+// asideName is the name of the PVC that the agent makes for itself. No workload
 // mounts it, and no GitOps tool prunes it.
 func (v *Volume) asideName(lineage string) string {
 	return names.Derive(validation.DNS1123LabelMaxLength, "lifeboat", v.Name, cmp.Or(v.pvName(), lineage))

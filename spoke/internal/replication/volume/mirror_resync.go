@@ -9,9 +9,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
-// Resync is noted on a PV before the storage may discard its data, and until the new copy is known to be whole.
-// A secondary's status is the same while it copies and once it is healthy. Only the primary sees the difference,
-// in its lastSyncTime, so the proof is a recovery point, or the hub's word for a primary that can't make one yet.
+// Resync is stored on a PV before the storage may discard its data, and stays until the new copy is known to be complete.
+// A secondary's status is the same while it copies and once it is healthy. Only the primary sees the difference, in
+// its lastSyncTime. So the proof is a recovery point, or Order.PrimarySynced for a primary that can't make one yet.
 type Resync struct {
 	// Since is the epoch that was live when the resync was ordered. Points of earlier epochs prove nothing.
 	Since dr.Epoch `json:"since"`
@@ -28,8 +28,8 @@ func (r *Resync) proved(goal Goal) bool {
 	return record != nil && !record.Salvaged && record.ID.Epoch().Number >= r.Since.Number && (!r.Followed || record.AfterResync)
 }
 
-// resync turns a former primary into a whole copy of the live one, and parks it.
-func (v *Volume) resync(goal Goal) Decision {
+// resync turns a former primary into a complete copy of the live one, and parks it.
+func (v mirrorVolume) resync(goal Goal) Decision {
 	discarding := v.discarding()
 	switch {
 	case v.mirrorIs(replicationv1.Secondary) && !discarding && v.Annotations.Resync == nil && goal.Order.Live.Cause == dr.CauseRelocate:
@@ -46,27 +46,28 @@ func (v *Volume) resync(goal Goal) Decision {
 	case v.Annotations.Resync == nil:
 		// A volume that has been primary ever since the failover has refused all that the new primary sent.
 		diverged := v.mirrorIs(replicationv1.Primary) && goal.Order.Live.Cause == dr.CauseFailover && !v.Annotations.Reinstate
-		marks := v.Annotations
-		marks.Resync = &Resync{Since: goal.Order.Live.Epoch, Followed: !diverged}
-		return mark(marks)
+		annotations := v.Annotations
+		annotations.Resync = &Resync{Since: goal.Order.Live.Epoch, Followed: !diverged}
+		return annotate(annotations)
 	default:
 		return v.orderMirror(goal, ResyncMirror)
 	}
 }
 
+// discarding reports whether the storage is allowed to discard the volume's diverged writes.
 func (v *Volume) discarding() bool {
 	return v.mirrorIs(replicationv1.Secondary) && v.Replication.Spec.AutoResync
 }
 
 // parkDrained parks a relocation's source. It has nothing to discard, so the storage is never allowed to.
-func (v *Volume) parkDrained(goal Goal) Decision {
+func (v mirrorVolume) parkDrained(goal Goal) Decision {
 	if slices.Contains([]mirrorState{mirrorCaughtUp, mirrorFollowing, mirrorResyncFailed}, stateOf(v.Replication)) {
 		return v.park(goal)
 	}
 	return v.awaitMirror(goal, mirrorCaughtUp, dr.ReasonDemoting, "the storage is demoting it")
 }
 
-func (v *Volume) awaitResync(goal Goal) Decision {
+func (v mirrorVolume) awaitResync(goal Goal) Decision {
 	switch state := stateOf(v.Replication); {
 	case state == mirrorCaughtUp, state == mirrorFollowing && v.Annotations.Resync.proved(goal):
 		return v.park(goal)
@@ -78,15 +79,16 @@ func (v *Volume) awaitResync(goal Goal) Decision {
 }
 
 // dropped reports whether the live primary lacks the volume, so that there is nothing to resync it from.
-// A withdrawal's base point does not tell of a volume that came from that primary, which may have had newer ones all along.
-func (v *Volume) dropped(goal Goal) bool {
+// After a withdrawn action, the base point proves nothing about a volume that was restored from that
+// primary, which may have committed newer points all along.
+func (v mirrorVolume) dropped(goal Goal) bool {
 	record, live := goal.Point, goal.Order.Live
 	return record != nil && (record.ID.Epoch() == live.Epoch || (record.ID == live.BasePoint && (live.Cause != dr.CauseKeep || v.Annotations.RestoredFrom == dr.Epoch{}))) &&
 		!slices.ContainsFunc(record.Volumes, func(recorded recoverypoint.Volume) bool { return recorded.PV != nil && recorded.PV.Name == v.PV.Name })
 }
 
 // parkDropped demotes the volume and leaves it as it is, for a person to look at.
-func (v *Volume) parkDropped(goal Goal) Decision {
+func (v mirrorVolume) parkDropped(goal Goal) Decision {
 	switch {
 	case !v.mirrorIs(replicationv1.Secondary):
 		return v.orderMirror(goal, DemoteMirror)
@@ -99,12 +101,7 @@ func (v *Volume) parkDropped(goal Goal) Decision {
 	}
 }
 
-// unfinished reports whether a parked volume may hold other data than the point's.
-func (v *Volume) unfinished(record *recoverypoint.Record) bool {
-	return v.Annotations.DroppedAt != "" && record.ID.Before(v.Annotations.DroppedAt)
-}
-
-// Resyncing reports whether the storage has taken up every resync, and one needs a point that is marked AfterResync.
+// Resyncing reports whether the storage has begun every resync, and one of them needs a point that is marked AfterResync.
 func (s Set) Resyncing() (needed bool) {
 	for _, v := range s.Volumes {
 		if !v.Protected() || !v.Mirrored() || v.Annotations.Parked {

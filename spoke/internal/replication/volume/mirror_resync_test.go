@@ -50,10 +50,10 @@ func primarySilent(_ *Volume, g *Goal) { g.Order.PrimarySilent = true }
 func primarySynced(_ *Volume, g *Goal) { g.Order.PrimarySynced = true }
 
 func parkedByHand(v *Volume, _ *Goal) {
-	err := writeMarks(v.PV, v.Annotations)
+	err := writeAnnotations(v.PV, v.Annotations)
 	v.PV.Annotations[parkedAnnotation] = "true"
-	marks, readErr := readMarks(v.PV)
-	if v.Annotations = marks; err != nil || readErr != nil {
+	annotations, readErr := readAnnotations(v.PV)
+	if v.Annotations = annotations; err != nil || readErr != nil {
 		panic(errors.Join(err, readErr))
 	}
 }

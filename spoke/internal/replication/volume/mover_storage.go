@@ -12,7 +12,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
-// storageRecheck is how soon a new hand-made PV is noticed, whose creation wakes no group.
+// storageRecheck is how soon a new hand-made PV is noticed. Its creation triggers no reconcile.
 const storageRecheck = 5 * time.Second
 
 // readStorage adds what depends on the cluster's nodes and free PVs, which few volumes need.
@@ -53,7 +53,7 @@ func (s Set) chooseStorage(storage pvc.Storage, lineage string) {
 }
 
 // provision creates the waiting PVC, and replaces a pending one once the cluster has a better way to give it a volume.
-func (v *Volume) provision() Decision {
+func (v moverVolume) provision() Decision {
 	switch {
 	case v.NoStorage != nil:
 		decision := v.block(dr.ReasonUnsupportedPVC, "%v", v.NoStorage)
@@ -72,11 +72,3 @@ func (v *Volume) provision() Decision {
 
 // unchecked reports whether the waiting PVC may be bound to someone else's files.
 func (v *Volume) unchecked() bool { return v.Claim != nil && pvc.Unchecked(v.Claim, v.PV) }
-
-// Unreadable says why a mover can't read the application's volume. It is empty if one can.
-func (v *Volume) Unreadable() string {
-	if v.AmbiguousNode {
-		return pvc.WhichNode(v.PV)
-	}
-	return Unmovable(v.Claim, v.SnapshotClass)
-}

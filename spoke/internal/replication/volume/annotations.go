@@ -18,13 +18,13 @@ import (
 )
 
 const (
-	// Finalizer holds guarded PVs and PVCs, and the group itself.
+	// Finalizer is on protected PVs and PVCs, and on the group itself.
 	Finalizer = "lifeboat.io/protection"
 	// LineageLabel names the lineage that an object belongs to.
 	LineageLabel = "lifeboat.io/lineage"
 
-	marksAnnotation = "lifeboat.io/protection"
-	// parkedAnnotation stands apart, since a person may set it.
+	protectionAnnotation = "lifeboat.io/protection"
+	// parkedAnnotation is an annotation of its own, since a person may set it.
 	parkedAnnotation = "lifeboat.io/parked"
 	// waitsForAnnotation ties a waiting PVC to the application's.
 	waitsForAnnotation = "lifeboat.io/waits-for"
@@ -37,14 +37,14 @@ const (
 	replicationClaimFinalizer = "replication.storage.openshift.io/pvc-protection"
 )
 
-// Annotations are the agent's notes on a PV. They live there because the PV outlasts
+// Annotations are the agent's state for one volume. They are stored on the PV because it outlasts
 // its PVC, the group and the namespace.
 type Annotations struct {
 	Lineage string    `json:"-"`
 	Method  dr.Method `json:"method"`
 	// Claim is the application's PVC, ready to be created again.
 	Claim *corev1.PersistentVolumeClaim `json:"claim"`
-	// ReclaimPolicy is the PV's own. While it is guarded, it has Retain.
+	// ReclaimPolicy is the PV's own. While the PV is protected, its spec says Retain.
 	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy"`
 	// RestoredFrom is the epoch that was live when the volume was restored.
 	RestoredFrom dr.Epoch `json:"restoredFrom,omitzero"`
@@ -53,77 +53,77 @@ type Annotations struct {
 	// PeerHandle is the volume handle of the peer's copy, if the driver reports one.
 	PeerHandle string  `json:"peerHandle,omitempty"`
 	Resync     *Resync `json:"resync,omitempty"`
-	// DroppedAt is a point which showed that the primary lacks this mirror. It is no copy of any older point.
+	// DroppedAt is a recovery point which showed that the primary no longer has this volume. No older point may be restored on it.
 	DroppedAt dr.PointID `json:"droppedAt,omitempty"`
-	// Reinstate means that a deleted PVC is put back. Serving turns it into
-	// ReinstateUntil, since only then is the placement's decision mended.
+	// Reinstate means that a deleted PVC is put back. The step Serve turns it into
+	// ReinstateUntil, since only then does the PlacementDecision name this cluster again.
 	Reinstate      bool      `json:"reinstate,omitempty"`
 	ReinstateUntil time.Time `json:"reinstateUntil,omitzero"`
-	// RunAs is who last used a volume of the mover's.
+	// RunAs is the identity of the pod that last used a mover volume.
 	RunAs identity.RunAs `json:"runAs,omitzero"`
-	// Node is where that was.
+	// Node is where that pod ran.
 	Node string `json:"node,omitempty"`
 	// Scheduling says where that workload can run.
 	Scheduling scheduling.Constraints `json:"scheduling,omitzero"`
-	// RestoredRoot is the tree that it was last handed over with.
+	// RestoredRoot is the root of the snapshot that it held when it was last promoted.
 	RestoredRoot string `json:"restoredRoot,omitempty"`
-	// Unwritten is the epoch of a drain or promotion during which it had no write
-	// that is not in a point.
+	// Unwritten is the epoch of a drain or promotion during which all of the volume's
+	// content was in a recovery point.
 	Unwritten dr.Epoch `json:"unwritten,omitzero"`
 	Replica   *Replica `json:"replica,omitempty"`
 	// Parked means that the volume is a standby's copy, with nothing left to resync or salvage.
 	Parked bool `json:"-"`
 }
 
-func readMarks(pv *corev1.PersistentVolume) (Annotations, error) {
-	marks := Annotations{Lineage: pv.Labels[LineageLabel], Parked: pv.Annotations[parkedAnnotation] == "true"}
-	if marks.Lineage == "" {
+func readAnnotations(pv *corev1.PersistentVolume) (Annotations, error) {
+	annotations := Annotations{Lineage: pv.Labels[LineageLabel], Parked: pv.Annotations[parkedAnnotation] == "true"}
+	if annotations.Lineage == "" {
 		return Annotations{}, nil
 	}
-	note := []byte(pv.Annotations[marksAnnotation])
-	if err := version.CheckJSONFormat("the annotation "+marksAnnotation+" of PersistentVolume "+pv.Name, note); err != nil {
+	note := []byte(pv.Annotations[protectionAnnotation])
+	if err := version.CheckJSONFormat("the annotation "+protectionAnnotation+" of PersistentVolume "+pv.Name, note); err != nil {
 		return Annotations{}, err
 	}
-	if err := json.Unmarshal(note, &marks); err != nil || marks.Claim == nil ||
-		(marks.Replica != nil && marks.Replica.Whole && len(marks.Replica.Known) == 0) {
+	if err := json.Unmarshal(note, &annotations); err != nil || annotations.Claim == nil ||
+		(annotations.Replica != nil && annotations.Replica.Whole && len(annotations.Replica.Known) == 0) {
 		return Annotations{}, fmt.Errorf("the annotation %s of PersistentVolume %s is damaged: remove its label %s to protect it afresh",
-			marksAnnotation, pv.Name, LineageLabel)
+			protectionAnnotation, pv.Name, LineageLabel)
 	}
 	// A person's annotation does not make a half-copied mirror whole.
-	marks.Parked = marks.Parked && marks.Resync == nil
-	return marks, nil
+	annotations.Parked = annotations.Parked && annotations.Resync == nil
+	return annotations, nil
 }
 
-func writeMarks(pv *corev1.PersistentVolume, marks Annotations) error {
-	encoded, err := json.Marshal(marks)
+func writeAnnotations(pv *corev1.PersistentVolume, annotations Annotations) error {
+	encoded, err := json.Marshal(annotations)
 	if err != nil {
 		return err
 	}
-	metav1.SetMetaDataLabel(&pv.ObjectMeta, LineageLabel, marks.Lineage)
-	metav1.SetMetaDataAnnotation(&pv.ObjectMeta, marksAnnotation, string(encoded))
+	metav1.SetMetaDataLabel(&pv.ObjectMeta, LineageLabel, annotations.Lineage)
+	metav1.SetMetaDataAnnotation(&pv.ObjectMeta, protectionAnnotation, string(encoded))
 	delete(pv.Annotations, reclaimAnnotation)
 	delete(pv.Annotations, parkedAnnotation)
-	if marks.Parked {
+	if annotations.Parked {
 		pv.Annotations[parkedAnnotation] = "true"
 	}
 	return nil
 }
 
-// sameMarks compares marks as they are stored.
-func sameMarks(a, b Annotations) bool {
+// sameAnnotations compares them in their stored form.
+func sameAnnotations(a, b Annotations) bool {
 	encodedA, errA := json.Marshal(a)
 	encodedB, errB := json.Marshal(b)
 	return errA == nil && errB == nil && bytes.Equal(encodedA, encodedB) && a.Lineage == b.Lineage && a.Parked == b.Parked
 }
 
-func eraseMarks(pv *corev1.PersistentVolume) {
+func removeAnnotations(pv *corev1.PersistentVolume) {
 	delete(pv.Labels, LineageLabel)
 	delete(pv.Annotations, MirrorAnnotation)
-	delete(pv.Annotations, marksAnnotation)
+	delete(pv.Annotations, protectionAnnotation)
 	delete(pv.Annotations, parkedAnnotation)
 }
 
-// portableMeta drops what belongs to one cluster's binding, and the agent's own notes.
+// portableMeta drops what belongs to one cluster's binding, and the agent's own keys.
 func portableMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	local := func(key, _ string) bool {
 		domain, _, _ := strings.Cut(key, "/")

@@ -17,7 +17,7 @@ import (
 func (v *Volume) changeMirror(ctx context.Context, c client.Client, goal Goal, move Move) error {
 	switch move {
 	case NotePeerHandle:
-		return v.markPeerHandle(ctx, c)
+		return v.annotatePeerHandle(ctx, c)
 	case DeleteMirror:
 		return remove(ctx, c, v.Replication)
 	case AbandonMirror:
@@ -54,8 +54,8 @@ func (v *Volume) changeMirror(ctx context.Context, c client.Client, goal Goal, m
 	return c.Create(ctx, replication)
 }
 
-// markPeerHandle reads the VolumeReplication untyped, since destinationVolumeID is newer than csi-addons' released Go types.
-func (v *Volume) markPeerHandle(ctx context.Context, c client.Client) error {
+// annotatePeerHandle reads the VolumeReplication untyped, since destinationVolumeID is newer than csi-addons' released Go types.
+func (v *Volume) annotatePeerHandle(ctx context.Context, c client.Client) error {
 	replication := &unstructured.Unstructured{}
 	replication.SetGroupVersionKind(replicationv1.GroupVersion.WithKind("VolumeReplication"))
 	if err := c.Get(ctx, client.ObjectKeyFromObject(v.Replication), replication); err != nil {
@@ -64,9 +64,9 @@ func (v *Volume) markPeerHandle(ctx context.Context, c client.Client) error {
 	if replication.GetUID() != v.Replication.UID {
 		return apierrors.NewNotFound(replicationv1.GroupVersion.WithResource("volumereplications").GroupResource(), v.Replication.Name)
 	}
-	marks := v.Annotations
-	if marks.PeerHandle, _, _ = unstructured.NestedString(replication.Object, "status", "destinationVolumeID"); marks.PeerHandle == "" {
+	annotations := v.Annotations
+	if annotations.PeerHandle, _, _ = unstructured.NestedString(replication.Object, "status", "destinationVolumeID"); annotations.PeerHandle == "" {
 		return errors.New("its VolumeReplication has no status.destinationVolumeID: install the CRDs of the csi-addons that runs here")
 	}
-	return v.changePV(ctx, c, mark(marks))
+	return v.changePV(ctx, c, annotate(annotations))
 }

@@ -44,7 +44,7 @@ func replica(whole bool, roots ...string) change {
 	}
 }
 
-func applied(root string) change {
+func moverWrote(root string) change {
 	return func(v *Volume, _ *Goal) { v.Restored = &Replica{Whole: true, Known: trees(root)} }
 }
 
@@ -52,9 +52,9 @@ func larger(v *Volume, _ *Goal) {
 	v.Wanted.Claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
 }
 
-func tombstone(mourners ...string) change {
+func deletedPVC(pods ...string) change {
 	return func(v *Volume, _ *Goal) {
-		v.DeletedPVC, v.PodsUsingDeletedPVC = &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{Finalizer}}}, mourners
+		v.DeletedPVC, v.PodsUsingDeletedPVC = &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{Finalizer}}}, pods
 	}
 }
 
@@ -76,7 +76,7 @@ func phases(v *Volume, goal Goal) Decision {
 	}
 }
 
-func TestAVolumeOfTheMover(t *testing.T) {
+func TestMoverVolume(t *testing.T) {
 	type with = []change
 	type outcome struct {
 		Move    Move
@@ -84,7 +84,7 @@ func TestAVolumeOfTheMover(t *testing.T) {
 		Reason  dr.Reason
 		Replica *Replica
 	}
-	pods, applying := outcome{Reason: dr.ReasonWaitingForPods}, outcome{Work: WorkRestore, Reason: dr.ReasonRestoring}
+	pods, restoring := outcome{Reason: dr.ReasonWaitingForPods}, outcome{Work: WorkRestore, Reason: dr.ReasonRestoring}
 	salvaging := outcome{Work: WorkSalvage, Reason: dr.ReasonSalvaging}
 	for _, c := range []struct {
 		name    string
@@ -93,7 +93,7 @@ func TestAVolumeOfTheMover(t *testing.T) {
 		want    outcome
 	}{
 		{"needs no mirror", dr.StepServe, nil, outcome{}},
-		{"is refused as a block device", dr.StepServe, with{unguarded, block}, outcome{Reason: dr.ReasonUnsupportedPVC}},
+		{"is refused as a block device", dr.StepServe, with{unprotected, block}, outcome{Reason: dr.ReasonUnsupportedPVC}},
 		{"is put back after a late prune once its mover has gone", dr.StepServe, with{deleted, reinstated, moving}, pods},
 
 		{"is drained after its pods", dr.StepDrain, with{inUse}, pods},
@@ -107,28 +107,28 @@ func TestAVolumeOfTheMover(t *testing.T) {
 		{"also under a promotion", dr.StepPromote, with{aside, wants("a")}, salvaging},
 		{"is parked then", dr.StepStandby, with{aside, salvaged}, outcome{Move: AnnotatePV}},
 		{"needs no salvage after its own final point", dr.StepStandby, with{aside, drained}, outcome{Move: AnnotatePV}},
-		{"keeps its tombstone while a pod names it", dr.StepStandby, with{aside, parked, tombstone("pod")}, pods},
-		{"and no longer", dr.StepStandby, with{aside, parked, tombstone()}, outcome{Move: EvictTombstone}},
+		{"keeps its deleted PVC while a pod names it", dr.StepStandby, with{aside, parked, deletedPVC("pod")}, pods},
+		{"and no longer", dr.StepStandby, with{aside, parked, deletedPVC()}, outcome{Move: ForceFinalizeDeletedPVC}},
 
 		{"is compared by content after being primary", dr.StepStandby, with{aside, parked, wants("a")}, outcome{Move: AnnotatePV, Replica: &Replica{}}},
 		{"is left alone while it holds the point", dr.StepStandby, with{replica(true, "a"), wants("a")}, outcome{}},
-		{"stops being whole before an apply", dr.StepStandby, with{replica(true, "a"), wants("b")}, outcome{Move: AnnotatePV, Replica: &Replica{Known: trees("a", "b")}}},
-		{"is applied to then", dr.StepStandby, with{replica(false, "a", "b"), wants("b")}, applying},
-		{"also to return to what it held", dr.StepPromote, with{replica(false, "a", "b"), wants("a")}, applying},
-		{"is not whole by an earlier apply", dr.StepStandby, with{replica(false, "a", "b"), wants("b"), applied("a")}, applying},
+		{"stops being whole before a restore", dr.StepStandby, with{replica(true, "a"), wants("b")}, outcome{Move: AnnotatePV, Replica: &Replica{Known: trees("a", "b")}}},
+		{"is restored to then", dr.StepStandby, with{replica(false, "a", "b"), wants("b")}, restoring},
+		{"also to return to what it held", dr.StepPromote, with{replica(false, "a", "b"), wants("a")}, restoring},
+		{"is not whole by an earlier restore", dr.StepStandby, with{replica(false, "a", "b"), wants("b"), moverWrote("a")}, restoring},
 		{
-			"is whole after its own", dr.StepStandby, with{replica(false, "a", "b"), wants("b"), applied("b")},
+			"is whole after its own", dr.StepStandby, with{replica(false, "a", "b"), wants("b"), moverWrote("b")},
 			outcome{Move: AnnotatePV, Replica: &Replica{Whole: true, Known: trees("b")}},
 		},
-		{"forgets a long row of broken applies", dr.StepStandby, with{replica(false, "a", "b", "c", "d"), wants("e")}, outcome{Move: AnnotatePV, Replica: &Replica{}}},
+		{"forgets a long row of interrupted restores", dr.StepStandby, with{replica(false, "a", "b", "c", "d"), wants("e")}, outcome{Move: AnnotatePV, Replica: &Replica{}}},
 		{"grows with its source", dr.StepStandby, with{replica(true, "a"), wants("b"), larger, expandable}, outcome{Move: GrowClaim}},
 		{"or is made anew", dr.StepStandby, with{replica(true, "a"), wants("b"), larger}, outcome{Move: DeleteClaim}},
-		{"goes with its source", dr.StepStandby, with{replica(true, "a"), claimGone}, outcome{Move: Return}},
-		{"unless it was never overwritten", dr.StepStandby, with{parked, claimGone}, outcome{Move: Unmark}},
+		{"goes with its source", dr.StepStandby, with{replica(true, "a"), claimGone}, outcome{Move: UnprotectWithPolicy}},
+		{"unless it was never overwritten", dr.StepStandby, with{parked, claimGone}, outcome{Move: Unprotect}},
 
 		{"is handed over whole", dr.StepPromote, with{replica(true, "a"), wants("a")}, outcome{Move: AnnotatePV}},
 		{"but never over a stranger's PVC", dr.StepPromote, with{replica(true, "a"), wants("a"), displaced}, outcome{Reason: dr.ReasonPVCConflict}},
-		{"stays retained after a release", dr.StepRelease, with{replica(true, "a"), claimGone, secondary}, outcome{Move: Unmark}},
+		{"stays retained after a release", dr.StepRelease, with{replica(true, "a"), claimGone, secondary}, outcome{Move: Unprotect}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			decision := phases(usual(c.step, append(with{moved}, c.changes...)...))

@@ -21,7 +21,7 @@ import (
 func TestAnEphemeralVolumeIsNeitherProtectedNorMissed(t *testing.T) {
 	g := NewWithT(t)
 	for _, selector := range []map[string]string{nil, {"app": "other"}} {
-		w := worldOf(2)
+		w := objectsWith(2)
 		w.group.Spec.PVCSelector.MatchLabels, w.pvs = selector, nil
 		for i := range w.claims {
 			w.claims[i].OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: "data", Controller: new(true)}}
@@ -64,7 +64,7 @@ func TestAWaitingClaimFollowsTheClustersStorage(t *testing.T) {
 
 func TestOnlyAClassOfItsDriverClonesAVolume(t *testing.T) {
 	for provisioner, want := range map[string]string{"disks.example.com": "snapshots", "kubernetes.io/no-provisioner": ""} {
-		w := worldOf(1)
+		w := objectsWith(1)
 		w.snapshotClass = func(string) string { return "snapshots" }
 		w.storageClasses = []storagev1.StorageClass{{ObjectMeta: metav1.ObjectMeta{Name: "racks"}, Provisioner: provisioner}}
 		spec := &w.pvs["data-0"].Spec

@@ -29,18 +29,18 @@ func storedPVs(t testing.TB) (pvs []*corev1.PersistentVolume) {
 
 func noted(note string) *corev1.PersistentVolume {
 	return &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{
-		Labels: map[string]string{LineageLabel: "a"}, Annotations: map[string]string{marksAnnotation: note},
+		Labels: map[string]string{LineageLabel: "a"}, Annotations: map[string]string{protectionAnnotation: note},
 	}}
 }
 
-func TestTheMarksOfEarlierReleasesAreReadWhole(t *testing.T) {
+func TestAnnotationsOfEarlierReleasesAreReadInFull(t *testing.T) {
 	g := NewWithT(t)
 	var all []Annotations
 	for _, pv := range storedPVs(t) {
-		marks, err := readMarks(pv)
+		annotations, err := readAnnotations(pv)
 		g.Expect(err).To(Succeed())
-		formats.ExpectWhole(t, pv.Name, []byte(pv.Annotations["lifeboat.io/protection"]), marks)
-		all = append(all, marks)
+		formats.ExpectWhole(t, pv.Name, []byte(pv.Annotations["lifeboat.io/protection"]), annotations)
+		all = append(all, annotations)
 	}
 	g.Expect(all).To(ContainElements(
 		HaveField("Method", dr.MethodStorage),
@@ -49,24 +49,24 @@ func TestTheMarksOfEarlierReleasesAreReadWhole(t *testing.T) {
 	))
 }
 
-func TestNewerMarksAreNotTakenForDamaged(t *testing.T) {
-	NewWithT(t).Expect(readMarks(noted(`{"claim":[],"formatVersion":2}`))).Error().To(MatchError(version.ErrNewer))
+func TestNewerAnnotationsAreNotReportedAsDamaged(t *testing.T) {
+	NewWithT(t).Expect(readAnnotations(noted(`{"claim":[],"formatVersion":2}`))).Error().To(MatchError(version.ErrNewer))
 }
 
-// FuzzMarks requires that any marks which are accepted can be decided on, in every step.
-func FuzzMarks(f *testing.F) {
+// FuzzAnnotations requires that any annotations which are accepted can be decided on, in every step.
+func FuzzAnnotations(f *testing.F) {
 	for _, pv := range storedPVs(f) {
-		f.Add(pv.Annotations[marksAnnotation], true)
+		f.Add(pv.Annotations[protectionAnnotation], true)
 	}
 	f.Fuzz(func(t *testing.T, note string, isParked bool) {
-		marks, err := readMarks(noted(note))
+		annotations, err := readAnnotations(noted(note))
 		if err != nil {
 			return
 		}
 		for _, step := range []dr.Step{dr.StepServe, dr.StepHold, dr.StepDrain, dr.StepPromote, dr.StepKeep, dr.StepStandby, dr.StepRelease} {
 			v, goal := usual(step, moved, wants("root"))
-			marks.Parked, marks.Lineage = isParked, v.Annotations.Lineage
-			if v.Annotations = marks; !v.ByMover() {
+			annotations.Parked, annotations.Lineage = isParked, v.Annotations.Lineage
+			if v.Annotations = annotations; !v.ByMover() {
 				v.Wanted = nil
 			}
 			decision := phases(v, goal)
@@ -74,9 +74,9 @@ func FuzzMarks(f *testing.F) {
 				continue
 			}
 			pv := noted("")
-			err := writeMarks(pv, decision.Annotations)
-			if _, unread := readMarks(pv); err == nil && unread != nil {
-				t.Fatalf("step %s writes marks that can't be read: %v", step, unread)
+			err := writeAnnotations(pv, decision.Annotations)
+			if _, unread := readAnnotations(pv); err == nil && unread != nil {
+				t.Fatalf("step %s writes annotations that can't be read: %v", step, unread)
 			}
 		}
 	})

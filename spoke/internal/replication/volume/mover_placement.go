@@ -46,18 +46,18 @@ func (o Observer) readNodes(ctx context.Context, set Set, storage pvc.Storage) e
 func (v *Volume) Writer() string { return v.Wanted.RunAs.Writer(v.Wanted.Data.Owner) }
 
 // hasOtherOwners reports whether a replica was written by another user than its workload now calls for.
-func (v *Volume) hasOtherOwners(replica *Replica) bool {
+func (v moverVolume) hasOtherOwners(replica *Replica) bool {
 	return replica != nil && len(replica.Known) > 0 && v.Writer() != "" && replica.Writer != v.Writer()
 }
 
 // needsRoot reports whether a mover that runs as root must go over all of a replica, to put its owners right.
-func (v *Volume) needsRoot(replica *Replica) bool {
+func (v moverVolume) needsRoot(replica *Replica) bool {
 	return v.Writer() == identity.RootWriter && v.hasOtherOwners(replica)
 }
 
-// misfit reports whether a waiting volume must be made anew: the workload could not reach it, or its mover could not write
-// to it. That is never so for a volume that was made by hand or has served here, nor twice for the same constraints.
-func (v *Volume) misfit(goal Goal) bool {
+// needsReplacing reports whether a waiting volume must be made anew: the workload could not reach it, or its mover could not
+// write to it. That is never so for a volume that was made by hand or has served here, nor twice for the same constraints.
+func (v moverVolume) needsReplacing(goal Goal) bool {
 	if goal.Order.Step != dr.StepStandby || v.Annotations.Replica == nil || !v.Annotations.ReinstateUntil.IsZero() || !pvc.MadeForClaim(v.PV) {
 		return false
 	}
@@ -72,4 +72,26 @@ func (v *Volume) Reachable() Decision {
 	}
 	return v.block(dr.ReasonUnsupportedPVC, "its workload's node selectors rule out every node that can mount PersistentVolume %s: "+
 		"give such a node those labels, or delete that PV and its PVC to have it made anew", v.PV.Name)
+}
+
+// FirstNode says where the first mover of an unbound waiting volume must run, so that
+// volumes which shared a node can be mounted together again. The first of them goes
+// anywhere, and the others are not ready before it has.
+func (s Set) FirstNode(v *Volume) (node string, ready bool) {
+	if v.PV != nil || v.Wanted.Node == "" {
+		return "", true
+	}
+	var leader *Volume
+	for _, other := range s.Volumes {
+		if other.Wanted == nil || other.Wanted.Node != v.Wanted.Node || other.Claim == nil {
+			continue
+		}
+		if node := other.Claim.Annotations[selectedNodeAnnotation]; node != "" {
+			return node, true
+		}
+		if leader == nil && (other.PV == nil || other.unchecked()) {
+			leader = other
+		}
+	}
+	return "", leader == v
 }

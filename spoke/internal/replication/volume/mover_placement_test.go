@@ -27,7 +27,7 @@ func TestAReplicaWithTheWrongOwnersIsWrittenAgain(t *testing.T) {
 	byRoot := func(v *Volume, _ *Goal) { v.Annotations.Replica.Writer = identity.RootWriter }
 	for _, step := range []dr.Step{dr.StepStandby, dr.StepPromote} {
 		g.Expect(decide(step, replica(true, "a"), wants("a"), root)).To(And(HaveField("Move", AnnotatePV), HaveField("Annotations.Replica", &Replica{})))
-		g.Expect(decide(step, replica(false), wants("a"), root, applied("a")).Work).To(Equal(WorkRestore), "another user's apply does not count")
+		g.Expect(decide(step, replica(false), wants("a"), root, moverWrote("a")).Work).To(Equal(WorkRestore), "another user's restore does not count")
 	}
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("a"), root, byRoot)).To(BeZero())
 	g.Expect(decide(dr.StepStandby, replica(true, "a"), wants("b"), root, byRoot).Annotations.Replica).To(Equal(&Replica{Known: trees("a", "b"), Writer: identity.RootWriter}))
@@ -51,7 +51,7 @@ func TestOnlyAWaitingVolumeIsMadeAnewWhereItsWorkloadCanRun(t *testing.T) {
 		return decide(step, append([]change{replica(true, "a"), wants("a"), stranded}, changes...)...).Move
 	}
 	g.Expect(held(dr.StepStandby, provisioned)).To(Equal(DeleteClaim))
-	g.Expect(held(dr.StepStandby, provisioned, claimGone)).To(Equal(Return))
+	g.Expect(held(dr.StepStandby, provisioned, claimGone)).To(Equal(UnprotectWithPolicy))
 	g.Expect(held(dr.StepStandby)).To(BeEmpty(), "it was made by hand")
 	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Annotations.ReinstateUntil = now })).To(BeEmpty(), "it has served here")
 	g.Expect(held(dr.StepStandby, provisioned, func(v *Volume, _ *Goal) { v.Annotations.Scheduling = v.Wanted.Scheduling })).To(BeEmpty(), "that was tried")
@@ -97,7 +97,7 @@ func TestAPodThatSaysLessDoesNotReplaceTheNotedIdentity(t *testing.T) {
 			Volumes:    []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}},
 		}}
 		v.Annotations.RunAs, v.Use = identity.RunAs{Root: true}, UseOf(v.Claim, []corev1.Pod{pod}, metav1.ObjectMeta{})
-		v.keepNoted(step)
+		v.preferRecordedIdentity(step)
 		return !v.RunAs.Root
 	}
 	g.Expect(seen(dr.StepServe, corev1.PodRunning, false)).To(BeTrue())

@@ -1,0 +1,62 @@
+package volume
+
+import (
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+)
+
+// awaitUnused waits until no application pod uses the volume and no node has it attached.
+func (v *Volume) awaitUnused(Goal) Decision {
+	switch {
+	case len(v.Users) > 0:
+		return v.waitForPods(v.Users)
+	case v.Attached:
+		return v.wait(dr.ReasonWaitingForPods, "waiting for PersistentVolume %s to be detached", v.PV.Name)
+	default:
+		return Decision{}
+	}
+}
+
+// awaitMover waits for a mover whose job has ended, but whose process may not have.
+func (v *Volume) awaitMover(Goal) Decision {
+	if v.Moving {
+		return v.wait(dr.ReasonWaitingForPods, "waiting for its mover to end")
+	}
+	return Decision{}
+}
+
+func (v *Volume) awaitRemoval() Decision {
+	return v.wait(dr.ReasonCleaningUp, "waiting for the old copy's objects to go")
+}
+
+// holdClaim keeps new pods off the volume: it deletes the PVC, and a finalizer keeps it terminating.
+func (v *Volume) holdClaim(Goal) Decision {
+	switch {
+	case v.Claim == nil || v.terminating():
+		return Decision{}
+	case !v.claimHasFinalizer():
+		return do(AddClaimFinalizer)
+	default:
+		return do(DeleteClaim)
+	}
+}
+
+// park marks the volume as a standby's copy. It also stores until when a late prune could hit
+// the volume, in case it is promoted again.
+func (v *Volume) park(goal Goal) Decision {
+	annotations := v.Annotations
+	annotations.Parked, annotations.Reinstate, annotations.ReinstateUntil = true, false, goal.Now.Add(reinstateWindow)
+	annotations.Resync = nil
+	return annotate(annotations)
+}
+
+// Unobstructed blocks if an unrelated PVC has the name that the volume is to get.
+func (v *Volume) Unobstructed() Decision {
+	if v.Wanted != nil && v.Displaced {
+		return v.nameConflict()
+	}
+	return Decision{}
+}
+
+func (v *Volume) nameConflict() Decision {
+	return v.block(dr.ReasonPVCConflict, "a PVC that is not part of the recovery point is in the way: save what it holds and delete it")
+}

@@ -16,9 +16,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
-// This file reads a backup's objects, or its dump, out of a bucket. It needs no cluster, and writes to no store.
-
-// downloadMain answers the request on standard input. Only the exit code 0 proves that the output is whole.
+// downloadMain reads a request from standard input, and writes a backup's objects or its dump to standard output. It needs
+// no cluster, and writes to no store. Only the exit code 0 proves that the output is complete.
 func downloadMain() int {
 	if err := runDownload(context.Background(), os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -37,8 +36,8 @@ func runDownload(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	place := backuprecord.Location{Store: bucket, Stored: request.Stored}
-	record, err := place.Read(ctx)
+	location := backuprecord.Location{Store: bucket, Stored: request.Stored}
+	record, err := location.Read(ctx)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return fmt.Errorf("store %s has no record of this backup, which was deleted or never finished", request.Bucket)
 	} else if err != nil {
@@ -48,7 +47,7 @@ func runDownload(ctx context.Context, in io.Reader, out io.Writer) error {
 	if record.Dump != nil {
 		stream, write = &record.Dump.Data, writeDump
 	}
-	repository, err := place.Readable(ctx, request.Stored.Namespace, stream.Repository)
+	repository, err := location.Readable(ctx, request.Stored.Namespace, stream.Repository)
 	if err != nil {
 		return err
 	}
@@ -65,7 +64,7 @@ func writeDump(out io.Writer, content io.Reader) error {
 	return err
 }
 
-// writeList writes a v1 List, one object a line. It is closed only if the archive proved intact.
+// writeList writes a v1 List, one object a line. It writes the closing bracket only if the archive was intact.
 func writeList(out io.Writer, content io.Reader) error {
 	reader, err := objects.NewReader(content)
 	if err != nil {

@@ -17,20 +17,20 @@ type result struct {
 	verdict v1alpha1.Verdict
 	note    string
 	err     error
-	// again means that the error may pass.
-	again bool
+	// retryable means that the error may be transient.
+	retryable bool
 	// existed means that the object was there before.
 	existed bool
-	// unlinked means that it awaits an owner that comes later.
+	// unlinked means that one of its owners is restored later, so its owner reference must be added then.
 	unlinked bool
 }
 
 func failed(err error) result { return result{verdict: v1alpha1.VerdictFailed, err: err} }
 
-// refused is a failure that is tried again, unless the cluster found fault with the object itself.
+// refused is a failure that is retried, unless the API server says that the object itself is invalid.
 func refused(err error) result {
 	r := failed(err)
-	r.again = !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) &&
+	r.retryable = !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) &&
 		!apierrors.IsMethodNotSupported(err) && !apierrors.IsRequestEntityTooLargeError(err)
 	return r
 }
@@ -45,11 +45,11 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 	}
 	kind, err := r.kindOf(t)
 	switch {
-	case r.hold != "" && t.stage >= rewrite.CustomResources:
-		return r.held(ctx, t, kind, err == nil)
+	case r.blockedBy != "" && t.stage >= rewrite.CustomResources:
+		return r.blocked(ctx, t, kind, err == nil)
 	case !errors.Is(err, errNotServed) && err != nil:
 		return failed(err)
-	case err != nil && r.options.DryRun && r.ledger.wasCreated(rewrite.RefTo(rewrite.CRD, t.header.Resource+"."+t.header.Group)):
+	case err != nil && r.options.DryRun && r.results.wasCreated(rewrite.RefTo(rewrite.CRD, t.header.Resource+"."+t.header.Group)):
 		return result{verdict: v1alpha1.VerdictCreated}
 	case err != nil:
 		return refused(err)
@@ -61,9 +61,9 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 	if r.leftToController(t, owners) {
 		return skipped("its controller makes it")
 	}
-	if driverless, err := r.driverless(ctx, t); err != nil {
+	if lacksProvisioner, err := r.lacksProvisioner(ctx, t); err != nil {
 		return refused(err)
-	} else if driverless {
+	} else if lacksProvisioner {
 		return skipped("this cluster does not have its provisioner, so another class stands in")
 	}
 	if err := r.placeEphemeral(t); err != nil {
@@ -73,15 +73,15 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 	blank := r.missingClaim(ctx, t)
 	outcome := r.create(ctx, t, kind)
 	if blank != "" && outcome.verdict == v1alpha1.VerdictCreated {
-		r.ledger.warn("%s starts on a blank volume, since its PVC %s neither exists nor is part of this restore", t.target, blank)
+		r.results.warn("%s starts on a blank volume, since its PVC %s neither exists nor is part of this restore", t.target, blank)
 	}
 	outcome.unlinked = unlinked
 	return outcome
 }
 
-// held fails an object that could start on a volume that is not whole, unless it would be skipped anyway.
-func (r *restore) held(ctx context.Context, t task, kind kube.Kind, served bool) result {
-	outcome := failed(errors.New("not restored, because " + r.hold))
+// blocked fails an object that could start a pod on an incomplete volume, unless it would be skipped anyway.
+func (r *restore) blocked(ctx context.Context, t task, kind kube.Kind, served bool) result {
+	outcome := failed(errors.New("not restored, because " + r.blockedBy))
 	if !served {
 		return outcome
 	}
@@ -107,7 +107,7 @@ func (r *restore) create(ctx context.Context, t task, kind kube.Kind) result {
 	if refusal == nil {
 		return created
 	}
-	// Quotas, webhooks and port allocation all speak before the server looks for the name.
+	// Quotas, webhooks and port allocation can all refuse an object before the server notices that it already exists.
 	live, err := r.client.Get(ctx, kind, t.target.Namespace, t.target.Name)
 	switch {
 	case err != nil && r.options.DryRun && kind.GroupKind() == rewrite.Pod && apierrors.IsForbidden(refusal):
@@ -118,7 +118,7 @@ func (r *restore) create(ctx context.Context, t task, kind kube.Kind) result {
 	case live.GetDeletionTimestamp() != nil:
 		return refused(errDeleting)
 	case (kind.GroupKind() == rewrite.ServiceAccount || kind.GroupKind() == rewrite.RoleBinding) && r.inNewNamespace(t):
-		// The cluster was quicker to make the accounts and bindings that each namespace gets.
+		// The cluster's controllers have already created the default accounts and bindings of the new namespace.
 		if outcome := r.patch(ctx, kind, live, rewrite.Patch(live, t.object)); outcome.err != nil {
 			return outcome
 		}
@@ -130,7 +130,7 @@ func (r *restore) create(ctx context.Context, t task, kind kube.Kind) result {
 }
 
 func (r *restore) inNewNamespace(t task) bool {
-	return r.ledger.wasCreated(rewrite.RefTo(rewrite.Namespace, t.target.Namespace))
+	return r.results.wasCreated(rewrite.RefTo(rewrite.Namespace, t.target.Namespace))
 }
 
 func (r *restore) update(ctx context.Context, t task, kind kube.Kind, live *unstructured.Unstructured) result {
@@ -138,7 +138,7 @@ func (r *restore) update(ctx context.Context, t task, kind kube.Kind, live *unst
 	switch {
 	case !r.updates(t):
 		if isBinding && len(rewrite.Join(live, t.object)) > 0 {
-			r.ledger.warn("%s exists without all of the backup's subjects: add them, or restore with existingResourcePolicy Update", t.target)
+			r.results.warn("%s exists without all of the backup's subjects: add them, or restore with existingResourcePolicy Update", t.target)
 		}
 		return skipped("it exists")
 	case isBinding && t.dependency:

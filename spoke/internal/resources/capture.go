@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
@@ -21,24 +22,24 @@ import (
 )
 
 type capture struct {
-	*survey
+	*lister
 	out      *archive.Writer
 	progress func(int64)
 	claims   []*corev1.PersistentVolumeClaim
 	warnings warnings
-	// annotations are those of each namespace that has a pod of its own to carry.
+	// annotations caches those of the namespaces that have a bare pod to capture.
 	annotations map[string]map[string]string
 }
 
 // Capture writes an archive to w. What it cannot read is in Gaps. After an error the archive is unusable.
 func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) (Captured, error) {
-	s, err := e.survey(ctx, selection)
+	s, err := e.newLister(ctx, selection)
 	if err != nil {
 		return Captured{}, err
 	}
-	c := &capture{survey: s, out: archive.NewWriter(w), progress: selection.Progress, annotations: map[string]map[string]string{}}
+	c := &capture{lister: s, out: archive.NewWriter(w), progress: selection.Progress, annotations: map[string]map[string]string{}}
 	// The order is the one that archive.Header promises.
-	for _, step := range []func(context.Context) error{c.takeNamespaced, c.takeNamespaces, c.takeClusterScoped, c.takeNeeded, c.noteVolumes} {
+	for _, step := range []func(context.Context) error{c.takeNamespaced, c.takeNamespaces, c.takeClusterScoped, c.takeNeeded, c.warnOfUnboundPVs} {
 		if err := cmp.Or(step(ctx), context.Cause(ctx)); err != nil {
 			return Captured{}, err
 		}
@@ -58,7 +59,7 @@ func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error 
 	}
 	header := archive.Header{Item: itemOf(kind, object), Needs: rewrite.Needs(object, kind.Resource), Serves: rewrite.Serves(object)}
 	var taken bool
-	if taken, header.Dependency = c.picker.pick(header); !taken {
+	if taken, header.Dependency = c.selector.pick(header); !taken {
 		return nil
 	}
 	if isClaim {
@@ -106,7 +107,7 @@ func (c *capture) annotationsOf(ctx context.Context, name string) map[string]str
 	return c.annotations[name]
 }
 
-// takeNamespaces comes after their content, so that one that was deleted meanwhile does not pass for whole.
+// takeNamespaces runs after their content was read, so that a namespace that was deleted meanwhile is reported as a gap.
 func (c *capture) takeNamespaces(ctx context.Context) error {
 	for _, name := range c.namespaces {
 		ref := rewrite.RefTo(rewrite.Namespace, name)
@@ -139,10 +140,10 @@ func (c *capture) takeClusterScoped(ctx context.Context) error {
 		}
 	}
 	matched := func(kind kube.Kind) bool {
-		return c.picker.allOfCluster && c.picker.wants(kind.GroupKind(), kind.Resource)
+		return c.selector.allOfCluster && c.selector.wants(kind.GroupKind(), kind.Resource)
 	}
 	query(rewrite.ClusterRoleBinding, func(kind kube.Kind) bool {
-		return matched(kind) || (c.picker.dependencies && len(c.picker.accounts) > 0 && !c.picker.excludes(kind.GroupKind(), kind.Resource))
+		return matched(kind) || (c.selector.dependencies && len(c.selector.accounts) > 0 && !c.selector.excludes(kind.GroupKind(), kind.Resource))
 	})
 	for _, kind := range c.kinds(false) {
 		if !slices.Contains([]schema.GroupKind{rewrite.ClusterRoleBinding, rewrite.Namespace, rewrite.CRD}, kind.GroupKind()) {
@@ -154,12 +155,12 @@ func (c *capture) takeClusterScoped(ctx context.Context) error {
 }
 
 func (c *capture) takeNeeded(ctx context.Context) error {
-	if !c.picker.dependencies {
+	if !c.selector.dependencies {
 		return nil
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(c.picker.needed), compareRefs) {
+	for _, ref := range slices.SortedFunc(maps.Keys(c.selector.needed), compareRefs) {
 		kind, served := c.catalog.Preferred(ref.GroupKind())
-		if c.picker.needed[ref] || !served || ref.GroupKind() == rewrite.Namespace || c.picker.excludes(ref.GroupKind(), kind.Resource) {
+		if c.selector.needed[ref] || !served || ref.GroupKind() == rewrite.Namespace || c.selector.excludes(ref.GroupKind(), kind.Resource) {
 			continue
 		}
 		switch object, err := c.client.Get(ctx, kind, "", ref.Name); {
@@ -175,18 +176,18 @@ func (c *capture) takeNeeded(ctx context.Context) error {
 	return nil
 }
 
-// noteVolumes warns of the PVs that a backup of all cluster-scoped objects might be thought to hold.
-func (c *capture) noteVolumes(ctx context.Context) error {
+// warnOfUnboundPVs warns of static PVs, which a user might expect a backup of all cluster-scoped objects to include.
+func (c *capture) warnOfUnboundPVs(ctx context.Context) error {
 	kind, served := c.catalog.Preferred(rewrite.Volume)
-	if !served || !c.picker.allOfCluster || !c.picker.includes(rewrite.Volume, kind.Resource) || c.picker.excludes(rewrite.Volume, kind.Resource) {
+	if !served || !c.selector.allOfCluster || !c.selector.includes(rewrite.Volume, kind.Resource) || c.selector.excludes(rewrite.Volume, kind.Resource) {
 		return nil
 	}
 	saved := map[string]bool{}
 	for _, claim := range c.claims {
 		saved[claim.Spec.VolumeName] = true
 	}
-	return c.list(ctx, []kube.Query{{Kind: kind, Labels: c.picker.labels.String()}}, func(_ kube.Kind, volume *unstructured.Unstructured) error {
-		if !saved[volume.GetName()] && volume.GetAnnotations()["pv.kubernetes.io/provisioned-by"] == "" {
+	return c.list(ctx, []kube.Query{{Kind: kind, Labels: c.selector.labels.String()}}, func(_ kube.Kind, volume *unstructured.Unstructured) error {
+		if !saved[volume.GetName()] && volume.GetAnnotations()[storagehelpers.AnnDynamicallyProvisioned] == "" {
 			c.warnings.add("neither PersistentVolume %s nor its data is in the backup, since no PVC in the backup is bound to it", volume.GetName())
 		}
 		return nil

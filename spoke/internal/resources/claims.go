@@ -17,7 +17,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
-// restoreClaims hands the PVCs to the caller. Any that fails holds back what could start a pod.
+// restoreClaims has Options.Volumes restore the PVCs. If any fails, nothing that could start a pod is restored.
 func (r *restore) restoreClaims(ctx context.Context, indexes []int) error {
 	var (
 		tasks  []task
@@ -34,13 +34,13 @@ func (r *restore) restoreClaims(ctx context.Context, indexes []int) error {
 	if err != nil || len(claims) == 0 {
 		return err
 	}
-	outcomes := r.fill(ctx, claims)
+	outcomes := r.restoreVolumes(ctx, claims)
 	for i, t := range tasks {
 		outcome := Outcome{Reason: "nothing was reported of its data"}
 		if len(outcomes) == len(claims) {
 			outcome = outcomes[i]
 		}
-		r.recordClaim(t, r.judgeClaim(ctx, t, outcome))
+		r.recordClaim(t, r.verifyClaim(ctx, t, outcome))
 	}
 	return context.Cause(ctx)
 }
@@ -77,7 +77,7 @@ func (r *restore) liveClaim(ctx context.Context, t task) (claim *corev1.Persiste
 	return claim, err
 }
 
-func (r *restore) fill(ctx context.Context, claims []Claim) []Outcome {
+func (r *restore) restoreVolumes(ctx context.Context, claims []Claim) []Outcome {
 	if r.options.Volumes != nil && !r.options.DryRun {
 		return r.options.Volumes(ctx, claims)
 	}
@@ -95,8 +95,8 @@ func (r *restore) fill(ctx context.Context, claims []Claim) []Outcome {
 	return outcomes
 }
 
-// judgeClaim believes a success only if the PVC is there to stay: else a StatefulSet would make a blank one.
-func (r *restore) judgeClaim(ctx context.Context, t task, outcome Outcome) result {
+// verifyClaim accepts a success only if the PVC exists and is not being deleted. Otherwise a StatefulSet would create a blank one.
+func (r *restore) verifyClaim(ctx context.Context, t task, outcome Outcome) result {
 	created := outcome.Verdict == v1alpha1.VerdictCreated
 	if !created && outcome.Verdict != v1alpha1.VerdictSkipped {
 		return failed(errors.New(cmp.Or(outcome.Reason, "its data was not restored")))
@@ -112,27 +112,27 @@ func (r *restore) judgeClaim(ctx context.Context, t task, outcome Outcome) resul
 		}
 	}
 	if !created {
-		r.ledger.warn("%s exists, so it keeps its data and does not get the backup's: to replace it, stop its workload and delete it first", t.target)
+		r.results.warn("%s exists, so it keeps its data and does not get the backup's: to replace it, stop its workload and delete it first", t.target)
 		return skipped(cmp.Or(outcome.Reason, "it exists"))
 	}
 	if t.header.Static {
-		r.ledger.warn("%s was bound to a volume that was made by hand, which is never restored: it gets another with the backup's data", t.target)
+		r.results.warn("%s was bound to a volume that was made by hand, which is never restored: it gets another with the backup's data", t.target)
 	}
 	return result{verdict: outcome.Verdict, note: outcome.Reason, unlinked: len(t.header.Owners) > 0}
 }
 
 func (r *restore) recordClaim(t task, outcome result) {
-	if outcome.err != nil && r.hold == "" {
-		r.hold = fmt.Sprintf("%s %s/%s failed: %s", rewrite.Claim.Kind, t.target.Namespace, t.target.Name, reason(t.target, outcome.err))
+	if outcome.err != nil && r.blockedBy == "" {
+		r.blockedBy = fmt.Sprintf("%s %s/%s failed: %s", rewrite.Claim.Kind, t.target.Namespace, t.target.Name, reason(t.target, outcome.err))
 	}
-	r.ledger.record(t, outcome)
+	r.results.record(t, outcome)
 }
 
-// missingClaim names a PVC that a StatefulSet would make afresh, as when a filter left it out.
+// missingClaim names a PVC that a StatefulSet would create blank, for example because a filter left it out.
 func (r *restore) missingClaim(ctx context.Context, t task) string {
 	kind, _ := r.catalog.Preferred(rewrite.Claim)
 	for name := range rewrite.ClaimNames(t.object) {
-		if r.ledger.wasCreated(Ref{Kind: kind.Kind, Namespace: t.target.Namespace, Name: name}) {
+		if r.results.wasCreated(Ref{Kind: kind.Kind, Namespace: t.target.Namespace, Name: name}) {
 			continue
 		}
 		if _, err := r.client.Get(ctx, kind, t.target.Namespace, name); apierrors.IsNotFound(err) {

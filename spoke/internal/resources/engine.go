@@ -24,7 +24,7 @@ func New(config *rest.Config) (*Engine, error) {
 	return &Engine{client}, nil
 }
 
-// Walk shows the items of an archive. Only a nil error proves that they were all.
+// Walk calls visit for each item of an archive. Only a nil error proves that the archive was complete.
 func Walk(in io.Reader, visit func(Item)) error {
 	_, err := archive.Walk(in, func(header archive.Header) { visit(header.Item) })
 	return err

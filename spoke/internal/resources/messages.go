@@ -39,8 +39,8 @@ func (w *warnings) list() []string {
 	return append(slices.Clone(w.kept), fmt.Sprintf("and %d more warnings", w.more))
 }
 
-// reason makes an error fit for a status. What the server says against a Secret
-// may quote it, so of that only the kind of refusal and the fields are kept.
+// reason turns an error into a message for a status. The server's error about a Secret may quote its
+// data, so of that only the code, the reason and the field names are kept.
 func reason(ref Ref, err error) string {
 	var status *apierrors.StatusError
 	if ref.GroupKind() == rewrite.Secret && ref.Name != "" && errors.As(err, &status) && !apierrors.IsNotFound(err) {

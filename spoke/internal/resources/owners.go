@@ -14,8 +14,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
-// owners points an object's references at the live owners and drops the others,
-// which would get it collected. It also reports whether one of those is still to come.
+// owners returns the object's owner references with the UIDs of this cluster. It drops those whose owner is missing, which would
+// get the object garbage-collected, and reports whether one of those is going to be restored later.
 func (r *restore) owners(ctx context.Context, t task) (live []metav1.OwnerReference, unlinked bool, err error) {
 	for _, owner := range t.header.Owners {
 		_, planned := r.plan.owners[owner.UID]
@@ -62,7 +62,7 @@ func (r *restore) findOwner(ctx context.Context, t task, owner *metav1.OwnerRefe
 	return err
 }
 
-// leftToController reports whether restoring an object would race its controller into making two.
+// leftToController reports whether the object's controller creates it anyway, so that restoring it could produce a duplicate.
 func (r *restore) leftToController(t task, live []metav1.OwnerReference) bool {
 	controller := controllerOf(t.header.Item)
 	if controller == nil {
@@ -78,15 +78,15 @@ func (r *restore) leftToController(t task, live []metav1.OwnerReference) bool {
 
 // link gives objects the owners that were restored after them.
 func (r *restore) link(ctx context.Context) error {
-	indexes := r.ledger.toLink()
+	indexes := r.results.toLink()
 	if len(indexes) == 0 || r.options.DryRun {
 		return nil
 	}
-	r.ledger.step("linking objects to their owners")
+	r.results.step("linking objects to their owners")
 	return r.each(ctx, indexes, func(t task) {
-		err := retry.OnError(retry.DefaultBackoff, func(err error) bool { return refused(err).again }, func() error { return r.adopt(ctx, t) })
+		err := retry.OnError(retry.DefaultBackoff, func(err error) bool { return refused(err).retryable }, func() error { return r.adopt(ctx, t) })
 		if err != nil {
-			r.ledger.warn("%s is restored, but not linked to its owner: %s", t.target, reason(t.target, err))
+			r.results.warn("%s is restored, but not linked to its owner: %s", t.target, reason(t.target, err))
 		}
 	})
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
-// maxDepth ends the ordering of long chains and cycles of owners. The rest is linked afterwards.
+// maxDepth limits the ordering of long chains and cycles of owners. The remaining references are added afterwards.
 const maxDepth = 8
 
 // entry is the little that a restore remembers of each object in the archive.
@@ -28,7 +28,7 @@ type entry struct {
 	depth uint8
 }
 
-// plan says which objects of an archive are restored, and in what order. It knows them by their index.
+// plan says which objects of an archive are restored, and in what order. It identifies them by their index in the archive.
 type plan struct {
 	entries []entry
 	total   int64
@@ -44,7 +44,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	p := &plan{owners: map[types.UID]int{}, namespace: func(name string) bool {
 		return pattern.Selects(options.IncludedNamespaces, options.ExcludedNamespaces, name)
 	}}
-	picker, err := newPicker(options.Filter, p.namespace, everyNamespace(options.Filter), options.Skip)
+	selector, err := newSelector(options.Filter, p.namespace, everyNamespace(options.Filter), options.Skip)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	p.gaps, err = from.walk(ctx, func(index int, h archive.Header) {
 		e := entry{stage: rewrite.StageOf(h.GroupKind())}
 		if replaced := h.GroupKind() == rewrite.StorageClass && cmp.Or(mapping.StorageClasses[h.Name], h.Name) != h.Name; !replaced {
-			e.picked, e.dependency = picker.pick(h)
+			e.picked, e.dependency = selector.pick(h)
 		}
 		e.dependency = e.dependency || h.Dependency
 		if p.entries = append(p.entries, e); !e.picked {
@@ -71,7 +71,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	return p, p.order(ctx, from, children)
 }
 
-// checkMapping refuses to merge namespaces, where one's PVC could pass for the other's.
+// checkMapping refuses to merge namespaces, because one's PVC could be mistaken for the other's.
 func checkMapping(mapping rewrite.Mapping, namespaces map[string]bool) error {
 	for _, name := range slices.Sorted(maps.Keys(mapping.Namespaces)) {
 		if faults := validation.IsDNS1123Label(mapping.Namespaces[name]); len(faults) > 0 {
@@ -128,7 +128,7 @@ func (p *plan) stage(stage rewrite.Stage) []int {
 	return indexes
 }
 
-// waves splits ascending indexes into groups that follow each other.
+// waves splits ascending indexes into groups by stage and depth. Each group is restored concurrently, after the one before.
 func (p *plan) waves(indexes []int) [][]int {
 	byRank := map[int][]int{}
 	for _, index := range indexes {

@@ -18,33 +18,33 @@ import (
 )
 
 const (
-	workers         = 16
-	defaultPatience = 15 * time.Second
-	firstPause      = 50 * time.Millisecond
-	longestPause    = 2 * time.Second
+	workers             = 16
+	defaultRetryTimeout = 15 * time.Second
+	firstPause          = 50 * time.Millisecond
+	longestPause        = 2 * time.Second
 )
 
-// restore is one run. Its fields change only between passes; workers write to the ledger.
+// restore is one run. Workers write only to results. The other fields change only while no worker runs.
 type restore struct {
 	client  *kube.Client
 	options Options
 	mapping rewrite.Mapping
 	source  *source
 	plan    *plan
-	ledger  *ledger
+	results *results
 	catalog *kube.Catalog
 	// ownerUIDs has the UID of each live owner that was looked up, by its Ref.
 	ownerUIDs sync.Map
 	// storage is read once, so that a Deployment and its ReplicaSets get the same classes.
 	storage func() (pvc.Storage, error)
-	// hold says why nothing that could start a pod is restored.
-	hold string
+	// blockedBy, if set, says why nothing that could start a pod is restored.
+	blockedBy string
 }
 
 // Restore checks the whole archive, and then restores it. Objects that fail are in the result.
 // An error means that it stopped early, and the result counts what was done until then.
 func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Restored, error) {
-	options.Patience = cmp.Or(options.Patience, defaultPatience)
+	options.RetryTimeout = cmp.Or(options.RetryTimeout, defaultRetryTimeout)
 	r := &restore{
 		client: e.client, options: options, source: &source{open: open},
 		mapping: rewrite.Mapping{Namespaces: options.NamespaceMapping, StorageClasses: options.StorageClassMapping},
@@ -57,24 +57,24 @@ func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Res
 	if r.catalog, err = e.client.Catalog(ctx); err != nil {
 		return Restored{}, err
 	}
-	r.ledger = newLedger(r.plan, options)
+	r.results = newResults(r.plan, options)
 	r.noteGaps()
 	err = r.run(ctx)
-	r.ledger.giveUp()
-	return r.ledger.result(), err
+	r.results.giveUp()
+	return r.results.result(), err
 }
 
 func (r *restore) noteGaps() {
 	if r.plan.total == 0 {
-		r.ledger.warn("no object in the backup matches the filter")
+		r.results.warn("no object in the backup matches the filter")
 	}
 	for _, gap := range r.plan.gaps {
 		if gap.Namespace != "" && !r.plan.namespace(gap.Namespace) {
 			continue
 		}
-		r.ledger.warn("the backup is partial: %s", gap)
+		r.results.warn("the backup is partial: %s", gap)
 		if gap.GroupKind() == rewrite.Claim {
-			r.hold = "the backup could not read the PVCs, so it might start on a blank volume"
+			r.blockedBy = "the backup could not read the PVCs, so it might start on a blank volume"
 		}
 	}
 }
@@ -88,7 +88,7 @@ func (r *restore) run(ctx context.Context) error {
 		if len(indexes) == 0 {
 			continue
 		}
-		r.ledger.step("restoring " + stage.String())
+		r.results.step("restoring " + stage.String())
 		act := r.apply
 		if stage == rewrite.Claims {
 			act = r.restoreClaims
@@ -100,24 +100,24 @@ func (r *restore) run(ctx context.Context) error {
 	if err := r.retry(ctx); err != nil {
 		return err
 	}
-	r.ledger.giveUp()
+	r.results.giveUp()
 	return r.link(ctx)
 }
 
-// before lets what a stage rests on settle.
+// before waits for, or retries, the earlier objects that a stage depends on.
 func (r *restore) before(ctx context.Context, stage rewrite.Stage) error {
 	switch stage {
 	case rewrite.Namespaces:
 		return r.awaitDefinitions(ctx)
 	case rewrite.Claims:
-		defer r.ledger.giveUp()
+		defer r.results.giveUp()
 		return r.retry(ctx)
 	case rewrite.CustomResources, rewrite.Revisions:
 		// Only one more try: what is refused may need a webhook that the workloads serve.
-		return r.apply(ctx, r.ledger.refused())
+		return r.apply(ctx, r.results.refused())
 	case rewrite.Admission:
 		if !r.plan.apiServices {
-			defer r.ledger.giveUp()
+			defer r.results.giveUp()
 		}
 		return r.retry(ctx)
 	default:
@@ -130,7 +130,7 @@ func (r *restore) apply(ctx context.Context, indexes []int) error {
 	for _, wave := range r.plan.waves(indexes) {
 		if err := r.each(ctx, wave, func(t task) {
 			if result := r.attempt(ctx, t); result.err == nil || ctx.Err() == nil {
-				r.ledger.record(t, result)
+				r.results.record(t, result)
 			}
 		}); err != nil {
 			return err
@@ -141,26 +141,26 @@ func (r *restore) apply(ctx context.Context, indexes []int) error {
 
 // each prepares the objects, and gives them to concurrent workers.
 func (r *restore) each(ctx context.Context, indexes []int, work func(task)) error {
-	var crew errgroup.Group
-	crew.SetLimit(workers)
+	var group errgroup.Group
+	group.SetLimit(workers)
 	err := r.source.pick(ctx, indexes, func(index int, header archive.Header, body []byte) {
 		t := r.prepare(index, header, body)
-		crew.Go(func() error {
+		group.Go(func() error {
 			work(t)
 			return nil
 		})
 	})
-	return cmp.Or(crew.Wait(), err, context.Cause(ctx))
+	return cmp.Or(group.Wait(), err, context.Cause(ctx))
 }
 
-// retry passes over the refused objects until none is left, or none has succeeded for too long.
+// retry applies the refused objects again until none is left, or none has succeeded for RetryTimeout.
 func (r *restore) retry(ctx context.Context) error {
-	for left := r.ledger.refused(); len(left) > 0; {
-		r.ledger.step(fmt.Sprintf("trying %d refused objects again", len(left)))
+	for left := r.results.refused(); len(left) > 0; {
+		r.results.step(fmt.Sprintf("trying %d refused objects again", len(left)))
 		fewer, err := r.poll(ctx, func() (bool, error) {
 			before := len(left)
 			err := r.apply(ctx, left)
-			left = r.ledger.refused()
+			left = r.results.refused()
 			return len(left) < before, err
 		})
 		if !fewer || err != nil {
@@ -172,7 +172,7 @@ func (r *restore) retry(ctx context.Context) error {
 
 // awaitDefinitions waits until the restored CRDs are in discovery, which takes only those that are Established.
 func (r *restore) awaitDefinitions(ctx context.Context) error {
-	missing := r.ledger.definitions()
+	missing := r.results.definitions()
 	if len(missing) == 0 || r.options.DryRun {
 		return nil
 	}
@@ -183,21 +183,21 @@ func (r *restore) awaitDefinitions(ctx context.Context) error {
 		return len(missing) == 0, nil
 	})
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
-		r.ledger.warn("CustomResourceDefinition %s is not established: see its conditions", name)
+		r.results.warn("CustomResourceDefinition %s is not established: see its conditions", name)
 	}
 	return err
 }
 
-// poll calls done with a fresh catalog after growing pauses, and reports whether it succeeded before patience ran out.
+// poll calls done with a fresh catalog, with back-off, and reports whether it succeeded within RetryTimeout.
 func (r *restore) poll(ctx context.Context, done func() (bool, error)) (bool, error) {
-	deadline := time.Now().Add(r.options.Patience)
+	deadline := time.Now().Add(r.options.RetryTimeout)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return false, context.Cause(ctx)
 		}
-		// If the cluster is away, the objects themselves will say so.
+		// Ignore the error: if the API server is down, the objects' own errors will show that.
 		if catalog, err := r.client.Catalog(ctx); err == nil {
 			r.catalog = catalog
 		}

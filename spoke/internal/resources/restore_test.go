@@ -208,7 +208,7 @@ func TestRefusalsAreRetriedAndThenReported(t *testing.T) {
 		refusals--
 		return http.StatusInternalServerError
 	}
-	restored := s.restore(b, resources.Options{Patience: time.Second})
+	restored := s.restore(b, resources.Options{RetryTimeout: time.Second})
 	s.Expect(restored.Created).To(BeEquivalentTo(1))
 	s.Expect(verdicts(restored)).To(ConsistOf(MatchRegexp("Secret Bad_Name: .*422 Invalid.*metadata.name.*withheld"), MatchRegexp("Gadget.* install the CRD")))
 }

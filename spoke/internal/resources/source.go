@@ -9,11 +9,11 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 )
 
-// keptBytes is the size up to which an archive is fetched only once. A larger one
-// is fetched for each pass, so that it is neither held in memory nor written to disk.
+// keptBytes is the size up to which an archive is cached in memory. A larger one is downloaded again
+// for each read, so that it is neither held in memory nor written to disk.
 const keptBytes = 8 << 20
 
-// source reads one archive again and again.
+// source reads one archive repeatedly.
 type source struct {
 	open  Opener
 	kept  []byte
@@ -34,7 +34,7 @@ func (s *source) walk(ctx context.Context, visit func(index int, header archive.
 	})
 }
 
-// pick shows the objects at the given indexes, which ascend. The body is valid only during the visit.
+// pick calls visit for the objects at the given ascending indexes. The body is valid only during the call.
 func (s *source) pick(ctx context.Context, indexes []int, visit func(index int, header archive.Header, body []byte)) error {
 	if len(indexes) == 0 {
 		return nil
@@ -80,7 +80,7 @@ func (s *source) reader(ctx context.Context) (io.ReadCloser, error) {
 	return &recorder{ReadCloser: in, source: s}, nil
 }
 
-// recorder gives its source a copy of what it read, if that was all and is small.
+// recorder caches the archive in its source, if it is small and is read to its end.
 type recorder struct {
 	io.ReadCloser
 	source *source

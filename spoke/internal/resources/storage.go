@@ -19,8 +19,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
-// driverless reports whether a StorageClass came along with a PVC, and would only keep a working class from standing in.
-func (r *restore) driverless(ctx context.Context, t task) (bool, error) {
+// lacksProvisioner reports whether a StorageClass is only a PVC's dependency and has no provisioner on
+// this cluster. Restoring it would keep a working class from being used instead.
+func (r *restore) lacksProvisioner(ctx context.Context, t task) (bool, error) {
 	if r.options.Storage == nil || !t.dependency || t.target.GroupKind() != rewrite.StorageClass {
 		return false, nil
 	}
@@ -42,7 +43,8 @@ func (r *restore) driverless(ctx context.Context, t task) (bool, error) {
 	return false, err
 }
 
-// placeEphemeral does not fail a derived workload: an old ReplicaSet may never ask for a pod again.
+// placeEphemeral gives ephemeral volumes a working StorageClass. It ignores failures for a workload that
+// another one controls, since an old ReplicaSet may never create a pod again.
 func (r *restore) placeEphemeral(t task) error {
 	if r.options.Storage == nil || !rewrite.HasEphemeral(t.object) {
 		return nil
@@ -53,7 +55,7 @@ func (r *restore) placeEphemeral(t task) error {
 	}
 	// A dry run has not created the classes that it would.
 	for _, need := range t.header.Needs {
-		if r.options.DryRun && need.GroupKind() == rewrite.StorageClass && r.ledger.wasCreated(need) {
+		if r.options.DryRun && need.GroupKind() == rewrite.StorageClass && r.results.wasCreated(need) {
 			storage.Classes = append(slices.Clone(storage.Classes), storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: need.Name}})
 		}
 	}

@@ -19,7 +19,7 @@ type task struct {
 	header archive.Header
 	target Ref
 	object *unstructured.Unstructured
-	// err says why it never can be.
+	// err, if set, says why it cannot be restored.
 	err error
 }
 
@@ -43,8 +43,8 @@ func (r *restore) prepare(index int, header archive.Header, body []byte) task {
 	}
 	t.identify(t.target)
 	if r.options.Mutate != nil {
-		r.ledger.Lock()
-		defer r.ledger.Unlock()
+		r.results.Lock()
+		defer r.results.Unlock()
 		if t.err = r.options.Mutate(t.object); t.err == nil {
 			t.identify(t.target)
 		}
@@ -52,7 +52,7 @@ func (r *restore) prepare(index int, header archive.Header, body []byte) task {
 	return t
 }
 
-// identify makes the body agree with the header, which is all that the guards look at.
+// identify sets the object's kind and name from the header, because the access checks look only at the header.
 func (t task) identify(as Ref) {
 	if _, valid := t.object.Object["metadata"].(map[string]any); !valid {
 		delete(t.object.Object, "metadata")
@@ -71,7 +71,8 @@ func confine(target Ref, tenant string) error {
 
 var errNotServed = errors.New("the cluster does not serve its kind")
 
-// kindOf finds where an object goes. A header's namespace must not pass a cluster-scoped object off as a tenant's.
+// kindOf looks up the object's kind. It checks the scope, so that a header with a
+// namespace cannot pass a cluster-scoped object off as a tenant's.
 func (r *restore) kindOf(t task) (kube.Kind, error) {
 	kind, served := r.catalog.Served(t.header.GroupVersionKind())
 	switch {

@@ -1,12 +1,10 @@
-// Package agenttask is the AgentTask controller. It does each task once, in a
-// goroutine beside the controller, and gives it one final phase.
+// Package agenttask is the AgentTask controller. It runs each task once, in a goroutine of its own, and gives it one final phase.
 package agenttask
 
 import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
@@ -28,17 +27,18 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/backup"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/database"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/drill"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/restore"
 )
 
 // +kubebuilder:rbac:groups=lifeboat.io,resources=agenttasks,verbs=get;list;watch;update
 // +kubebuilder:rbac:groups=lifeboat.io,resources=agenttasks/status,verbs=update
 
-// finalizer keeps a task, and the hooks that it owes, until nothing of it runs.
+// finalizer keeps a task, with its list of pending post hooks, until it has stopped running.
 const finalizer = "lifeboat.io/task"
 
-// site is what tasks are done with.
-type site struct {
+// dependencies are what tasks need to run.
+type dependencies struct {
 	client   client.Client
 	live     client.Reader
 	stores   *objectstore.Registry
@@ -46,12 +46,12 @@ type site struct {
 	backups  backup.Cluster
 	restores restore.Cluster
 	drills   drill.Cluster
-	running  *atomic.Int64
+	errors   *controller.Errors
 }
 
 type reconciler struct {
-	site
-	// start runs a task beyond the pass that found it.
+	dependencies
+	// start runs a task in a goroutine that outlives the reconcile.
 	start func(*lifeboatv1.AgentTask) (cancel func())
 
 	mu      sync.Mutex
@@ -72,19 +72,20 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 	}
 	c, live := mgr.GetClient(), mgr.GetAPIReader()
 	databases := database.Cluster{Cache: c, Live: live, Exec: exec}
-	r := &reconciler{started: map[string]started{}, site: site{
-		client: c, live: live, stores: stores, keepers: keepers, running: &atomic.Int64{},
+	r := &reconciler{started: map[string]started{}, dependencies: dependencies{
+		client: c, live: live, stores: stores, keepers: keepers,
+		errors:   controller.NewErrors(mgr.GetEventRecorder("lifeboat-agent"), controller.ReasonReconcileFailed),
 		backups:  backup.Cluster{Live: live, Objects: engine, Movers: movers, Hooks: hook.Runner{Pods: live, Exec: exec}, Databases: databases},
 		drills:   drill.Cluster{Client: c, Live: live, Stores: stores, Objects: engine, Movers: movers, Exec: exec},
 		restores: restore.Cluster{Client: c, Live: live, Objects: engine, Movers: movers, Databases: databases},
 	}}
 	r.start = func(task *lifeboatv1.AgentTask) func() {
-		alive := log.IntoContext(ctx, mgr.GetLogger().WithValues("task", task.Name))
-		wanted, cancel := context.WithCancel(alive)
-		if unwanted(task) {
+		agentCtx := log.IntoContext(ctx, mgr.GetLogger().WithValues("task", task.Name))
+		taskCtx, cancel := context.WithCancel(agentCtx)
+		if cancelled(task) {
 			cancel()
 		}
-		go newRun(r.site, task).do(alive, wanted)
+		go newRun(r.dependencies, task).do(agentCtx, taskCtx)
 		return cancel
 	}
 	return builder.ControllerManagedBy(mgr).Named("agenttask").WithOptions(controller.Options()).For(&lifeboatv1.AgentTask{}).Complete(r)
@@ -95,17 +96,27 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.client.Get(ctx, request.NamespacedName, task); err != nil && !apierrors.IsNotFound(err) {
 		return reconcile.Result{}, err
 	}
-	if r.follow(request.Name, task) || task.UID == "" {
+	if running := r.follow(request.Name, task); task.UID == "" {
+		r.errors.Forget(request.NamespacedName)
+		return reconcile.Result{}, nil
+	} else if running {
 		return reconcile.Result{}, nil
 	}
-	return controller.Result(0, client.IgnoreNotFound(r.admit(ctx, task)))
+	err := client.IgnoreNotFound(r.startOrRelease(ctx, task.DeepCopy()))
+	return r.errors.Handle(ctx, task, 0, err, func(condition conditions.Condition) error {
+		if task.Status.Phase.Final() {
+			return nil // A final status never changes, so the Event has to do.
+		}
+		task.Status.Message = progress.Clip(condition.Message)
+		return r.client.Status().Update(ctx, task)
+	})
 }
 
-func unwanted(task *lifeboatv1.AgentTask) bool {
+func cancelled(task *lifeboatv1.AgentTask) bool {
 	return task.Spec.Cancel || task.DeletionTimestamp != nil
 }
 
-// follow passes a cancel on, and reports whether the task has been started and has not ended. A task that is gone is empty.
+// follow cancels a started task if that is asked for, and reports whether it is still running. A deleted task is passed as an empty one.
 func (r *reconciler) follow(name string, task *lifeboatv1.AgentTask) (running bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -114,7 +125,7 @@ func (r *reconciler) follow(name string, task *lifeboatv1.AgentTask) (running bo
 		return false
 	}
 	running = current.uid == task.UID && !task.Status.Phase.Final()
-	if !running || unwanted(task) {
+	if !running || cancelled(task) {
 		current.cancel()
 	}
 	if !running {
@@ -123,9 +134,10 @@ func (r *reconciler) follow(name string, task *lifeboatv1.AgentTask) (running bo
 	return running
 }
 
-func (r *reconciler) admit(ctx context.Context, task *lifeboatv1.AgentTask) error {
+// startOrRelease starts a task that has not ended, and removes the finalizer of one that has.
+func (r *reconciler) startOrRelease(ctx context.Context, task *lifeboatv1.AgentTask) error {
 	if !task.Status.Phase.Final() {
-		// A task must never start from an old copy.
+		// Read live: a stale cached copy could start a task that has already ended.
 		fresh := &lifeboatv1.AgentTask{}
 		if err := r.live.Get(ctx, client.ObjectKeyFromObject(task), fresh); err != nil {
 			return err

@@ -16,32 +16,32 @@ import (
 )
 
 const (
-	// maxAttempts keeps a task that kills the agent from doing so for ever.
+	// maxAttempts keeps a task that crashes the agent from doing so for ever.
 	maxAttempts = 3
-	// storePatience is how long a task waits for the hub to send its bucket.
-	storePatience = 20 * time.Second
+	// storeTimeout is how long a task waits for the hub to send its bucket.
+	storeTimeout  = 20 * time.Second
 	storeRecheck  = 50 * time.Millisecond
 	maxCleanPause = 30 * time.Second
 )
 
-// perform returns the task's result. It leaves the Run empty unless a record fixes it.
-func (r run) perform(alive, wanted context.Context) (status lifeboatv1.AgentTaskStatus, err error) {
+// perform returns the task's result. It leaves Run empty, unless that comes from a backup's record.
+func (r run) perform(agentCtx, taskCtx context.Context) (status lifeboatv1.AgentTaskStatus, err error) {
 	switch spec := r.task.Spec; {
 	case spec.Backup != nil:
 		var record *backuprecord.Record
-		if record, err = r.backup(objectstore.WithLongRetry(alive), objectstore.WithLongRetry(wanted), *spec.Backup); err == nil {
+		if record, err = r.backup(objectstore.WithLongRetry(agentCtx), objectstore.WithLongRetry(taskCtx), *spec.Backup); err == nil {
 			status.Run = record.Run
 		}
 	case spec.Restore != nil:
-		status.Result, err = r.restore(alive, objectstore.WithLongRetry(wanted), *spec.Restore)
+		status.Result, err = r.restore(agentCtx, objectstore.WithLongRetry(taskCtx), *spec.Restore)
 	case spec.Drill != nil:
-		status.Drill, err = r.drill(alive, wanted, *spec.Drill)
+		status.Drill, err = r.drill(agentCtx, taskCtx, *spec.Drill)
 	case spec.Clean != nil:
-		err = r.clean(wanted, spec.Clean.Stored)
+		err = r.clean(taskCtx, spec.Clean.Stored)
 	case spec.Catalog != nil:
 		var from objectstore.Store
-		if from, err = r.awaitStore(wanted); err == nil {
-			status.Catalog, err = backuprecord.Catalog(wanted, from, spec.Catalog.After, r.tracker.Warn)
+		if from, err = r.awaitStore(taskCtx); err == nil {
+			status.Catalog, err = backuprecord.Catalog(taskCtx, from, spec.Catalog.After, r.tracker.Warn)
 		}
 	default:
 		err = errors.New("this agent does not know the task's kind: upgrade the agent")
@@ -51,16 +51,16 @@ func (r run) perform(alive, wanted context.Context) (status lifeboatv1.AgentTask
 
 func (r run) resumed() bool { return r.task.Status.Attempts > 0 }
 
-func (r run) mayAttempt(wanted context.Context) error {
+func (r run) mayAttempt(taskCtx context.Context) error {
 	if r.task.Status.Attempts >= maxAttempts {
 		return fmt.Errorf("the agent stopped during each of %d attempts: see its log and its memory limit, then try again", maxAttempts)
 	}
-	return wanted.Err()
+	return taskCtx.Err()
 }
 
 func (r run) awaitStore(ctx context.Context) (found objectstore.Store, err error) {
 	r.tracker.Step("waiting for the hub to send bucket " + r.task.Spec.Bucket)
-	_ = wait.PollUntilContextTimeout(ctx, storeRecheck, storePatience, true, func(context.Context) (bool, error) {
+	_ = wait.PollUntilContextTimeout(ctx, storeRecheck, storeTimeout, true, func(context.Context) (bool, error) {
 		found, err = r.stores.Get(r.task.Spec.Bucket)
 		return err == nil, nil
 	})
@@ -68,52 +68,52 @@ func (r run) awaitStore(ctx context.Context) (found objectstore.Store, err error
 	return found, err
 }
 
-func (r run) backup(alive, wanted context.Context, order lifeboatv1.BackupOrder) (*backuprecord.Record, error) {
-	looking := wanted
+func (r run) backup(agentCtx, taskCtx context.Context, order lifeboatv1.BackupOrder) (*backuprecord.Record, error) {
+	readCtx := taskCtx
 	if r.resumed() {
 		r.tracker.Step("running the post hooks that an earlier attempt owes")
-		for _, failure := range r.backups.Hooks.Session(r.scribe.owe, r.task.Status.OwedHooks).Post(alive) {
+		for _, failure := range r.backups.Hooks.Session(r.status.savePendingHooks, r.task.Status.OwedHooks).Post(agentCtx) {
 			r.tracker.Fault(failure.Error())
 		}
-		// A backup that has its record is past cancelling.
-		looking = alive
+		// Look for the record even if the task was cancelled: a backup that has one is complete.
+		readCtx = agentCtx
 	}
-	to, err := r.awaitStore(looking)
+	to, err := r.awaitStore(readCtx)
 	if err != nil {
 		return nil, err
 	}
-	place := backuprecord.Location{Store: to, Stored: order.Stored}
-	if record, err := place.Read(looking); !errors.Is(err, objectstore.ErrNotFound) {
+	location := backuprecord.Location{Store: to, Stored: order.Stored}
+	if record, err := location.Read(readCtx); !errors.Is(err, objectstore.ErrNotFound) {
 		return record, err
 	}
-	if err := r.mayAttempt(wanted); err != nil {
+	if err := r.mayAttempt(taskCtx); err != nil {
 		return nil, err
 	}
-	return backup.Backup{Cluster: r.backups, Order: order, Location: place, Ledger: r.scribe.owe, Tracker: r.tracker}.Take(wanted)
+	return backup.Backup{Cluster: r.backups, Order: order, Location: location, Ledger: r.status.savePendingHooks, Tracker: r.tracker}.Take(taskCtx)
 }
 
-func (r run) restore(alive, wanted context.Context, order lifeboatv1.RestoreOrder) (*lifeboatv1.RestoreResult, error) {
-	tidy := func() {
-		if err := r.restores.Tidy(alive, r.task.UID); err != nil {
+func (r run) restore(agentCtx, taskCtx context.Context, order lifeboatv1.RestoreOrder) (*lifeboatv1.RestoreResult, error) {
+	cleanUp := func() {
+		if err := r.restores.Tidy(agentCtx, r.task.UID); err != nil {
 			r.tracker.Warn("tidying up temporary volumes: " + err.Error())
 		}
 	}
 	if r.resumed() {
-		tidy()
+		cleanUp()
 		r.tracker.Warn("the agent restarted, so what the restore had created before is counted as skipped")
 	}
-	if err := r.mayAttempt(wanted); err != nil {
+	if err := r.mayAttempt(taskCtx); err != nil {
 		return nil, err
 	}
-	from, err := r.awaitStore(wanted)
+	from, err := r.awaitStore(taskCtx)
 	if err != nil {
 		return nil, err
 	}
-	defer tidy()
+	defer cleanUp()
 	return restore.Restore{
 		Cluster: r.restores, Task: r.task.UID, Resumed: r.resumed(), Order: order,
 		Location: backuprecord.Location{Store: from, Stored: order.Stored}, Tracker: r.tracker,
-	}.Run(wanted)
+	}.Run(taskCtx)
 }
 
 // clean tries until it succeeds or is cancelled.

@@ -12,51 +12,53 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
 )
 
-// reportInterval throttles progress, each change of which travels to the hub.
-const reportInterval = time.Second
+// sampleInterval is how often the counters of bytes and objects are written to the status.
+const sampleInterval = time.Second
 
 // run is one agent's attempt at a task.
 type run struct {
-	site
+	dependencies
 	// task is as the attempt found it.
 	task    *lifeboatv1.AgentTask
-	scribe  *scribe
+	status  *statusWriter
 	tracker *progress.Tracker
 }
 
-func newRun(s site, task *lifeboatv1.AgentTask) run {
+func newRun(s dependencies, task *lifeboatv1.AgentTask) run {
 	return run{
-		site: s, task: task, scribe: &scribe{client: s.client, live: s.live, task: task.DeepCopy()},
+		dependencies: s, task: task, status: &statusWriter{client: s.client, live: s.live, errors: s.errors, task: task.DeepCopy()},
 		tracker: progress.New(cmp.Or(task.Status.StartTime, new(metav1.Now().Rfc3339Copy()))),
 	}
 }
 
-// do takes the task to its final phase, unless the agent stops first, which ends alive. A cancel ends wanted.
-func (r run) do(alive, wanted context.Context) {
-	err := r.scribe.insist(alive, func(status *lifeboatv1.AgentTaskStatus) {
+// do takes the task to its final phase, unless the agent stops first. agentCtx ends when
+// the agent stops, and taskCtx also when the task is cancelled.
+func (r run) do(agentCtx, taskCtx context.Context) {
+	err := r.status.mustWrite(agentCtx, func(status *lifeboatv1.AgentTaskStatus) {
 		status.Run, status.Attempts = r.tracker.Run(), r.task.Status.Attempts+1
 	})
 	if err != nil {
 		return
 	}
-	stopReporting := r.report(alive)
-	final, err := r.perform(alive, wanted)
+	stopReporting := r.report(agentCtx)
+	final, err := r.perform(agentCtx, taskCtx)
 	stopReporting()
-	if alive.Err() != nil {
+	if agentCtx.Err() != nil {
 		return
 	}
 	if final.Phase == "" {
 		final.Run = r.tracker.Ended(err)
 	}
-	if err != nil && wanted.Err() != nil {
+	if err != nil && taskCtx.Err() != nil {
 		final.Phase, final.Message = lifeboatv1.PhaseCancelled, "it was cancelled"
 	}
 	final.Attempts = r.task.Status.Attempts + 1
-	if r.scribe.insist(alive, func(status *lifeboatv1.AgentTaskStatus) { *status = final }) == nil {
-		log.FromContext(alive).Info("A task ended", "phase", final.Phase, "message", final.Message)
+	if r.status.mustWrite(agentCtx, func(status *lifeboatv1.AgentTaskStatus) { *status = final }) == nil {
+		log.FromContext(agentCtx).Info("A task ended", "phase", final.Phase, "message", final.Message)
 	}
 }
 
+// report writes the status whenever the run changes, and samples its counters in between.
 func (r run) report(ctx context.Context) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -65,10 +67,11 @@ func (r run) report(ctx context.Context) (stop func()) {
 			select {
 			case <-stopping:
 				return
-			case <-time.After(reportInterval):
-				// The next report, or the final one, makes up for one that fails.
-				_ = r.scribe.write(ctx, func(status *lifeboatv1.AgentTaskStatus) { status.Run = r.tracker.Run() })
+			case <-r.tracker.Changed():
+			case <-time.After(sampleInterval):
 			}
+			// If this fails, the next report or the final one makes up for it.
+			_ = r.status.write(ctx, func(status *lifeboatv1.AgentTaskStatus) { status.Run = r.tracker.Run() })
 		}
 	}()
 	return func() { close(stopping); <-stopped }

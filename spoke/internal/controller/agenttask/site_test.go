@@ -111,14 +111,14 @@ func (s *site) restartAgent(g *WithT) {
 	var flags flag.FlagSet
 	var moving runner.Options
 	moving.BindFlags(&flags)
-	moving.Image, moving.GateBindAddress = "agent", "127.0.0.1:0"
+	moving.Image, moving.BrokerBindAddress = "agent", "127.0.0.1:0"
 	movers, err := runner.Setup(ctx, mgr, moving, s.stores)
 	must(err)
-	desk := &maintenance.Registry{}
-	must(agenttask.Setup(ctx, mgr, s.stores, movers, desk))
+	keepers := &maintenance.Registry{}
+	must(agenttask.Setup(ctx, mgr, s.stores, movers, keepers))
 	east, err := s.stores.Get("east")
 	must(err)
-	go desk.Run(ctx, grantedKeeper(east))
+	go keepers.Run(ctx, grantedKeeper(east))
 
 	ended := make(chan error)
 	go func() { ended <- mgr.Start(ctx) }()

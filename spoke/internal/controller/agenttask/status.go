@@ -3,6 +3,7 @@ package agenttask
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -11,9 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
 const (
@@ -21,18 +23,19 @@ const (
 	retryPause   = time.Second
 )
 
-var errOver = errors.New("the task has ended, or was removed")
+var errTaskEnded = errors.New("the task has ended, or was removed")
 
-// scribe is the only writer of a task's status. It never changes a final one.
-type scribe struct {
+// statusWriter is the only writer of a running task's status. It never changes a final one.
+type statusWriter struct {
 	client client.Client
 	live   client.Reader
+	errors *controller.Errors
 
 	mu   sync.Mutex
 	task *lifeboatv1.AgentTask
 }
 
-func (s *scribe) write(ctx context.Context, change func(*lifeboatv1.AgentTaskStatus)) error {
+func (s *statusWriter) write(ctx context.Context, change func(*lifeboatv1.AgentTaskStatus)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
@@ -43,7 +46,7 @@ func (s *scribe) write(ctx context.Context, change func(*lifeboatv1.AgentTaskSta
 			return nil
 		}
 		if s.task.Status.Phase.Final() {
-			return errOver
+			return errTaskEnded
 		}
 		err := s.client.Status().Update(ctx, changed)
 		if err == nil {
@@ -54,36 +57,43 @@ func (s *scribe) write(ctx context.Context, change func(*lifeboatv1.AgentTaskSta
 		return err
 	})
 	if apierrors.IsNotFound(err) {
-		return errOver
+		return errTaskEnded
 	}
 	return err
 }
 
-func (s *scribe) refresh(ctx context.Context) error {
+func (s *statusWriter) current() *lifeboatv1.AgentTask {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.task
+}
+
+func (s *statusWriter) refresh(ctx context.Context) error {
 	current := &lifeboatv1.AgentTask{}
 	if err := s.live.Get(ctx, client.ObjectKeyFromObject(s.task), current); err != nil {
 		return err
 	}
 	if current.UID != s.task.UID {
-		return errOver
+		return errTaskEnded
 	}
 	s.task = current
 	return nil
 }
 
-// insist writes until that succeeds, the task is over or ctx ends.
-func (s *scribe) insist(ctx context.Context, change func(*lifeboatv1.AgentTaskStatus)) error {
+// mustWrite retries until the write succeeds, the task has ended or ctx ends.
+func (s *statusWriter) mustWrite(ctx context.Context, change func(*lifeboatv1.AgentTaskStatus)) error {
 	return wait.PollUntilContextCancel(ctx, retryPause, true, func(ctx context.Context) (bool, error) {
 		err := s.write(ctx, change)
-		if err == nil || errors.Is(err, errOver) {
+		if err == nil || errors.Is(err, errTaskEnded) {
 			return true, err
 		}
-		log.FromContext(ctx).Error(err, "Writing a task's status")
+		// The status is what cannot be written, so the error is shown only as an Event.
+		_, _ = s.errors.Handle(ctx, s.current(), 0, fmt.Errorf("writing the status: %w", err), func(conditions.Condition) error { return nil })
 		return false, nil
 	})
 }
 
-// owe is the task's hook.Ledger.
-func (s *scribe) owe(ctx context.Context, owed []lifeboatv1.OwedHook) error {
+// savePendingHooks records the post hooks that must still run, so that the next agent runs them after a crash.
+func (s *statusWriter) savePendingHooks(ctx context.Context, owed []lifeboatv1.OwedHook) error {
 	return s.write(ctx, func(status *lifeboatv1.AgentTaskStatus) { status.OwedHooks = owed })
 }

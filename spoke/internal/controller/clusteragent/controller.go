@@ -1,5 +1,6 @@
-// Package clusteragent follows the hub's order in the ClusterAgent: it unseals and probes
-// the stores, runs their keepers, and replies with its public key, their news and a heartbeat.
+// Package clusteragent is the agent's side of its link to the hub. It decrypts and probes the stores in the
+// ClusterAgent's spec, runs their keepers, and writes its public key, the results and a heartbeat to the status. It
+// also keeps the ClusterInventory current, and serves the ManagedClusterViews of an OCM hub.
 package clusteragent
 
 import (
@@ -32,9 +33,10 @@ import (
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups,verbs=get;list;watch
 // +kubebuilder:rbac:groups="";events.k8s.io,resources=events,verbs=create;patch
 
-// reconciler needs no lock: there is one ClusterAgent, so one pass at a time.
+// reconciler needs no lock: there is only one ClusterAgent, so reconciles never overlap.
 type reconciler struct {
 	client    client.Client
+	reporter  *controller.Reporter
 	namespace string
 	identity  *age.X25519Identity
 	stores    *stores
@@ -42,32 +44,36 @@ type reconciler struct {
 }
 
 // Setup adds the controller that fills the registry. Its probes end with ctx.
-func Setup(ctx context.Context, mgr manager.Manager, namespace string, registry *objectstore.Registry, desk *maintenance.Registry) error {
-	news := make(chan event.GenericEvent, 1)
+func Setup(ctx context.Context, mgr manager.Manager, namespace string, registry *objectstore.Registry, keeperRegistry *maintenance.Registry) error {
+	changes := make(chan event.GenericEvent, 1)
 	wake := func() {
 		select {
-		case news <- event.GenericEvent{Object: &lifeboatv1.ClusterAgent{ObjectMeta: metav1.ObjectMeta{Name: lifeboatv1.ClusterAgentName}}}:
+		case changes <- event.GenericEvent{Object: &lifeboatv1.ClusterAgent{ObjectMeta: metav1.ObjectMeta{Name: lifeboatv1.ClusterAgentName}}}:
 		default:
 		}
 	}
-	wake() // The registry is loaded by the first pass, even if there is no order.
+	wake() // The registry is loaded by the first reconcile, even if there is no ClusterAgent.
 	return builder.ControllerManagedBy(mgr).Named("clusteragent").WithOptions(controller.Options()).
 		For(&lifeboatv1.ClusterAgent{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		WatchesRawSource(source.Channel(news, &handler.EnqueueRequestForObject{})).
-		Complete(&reconciler{client: mgr.GetClient(), namespace: namespace, stores: newStores(ctx, registry, wake), keepers: newKeepers(ctx, desk, wake)})
+		WatchesRawSource(source.Channel(changes, &handler.EnqueueRequestForObject{})).
+		Complete(&reconciler{
+			client: mgr.GetClient(), reporter: controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly),
+			namespace: namespace, stores: newStores(ctx, registry, wake), keepers: newKeepers(ctx, keeperRegistry, wake),
+		})
 }
 
-// Reconcile keeps the stores when the order is gone: that never means "stop protecting".
+// Reconcile keeps the stores if the ClusterAgent is deleted, because that never means "stop protecting".
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	order := &lifeboatv1.ClusterAgent{}
+	order := &lifeboatv1.ClusterAgent{ObjectMeta: metav1.ObjectMeta{Name: request.Name}}
 	if err := r.load(ctx, request.NamespacedName, order); err != nil || order.UID == "" {
-		return controller.Result(0, err)
+		return r.reporter.Finish(ctx, order, 0, err)
 	}
-	r.keepers.follow(order.Spec, r.stores.proven)
-	return controller.Result(lifeboatv1.HeartbeatInterval, client.IgnoreNotFound(r.reply(ctx, order)))
+	r.keepers.follow(order.Spec, r.stores.probed)
+	return r.reporter.Finish(ctx, order, lifeboatv1.HeartbeatInterval, client.IgnoreNotFound(r.writeStatus(ctx, order)))
 }
 
-// load reads the order, if there is one, and opens its stores. After a failure the groups go on, and report what they lack.
+// load reads the ClusterAgent, if there is one, and opens its stores. It marks the registry as loaded
+// even after a failure, so that the groups go on and report their missing stores.
 func (r *reconciler) load(ctx context.Context, key client.ObjectKey, order *lifeboatv1.ClusterAgent) (err error) {
 	defer r.stores.registry.MarkLoaded()
 	if err := r.client.Get(ctx, key, order); err != nil {
@@ -82,8 +88,8 @@ func (r *reconciler) load(ctx context.Context, key client.ObjectKey, order *life
 	return nil
 }
 
-// reply replaces the whole status, which has no other writer and so needs no lock.
-func (r *reconciler) reply(ctx context.Context, order *lifeboatv1.ClusterAgent) error {
+// writeStatus replaces the whole status. It has no other writer, so no optimistic lock is needed.
+func (r *reconciler) writeStatus(ctx context.Context, order *lifeboatv1.ClusterAgent) error {
 	var groups ramendrv1.VolumeReplicationGroupList
 	if err := r.client.List(ctx, &groups, client.UnsafeDisableDeepCopy); err != nil {
 		return err

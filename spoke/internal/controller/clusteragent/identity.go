@@ -16,8 +16,8 @@ const (
 	identityEntry  = "identity"
 )
 
-// loadIdentity returns the agent's private key, which it makes on first use. It
-// is stored so that a restarted agent can open its order while the hub is away.
+// loadIdentity returns the agent's private key, which it creates on first use. The key is stored so that
+// a restarted agent can decrypt its credentials while the hub is unreachable.
 func loadIdentity(ctx context.Context, c client.Client, namespace string) (*age.X25519Identity, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: identitySecret}}
 	key := client.ObjectKeyFromObject(secret)

@@ -19,13 +19,14 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
-// This file tells the hub which namespaces and storage classes the cluster has.
-
 // +kubebuilder:rbac:groups=lifeboat.io,resources=clusterinventories,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get;list;watch
 
-type inventoryReconciler struct{ client client.Client }
+type inventoryReconciler struct {
+	client   client.Client
+	reporter *controller.Reporter
+}
 
 // SetupInventory adds the controller that keeps the ClusterInventory current.
 func SetupInventory(mgr manager.Manager) error {
@@ -34,26 +35,30 @@ func SetupInventory(mgr manager.Manager) error {
 		Watches(&lifeboatv1.ClusterInventory{}, wake).
 		Watches(&corev1.Namespace{}, wake).
 		Watches(&storagev1.StorageClass{}, wake).
-		Complete(inventoryReconciler{mgr.GetClient()})
+		Complete(inventoryReconciler{mgr.GetClient(), controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)})
 }
 
 func (r inventoryReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	inventory := &lifeboatv1.ClusterInventory{ObjectMeta: metav1.ObjectMeta{Name: lifeboatv1.ClusterInventoryName}}
+	return r.reporter.Finish(ctx, inventory, 0, r.update(ctx, inventory))
+}
+
+func (r inventoryReconciler) update(ctx context.Context, inventory *lifeboatv1.ClusterInventory) error {
 	var (
 		namespaces corev1.NamespaceList
 		classes    storagev1.StorageClassList
 	)
 	if err := errors.Join(r.client.List(ctx, &namespaces, client.UnsafeDisableDeepCopy), r.client.List(ctx, &classes, client.UnsafeDisableDeepCopy)); err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
-	inventory := &lifeboatv1.ClusterInventory{ObjectMeta: metav1.ObjectMeta{Name: lifeboatv1.ClusterInventoryName}}
 	_, err := controllerutil.CreateOrUpdate(ctx, r.client, inventory, func() error {
-		inventory.Status = take(namespaces.Items, classes.Items)
+		inventory.Status = inventoryOf(namespaces.Items, classes.Items)
 		return nil
 	})
-	return controller.Result(0, err)
+	return err
 }
 
-func take(namespaces []corev1.Namespace, classes []storagev1.StorageClass) (inventory lifeboatv1.Inventory) {
+func inventoryOf(namespaces []corev1.Namespace, classes []storagev1.StorageClass) (inventory lifeboatv1.Inventory) {
 	for i := range namespaces {
 		// A backup must not take a drill's copy for the application, or run hooks and movers in it.
 		if namespaces[i].DeletionTimestamp == nil && namespaces[i].Labels[lifeboatv1.LabelDrill] == "" {

@@ -10,12 +10,12 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
-// keepers runs a keeper for each store that the order says to look after.
+// keepers runs a keeper for each store for which the hub has chosen this cluster.
 type keepers struct {
 	running map[string]*runningKeeper
-	// start runs a keeper beyond the pass that made it, once its predecessor has ended.
+	// start runs a keeper in a goroutine, once its predecessor has ended.
 	start func(next, predecessor *runningKeeper)
-	// changed asks for a reply to the hub.
+	// changed triggers a status update.
 	changed func()
 }
 
@@ -27,26 +27,26 @@ type runningKeeper struct {
 	ended chan struct{}
 }
 
-func newKeepers(ctx context.Context, desk *maintenance.Registry, changed func()) *keepers {
+func newKeepers(ctx context.Context, keeperRegistry *maintenance.Registry, changed func()) *keepers {
 	return &keepers{running: map[string]*runningKeeper{}, changed: changed, start: func(next, predecessor *runningKeeper) {
-		keeping, stop := context.WithCancel(ctx)
+		keeperCtx, stop := context.WithCancel(ctx)
 		next.stop, next.ended = stop, make(chan struct{})
 		go func() {
 			defer close(next.ended)
 			if predecessor != nil {
 				<-predecessor.ended
 			}
-			desk.Run(keeping, next.Keeper)
+			keeperRegistry.Run(keeperCtx, next.Keeper)
 		}()
 	}}
 }
 
-// follow gives a store whose settings have changed a new keeper, since a lease
-// and what was read hold for one bucket only. A keeper starts once its store has worked.
-func (k *keepers) follow(spec lifeboatv1.ClusterAgentSpec, proven func(lifeboatv1.StoreOrder) objectstore.Store) {
+// follow starts and stops keepers to match the spec. A store whose settings have changed gets a new keeper, because a lease and
+// cached records are valid for one bucket only. A keeper starts only once a probe of its store has succeeded.
+func (k *keepers) follow(spec lifeboatv1.ClusterAgentSpec, probed func(lifeboatv1.StoreOrder) objectstore.Store) {
 	kept := map[string]bool{}
 	for _, order := range spec.Stores {
-		s := proven(order)
+		s := probed(order)
 		if order.Keeper == nil || s == nil {
 			continue
 		}
@@ -56,7 +56,7 @@ func (k *keepers) follow(spec lifeboatv1.ClusterAgentSpec, proven func(lifeboatv
 			current.Follow(*order.Keeper, spec.Pins)
 			continue
 		}
-		current.dismiss()
+		current.shutDown()
 		next := &runningKeeper{Keeper: maintenance.New(s, k.changed), store: s}
 		next.Follow(*order.Keeper, spec.Pins)
 		k.running[order.Name] = next
@@ -64,13 +64,13 @@ func (k *keepers) follow(spec lifeboatv1.ClusterAgentSpec, proven func(lifeboatv
 	}
 	for name, current := range k.running {
 		if !kept[name] {
-			current.dismiss()
+			current.shutDown()
 		}
 	}
 }
 
-// dismiss takes the lease away too, since not all that is under way heeds a context.
-func (r *runningKeeper) dismiss() {
+// shutDown also revokes the keeper's lease, because not all of its work stops when its context is cancelled.
+func (r *runningKeeper) shutDown() {
 	if r != nil && r.stop != nil {
 		r.stop()
 		r.Follow(lifeboatv1.KeeperOrder{}, nil)

@@ -19,22 +19,21 @@ const (
 	shortPause = time.Second
 	busyPause  = 8 * time.Second
 	faultPause = 3 * time.Second
-	// A working store is checked by a listing every checkPause, and written to
-	// only after checksPerProbe of those.
+	// A working store is checked by a listing every checkPause, and gets a full probe, which writes, only after checksPerProbe of those.
 	checkPause     = 15 * time.Second
 	checksPerProbe = 20
-	// jitter parts agents that claim a new bucket at the same moment.
+	// jitter spreads out agents that would claim a new bucket at the same moment.
 	jitter = 0.2
 )
 
-// prober tries one revision of one store, in a goroutine of its own.
+// prober probes one revision of one store, in a goroutine of its own.
 type prober struct {
 	cluster, name, revision string
 	// store and stop are nil if the store could not be opened.
 	store   objectstore.Store
 	stop    context.CancelFunc
 	outcome atomic.Pointer[lifeboatv1.StoreProbe]
-	// create says to make a missing bucket, and worked that some probe has succeeded.
+	// create says to create a missing bucket, and worked that some probe has succeeded.
 	create, worked atomic.Bool
 }
 
@@ -50,8 +49,8 @@ func (p *prober) close() {
 	}
 }
 
-// record stores an outcome and reports whether it is news. An outage keeps its
-// first cause, so that a dead store causes no writes.
+// record stores an outcome and reports whether it has changed. During an outage it keeps
+// the first message, so that a dead store causes no status writes.
 func (p *prober) record(reason lifeboatv1.BucketReason, err error) bool {
 	outcome := lifeboatv1.StoreProbe{Name: p.name, Revision: p.revision, Reason: reason}
 	if err != nil {

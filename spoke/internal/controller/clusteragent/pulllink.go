@@ -27,15 +27,12 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/transport/viewserver"
 )
 
-// This file serves this cluster's ManagedClusterViews on an OCM hub, with
-// the add-on's credentials. The klusterlet applies the works.
-
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups,verbs=get;list;watch
 // +kubebuilder:rbac:groups=lifeboat.io,resources=clusteragents;clusterinventories;agenttasks,verbs=get;list;watch
 // +kubebuilder:rbac:groups=csiaddons.openshift.io,resources=networkfences,verbs=get;list;watch
 
-// shown is all that a hub may see. The agent itself can read everything.
-var shown = []schema.GroupKind{
+// viewableKinds are the only kinds that a hub may view, although the agent itself can read everything.
+var viewableKinds = []schema.GroupKind{
 	{Group: ramendrv1.GroupVersion.Group, Kind: "VolumeReplicationGroup"},
 	{Group: lifeboatv1.GroupVersion.Group, Kind: "ClusterAgent"},
 	{Group: lifeboatv1.GroupVersion.Group, Kind: "ClusterInventory"},
@@ -44,10 +41,10 @@ var shown = []schema.GroupKind{
 }
 
 const (
-	// probeInterval is modest, since a whole fleet probes one hub.
+	// probeInterval is fairly long, because the whole fleet probes one hub.
 	probeInterval = 5 * time.Second
-	// complaintInterval paces the log while the hub is away.
-	complaintInterval = time.Minute
+	// logInterval limits logging while the hub is unreachable.
+	logInterval = time.Minute
 )
 
 // Options say where the hub is. Without a kubeconfig there is no pull link.
@@ -71,7 +68,8 @@ func (o *Options) validate() error {
 	return nil
 }
 
-// SetupPullLink adds the link to the agent's manager. Nothing about the hub can fail or delay the manager.
+// SetupPullLink has the agent serve this cluster's ManagedClusterViews on an OCM hub, with the add-on's credentials. The
+// klusterlet applies the ManifestWorks. An unreachable hub never fails or delays the manager.
 func SetupPullLink(mgr manager.Manager, options Options) error {
 	if options.HubKubeconfig == "" {
 		return nil
@@ -87,7 +85,7 @@ type link struct {
 	Options
 	local      *rest.Config
 	scheme     *runtime.Scheme
-	complained time.Time
+	lastLogged time.Time
 }
 
 // Start runs only in the leader.
@@ -97,16 +95,16 @@ func (l *link) Start(ctx context.Context) error {
 		Config:        connection.FromFile(l.HubKubeconfig),
 		Collection:    path.Join("/apis", viewv1.GroupVersion.String(), "namespaces", l.ClusterName, "managedclusterviews"),
 		ProbeInterval: probeInterval,
-		Failed:        func(err error) { l.complain(ctx, err) },
+		Failed:        func(err error) { l.logFailure(ctx, err) },
 	}.Run(ctx, l.serve)
 	return nil
 }
 
-func (l *link) complain(ctx context.Context, err error) {
-	if ctx.Err() != nil || errors.Is(err, connection.ErrRotated) || time.Since(l.complained) < complaintInterval {
+func (l *link) logFailure(ctx context.Context, err error) {
+	if ctx.Err() != nil || errors.Is(err, connection.ErrRotated) || time.Since(l.lastLogged) < logInterval {
 		return
 	}
-	l.complained = time.Now()
+	l.lastLogged = time.Now()
 	log.FromContext(ctx).Error(err, "The hub is out of reach. Replication goes on")
 }
 
@@ -123,7 +121,7 @@ func (l *link) serve(ctx context.Context, conn *connection.Connection) error {
 	if err != nil {
 		return err
 	}
-	l.complained = time.Time{}
+	l.lastLogged = time.Time{}
 	log.FromContext(ctx).Info("Serving the hub's views", "cluster", l.ClusterName)
-	return viewserver.ServeOnly(ctx, hub, spoke, l.ClusterName, shown)
+	return viewserver.ServeOnly(ctx, hub, spoke, l.ClusterName, viewableKinds)
 }

@@ -15,19 +15,19 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
-// stores keeps the registry, and a prober for each store, in step with the order.
+// stores keeps the registry, and a prober for each store, in line with the ClusterAgent's spec.
 type stores struct {
 	registry *objectstore.Registry
 	probers  map[string]*prober
-	// start runs a prober beyond the pass that made it.
+	// start runs a prober in a goroutine that outlives the reconcile.
 	start func(*prober, objectstore.Store)
 }
 
 func newStores(ctx context.Context, registry *objectstore.Registry, changed func()) *stores {
 	return &stores{registry: registry, probers: map[string]*prober{}, start: func(p *prober, s objectstore.Store) {
-		probing, stop := context.WithCancel(ctx)
+		probeCtx, stop := context.WithCancel(ctx)
 		p.store, p.stop = s, stop
-		go p.run(probing, changed, registry.Announce)
+		go p.run(probeCtx, changed, registry.Announce)
 	}}
 }
 
@@ -36,7 +36,7 @@ func (s *stores) follow(spec lifeboatv1.ClusterAgentSpec, identity *age.X25519Id
 	for _, order := range spec.Stores {
 		dropped.Delete(order.Name)
 		current := s.probers[order.Name]
-		// The hub reseals an order for another key once it has seen ours.
+		// This is encrypted for an earlier key. The hub encrypts it again once it has seen our current one.
 		if order.SealedTo != identity.Recipient().String() {
 			continue
 		}
@@ -69,7 +69,7 @@ func (s *stores) open(cluster string, order lifeboatv1.StoreOrder, identity age.
 		return p
 	}
 	if previous != nil && previous.opened() && previous.store.Rotate(order.Location, secrets) {
-		// The keeper goes on too: temporary credentials may change faster than it maintains a repository.
+		// Keep the same Store, and so the same keeper: temporary credentials may rotate faster than a maintenance run takes.
 		p.worked.Store(previous.worked.Load())
 		s.start(p, previous.store)
 		return p
@@ -84,8 +84,8 @@ func (s *stores) open(cluster string, order lifeboatv1.StoreOrder, identity age.
 	return p
 }
 
-// proven returns the store of exactly this order, once a probe of it has succeeded.
-func (s *stores) proven(order lifeboatv1.StoreOrder) objectstore.Store {
+// probed returns the store for exactly this revision of the order, once a probe of it has succeeded.
+func (s *stores) probed(order lifeboatv1.StoreOrder) objectstore.Store {
 	if p := s.probers[order.Name]; p != nil && p.revision == order.Revision && p.worked.Load() {
 		return p.store
 	}

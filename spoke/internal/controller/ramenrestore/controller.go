@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
@@ -26,13 +27,13 @@ import (
 // +kubebuilder:rbac:groups="",resources=persistentvolumes;persistentvolumeclaims,verbs=list;create
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=list
 
-const (
-	retryEvery = 10 * time.Second
-	// attemptTimeout leaves a pass the time to report a store that hangs.
-	attemptTimeout = 25 * time.Second
-)
+// attemptTimeout is shorter than the reconcile's timeout, to leave time to report a store that hangs.
+const attemptTimeout = 25 * time.Second
+
+const reasonNotRestored = "NotRestored"
 
 type reconciler struct {
+	errors *controller.Errors
 	client client.Client
 	live   client.Reader
 	stores *objectstore.Registry
@@ -42,27 +43,34 @@ type reconciler struct {
 func Setup(mgr manager.Manager, stores *objectstore.Registry) error {
 	return builder.ControllerManagedBy(mgr).Named("ramenrestore").WithOptions(controller.Options()).
 		For(&lifeboatv1.RamenRestore{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Complete(&reconciler{client: mgr.GetClient(), live: mgr.GetAPIReader(), stores: stores})
+		Complete(&reconciler{
+			client: mgr.GetClient(), live: mgr.GetAPIReader(), stores: stores,
+			errors: controller.NewErrors(mgr.GetEventRecorder("lifeboat-agent"), reasonNotRestored),
+		})
 }
 
-// Reconcile tries until it succeeds, and then never again: a PVC that is deleted later stays so.
+// Reconcile retries until it succeeds, and then never runs again: a PVC that is deleted later is not recreated.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	wish := &lifeboatv1.RamenRestore{}
-	if err := r.live.Get(ctx, request.NamespacedName, wish); err != nil || meta.IsStatusConditionTrue(wish.Status.Conditions, lifeboatv1.ConditionRestored) {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+	restore := &lifeboatv1.RamenRestore{}
+	if err := r.live.Get(ctx, request.NamespacedName, restore); apierrors.IsNotFound(err) {
+		r.errors.Forget(request.NamespacedName)
+		return reconcile.Result{}, nil
+	} else if err != nil || conditions.Of(restore.Status.Conditions, lifeboatv1.ConditionRestored).IsTrue() {
+		return reconcile.Result{}, err
 	}
-	count, err := r.restore(ctx, wish.Spec)
-	again, outcome := time.Duration(0), metav1.Condition{
-		Type: lifeboatv1.ConditionRestored, ObservedGeneration: wish.Generation,
-		Status: metav1.ConditionTrue, Reason: "Restored", Message: fmt.Sprintf("PVCs in place: %d", count),
+	show := func(condition conditions.Condition) error {
+		updated := restore.DeepCopy()
+		condition.Set(&updated.Status.Conditions, lifeboatv1.ConditionRestored, restore.Generation)
+		if equality.Semantic.DeepEqual(updated.Status, restore.Status) {
+			return nil
+		}
+		return r.client.Status().Update(ctx, updated)
 	}
+	count, err := r.restore(ctx, restore.Spec)
 	if err != nil {
-		again, outcome.Status, outcome.Reason, outcome.Message = retryEvery, metav1.ConditionFalse, "NotRestored", fmt.Sprintf("%.2000s", err)
+		return r.errors.Handle(ctx, restore, 0, conditions.StalledError(reasonNotRestored, err), show)
 	}
-	if !meta.SetStatusCondition(&wish.Status.Conditions, outcome) {
-		return controller.Result(again, nil)
-	}
-	return controller.Result(again, r.client.Status().Update(ctx, wish))
+	return r.errors.Handle(ctx, restore, 0, show(conditions.True("Restored", "PVCs in place: %d", count)), show)
 }
 
 func (r *reconciler) restore(ctx context.Context, spec lifeboatv1.RamenRestoreSpec) (int, error) {

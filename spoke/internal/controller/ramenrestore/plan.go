@@ -12,6 +12,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 )
@@ -30,7 +31,7 @@ type cluster struct {
 	classes []storagev1.StorageClass
 }
 
-// plan pairs the records up. It refuses them all unless each pair may be created, or exists.
+// plan pairs each PVC with its PV. It fails unless every pair can be created or already exists.
 func plan(found records, namespaces []string, here cluster) ([]pair, error) {
 	if len(found.claims) == 0 {
 		return nil, errors.New("the bucket has no PVC of that group: check spec.namespace and spec.name. Ramen stores none for VolSync's volumes")
@@ -64,7 +65,7 @@ func (c cluster) localize(recorded *corev1.PersistentVolume, claim *corev1.Persi
 		return recorded // The check refuses it.
 	}
 	pv := volume.Localize(recorded, claim, &c.classes[at])
-	// Records of this very site have its cluster ID, and the right handle already.
+	// A record that this site wrote has this site's cluster ID, and already the right handle.
 	id := recorded.Spec.CSI.VolumeAttributes[volume.ClusterIDParameter]
 	if id == "" || id != c.classes[at].Parameters[volume.ClusterIDParameter] {
 		pv.Spec.CSI.VolumeHandle = cmp.Or(pv.Annotations[peerHandleAnnotation], pv.Spec.CSI.VolumeHandle)
@@ -72,7 +73,7 @@ func (c cluster) localize(recorded *corev1.PersistentVolume, claim *corev1.Persi
 	return pv
 }
 
-// portable binds the two to each other alone, and retains the disk.
+// portable returns a PV and a PVC that can bind only to each other, with the reclaim policy Retain.
 func portable(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) pair {
 	p := pair{
 		&corev1.PersistentVolume{ObjectMeta: portableMeta(pv.ObjectMeta), Spec: *pv.Spec.DeepCopy()},
@@ -85,13 +86,13 @@ func portable(pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) 
 	return p
 }
 
-// portableMeta drops what a controller on another cluster noted, and what could pass for Lifeboat's own notes.
+// portableMeta drops the labels and annotations of another cluster's controllers, and any that could be mistaken for Lifeboat's own.
 func portableMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	noted := func(key, _ string) bool {
 		domain, _, _ := strings.Cut(key, "/")
-		return key != "pv.kubernetes.io/provisioned-by" && slices.ContainsFunc(
+		return key != storagehelpers.AnnDynamicallyProvisioned && slices.ContainsFunc(
 			[]string{"lifeboat.io", "ramendr.openshift.io", "replication.storage.openshift.io", "pv.kubernetes.io", "volume.beta.kubernetes.io"},
-			func(suffix string) bool { return strings.HasSuffix(domain, suffix) }) || key == "volume.kubernetes.io/selected-node"
+			func(suffix string) bool { return strings.HasSuffix(domain, suffix) }) || key == storagehelpers.AnnSelectedNode
 	}
 	kept := metav1.ObjectMeta{Name: meta.Name, Labels: maps.Clone(meta.Labels), Annotations: maps.Clone(meta.Annotations)}
 	maps.DeleteFunc(kept.Labels, noted)

@@ -19,13 +19,13 @@ import (
 )
 
 var (
-	// ErrRevoked means that the job has ended, or the agent that granted it.
+	// ErrRevoked means that the job has ended, or that the agent which opened its session has.
 	ErrRevoked = errors.New("the job's grant has ended")
-	// ErrRefused means that a call went beyond the grant.
+	// ErrRefused means that the session does not allow the request.
 	ErrRefused = errors.New("the gate refused")
-	// ErrStore means that the store failed the gate, which has already tried again.
+	// ErrStore means that the broker's own request to the store failed, despite retries.
 	ErrStore = errors.New("the store failed")
-	// ErrUnreachable means that the gate did not answer.
+	// ErrUnreachable means that the broker did not answer.
 	ErrUnreachable = errors.New("the gate is out of reach")
 )
 
@@ -34,18 +34,17 @@ const (
 	idleRelays  = 16
 )
 
-// Client is a pod's side of a grant. It is safe for concurrent use, tries nothing twice,
-// and never goes through a proxy.
+// Client is the pod's side of a session. It is safe for concurrent use, never retries, and never uses a proxy.
 type Client struct {
-	ticket Ticket
-	http   *http.Client
+	token Token
+	http  *http.Client
 	// relays has a connection for each upload, so that a store that stalls holds up no other call.
 	relays *http.Client
 }
 
-// NewClient returns a client that trusts only the gate that issued the ticket.
-func NewClient(ticket Ticket) (*Client, error) {
-	certificate, err := x509.ParseCertificate(ticket.Certificate)
+// NewClient returns a client that trusts only the broker that issued the token.
+func NewClient(token Token) (*Client, error) {
+	certificate, err := x509.ParseCertificate(token.Certificate)
 	if err != nil {
 		return nil, fmt.Errorf("read the gate's certificate: %w", err)
 	}
@@ -58,7 +57,7 @@ func NewClient(ticket Ticket) (*Client, error) {
 			TLSHandshakeTimeout: readTimeout, ForceAttemptHTTP2: multiplexed, MaxIdleConnsPerHost: idleRelays,
 		}}
 	}
-	return &Client{ticket: ticket, http: connect(true), relays: connect(false)}, nil
+	return &Client{token: token, http: connect(true), relays: connect(false)}, nil
 }
 
 // Task fetches the task.
@@ -81,16 +80,16 @@ func (c *Client) Upload(ctx context.Context, store, blob, md5 string) (Upload, e
 	return call[Upload](ctx, c, pathUpload, request{Store: store, Blob: blob, MD5: md5})
 }
 
-// Relay uploads a blob through the gate.
+// Relay uploads a blob through the broker.
 func (c *Client) Relay(ctx context.Context, store, blob, md5 string, body io.Reader, size int64) error {
-	put, err := http.NewRequestWithContext(ctx, http.MethodPut, c.ticket.URL+pathRelay+"?"+url.Values{"store": {store}, "blob": {blob}}.Encode(), nil)
+	put, err := http.NewRequestWithContext(ctx, http.MethodPut, c.token.URL+pathRelay+"?"+url.Values{"store": {store}, "blob": {blob}}.Encode(), nil)
 	if err != nil {
 		return err
 	}
 	if put.Header.Set("Content-MD5", md5); size > 0 {
 		put.Body, put.ContentLength = io.NopCloser(body), size
 	}
-	_, err = send[struct{}](c.relays, c.ticket, put)
+	_, err = send[struct{}](c.relays, c.token, put)
 	return err
 }
 
@@ -99,15 +98,15 @@ func (c *Client) List(ctx context.Context, store, prefix string) ([]repository.B
 	return call[[]repository.Blob](ctx, c, pathList, request{Store: store, Blob: prefix})
 }
 
-// Progress also shows the agent that the pod lives.
+// Progress reports progress, and serves as the pod's heartbeat.
 func (c *Client) Progress(ctx context.Context, progress Progress) error {
 	_, err := call[struct{}](ctx, c, pathProgress, progress)
 	return err
 }
 
-// Report tells how a store ended. Only the first report for each counts.
+// Report sends the outcome for one store. Only the first report for each store counts.
 func (c *Client) Report(ctx context.Context, outcome Outcome) error {
-	_, err := call[struct{}](ctx, c, pathOutcome, outcome.bounded())
+	_, err := call[struct{}](ctx, c, pathOutcome, outcome.truncated())
 	return err
 }
 
@@ -116,17 +115,17 @@ func call[Out, In any](ctx context.Context, c *Client, path string, in In) (out 
 	if err != nil {
 		return out, err
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.ticket.URL+path, bytes.NewReader(body))
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.token.URL+path, bytes.NewReader(body))
 	if err != nil {
 		return out, err
 	}
-	return send[Out](c.http, c.ticket, post)
+	return send[Out](c.http, c.token, post)
 }
 
-func send[Out any](client *http.Client, ticket Ticket, request *http.Request) (out Out, _ error) {
-	request.Header.Set("Authorization", "Bearer "+ticket.Token)
+func send[Out any](client *http.Client, token Token, request *http.Request) (out Out, _ error) {
+	request.Header.Set("Authorization", "Bearer "+token.Bearer)
 	response, err := client.Do(request)
-	if _, successor := errors.AsType[*tls.CertificateVerificationError](err); successor {
+	if _, newAgent := errors.AsType[*tls.CertificateVerificationError](err); newAgent {
 		return out, ErrRevoked
 	}
 	if err != nil {
@@ -144,21 +143,21 @@ func send[Out any](client *http.Client, ticket Ticket, request *http.Request) (o
 	case http.StatusUnauthorized:
 		return out, ErrRevoked
 	case http.StatusForbidden:
-		return out, answer{ErrRefused, text}
+		return out, responseError{ErrRefused, text}
 	case http.StatusBadGateway:
-		return out, answer{ErrStore, text}
+		return out, responseError{ErrStore, text}
 	case http.StatusServiceUnavailable:
-		return out, answer{errors.Join(ErrStore, objectstore.ErrTransient), text}
+		return out, responseError{errors.Join(ErrStore, objectstore.ErrTransient), text}
 	default:
 		return out, errors.New(text)
 	}
 }
 
-// answer is an error in the gate's words.
-type answer struct {
+// responseError is an error of a known kind, with the text of the broker's response.
+type responseError struct {
 	kind error
 	text string
 }
 
-func (a answer) Error() string { return a.text }
-func (a answer) Unwrap() error { return a.kind }
+func (a responseError) Error() string { return a.text }
+func (a responseError) Unwrap() error { return a.kind }

@@ -15,15 +15,15 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 )
 
-// longestRelay bounds one relayed upload, however steadily it moves.
-const longestRelay = time.Hour
+// relayTimeout bounds one relayed upload, even if it keeps making progress.
+const relayTimeout = time.Hour
 
 // upload says how the pod is to store a blob.
-func (g *Grant) upload(ctx context.Context, r request) (Upload, error) {
+func (g *Session) upload(ctx context.Context, r request) (Upload, error) {
 	if err := g.permitUpload(r); err != nil {
 		return Upload{}, err
 	}
-	return use(ctx, g, r.Store, g.gate.patience, func(ctx context.Context, s objectstore.Store, id string) (Upload, error) {
+	return withStore(ctx, g, r.Store, g.server.storeTimeout, func(ctx context.Context, s objectstore.Store, id string) (Upload, error) {
 		key := repository.Prefix(g.namespace, id) + r.Blob
 		url, err := s.Presign(ctx, objectstore.Request{Method: http.MethodPut, Key: key, MD5: r.MD5}, URLLifetime)
 		if errors.Is(err, objectstore.ErrUnsafeUpload) {
@@ -38,8 +38,8 @@ func (g *Grant) upload(ctx context.Context, r request) (Upload, error) {
 	})
 }
 
-// relay streams a blob from the pod to the store. No header of the pod's goes with it but the checksum.
-func (g *Grant) relay(ctx context.Context, w http.ResponseWriter, put *http.Request) (any, error) {
+// relay streams a blob from the pod to the store. Of the pod's headers it forwards only the checksum.
+func (g *Session) relay(ctx context.Context, w http.ResponseWriter, put *http.Request) (any, error) {
 	r := request{Store: put.URL.Query().Get("store"), Blob: put.URL.Query().Get("blob"), MD5: put.Header.Get("Content-MD5")}
 	if err := g.permitUpload(r); err != nil {
 		return nil, err
@@ -47,26 +47,27 @@ func (g *Grant) relay(ctx context.Context, w http.ResponseWriter, put *http.Requ
 	if put.ContentLength < 0 {
 		return nil, fmt.Errorf("%w: an upload needs a length", ErrRefused)
 	}
-	// The server's own deadline is for small requests. The end of the grant must end a read too.
+	// The server's default read deadline is too short for a blob. The read must still stop when the session ends.
 	connection := http.NewResponseController(w)
-	if err := connection.SetReadDeadline(time.Now().Add(longestRelay)); err != nil {
+	if err := connection.SetReadDeadline(time.Now().Add(relayTimeout)); err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = connection.SetReadDeadline(time.Now()) })()
-	// A pod that is still sending would miss the answer.
+	// Drain the body: a pod that is still sending would not see the response.
 	defer func() { _, _ = io.Copy(io.Discard, put.Body) }()
 
-	return use(ctx, g, r.Store, longestRelay, func(ctx context.Context, s objectstore.Store, id string) (any, error) {
-		// The server notices that the pod has given up only while it reads, so a stall would hold one of the lane's calls.
+	return withStore(ctx, g, r.Store, relayTimeout, func(ctx context.Context, s objectstore.Store, id string) (any, error) {
+		// The server notices that the pod has given up only while it reads the body. Without a watchdog,
+		// a stalled store would use up one of the session's concurrent calls.
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
-		watchdog := time.AfterFunc(g.gate.patience, func() { cancel(context.DeadlineExceeded) })
+		watchdog := time.AfterFunc(g.server.storeTimeout, func() { cancel(context.DeadlineExceeded) })
 		defer watchdog.Stop()
 
 		key := repository.Prefix(g.namespace, id) + r.Blob
 		stored, err := alreadyStored(ctx, s, key, r)
 		if !stored && err == nil {
-			err = s.Relay(ctx, key, r.MD5, io.TeeReader(put.Body, onBytes(func() { watchdog.Reset(g.gate.patience) })), put.ContentLength)
+			err = s.Relay(ctx, key, r.MD5, io.TeeReader(put.Body, onBytes(func() { watchdog.Reset(g.server.storeTimeout) })), put.ContentLength)
 		}
 		if err != nil && ctx.Err() != nil {
 			err = &objectstore.Error{Store: s.Name(), Action: "write", Err: context.Cause(ctx)}
@@ -83,7 +84,7 @@ func (call onBytes) Write(bytes []byte) (int, error) {
 	return len(bytes), nil
 }
 
-func (g *Grant) permitUpload(r request) error {
+func (g *Session) permitUpload(r request) error {
 	if sum, err := base64.StdEncoding.DecodeString(r.MD5); err != nil || len(sum) != md5.Size || base64.StdEncoding.EncodeToString(sum) != r.MD5 {
 		return fmt.Errorf("%w: %.64q is no Content-MD5", ErrRefused, r.MD5)
 	}

@@ -10,23 +10,23 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// unlock gives the owner the permissions that we need, until setAttributes takes
-// them back. If we are not the owner, the access itself will tell whether we may.
-func unlock(p place, have *unix.Statx_t, needed uint16) {
+// unlock adds the owner permissions that the restore needs, until setAttributes sets the final mode. If
+// another user owns the file it does nothing, and the access itself succeeds or fails.
+func unlock(p location, have *unix.Statx_t, needed uint16) {
 	if have.Mode&needed != needed && kindOf(have.Mode) != kindSymlink && int(have.Uid) == os.Geteuid() {
 		_ = unix.Fchmodat(p.dir, p.name, uint32(have.Mode&0o7777|needed), 0)
 	}
 }
 
-// setAttributes changes those that differ. The order matters: a new owner clears
-// setuid and capabilities, and an ACL changes the mode.
-func (a *applier) setAttributes(p place, want *entry) error {
+// setAttributes sets the attributes that differ. The order matters: chown clears
+// setuid and capabilities, and setting an ACL changes the mode.
+func (a *restorer) setAttributes(p location, want *entry) error {
 	stat, err := p.stat()
 	if err != nil {
 		return err
 	}
 	have, want := entryOf(p.name, stat), want.reowned(a.reown)
-	if p.path == topPath && leftToStorage(have, want) {
+	if p.path == topPath && ownedByProvisioner(have, want) {
 		return nil
 	}
 	chowned := have.UID != want.UID || have.GID != want.GID
@@ -54,25 +54,25 @@ func (a *applier) setAttributes(p place, want *entry) error {
 	return a.setMode(p, have, want)
 }
 
-// leftToStorage holds for a top directory that is the provisioner's both here and at
-// the source, as most are. A workload without privileges can't have relied on setting its attributes.
-func leftToStorage(have, want *entry) bool {
+// ownedByProvisioner reports whether the top directory belongs to another user both here and at the source, as most
+// do. An unprivileged workload cannot have set its attributes, so they need not be restored.
+func ownedByProvisioner(have, want *entry) bool {
 	user := os.Geteuid()
 	return user != 0 && int(have.UID) != user && int(want.UID) != user
 }
 
-func (a *applier) setOwner(p place, want *entry) error {
+func (a *restorer) setOwner(p location, want *entry) error {
 	err := unix.Fchownat(p.dir, p.name, int(want.UID), int(want.GID), unix.AT_SYMLINK_NOFOLLOW)
 	if err != nil {
-		// The group alone may be ours to give.
+		// We may still be allowed to change the group alone.
 		_ = unix.Fchownat(p.dir, p.name, -1, int(want.GID), unix.AT_SYMLINK_NOFOLLOW)
 	}
 	return a.warnings.tolerate(setOwner, p, err)
 }
 
-func (a *applier) setMode(p place, have, want *entry) error {
+func (a *restorer) setMode(p location, have, want *entry) error {
 	mode := want.Mode
-	// A program must not come to run as someone else than it did.
+	// If the owner could not be restored, setuid would run the program as the wrong user.
 	if want.Kind == kindFile && have.UID != want.UID {
 		mode &^= unix.S_ISUID
 	}
@@ -86,7 +86,7 @@ func (a *applier) setMode(p place, have, want *entry) error {
 }
 
 // setXattrs reports whether it may have changed the mode.
-func (a *applier) setXattrs(p place, stat *unix.Statx_t, want []xattr) (bool, error) {
+func (a *restorer) setXattrs(p location, stat *unix.Statx_t, want []xattr) (bool, error) {
 	have, err := p.xattrs()
 	if err == nil && slices.EqualFunc(have, want, xattr.equal) {
 		return false, nil
@@ -101,7 +101,7 @@ func (a *applier) setXattrs(p place, stat *unix.Statx_t, want []xattr) (bool, er
 			failures = append(failures, unix.Lremovexattr(p.procPath(), string(x.Name)))
 		}
 	}
-	// Backwards puts user.* before an ACL, which may take away our right to write them.
+	// Reverse order sets user.* before an ACL, which may take away our permission to write them.
 	for _, x := range slices.Backward(want) {
 		if !slices.ContainsFunc(have, x.equal) {
 			failures = append(failures, unix.Lsetxattr(p.procPath(), string(x.Name), x.Value, 0))

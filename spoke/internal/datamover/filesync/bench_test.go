@@ -25,7 +25,7 @@ const (
 	memoryLimit   = 300 * mib
 )
 
-// order is a ship, or an apply if it has a target. Like a mover's, it gets a process of its own.
+// order is a upload, or an apply if it has a target. Like a mover's, it gets a process of its own.
 type order struct {
 	Endpoint, AccessKey, SecretKey, Repository, Dir string
 	Target, Previous                                *snapshot.Snapshot
@@ -60,17 +60,17 @@ func (o order) carryOut(t tester) outcome {
 	must(t, err)
 	defer func() { must(t, r.Close(t.Context())) }()
 	if o.Target == nil {
-		shipped, err := filesync.Upload(t.Context(), r, o.Dir, filesync.UploadOptions{Previous: o.Previous, Progress: progress})
+		uploaded, err := filesync.Upload(t.Context(), r, o.Dir, filesync.UploadOptions{Previous: o.Previous, Progress: progress})
 		must(t, err)
-		return outcome{shipped.Snapshot, shipped.Uploaded}
+		return outcome{uploaded.Snapshot, uploaded.Uploaded}
 	}
 	options := filesync.RestoreOptions{Progress: progress}
 	if o.Previous != nil {
 		options.Known = append(options.Known, *o.Previous)
 	}
-	applied, err := filesync.Restore(t.Context(), r, o.Dir, *o.Target, options)
+	restored, err := filesync.Restore(t.Context(), r, o.Dir, *o.Target, options)
 	must(t, err)
-	return outcome{Moved: applied.Written}
+	return outcome{Moved: restored.Written}
 }
 
 type cost struct {
@@ -145,9 +145,9 @@ func newRace(b *testing.B, report *tabwriter.Writer) race {
 
 func (r race) fullRound(what, source string, syncTarget float64) {
 	standby := r.b.TempDir()
-	shipped, spent := r.ours(source, nil, nil)
+	uploaded, spent := r.ours(source, nil, nil)
 	r.compare("first sync, "+what, spent, r.restic("backup", source), syncTarget)
-	_, spent = r.ours(standby, &shipped.Snapshot, nil)
+	_, spent = r.ours(standby, &uploaded.Snapshot, nil)
 	r.compare("restore, "+what, spent, r.restic("restore", "latest", "--target", r.b.TempDir()), 1)
 	must(r.b, exec.Command("diff", "-r", source, standby).Run())
 }
@@ -188,12 +188,12 @@ func BenchmarkBesideRestic(b *testing.B) {
 	r.ours(standby, &first.Snapshot, nil)
 	overwrite(b, filepath.Join(source, "file"), size/3, noise(9, size/100))
 	second, shipping := r.ours(source, nil, &first.Snapshot)
-	applied, applying := r.ours(standby, &second.Snapshot, &first.Snapshot)
+	restored, applying := r.ours(standby, &second.Snapshot, &first.Snapshot)
 	must(b, exec.Command("diff", "-r", source, standby).Run())
 	_, _ = fmt.Fprintf(report, "sync, 1%% of a 1 GiB file\t%s\t\t\t\t\t\napply, 1%% of a 1 GiB file\t%s\t\t\t\t\t\n", shipping, applying)
 	must(b, report.Flush())
 
-	uploaded, written := 100*float64(second.Moved)/size, 100*float64(applied.Moved)/size
+	uploaded, written := 100*float64(second.Moved)/size, 100*float64(restored.Moved)/size
 	fmt.Printf("After a contiguous 1%% change: %.2f%% uploaded and %.2f%% written (target: at most 3%% each).\n", uploaded, written)
 	fmt.Println("Every run is a new process. Restores of both engines include flushing to disk.")
 	if max(uploaded, written) > 3 {

@@ -29,57 +29,57 @@ func isHole(file *os.File, chunk repository.Chunk) bool {
 	return errors.Is(err, unix.ENXIO) || err == nil && data >= chunk.Start+chunk.Length
 }
 
-type treatment int
+type action int
 
 const (
-	keep treatment = iota
+	keep action = iota
 	write
 	punch
 )
 
-// run is a stretch of blocks that get the same treatment.
-type run struct {
-	treatment  treatment
+// blockRange is a range of adjacent blocks that need the same action.
+type blockRange struct {
+	action     action
 	start, end int
 }
 
 // diff says how to turn have into want. Beyond the end of have, the file has a hole.
-func diff(have, want []byte, sparse bool) []run {
-	var runs []run
+func diff(have, want []byte, sparse bool) []blockRange {
+	var ranges []blockRange
 	for start := 0; start < len(want); start += blockSize {
 		end := min(start+blockSize, len(want))
-		next := run{write, start, end}
+		next := blockRange{write, start, end}
 		switch block := want[start:end]; {
 		case sparse && bytes.Equal(block, zeroBlock[:len(block)]):
-			next.treatment = keep
+			next.action = keep
 			if start < len(have) {
-				next.treatment = punch
+				next.action = punch
 			}
 		case end <= len(have) && bytes.Equal(block, have[start:end]):
-			next.treatment = keep
+			next.action = keep
 		}
-		if last := len(runs) - 1; last >= 0 && runs[last].treatment == next.treatment {
-			runs[last].end = end
+		if last := len(ranges) - 1; last >= 0 && ranges[last].action == next.action {
+			ranges[last].end = end
 		} else {
-			runs = append(runs, next)
+			ranges = append(ranges, next)
 		}
 	}
-	return runs
+	return ranges
 }
 
 // patch turns have, which is at offset in the file, into want. It returns how many bytes it wrote.
 func patch(file *os.File, offset int64, have, want []byte, sparse bool) (written int64, err error) {
 	for _, r := range diff(have, want, sparse) {
 		start, data := offset+int64(r.start), want[r.start:r.end]
-		if r.treatment == punch {
-			// A last, partial block goes only if the hole covers all of it.
+		if r.action == punch {
+			// A final, partial block is deallocated only if the hole covers all of it.
 			length := (len(data) + blockSize - 1) / blockSize * blockSize
 			err := unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, start, int64(length))
 			if err == nil || r.end <= len(have) && bytes.Equal(data, have[r.start:r.end]) {
 				continue
 			}
 		}
-		if r.treatment != keep {
+		if r.action != keep {
 			if _, err := file.WriteAt(data, start); err != nil {
 				return written, err
 			}
@@ -89,7 +89,7 @@ func patch(file *os.File, offset int64, have, want []byte, sparse bool) (written
 	return written, nil
 }
 
-// fillHoles reserves space for the zeros that were not written because a hole read the same.
+// fillHoles allocates the ranges of zeros that patch skipped, because a hole reads as zeros too.
 func fillHoles(file *os.File) error {
 	stat, err := statOpen(file)
 	if err != nil || !isSparse(file, stat) {

@@ -91,7 +91,7 @@ func (e *entry) bytes() int64 {
 	return e.Size
 }
 
-// entryOf has all that stat tells.
+// entryOf returns an entry with the fields that stat provides.
 func entryOf(name string, stat *unix.Statx_t) *entry {
 	const firstSecond, lastSecond = -62135596800, 253402300799 // the years that JSON can spell
 	e := &entry{
@@ -104,7 +104,7 @@ func entryOf(name string, stat *unix.Statx_t) *entry {
 	return e
 }
 
-// permissions are the low twelve bits of a Unix mode. kopia spells them as an fs.FileMode.
+// permissions are the low twelve bits of a Unix mode. kopia encodes them as an fs.FileMode.
 type permissions uint32
 
 var specialBits = map[permissions]fs.FileMode{unix.S_ISUID: fs.ModeSetuid, unix.S_ISGID: fs.ModeSetgid, unix.S_ISVTX: fs.ModeSticky}
@@ -134,7 +134,7 @@ func (p *permissions) UnmarshalText(text []byte) error {
 	return err
 }
 
-// checkName refuses what would lead out of a directory.
+// checkName refuses a name that could escape its directory.
 func checkName(name string) error {
 	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00") {
 		return fmt.Errorf("%w: %q is not a file's name", repository.ErrDamaged, name)

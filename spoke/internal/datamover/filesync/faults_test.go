@@ -41,7 +41,7 @@ func TestDamageIsNamedAndRepaired(t *testing.T) {
 				put(t, source, twin+"/large", noise(1, 2*mib+1))
 				put(t, source, twin+"/small", []byte("small"))
 			}
-			first := ship(t, f.open(), source, nil).Snapshot
+			first := upload(t, f.open(), source, nil).Snapshot
 			for _, blob := range f.blobs(test.prefix) {
 				test.harm(t, blob)
 			}
@@ -51,7 +51,7 @@ func TestDamageIsNamedAndRepaired(t *testing.T) {
 
 			repaired, err := filesync.Upload(t.Context(), r, source, filesync.UploadOptions{Previous: &first, Repair: true})
 			must(t, err)
-			apply(t, f.open(), standby, repaired.Snapshot)
+			restore(t, f.open(), standby, repaired.Snapshot)
 			expectTree(t, standby, describe(t, source))
 
 			again, err := filesync.Upload(t.Context(), f.open(), source, filesync.UploadOptions{Repair: true})
@@ -65,7 +65,7 @@ func TestAFailedStoreIsNotDamage(t *testing.T) {
 	t.Parallel()
 	g, f, source := NewWithT(t), newFixture(t), t.TempDir()
 	put(t, source, "file", noise(1, mib))
-	first, r := ship(t, f.open(), source, nil).Snapshot, f.open()
+	first, r := upload(t, f.open(), source, nil).Snapshot, f.open()
 	must(t, f.server.Process().Kill())
 
 	_, applying := filesync.Restore(t.Context(), r, t.TempDir(), first, filesync.RestoreOptions{})
@@ -78,7 +78,7 @@ func TestAFailedStoreIsNotDamage(t *testing.T) {
 
 	must(t, f.server.Start(t.Context()))
 	standby := t.TempDir()
-	apply(t, r, standby, first)
+	restore(t, r, standby, first)
 	expectTree(t, standby, describe(t, source))
 }
 
@@ -105,9 +105,9 @@ func TestAKilledShipResumes(t *testing.T) {
 	f.intercept.Store(nil)
 
 	r = f.open()
-	resumed := ship(t, r, source, nil)
+	resumed := upload(t, r, source, nil)
 	g.Expect(resumed.Uploaded).To(BeNumerically("<", size-30*mib))
-	apply(t, r, standby, resumed.Snapshot)
+	restore(t, r, standby, resumed.Snapshot)
 	expectTree(t, standby, describe(t, source))
 }
 
@@ -129,12 +129,12 @@ func TestSweptSnapshotsFreeTheirSpaceAndKeptOnesStayWhole(t *testing.T) {
 	}
 	put(t, source, "old", noise(9, 12*mib))
 	r := f.open()
-	old := ship(t, r, source, nil).Snapshot
+	old := upload(t, r, source, nil).Snapshot
 	oldTree := describe(t, source)["./old"]
 	aside := filepath.Join(t.TempDir(), "old")
 	must(t, os.Rename(filepath.Join(source, "old"), aside))
 	put(t, source, "new", []byte("new"))
-	kept := ship(t, r, source, &old).Snapshot
+	kept := upload(t, r, source, &old).Snapshot
 
 	var offered []snapshot.Snapshot
 	ended, cancel := context.WithCancel(t.Context())
@@ -152,11 +152,11 @@ func TestSweptSnapshotsFreeTheirSpaceAndKeptOnesStayWhole(t *testing.T) {
 	g.Expect(sizes[:2]).To(HaveEach(BeNumerically(">", 16*mib)), "the safety margins hold")
 	g.Expect(slices.Min(sizes)).To(BeNumerically("<", 5*mib))
 	r = f.open()
-	apply(t, r, standby, kept)
+	restore(t, r, standby, kept)
 	expectTree(t, standby, describe(t, source))
 
 	must(t, os.Rename(aside, filepath.Join(source, "old")))
-	apply(t, r, standby, ship(t, r, source, &old).Snapshot, kept)
+	restore(t, r, standby, upload(t, r, source, &old).Snapshot, kept)
 	g.Expect(describe(t, standby)).To(HaveKeyWithValue("./old", oldTree), "a collected snapshot does no harm as Previous")
 }
 
@@ -165,13 +165,13 @@ func TestMaintenanceDeletesNothingAfterAManifestIsLost(t *testing.T) {
 	g, f, source, standby := NewWithT(t), newFixture(t), t.TempDir(), t.TempDir()
 	r := f.open()
 	put(t, source, "file", noise(1, mib))
-	ship(t, r, source, nil)
+	upload(t, r, source, nil)
 	lost := f.blobs("p")
 	put(t, source, "file", noise(2, mib))
-	ship(t, r, source, nil)
+	upload(t, r, source, nil)
 	before := f.blobs("q")
 	// The tree is unchanged, so the new pack has only the manifest.
-	kept := ship(t, r, source, nil).Snapshot
+	kept := upload(t, r, source, nil).Snapshot
 	for _, pack := range slices.Concat(lost, f.blobs("q")) {
 		if !slices.Contains(before, pack) {
 			must(t, os.Remove(pack))
@@ -181,7 +181,7 @@ func TestMaintenanceDeletesNothingAfterAManifestIsLost(t *testing.T) {
 	r = f.open()
 	g.Expect([]error{r.Sweep(t.Context(), keep), r.Maintain(t.Context())}).To(HaveEach(And(
 		MatchError(repository.ErrDamaged), MatchError(MatchRegexp(`^no space is freed in repository .* q[0-9a-f]{32}`)))))
-	apply(t, f.open(), standby, kept)
+	restore(t, f.open(), standby, kept)
 	expectTree(t, standby, describe(t, source))
 }
 
@@ -193,7 +193,7 @@ func TestMaintenanceKeepsOpeningCheap(t *testing.T) {
 	for range rounds {
 		for range syncs {
 			f.ahead.Add(int64(time.Minute))
-			ship(t, r, source, nil)
+			upload(t, r, source, nil)
 		}
 		must(t, r.Maintain(t.Context()))
 	}

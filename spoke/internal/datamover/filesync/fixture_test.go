@@ -125,18 +125,18 @@ func (f *fixture) blobs(prefix string) []string {
 	return paths
 }
 
-func ship(t tester, r *repository.Repository, dir string, previous *snapshot.Snapshot) filesync.UploadResult {
+func upload(t tester, r *repository.Repository, dir string, previous *snapshot.Snapshot) filesync.UploadResult {
 	t.Helper()
-	shipped, err := filesync.Upload(t.Context(), r, dir, filesync.UploadOptions{Source: "shop/data", Previous: previous})
+	uploaded, err := filesync.Upload(t.Context(), r, dir, filesync.UploadOptions{Source: "shop/data", Previous: previous})
 	must(t, err)
-	return shipped
+	return uploaded
 }
 
-func apply(t tester, r *repository.Repository, dir string, target snapshot.Snapshot, known ...snapshot.Snapshot) filesync.RestoreResult {
+func restore(t tester, r *repository.Repository, dir string, target snapshot.Snapshot, known ...snapshot.Snapshot) filesync.RestoreResult {
 	t.Helper()
-	applied, err := filesync.Restore(t.Context(), r, dir, target, filesync.RestoreOptions{Known: known})
+	restored, err := filesync.Restore(t.Context(), r, dir, target, filesync.RestoreOptions{Known: known})
 	must(t, err)
-	return applied
+	return restored
 }
 
 func noise(seed byte, size int) []byte {

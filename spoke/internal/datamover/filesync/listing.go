@@ -57,13 +57,13 @@ func (es entries) listing() listing {
 	aliases := map[string]bool{}
 	for _, e := range es {
 		if !utf8.ValidString(e.Name) {
-			// Of two entries with one name kopia sees one, and collects the other's data as garbage.
-			spelt := *e
-			spelt.RawName, spelt.Name = []byte(e.Name), strings.ToValidUTF8(e.Name, "_")
-			for base, n := spelt.Name, 1; aliases[spelt.Name] || es.find(spelt.Name) != nil; n++ {
-				spelt.Name = fmt.Sprintf("%s~%d", base, n)
+			// Keep the replacement names unique: of two entries with one name kopia sees only one, and garbage-collects the other's data.
+			renamed := *e
+			renamed.RawName, renamed.Name = []byte(e.Name), strings.ToValidUTF8(e.Name, "_")
+			for base, n := renamed.Name, 1; aliases[renamed.Name] || es.find(renamed.Name) != nil; n++ {
+				renamed.Name = fmt.Sprintf("%s~%d", base, n)
 			}
-			e, aliases[spelt.Name] = &spelt, true
+			e, aliases[renamed.Name] = &renamed, true
 		}
 		if e.Kind.special() {
 			l.Special = append(l.Special, e)
@@ -123,7 +123,7 @@ func loadTop(ctx context.Context, r *repository.Repository, s snapshot.Snapshot)
 	return parseTop(id, data)
 }
 
-// parseTop checks the format of the whole tree, which its top listing gives.
+// parseTop parses the top listing, whose format version applies to the whole tree.
 func parseTop(id repository.ObjectID, data []byte) (*entry, error) {
 	if err := version.CheckJSONFormat("snapshot "+id.String(), data); err != nil {
 		return nil, err

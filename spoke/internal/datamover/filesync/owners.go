@@ -10,17 +10,17 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// ClosedError is the failure to read a file for lack of permission. It says who could.
-type ClosedError struct {
+// PermissionError is the failure to read a file for lack of permission. It names the file's owner, who could read it.
+type PermissionError struct {
 	Owner snapshot.Owner
 	Err   error
 }
 
-func (e *ClosedError) Error() string { return e.Err.Error() }
-func (e *ClosedError) Unwrap() error { return e.Err }
+func (e *PermissionError) Error() string { return e.Err.Error() }
+func (e *PermissionError) Unwrap() error { return e.Err }
 
-// withOwner adds the owner of a place to a failure that is for lack of permission.
-func withOwner(p place, err error) error {
+// withOwner turns a permission error at p into a PermissionError.
+func withOwner(p location, err error) error {
 	if !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
@@ -31,7 +31,7 @@ func withOwner(p place, err error) error {
 			return err
 		}
 	}
-	return &ClosedError{Owner: snapshot.Owner{UID: stat.Uid, GID: stat.Gid}, Err: err}
+	return &PermissionError{Owner: snapshot.Owner{UID: stat.Uid, GID: stat.Gid}, Err: err}
 }
 
 // owners counts the entries of each owner but root.
@@ -43,7 +43,7 @@ func (o owners) count(e *entry) {
 	}
 }
 
-func (o owners) commonest() snapshot.Owner {
+func (o owners) mostCommon() snapshot.Owner {
 	if len(o) == 0 {
 		return snapshot.Owner{}
 	}
@@ -52,7 +52,7 @@ func (o owners) commonest() snapshot.Owner {
 	})
 }
 
-// reowned is the entry with another user and group in place of any but root's. A zero owner changes nothing.
+// reowned returns the entry with owner in place of any user and group other than root. A zero owner changes nothing.
 func (e *entry) reowned(owner snapshot.Owner) *entry {
 	if owner == (snapshot.Owner{}) {
 		return e

@@ -106,7 +106,7 @@ func (f fuse) Value(key any) any {
 func TestRandomTreesAndEditsRoundTrip(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	// All files count as settled, so that every ship relies on the one before.
+	// All files count as settled, so that every upload relies on the one before.
 	f.ahead.Store(int64(time.Hour))
 	r, outside, scratch := f.open(), t.TempDir(), t.TempDir()
 	put(t, outside, "file", []byte("not to be touched"))
@@ -128,8 +128,8 @@ func TestRandomTreesAndEditsRoundTrip(t *testing.T) {
 			for range rapid.IntRange(1, 12).Draw(t, "edits") {
 				edit(t, source, outside)
 			}
-			shipped := ship(t, r, source, previous).Snapshot
-			previous, history, trees = &shipped, append(history, shipped), append(trees, describe(t, source))
+			uploaded := upload(t, r, source, previous).Snapshot
+			previous, history, trees = &uploaded, append(history, uploaded), append(trees, describe(t, source))
 
 			switch rapid.SampledFrom([]string{"interrupt", "follow", "diverge"}).Draw(t, "standby") {
 			case "diverge":
@@ -141,17 +141,17 @@ func TestRandomTreesAndEditsRoundTrip(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				var left atomic.Int64
 				left.Store(rapid.Int64Range(0, 40).Draw(t, "fuse"))
-				if _, err := filesync.Restore(fuse{ctx, &left, cancel}, r, standby, shipped, filesync.RestoreOptions{Known: known}); err != nil {
+				if _, err := filesync.Restore(fuse{ctx, &left, cancel}, r, standby, uploaded, filesync.RestoreOptions{Known: known}); err != nil {
 					interruptions++
 				}
 				cancel()
 				if len(known) > 0 {
-					known = append(known, shipped)
+					known = append(known, uploaded)
 				}
 			}
 			// A failover may name an earlier point.
 			target := len(history) - 1 - rapid.IntRange(0, len(history)-1).Draw(t, "points back")
-			if warnings := apply(t, r, standby, history[target], known...).Warnings; len(warnings) > 0 {
+			if warnings := restore(t, r, standby, history[target], known...).Warnings; len(warnings) > 0 {
 				t.Fatalf("warnings: %q", warnings)
 			}
 			expectTree(t, standby, trees[target])

@@ -14,14 +14,12 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 )
 
-// settleTime is how long a file must have been left alone before its ctime vouches
-// for it. Writes through mmap leave the times alone until the page is written back,
-// which takes half a minute, and a file server has a clock of its own.
+// settleTime is how old a file's ctime must be before an unchanged ctime proves unchanged content. Writes through mmap
+// update the times only at writeback, which takes half a minute, and a file server has its own clock.
 const settleTime = time.Minute
 
-// A stamp says that one inode, at one ctime, held one object. Size and mtime alone
-// would be fooled by a renamed directory or by another copy of the volume. Stamps
-// are stored beside the tree, so that copies of a tree have the same root.
+// A stamp is a hash which records that one inode, at one ctime, had one content. Size and mtime alone would be fooled by a renamed
+// directory or by another copy of the volume. Stamps are stored outside the tree, so that copies of a tree have the same root.
 type stamp uint64
 
 func stampOf(stat *unix.Statx_t, object repository.ObjectID) stamp {
@@ -52,7 +50,7 @@ func (s *stamps) load(ctx context.Context, r *repository.Repository, id reposito
 	return err
 }
 
-func (s *stamps) vouch(stat *unix.Statx_t, object repository.ObjectID) bool {
+func (s *stamps) matches(stat *unix.Statx_t, object repository.ObjectID) bool {
 	_, found := slices.BinarySearch(s.previous, stampOf(stat, object))
 	return found
 }
@@ -68,7 +66,7 @@ func (s *stamps) record(stat *unix.Statx_t, object repository.ObjectID) {
 	s.next = append(s.next, next)
 }
 
-// save stores the stamps. No manifest holds them: losing them costs one full read.
+// save stores the stamps. No manifest protects them from garbage collection: losing them costs only one full read.
 func (s *stamps) save(ctx context.Context, w *repository.Writer) (string, error) {
 	if len(s.next) == 0 {
 		return "", nil

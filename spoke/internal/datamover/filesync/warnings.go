@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// step is something that a restore can do without.
+// step is a part of a restore whose failure is only a warning.
 type step string
 
 const (
@@ -20,7 +20,7 @@ const (
 	createSpecial step = "create"
 )
 
-// refusals say that we, or this file system, cannot do a thing at all.
+// refusals are the errors which mean that this user or file system can never do a step.
 var refusals = []error{unix.EPERM, unix.EACCES, unix.ENOTSUP, unix.EINVAL, unix.E2BIG, unix.ERANGE}
 
 type warnings struct {
@@ -35,7 +35,7 @@ type warning struct {
 }
 
 // tolerate turns a refusal into a warning, and returns any other error.
-func (w *warnings) tolerate(s step, p place, err error) error {
+func (w *warnings) tolerate(s step, p location, err error) error {
 	if err == nil || !slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) {
 		return err
 	}
@@ -47,7 +47,7 @@ func (w *warnings) tolerate(s step, p place, err error) error {
 	if w.byKind[s] == nil {
 		w.byKind[s] = &warning{}
 	}
-	// The least path is the same in every run, whichever worker comes first.
+	// Report the smallest path, so that the message does not depend on which worker came first.
 	found := w.byKind[s]
 	if found.count++; found.count == 1 || p.path < found.example {
 		found.example, found.cause = p.path, err

@@ -10,8 +10,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 )
 
-// housekeeping is what a file system shows at the top of an empty volume.
-var housekeeping = []string{"lost+found", ".snapshot", ".zfs"}
+// systemEntries are what a file system or file server itself puts at the top of an empty volume.
+var systemEntries = []string{"lost+found", ".snapshot", ".zfs"}
 
 // checkEmpty reports FaultNotEmpty, with the name of a file, if the volume holds any.
 func checkEmpty(dir string) (broker.Outcome, error) {
@@ -27,7 +27,7 @@ func checkEmpty(dir string) (broker.Outcome, error) {
 			return broker.Outcome{}, nil
 		case err != nil:
 			return broker.Outcome{}, err
-		case !slices.Contains(housekeeping, names[0]):
+		case !slices.Contains(systemEntries, names[0]):
 			return broker.Outcome{Fault: broker.FaultNotEmpty, Message: fmt.Sprintf("such as %q", names[0])}, nil
 		}
 	}

@@ -1,5 +1,5 @@
-// Package pod is the process of a mover pod. It knows only its ticket: the
-// task, the repositories and every request to a store come from the agent's gate.
+// Package pod is the process in a mover pod. It starts with only a token, and gets its task, its
+// repositories and the URL for every request to a store from the agent's credential broker.
 package pod
 
 import (
@@ -25,9 +25,9 @@ const (
 	exitStopped = 143
 
 	heartbeat = time.Second
-	// gatePatience is how long a pod goes on without its agent.
-	gatePatience = 20 * time.Second
-	gateRetry    = 200 * time.Millisecond
+	// brokerTimeout is how long a pod keeps working while it cannot reach its agent.
+	brokerTimeout = 20 * time.Second
+	brokerRetry   = 200 * time.Millisecond
 )
 
 // Dirs are the pod's mounts.
@@ -40,15 +40,15 @@ func Main(args []string) int {
 	flags.StringVar(&dirs.Volume, "volume", "", "The directory at which the volume is mounted.")
 	flags.StringVar(&dirs.Cache, "cache", "", "An empty directory for the repositories' caches.")
 	_ = flags.Parse(args) // it exits on an error
-	var ticket broker.Ticket
-	if json.Unmarshal([]byte(os.Getenv(broker.TicketVariable)), &ticket) != nil || dirs.Volume == "" || dirs.Cache == "" {
-		fmt.Fprintf(os.Stderr, "a mover needs --volume, --cache and $%s: leave it to the agent to start one\n", broker.TicketVariable)
+	var token broker.Token
+	if json.Unmarshal([]byte(os.Getenv(broker.TokenVariable)), &token) != nil || dirs.Volume == "" || dirs.Cache == "" {
+		fmt.Fprintf(os.Stderr, "a mover needs --volume, --cache and $%s: leave it to the agent to start one\n", broker.TokenVariable)
 		return exitUsage
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	err := Run(ctx, ticket, dirs)
+	err := Run(ctx, token, dirs)
 	if err == nil {
 		return 0
 	}
@@ -57,20 +57,20 @@ func Main(args []string) int {
 	case ctx.Err() != nil:
 		return exitStopped
 	case errors.Is(err, broker.ErrUnreachable), errors.Is(err, broker.ErrRevoked):
-		return broker.ExitNoGate
+		return broker.ExitNoBroker
 	}
 	return 1
 }
 
-// Run does the ticket's task. It stops when the grant ends, so that a pod which
-// outlives its agent or its own object leaves the volume alone.
-func Run(ctx context.Context, ticket broker.Ticket, dirs Dirs) error {
-	client, err := broker.NewClient(ticket)
+// Run does the session's task. It stops when the session ends, so that a process which
+// outlives its agent or its Pod object no longer touches the volume.
+func Run(ctx context.Context, token broker.Token, dirs Dirs) error {
+	client, err := broker.NewClient(token)
 	if err != nil {
 		return err
 	}
-	w := &worker{gate: client, dirs: dirs}
-	err = insist(ctx, func(ctx context.Context) (err error) {
+	w := &worker{agent: client, dirs: dirs}
+	err = retryBroker(ctx, func(ctx context.Context) (err error) {
 		w.task, err = client.Task(ctx)
 		return err
 	})
@@ -80,27 +80,27 @@ func Run(ctx context.Context, ticket broker.Ticket, dirs Dirs) error {
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go func() { stop(w.beat(ctx)) }()
-	// Once one store has the volume, waiting for another would hold up the next sync to both.
-	delivered, deliver := context.WithCancel(ctx)
-	defer deliver()
+	go func() { stop(w.sendHeartbeats(ctx)) }()
+	// Once one store has the volume, stop retrying the others for long: that would delay the next sync to all of them.
+	uploadedOnce, markUploaded := context.WithCancel(ctx)
+	defer markUploaded()
 	var stores errgroup.Group
 	for _, target := range w.task.Targets {
 		stores.Go(func() error {
 			job := ctx
-			if w.task.HasLongRetry {
+			if w.task.LongRetry {
 				job = objectstore.WithLongRetry(ctx)
 				objectstore.MarkReachable(job) // It has answered the agent.
-				context.AfterFunc(delivered, func() { objectstore.EndLongRetry(job) })
+				context.AfterFunc(uploadedOnce, func() { objectstore.EndLongRetry(job) })
 			}
 			outcome := w.work(job, target)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			if outcome.Fault == "" {
-				deliver()
+				markUploaded()
 			}
-			return insist(ctx, func(ctx context.Context) error {
+			return retryBroker(ctx, func(ctx context.Context) error {
 				if err := client.Progress(ctx, w.meter.read()); err != nil {
 					return err
 				}
@@ -111,21 +111,21 @@ func Run(ctx context.Context, ticket broker.Ticket, dirs Dirs) error {
 	return stores.Wait()
 }
 
-func (w *worker) beat(ctx context.Context) error {
+func (w *worker) sendHeartbeats(ctx context.Context) error {
 	for pause(ctx, heartbeat) {
-		if err := insist(ctx, func(ctx context.Context) error { return w.gate.Progress(ctx, w.meter.read()) }); err != nil {
+		if err := retryBroker(ctx, func(ctx context.Context) error { return w.agent.Progress(ctx, w.meter.read()) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// insist repeats a call while the gate is out of reach, as it is until a new pod's network policy is in place.
-func insist(ctx context.Context, call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, gatePatience)
+// retryBroker repeats a call while the broker is unreachable, as it is until a new pod's NetworkPolicy is in effect.
+func retryBroker(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
 	for {
-		if err := call(ctx); !errors.Is(err, broker.ErrUnreachable) || !pause(ctx, gateRetry) {
+		if err := call(ctx); !errors.Is(err, broker.ErrUnreachable) || !pause(ctx, brokerRetry) {
 			return err
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 )
 
-// meter is a job's progress: that of the slowest store that has begun and not failed.
+// meter reports a job's progress as that of the slowest store that has started and not failed.
 type meter struct {
 	mu     sync.Mutex
 	stores map[string]broker.Progress

@@ -15,13 +15,12 @@ import (
 
 const cachedURLs = 1024
 
-// remote is a repository's blobs, reached by requests that the gate signs. The
-// repository tries calls again, and gives up on those that stall.
+// remote implements repository.Blobs with URLs that the broker presigns. Retries and timeouts are left to package repository.
 type remote struct {
-	gate      *broker.Client
+	agent     *broker.Client
 	store, id string
 	client    *objectstore.URLClient
-	// reads keeps URLs by blob, since a pack is read in many ranges.
+	// reads caches URLs by blob, because a pack is read in many ranges.
 	reads *cache.LRUExpireCache
 }
 
@@ -30,13 +29,13 @@ func newRemote(client *broker.Client, storeName string, access broker.Access) (*
 	if err != nil {
 		return nil, err
 	}
-	return &remote{gate: client, store: storeName, id: access.Repository, client: urls, reads: cache.NewLRUExpireCache(cachedURLs)}, nil
+	return &remote{agent: client, store: storeName, id: access.Repository, client: urls, reads: cache.NewLRUExpireCache(cachedURLs)}, nil
 }
 
 func (r *remote) ID() string { return r.id }
 
 func (r *remote) List(ctx context.Context, prefix string) ([]repository.Blob, error) {
-	return r.gate.List(ctx, r.store, prefix)
+	return r.agent.List(ctx, r.store, prefix)
 }
 
 func (r *remote) Get(ctx context.Context, id string, offset, length int64) (io.ReadCloser, error) {
@@ -48,7 +47,7 @@ func (r *remote) Get(ctx context.Context, id string, offset, length int64) (io.R
 	if err == nil {
 		return body, nil
 	}
-	// The URL may have ended with the credentials that signed it.
+	// The URL may have expired along with the credentials that signed it.
 	r.reads.Remove(id)
 	if objectstore.Forbidden(err) && r.provenAbsent(ctx, id) {
 		err = &objectstore.Error{Store: r.store, Action: "read", Err: objectstore.ErrNotFound}
@@ -61,7 +60,7 @@ func (r *remote) urlToRead(ctx context.Context, id string) (string, error) {
 	if url, ok := cached.(string); ok {
 		return url, nil
 	}
-	url, err := r.gate.Sign(ctx, r.store, http.MethodGet, id)
+	url, err := r.agent.Sign(ctx, r.store, http.MethodGet, id)
 	if err == nil {
 		r.reads.Add(id, url, broker.URLLifetime/2)
 	}
@@ -78,17 +77,17 @@ func (r *remote) Put(ctx context.Context, id string, body io.ReadSeeker, size in
 	if err != nil {
 		return err
 	}
-	switch upload, err := r.gate.Upload(ctx, r.store, id, sum); {
+	switch upload, err := r.agent.Upload(ctx, r.store, id, sum); {
 	case err != nil || upload.Stored:
 		return err
 	case upload.URL != "":
 		return r.client.Put(ctx, upload.URL, sum, body, size)
 	}
-	return r.gate.Relay(ctx, r.store, id, sum, body, size)
+	return r.agent.Relay(ctx, r.store, id, sum, body, size)
 }
 
 func (r *remote) Delete(ctx context.Context, id string) error {
-	url, err := r.gate.Sign(ctx, r.store, http.MethodDelete, id)
+	url, err := r.agent.Sign(ctx, r.store, http.MethodDelete, id)
 	if err != nil {
 		return err
 	}

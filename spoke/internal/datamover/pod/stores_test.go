@@ -24,12 +24,12 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
-// agent is a gate with its stores, whose movers run in the test's process.
+// agent is a broker with its stores, whose movers run in the test's process.
 type agent struct {
 	*WithT
 	t      *testing.T
 	stores *objectstore.Registry
-	gate   *broker.Gate
+	agent  *broker.Server
 	// volume holds one file with the content, which fits into one pack.
 	volume  string
 	content []byte
@@ -39,10 +39,10 @@ func newAgent(t *testing.T) *agent {
 	a := &agent{WithT: NewWithT(t), t: t, stores: &objectstore.Registry{}, volume: t.TempDir(), content: make([]byte, 3<<20)}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	a.Expect(err).To(Succeed())
-	a.gate, err = broker.New("https://"+listener.Addr().String(), a.stores, time.Minute)
+	a.agent, err = broker.New("https://"+listener.Addr().String(), a.stores, time.Minute)
 	a.Expect(err).To(Succeed())
 	served := make(chan error)
-	go func() { served <- a.gate.Serve(t.Context(), listener) }()
+	go func() { served <- a.agent.Serve(t.Context(), listener) }()
 	t.Cleanup(func() { a.Expect(<-served).To(Succeed()) })
 	_, _ = rand.Read(a.content)
 	a.Expect(os.WriteFile(filepath.Join(a.volume, "file"), a.content, 0o600)).To(Succeed())
@@ -68,18 +68,18 @@ func (a *agent) proxied() (*s3proxy.Proxy, lifeboatv1.Location, credentials.Secr
 func (a *agent) run(ctx context.Context, volume string, task broker.Task) map[string]broker.Outcome {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	grant := a.gate.Grant(ctx, "shop", task)
+	session := a.agent.OpenSession(ctx, "shop", task)
 	// A pod learns all from its ticket, so it does not get the job's context.
-	a.Expect(pod.Run(a.t.Context(), grant.Ticket, pod.Dirs{Volume: volume, Cache: a.t.TempDir()})).To(Succeed())
+	a.Expect(pod.Run(a.t.Context(), session.Token, pod.Dirs{Volume: volume, Cache: a.t.TempDir()})).To(Succeed())
 	outcomes := map[string]broker.Outcome{}
 	for range task.Targets {
-		outcome := <-grant.Outcomes()
+		outcome := <-session.Outcomes()
 		outcomes[outcome.Store] = outcome
 	}
 	return outcomes
 }
 
-func (a *agent) ship(ctx context.Context, stores ...string) map[string]broker.Outcome {
+func (a *agent) upload(ctx context.Context, stores ...string) map[string]broker.Outcome {
 	task := broker.Task{Source: "data"}
 	for _, name := range stores {
 		task.Targets = append(task.Targets, broker.Target{Store: name})
@@ -87,14 +87,14 @@ func (a *agent) ship(ctx context.Context, stores ...string) map[string]broker.Ou
 	return a.run(ctx, a.volume, task)
 }
 
-// expectBack checks that what was shipped can be applied.
-func (a *agent) expectBack(ctx context.Context, shipped broker.Outcome) {
+// expectBack checks that what was uploaded can be applied.
+func (a *agent) expectBack(ctx context.Context, uploaded broker.Outcome) {
 	a.t.Helper()
-	a.Expect(shipped.Message).To(BeEmpty())
-	volume, task := a.t.TempDir(), broker.Task{Targets: []broker.Target{{Store: shipped.Store}}, Apply: &broker.Apply{Snapshot: shipped.Shipped.Snapshot}}
-	a.Expect(a.run(ctx, volume, task)[shipped.Store].Message).To(BeEmpty())
-	applied, err := os.ReadFile(filepath.Join(volume, "file"))
-	a.Expect(string(applied) == string(a.content), err).To(BeTrue(), "the content differs")
+	a.Expect(uploaded.Message).To(BeEmpty())
+	volume, task := a.t.TempDir(), broker.Task{Targets: []broker.Target{{Store: uploaded.Store}}, Restore: &broker.Restore{Snapshot: uploaded.Upload.Snapshot}}
+	a.Expect(a.run(ctx, volume, task)[uploaded.Store].Message).To(BeEmpty())
+	restored, err := os.ReadFile(filepath.Join(volume, "file"))
+	a.Expect(string(restored) == string(a.content), err).To(BeTrue(), "the content differs")
 }
 
 func packs(r *http.Request) bool {
@@ -106,7 +106,7 @@ func TestAVolumeGoesThroughAStoreAndBack(t *testing.T) {
 	a, bucket := newAgent(t), s3server.BucketForTest(t)
 	bucket.Prefix = "fleets/one"
 	a.add("east", bucket.Location, bucket.Secrets)
-	a.expectBack(t.Context(), a.ship(t.Context(), "east")["east"])
+	a.expectBack(t.Context(), a.upload(t.Context(), "east")["east"])
 }
 
 func TestUploadsToAStoreThatCopiesGoThroughTheGate(t *testing.T) {
@@ -117,9 +117,9 @@ func TestUploadsToAStoreThatCopiesGoThroughTheGate(t *testing.T) {
 	a.Expect(a.add("east", location, secrets).RelaysUploads()).To(BeTrue())
 
 	proxy.Set(s3proxy.Full().Only(packs))
-	a.Expect(a.ship(t.Context(), "east")["east"]).To(And(HaveField("Fault", broker.FaultStore), HaveField("Message", ContainSubstring("InsufficientStorage"))))
+	a.Expect(a.upload(t.Context(), "east")["east"]).To(And(HaveField("Fault", broker.FaultStore), HaveField("Message", ContainSubstring("InsufficientStorage"))))
 	struck := proxy.Set(s3proxy.Busy().Only(packs).Only(s3proxy.First(5)))
-	a.expectBack(t.Context(), a.ship(objectstore.WithLongRetry(t.Context()), "east")["east"])
+	a.expectBack(t.Context(), a.upload(objectstore.WithLongRetry(t.Context()), "east")["east"])
 	a.Expect(struck).To(BeClosed())
 }
 
@@ -134,14 +134,14 @@ func TestAMoverUsesTheAgentsProxy(t *testing.T) {
 	wrong, _, _ := a.proxied()
 	misled := wrong.Set(s3proxy.Down())
 	t.Setenv("HTTP_PROXY", wrong.Endpoint())
-	a.expectBack(t.Context(), a.ship(t.Context(), "east")["east"])
+	a.expectBack(t.Context(), a.upload(t.Context(), "east")["east"])
 	a.Expect(misled).NotTo(BeClosed())
 }
 
 func TestAPatientMoverRidesOutAnOutage(t *testing.T) {
 	t.Parallel()
 	listsIndexes := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Query().Get("prefix"), "/xe") }
-	// Each outlasts the three tries that any mover makes. The gate makes three requests for each of those.
+	// Each outlasts the three tries that any mover makes. The broker makes three requests for each of those.
 	for name, fault := range map[string]s3proxy.Fault{
 		"SlowDown":        s3proxy.Busy().Only(packs).Only(s3proxy.First(5)),
 		"a restart":       s3proxy.Down().Only(packs).Only(s3proxy.First(5)),
@@ -154,10 +154,10 @@ func TestAPatientMoverRidesOutAnOutage(t *testing.T) {
 			proxy, location, secrets := a.proxied()
 			a.add("east", location, secrets)
 			struck := proxy.Set(fault)
-			shipped := a.ship(objectstore.WithLongRetry(t.Context()), "east")["east"]
+			uploaded := a.upload(objectstore.WithLongRetry(t.Context()), "east")["east"]
 			a.Expect(struck).To(BeClosed())
 			proxy.Heal()
-			a.expectBack(t.Context(), shipped)
+			a.expectBack(t.Context(), uploaded)
 		})
 	}
 }
@@ -168,12 +168,12 @@ func TestNoMoverWaitsForAStoreThatItCanDoWithout(t *testing.T) {
 	proxy, location, secrets := a.proxied()
 	a.add("busy", location, secrets)
 	a.add("sound", sound.Location, sound.Secrets)
-	// The outage ends after more tries than either job should make, and fewer than a patient one would.
+	// The outage ends after more tries than either job should make, and fewer than one with long retries would.
 	proxy.Set(s3proxy.Busy().Only(packs).Only(s3proxy.First(16)))
-	a.Expect(a.ship(t.Context(), "busy")["busy"].Fault).To(Equal(broker.FaultStore), "a job that is not patient")
+	a.Expect(a.upload(t.Context(), "busy")["busy"].Fault).To(Equal(broker.FaultStore), "a job without long retries")
 
 	proxy.Set(s3proxy.Busy().Only(packs).Only(s3proxy.First(16)))
-	outcomes := a.ship(objectstore.WithLongRetry(t.Context()), "busy", "sound")
+	outcomes := a.upload(objectstore.WithLongRetry(t.Context()), "busy", "sound")
 	a.Expect(outcomes["sound"].Message).To(BeEmpty())
 	a.Expect(outcomes["busy"].Message).To(ContainSubstring("SlowDown"), "a sync that has reached another store")
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// lockPatience outlasts the time for which a mover works on without its agent.
+// lockTimeout is longer than the time for which an earlier mover keeps working without its agent.
 const (
-	lockPatience = 2 * gatePatience
-	lockRetry    = 100 * time.Millisecond
+	lockTimeout = 2 * brokerTimeout
+	lockRetry   = 100 * time.Millisecond
 )
 
 var (
@@ -23,12 +23,12 @@ var (
 	errLocked     = errors.New("another process holds a lock on the volume's top directory: stop what still uses the volume")
 )
 
-// takeVolume checks that the volume can be written, and locks it against a mover
-// whose pod was deleted by force. A lock on the directory leaves no file behind.
-func takeVolume(ctx context.Context, dir string) (unlock func(), _ error) {
+// lockVolume checks that the volume is writable, and locks it against an earlier mover that still runs
+// because its pod was force-deleted. Locking the directory itself leaves no file behind.
+func lockVolume(ctx context.Context, dir string) (unlock func(), _ error) {
 	var stat unix.Stat_t
 	if unix.Stat(dir, &stat) == nil && int(stat.Uid) != os.Geteuid() && errors.Is(unix.Access(dir, unix.R_OK|unix.W_OK|unix.X_OK), unix.EACCES) {
-		// The remedy is an fsGroup, for which the kubelet would change every file that is there.
+		// The caller's remedy is an fsGroup, which makes the kubelet chown every file, so suggest it only for an empty volume.
 		if outcome, _ := checkEmpty(dir); outcome.Fault == "" {
 			return nil, errRootClosed
 		}
@@ -38,7 +38,7 @@ func takeVolume(ctx context.Context, dir string) (unlock func(), _ error) {
 		return nil, err
 	}
 	unlock = func() { _ = root.Close() }
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	// Any other error comes from a file system without locks.
 	for errors.Is(unix.Flock(int(root.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
@@ -50,7 +50,8 @@ func takeVolume(ctx context.Context, dir string) (unlock func(), _ error) {
 	return unlock, nil
 }
 
-// canChown tries it on the top directory, which it then gives back. It is true for any user but root, who has no better to offer.
+// canChown tests whether root may chown here, by changing the top directory's owner and changing it back. For
+// any other user it returns true, since there is no better identity to fall back to.
 func canChown(dir string, owner snapshot.Owner) bool {
 	var stat unix.Stat_t
 	if os.Geteuid() != 0 || unix.Stat(dir, &stat) != nil {

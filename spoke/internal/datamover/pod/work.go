@@ -13,7 +13,7 @@ import (
 )
 
 type worker struct {
-	gate  *broker.Client
+	agent *broker.Client
 	task  broker.Task
 	dirs  Dirs
 	meter meter
@@ -25,7 +25,7 @@ func (w *worker) work(ctx context.Context, target broker.Target) broker.Outcome 
 	if err != nil {
 		w.meter.drop(target.Store)
 		outcome = broker.Outcome{Fault: faultOf(err), Message: err.Error()}
-		if closed, ok := errors.AsType[*filesync.ClosedError](err); ok {
+		if closed, ok := errors.AsType[*filesync.PermissionError](err); ok {
 			outcome.Owner = closed.Owner
 		}
 	}
@@ -34,15 +34,15 @@ func (w *worker) work(ctx context.Context, target broker.Target) broker.Outcome 
 }
 
 func (w *worker) move(ctx context.Context, target broker.Target) (outcome broker.Outcome, err error) {
-	apply := w.task.Apply
-	if apply != nil && apply.CheckEmpty {
+	restore := w.task.Restore
+	if restore != nil && restore.CheckEmpty {
 		return checkEmpty(w.dirs.Volume)
 	}
-	if apply != nil && apply.ProveChown && !canChown(w.dirs.Volume, apply.Snapshot.Owner) {
+	if restore != nil && restore.ProveChown && !canChown(w.dirs.Volume, restore.Snapshot.Owner) {
 		return broker.Outcome{Fault: broker.FaultNoChown, Message: "root may not give files to other users"}, nil
 	}
-	if apply != nil {
-		unlock, err := takeVolume(ctx, w.dirs.Volume)
+	if restore != nil {
+		unlock, err := lockVolume(ctx, w.dirs.Volume)
 		if err != nil {
 			return outcome, err
 		}
@@ -55,25 +55,25 @@ func (w *worker) move(ctx context.Context, target broker.Target) (outcome broker
 	defer func() { err = errors.Join(err, repo.Close(ctx)) }()
 
 	progress := func(done, total int64) { w.meter.note(target.Store, broker.Progress{Done: done, Total: total}) }
-	if apply != nil {
-		outcome.Applied, err = filesync.Restore(ctx, repo, w.dirs.Volume, apply.Snapshot, filesync.RestoreOptions{Known: apply.Known, Reown: apply.Reown, Progress: progress})
+	if restore != nil {
+		outcome.Restore, err = filesync.Restore(ctx, repo, w.dirs.Volume, restore.Snapshot, filesync.RestoreOptions{Known: restore.Known, Reown: restore.Reown, Progress: progress})
 		return outcome, err
 	}
 	options := filesync.UploadOptions{Source: w.task.Source, Captured: w.task.Captured, Previous: target.Previous, Repair: target.Repair, Progress: progress}
-	outcome.Shipped, err = filesync.Upload(ctx, repo, w.dirs.Volume, options)
+	outcome.Upload, err = filesync.Upload(ctx, repo, w.dirs.Volume, options)
 	return outcome, err
 }
 
 func (w *worker) open(ctx context.Context, storeName string) (*repository.Repository, error) {
-	access, err := w.gate.Open(ctx, storeName)
+	access, err := w.agent.Open(ctx, storeName)
 	if err != nil {
 		return nil, err
 	}
-	blobs, err := newRemote(w.gate, storeName, access)
+	blobs, err := newRemote(w.agent, storeName, access)
 	if err != nil {
 		return nil, err
 	}
-	return repository.Open(ctx, blobs, access.Password, repository.Options{CacheDir: w.dirs.Cache, ReadOnly: w.task.Apply != nil})
+	return repository.Open(ctx, blobs, access.Password, repository.Options{CacheDir: w.dirs.Cache, ReadOnly: w.task.Restore != nil})
 }
 
 func faultOf(err error) broker.Fault {

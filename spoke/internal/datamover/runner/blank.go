@@ -20,15 +20,15 @@ import (
 // +kubebuilder:rbac:groups="",resources=events,verbs=list
 
 const (
-	// bindTimeout is how long a new PVC may be pending before the agent asks why.
+	// bindTimeout is how long a new PVC may be Pending before the agent reads its Events to find out why.
 	bindTimeout = 40 * time.Second
 	bindPoll    = 50 * time.Millisecond
 )
 
-// ErrNotEmpty means that a new PVC was bound to a hand-made volume that holds files.
+// ErrNotEmpty means that a new PVC was bound to a static PV that holds files.
 var ErrNotEmpty = errors.New("it holds files that are not Lifeboat's to overwrite")
 
-// checkBlank waits for a new PVC's volume, and refuses one that was there before and is not empty.
+// checkBlank waits until a new PVC is bound, and fails if it got a pre-existing PV that is not empty.
 func (r *Runner) checkBlank(ctx context.Context, p plan) error {
 	key := p.Claim
 	claim, pv, err := r.boundVolume(ctx, key, r.get)
@@ -43,15 +43,13 @@ func (r *Runner) checkBlank(ctx context.Context, p plan) error {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
-	// The cache may not show yet that an earlier call found it empty, and began to write.
-	live := func(ctx context.Context, key client.ObjectKey, object client.Object) error {
-		return r.live.Get(ctx, key, object)
-	}
+	// Read live: the cache may not yet show that an earlier call found the volume empty and began to write to it.
+	live := r.live.Get
 	if claim, pv, err = r.boundVolume(ctx, key, live); err != nil || !pvc.Unchecked(claim, pv) {
 		return err
 	}
 	// With an fsGroup, the kubelet would change the files before the mover has seen them.
-	p.fsGroup, p.task.Apply = false, &broker.Apply{Snapshot: p.task.Apply.Snapshot, CheckEmpty: true}
+	p.fsGroup, p.task.Restore = false, &broker.Restore{Snapshot: p.task.Restore.Snapshot, CheckEmpty: true}
 	var outcome broker.Outcome
 	if err := r.run(ctx, p, func(reported broker.Outcome) { outcome = reported }); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -62,18 +60,19 @@ func (r *Runner) checkBlank(ctx context.Context, p plan) error {
 	return r.recordCheck(ctx, p.Job, claim, pv, outcome)
 }
 
-// recordCheck retains a volume that is not known to be empty, so that it outlasts the PVC.
+// recordCheck marks the PVC as checked if its volume is empty. Otherwise it sets the PV to
+// Retain, so that deleting the PVC does not delete somebody else's data.
 func (r *Runner) recordCheck(ctx context.Context, job Job, claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume, outcome broker.Outcome) error {
 	if pv == nil {
-		// A store that fails ends the job before its pod has had the PVC bound.
-		return cmp.Or(explain(outcome, job), fmt.Errorf("%w: PVC %s has lost its volume", ErrCannotStart, claim.Name))
+		// If the store fails, the job ends before its pod has caused the PVC to be bound.
+		return cmp.Or(outcomeError(outcome, job), fmt.Errorf("%w: PVC %s has lost its volume", ErrCannotStart, claim.Name))
 	}
 	if outcome.Fault == "" {
 		patch := client.MergeFrom(claim.DeepCopy())
 		pvc.MarkChecked(claim)
-		// The scheduler notes the node only for a provisioner. Volumes that belong with this one need it too.
+		// The scheduler sets selected-node only on provisioned volumes. Set it here too, so that related volumes get the same node.
 		if node := pvc.HostOf(pv); node != "" {
-			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnSelectedNode, r.nodeNamed(ctx, node))
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, volume.AnnSelectedNode, r.nodeWithHostname(ctx, node))
 		}
 		return r.client.Patch(ctx, claim, patch)
 	}
@@ -81,22 +80,22 @@ func (r *Runner) recordCheck(ctx context.Context, job Job, claim *corev1.Persist
 	pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
 	refusal := fmt.Errorf("it was bound to PersistentVolume %s, and %w (%s): empty that volume, or remove it from its class", pv.Name, ErrNotEmpty, outcome.Message)
 	if outcome.Fault != broker.FaultNotEmpty {
-		refusal = fmt.Errorf("checking that PersistentVolume %s is empty: %w", pv.Name, explain(outcome, job))
+		refusal = fmt.Errorf("checking that PersistentVolume %s is empty: %w", pv.Name, outcomeError(outcome, job))
 	}
 	return errors.Join(refusal, r.client.Patch(ctx, pv, patch))
 }
 
-// nodeNamed finds the node with a hostname label, which need not be its name. It is empty if there is none.
-func (r *Runner) nodeNamed(ctx context.Context, hostname string) string {
+// nodeWithHostname returns the name of the node with that hostname label, or "".
+func (r *Runner) nodeWithHostname(ctx context.Context, hostname string) string {
 	var nodes corev1.NodeList
-	if r.live.List(ctx, &nodes, client.MatchingLabels{corev1.LabelHostname: hostname}) != nil || len(nodes.Items) == 0 {
+	if r.client.List(ctx, &nodes, client.MatchingLabels{corev1.LabelHostname: hostname}) != nil || len(nodes.Items) == 0 {
 		return ""
 	}
 	return nodes.Items[0].Name
 }
 
 // boundVolume returns no PV for a claim that is not bound.
-func (r *Runner) boundVolume(ctx context.Context, key client.ObjectKey, get func(context.Context, client.ObjectKey, client.Object) error,
+func (r *Runner) boundVolume(ctx context.Context, key client.ObjectKey, get func(context.Context, client.ObjectKey, client.Object, ...client.GetOption) error,
 ) (*corev1.PersistentVolumeClaim, *corev1.PersistentVolume, error) {
 	claim, pv := &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}
 	if err := get(ctx, key, claim); err != nil || claim.Status.Phase != corev1.ClaimBound || !pvc.Unchecked(claim, nil) {
@@ -116,7 +115,7 @@ func (r *Runner) storageClass(ctx context.Context, claim *corev1.PersistentVolum
 	return class
 }
 
-// failIfStalled ends the wait for a PVC to which nothing is going to give a volume.
+// failIfStalled calls fail if the PVC's Events show that it is never going to be bound.
 func (r *Runner) failIfStalled(ctx context.Context, key client.ObjectKey, fail context.CancelCauseFunc) {
 	for pause := bindTimeout; ; pause = recheck {
 		select {

@@ -20,14 +20,14 @@ import (
 
 // +kubebuilder:rbac:groups=snapshot.storage.k8s.io,resources=volumesnapshotcontents,verbs=get;create
 
-// Clone is a PVC that was made from a snapshot, to be shipped in place of its source.
+// Clone is a PVC that was created from a VolumeSnapshot. It is uploaded instead of its source.
 type Clone struct {
 	Key client.ObjectKey
 	// Captured is no later than the snapshot, by this process's clock.
 	Captured time.Time
 
 	readOnly bool
-	// topology is the source's. Storage that lives in a zone or on a node clones only there.
+	// topology is the source PV's node affinity. Zonal and local storage can clone a volume only where it is.
 	topology *corev1.NodeSelector
 }
 
@@ -35,8 +35,8 @@ func (s *source) driver() string {
 	return ptr.Deref(s.pv.Spec.CSI, corev1.CSIPersistentVolumeSource{}).Driver
 }
 
-// cloneOf has none of the source's labels, by which it would be protected or pruned.
-func (s *source) cloneOf(c call, captured time.Time) (*corev1.PersistentVolumeClaim, *Clone) {
+// cloneOf describes the clone. It gets none of the source's labels, which could get it protected by Lifeboat or pruned by GitOps.
+func (s *source) cloneOf(c operation, captured time.Time) (*corev1.PersistentVolumeClaim, *Clone) {
 	source := s.Claim.DeepCopy()
 	size := source.Spec.Resources.Requests.Storage()
 	for _, needed := range []*resource.Quantity{source.Status.Capacity.Storage(), s.taken.Status.RestoreSize} {
@@ -60,8 +60,9 @@ func (s *source) cloneOf(c call, captured time.Time) (*corev1.PersistentVolumeCl
 	return claim, clone
 }
 
-// cloneGoesAway reports whether a clone belongs in the agent's namespace. There it uses up none of the application's quota.
-func (r *Runner) cloneGoesAway(ctx context.Context, s *source) (bool, error) {
+// cloneInAgentNamespace reports whether the clone should be created in the agent's
+// namespace, where it uses none of the application's quota.
+func (r *Runner) cloneInAgentNamespace(ctx context.Context, s *source) (bool, error) {
 	if class := r.storageClass(ctx, s.Claim); class != nil &&
 		slices.ContainsFunc(slices.Collect(maps.Values(class.Parameters)), func(value string) bool { return strings.Contains(value, "${pvc.namespace}") }) {
 		return false, nil // The class finds its Secrets by the PVC's namespace.
@@ -74,9 +75,9 @@ func (r *Runner) cloneGoesAway(ctx context.Context, s *source) (bool, error) {
 	return limited || r.cannotPull(namespace.Name) || s.RunAs.Choices(namespace.ObjectMeta, snapshot.Owner{})[0].OutOfRange, err
 }
 
-// export gives a ready snapshot a twin in the agent's namespace, since a PVC can be made only from a snapshot beside it.
-// The twin's content leaves the storage's snapshot alone, and is collected when the original's goes.
-func (r *Runner) export(ctx context.Context, c call, s *source) error {
+// export makes a ready VolumeSnapshot available in the agent's namespace, because a PVC can be created only from one in its own.
+// The second VolumeSnapshotContent has the policy Retain, and is garbage-collected with the original.
+func (r *Runner) export(ctx context.Context, c operation, s *source) error {
 	var original snapshotv1.VolumeSnapshotContent
 	if err := r.live.Get(ctx, client.ObjectKey{Name: ptr.Deref(s.taken.Status.BoundVolumeSnapshotContentName, "")}, &original); err != nil {
 		return err

@@ -1,8 +1,8 @@
-// Package runner runs the pods that ship a volume to stores and apply a snapshot
-// to a volume, and takes the CSI snapshots that they read from.
+// Package runner runs the mover pods, which upload a volume to stores or restore a snapshot
+// into a volume, and takes the CSI VolumeSnapshots that they read from.
 //
-// A Runner's calls block, so make them beside a controller. Ending a call's
-// context revokes its pod's grant and deletes the pod.
+// A Runner's methods block, so call them from a goroutine and not from a reconcile. Cancelling a call's
+// context ends its pod's session with the credential broker, and deletes the pod.
 package runner
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// A failure may wrap these, or repository.ErrDamaged. Its text names cause and cure.
+// A Runner's error may wrap one of these, or repository.ErrDamaged. Its text names the cause and the remedy.
 var (
 	// ErrVolumeFull means that the volume has no room for the snapshot.
 	ErrVolumeFull = errors.New("the volume is full")
@@ -27,8 +27,8 @@ var (
 	ErrStore = errors.New("the store failed")
 	// ErrPermission means that the mover's user may not read or write a file.
 	ErrPermission = errors.New("the mover lacks permission")
-	// ErrLingering means that something was deleted and has not gone, as on a node that
-	// is down. A mover may then still run, though its grant has ended.
+	// ErrLingering means that a mover pod was deleted and is still there, for example because its
+	// node is down. Its process may still run, though its session has ended.
 	ErrLingering = errors.New("a mover has not gone")
 	// ErrSnapshot means that a CSI snapshot or its clone failed.
 	ErrSnapshot = errors.New("the volume snapshot failed")
@@ -46,12 +46,12 @@ type Job struct {
 	Clone *Clone
 	// Node, if set, is where the pod must run, whatever its taints.
 	Node string
-	// NodeBound means that the volume lives on one node, whose taints must not keep the pod away.
+	// NodeBound means that the volume is local to one node, so the pod must tolerate that node's taints.
 	NodeBound bool
 	// RunAs and Scheduling are the workload's.
 	RunAs      identity.RunAs
 	Scheduling scheduling.Constraints
-	// Urgent jobs never wait for routine ones.
+	// Urgent jobs, those of failovers and relocations, have their own slots and never wait for routine ones.
 	Urgent bool
 	// LowPriority jobs share a quarter of the routine slots, so that any number of them leaves room for replication.
 	LowPriority bool
@@ -59,11 +59,11 @@ type Job struct {
 	Progress func(done, total int64)
 }
 
-// Target is one store that a volume is shipped to.
+// Target is one store that a volume is uploaded to.
 type Target struct {
 	Store string
 	// Previous is the volume's last snapshot in that store, if any.
 	Previous *snapshot.Snapshot
-	// Repair uploads again what the repository claims to hold.
+	// Repair reads back the data that the repository already has, and uploads again what is damaged.
 	Repair bool
 }

@@ -17,14 +17,14 @@ import (
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get
 
 const (
-	// serviceAccount is that of movers in the agent's namespace. On OpenShift it admits them with the workload's identity.
+	// serviceAccount is that of movers in the agent's namespace. On OpenShift it allows them to run as the workload's user.
 	serviceAccount = "lifeboat-mover"
 
-	// pullMemory is how long a namespace's movers go straight to the agent's, after only that could pull their image.
-	pullMemory = time.Hour
+	// unpullableTTL is how long to remember that a namespace cannot pull the mover's image while the agent's can.
+	unpullableTTL = time.Hour
 )
 
-// noRoom matches the refusals of the admission plugins for ResourceQuotas and LimitRanges, which have no reason of their own.
+// noRoom matches the messages of the ResourceQuota and LimitRange admission plugins, which set no reason of their own.
 var noRoom = regexp.MustCompile(`(exceeded|failed|insufficient|status unknown for) quota|(usage|request ratio) per (Container|Pod)|must be less than or equal to \S+ limit`)
 
 // NoRoom reports whether a ResourceQuota or a LimitRange refused a creation.
@@ -43,13 +43,13 @@ func (r *Runner) limited(ctx context.Context, namespace string) (bool, error) {
 	return len(quotas.Items)+len(ranges.Items) > 0, err
 }
 
-// cannotPull reports whether the namespace has lately lacked a pull secret for the movers' image that the agent's has.
+// cannotPull reports whether the namespace recently lacked a pull secret for the mover's image.
 func (r *Runner) cannotPull(namespace string) bool {
 	_, found := r.unpullable.Get(namespace)
 	return found
 }
 
-// pullSecrets are the workload's in its own namespace, and the agent's in the agent's.
+// pullSecrets returns the workload's pull secrets for a pod in the application's namespace, and otherwise the agent's.
 func (r *Runner) pullSecrets(ctx context.Context, p plan) ([]corev1.LocalObjectReference, error) {
 	if p.host != p.Namespace {
 		var pods corev1.PodList

@@ -33,12 +33,12 @@ func (n tenant) reconfigure(level, annotations string) {
 	n.restartAgent()
 }
 
-func (n tenant) restore(job runner.Job, shipped snapshot.Snapshot) {
-	applied, err := n.runner.Restore(n.ctx, job, "east", n.namespace, shipped, nil)
-	n.ExpectWithOffset(1, applied.Warnings, err).To(BeEmpty())
+func (n tenant) restore(job runner.Job, uploaded snapshot.Snapshot) {
+	restored, err := n.runner.Restore(n.ctx, job, "east", n.namespace, uploaded, nil)
+	n.ExpectWithOffset(1, restored.Warnings, err).To(BeEmpty())
 }
 
-// hanging returns the pod of a job that ships to a store which never answers.
+// hanging returns the pod of a job that uploads to a store which never answers.
 func (n tenant) hanging(job runner.Job) corev1.Pod {
 	ctx, cancel := context.WithCancel(n.ctx)
 	results := n.start(ctx, job, runner.Target{Store: n.addSilentStore()})
@@ -80,10 +80,10 @@ func rootImage(n tenant) {
 		job.RunAs = identity.RunAs{Root: true, FSGroup: new(int64(2000))}
 		return job
 	}
-	shipped := n.ship(as("data"), nil)
+	uploaded := n.upload(as("data"), nil)
 	// The second is the move home, to the volume that the files came from.
 	for _, claim := range []string{"copy", "data"} {
-		n.restore(as(claim), shipped)
+		n.restore(as(claim), uploaded)
 		n.Expect([]string{ownership(filepath.Dir(n.file(claim))), ownership(n.file(claim))}).To(Equal([]string{"70:70 700", "999:999 600"}))
 	}
 }
@@ -96,7 +96,7 @@ func imageNamesItsUser(n tenant) {
 	n.own(n.file("data"), 999, 0o600)
 	source, copied := n.job("data"), n.job("copy")
 	source.RunAs.NonRoot, copied.RunAs.NonRoot = true, true
-	n.restore(copied, n.ship(source, nil))
+	n.restore(copied, n.upload(source, nil))
 	n.Expect(ownership(n.file("copy"))).To(Equal("999:999 600"))
 
 	source.RunAs = identity.RunAs{User: new(int64(1001))}
@@ -113,7 +113,7 @@ func squashedRoot(n tenant) {
 	n.own(n.file("data"), 999, 0o600)
 	job := n.job("copy")
 	job.RunAs = identity.RunAs{Root: true, Dropped: []corev1.Capability{"CHOWN"}}
-	n.restore(job, n.ship(n.job("data"), nil))
+	n.restore(job, n.upload(n.job("data"), nil))
 	n.Expect(ownership(n.file("copy"))).To(Equal("999:999 600"))
 }
 
@@ -122,12 +122,12 @@ func hardenedWorkload(n tenant) {
 	n.claim("data", "standard")
 	n.claim("copy", "standard")
 	n.write("data", "as root")
-	first := n.ship(n.job("data"), nil)
+	first := n.upload(n.job("data"), nil)
 	n.restore(n.job("copy"), first)
 	n.write("data", "as a user")
 	job := n.job("copy")
 	job.RunAs = identity.RunAs{User: new(int64(1000)), FSGroup: new(int64(1000))}
-	n.Expect(n.runner.Restore(n.ctx, job, "east", n.namespace, n.ship(n.job("data"), &first), []snapshot.Snapshot{first})).Error().To(Succeed())
+	n.Expect(n.runner.Restore(n.ctx, job, "east", n.namespace, n.upload(n.job("data"), &first), []snapshot.Snapshot{first})).Error().To(Succeed())
 	n.Expect(os.ReadFile(n.file("copy"))).To(BeEquivalentTo("as a user"))
 }
 
@@ -136,8 +136,8 @@ func secretsByNamespace(n tenant) {
   parameters: {csi.storage.k8s.io/provisioner-secret-namespace: "${pvc.namespace}"}}`, storage.PlainProvisioner)
 	n.claim("data", "tenants")
 	n.limit(`persistentvolumeclaims: "2"`)
-	n.Expect(n.freeze("standard", "data").Clones["data"].Key.Namespace).To(Equal(n.namespace))
-	n.Expect(n.freeze("standard", "data").Clones["data"].Key.Namespace).To(Equal(agentNamespace), "the first took the last room")
+	n.Expect(n.takeSnapshots("standard", "data").Clones["data"].Key.Namespace).To(Equal(n.namespace))
+	n.Expect(n.takeSnapshots("standard", "data").Clones["data"].Key.Namespace).To(Equal(agentNamespace), "the first took the last room")
 }
 
 // limit sets a quota, and waits until it refuses a mover.
@@ -160,12 +160,12 @@ func quotas(n tenant) {
 		n.claim("data", "standard")
 		n.claim("copy", "late")
 		n.limit(claims + hard)
-		frozen := n.freeze("standard", "data")
-		for want, job := range map[string]runner.Job{"frozen data": n.cloned("data", frozen), "later": n.job("data")} {
-			n.restore(n.job("copy"), n.ship(job, nil))
+		snapshots := n.takeSnapshots("standard", "data")
+		for want, job := range map[string]runner.Job{"frozen data": n.cloned("data", snapshots), "later": n.job("data")} {
+			n.restore(n.job("copy"), n.upload(job, nil))
 			n.Expect(os.ReadFile(n.file("copy"))).To(BeEquivalentTo(want), hard)
 		}
-		n.Expect(frozen.Release(n.ctx)).To(Succeed())
+		n.Expect(snapshots.Release(n.ctx)).To(Succeed())
 		n.Eventually(n.made).Should(BeEmpty(), hard)
 		n.Expect(os.ReadFile(n.file("data"))).To(BeEquivalentTo("later"), "deleting an alias leaves the disk alone")
 	}
@@ -183,7 +183,7 @@ func aliasedWriter(n tenant) {
 	n.claim("data", "standard")
 	n.write("data", "then")
 	n.limit(`pods: "0"`)
-	then := n.ship(n.job("data"), nil)
+	then := n.upload(n.job("data"), nil)
 	n.write("data", "now")
 	n.Eventually(n.pods).Should(BeEmpty())
 	earlier := make(chan error, 1)
@@ -227,7 +227,7 @@ func followsTheWorkload(n tenant) {
 	n.apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: %s}, imagePullSecrets: [{name: shared}]}`, n.namespace)
 	n.restartAgent()
 	n.claim("data", "standard")
-	job := n.cloned("data", n.freeze("standard", "data"))
+	job := n.cloned("data", n.takeSnapshots("standard", "data"))
 	job.RunAs = identity.RunAs{PullSecrets: []string{"own"}, SELinux: &corev1.SELinuxOptions{Level: "s0:c1,c2"}}
 	job.Scheduling = scheduling.Constraints{
 		NodeSelector: map[string]string{"pool": "db", corev1.LabelHostname: "of-another-site"},
@@ -253,7 +253,7 @@ func missingPullSecret(n tenant) {
 	n.write("data", "content")
 	job := n.job("data")
 	job.RunAs.PullSecrets = []string{"absent"}
-	n.ship(job, nil)
+	n.upload(job, nil)
 }
 
 func (n tenant) snapshots() (all []snapshotv1.VolumeSnapshot) {
@@ -271,11 +271,11 @@ func (n tenant) driver(name, provisioner string) {
 
 func cephFS(n tenant) {
 	n.driver("cephfs", storage.CephFSProvisioner)
-	frozen := n.freeze("cephfs", "data")
+	snapshots := n.takeSnapshots("cephfs", "data")
 	var clone corev1.PersistentVolumeClaim
-	n.Expect(n.admin.Get(n.ctx, frozen.Clones["data"].Key, &clone)).To(Succeed())
+	n.Expect(n.admin.Get(n.ctx, snapshots.Clones["data"].Key, &clone)).To(Succeed())
 	n.Expect(clone.Spec.AccessModes).To(ConsistOf(corev1.ReadOnlyMany))
-	n.Expect(n.hanging(n.cloned("data", frozen)).Spec.Volumes[0].PersistentVolumeClaim.ReadOnly).To(BeTrue())
+	n.Expect(n.hanging(n.cloned("data", snapshots)).Spec.Volumes[0].PersistentVolumeClaim.ReadOnly).To(BeTrue())
 }
 
 func ebs(n tenant) {
@@ -283,11 +283,11 @@ func ebs(n tenant) {
 	series, end := context.WithCancel(n.ctx)
 	defer end()
 	for range 2 {
-		frozen := n.freeze("ebs", "data")
-		frozen.KeepUntil(series)
-		n.Expect(frozen.Release(n.ctx)).To(Succeed())
+		snapshots := n.takeSnapshots("ebs", "data")
+		snapshots.KeepUntil(series)
+		n.Expect(snapshots.Release(n.ctx)).To(Succeed())
 		n.Eventually(n.made).Should(HaveLen(1))
-		n.Expect(n.snapshots()).To(HaveExactElements(And(HaveField("Name", frozen.Clones["data"].Key.Name), HaveField("DeletionTimestamp", BeNil()))))
+		n.Expect(n.snapshots()).To(HaveExactElements(And(HaveField("Name", snapshots.Clones["data"].Key.Name), HaveField("DeletionTimestamp", BeNil()))))
 	}
 	end()
 	n.Eventually(n.made).Should(BeEmpty())

@@ -16,14 +16,14 @@ import (
 // Options are the agent's flags for movers.
 type Options struct {
 	// Namespace is the agent's. Movers run there when the application's has no room for them.
-	Namespace                string
-	Image                    string
-	GateBindAddress, GateURL string
+	Namespace                    string
+	Image                        string
+	BrokerBindAddress, BrokerURL string
 	// Routine and Urgent bound the movers of each kind that run at once.
 	Routine, Urgent int
-	// Memory is a pod's limit for each of its stores. Cache bounds its scratch space.
+	// Memory is a pod's memory limit for each of its stores. Cache limits its emptyDir.
 	Memory, Cache resource.QuantityValue
-	// StartTimeout is for a pod to start and a snapshot to be cut. StoreTimeout is for a store to answer the gate.
+	// StartTimeout is for a pod to start and a VolumeSnapshot to be taken. StoreTimeout is for a store to answer the broker.
 	StartTimeout, StoreTimeout time.Duration
 }
 
@@ -31,8 +31,8 @@ type Options struct {
 func (o *Options) BindFlags(flags *flag.FlagSet) {
 	o.Memory.Quantity, o.Cache.Quantity = resource.MustParse("512Mi"), resource.MustParse("256Mi")
 	flags.StringVar(&o.Image, "mover-image", "", "The image of mover pods, which is the agent's own.")
-	flags.StringVar(&o.GateBindAddress, "gate-bind-address", ":8443", "The address at which mover pods call the agent.")
-	flags.StringVar(&o.GateURL, "gate-url", "", "The gate's https URL, as pods reach it. By default the bound address, or $POD_IP with the bound port.")
+	flags.StringVar(&o.BrokerBindAddress, "gate-bind-address", ":8443", "The address at which mover pods call the agent.")
+	flags.StringVar(&o.BrokerURL, "gate-url", "", "The gate's https URL, as pods reach it. By default the bound address, or $POD_IP with the bound port.")
 	flags.IntVar(&o.Routine, "max-movers", 8, "How many routine movers run at once.")
 	flags.IntVar(&o.Urgent, "max-urgent-movers", 32, "How many movers of failovers and relocations run at once, beside those.")
 	flags.Var(&o.Memory, "mover-memory", "A mover's memory limit for each of its stores.")
@@ -45,18 +45,18 @@ func (o Options) validate() error {
 	if o.Routine < 1 || o.Urgent < 1 || o.Memory.Sign() < 1 || o.Cache.Sign() < 1 || o.StartTimeout <= 0 || o.StoreTimeout <= 0 {
 		return errors.New("--max-movers, --max-urgent-movers, --mover-memory, --mover-cache, --mover-start-timeout and --gate-store-timeout must be above zero")
 	}
-	if parsed, err := url.Parse(o.GateURL); o.GateURL != "" && (err != nil || parsed.Scheme != "https" || parsed.Host == "") {
-		return fmt.Errorf("--gate-url is %q: give https://HOST:PORT", o.GateURL)
+	if parsed, err := url.Parse(o.BrokerURL); o.BrokerURL != "" && (err != nil || parsed.Scheme != "https" || parsed.Host == "") {
+		return fmt.Errorf("--gate-url is %q: give https://HOST:PORT", o.BrokerURL)
 	}
 	return nil
 }
 
-// gateURL names this very process by default, since a Service would also lead to
-// replicas that stand by. It is empty if the address is unknown.
-func (o Options) gateURL(bound *net.TCPAddr, podIP string) string {
+// brokerURL defaults to this process's own address, because a Service would also route to
+// replicas that are not the leader. It is empty if the address is unknown.
+func (o Options) brokerURL(bound *net.TCPAddr, podIP string) string {
 	switch {
-	case o.GateURL != "":
-		return strings.TrimSuffix(o.GateURL, "/")
+	case o.BrokerURL != "":
+		return strings.TrimSuffix(o.BrokerURL, "/")
 	case !bound.IP.IsUnspecified():
 		return "https://" + bound.String()
 	case podIP != "":

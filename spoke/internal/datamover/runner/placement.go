@@ -25,7 +25,8 @@ func (r *Runner) nodes(ctx context.Context) ([]corev1.Node, error) {
 	return nodes.Items, nil
 }
 
-// Steer has the volume of a PVC that is yet to be created made where layout[own] belongs. The layout is that of its application.
+// Steer annotates a PVC that is about to be created, so that its volume is provisioned on the node that
+// scheduling.Spread picks for layout[own]. The layout lists all the application's volumes.
 func (r *Runner) Steer(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, layout []scheduling.Volume, own int) error {
 	nodes, err := r.nodes(ctx)
 	layout[own].Class = class
@@ -33,7 +34,7 @@ func (r *Runner) Steer(ctx context.Context, claim *corev1.PersistentVolumeClaim,
 	return err
 }
 
-// place works out where the job's pod may run, and where it had better.
+// place works out the required and the preferred nodes of the job's pod.
 func (r *Runner) place(ctx context.Context, p *plan) error {
 	var required *corev1.NodeSelector
 	if p.Clone != nil {
@@ -73,7 +74,7 @@ func named(node string) corev1.NodeSelectorTerm {
 	}}
 }
 
-// near prefers a node, and failing that its zone.
+// near returns scheduling preferences for a node and its zone.
 func near(node *corev1.Node) []corev1.PreferredSchedulingTerm {
 	terms := []corev1.PreferredSchedulingTerm{{Weight: 10, Preference: named(node.Name)}}
 	if zone := node.Labels[corev1.LabelTopologyZone]; zone != "" {

@@ -19,20 +19,20 @@ import (
 
 const (
 	containerName = "mover"
-	ticketKey     = "ticket"
+	tokenKey      = "ticket"
 	volumePath    = "/volume"
 	cachePath     = "/cache"
 	graceSeconds  = 5
 )
 
-// plan is all that one pod is made from.
+// plan has everything that is needed to build one mover pod.
 type plan struct {
 	Job
 	repoNamespace string
 	task          broker.Task
 	// owner is that of the volume's files, as far as it is known.
 	owner snapshot.Owner
-	// fsGroup lets the kubelet hand the volume to the workload's fsGroup. With rootClosed it does so even if the workload has none.
+	// fsGroup gives the pod the workload's fsGroup, if it has one. rootClosed gives it an fsGroup in any case.
 	fsGroup, rootClosed bool
 
 	// claim is the PVC whose volume is mounted.
@@ -41,7 +41,7 @@ type plan struct {
 	preferences []corev1.PreferredSchedulingTerm
 
 	as identity.Choice
-	// host is the pod's namespace, and mounted names the claim or its alias there.
+	// host is the pod's namespace, and mounted is the name there of the PVC or of its alias.
 	host, mounted string
 	pullSecrets   []corev1.LocalObjectReference
 }
@@ -55,7 +55,7 @@ func (p plan) claimKey() client.ObjectKey {
 
 func (p plan) aliased() bool { return p.host != p.claimKey().Namespace }
 
-func (p plan) writes() bool { return p.task.Apply != nil }
+func (p plan) writes() bool { return p.task.Restore != nil }
 
 func (p plan) report(progress broker.Progress) {
 	if p.Progress != nil {
@@ -63,15 +63,15 @@ func (p plan) report(progress broker.Progress) {
 	}
 }
 
-// podName gives all writers of a claim one name, so that the API server admits one at a time.
-func (p plan) podName(c call) string {
+// podName is the same for all pods that write to one PVC, so that the API server allows only one at a time.
+func (p plan) podName(c operation) string {
 	if p.writes() {
 		return names.Derive(validation.DNS1123LabelMaxLength, podPrefix+"apply", p.Claim.Name, p.Namespace)
 	}
 	return podPrefix + "ship-" + c.id
 }
 
-func (p plan) pod(c call, options Options) *corev1.Pod {
+func (p plan) pod(c operation, options Options) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: c.meta(p.host, p.podName(c)), Spec: corev1.PodSpec{
 		RestartPolicy:                 corev1.RestartPolicyNever,
 		TerminationGracePeriodSeconds: new(int64(graceSeconds)),
@@ -87,7 +87,7 @@ func (p plan) pod(c call, options Options) *corev1.Pod {
 			{Name: "cache", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{SizeLimit: &options.Cache.Quantity}}},
 		},
 	}}
-	// A mesh's sidecar would outlive the mover.
+	// A service mesh's sidecar would keep the pod running after the mover has exited.
 	pod.Labels["sidecar.istio.io/inject"], pod.Annotations["linkerd.io/inject"] = "false", "disabled"
 	if p.host != p.Namespace {
 		pod.Spec.ServiceAccountName = serviceAccount
@@ -103,8 +103,8 @@ func (p plan) pod(c call, options Options) *corev1.Pod {
 	return pod
 }
 
-// attachesReadOnly keeps the kubelet from changing the owners or labels of a source. A clone is writable
-// below the container, so that its file system can replay its journal and get the pod's SELinux label.
+// attachesReadOnly is true for a live source, so that the kubelet changes neither its owners nor its SELinux labels. A clone is
+// attached writable, though mounted read-only, so that its file system can replay its journal and be relabelled.
 func (p plan) attachesReadOnly() bool {
 	if p.Clone != nil {
 		return p.Clone.readOnly
@@ -112,16 +112,16 @@ func (p plan) attachesReadOnly() bool {
 	return !p.writes()
 }
 
-func (p plan) container(c call, options Options) corev1.Container {
+func (p plan) container(c operation, options Options) corev1.Container {
 	memory := options.Memory.Value() * int64(cmp.Or(len(p.task.Targets), 1))
-	ticket := &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: c.secretName()}, Key: ticketKey}
+	token := &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: c.secretName()}, Key: tokenKey}
 	security := p.as.ContainerSecurity(p.writes())
 	security.ReadOnlyRootFilesystem = new(true)
 	return corev1.Container{
 		Name: containerName, Image: options.Image, ImagePullPolicy: corev1.PullIfNotPresent,
 		Command: []string{"lifeboat-agent", "mover", "--volume=" + volumePath, "--cache=" + cachePath},
 		Env: []corev1.EnvVar{
-			{Name: broker.TicketVariable, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: ticket}},
+			{Name: broker.TokenVariable, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: token}},
 			// The other half is for mapped indexes, dirty pages and peaks.
 			{Name: "GOMEMLIMIT", Value: strconv.FormatInt(memory/2, 10)},
 			{Name: "TMPDIR", Value: cachePath},

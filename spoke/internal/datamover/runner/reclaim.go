@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,31 +15,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
-// cloneNames matches what call.name returns for a clone, which ends in a hash and the call's ID.
+// cloneNames matches what operation.name returns for a clone, which ends in a hash and the operation's ID.
 var cloneNames = regexp.MustCompile(`^` + clonePrefix + `.*[a-z2-7]{12}-[a-z2-7]{12}$`)
 
-// setupReclaimer adds the controller that deletes the volumes of clones whose class says
-// Retain. It goes by the PV alone, which may appear only after its clone has gone.
+// setupReclaimer adds the controller that deletes the PVs of clones whose StorageClass says Retain. It looks
+// only at PVs, because one may be provisioned after its clone has been deleted.
 func setupReclaimer(mgr manager.Manager) error {
-	c := mgr.GetClient()
+	c, reporter := mgr.GetClient(), controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
 	return builder.ControllerManagedBy(mgr).
 		Named("mover-reclaimer").
 		WithOptions(controller.Options()).
 		For(&corev1.PersistentVolume{}, builder.WithPredicates(predicate.NewPredicateFuncs(abandoned))).
-		Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-			pv := &corev1.PersistentVolume{}
-			if err := c.Get(ctx, request.NamespacedName, pv); err != nil || !abandoned(pv) {
-				return reconcile.Result{}, client.IgnoreNotFound(err)
+		Complete(controller.Reconciler(reporter, func(ctx context.Context, pv *corev1.PersistentVolume) (time.Duration, error) {
+			if !abandoned(pv) {
+				return 0, nil
 			}
 			patch := client.MergeFromWithOptions(pv.DeepCopy(), client.MergeFromWithOptimisticLock{})
 			pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimDelete
-			return controller.Result(0, client.IgnoreNotFound(c.Patch(ctx, pv, patch)))
+			return 0, client.IgnoreNotFound(c.Patch(ctx, pv, patch))
 		}))
 }
 
@@ -48,8 +47,8 @@ func abandoned(object client.Object) bool {
 		pv.Spec.ClaimRef != nil && cloneNames.MatchString(pv.Spec.ClaimRef.Name) && pvc.MadeForClaim(pv)
 }
 
-// checkClone fails for a clone that does not hold its snapshot, and passes nil.
-// The binder ignores a claim's data source, and takes any free volume of the class.
+// checkClone fails if the clone was not provisioned from its snapshot: the PV controller ignores a
+// PVC's data source, and may bind any free PV of the class. A nil clone passes.
 func (r *Runner) checkClone(ctx context.Context, clone *Clone) error {
 	if clone == nil {
 		return nil
@@ -68,14 +67,14 @@ func (r *Runner) checkClone(ctx context.Context, clone *Clone) error {
 	return nil
 }
 
-// forfeitContent makes the storage's snapshot go with its VolumeSnapshot, even if the class says Retain.
-func (r *Runner) forfeitContent(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) error {
+// deleteContentWithSnapshot has the storage's snapshot deleted with its VolumeSnapshot, even if the class says Retain.
+func (r *Runner) deleteContentWithSnapshot(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) error {
 	var class snapshotv1.VolumeSnapshotClass
 	err := r.client.Get(ctx, client.ObjectKey{Name: ptr.Deref(snapshot.Spec.VolumeSnapshotClassName, "")}, &class)
 	if err == nil && class.DeletionPolicy == snapshotv1.VolumeSnapshotContentDelete {
 		return nil
 	}
-	// The snapshot controller gives this name only to what it made for this very snapshot.
+	// The snapshot controller uses this name only for content that it created for this very VolumeSnapshot.
 	content := &snapshotv1.VolumeSnapshotContent{ObjectMeta: metav1.ObjectMeta{Name: "snapcontent-" + string(snapshot.UID)}}
 	return client.IgnoreNotFound(r.client.Patch(ctx, content, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"deletionPolicy":"Delete"}}`))))
 }

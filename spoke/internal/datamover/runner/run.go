@@ -21,14 +21,13 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// tidyTimeout bounds what is done even though the caller's context has ended.
-const tidyTimeout = time.Minute
+// cleanupTimeout bounds the cleanup that goes on after the caller's context has ended.
+const cleanupTimeout = time.Minute
 
 var errRefused = errors.New("it was refused")
 
-// run takes the job through one pod, with the first identity that is admitted. It
-// returns nil only if settle was given an outcome for every store.
-func (r *Runner) run(ctx context.Context, p plan, settle func(broker.Outcome)) error {
+// run runs the job's pod as the first identity that admission accepts. It returns nil only if onOutcome was called for every store.
+func (r *Runner) run(ctx context.Context, p plan, onOutcome func(broker.Outcome)) error {
 	release, err := r.slots.take(ctx, p.Job)
 	if err != nil {
 		return err
@@ -40,7 +39,7 @@ func (r *Runner) run(ctx context.Context, p plan, settle func(broker.Outcome)) e
 	}
 	var firstRefusal error
 	for _, p.as = range choices {
-		if err = r.runWhereThereIsRoom(ctx, p, settle); !errors.Is(err, errRefused) {
+		if err = r.runInEitherNamespace(ctx, p, onOutcome); !errors.Is(err, errRefused) {
 			return err
 		}
 		firstRefusal = cmp.Or(firstRefusal, err)
@@ -48,20 +47,20 @@ func (r *Runner) run(ctx context.Context, p plan, settle func(broker.Outcome)) e
 	return firstRefusal
 }
 
-// runWhereThereIsRoom runs the pod beside its claim if it can, and else in the agent's namespace.
-// An admission policy's refusal stands, since an administrator has meant it.
-func (r *Runner) runWhereThereIsRoom(ctx context.Context, p plan, settle func(broker.Outcome)) error {
+// runInEitherNamespace runs the pod in its PVC's namespace, or in the agent's if a quota or a missing pull secret prevents
+// that. It does not work around an admission policy, which an administrator has set on purpose.
+func (r *Runner) runInEitherNamespace(ctx context.Context, p plan, onOutcome func(broker.Outcome)) error {
 	var inPlace error
 	if p.host = p.claim.Namespace; p.host != r.options.Namespace && !p.as.OutOfRange && !r.cannotPull(p.Namespace) {
-		inPlace = r.runPod(ctx, p, settle)
+		inPlace = r.runPod(ctx, p, onOutcome)
 		if errors.Is(inPlace, ErrLingering) || !errors.Is(inPlace, errNoImage) && (!errors.Is(inPlace, errRefused) || !NoRoom(inPlace)) {
 			return inPlace
 		}
 	}
 	p.host = r.options.Namespace
-	err := r.runPod(ctx, p, settle)
+	err := r.runPod(ctx, p, onOutcome)
 	if err == nil && errors.Is(inPlace, errNoImage) {
-		r.unpullable.Set(p.Namespace, struct{}{}, pullMemory)
+		r.unpullable.Set(p.Namespace, struct{}{}, unpullableTTL)
 	}
 	if inPlace != nil && errors.Is(err, errRefused) {
 		return fmt.Errorf("%w; and before that, %s", err, inPlace.Error())
@@ -70,9 +69,9 @@ func (r *Runner) runWhereThereIsRoom(ctx context.Context, p plan, settle func(br
 }
 
 // runPod takes one pod from its creation to the end of its process.
-func (r *Runner) runPod(ctx context.Context, p plan, settle func(broker.Outcome)) (err error) {
-	c := r.calls.begin(p.Namespace, p.Owner)
-	defer r.calls.end(c)
+func (r *Runner) runPod(ctx context.Context, p plan, onOutcome func(broker.Outcome)) (err error) {
+	c := r.operations.begin(p.Namespace, p.Owner)
+	defer r.operations.end(c)
 	if p.pullSecrets, err = r.pullSecrets(ctx, p); err != nil {
 		return err
 	}
@@ -84,38 +83,38 @@ func (r *Runner) runPod(ctx context.Context, p plan, settle func(broker.Outcome)
 			return err
 		}
 	}
-	if apply := p.task.Apply; apply != nil && p.as.Assigned {
-		p.task.Apply = new(*apply)
-		p.task.Apply.Reown = snapshot.Owner{UID: uint32(p.as.User), GID: uint32(p.as.VolumeGroup())}
+	if restore := p.task.Restore; restore != nil && p.as.Assigned {
+		p.task.Restore = new(*restore)
+		p.task.Restore.Reown = snapshot.Owner{UID: uint32(p.as.User), GID: uint32(p.as.VolumeGroup())}
 	}
 
-	granted, revoke := context.WithCancel(ctx)
+	sessionCtx, revoke := context.WithCancel(ctx)
 	defer revoke()
-	grant := r.gate.Grant(granted, p.repoNamespace, p.task)
+	session := r.broker.OpenSession(sessionCtx, p.repoNamespace, p.task)
 	pod := p.pod(c, r.options)
 	if err := r.client.Create(ctx, pod); err != nil {
-		return refused(ctx, c, p.host, err)
+		return createError(ctx, c, p.host, err)
 	}
-	if err = r.handTicket(ctx, c, pod, grant.Ticket); err == nil {
-		err = r.follow(ctx, p, pod, grant, func(outcome broker.Outcome) {
+	if err = r.createTokenSecret(ctx, c, pod, session.Token); err == nil {
+		err = r.follow(ctx, p, pod, session, func(outcome broker.Outcome) {
 			if outcome.Fault == "" && p.aliased() {
 				if err := r.checkAliased(ctx, p.claim); err != nil {
 					outcome = broker.Outcome{Store: outcome.Store, Fault: broker.FaultOther, Message: err.Error()}
 				}
 			}
-			settle(outcome)
+			onOutcome(outcome)
 		})
 	}
 	revoke()
 	return errors.Join(err, r.stop(ctx, pod))
 }
 
-// prepare checks that a pod can serve, learns where and as whom it may run, and clears a writer's way.
+// prepare checks that a pod can do the job, works out where and as whom it may run, and before a restore stops the PVC's other movers.
 func (r *Runner) prepare(ctx context.Context, p *plan) ([]identity.Choice, error) {
 	switch {
 	case r.options.Image == "":
 		return nil, fmt.Errorf("%w: start the agent with --mover-image", ErrCannotStart)
-	case r.options.GateURL == "":
+	case r.options.BrokerURL == "":
 		return nil, fmt.Errorf("%w: the agent does not know its own address: give it $POD_IP or --gate-url", ErrCannotStart)
 	}
 	p.claim = &corev1.PersistentVolumeClaim{}
@@ -133,36 +132,36 @@ func (r *Runner) prepare(ctx context.Context, p *plan) ([]identity.Choice, error
 	if !p.writes() {
 		return choices, nil
 	}
-	return choices, r.clearClaim(ctx, p.Namespace, p.Claim)
+	return choices, r.stopMoversOf(ctx, p.Namespace, p.Claim)
 }
 
 // get reads the cache, and the API server for what is too new to be there.
-func (r *Runner) get(ctx context.Context, key client.ObjectKey, object client.Object) error {
+func (r *Runner) get(ctx context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
 	if r.client.Get(ctx, key, object) == nil {
 		return nil
 	}
 	return r.live.Get(ctx, key, object)
 }
 
-// handTicket makes the Secret after the pod and as its dependent. So no crash can
-// leave one behind, and the agent needs no right to read or delete Secrets.
-func (r *Runner) handTicket(ctx context.Context, c call, pod *corev1.Pod, ticket broker.Ticket) error {
-	text, err := json.Marshal(ticket)
+// createTokenSecret creates the Secret after the pod, with the pod as its owner. That way a crash
+// cannot leak it, and the agent needs no permission to read or delete Secrets.
+func (r *Runner) createTokenSecret(ctx context.Context, c operation, pod *corev1.Pod, token broker.Token) error {
+	text, err := json.Marshal(token)
 	if err != nil {
 		return err
 	}
-	secret := &corev1.Secret{ObjectMeta: c.meta(pod.Namespace, c.secretName()), Immutable: new(true), Data: map[string][]byte{ticketKey: text}}
+	secret := &corev1.Secret{ObjectMeta: c.meta(pod.Namespace, c.secretName()), Immutable: new(true), Data: map[string][]byte{tokenKey: text}}
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}
-	return refused(ctx, c, pod.Namespace, r.client.Create(ctx, secret))
+	return createError(ctx, c, pod.Namespace, r.client.Create(ctx, secret))
 }
 
-// refused words the failure of a creation, if any, without the name that differs on each attempt.
-func refused(ctx context.Context, c call, namespace string, err error) error {
+// createError explains a failed creation. It masks the operation's ID, so that the message is the same on each attempt.
+func createError(ctx context.Context, c operation, namespace string, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	text := strings.ReplaceAll(err.Error(), c.id, "*")
-	// Admission webhooks choose their own code. A namespace lacks its service account only while it is new.
+	// Admission webhooks choose their own status code. A missing service account is transient: the namespace is new.
 	denied := apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 	if !denied || strings.Contains(text, "error looking up service account") {
 		return fmt.Errorf("%w: %s", ErrCannotStart, text)
@@ -170,39 +169,39 @@ func refused(ctx context.Context, c call, namespace string, err error) error {
 	return fmt.Errorf("%w: %w by namespace %s: %s: let its quotas and admission policies admit movers", ErrCannotStart, errRefused, namespace, text)
 }
 
-// follow passes on what the pod reports, until every store is settled or the pod has failed.
-func (r *Runner) follow(ctx context.Context, p plan, pod *corev1.Pod, grant *broker.Grant, settle func(broker.Outcome)) error {
-	rung, leave := r.bell.listen(p.Namespace)
-	defer leave()
+// follow passes on what the pod reports, until every store has an outcome or the pod has failed.
+func (r *Runner) follow(ctx context.Context, p plan, pod *corev1.Pod, session *broker.Session, onOutcome func(broker.Outcome)) error {
+	changed, unsubscribe := r.notifier.subscribe(p.Namespace)
+	defer unsubscribe()
 	deadlines := time.NewTicker(min(recheck, r.options.StartTimeout))
 	defer deadlines.Stop()
-	seen := sighting{pod: pod, created: time.Now()}
+	seen := podObservation{pod: pod, created: time.Now()}
 	var failure error
 	for left := len(p.task.Targets); left > 0; {
-		// A pod reports before it ends, so outcomes go before its failure.
-		if failure != nil && len(grant.Outcomes()) == 0 {
+		// A pod reports before it exits, so deliver its pending outcomes before its failure.
+		if failure != nil && len(session.Outcomes()) == 0 {
 			return failure
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case outcome := <-grant.Outcomes():
-			if len(grant.Progress()) > 0 {
-				p.report(<-grant.Progress())
+		case outcome := <-session.Outcomes():
+			if len(session.Progress()) > 0 {
+				p.report(<-session.Progress())
 			}
-			settle(outcome)
+			onOutcome(outcome)
 			left--
 			continue
-		case progress := <-grant.Progress():
+		case progress := <-session.Progress():
 			p.report(progress)
 			continue
-		case <-rung:
+		case <-changed:
 		case <-deadlines.C:
 		}
-		// A mover rides out an API server that is away.
+		// Ignore read errors: a mover keeps working while the API server is down.
 		if current, err := r.current(ctx, pod); err == nil {
-			seen = seen.next(current, grant.Heard(), time.Now())
-			if failure = seen.judge(r.options); failure == nil && !seen.started() {
+			seen = seen.next(current, session.LastSeen(), time.Now())
+			if failure = seen.failure(r.options); failure == nil && !seen.started() {
 				failure = r.checkClaimStays(ctx, p)
 			}
 		}
@@ -210,7 +209,7 @@ func (r *Runner) follow(ctx context.Context, p plan, pod *corev1.Pod, grant *bro
 	return nil
 }
 
-// checkClaimStays ends the wait for a pod that Kubernetes will never start.
+// checkClaimStays fails if the PVC is being deleted, because Kubernetes then never starts the pod.
 func (r *Runner) checkClaimStays(ctx context.Context, p plan) error {
 	var claim corev1.PersistentVolumeClaim
 	if err := r.get(ctx, p.claimKey(), &claim); apierrors.IsNotFound(err) || claim.DeletionTimestamp != nil {
@@ -239,10 +238,10 @@ func (r *Runner) current(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, err
 
 // stop deletes a pod and waits for the end of its process.
 func (r *Runner) stop(ctx context.Context, pod *corev1.Pod) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	deleted := false
-	err := r.bell.await(ctx, moverlabels.NamespaceOf(pod), func() (bool, error) {
+	err := r.notifier.await(ctx, moverlabels.NamespaceOf(pod), func() (bool, error) {
 		deleted = deleted || r.remove(ctx, pod) == nil
 		current, err := r.current(ctx, pod)
 		return err == nil && (current == nil || ended(current)), nil

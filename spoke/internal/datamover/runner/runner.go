@@ -29,44 +29,44 @@ import (
 type Runner struct {
 	options Options
 	client  client.Client
-	// live reads past the cache, where absence must be proven.
-	live      client.Reader
-	gate      *broker.Gate
-	snapshots *crdwatch.Kinds
+	// live bypasses the cache, for reads that must prove that an object is absent.
+	live          client.Reader
+	broker        *broker.Server
+	snapshotKinds *crdwatch.Kinds
 	// unpullable has the namespaces that lack a pull secret for the movers' image.
 	unpullable *cache.Expiring
 
-	slots slots
-	calls calls
-	bell  bell
+	slots      slots
+	operations operations
+	notifier   notifier
 }
 
-// Setup adds the gate and the controllers that tidy up after movers to the agent's
-// manager, whose scheme must have the snapshot kinds.
+// Setup adds the credential broker, and the controllers that clean up after movers, to the
+// agent's manager. Its scheme must have the VolumeSnapshot kinds.
 func Setup(ctx context.Context, mgr manager.Manager, options Options, stores *objectstore.Registry) (*Runner, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.GateBindAddress)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.BrokerBindAddress)
 	if err != nil {
 		return nil, fmt.Errorf("listen at --gate-bind-address: %w", err)
 	}
 	bound, _ := listener.Addr().(*net.TCPAddr)
-	options.GateURL = options.gateURL(bound, os.Getenv("POD_IP"))
+	options.BrokerURL = options.brokerURL(bound, os.Getenv("POD_IP"))
 	r := &Runner{
 		options: options, client: mgr.GetClient(), live: mgr.GetAPIReader(),
 		slots: newSlots(options), unpullable: cache.NewExpiring(),
 	}
-	if r.gate, err = broker.New(options.GateURL, stores, options.StoreTimeout); err != nil {
+	if r.broker, err = broker.New(options.BrokerURL, stores, options.StoreTimeout); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	// The first job should not wait for a cache to fill.
+	// Start the informers now, so that the first job does not wait for a cache to fill.
 	for _, kind := range []client.Object{&corev1.Namespace{}, &corev1.ResourceQuota{}, &corev1.LimitRange{}, &corev1.Node{}} {
 		_, failure := mgr.GetCache().GetInformer(ctx, kind)
 		err = errors.Join(err, failure)
 	}
-	err = errors.Join(err, r.setupJanitor(mgr), setupReclaimer(mgr),
-		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return r.gate.Serve(ctx, listener) })))
+	err = errors.Join(err, r.setupGarbageCollector(mgr), setupReclaimer(mgr),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return r.broker.Serve(ctx, listener) })))
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}

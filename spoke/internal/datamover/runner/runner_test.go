@@ -25,7 +25,7 @@ func TestRunner(t *testing.T) {
 	s := newSite(t)
 	for name, test := range map[string]func(tenant){
 		"round-trip": roundTrip, "hanging-store": hangingStore, "one-writer": oneWriter, "damage": damage, "deleted-claim": deletedClaim,
-		"refusals": refusals, "privilege": privilege, "freeze": freeze, "retained": retained, "restart": restart,
+		"refusals": refusals, "privilege": privilege, "freeze": takeSnapshots, "retained": retained, "restart": restart,
 		"root-image": rootImage, "image-user": imageNamesItsUser, "quotas": quotas, "limit-range": limitRange, "aliased-writer": aliasedWriter,
 		"deleted-alias": aliasOfADeletedClaim, "follows": followsTheWorkload, "pull-secret": missingPullSecret, "cephfs": cephFS, "ebs": ebs,
 		"squashed-root": squashedRoot, "hardened": hardenedWorkload, "class-secrets": secretsByNamespace,
@@ -40,23 +40,23 @@ type result struct {
 	Err      error
 }
 
-// start ships in the background. The last result, which names no store, is Ship's own.
+// start uploads in the background. The last result, which names no store, is Ship's own.
 func (n tenant) start(ctx context.Context, job runner.Job, targets ...runner.Target) <-chan result {
 	results := make(chan result, len(targets)+1)
 	go func() {
-		results <- result{Err: n.runner.UploadVolume(ctx, job, "data", targets, func(store string, shipped filesync.UploadResult, err error) {
-			results <- result{store, shipped.Snapshot, err}
+		results <- result{Err: n.runner.UploadVolume(ctx, job, "data", targets, func(store string, uploaded filesync.UploadResult, err error) {
+			results <- result{store, uploaded.Snapshot, err}
 		})}
 	}()
 	return results
 }
 
-func (n tenant) ship(job runner.Job, previous *snapshot.Snapshot) snapshot.Snapshot {
+func (n tenant) upload(job runner.Job, previous *snapshot.Snapshot) snapshot.Snapshot {
 	results := n.start(n.ctx, job, runner.Target{Store: "east", Previous: previous})
-	shipped := <-results
-	n.ExpectWithOffset(1, shipped.Err).NotTo(HaveOccurred())
+	uploaded := <-results
+	n.ExpectWithOffset(1, uploaded.Err).NotTo(HaveOccurred())
 	n.ExpectWithOffset(1, <-results).To(BeZero())
-	return shipped.Snapshot
+	return uploaded.Snapshot
 }
 
 // addSilentStore adds a store that accepts connections and never answers.
@@ -98,7 +98,7 @@ func roundTrip(n tenant) {
 	n.Expect(os.ReadFile(other.file("copy"))).To(BeEquivalentTo("first"))
 
 	n.write("data", "second")
-	second := n.ship(job, &first)
+	second := n.upload(job, &first)
 	n.Expect(n.runner.Restore(n.ctx, other.job("copy"), "east", n.namespace, second, []snapshot.Snapshot{first})).Error().To(Succeed())
 	n.Expect(os.ReadFile(other.file("copy"))).To(BeEquivalentTo("second"))
 	n.Expect(os.ReadDir(filepath.Dir(other.file("copy")))).To(HaveLen(1))
@@ -116,7 +116,7 @@ func hangingStore(n tenant) {
 
 	urgent := n.job("data")
 	urgent.Urgent = true
-	n.ship(urgent, nil)
+	n.upload(urgent, nil)
 	n.Expect(results).To(BeEmpty(), "the only routine slot was taken all along")
 
 	n.Expect(n.admin.Delete(n.ctx, pod)).To(Succeed())
@@ -140,15 +140,15 @@ func deletedClaim(n tenant) {
 	claim.Namespace, claim.Name = n.namespace, "data"
 	n.Expect(n.admin.Patch(n.ctx, claim, client.RawPatch(types.StrategicMergePatchType, []byte(`{"metadata":{"finalizers":["example.com/hold"]}}`)))).To(Succeed())
 	n.Expect(n.admin.Delete(n.ctx, claim)).To(Succeed())
-	shipped := <-n.start(n.ctx, n.job("data"), runner.Target{Store: "east"})
-	n.Expect(shipped.Err).To(And(MatchError(runner.ErrCannotStart), MatchError(ContainSubstring("PVC data was deleted"))))
+	uploaded := <-n.start(n.ctx, n.job("data"), runner.Target{Store: "east"})
+	n.Expect(uploaded.Err).To(And(MatchError(runner.ErrCannotStart), MatchError(ContainSubstring("PVC data was deleted"))))
 	n.Eventually(n.made).Should(BeEmpty())
 }
 
 func oneWriter(n tenant) {
 	n.claim("data", "standard")
 	n.write("data", "then")
-	then, silent := n.ship(n.job("data"), nil), n.addSilentStore()
+	then, silent := n.upload(n.job("data"), nil), n.addSilentStore()
 	n.write("data", "now")
 	stuck := func() <-chan error {
 		ended := make(chan error, 1)
@@ -172,17 +172,17 @@ func damage(n tenant) {
 	n.claim("data", "standard")
 	n.claim("copy", "standard")
 	n.write("data", "content")
-	shipped := n.ship(n.job("data"), nil)
-	packs, err := filepath.Glob(filepath.Join(n.server.BucketDir("east"), repository.Prefix(n.namespace, shipped.Repository), "p*"))
+	uploaded := n.upload(n.job("data"), nil)
+	packs, err := filepath.Glob(filepath.Join(n.server.BucketDir("east"), repository.Prefix(n.namespace, uploaded.Repository), "p*"))
 	n.Expect(packs, err).To(HaveLen(1))
 	n.Expect(os.Remove(packs[0])).To(Succeed())
-	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "east", n.namespace, shipped, nil)).Error().To(MatchError(repository.ErrDamaged))
+	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "east", n.namespace, uploaded, nil)).Error().To(MatchError(repository.ErrDamaged))
 
 	n.addStore(n.WithT, "misnamed", lifeboatv1.Location{Bucket: "misnamed", Endpoint: n.server.Endpoint(), CACertificates: n.server.CA})
-	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "misnamed", n.namespace, shipped, nil)).Error().
+	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "misnamed", n.namespace, uploaded, nil)).Error().
 		To(And(MatchError(runner.ErrStore), Not(MatchError(repository.ErrDamaged)), MatchError(ContainSubstring("NoSuchBucket"))))
 
-	results := n.start(n.ctx, n.job("data"), runner.Target{Store: "east", Previous: &shipped, Repair: true})
+	results := n.start(n.ctx, n.job("data"), runner.Target{Store: "east", Previous: &uploaded, Repair: true})
 	repaired := <-results
 	n.Expect([]error{repaired.Err, (<-results).Err}).To(HaveEach(Succeed()))
 	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "east", n.namespace, repaired.Snapshot, nil)).Error().To(Succeed())
@@ -213,12 +213,12 @@ func privilege(n tenant) {
 	n.cannotStart("data", "violates PodSecurity")
 
 	n.reconfigure("baseline", identity.PrivilegedAnnotation+`: "true"`)
-	n.Expect(n.runner.Restore(n.ctx, n.job("data"), "east", n.namespace, n.ship(n.job("data"), nil), nil)).Error().To(Succeed())
+	n.Expect(n.runner.Restore(n.ctx, n.job("data"), "east", n.namespace, n.upload(n.job("data"), nil), nil)).Error().To(Succeed())
 }
 
 func restart(n tenant) {
 	n.claim("data", "standard")
-	n.freeze("standard", "data")
+	n.takeSnapshots("standard", "data")
 	n.apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: mislabelled, namespace: %s, labels: {%s: x}},
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, n.namespace, moverlabels.OwnerLabel)
 	silent := runner.Target{Store: n.addSilentStore()}

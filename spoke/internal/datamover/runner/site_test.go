@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// site is a control plane with the stand-in node and storage, and a Runner under the shipped RBAC.
+// site is a control plane with the stand-in node and storage, and a Runner under the uploaded RBAC.
 type site struct {
 	t       *testing.T
 	cluster *cluster.Cluster
@@ -175,9 +175,9 @@ func (n tenant) job(claim string) runner.Job {
 	return runner.Job{Owner: "vrg/shop", Namespace: n.namespace, Claim: n.key(claim)}
 }
 
-func (n tenant) cloned(claim string, frozen runner.Snapshots) runner.Job {
+func (n tenant) cloned(claim string, snapshots runner.Snapshots) runner.Job {
 	job := n.job(claim)
-	job.Clone = frozen.Clones[claim]
+	job.Clone = snapshots.Clones[claim]
 	return job
 }
 

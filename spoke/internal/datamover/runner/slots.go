@@ -2,22 +2,22 @@ package runner
 
 import "context"
 
-// slots bound the pods that run at once. A modest job holds a routine slot besides its own.
-type slots struct{ routine, urgent, modest chan struct{} }
+// slots limit the pods that run at once. A low-priority job holds a routine slot as well as its own.
+type slots struct{ routine, urgent, lowPriority chan struct{} }
 
 func newSlots(options Options) slots {
 	return slots{
-		routine: make(chan struct{}, options.Routine), urgent: make(chan struct{}, options.Urgent), modest: make(chan struct{}, max(options.Routine/4, 1)),
+		routine: make(chan struct{}, options.Routine), urgent: make(chan struct{}, options.Urgent), lowPriority: make(chan struct{}, max(options.Routine/4, 1)),
 	}
 }
 
-// take waits for a turn to run a pod.
+// take waits for a free slot.
 func (s slots) take(ctx context.Context, job Job) (release func(), _ error) {
 	switch {
 	case job.Urgent:
 		return takeEach(ctx, s.urgent)
 	case job.LowPriority:
-		return takeEach(ctx, s.modest, s.routine)
+		return takeEach(ctx, s.lowPriority, s.routine)
 	default:
 		return takeEach(ctx, s.routine)
 	}

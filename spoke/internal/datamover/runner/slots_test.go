@@ -23,12 +23,12 @@ func TestModestJobsLeaveRoomForReplication(t *testing.T) {
 				releases = append(releases, release)
 			}
 		}
-		modest := fill(Job{LowPriority: true})
-		g.Expect(modest).To(HaveLen(2))
+		lowPriority := fill(Job{LowPriority: true})
+		g.Expect(lowPriority).To(HaveLen(2))
 		g.Expect(fill(Job{})).To(HaveLen(6))
 		g.Expect(fill(Job{Urgent: true})).To(HaveLen(1))
 
-		modest[0]()
+		lowPriority[0]()
 		routine := fill(Job{})
 		g.Expect(fill(Job{LowPriority: true})).To(BeEmpty())
 		routine[0]()

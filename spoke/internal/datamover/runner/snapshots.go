@@ -2,58 +2,191 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/utils/ptr"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 )
 
-// errorPatience is how long a snapshot may show an error.
-const errorPatience = 30 * time.Second
-
-func isReady(status snapshotv1.VolumeSnapshotStatus) bool { return ptr.Deref(status.ReadyToUse, false) }
-
-func isCut(status snapshotv1.VolumeSnapshotStatus) bool {
-	return status.CreationTime != nil || isReady(status)
+// SnapshotRequest asks for a snapshot of a bound claim.
+type SnapshotRequest struct {
+	Claim *corev1.PersistentVolumeClaim
+	// Class is a VolumeSnapshotClass.
+	Class string
+	RunAs identity.RunAs
 }
 
-// awaitSnapshots keeps snapshots up to date until all have reached a state. Their
-// controller retries after an error, so only one that stays counts.
-func (r *Runner) awaitSnapshots(ctx context.Context, sources []*source, reached func(snapshotv1.VolumeSnapshotStatus) bool, deadline time.Time) error {
-	lastWell := time.Now()
-	return r.bell.await(ctx, sources[0].Claim.Namespace, func() (bool, error) {
-		var late, failing error
-		for _, s := range sources {
-			claim, snapshot, current := s.Claim.Name, s.snapshot, snapshotv1.VolumeSnapshot{}
-			switch err := r.get(ctx, client.ObjectKeyFromObject(snapshot), &current); {
-			case apierrors.IsNotFound(err), current.DeletionTimestamp != nil:
-				return false, fmt.Errorf("the snapshot of PVC %s was deleted before it was used", claim)
-			case err != nil:
-				return false, err
-			}
-			snapshot.Status = current.Status
-			status := ptr.Deref(current.Status, snapshotv1.VolumeSnapshotStatus{})
-			if reached(status) {
-				continue
-			}
-			late = fmt.Errorf("PVC %s was not snapshotted within %s: check that the snapshot controller and the CSI driver run", claim, r.options.StartTimeout)
-			if status.Error != nil {
-				failing = fmt.Errorf("PVC %s: %s: check its VolumeSnapshotClass and CSI driver", claim, broker.Printable(ptr.Deref(status.Error.Message, "")))
-			}
+// Snapshots is a set of VolumeSnapshots and their clones. Its zero value is empty, and can be released.
+type Snapshots struct {
+	// Clones are keyed by the names of the source PVCs.
+	Clones map[string]*Clone
+
+	runner    *Runner
+	operation operation
+	sources   []*source
+}
+
+// source is one PVC with the objects that have been created to clone it.
+type source struct {
+	SnapshotRequest
+	pv corev1.PersistentVolume
+	// taken is the VolumeSnapshot of the PVC. The clone is created from snapshot, which is either taken or its export.
+	taken, snapshot *snapshotv1.VolumeSnapshot
+	clone           *corev1.PersistentVolumeClaim
+	result          *Clone
+}
+
+// TakeSnapshots snapshots PVCs of one namespace together, and clones each. It calls onTaken, if set, once the storage has taken all
+// snapshots, which may be long before they are ready to use. After an error onTaken may not have been called, and there is nothing to
+// release.
+func (r *Runner) TakeSnapshots(ctx context.Context, owner string, requests []SnapshotRequest, onTaken func()) (Snapshots, error) {
+	if onTaken == nil {
+		onTaken = func() {}
+	}
+	f := Snapshots{Clones: map[string]*Clone{}}
+	if len(requests) == 0 {
+		onTaken()
+		return f, nil
+	}
+	f.runner, f.operation = r, r.operations.begin(requests[0].Claim.Namespace, owner)
+	for _, request := range requests {
+		f.sources = append(f.sources, &source{SnapshotRequest: request})
+	}
+	if err := f.take(ctx, onTaken); err != nil {
+		// The garbage collector deletes what was created.
+		r.operations.end(f.operation)
+		if ctx.Err() != nil {
+			return Snapshots{}, ctx.Err()
 		}
-		if failing == nil {
-			lastWell = time.Now()
-		} else if time.Since(lastWell) > errorPatience {
-			return false, failing
+		return Snapshots{}, fmt.Errorf("%w: %s", ErrSnapshot, strings.ReplaceAll(err.Error(), f.operation.id, "*"))
+	}
+	return f, nil
+}
+
+// KeepUntil keeps the VolumeSnapshots that make the next ones incremental, until done ends or their owner keeps newer ones.
+func (f Snapshots) KeepUntil(done context.Context) {
+	if f.runner == nil {
+		return
+	}
+	var kept []types.UID
+	for _, s := range f.sources {
+		if buildsOnLastSnapshot(s.driver()) {
+			kept = append(kept, s.taken.UID)
 		}
-		if !deadline.IsZero() && time.Now().After(deadline) {
-			return true, late
+	}
+	f.runner.operations.keep(done, f.operation, kept)
+}
+
+// Release deletes the clones, their volumes and the snapshots, even if ctx has ended. It does not
+// wait for them to go. The garbage collector retries what it fails to delete.
+func (f Snapshots) Release(ctx context.Context) (failures error) {
+	if f.runner == nil {
+		return nil
+	}
+	defer f.runner.operations.end(f.operation)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	for _, s := range f.sources {
+		made := slices.Compact([]client.Object{s.clone, s.snapshot, s.taken})
+		failures = errors.Join(failures, f.runner.remove(ctx, slices.DeleteFunc(made, f.runner.operations.keeps)...))
+	}
+	return failures
+}
+
+func (f *Snapshots) take(ctx context.Context, onTaken func()) error {
+	r, captured := f.runner, time.Now()
+	if !r.snapshotKinds.Present() {
+		return errors.New("the cluster has no VolumeSnapshot kind: install the CSI snapshot CRDs and controller")
+	}
+	if err := f.each(func(s *source) error { return f.createSnapshot(ctx, s) }); err != nil {
+		return err
+	}
+	if err := r.awaitSnapshots(ctx, f.sources, isTaken, time.Now().Add(r.options.StartTimeout)); err != nil {
+		return err
+	}
+	onTaken()
+	// Some storage uploads a snapshot for hours before it is ready.
+	if err := r.awaitSnapshots(ctx, f.sources, isReady, time.Time{}); err != nil {
+		return err
+	}
+	if err := f.each(func(s *source) error { return f.createClone(ctx, s, captured) }); err != nil {
+		return err
+	}
+	for _, s := range f.sources {
+		f.Clones[s.Claim.Name] = s.result
+	}
+	return nil
+}
+
+func (f *Snapshots) createClone(ctx context.Context, s *source, captured time.Time) error {
+	r := f.runner
+	create := func() error {
+		s.clone, s.result = s.cloneOf(f.operation, captured)
+		return r.client.Create(ctx, s.clone)
+	}
+	if s.taken.Namespace == r.options.Namespace {
+		if err := r.checkAliased(ctx, s.Claim); err != nil {
+			return err
 		}
-		return late == nil, nil
-	})
+		return create()
+	}
+	inAgentNamespace, err := r.cloneInAgentNamespace(ctx, s)
+	if err != nil {
+		return err
+	}
+	// A quota that spans namespaces cannot be seen in advance, so fall back if the creation is refused.
+	if !inAgentNamespace {
+		if err := create(); !NoRoom(err) {
+			return err
+		}
+	}
+	if err := r.export(ctx, f.operation, s); err != nil {
+		return err
+	}
+	if err := r.awaitSnapshots(ctx, []*source{s}, isReady, time.Now().Add(r.options.StartTimeout)); err != nil {
+		return err
+	}
+	return create()
+}
+
+func (f *Snapshots) createSnapshot(ctx context.Context, s *source) error {
+	r, c := f.runner, f.operation
+	if s.Claim.Namespace != c.namespace {
+		return fmt.Errorf("PVC %s is not in namespace %s: snapshot each namespace separately", s.Claim.Name, c.namespace)
+	}
+	if err := r.get(ctx, client.ObjectKey{Name: s.Claim.Spec.VolumeName}, &s.pv); err != nil {
+		return err
+	}
+	create := func(namespace, claim string) error {
+		s.taken = &snapshotv1.VolumeSnapshot{ObjectMeta: c.meta(namespace, c.name(clonePrefix, s.Claim.Name)), Spec: snapshotv1.VolumeSnapshotSpec{
+			Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: &claim}, VolumeSnapshotClassName: new(s.Class),
+		}}
+		s.snapshot = s.taken
+		return r.client.Create(ctx, s.taken)
+	}
+	if err := create(c.namespace, s.Claim.Name); !NoRoom(err) || c.namespace == r.options.Namespace {
+		return err
+	}
+	alias, err := r.alias(ctx, c, s.Claim)
+	if err != nil {
+		return err
+	}
+	return create(r.options.Namespace, alias)
+}
+
+func (f *Snapshots) each(do func(*source) error) error {
+	var group errgroup.Group
+	for _, s := range f.sources {
+		group.Go(func() error { return do(s) })
+	}
+	return group.Wait()
 }

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
@@ -25,13 +24,14 @@ const (
 	sourceRecheck   = 2 * time.Second
 )
 
-// SetupSourceFinalizers adds the controller that takes a leftover sourceFinalizer off a deleted PVC.
-// The snapshot controller can forget it when a snapshot is deleted before it is ready, as that of a cancelled
-// sync is. The PVC would then never go, which would block its namespace and the application's return.
+// SetupSourceFinalizers adds the controller that removes a leftover sourceFinalizer from a deleted PVC. The snapshot controller
+// can leave it behind when a VolumeSnapshot is deleted before it is ready, as happens when a sync is cancelled. The PVC would
+// then stay for ever, and block both its namespace's deletion and the application's return.
 func SetupSourceFinalizers(mgr manager.Manager) error {
+	reporter := controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
 	return builder.ControllerManagedBy(mgr).Named("source-finalizer").WithOptions(controller.Options()).
 		For(&corev1.PersistentVolumeClaim{}, builder.WithPredicates(predicate.NewPredicateFuncs(heldAsSource))).
-		Complete(sourceFinalizers{client: mgr.GetClient(), live: mgr.GetAPIReader()})
+		Complete(controller.Reconciler(reporter, sourceFinalizers{client: mgr.GetClient(), live: mgr.GetAPIReader()}.reconcile))
 }
 
 func heldAsSource(claim client.Object) bool {
@@ -43,22 +43,21 @@ type sourceFinalizers struct {
 	live   client.Reader
 }
 
-// Reconcile follows the snapshot controller's own rule: the PVC is needed until every snapshot of it is ready.
-func (r sourceFinalizers) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	var claim corev1.PersistentVolumeClaim
-	if err := r.client.Get(ctx, request.NamespacedName, &claim); err != nil || !heldAsSource(&claim) {
-		return controller.Result(0, client.IgnoreNotFound(err))
+// reconcile follows the snapshot controller's own rule: the PVC is needed until every snapshot of it is ready.
+func (r sourceFinalizers) reconcile(ctx context.Context, claim *corev1.PersistentVolumeClaim) (time.Duration, error) {
+	if !heldAsSource(claim) {
+		return 0, nil
 	}
 	var snapshots snapshotv1.VolumeSnapshotList
 	if err := r.live.List(ctx, &snapshots, client.InNamespace(claim.Namespace)); err != nil && !meta.IsNoMatchError(err) {
-		return controller.Result(0, err)
+		return 0, err
 	}
 	if slices.ContainsFunc(snapshots.Items, func(snapshot snapshotv1.VolumeSnapshot) bool {
 		return ptr.Deref(snapshot.Spec.Source.PersistentVolumeClaimName, "") == claim.Name && (snapshot.Status == nil || !isReady(*snapshot.Status))
 	}) {
-		return controller.Result(sourceRecheck, nil)
+		return sourceRecheck, nil
 	}
 	patch := client.MergeFromWithOptions(claim.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	controllerutil.RemoveFinalizer(&claim, sourceFinalizer)
-	return controller.Result(0, client.IgnoreNotFound(r.client.Patch(ctx, &claim, patch)))
+	controllerutil.RemoveFinalizer(claim, sourceFinalizer)
+	return 0, client.IgnoreNotFound(r.client.Patch(ctx, claim, patch))
 }

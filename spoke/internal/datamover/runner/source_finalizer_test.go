@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 func TestOnlyALeftoverSourceFinalizerIsRemoved(t *testing.T) {
@@ -40,9 +39,9 @@ func TestOnlyALeftoverSourceFinalizerIsRemoved(t *testing.T) {
 				Spec: snapshotv1.VolumeSnapshotSpec{Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: &c.source}},
 			}).Build()
 
-			result, err := sourceFinalizers{api, api}.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(claim)})
+			requeueAfter, err := sourceFinalizers{api, api}.reconcile(t.Context(), claim)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(result.RequeueAfter > 0).To(Equal(c.deleted && !c.removed))
+			g.Expect(requeueAfter > 0).To(Equal(c.deleted && !c.removed))
 			g.Expect(api.Get(t.Context(), client.ObjectKeyFromObject(claim), claim)).To(Succeed())
 			if c.removed {
 				g.Expect(claim.Finalizers).To(ConsistOf(other))

@@ -17,7 +17,7 @@ const (
 	PrivilegedAnnotation = "lifeboat.io/privileged-movers"
 
 	podSecurityLabel = "pod-security.kubernetes.io/enforce"
-	// defaultUser stands in where root is not allowed and the files name no other owner.
+	// defaultUser is used where root is not allowed and the files have no other owner.
 	defaultUser = 65532
 )
 
@@ -38,8 +38,8 @@ type Choice struct {
 	OutOfRange bool
 }
 
-// Choices lists what to run as in a namespace, best first. A later one is for when admission refuses those before it.
-// The owner is that of the volume's files, and stands in for a user that only the workload's image knows.
+// Choices lists the identities to try in a namespace, best first. The later ones are fallbacks for when admission refuses.
+// The owner is that of the volume's files, and is used if only the workload's image knows the user.
 func (r RunAs) Choices(namespace metav1.ObjectMeta, owner snapshot.Owner) []Choice {
 	allocated := rangesOf(namespace)
 	choices := r.choices(namespace, allocated, owner)
@@ -50,7 +50,7 @@ func (r RunAs) Choices(namespace metav1.ObjectMeta, owner snapshot.Owner) []Choi
 	return choices
 }
 
-// Unprivileged is the nearest to the workload's identity that the strictest admission allows in the namespace.
+// Unprivileged is the identity closest to the workload's that the strictest admission allows in the namespace.
 func (r RunAs) Unprivileged(namespace metav1.ObjectMeta, owner snapshot.Owner) Choice {
 	namespace = *namespace.DeepCopy()
 	delete(namespace.Annotations, PrivilegedAnnotation)
@@ -90,8 +90,8 @@ func (r RunAs) named() bool { return ptr.Deref(r.User, 0) != 0 }
 // unknown holds if no pod was seen. It also holds for a record that says no more than that the user was root or left open.
 func (r RunAs) unknown() bool { return !r.named() && !r.Root && !r.NonRoot && len(r.Dropped) == 0 }
 
-// AsOwner is the identity with which to read again after a file of that owner was closed to a pod, as a file server
-// closes it even to root. It is not ok if the workload can't be that user.
+// AsOwner returns the identity to retry with after a pod could not read a file of that owner, as happens even to
+// root on a file server. ok is false if the workload cannot be running as that user.
 func (r RunAs) AsOwner(owner snapshot.Owner) (_ RunAs, ok bool) {
 	switch {
 	case r.named() || r.Assigned:
@@ -149,7 +149,7 @@ func (r RunAs) seLinux(namespaceLevel string, assigned bool) *corev1.SELinuxOpti
 	return &options
 }
 
-// VolumeGroup is the group through which the pod gets at the volume.
+// VolumeGroup is the group through which the pod has access to the volume.
 func (c Choice) VolumeGroup() int64 { return *cmp.Or(c.FSGroup, c.Group, &c.User) }
 
 // PodSecurity fits the restricted Pod Security level, or for root the baseline. It has no fsGroup, for which the
@@ -159,7 +159,7 @@ func (c Choice) PodSecurity() *corev1.PodSecurityContext {
 		RunAsUser: &c.User, RunAsGroup: c.Group, RunAsNonRoot: new(c.User != 0), SELinuxOptions: c.SELinux,
 		SupplementalGroups: slices.Clone(c.SupplementalGroups),
 		SeccompProfile:     &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-		// This also binds an fsGroup that admission adds.
+		// This also applies to an fsGroup that admission adds.
 		FSGroupChangePolicy: new(corev1.FSGroupChangeOnRootMismatch),
 	}
 	if group := c.VolumeGroup(); group != 0 && !slices.Contains(security.SupplementalGroups, group) {

@@ -1,4 +1,4 @@
-// Package identity says as whom a workload uses a volume, and as whom a pod of Lifeboat's may use it in its place.
+// Package identity works out as which user a workload uses a volume, and as which user Lifeboat's pods can access the same files.
 package identity
 
 import (

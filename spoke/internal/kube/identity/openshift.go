@@ -22,7 +22,8 @@ const (
 // firstAllocated is where OpenShift begins to allocate ranges. Images name users far below it.
 const firstAllocated = 1_000_000_000
 
-// LeavesUser holds for the stock constraints that assign no user or group, so that a pod's own are its author's choice.
+// LeavesUser reports whether one of OpenShift's stock SecurityContextConstraints assigns
+// no user or group, so that a pod's are its author's choice.
 func LeavesUser(constraints string) bool {
 	return slices.Contains([]string{"anyuid", "hostmount-anyuid", "hostmount-anyuid-v2", "nonroot", "nonroot-v2", "privileged"}, constraints)
 }
@@ -73,7 +74,7 @@ func (r ranges) couldOwn(owner snapshot.Owner) bool {
 	return owner.UID == 0 || owner.UID >= firstAllocated || r.users.has(int64(owner.UID))
 }
 
-// recognise notes what of an identity came from the ranges, so that another cluster can put its own in its place.
+// recognise marks the parts of an identity that came from the ranges, so that another cluster can substitute its own.
 func (r ranges) recognise(runAs RunAs, pod *corev1.Pod) RunAs {
 	admitted := pod.Annotations[admittedAnnotation]
 	if runAs.User != nil {

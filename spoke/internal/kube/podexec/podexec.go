@@ -76,7 +76,7 @@ func (e *Executor) stream(ctx context.Context, address *url.URL, options remotec
 	if err != nil {
 		return err
 	}
-	seen := &witness{Upgrader: upgrader}
+	seen := &statusDetector{Upgrader: upgrader}
 	executor, err := remotecommand.NewSPDYExecutorForTransports(transport, seen, http.MethodPost, address)
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ func (t *Tail) String() string {
 	return strings.TrimSpace(string(t.kept))
 }
 
-// output ends the call when its writer fails.
+// output aborts the command when its writer fails.
 type output struct {
 	to    io.Writer
 	abort context.CancelCauseFunc
@@ -49,7 +49,8 @@ func (o output) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// input ends the call when its reader fails, and keeps the failure back until the connection is gone.
+// input aborts the command when its reader fails. It returns the error only once the
+// connection is closed, since client-go would pass it on as EOF.
 type input struct {
 	from     io.Reader
 	abort    context.CancelCauseFunc
@@ -65,43 +66,43 @@ func (i input) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// witness notes whether a command's status arrived. client-go takes a connection that ends without one for success.
-type witness struct {
+// statusDetector records whether a command's exit status arrived. client-go treats a connection that ends without one as a success.
+type statusDetector struct {
 	spdy.Upgrader
 	connected, status atomic.Bool
 }
 
-func (w *witness) NewConnection(response *http.Response) (httpstream.Connection, error) {
+func (w *statusDetector) NewConnection(response *http.Response) (httpstream.Connection, error) {
 	connection, err := w.Upgrader.NewConnection(response)
 	if err != nil {
 		return nil, err
 	}
 	w.connected.Store(true)
-	return witnessedConnection{connection, w}, nil
+	return detectingConnection{connection, w}, nil
 }
 
-type witnessedConnection struct {
+type detectingConnection struct {
 	httpstream.Connection
-	witness *witness
+	statusDetector *statusDetector
 }
 
-func (c witnessedConnection) CreateStream(headers http.Header) (httpstream.Stream, error) {
+func (c detectingConnection) CreateStream(headers http.Header) (httpstream.Stream, error) {
 	stream, err := c.Connection.CreateStream(headers)
 	if err == nil && headers.Get(corev1.StreamType) == corev1.StreamTypeError {
-		return statusStream{stream, c.witness}, nil
+		return statusStream{stream, c.statusDetector}, nil
 	}
 	return stream, err
 }
 
 type statusStream struct {
 	httpstream.Stream
-	witness *witness
+	statusDetector *statusDetector
 }
 
 func (s statusStream) Read(p []byte) (int, error) {
 	n, err := s.Stream.Read(p)
 	if n > 0 {
-		s.witness.status.Store(true)
+		s.statusDetector.status.Store(true)
 	}
 	return n, err
 }

@@ -39,8 +39,8 @@ func Of(pod *corev1.Pod) Constraints {
 // Selective reports whether some nodes may be ruled out by their labels.
 func (c Constraints) Selective() bool { return len(c.NodeSelector) > 0 || c.NodeAffinity != nil }
 
-// Among leaves out what none of the nodes offers, such as the zone or the host names of another cluster.
-// A deployment tool may well give the workload other selectors here, so those must not keep its data away.
+// Among drops the constraints that none of the nodes satisfies, such as another cluster's zone or host names. A GitOps tool
+// may give the workload other selectors here, so those must not block the restore of its data.
 func (c Constraints) Among(nodes []corev1.Node) Constraints {
 	offered := func(part Constraints) bool {
 		return slices.ContainsFunc(nodes, func(node corev1.Node) bool { return part.selects(&node) })

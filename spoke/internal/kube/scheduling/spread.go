@@ -17,7 +17,7 @@ import (
 // PreferredNodeAnnotation on a new PVC names the node at which its first mover should have it provisioned.
 const PreferredNodeAnnotation = "lifeboat.io/preferred-node"
 
-// Volume is one of an application's volumes that is made anew on this cluster.
+// Volume is one of an application's volumes that is to be provisioned on this cluster.
 type Volume struct {
 	Namespace string
 	Constraints
@@ -25,7 +25,7 @@ type Volume struct {
 	Zone, Node string
 	// Class is its StorageClass here, if known.
 	Class *storagev1.StorageClass
-	// Placed is the node here for which it has been made already, if any.
+	// Placed is the node on which it has already been provisioned here, if any.
 	Placed string
 }
 
@@ -42,7 +42,7 @@ func ZoneOf(pv *corev1.PersistentVolume) string {
 	return ""
 }
 
-// PlacedOn names the node for which a PVC's volume is made, or is empty.
+// PlacedOn names the node for which a PVC's volume is provisioned, or is empty.
 func PlacedOn(claim *corev1.PersistentVolumeClaim) string {
 	if claim == nil {
 		return ""
@@ -50,9 +50,9 @@ func PlacedOn(claim *corev1.PersistentVolumeClaim) string {
 	return cmp.Or(claim.Annotations[storagehelpers.AnnSelectedNode], claim.Annotations[PreferredNodeAnnotation])
 }
 
-// Spread chooses a node for each volume, so that the application's layout carries over: what shared a zone or a node does
-// so again, and what was apart stays apart as far as this cluster allows. Replicas that must not meet can then all start.
-// A volume gets no node if the scheduler can choose as well without.
+// Spread chooses a node for each volume so that the application's layout carries over: volumes that shared a zone or
+// a node do so again, and the others stay apart as far as this cluster allows. Replicas with anti-affinity can then
+// all start. A volume gets no node if the scheduler can choose just as well.
 func Spread(volumes []Volume, nodes []corev1.Node) []string {
 	l := layout{zones: map[string]string{}, nodes: map[string]string{}, zoneUse: map[string]int{}, nodeUse: map[string]int{}}
 	chosen := make([]string, len(volumes))
@@ -132,14 +132,14 @@ func (l layout) best(v Volume, candidates []corev1.Node) *corev1.Node {
 	return new(slices.MinFunc(candidates, func(a, b corev1.Node) int { return slices.Compare(cost(a), cost(b)) }))
 }
 
-// Steer has the volume of a PVC that is yet to be created made for a node. An empty node changes nothing.
+// Steer annotates a PVC that is about to be created, so that its volume is provisioned for the node. An empty node changes nothing.
 func (v Volume) Steer(claim *corev1.PersistentVolumeClaim, node string) {
 	switch {
 	case node == "" || v.Class == nil:
 	case ptr.Deref(v.Class.VolumeBindingMode, "") == storagev1.VolumeBindingWaitForFirstConsumer:
 		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, PreferredNodeAnnotation, node)
 	case v.Selective() || v.Zone != "":
-		// Such a class is provisioned before there is a pod. CSI provisioners heed the scheduler's annotation even so.
+		// With Immediate binding there is no pod to schedule, but CSI provisioners honour the scheduler's annotation even so.
 		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storagehelpers.AnnSelectedNode, node)
 	}
 }

@@ -65,7 +65,7 @@ type Header struct {
 	Needs []Ref `json:"needs,omitempty"`
 	// Serves are the service accounts that a ClusterRoleBinding binds.
 	Serves []Ref `json:"serves,omitempty"`
-	// Dependency means that it was taken only for another object's sake.
+	// Dependency means that it was captured only because another object needs it.
 	Dependency bool `json:"dependency,omitempty"`
 	// Static marks a PVC whose volume no provisioner made.
 	Static bool `json:"static,omitempty"`

@@ -133,7 +133,7 @@ func damaged(format string, args ...any) error {
 
 func unreadable(err error) error { return fmt.Errorf("cannot read the archive of objects: %w", err) }
 
-// Walk shows each header of an archive, and returns its gaps. Only a nil error proves that they were all.
+// Walk calls visit for each header of an archive, and returns its gaps. Only a nil error proves that the archive was complete.
 func Walk(in io.Reader, visit func(Header)) ([]Gap, error) {
 	r, err := NewReader(in)
 	if err != nil {

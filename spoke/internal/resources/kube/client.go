@@ -20,7 +20,7 @@ import (
 const (
 	requestTimeout = time.Minute
 	fieldManager   = "lifeboat"
-	// onlyMetadata spares the server from encoding an answer that nobody reads.
+	// onlyMetadata asks for a short response, since the rest would not be read.
 	onlyMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 )
 

@@ -33,7 +33,7 @@ type Page struct {
 	Err     error
 }
 
-// List shows the pages of all the queries in order, reading a few ahead. It stops when visit fails.
+// List calls visit for the pages of all the queries in order, and prefetches a few. It stops when visit fails.
 func (c *Client) List(ctx context.Context, queries []Query, visit func(Page) error) error {
 	var readers sync.WaitGroup
 	defer readers.Wait()
@@ -75,7 +75,7 @@ func (c *Client) read(ctx context.Context, query Query, pages chan<- Page) {
 			Items    []map[string]any `json:"items"`
 		}
 		size, err := decode(request.Do(ctx), &list)
-		if renewed := renewal(err); renewed != "" && renewed != token {
+		if renewed := continueToken(err); renewed != "" && renewed != token {
 			token = renewed
 			continue
 		}
@@ -94,8 +94,8 @@ func (c *Client) read(ctx context.Context, query Query, pages chan<- Page) {
 	}
 }
 
-// renewal is the token with which a list goes on, at a later revision, after its own was compacted away.
-func renewal(err error) string {
+// continueToken returns the token with which a list can continue at a later revision, after its own was compacted.
+func continueToken(err error) string {
 	var status *apierrors.StatusError
 	if errors.As(err, &status) && apierrors.IsResourceExpired(err) {
 		return status.ErrStatus.Continue

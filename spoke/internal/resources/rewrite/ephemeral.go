@@ -9,7 +9,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
-// replacedAnnotation on a claim template reads ORIGINAL=STAND-IN, so that a move home brings the original class back.
+// replacedAnnotation on a PVC template reads ORIGINAL=REPLACEMENT, so that moving back restores the original StorageClass.
 const replacedAnnotation = "storage.lifeboat.io/replaced"
 
 // HasEphemeral reports whether a workload's pods have generic ephemeral volumes.
@@ -48,7 +48,7 @@ func PlaceEphemeral(object *unstructured.Unstructured, storage pvc.Storage) (fai
 
 func replaceClass(template fields, original, class string) {
 	spec := at(template, "spec")
-	// These pick among the volumes of the other class, and no provisioner accepts them.
+	// These select among the original class's PVs, and no provisioner accepts them.
 	drop(spec, "selector", "volumeName")
 	spec["storageClassName"] = class
 	if dropKeys(at(template, "metadata"), "annotations", is(replacedAnnotation)); class != original {

@@ -1,4 +1,4 @@
-// Package rewrite holds the rules by which an object of one cluster becomes fit for another. It does no I/O.
+// Package rewrite holds the rules that make an object from one cluster valid on another. It does no I/O.
 package rewrite
 
 import (

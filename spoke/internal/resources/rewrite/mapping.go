@@ -28,7 +28,7 @@ func (m Mapping) Ref(ref archive.Ref) archive.Ref {
 
 func (m Mapping) namespace(name string) string { return cmp.Or(m.Namespaces[name], name) }
 
-// Apply maps the references in an object. Its own name is Ref's to map.
+// Apply maps the references in an object. Its own name is mapped by Ref.
 func (m Mapping) Apply(object *unstructured.Unstructured) {
 	top := object.Object
 	var references []fields
@@ -52,7 +52,7 @@ func (m Mapping) Apply(object *unstructured.Unstructured) {
 	for _, reference := range references {
 		rename(reference, "namespace", m.Namespaces)
 	}
-	// With no class it would bind to any static volume, perhaps one that leads to the source's disk.
+	// With no class it would bind to any static PV, perhaps one for the source's own disk.
 	if spec := at(top, "spec"); object.GroupVersionKind().GroupKind() == Claim && text(spec, "storageClassName") == "" {
 		delete(spec, "storageClassName")
 	}
@@ -76,7 +76,7 @@ func rename(in fields, key string, names map[string]string) {
 	}
 }
 
-// Demote keeps a class that only came along with an application from becoming the cluster's default.
+// Demote keeps a class that is restored only as a dependency from becoming the cluster's default.
 func Demote(object *unstructured.Unstructured) {
 	switch object.GroupVersionKind().GroupKind() {
 	case StorageClass, ingressClass:

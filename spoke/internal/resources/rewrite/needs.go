@@ -82,7 +82,7 @@ func accountOf(subject fields) (namespace, name string) {
 	}
 }
 
-// SharedDisks names the volumes of a workload's pods that lead to a disk with no PVC between.
+// SharedDisks names the volumes of a workload's pods that refer to a disk directly, without a PVC.
 func SharedDisks(object *unstructured.Unstructured) []string {
 	var names []string
 	for _, volume := range all(podSpec(object), "volumes") {

@@ -21,7 +21,7 @@ var omittedGroups = []string{
 	"lifeboat.io", "ramendr.openshift.io",
 	"events.k8s.io", "coordination.k8s.io", "internal.apiserver.k8s.io",
 	"metrics.k8s.io", "custom.metrics.k8s.io", "external.metrics.k8s.io",
-	// These show objects of other groups a second time.
+	// These groups are second views of other groups' objects.
 	"extensions", "authorization.openshift.io", "project.openshift.io", "packages.operators.coreos.com",
 }
 
@@ -29,17 +29,17 @@ var omittedKinds = []string{
 	"Node", "Event", "ComponentStatus", "CSINode.storage.k8s.io", "CSIStorageCapacity.storage.k8s.io",
 	"IPAddress.networking.k8s.io", "ServiceCIDR.networking.k8s.io", "ResourceSlice.resource.k8s.io",
 	"CertificateSigningRequest.certificates.k8s.io", "PodCertificateRequest.certificates.k8s.io",
-	// These lead to the source's disks.
+	// These refer to the source's disks.
 	"PersistentVolume", "VolumeAttachment.storage.k8s.io",
 	"VolumeSnapshot.snapshot.storage.k8s.io", "VolumeSnapshotContent.snapshot.storage.k8s.io",
 	"VolumeGroupSnapshot.groupsnapshot.storage.k8s.io", "VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io",
 	"VolumeReplication.replication.storage.openshift.io", "VolumeGroupReplication.replication.storage.openshift.io",
 	"VolumeGroupReplicationContent.replication.storage.openshift.io",
-	// A copy of the first would fence again. A klusterlet would evict one of the second, with all that it owns.
+	// A restored NetworkFence would fence again. A klusterlet would evict a restored AppliedManifestWork, with all that it owns.
 	"NetworkFence.csiaddons.openshift.io", "AppliedManifestWork.work.open-cluster-management.io",
 }
 
-// OmitsKind reports whether no object of a kind is ever captured or restored. With no kind, it speaks of the whole group.
+// OmitsKind reports whether no object of a kind is ever captured or restored. An empty Kind asks about the whole group.
 func OmitsKind(kind schema.GroupKind) bool {
 	return slices.Contains(omittedGroups, kind.Group) || slices.Contains(omittedKinds, kind.String()) || slices.Contains(omittedOpenShiftKinds, kind.String())
 }
@@ -77,7 +77,8 @@ func OmitsItem(item archive.Item) bool {
 	}
 }
 
-// Ephemeral reports whether a claim was made from a pod's template, and goes with it. A new pod refuses one that it does not own.
+// Ephemeral reports whether a PVC belongs to a pod's generic ephemeral volume. A new
+// pod would refuse a restored one, which it does not own.
 func Ephemeral(name string, owners []metav1.OwnerReference) bool {
 	owner := metav1.GetControllerOfNoCopy(&metav1.ObjectMeta{OwnerReferences: owners})
 	return owner != nil && owner.APIVersion == "v1" && owner.Kind == Pod.Kind && strings.HasPrefix(name, owner.Name+"-")

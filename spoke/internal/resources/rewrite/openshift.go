@@ -86,7 +86,7 @@ func isDefaultBinding(binding *unstructured.Unstructured) bool {
 	return subject != nil && binding.GetName() == role+"s" && reflect.DeepEqual(all(binding.Object, "subjects"), []fields{subject})
 }
 
-// OfCluster reports whether an annotation of a namespace is its cluster's to set.
+// OfCluster reports whether a namespace's annotation is one that each cluster sets for itself.
 func OfCluster(key string) bool {
 	return strings.HasPrefix(key, sccPrefix) || key == "security.openshift.io/MinimallySufficientPodSecurityStandard"
 }

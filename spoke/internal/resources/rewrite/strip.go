@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 )
 
 // Strip removes what belongs to one cluster or one moment, owner references included.
@@ -49,7 +50,7 @@ func stripMetadata(metadata fields) {
 		"deletionGracePeriodSeconds", "selfLink", "managedFields", "ownerReferences")
 	dropKeys(metadata, "annotations", func(key string) bool {
 		return key == "control-plane.alpha.kubernetes.io/leader" || strings.HasPrefix(key, "copy.lifeboat.io/") ||
-			// This one is the administrator's word, and a restored namespace's movers need it.
+			// An administrator sets this annotation, and the movers of a restored namespace need it.
 			(strings.HasPrefix(key, "lifeboat.io/") && key != "lifeboat.io/privileged-movers")
 	})
 	dropElements(metadata, "finalizers", func(name string) bool {
@@ -59,26 +60,24 @@ func stripMetadata(metadata fields) {
 	})
 }
 
-// Unbind cuts a PVC off from every volume and data source.
+// Unbind removes a PVC's references to its volume and data source.
 func Unbind(claim *unstructured.Unstructured) {
 	drop(at(claim.Object, "spec"), "volumeName", "selector", "dataSource", "dataSourceRef")
 	dropKeys(at(claim.Object, "metadata"), "annotations", func(key string) bool {
-		return under(key, "pv.kubernetes.io", "volume.kubernetes.io", "replication.storage.openshift.io") || key == betaProvisioner
+		return under(key, "pv.kubernetes.io", "volume.kubernetes.io", "replication.storage.openshift.io") || key == storagehelpers.AnnBetaStorageProvisioner
 	})
 }
 
-const betaProvisioner = "volume.beta.kubernetes.io/storage-provisioner"
-
 // Static reports whether a live PVC is bound to a volume that no provisioner made for it.
 func Static(claim *corev1.PersistentVolumeClaim) bool {
-	if claim.Spec.VolumeName == "" || claim.Annotations["volume.kubernetes.io/storage-provisioner"] != "" || claim.Annotations[betaProvisioner] != "" {
+	if claim.Spec.VolumeName == "" || claim.Annotations[storagehelpers.AnnStorageProvisioner] != "" || claim.Annotations[storagehelpers.AnnBetaStorageProvisioner] != "" {
 		return false
 	}
 	// A provisioned volume that was moved to another claim keeps its name.
 	return !strings.HasPrefix(claim.Spec.VolumeName, "pvc-")
 }
 
-// stripToken leaves a token Secret that a person made for the new cluster to fill.
+// stripToken empties a manually created token Secret, so that the new cluster fills it in.
 func stripToken(secret fields) {
 	if corev1.SecretType(text(secret, "type")) == corev1.SecretTypeServiceAccountToken {
 		dropKeys(secret, "data", is(corev1.ServiceAccountTokenKey, corev1.ServiceAccountRootCAKey, corev1.ServiceAccountNamespaceKey))

@@ -14,7 +14,7 @@ func Patch(live, wanted *unstructured.Unstructured) map[string]any {
 	Strip(have)
 	for _, object := range []*unstructured.Unstructured{have, want} {
 		drop(at(object.Object, "metadata"), "finalizers", "ownerReferences", "generateName")
-		// The controller counts on from its own value.
+		// The controllers keep their own counters in these annotations.
 		dropKeys(at(object.Object, "metadata"), "annotations", is("deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"))
 	}
 	if live.GroupVersionKind().GroupKind() == ClusterRoleBinding {
@@ -32,7 +32,7 @@ func Join(live, wanted *unstructured.Unstructured) map[string]any {
 	return nil
 }
 
-// subjectsOf takes no subject away, since a ClusterRoleBinding serves other namespaces too.
+// subjectsOf never removes a subject, since a ClusterRoleBinding serves other namespaces too.
 func subjectsOf(live, wanted *unstructured.Unstructured) any {
 	var subjects []any
 	for _, subject := range append(all(live.Object, "subjects"), all(wanted.Object, "subjects")...) {

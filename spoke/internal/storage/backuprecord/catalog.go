@@ -76,7 +76,7 @@ func candidates(ctx context.Context, s objectstore.Store, after *lifeboatv1.Stor
 	}
 	for _, namespace := range slices.DeleteFunc(namespaces, func(name string) bool { return name < after.Namespace }) {
 		listing, cancel := context.WithTimeout(ctx, callTimeout)
-		ids, err := s.Directories(listing, home(namespace))
+		ids, err := s.Directories(listing, backupsDir(namespace))
 		cancel()
 		if err != nil {
 			return nil, err
@@ -93,5 +93,5 @@ func candidates(ctx context.Context, s objectstore.Store, after *lifeboatv1.Stor
 	return found, nil
 }
 
-// plainName leaves out directories that no agent made, whose names the API would refuse.
+// plainName matches valid names. Any other directory was not made by an agent, and the API server would refuse its name.
 var plainName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)

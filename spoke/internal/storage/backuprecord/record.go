@@ -1,5 +1,5 @@
-// Package backuprecord writes and finds the records of backups. An intent is written
-// before any data, and a record after all of it: no record, no backup.
+// Package backuprecord writes and finds the records of backups. An intent is written before any data, so that a failed backup can
+// be cleaned up. The record is written after all the data, so a backup exists exactly if its record does.
 package backuprecord
 
 import (
@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	recordFormat = envelope.Format[Record]{Magic: "LBBR", Version: 1, Whole: (*Record).whole}
+	recordFormat = envelope.Format[Record]{Magic: "LBBR", Version: 1, Valid: (*Record).valid}
 	intentFormat = envelope.Format[intent]{Magic: "LBBI", Version: 1}
 )
 
@@ -36,7 +36,7 @@ type Volume struct {
 	RunAs     identity.RunAs `json:"runAs,omitzero"`
 	// Node is where it was mounted. Volumes that shared a node are restored to one.
 	Node string `json:"node,omitempty"`
-	// Origin is the hand-made volume that held the data, if one did.
+	// Origin describes the static PV that held the data, if it was one.
 	Origin pvc.Origin `json:"origin,omitzero"`
 	// Zone is the one that the volume was confined to, if any.
 	Zone string `json:"zone,omitempty"`
@@ -60,7 +60,7 @@ type intent struct {
 	Namespaces []string `json:"namespaces"`
 }
 
-func (r *Record) whole() bool {
+func (r *Record) valid() bool {
 	for _, volume := range r.Volumes {
 		if volume.Namespace == "" || volume.Name == "" || (volume.Data == nil) == (volume.Missing == "") {
 			return false

@@ -13,34 +13,34 @@ import (
 
 func TestCleaningTakesOneBackupAndCanStopAnywhere(t *testing.T) {
 	b, ctx := newBench(t), t.Context()
-	place := backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: "admin", ID: "one"}}
-	b.Expect(place.Begin(ctx, []string{shop.Namespace})).To(Succeed())
+	location := backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: "admin", ID: "one"}}
+	b.Expect(location.Begin(ctx, []string{shop.Namespace})).To(Succeed())
 	shipped := b.ship("backup/one/volumes/shop/data", "backup/one-more/volumes/shop/data", "dr/web/one/data")
 	record := &backuprecord.Record{Objects: shipped[0]}
 	record.Run.Phase = lifeboatv1.PhaseCompleted
-	b.Expect(place.Commit(ctx, record)).To(Succeed())
+	b.Expect(location.Commit(ctx, record)).To(Succeed())
 
-	b.Expect(b.pass()).To(ContainElement(And(HaveField("Name", lifeboatv1.ChoreMaintenance), HaveField("LastDone", Not(BeNil())))),
+	b.Expect(b.runChores()).To(ContainElement(And(HaveField("Name", lifeboatv1.ChoreMaintenance), HaveField("LastDone", Not(BeNil())))),
 		"a namespace that has only backups is maintained")
 	b.Expect(b.manifests()).To(HaveLen(3))
 
 	clean := func(stored lifeboatv1.StoredBackup, deletions int) error {
-		return cleaning(b.store, stored)(ctx, func() ([]lifeboatv1.Pin, error) {
+		return deleteBackup(b.store, stored)(ctx, func() ([]lifeboatv1.Pin, error) {
 			if deletions--; deletions < 0 {
-				return nil, errLapsed
+				return nil, errLeaseExpired
 			}
 			return nil, nil
 		})
 	}
 	b.Expect(clean(lifeboatv1.StoredBackup{Namespace: shop.Namespace, ID: "one"}, 100)).To(Succeed(), "another namespace's ID reaches nothing")
-	b.Expect(clean(place.Stored, 0)).To(MatchError(errLapsed))
-	b.Expect(place.Read(ctx)).NotTo(BeNil())
-	b.Expect(clean(place.Stored, 1)).To(HaveOccurred())
-	b.Expect(place.Read(ctx)).Error().To(MatchError(objectstore.ErrNotFound))
+	b.Expect(clean(location.Stored, 0)).To(MatchError(errLeaseExpired))
+	b.Expect(location.Read(ctx)).NotTo(BeNil())
+	b.Expect(clean(location.Stored, 1)).To(HaveOccurred())
+	b.Expect(location.Read(ctx)).Error().To(MatchError(objectstore.ErrNotFound))
 	b.Expect(b.manifests()).To(HaveLen(3))
 
 	for range 2 {
-		b.Expect(clean(place.Stored, 100)).To(Succeed())
+		b.Expect(clean(location.Stored, 100)).To(Succeed())
 	}
 	b.Expect(b.manifests()).To(ConsistOf(shipped[1].Manifest, shipped[2].Manifest))
 	b.Expect(b.store.List(ctx, "lifeboat/v1/admin/backups/")).To(BeEmpty())
@@ -50,12 +50,12 @@ func TestCleaningLeavesABackupOfWhichAnyPartIsNewer(t *testing.T) {
 	b, ctx := newBench(t), t.Context()
 	b.ship("backup/record/objects", "backup/intent/objects")
 	for part, content := range map[string]string{"record": "LBBR\x02", "intent": "LBBI\x02"} {
-		place := backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: shop.Namespace, ID: part}}
-		b.Expect(place.Begin(ctx, nil)).To(Succeed())
+		location := backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: shop.Namespace, ID: part}}
+		b.Expect(location.Begin(ctx, nil)).To(Succeed())
 		b.Expect(b.store.Put(ctx, "lifeboat/v1/shop/backups/"+part+"/"+part, []byte(content))).To(Succeed())
 		before, err := b.store.List(ctx, "")
 		b.Expect(err).To(Succeed())
-		b.Expect(cleaning(b.store, place.Stored)(ctx, func() ([]lifeboatv1.Pin, error) { return nil, nil })).To(MatchError(version.ErrNewer))
+		b.Expect(deleteBackup(b.store, location.Stored)(ctx, func() ([]lifeboatv1.Pin, error) { return nil, nil })).To(MatchError(version.ErrNewer))
 		b.Expect(b.store.List(ctx, "")).To(Equal(before))
 	}
 }

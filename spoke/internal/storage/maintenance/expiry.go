@@ -12,8 +12,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// This file decides which records and which snapshots may be deleted. It does no I/O.
-
 // Record is what retention needs to know of a point's record.
 type Record struct {
 	dr.Point
@@ -25,11 +23,11 @@ type Record struct {
 	Data []snapshot.Snapshot
 }
 
-// withoutData is the history of points that hold only metadata. A mirror has no
-// past, so the older ones serve only in case the newest is damaged.
-var withoutData = dr.History{Last: 3, Salvaged: 3}
+// metadataHistory is the retention for points that hold only metadata. A mirror cannot be rolled
+// back, so older points are useful only if the newest record is damaged.
+var metadataHistory = dr.History{Last: 3, Salvaged: 3}
 
-// Expired returns the records of one lineage that nothing keeps, newest first.
+// Expired returns the records of one lineage that retention does not keep, newest first.
 func Expired(records []Record) []Record {
 	ranked := slices.SortedFunc(slices.Values(records), func(a, b Record) int { return recoverypoint.Compare(a.ID, b.ID) })
 	var (
@@ -40,7 +38,7 @@ func Expired(records []Record) []Record {
 		if !record.Salvaged {
 			policy = cmp.Or(policy, record.History)
 		}
-		// Each kind is counted apart, so that points with less in them push out none with more.
+		// Count each kind separately, so that points without data never push out points with data.
 		switch {
 		case len(record.Data) > 0:
 			moved = append(moved, record.Point)
@@ -51,7 +49,7 @@ func Expired(records []Record) []Record {
 		}
 	}
 	kept := bases(ranked)
-	for _, point := range slices.Concat(recoverypoint.Kept(policy, moved), recoverypoint.Kept(withoutData, mirrored), recoverypoint.Kept(withoutData, empty)) {
+	for _, point := range slices.Concat(recoverypoint.Kept(policy, moved), recoverypoint.Kept(metadataHistory, mirrored), recoverypoint.Kept(metadataHistory, empty)) {
 		kept.Insert(point.ID)
 	}
 	return slices.DeleteFunc(ranked, func(record Record) bool { return kept.Has(record.ID) })

@@ -36,27 +36,27 @@ func idsOf(records []maintenance.Record) string {
 }
 
 func TestWhichRecordsExpire(t *testing.T) {
-	type shelf = [][]maintenance.Record
+	type prefix = [][]maintenance.Record
 	mirrored, empty, salvaged := maintenance.Record{}, maintenance.Record{Empty: true}, moved(1, "")
 	salvaged.Salvaged = true
 	for name, test := range map[string]struct {
-		shelf   shelf
+		prefix  prefix
 		expired string
 	}{
-		"the only one stays":         {shelf{like(moved(1, ""), "1-a-1")}, ""},
-		"sequences are numbers":      {shelf{like(moved(1, ""), "1-a-9 1-a-10")}, "1-a-9"},
-		"a mirror keeps three":       {shelf{like(mirrored, "1-a-1 1-a-2 1-a-3 1-a-4")}, "1-a-1"},
-		"and its base":               {shelf{like(mirrored, "1-a-1 1-a-2 1-a-3"), like(maintenance.Record{Base: "1-a-2"}, "2-b-4 2-b-5 2-b-6")}, "1-a-1"},
-		"the newest policy holds":    {shelf{like(moved(1, ""), "1-a-1 1-a-2"), like(moved(2, ""), "1-a-3")}, "1-a-1"},
-		"not a late writer's":        {shelf{like(moved(1, ""), "1-a-1 1-a-8 1-a-9"), like(moved(2, "1-a-1"), "2-b-2 2-b-3")}, "1-a-8"},
-		"nor a salvaged point's":     {shelf{like(moved(1, ""), "1-a-1 1-a-2"), like(moved(2, "1-a-1"), "2-b-3 2-b-4"), like(salvaged, "3-c-5")}, ""},
-		"an old base goes":           {shelf{like(moved(1, ""), "1-a-1"), like(moved(1, "1-a-1"), "2-b-2"), like(moved(1, "2-b-2"), "3-c-3")}, "1-a-1"},
-		"twin epochs keep both":      {shelf{like(moved(1, ""), "1-a-1 1-a-2 1-a-3"), like(moved(1, "1-a-1"), "2-b-4"), like(moved(1, "1-a-2"), "2-c-5")}, ""},
-		"empty ones push out none":   {shelf{like(mirrored, "1-a-1"), like(empty, "1-a-2 1-a-3 1-a-4 1-a-5")}, "1-a-2"},
-		"nor mirrors a mover's data": {shelf{like(moved(2, ""), "1-a-1 1-a-2 1-a-3"), like(mirrored, "1-a-4 1-a-5 1-a-6")}, "1-a-1"},
+		"the only one stays":         {prefix{like(moved(1, ""), "1-a-1")}, ""},
+		"sequences are numbers":      {prefix{like(moved(1, ""), "1-a-9 1-a-10")}, "1-a-9"},
+		"a mirror keeps three":       {prefix{like(mirrored, "1-a-1 1-a-2 1-a-3 1-a-4")}, "1-a-1"},
+		"and its base":               {prefix{like(mirrored, "1-a-1 1-a-2 1-a-3"), like(maintenance.Record{Base: "1-a-2"}, "2-b-4 2-b-5 2-b-6")}, "1-a-1"},
+		"the newest policy holds":    {prefix{like(moved(1, ""), "1-a-1 1-a-2"), like(moved(2, ""), "1-a-3")}, "1-a-1"},
+		"not a late writer's":        {prefix{like(moved(1, ""), "1-a-1 1-a-8 1-a-9"), like(moved(2, "1-a-1"), "2-b-2 2-b-3")}, "1-a-8"},
+		"nor a salvaged point's":     {prefix{like(moved(1, ""), "1-a-1 1-a-2"), like(moved(2, "1-a-1"), "2-b-3 2-b-4"), like(salvaged, "3-c-5")}, ""},
+		"an old base goes":           {prefix{like(moved(1, ""), "1-a-1"), like(moved(1, "1-a-1"), "2-b-2"), like(moved(1, "2-b-2"), "3-c-3")}, "1-a-1"},
+		"twin epochs keep both":      {prefix{like(moved(1, ""), "1-a-1 1-a-2 1-a-3"), like(moved(1, "1-a-1"), "2-b-4"), like(moved(1, "1-a-2"), "2-c-5")}, ""},
+		"empty ones push out none":   {prefix{like(mirrored, "1-a-1"), like(empty, "1-a-2 1-a-3 1-a-4 1-a-5")}, "1-a-2"},
+		"nor mirrors a mover's data": {prefix{like(moved(2, ""), "1-a-1 1-a-2 1-a-3"), like(mirrored, "1-a-4 1-a-5 1-a-6")}, "1-a-1"},
 	} {
 		var records []maintenance.Record
-		for _, some := range test.shelf {
+		for _, some := range test.prefix {
 			records = append(records, some...)
 		}
 		NewWithT(t).Expect(idsOf(maintenance.Expired(records))).To(Equal(test.expired), name)
@@ -80,7 +80,7 @@ func TestWhichSnapshotsAreSpared(t *testing.T) {
 	released := sets.New("reused", "released", "backup")
 	for name, test := range map[string]struct {
 		snapshot snapshot.Snapshot
-		spared   bool
+		keep     bool
 	}{
 		"a later record reuses it":       {aged("reused", "dr/a", 90), true},
 		"its record was deleted":         {aged("released", "dr/a", 0), false},
@@ -90,7 +90,7 @@ func TestWhichSnapshotsAreSpared(t *testing.T) {
 		"its point waits for a slow PVC": {aged("orphan", "dr/b", 3), true},
 		"its point never came":           {aged("orphan", "dr/b", 31), false},
 	} {
-		g.Expect(maintenance.Spared(records, released, now)(test.snapshot)).To(Equal(test.spared), name)
-		g.Expect(maintenance.Spared(nil, released, now)(test.snapshot)).To(BeTrue(), "an empty listing proves nothing")
+		g.Expect(maintenance.KeepFunc(records, released, now)(test.snapshot)).To(Equal(test.keep), name)
+		g.Expect(maintenance.KeepFunc(nil, released, now)(test.snapshot)).To(BeTrue(), "an empty listing proves nothing")
 	}
 }

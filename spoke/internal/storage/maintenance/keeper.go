@@ -1,5 +1,5 @@
-// Package maintenance looks after a bucket on the hub's order. It does one chore after
-// another, and deletes only under a lease.
+// Package maintenance is the keeper: the worker that applies retention to a bucket and maintains its repositories, on the one cluster
+// that the hub has chosen. It runs one chore at a time, and deletes only while it holds the hub's lease.
 package maintenance
 
 import (
@@ -22,27 +22,26 @@ const maxFailure = 800
 // chore is one of a keeper's jobs.
 type chore struct {
 	name lifeboatv1.ChoreName
-	// plan only reads. It returns the work that needs a lease, or nil, and may
-	// return both work and the failure to plan more.
+	// plan only reads. It returns the work that needs a lease, or nil. If it could plan only part, it returns both that work and an error.
 	plan func(context.Context, lifeboatv1.KeeperOrder) (work, error)
 }
 
 // Keeper looks after one store. It is safe for concurrent use.
 type Keeper struct {
-	store    objectstore.Store
-	errands  chan errand
-	lease    *lease
-	chores   []chore
-	announce func()
+	store  objectstore.Store
+	tasks  chan task
+	lease  *lease
+	chores []chore
+	notify func()
 
 	mu       sync.Mutex
 	outcomes []lifeboatv1.Chore
 }
 
 // New returns the keeper of a store. It calls announce when its Report has changed.
-func New(s objectstore.Store, announce func()) *Keeper {
-	records := newShelves(s)
-	return &Keeper{store: s, errands: make(chan errand), lease: newLease(announce), announce: announce, chores: []chore{
+func New(s objectstore.Store, notify func()) *Keeper {
+	records := newRecordCache(s)
+	return &Keeper{store: s, tasks: make(chan task), lease: newLease(notify), notify: notify, chores: []chore{
 		{lifeboatv1.ChoreRetention, records.planRetention},
 		{lifeboatv1.ChoreMaintenance, newMaintenance(s, records).plan},
 	}}
@@ -61,16 +60,16 @@ func (k *Keeper) Report() lifeboatv1.KeeperReport {
 	return lifeboatv1.KeeperReport{Name: k.store.Name(), LeaseRequest: request, Chores: slices.Clone(k.outcomes)}
 }
 
-// Run does the chores, and errands between them, until ctx ends.
+// Run runs the chores periodically, and the Registry's tasks in between, until ctx ends.
 func (k *Keeper) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		order, _ := k.lease.state()
-		k.pass(ctx, order)
-		k.runErrands(ctx, time.After(max(order.RetentionInterval.Duration, time.Second)))
+		k.runChores(ctx, order)
+		k.runTasks(ctx, time.After(max(order.RetentionInterval.Duration, time.Second)))
 	}
 }
 
-func (k *Keeper) pass(ctx context.Context, order lifeboatv1.KeeperOrder) {
+func (k *Keeper) runChores(ctx context.Context, order lifeboatv1.KeeperOrder) {
 	for _, c := range k.chores {
 		do, err := c.plan(ctx, order)
 		var done *metav1.Time
@@ -104,6 +103,6 @@ func (k *Keeper) record(ctx context.Context, name lifeboatv1.ChoreName, done *me
 		log.FromContext(ctx).Info("A chore's outcome changed", "store", k.store.Name(), "chore", name, "failure", outcome.Failure)
 	}
 	if k.outcomes[i] = outcome; outcome != last {
-		k.announce()
+		k.notify()
 	}
 }

@@ -63,30 +63,30 @@ func newBench(t *testing.T) *bench {
 	return b
 }
 
-// pass does every chore once, and returns their outcomes.
-func (b *bench) pass() []lifeboatv1.Chore {
+// runChores does every chore once, and returns their outcomes.
+func (b *bench) runChores() []lifeboatv1.Chore {
 	b.keeper.Follow(b.order, nil)
-	b.keeper.pass(b.t.Context(), b.order)
+	b.keeper.runChores(b.t.Context(), b.order)
 	return b.keeper.Report().Chores
 }
 
 var succeed = HaveEach(HaveField("Failure", BeEmpty()))
 
 // commit writes points of one volume, under a history of two. It is mirrored if data is nil.
-func (b *bench) commit(shelf recoverypoint.Prefix, data *snapshot.Snapshot, sequences ...int64) {
+func (b *bench) commit(prefix recoverypoint.Prefix, data *snapshot.Snapshot, sequences ...int64) {
 	volume := recoverypoint.Volume{Method: dr.MethodMover, Claim: &corev1.PersistentVolumeClaim{}, Data: data}
 	if data == nil {
 		volume.Method, volume.PV = dr.MethodStorage, &corev1.PersistentVolume{}
 	}
 	for _, sequence := range sequences {
-		b.Expect(shelf.Commit(b.t.Context(), b.store, &recoverypoint.Record{
+		b.Expect(prefix.Commit(b.t.Context(), b.store, &recoverypoint.Record{
 			Point: dr.Point{ID: dr.NewPointID(epoch, sequence)}, History: dr.History{Last: 2}, Volumes: []recoverypoint.Volume{volume},
 		})).To(Succeed())
 	}
 }
 
-func (b *bench) points(shelf recoverypoint.Prefix) (sequences []int) {
-	ids, err := shelf.List(b.t.Context(), b.store, epoch)
+func (b *bench) points(prefix recoverypoint.Prefix) (sequences []int) {
+	ids, err := prefix.List(b.t.Context(), b.store, epoch)
 	b.Expect(err).NotTo(HaveOccurred())
 	for _, id := range ids {
 		_, sequence := id.Split()
@@ -132,14 +132,14 @@ func (b *bench) manifests() (manifests []string) {
 func TestRetentionHeedsPinsAndRestsWithoutALease(t *testing.T) {
 	b := newBench(t)
 	b.commit(shop, nil, 1, 2, 3)
-	b.Expect(b.pass()).To(succeed)
+	b.Expect(b.runChores()).To(succeed)
 	b.Expect(b.leases).To(BeZero())
 
 	b.commit(shop, nil, 4, 5, 10)
 	b.commit(blog, nil, 1, 2, 3, 4)
 	b.pins = []lifeboatv1.Pin{{Lineage: shop.Lineage, Points: []string{"1-a-2"}}, {Lineage: blog.Lineage, All: true}}
 	for range 2 {
-		b.Expect(b.pass()).To(succeed)
+		b.Expect(b.runChores()).To(succeed)
 	}
 	b.Expect(b.points(shop)).To(HaveExactElements(10, 5, 4, 2))
 	b.Expect(b.points(blog)).To(HaveLen(4))
@@ -147,7 +147,7 @@ func TestRetentionHeedsPinsAndRestsWithoutALease(t *testing.T) {
 
 	b.pins = nil
 	b.commit(shop, nil, 11)
-	b.Expect(b.pass()).To(succeed)
+	b.Expect(b.runChores()).To(succeed)
 	b.Expect(b.points(shop)).To(HaveExactElements(11, 10, 5))
 	b.Expect(b.points(blog)).To(HaveExactElements(4, 3, 2))
 }
@@ -160,7 +160,7 @@ func TestDataGoesOnlyAfterItsLastRecord(t *testing.T) {
 	b.commit(shop, reused, 2, 3)
 	b.commit(shop, newest, 4)
 
-	b.Expect(b.pass()).To(And(succeed, HaveEach(HaveField("LastDone", Not(BeNil())))))
+	b.Expect(b.runChores()).To(And(succeed, HaveEach(HaveField("LastDone", Not(BeNil())))))
 	b.Expect(b.points(shop)).To(HaveExactElements(4, 3))
 	b.Expect(b.manifests()).To(ConsistOf(reused.Manifest, newest.Manifest, unrecorded.Manifest, backup.Manifest))
 	b.inRepository(func(r *repository.Repository) {
@@ -168,7 +168,7 @@ func TestDataGoesOnlyAfterItsLastRecord(t *testing.T) {
 		b.Expect(filesync.Restore(t.Context(), r, dir, *reused, filesync.RestoreOptions{})).Error().NotTo(HaveOccurred())
 		b.Expect(os.ReadFile(filepath.Join(dir, "file"))).To(Equal([]byte{1}))
 	})
-	b.pass()
+	b.runChores()
 	b.Expect(b.leases).To(Equal(2), "maintenance is not due again")
 }
 
@@ -186,7 +186,7 @@ func TestAnAdminsSnapshotsAnswerOnlyToItsRecords(t *testing.T) {
 	b.commit(shop, expired, 3)
 	b.commit(shop, own, 4)
 
-	b.Expect(b.pass()).To(succeed)
+	b.Expect(b.runChores()).To(succeed)
 	b.Expect(b.points(shop)).To(HaveExactElements(4, 3))
 	b.Expect(b.manifests()).To(ConsistOf(kept.Manifest, unrecorded.Manifest, own.Manifest))
 }
@@ -207,14 +207,14 @@ func TestWhatCannotBeReadStopsTheSweepOfItsNamespace(t *testing.T) {
 		if fault.named == "is damaged" {
 			b.commit(other, nil, 1, 2, 3, 4)
 		}
-		b.Expect(b.pass()).To(HaveEach(HaveField("Failure", ContainSubstring(fault.named))))
+		b.Expect(b.runChores()).To(HaveEach(HaveField("Failure", ContainSubstring(fault.named))))
 		b.Expect(b.manifests()).To(HaveLen(2), fault.named)
 		b.Expect(b.store.Get(t.Context(), fault.key, 100)).To(BeEquivalentTo(fault.content))
 		b.Expect(b.store.Delete(t.Context(), fault.key)).To(Succeed())
 	}
 	b.Expect(b.points(shop)).To(HaveExactElements(3, 2), "other applications are still pruned")
 	b.Expect(b.points(blog)).To(HaveLen(3))
-	b.Expect(b.pass()).To(succeed)
+	b.Expect(b.runChores()).To(succeed)
 	b.Expect(b.manifests()).To(ConsistOf(data[1].Manifest))
 }
 
@@ -228,7 +228,7 @@ func TestNothingIsDeletedOnceTheLeaseHasLapsed(t *testing.T) {
 	for _, c := range b.keeper.chores {
 		do, err := c.plan(t.Context(), b.order)
 		b.Expect(err).NotTo(HaveOccurred())
-		b.Expect(do(t.Context(), b.keeper.lease.permit)).NotTo(Succeed(), string(c.name))
+		b.Expect(do(t.Context(), b.keeper.lease.checkLease)).NotTo(Succeed(), string(c.name))
 	}
 	b.Expect(b.store.List(t.Context(), "")).To(Equal(before))
 }

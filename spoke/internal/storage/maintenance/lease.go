@@ -14,22 +14,21 @@ import (
 var (
 	errNoLease = errors.New("the hub has granted no lease, so nothing is deleted: check the cluster's link to the hub, " +
 		"and that no other BackupBucket names the same bucket")
-	errLapsed = errors.New("the lease ran out, so deleting has stopped: check the cluster's link to the hub")
+	errLeaseExpired = errors.New("the lease ran out, so deleting has stopped: check the cluster's link to the hub")
 )
 
-// permit returns the hub's pins while the lease is fresh. Ask it before every deletion.
-type permit func() ([]lifeboatv1.Pin, error)
+// checkLease fails if the lease has run out, and otherwise returns the hub's pins. Call it before every deletion.
+type checkLease func() ([]lifeboatv1.Pin, error)
 
 // work is what a chore does under a lease.
-type work func(context.Context, permit) error
+type work func(context.Context, checkLease) error
 
-// lease is the keeper's half of the lease on one bucket. It asks with a nonce,
-// and counts a grant from when it made that nonce. So an order that arrives late,
-// or twice, extends nothing, and no clock has to agree with the hub's.
+// lease is the keeper's side of the lease on one bucket. The keeper sends a nonce, and measures the lease from when it created that
+// nonce. So a reply that arrives late or twice extends nothing, and no clock has to agree with the hub's.
 type lease struct {
-	// announce has the request sent to the hub.
-	announce func()
-	ordered  chan struct{}
+	// notify triggers a status update, which carries the request to the hub.
+	notify  func()
+	ordered chan struct{}
 
 	mu      sync.Mutex
 	order   lifeboatv1.KeeperOrder
@@ -38,8 +37,8 @@ type lease struct {
 	asked   map[string]time.Time
 }
 
-func newLease(announce func()) *lease {
-	return &lease{announce: announce, ordered: make(chan struct{}, 1), asked: map[string]time.Time{}}
+func newLease(notify func()) *lease {
+	return &lease{notify: notify, ordered: make(chan struct{}, 1), asked: map[string]time.Time{}}
 }
 
 func (l *lease) follow(order lifeboatv1.KeeperOrder, pins []lifeboatv1.Pin) {
@@ -59,8 +58,7 @@ func (l *lease) state() (order lifeboatv1.KeeperOrder, request string) {
 	return l.order, l.request
 }
 
-// left says for how long deletions may begin. The last quarter of a lease is for
-// those in flight to land.
+// left returns for how much longer deletions may begin. The last quarter of a lease is reserved for those in flight to finish.
 func (l *lease) left() (time.Duration, []lifeboatv1.Pin) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -68,15 +66,15 @@ func (l *lease) left() (time.Duration, []lifeboatv1.Pin) {
 	if !granted {
 		return 0, nil
 	}
-	// The monotonic clock stands still while a machine is suspended, and the wall clock can be set back.
+	// Use both clocks: the monotonic one stops while a machine is suspended, and the wall clock can be set back.
 	return l.order.LeaseDuration.Duration*3/4 - max(time.Since(made), time.Since(made.Round(0))), l.pins
 }
 
-func (l *lease) permit() ([]lifeboatv1.Pin, error) {
+func (l *lease) checkLease() ([]lifeboatv1.Pin, error) {
 	if left, pins := l.left(); left > 0 {
 		return pins, nil
 	}
-	return nil, errLapsed
+	return nil, errLeaseExpired
 }
 
 func (l *lease) ask() {
@@ -85,35 +83,34 @@ func (l *lease) ask() {
 	l.request = rand.Text()
 	l.asked[l.request] = time.Now()
 	l.mu.Unlock()
-	l.announce()
+	l.notify()
 }
 
-func (l *lease) giveUp() {
+func (l *lease) drop() {
 	l.mu.Lock()
 	l.request = ""
 	clear(l.asked)
 	l.mu.Unlock()
-	l.announce()
+	l.notify()
 }
 
-// hold gets a lease and renews it for as long as do runs. It ends do's context
-// as soon as the lease is no longer fresh.
+// hold acquires the lease and renews it for as long as do runs. It cancels do's context as soon as the lease runs out.
 func (l *lease) hold(ctx context.Context, do work) error {
 	order, _ := l.state()
 	duration := max(order.LeaseDuration.Duration, time.Second)
 	renewal := time.NewTicker(duration / 4)
 	defer renewal.Stop()
-	defer l.giveUp()
+	defer l.drop()
 	l.ask()
 
-	// The hub may first have to outwait a predecessor, and looks again at each heartbeat.
+	// The hub may first have to wait for the previous keeper's lease to expire, and checks that at each heartbeat.
 	if err := l.await(ctx, renewal.C, 2*(duration+lifeboatv1.HeartbeatInterval)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan error, 1)
-	go func() { done <- do(ctx, l.permit) }()
+	go func() { done <- do(ctx, l.checkLease) }()
 	for left, _ := l.left(); left > 0; left, _ = l.left() {
 		select {
 		case err := <-done:
@@ -126,13 +123,13 @@ func (l *lease) hold(ctx context.Context, do work) error {
 	}
 	cancel()
 	if <-done != nil {
-		return errLapsed
+		return errLeaseExpired
 	}
 	return nil
 }
 
-func (l *lease) await(ctx context.Context, renewal <-chan time.Time, patience time.Duration) error {
-	timeout := time.After(patience)
+func (l *lease) await(ctx context.Context, renewal <-chan time.Time, limit time.Duration) error {
+	timeout := time.After(limit)
 	for left, _ := l.left(); left <= 0; left, _ = l.left() {
 		select {
 		case <-ctx.Done():

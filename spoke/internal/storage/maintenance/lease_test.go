@@ -34,11 +34,11 @@ func TestALeaseIsCountedFromItsNonce(t *testing.T) {
 		err          error
 	}{
 		"renewals carry long work":           {func(_ time.Duration, nonce string) []answer { return []answer{{20 * s, nonce}} }, 20 * s, 220 * s, nil},
-		"it ends early without renewals":     {onlyFirst(s), s, 45 * s, errLapsed},
-		"a late order extends nothing":       {onlyFirst(31 * s), 31 * s, 45 * s, errLapsed},
+		"it ends early without renewals":     {onlyFirst(s), s, 45 * s, errLeaseExpired},
+		"a late order extends nothing":       {onlyFirst(31 * s), 31 * s, 45 * s, errLeaseExpired},
 		"one that is too late is no lease":   {onlyFirst(46 * s), lost, 130 * s, errNoLease},
 		"nor is one for an earlier process":  {func(time.Duration, string) []answer { return []answer{{s, "another"}} }, lost, 130 * s, errNoLease},
-		"the hub takes it back with an edit": {func(_ time.Duration, nonce string) []answer { return []answer{{s, nonce}, {5 * s, ""}} }, s, 5 * s, errLapsed},
+		"the hub takes it back with an edit": {func(_ time.Duration, nonce string) []answer { return []answer{{s, nonce}, {5 * s, ""}} }, s, 5 * s, errLeaseExpired},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			g, start, began := NewWithT(t), time.Now(), time.Duration(lost)
@@ -46,7 +46,7 @@ func TestALeaseIsCountedFromItsNonce(t *testing.T) {
 				return lifeboatv1.KeeperOrder{LeaseDuration: metav1.Duration{Duration: time.Minute}, Lease: nonce}
 			}
 			l, last := newLease(nil), ""
-			l.announce = func() {
+			l.notify = func() {
 				if _, nonce := l.state(); nonce != "" {
 					last = nonce
 					for _, a := range test.hub(time.Since(start), nonce) {
@@ -55,19 +55,19 @@ func TestALeaseIsCountedFromItsNonce(t *testing.T) {
 				}
 			}
 			l.follow(order(""), nil)
-			err := l.hold(t.Context(), func(ctx context.Context, may permit) error {
+			err := l.hold(t.Context(), func(ctx context.Context, check checkLease) error {
 				began = time.Since(start)
 				select {
 				case <-ctx.Done():
 				case <-time.After(200 * s):
 				}
-				_, err := may()
+				_, err := check()
 				return err
 			})
 			g.Expect([]any{began, time.Since(start), err}).To(Equal([]any{test.began, test.ended, test.err}), name)
 
 			l.follow(order(last), nil)
-			g.Expect(l.permit()).Error().To(MatchError(errLapsed), "a lease that was given up stays so")
+			g.Expect(l.checkLease()).Error().To(MatchError(errLeaseExpired), "a lease that was given up stays so")
 		})
 	}
 }

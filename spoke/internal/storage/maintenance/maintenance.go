@@ -18,22 +18,23 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// repositoryTimeout keeps a store that hangs from holding the keeper for ever.
+// repositoryTimeout keeps a store that hangs from blocking the keeper for ever.
 const repositoryTimeout = 6 * time.Hour
 
-// foreignMemory leaves other namespaces' repositories time to be swept of what this one's records released.
-const foreignMemory = 6 * time.Hour
+// foreignReleaseTTL is how long a released snapshot in another namespace's repository is
+// remembered, so that the sweep of that repository has time to see it.
+const foreignReleaseTTL = 6 * time.Hour
 
 // maintenance sweeps and maintains each namespace's repositories, one at a time
 // to bound the agent's memory.
 type maintenance struct {
 	store   objectstore.Store
-	records *shelves
-	// last is when each namespace was last in order. One that fails stays due.
+	records *recordCache
+	// last is when each namespace was last maintained successfully. One that fails stays due.
 	last map[string]time.Time
 }
 
-func newMaintenance(s objectstore.Store, records *shelves) *maintenance {
+func newMaintenance(s objectstore.Store, records *recordCache) *maintenance {
 	return &maintenance{store: s, records: records, last: map[string]time.Time{}}
 }
 
@@ -62,9 +63,9 @@ func (m *maintenance) plan(ctx context.Context, order lifeboatv1.KeeperOrder) (w
 	if len(due) == 0 {
 		return nil, failure
 	}
-	return func(ctx context.Context, may permit) (failure error) {
+	return func(ctx context.Context, check checkLease) (failure error) {
 		for _, n := range due {
-			if err := m.tidy(ctx, may, n); err != nil {
+			if err := m.maintain(ctx, check, n); err != nil {
 				failure = cmp.Or(failure, fmt.Errorf("namespace %s: %w", n.name, err))
 			} else {
 				m.last[n.name] = time.Now()
@@ -80,23 +81,23 @@ func listRepositories(ctx context.Context, s objectstore.Store, namespace string
 	return repository.List(ctx, s, namespace)
 }
 
-// tidy sweeps nothing unless it has read every record of the namespace.
-func (m *maintenance) tidy(ctx context.Context, may permit, n dueNamespace) error {
-	own, failure := n.accounts(ctx)
+// maintain deletes unreferenced snapshots, but only if it could read every record of the namespace, and then runs kopia's maintenance.
+func (m *maintenance) maintain(ctx context.Context, check checkLease, n dueNamespace) error {
+	own, failure := n.keepFunc(ctx)
 	tests := map[string]func(snapshot.Snapshot) bool{"": own}
-	spared := func(s snapshot.Snapshot) bool {
-		// An admin's application has its records in one namespace, and its volumes in others.
+	keep := func(s snapshot.Snapshot) bool {
+		// An application that spans namespaces has its records in one namespace and its volumes in others.
 		name := recoverypoint.OwningNamespace(s.Source)
 		if _, read := tests[name]; !read && m.records.byNamespace[name] != nil {
-			tests[name], _ = m.records.byNamespace[name].accounts(ctx) // Its own turn reports the failure.
+			tests[name], _ = m.records.byNamespace[name].keepFunc(ctx) // Its own turn reports the failure.
 		}
 		return tests[name] == nil || tests[name](s)
 	}
 	allRead := failure == nil
 	for _, id := range n.repositories {
-		failure = cmp.Or(failure, inRepository(ctx, may, m.store, n.name, id, func(ctx context.Context, opened *repository.Repository) error {
+		failure = cmp.Or(failure, inRepository(ctx, check, m.store, n.name, id, func(ctx context.Context, opened *repository.Repository) error {
 			if allRead {
-				if err := opened.Sweep(ctx, spared); err != nil {
+				if err := opened.Sweep(ctx, keep); err != nil {
 					return err
 				}
 			}
@@ -105,26 +106,26 @@ func (m *maintenance) tidy(ctx context.Context, may permit, n dueNamespace) erro
 	}
 	if failure == nil {
 		maps.DeleteFunc(n.released, func(_ string, released release) bool {
-			return !released.foreign || time.Since(released.at) > foreignMemory
+			return !released.foreign || time.Since(released.at) > foreignReleaseTTL
 		})
 	}
 	return failure
 }
 
-// accounts returns the test of which snapshots the namespace's records need. It is nil after an error.
-func (n *namespace) accounts(ctx context.Context) (func(snapshot.Snapshot) bool, error) {
+// keepFunc returns a function that reports whether the namespace's records need a snapshot. It is nil after an error.
+func (n *namespace) keepFunc(ctx context.Context) (func(snapshot.Snapshot) bool, error) {
 	whole, err := n.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return Spared(slices.Concat(slices.Collect(maps.Values(whole))...), sets.KeySet(n.released), time.Now()), nil
+	return KeepFunc(slices.Concat(slices.Collect(maps.Values(whole))...), sets.KeySet(n.released), time.Now()), nil
 }
 
 // inRepository opens a repository that can be changed only under the lease.
-func inRepository(ctx context.Context, may permit, s objectstore.Store, namespace, id string, do func(context.Context, *repository.Repository) error) (err error) {
+func inRepository(ctx context.Context, check checkLease, s objectstore.Store, namespace, id string, do func(context.Context, *repository.Repository) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, repositoryTimeout)
 	defer cancel()
-	opened, err := repository.Open(ctx, leased{repository.Direct(s, namespace, id), may}, repository.Password(s, namespace), repository.Options{})
+	opened, err := repository.Open(ctx, leased{repository.Direct(s, namespace, id), check}, repository.Password(s, namespace), repository.Options{})
 	if err != nil {
 		return err
 	}
@@ -132,23 +133,22 @@ func inRepository(ctx context.Context, may permit, s objectstore.Store, namespac
 	return do(ctx, opened)
 }
 
-// leased changes a repository only while the lease is fresh. A context is not
-// enough: kopia detaches some work from it, and a process that was frozen may act
-// before its timers fire.
+// leased refuses changes to a repository once the lease has run out. Cancelling a context is not enough: kopia
+// detaches some work from it, and a process that was suspended may act before its timers fire.
 type leased struct {
 	repository.Blobs
-	may permit
+	check checkLease
 }
 
 func (l leased) Put(ctx context.Context, id string, body io.ReadSeeker, size int64) error {
-	if _, err := l.may(); err != nil {
+	if _, err := l.check(); err != nil {
 		return err
 	}
 	return l.Blobs.Put(ctx, id, body, size)
 }
 
 func (l leased) Delete(ctx context.Context, id string) error {
-	if _, err := l.may(); err != nil {
+	if _, err := l.check(); err != nil {
 		return err
 	}
 	return l.Blobs.Delete(ctx, id)

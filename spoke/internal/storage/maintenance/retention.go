@@ -14,41 +14,41 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
-// namespacesAtOnce hides a distant store's latency.
+// namespacesAtOnce is the concurrency, which hides a distant store's latency.
 const namespacesAtOnce = 8
 
-// expiry is the records of one shelf that no history keeps.
+// expiry lists the expired records under one prefix.
 type expiry struct {
-	shelf   recoverypoint.Prefix
+	prefix  recoverypoint.Prefix
 	records []Record
 }
 
-// planRetention picks the records before the lease is asked for. So a point that
-// a failover finds newest after the hub sent its pins is never among them.
-func (s *shelves) planRetention(ctx context.Context, order lifeboatv1.KeeperOrder) (work, error) {
+// planRetention picks the expired records before the lease is requested. So a point that a failover
+// chooses after the hub has sent its pins is never among them: it was the newest.
+func (s *recordCache) planRetention(ctx context.Context, order lifeboatv1.KeeperOrder) (work, error) {
 	namespaces, err := s.namespaces(ctx)
 	if err != nil {
 		return nil, err
 	}
 	expiries := make([][]expiry, len(namespaces))
-	err = each(ctx, len(namespaces), func(i int) (err error) {
+	err = parallelize(ctx, len(namespaces), func(i int) (err error) {
 		expiries[i], err = namespaces[i].expired(ctx)
 		return err
 	})
 	planned := idsOf(slices.Concat(expiries...))
-	// Points that the hub pinned last time are no reason to ask it again at every pass.
+	// Do not request a lease every time for points that the hub pinned last time.
 	if len(planned) == 0 || (s.pinned.IsSuperset(planned) && time.Since(s.pruned) < order.MaintenanceInterval.Duration) {
 		return nil, err
 	}
-	return func(ctx context.Context, may permit) error {
-		err := each(ctx, len(namespaces), func(i int) (failure error) {
+	return func(ctx context.Context, check checkLease) error {
+		err := parallelize(ctx, len(namespaces), func(i int) (failure error) {
 			for _, due := range expiries[i] {
-				failure = cmp.Or(failure, namespaces[i].expire(ctx, may, due))
+				failure = cmp.Or(failure, namespaces[i].expire(ctx, check, due))
 			}
 			return failure
 		})
 		if err == nil {
-			// Whichever of them the next listing shows was pinned.
+			// Any of these that the next listing still shows was pinned.
 			s.pinned, s.pruned = planned, time.Now()
 		}
 		return err
@@ -57,22 +57,22 @@ func (s *shelves) planRetention(ctx context.Context, order lifeboatv1.KeeperOrde
 
 // recordID names a record within a store.
 type recordID struct {
-	shelf recoverypoint.Prefix
-	id    dr.PointID
+	prefix recoverypoint.Prefix
+	id     dr.PointID
 }
 
 func idsOf(expiries []expiry) sets.Set[recordID] {
 	ids := sets.New[recordID]()
 	for _, due := range expiries {
 		for _, record := range due.records {
-			ids.Insert(recordID{due.shelf, record.ID})
+			ids.Insert(recordID{due.prefix, record.ID})
 		}
 	}
 	return ids
 }
 
-// each does all the pieces that it can, and returns the failure of the first.
-func each(ctx context.Context, pieces int, do func(piece int) error) error {
+// parallelize runs all the pieces, even if some fail, and returns the first error.
+func parallelize(ctx context.Context, pieces int, do func(piece int) error) error {
 	failures := make([]error, pieces)
 	workqueue.ParallelizeUntil(ctx, namespacesAtOnce, pieces, func(piece int) { failures[piece] = do(piece) })
 	return cmp.Or(cmp.Or(failures...), ctx.Err())
@@ -81,22 +81,22 @@ func each(ctx context.Context, pieces int, do func(piece int) error) error {
 func (n *namespace) expired(ctx context.Context) ([]expiry, error) {
 	whole, err := n.read(ctx)
 	var expiries []expiry
-	for _, shelf := range inOrder(whole) {
-		if records := Expired(whole[shelf]); len(records) > 0 {
-			expiries = append(expiries, expiry{shelf, records})
+	for _, prefix := range sortedPrefixes(whole) {
+		if records := Expired(whole[prefix]); len(records) > 0 {
+			expiries = append(expiries, expiry{prefix, records})
 		}
 	}
 	return expiries, err
 }
 
-// recordsAtOnce is how many records go on one look at the lease and the pins.
+// recordsAtOnce is how many records are deleted after one check of the lease and the pins.
 const recordsAtOnce = 1000
 
-func (n *namespace) expire(ctx context.Context, may permit, due expiry) error {
+func (n *namespace) expire(ctx context.Context, check checkLease, due expiry) error {
 	for batch := range slices.Chunk(due.records, recordsAtOnce) {
-		pins, err := may()
+		pins, err := check()
 		if err == nil {
-			err = n.delete(ctx, due.shelf, Unpinned(batch, due.shelf.Lineage, pins))
+			err = n.delete(ctx, due.prefix, Unpinned(batch, due.prefix.Lineage, pins))
 		}
 		if err != nil {
 			return err
@@ -105,16 +105,16 @@ func (n *namespace) expire(ctx context.Context, may permit, due expiry) error {
 	return nil
 }
 
-func (n *namespace) delete(ctx context.Context, shelf recoverypoint.Prefix, records []Record) error {
+func (n *namespace) delete(ctx context.Context, prefix recoverypoint.Prefix, records []Record) error {
 	ids := make([]dr.PointID, len(records))
 	for i, record := range records {
 		ids[i] = record.ID
-		// If the record outlives a failed deletion, the sweep finds it and spares these.
+		// Marking first is safe: if the deletion fails, the sweep still finds the record and keeps its snapshots.
 		for _, data := range record.Data {
 			n.released[data.Manifest] = release{at: time.Now(), foreign: recoverypoint.OwningNamespace(data.Source) != ""}
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	return shelf.Delete(ctx, n.store, ids...)
+	return prefix.Delete(ctx, n.store, ids...)
 }

@@ -10,16 +10,16 @@ import (
 )
 
 const (
-	// overtakenMargin spares a snapshot that no record names, since a record is written last.
-	overtakenMargin = 48 * time.Hour
-	// latestMargin does so while no later snapshot of its source has a record either:
-	// the first sync of another volume of its point may take days.
-	latestMargin = 30 * 24 * time.Hour
+	// supersededGrace is how long a snapshot without a record is kept, since the record is written last.
+	supersededGrace = 48 * time.Hour
+	// latestGrace applies instead while no later snapshot of its source has a record either: the
+	// first sync of another volume of the same point may take days.
+	latestGrace = 30 * 24 * time.Hour
 )
 
-// Spared returns the test of which snapshots must stay. The records are all of a
-// namespace's, and released holds the manifests of records that retention deleted.
-func Spared(records []Record, released sets.Set[string], now time.Time) func(snapshot.Snapshot) bool {
+// KeepFunc returns a function that reports whether a snapshot must be kept. records are all those of a
+// namespace, and released holds the manifests of the records that retention has deleted.
+func KeepFunc(records []Record, released sets.Set[string], now time.Time) func(snapshot.Snapshot) bool {
 	referred, latest := sets.New[string](), map[string]time.Time{}
 	for _, record := range records {
 		for _, data := range record.Data {
@@ -31,14 +31,14 @@ func Spared(records []Record, released sets.Set[string], now time.Time) func(sna
 	}
 	return func(s snapshot.Snapshot) bool {
 		switch {
-		// Retention always leaves a record, so a listing without one proves nothing.
+		// Retention always leaves one record, so a listing without any is not to be trusted.
 		case len(records) == 0, !strings.HasPrefix(s.Source, "dr/") && !strings.HasPrefix(s.Source, "dr@"), referred.Has(s.Manifest):
 			return true
 		case released.Has(s.Manifest):
 			return false
 		case latest[s.Source].After(s.Began):
-			return now.Sub(s.Began) < overtakenMargin
+			return now.Sub(s.Began) < supersededGrace
 		}
-		return now.Sub(s.Began) < latestMargin
+		return now.Sub(s.Began) < latestGrace
 	}
 }

@@ -21,7 +21,7 @@ var (
 	ErrTooLarge = errors.New("the object is larger than the limit")
 	// ErrWrongKey means that the bucket holds data that another key protects.
 	ErrWrongKey = errors.New("the bucket belongs to another key: set spec.keySecretRef to the key that it was first used with, or use another bucket")
-	// ErrTransient marks an outage that another process has met.
+	// ErrTransient marks an outage that another process has reported, such as the credential broker to a mover.
 	ErrTransient = errors.New("the store is out of service for now")
 	// ErrUnsafeUpload means that a presigned URL to write one key might also let its holder read another.
 	ErrUnsafeUpload = errors.New("it is not known to refuse an unsigned x-amz-copy-source")
@@ -36,9 +36,8 @@ var (
 
 const checkProxy = ": check the agent's HTTP_PROXY, HTTPS_PROXY and NO_PROXY"
 
-// Error is the failure of a call to a store. Its text holds nothing that varies
-// between attempts, and nothing that the store wrote but its error code, since
-// some stores echo credentials.
+// Error is the failure of a call to a store. Its text is the same on each attempt. Of the store's
+// response it includes only the error code, because some stores echo credentials.
 type Error struct {
 	Store, Action, Key string
 	Err                error
@@ -82,8 +81,8 @@ func Transient(err error) bool {
 	return ofNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// Busy reports whether the store has stalled, or has answered with an error that is routine.
-// A session token that has expired counts too, since its successor may be on the way.
+// Busy reports whether the store has timed out, or has answered with a retryable error. An expired
+// session token counts too, since new credentials may be on their way.
 func Busy(err error) bool {
 	status := HTTPStatus(err)
 	if refused, ok := errors.AsType[proxyRefusal](err); ok {
@@ -109,8 +108,7 @@ func Reason(err error) lifeboatv1.BucketReason {
 	return reason
 }
 
-// diagnose sorts an error into a fault of the configuration or of the store,
-// and words its cause and cure.
+// diagnose classifies an error as a fault of the configuration or of the store, and describes its cause and remedy.
 func diagnose(err error) (lifeboatv1.BucketReason, string) {
 	if code, status := ErrorCode(err), HTTPStatus(err); code != "" {
 		return diagnoseRefusal(code, status)
@@ -165,7 +163,7 @@ func diagnoseRefusal(code string, status int) (lifeboatv1.BucketReason, string) 
 	return lifeboatv1.BucketUnreachable, answer + ": check the store"
 }
 
-// networkCause drops the wrappers, which hold ports and attempt counts.
+// networkCause returns the innermost error's text. The outer ones hold ports and attempt counts, which vary.
 func networkCause(err error) string {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		return "the name " + lookup.Name + " does not resolve"

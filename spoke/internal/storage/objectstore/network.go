@@ -25,7 +25,7 @@ type Network struct {
 	Proxy          httpproxy.Config `json:"proxy,omitzero"`
 }
 
-// proxyRefusal is the status with which a proxy has refused to lead to the store.
+// proxyRefusal is the status with which a proxy has refused to connect to the store.
 type proxyRefusal int
 
 func (p proxyRefusal) Error() string { return fmt.Sprintf("its proxy answered HTTP %d", int(p)) }
@@ -38,7 +38,7 @@ func (n Network) client() (*http.Client, error) {
 		MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: 90 * time.Second,
 		ExpectContinueTimeout: time.Second, DisableCompression: true,
 	}
-	// HTTP/2 would send each new try down the connection that has stalled.
+	// Use HTTP/1 only: HTTP/2 would send each retry over the same stalled connection.
 	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true)
 	proxyFor := n.Proxy.ProxyFunc()

@@ -18,7 +18,7 @@ type Registry struct {
 	loaded      chan struct{}
 }
 
-// Loaded is closed by MarkLoaded. Until then a missing store proves nothing.
+// Loaded is closed by MarkLoaded. Until then a missing store may simply not have been loaded yet.
 func (r *Registry) Loaded() <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -86,11 +86,11 @@ func (r *Registry) Announce() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, subscriber := range r.subscribers {
-		nudge(subscriber)
+		notify(subscriber)
 	}
 }
 
-func nudge(signal chan<- struct{}) {
+func notify(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// outageLimit is how long a patient job tries a call again after its first failure. It outlasts an outage of a minute.
+	// outageLimit is how long a job with long retries keeps retrying a call. It outlasts an outage of a minute.
 	outageLimit = 75 * time.Second
-	// Any other job tries for a share of the time that its failure would throw away.
+	// After EndLongRetry, a job retries for a fraction of the working time that its failure would waste.
 	retryShare   = 4
 	longestShare = time.Minute
 
@@ -20,57 +20,57 @@ const (
 	longestPause = 5 * time.Second
 )
 
-type patienceKey struct{}
+type retryStateKey struct{}
 
-// patience is shared by all calls of one job.
-type patience struct {
+// retryState is shared by all calls of one job.
+type retryState struct {
 	began time.Time
-	// answered is set once a call has succeeded, and spent once the job is to wait no longer.
-	answered, spent atomic.Bool
+	// reachable is set once a call has succeeded, and ended by EndLongRetry.
+	reachable, ended atomic.Bool
 }
 
-// WithLongRetry returns the context of a job that rides out an outage of its store. Nothing that a failover waits for has one.
+// WithLongRetry returns the context of a job that retries through an outage of its store. Nothing that a failover waits for uses it.
 func WithLongRetry(ctx context.Context) context.Context {
-	return context.WithValue(ctx, patienceKey{}, &patience{began: time.Now()})
+	return context.WithValue(ctx, retryStateKey{}, &retryState{began: time.Now()})
 }
 
-func patienceOf(ctx context.Context) *patience {
-	p, _ := ctx.Value(patienceKey{}).(*patience)
+func retryStateOf(ctx context.Context) *retryState {
+	p, _ := ctx.Value(retryStateKey{}).(*retryState)
 	return p
 }
 
-// HasLongRetry reports whether the context's job still rides out outages.
+// HasLongRetry reports whether the context's job still retries through outages.
 func HasLongRetry(ctx context.Context) bool {
-	p := patienceOf(ctx)
-	return p != nil && !p.spent.Load()
+	p := retryStateOf(ctx)
+	return p != nil && !p.ended.Load()
 }
 
-// EndLongRetry ends the patience of the context's job, if it has any.
+// EndLongRetry makes the context's job stop retrying through outages.
 func EndLongRetry(ctx context.Context) {
-	if p := patienceOf(ctx); p != nil {
-		p.spent.Store(true)
+	if p := retryStateOf(ctx); p != nil {
+		p.ended.Store(true)
 	}
 }
 
 // MarkReachable notes that the job's store has been reached. From then on a failed connection counts as an outage.
 func MarkReachable(ctx context.Context) {
-	if p := patienceOf(ctx); p != nil {
-		p.answered.Store(true)
+	if p := retryStateOf(ctx); p != nil {
+		p.reachable.Store(true)
 	}
 }
 
-// RetryBudget is how long a job that has worked so long, and is not patient, should try a call again.
+// RetryBudget is how long a job without long retries should retry a call, given how long it has worked.
 func RetryBudget(worked time.Duration) time.Duration { return min(worked/retryShare, longestShare) }
 
-// covers tells an outage from a store that is gone or refuses. One that has turned away
-// every connection of the job is taken for gone.
-func (p *patience) covers(err error) bool {
-	return p != nil && (Busy(err) || (p.answered.Load() && Transient(err)))
+// isOutage distinguishes a temporary outage from a store that is gone or refuses the
+// request. A store that the job has never reached counts as gone.
+func (p *retryState) isOutage(err error) bool {
+	return p != nil && (Busy(err) || (p.reachable.Load() && Transient(err)))
 }
 
-// Backoff paces the tries of one call. Its zero value tries again only in a job that has or had patience.
+// Backoff spaces the tries of one call. Its zero value retries only in a context from WithLongRetry.
 type Backoff struct {
-	// Tries and For are the least that any call gets, whatever its job and its error.
+	// Tries and For are the minimum number and duration of tries, whatever the job and the error.
 	Tries int
 	For   time.Duration
 
@@ -87,11 +87,11 @@ func (b *Backoff) Again(ctx context.Context, err error) bool {
 	if b.failures++; b.failures == 1 {
 		b.failing = time.Now()
 	}
-	p := patienceOf(ctx)
-	limit, tried, outage := b.For, b.failures, p.covers(err)
+	p := retryStateOf(ctx)
+	limit, tried, outage := b.For, b.failures, p.isOutage(err)
 	switch {
 	case !outage:
-		// Counted apart, since a URL that was signed before an outage may have run out by its end.
+		// Count these separately: a URL that was signed before an outage may have expired by its end, and deserves a retry.
 		b.refusals++
 		tried = b.refusals
 	case HasLongRetry(ctx):
@@ -117,7 +117,7 @@ func (b *Backoff) Again(ctx context.Context, err error) bool {
 	}
 }
 
-// Retry makes a short call, with a timeout for each try. It tries again through an outage if the context's job is patient.
+// Retry makes a short call, with a timeout for each try. It retries through an outage if the context has long retries.
 func Retry[T any](ctx context.Context, timeout time.Duration, call func(context.Context) (T, error)) (T, error) {
 	for backoff := new(Backoff); ; {
 		timed, cancel := context.WithTimeout(ctx, timeout)

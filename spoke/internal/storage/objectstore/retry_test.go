@@ -13,13 +13,13 @@ import (
 )
 
 func TestWhichJobsRideOutWhichOutages(t *testing.T) {
-	answer := func(status int, code string) error { return refusal{code, status} }
+	answer := func(status int, code string) error { return responseError{code, status} }
 	var (
-		slowDown = answer(http.StatusServiceUnavailable, "SlowDown")
-		refused  = &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
-		plain    = func(ctx context.Context) context.Context { return ctx }
-		answered = func(ctx context.Context) context.Context { ctx = WithLongRetry(ctx); MarkReachable(ctx); return ctx }
-		hurried  = func(worked time.Duration) func(context.Context) context.Context {
+		slowDown  = answer(http.StatusServiceUnavailable, "SlowDown")
+		refused   = &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+		plain     = func(ctx context.Context) context.Context { return ctx }
+		reachable = func(ctx context.Context) context.Context { ctx = WithLongRetry(ctx); MarkReachable(ctx); return ctx }
+		ended     = func(worked time.Duration) func(context.Context) context.Context {
 			return func(ctx context.Context) context.Context {
 				ctx = WithLongRetry(ctx)
 				time.Sleep(worked)
@@ -40,13 +40,13 @@ func TestWhichJobsRideOutWhichOutages(t *testing.T) {
 		"429":                              {WithLongRetry, answer(http.StatusTooManyRequests, "HTTP 429"), outageLimit},
 		"an expired token":                 {WithLongRetry, answer(http.StatusBadRequest, "ExpiredToken"), outageLimit},
 		"a stall":                          {WithLongRetry, nil, 4 * 30 * time.Second},
-		"a restart":                        {answered, refused, outageLimit},
+		"a restart":                        {reachable, refused, outageLimit},
 		"a store that was never reached":   {WithLongRetry, refused, 0},
-		"a refusal":                        {answered, answer(http.StatusForbidden, "AccessDenied"), 0},
-		"a full store":                     {answered, answer(http.StatusInsufficientStorage, "InsufficientStorage"), 0},
+		"a refusal":                        {reachable, answer(http.StatusForbidden, "AccessDenied"), 0},
+		"a full store":                     {reachable, answer(http.StatusInsufficientStorage, "InsufficientStorage"), 0},
 		"a failover":                       {plain, slowDown, 0},
-		"a short sync that is in a store":  {hurried(0), slowDown, 0},
-		"a longer sync that is in a store": {hurried(time.Minute), slowDown, 15 * time.Second},
+		"a short sync that is in a store":  {ended(0), slowDown, 0},
+		"a longer sync that is in a store": {ended(time.Minute), slowDown, 15 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 
 const maxRefusalBytes = 16 << 10
 
-// URLClient makes the requests that presigned URLs allow, once each. Movers use it, and so does a probe.
-// Its errors name no key, which would make each attempt's message new.
+// URLClient sends requests to presigned URLs, without retries. Movers and probes use it. Its
+// errors name no key, so that the message is the same on each attempt.
 type URLClient struct {
 	store string
 	http  *http.Client
@@ -99,7 +99,7 @@ func (c *URLClient) send(ctx context.Context, method, address string, header htt
 	if xml.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&answer) != nil || answer.Code == "" {
 		answer.Code = "HTTP " + strconv.Itoa(response.StatusCode)
 	}
-	return nil, refusal{answer.Code, response.StatusCode}
+	return nil, responseError{answer.Code, response.StatusCode}
 }
 
 func (c *URLClient) fail(action string, err error) error {
@@ -109,19 +109,19 @@ func (c *URLClient) fail(action string, err error) error {
 	return &Error{Store: c.store, Action: action, Err: err}
 }
 
-// refusal is an error answer, with the methods that the SDK's have.
-type refusal struct {
+// responseError is an error response, with the methods that ErrorCode and HTTPStatus look for.
+type responseError struct {
 	code   string
 	status int
 }
 
-func (r refusal) Error() string { return "api error " + r.code }
+func (r responseError) Error() string { return "api error " + r.code }
 
-func (r refusal) ErrorCode() string { return r.code }
+func (r responseError) ErrorCode() string { return r.code }
 
-func (r refusal) HTTPStatusCode() int { return r.status }
+func (r responseError) HTTPStatusCode() int { return r.status }
 
-// download blames the store for a body that breaks off.
+// download wraps errors in reading a body, so that they count as the store's.
 type download struct {
 	client *URLClient
 	body   io.Reader

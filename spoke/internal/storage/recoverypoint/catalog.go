@@ -9,10 +9,10 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
-// Catalog describes a store's points of every epoch that hold data of their own.
-// Records never change, so those in known are not read again.
-func (s Prefix) Catalog(ctx context.Context, in objectstore.Store, known map[dr.PointID]dr.Point) (map[dr.PointID]dr.Point, error) {
-	objects, err := in.List(ctx, s.dir())
+// Catalog lists the store's points, of every epoch, that hold data and so can be rolled back
+// to. Records never change, so those in known are not read again.
+func (p Prefix) Catalog(ctx context.Context, in objectstore.Store, known map[dr.PointID]dr.Point) (map[dr.PointID]dr.Point, error) {
+	objects, err := in.List(ctx, p.dir())
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +23,7 @@ func (s Prefix) Catalog(ctx context.Context, in objectstore.Store, known map[dr.
 			points[id] = point
 			continue
 		}
-		record, err := s.Read(ctx, in, id)
+		record, err := p.Read(ctx, in, id)
 		switch {
 		case errors.Is(err, objectstore.ErrNotFound) || errors.Is(err, ErrDamaged):
 		case err != nil:

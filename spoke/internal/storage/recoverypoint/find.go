@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	// patience bounds the wait for stores while none has the newest known point.
-	patience = 5 * time.Second
-	// grace is how long further stores get to offer a newer one than that.
+	// findTimeout bounds the wait for stores while none has answered with the newest known point.
+	findTimeout = 5 * time.Second
+	// grace is how long the other stores get to offer a newer point, once one has the newest known.
 	grace = 150 * time.Millisecond
-	// warmGrace is that time for the first store, from which a standby's volumes were filled.
+	// warmGrace is that time for the first store, which is faster to restore from because the standby's volumes came from it.
 	warmGrace = 2 * time.Second
 )
 
@@ -29,7 +29,7 @@ var ErrNone = errors.New("no record with volumes")
 type Query struct {
 	// Stores are asked together. Of equal answers the earlier store wins.
 	Stores []string
-	// Only names the one point that will do.
+	// Only, if set, is the only eligible point.
 	Only dr.PointID
 	// Live makes its base point and its epoch's points eligible, unless Only is set.
 	Live dr.Promotion
@@ -60,25 +60,24 @@ type answer struct {
 	err    error
 }
 
-// Find returns the newest eligible point. A store that hangs delays it only
-// while the others lack the newest known point. The error names what each store lacks,
-// or is version.ErrNewer.
-func (s Prefix) Find(ctx context.Context, stores *objectstore.Registry, query Query) (Found, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// Find returns the newest eligible point. A store that hangs delays it only while the others lack the
+// newest known point. The error says why each store had none, or is version.ErrNewer.
+func (p Prefix) Find(ctx context.Context, stores *objectstore.Registry, query Query) (Found, error) {
+	ctx, cancel := context.WithTimeout(ctx, findTimeout)
 	defer cancel()
 	answers := make(chan answer, len(query.Stores))
 	for rank, name := range query.Stores {
 		go func() {
-			record, err := s.newestIn(ctx, stores, name, query)
+			record, err := p.newestIn(ctx, stores, name, query)
 			answers <- answer{rank: rank, record: record, err: err}
 		}()
 	}
 	var best answer
-	lacks := make([]error, len(query.Stores))
+	failures := make([]error, len(query.Stores))
 	for range query.Stores {
 		next := <-answers
 		if next.err != nil {
-			lacks[next.rank] = next.err
+			failures[next.rank] = next.err
 			continue
 		}
 		if next.betterThan(best) {
@@ -88,32 +87,32 @@ func (s Prefix) Find(ctx context.Context, stores *objectstore.Registry, query Qu
 			break
 		}
 		if !best.record.ID.Before(query.NewestKnown) {
-			defer time.AfterFunc(best.grace(lacks[0] != nil), cancel).Stop()
+			defer time.AfterFunc(best.grace(failures[0] != nil), cancel).Stop()
 		}
 	}
-	if err := refusal(lacks, best.record); err != nil {
+	if err := newerFormatError(failures, best.record); err != nil {
 		return Found{}, err
 	}
 	if best.record == nil {
-		return Found{}, summary(lacks)
+		return Found{}, summary(failures)
 	}
 	return Found{Record: best.record, Store: query.Stores[best.rank]}, nil
 }
 
-func summary(lacks []error) error {
-	texts := make([]string, len(lacks))
-	for i, lack := range lacks {
-		texts[i] = lack.Error()
+func summary(failures []error) error {
+	texts := make([]string, len(failures))
+	for i, failure := range failures {
+		texts[i] = failure.Error()
 	}
-	if slices.ContainsFunc(lacks, func(lack error) bool {
-		return !errors.Is(lack, ErrNone) && !errors.Is(lack, objectstore.ErrNotFound) && !errors.Is(lack, ErrDamaged)
+	if slices.ContainsFunc(failures, func(failure error) bool {
+		return !errors.Is(failure, ErrNone) && !errors.Is(failure, objectstore.ErrNotFound) && !errors.Is(failure, ErrDamaged)
 	}) {
 		return errors.New(strings.Join(texts, "; "))
 	}
 	return fmt.Errorf("%w: %s", ErrNone, strings.Join(texts, "; "))
 }
 
-// grace is longer for the first store, if a standby's volumes were filled from it.
+// grace is longer while the first store has yet to answer, if there are volumes to restore.
 func (a answer) grace(firstFailed bool) time.Duration {
 	if a.rank != 0 && !firstFailed && len(a.record.Moved()) > 0 {
 		return warmGrace
@@ -125,7 +124,7 @@ func (a answer) betterThan(b answer) bool {
 	return b.record == nil || b.record.ID.Before(a.record.ID) || (a.record.ID == b.record.ID && a.rank < b.rank)
 }
 
-func (s Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name string, query Query) (*Record, error) {
+func (p Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name string, query Query) (*Record, error) {
 	from, err := stores.Get(name)
 	if err != nil {
 		return nil, err
@@ -135,13 +134,13 @@ func (s Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name
 		return nil, fmt.Errorf("the data of point %s in store %q is damaged", query.Only, name)
 	}
 	if query.Only != "" {
-		record, err := s.Read(ctx, from, query.Only)
+		record, err := p.Read(ctx, from, query.Only)
 		return record, markNewer(err, query.Only)
 	}
 	if err := from.EnsureLayout(ctx); err != nil {
 		return nil, markNewer(err, "")
 	}
-	ids, err := s.List(ctx, from, query.Live.Epoch)
+	ids, err := p.List(ctx, from, query.Live.Epoch)
 	if err != nil {
 		return nil, err
 	}
@@ -150,16 +149,16 @@ func (s Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name
 	}
 	var firstErr error
 	for _, id := range slices.DeleteFunc(ids, skipped) {
-		record, err := s.Read(ctx, from, id)
-		// A point without volumes ends a relocation. Failing over to it would start on blank ones.
+		record, err := p.Read(ctx, from, id)
+		// A relocation ends with an empty point. Failing over to that would start the application on blank volumes.
 		if err == nil && !record.Empty() {
 			return record, nil
 		}
-		// Only a record that is known to be lost gives way to an older one.
+		// Fall back to an older record only if this one is known to be missing or damaged.
 		if err != nil && !errors.Is(err, objectstore.ErrNotFound) && !errors.Is(err, ErrDamaged) {
 			return nil, markNewer(err, id)
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
-	return nil, cmp.Or(firstErr, fmt.Errorf("store %q has %w under %s", name, ErrNone, s.epochDir(query.Live.Epoch)))
+	return nil, cmp.Or(firstErr, fmt.Errorf("store %q has %w under %s", name, ErrNone, p.epochDir(query.Live.Epoch)))
 }

@@ -58,23 +58,23 @@ func TestFind(t *testing.T) {
 		{name: "missing", near: ids{"1-a-6"}, from: "1-a/5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			shelf := Prefix{Namespace: "shop", Name: c.name, Lineage: "11"}
+			prefix := Prefix{Namespace: "shop", Name: c.name, Lineage: "11"}
 			for name, held := range map[string]ids{"near": c.near, "far": c.far} {
 				to, _ := stores.Get(name)
 				for _, id := range held {
-					if err := shelf.Commit(t.Context(), to, sample(id)); err != nil {
+					if err := prefix.Commit(t.Context(), to, sample(id)); err != nil {
 						t.Fatal(err)
 					}
 				}
 			}
 			for content, harmed := range map[string]ids{"junk": c.damaged, "LBRP\x02": c.newer} {
 				for _, id := range harmed {
-					if err := os.WriteFile(filepath.Join(server.BucketDir("near"), shelf.key(id)), []byte(content), 0o600); err != nil {
+					if err := os.WriteFile(filepath.Join(server.BucketDir("near"), prefix.key(id)), []byte(content), 0o600); err != nil {
 						t.Fatal(err)
 					}
 				}
 			}
-			found, err := shelf.Find(t.Context(), stores, Query{Stores: []string{"near", "far"}, Live: live, Only: c.only, NewestKnown: c.newestKnown})
+			found, err := prefix.Find(t.Context(), stores, Query{Stores: []string{"near", "far"}, Live: live, Only: c.only, NewestKnown: c.newestKnown})
 			switch {
 			case c.want == "" && (err == nil || !strings.Contains(err.Error(), c.from)):
 				t.Errorf("got %+v and %v, want an error that names %s", found, err, c.from)
@@ -86,27 +86,27 @@ func TestFind(t *testing.T) {
 }
 
 func TestAnOversizedRecordIsToldByItsVersion(t *testing.T) {
-	g, ctx, shelf := NewWithT(t), t.Context(), Prefix{Namespace: "shop", Name: "web", Lineage: "11"}
+	g, ctx, prefix := NewWithT(t), t.Context(), Prefix{Namespace: "shop", Name: "web", Lineage: "11"}
 	_, stores := startStores(t, "near")
 	near, _ := stores.Get("near")
 	for head, want := range map[string]error{"LBRP\x01": ErrDamaged, "junk": ErrDamaged, "LBRP\x02": version.ErrNewer} {
-		g.Expect(near.Put(ctx, shelf.key("1-a-1"), append([]byte(head), make([]byte, 8<<20)...))).To(Succeed())
-		g.Expect(shelf.Read(ctx, near, "1-a-1")).Error().To(MatchError(want))
+		g.Expect(near.Put(ctx, prefix.key("1-a-1"), append([]byte(head), make([]byte, 8<<20)...))).To(Succeed())
+		g.Expect(prefix.Read(ctx, near, "1-a-1")).Error().To(MatchError(want))
 	}
 }
 
 func TestANewerLayoutStopsSearchesAndChanges(t *testing.T) {
-	g, ctx, shelf := NewWithT(t), t.Context(), Prefix{Namespace: "shop", Name: "web", Lineage: "11"}
+	g, ctx, prefix := NewWithT(t), t.Context(), Prefix{Namespace: "shop", Name: "web", Lineage: "11"}
 	_, stores := startStores(t, "near")
 	near, _ := stores.Get("near")
-	g.Expect(shelf.Commit(ctx, near, sample("1-a-1"))).To(Succeed())
+	g.Expect(prefix.Commit(ctx, near, sample("1-a-1"))).To(Succeed())
 	g.Expect(near.Put(ctx, "lifeboat/v2/anything", nil)).To(Succeed())
 
 	named := And(MatchError(version.ErrNewer), MatchError(ContainSubstring("lifeboat/v2/ has format version 2")))
 	g.Expect(objectstore.Reason(near.Check(ctx))).To(Equal(lifeboatv1.BucketNewerFormat))
-	g.Expect(shelf.Find(ctx, stores, Query{Stores: []string{"near"}, Live: dr.Promotion{Epoch: dr.Epoch{Number: 1, ID: "a"}}})).Error().To(named)
-	g.Expect(shelf.Commit(ctx, near, sample("1-a-2"))).To(named)
-	g.Expect(shelf.Delete(ctx, near, "1-a-1")).To(named)
+	g.Expect(prefix.Find(ctx, stores, Query{Stores: []string{"near"}, Live: dr.Promotion{Epoch: dr.Epoch{Number: 1, ID: "a"}}})).Error().To(named)
+	g.Expect(prefix.Commit(ctx, near, sample("1-a-2"))).To(named)
+	g.Expect(prefix.Delete(ctx, near, "1-a-1")).To(named)
 	g.Expect(near.Presign(ctx, objectstore.Request{Method: http.MethodDelete, Key: "key"}, time.Minute)).Error().To(named)
-	g.Expect(shelf.Find(ctx, stores, Query{Stores: []string{"near"}, Only: "1-a-1"})).To(HaveField("Store", "near"))
+	g.Expect(prefix.Find(ctx, stores, Query{Stores: []string{"near"}, Only: "1-a-1"})).To(HaveField("Store", "near"))
 }

@@ -8,22 +8,19 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
-// This file says which recovery points a policy keeps.
-
 // epochsKept is how many of the highest epoch numbers keep their newest point.
 const epochsKept = 2
 
-// Compare puts newer points first: by epoch, then by sequence. So what a cut-off
-// primary writes late never outranks a point of its successor.
+// Compare sorts newer points first: by epoch, then by sequence. So a point that a
+// cut-off primary writes late never outranks one of a newer epoch.
 func Compare(a, b dr.PointID) int {
 	epochA, sequenceA := a.Split()
 	epochB, sequenceB := b.Split()
 	return cmp.Or(cmp.Compare(epochB.Number, epochA.Number), cmp.Compare(sequenceB, sequenceA), cmp.Compare(epochB.ID, epochA.ID))
 }
 
-// Kept returns the points that a policy keeps, newest first and each once. It
-// reads no clock, so a history does not wither while no points arrive. Pruning
-// after every new point keeps the same ones as pruning once at the end.
+// Kept returns the points that a policy keeps, newest first and each once. It reads no clock, so old points do not expire while
+// no new ones arrive. Pruning after every new point keeps the same ones as pruning once at the end.
 func Kept(policy dr.History, points []dr.Point) []dr.Point {
 	policy = policy.OrDefault()
 	ranked := slices.SortedStableFunc(slices.Values(points), func(a, b dr.Point) int { return Compare(a.ID, b.ID) })
@@ -40,9 +37,9 @@ func Kept(policy dr.History, points []dr.Point) []dr.Point {
 	for _, point := range slices.Concat(
 		first(regular, max(policy.Last, 1)),
 		first(salvaged, max(policy.Salvaged, 1)),
-		first(openers(regular, time.Hour), policy.Hourly),
-		first(openers(regular, 24*time.Hour), policy.Daily),
-		closers(regular),
+		first(firstOfEachPeriod(regular, time.Hour), policy.Hourly),
+		first(firstOfEachPeriod(regular, 24*time.Hour), policy.Daily),
+		lastOfEachEpoch(regular),
 	) {
 		kept[point.ID] = true
 	}
@@ -53,8 +50,8 @@ func first(points []dr.Point, count int32) []dr.Point {
 	return points[:max(0, min(len(points), int(count)))]
 }
 
-// openers returns one point for each period: the earliest of the highest epoch in it.
-func openers(ranked []dr.Point, period time.Duration) []dr.Point {
+// firstOfEachPeriod returns one point for each period: the earliest of the highest epoch in it.
+func firstOfEachPeriod(ranked []dr.Point, period time.Duration) []dr.Point {
 	var chosen []dr.Point
 	places := map[int64]int{}
 	for _, point := range ranked {
@@ -68,9 +65,9 @@ func openers(ranked []dr.Point, period time.Duration) []dr.Point {
 	return chosen
 }
 
-// closers returns the newest point of each recent epoch. A restored hub may have
-// given two epochs one number, and only the hub knows which of them is live.
-func closers(ranked []dr.Point) []dr.Point {
+// lastOfEachEpoch returns the newest point of each recent epoch. A restored hub may have given two
+// epochs the same number, and only the hub knows which of them is live.
+func lastOfEachEpoch(ranked []dr.Point) []dr.Point {
 	var chosen []dr.Point
 	epochs, numbers := map[dr.Epoch]bool{}, map[int64]bool{}
 	for _, point := range ranked {

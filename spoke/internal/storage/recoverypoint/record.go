@@ -1,5 +1,5 @@
-// Package recoverypoint writes and finds the records of recovery points. A record is
-// written after all that it refers to: no record, no point.
+// Package recoverypoint writes and finds the records of recovery points. A record is written after all
+// the data that it refers to, so a point exists exactly if its record does.
 package recoverypoint
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-var format = envelope.Format[Record]{Magic: "LBRP", Version: 1, Whole: (*Record).whole}
+var format = envelope.Format[Record]{Magic: "LBRP", Version: 1, Valid: (*Record).valid}
 
 // ErrDamaged means that a record is not what was written under its key.
 var ErrDamaged = envelope.ErrDamaged
@@ -28,13 +28,13 @@ type Record struct {
 	dr.Point
 	// Base is the base point of the record's epoch.
 	Base dr.PointID `json:"base,omitempty"`
-	// Live is the promotion of that epoch, for a hub that has lost it.
+	// Live is the promotion that began the epoch, so that a hub which has lost its state can recover it.
 	Live *dr.Promotion `json:"live,omitempty"`
 	// AfterResync means that every mirror has synced since the hub said that the standby's resyncs had begun.
 	AfterResync bool `json:"afterResync,omitempty"`
 	// Objects are the application's, unless a GitOps tool deploys it.
 	Objects *Objects `json:"objects,omitempty"`
-	// History is the policy's, for whoever looks after the store.
+	// History is the policy's retention, which the keeper applies.
 	History dr.History `json:"history,omitzero"`
 	Volumes []Volume   `json:"volumes"`
 }
@@ -42,19 +42,19 @@ type Record struct {
 // Objects are an archive in the repository of the record's own namespace.
 type Objects struct {
 	Data snapshot.Snapshot `json:"data"`
-	// Digest tells whether a later capture differs.
+	// Digest shows whether a later capture differs.
 	Digest string `json:"digest"`
-	// Namespaces have the labels and annotations that a standby gives its own.
+	// Namespaces carry the labels and annotations with which a standby creates the namespaces.
 	Namespaces []metav1.ObjectMeta `json:"namespaces"`
 }
 
 // Empty reports whether the point holds nothing, as at the end of a relocation without volumes.
 func (r *Record) Empty() bool { return len(r.Volumes) == 0 && r.Objects == nil }
 
-// HasPast reports whether the point holds data of its own, which a mirror's does not.
+// HasPast reports whether the point holds data, so that it can be rolled back to. A point of mirrors holds none.
 func (r *Record) HasPast() bool { return len(r.Moved()) > 0 || (r != nil && r.Objects != nil) }
 
-// Moved lists the volumes that the mover shipped. A nil record has none.
+// Moved lists the volumes that the mover uploaded. A nil record has none.
 func (r *Record) Moved() (volumes []Volume) {
 	if r == nil {
 		return nil
@@ -84,7 +84,7 @@ func (r *Record) OnStandbyOf(primary string) []Volume {
 type Volume struct {
 	Method dr.Method                     `json:"method"`
 	Claim  *corev1.PersistentVolumeClaim `json:"claim"`
-	// PV leads to the mirror on the peer's storage.
+	// PV describes the mirror, or the shared volume, so that the peer can attach it.
 	PV *corev1.PersistentVolume `json:"pv,omitempty"`
 	// StorageID names the storage that holds a shared volume.
 	StorageID string `json:"storageID,omitempty"`
@@ -92,13 +92,13 @@ type Volume struct {
 	ReplicationID string `json:"replicationID,omitempty"`
 	// PeerHandle is the volume handle of the peer's copy, if the driver reports one.
 	PeerHandle string `json:"peerHandle,omitempty"`
-	// Data is what the mover shipped to the store that holds the record.
+	// Data is what the mover uploaded to the store that holds the record.
 	Data *snapshot.Snapshot `json:"data,omitempty"`
-	// RunAs is who used the mover's volume.
+	// RunAs is the identity with which the workload used the volume.
 	RunAs identity.RunAs `json:"runAs,omitzero"`
 	// Node is where it was mounted. Volumes that shared a node are restored to one.
 	Node string `json:"node,omitempty"`
-	// Origin is the hand-made volume that held the data, if one did.
+	// Origin describes the static PV that held the data, if it was one.
 	Origin pvc.Origin `json:"origin,omitzero"`
 	// Zone is the one that the volume was confined to, if any.
 	Zone string `json:"zone,omitempty"`
@@ -106,7 +106,7 @@ type Volume struct {
 	Scheduling scheduling.Constraints `json:"scheduling,omitzero"`
 }
 
-// Layout is what decides where a new volume for it is made.
+// Layout returns what decides on which node the volume is provisioned when it is restored.
 func (v Volume) Layout() scheduling.Volume {
 	return scheduling.Volume{Namespace: v.Claim.Namespace, Constraints: v.Scheduling, Zone: v.Zone, Node: v.Node}
 }
@@ -119,7 +119,7 @@ func seal(record *Record, secret []byte, objectKey string) ([]byte, error) {
 	return stored, err
 }
 
-func (r *Record) whole() bool {
+func (r *Record) valid() bool {
 	return !slices.ContainsFunc(r.Volumes, func(v Volume) bool {
 		moved := v.Method == dr.MethodMover
 		return v.Claim == nil || (moved && v.Data == nil) || (!moved && v.PV == nil)

@@ -89,8 +89,8 @@ func FuzzKey(f *testing.F) {
 	f.Add("2-9f2c", "1798182000000")
 	f.Add("+2-a", "07")
 	f.Fuzz(func(t *testing.T, dir, name string) {
-		shelf, id := Prefix{}, dr.PointID(dir+"-"+name)
-		if shelf.key(id) == shelf.dir()+dir+"/"+name && dr.NewPointID(id.Split()) != id {
+		prefix, id := Prefix{}, dr.PointID(dir+"-"+name)
+		if prefix.key(id) == prefix.dir()+dir+"/"+name && dr.NewPointID(id.Split()) != id {
 			t.Fatalf("%q names a record under another ID than its own", id)
 		}
 	})

@@ -23,7 +23,7 @@ type Blobs interface {
 	ID() string
 	// Get streams length bytes from offset, or the whole blob if length is negative.
 	// It yields fewer, or none, if the blob ends sooner. Its error wraps
-	// store.ErrNotFound if, and only if, the blob is known to be missing.
+	// objectstore.ErrNotFound if, and only if, the blob is known to be missing.
 	Get(ctx context.Context, id string, offset, length int64) (io.ReadCloser, error)
 	// Put writes a blob of size bytes.
 	Put(ctx context.Context, id string, body io.ReadSeeker, size int64) error

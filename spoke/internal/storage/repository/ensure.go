@@ -21,9 +21,9 @@ import (
 const indexEpoch = 15 * time.Minute
 
 // Prefix begins the keys of a repository. It ends with a slash.
-func Prefix(namespace, id string) string { return home(namespace) + id + "/" }
+func Prefix(namespace, id string) string { return repositoriesDir(namespace) + id + "/" }
 
-func home(namespace string) string { return objectstore.Root + namespace + "/repos/" }
+func repositoriesDir(namespace string) string { return objectstore.Root + namespace + "/repos/" }
 
 // Password is the kopia password of a namespace's repositories.
 func Password(s objectstore.Store, namespace string) string {
@@ -50,9 +50,9 @@ func Ensure(ctx context.Context, s objectstore.Store, namespace string) (string,
 	return append(ids, created)[0], nil
 }
 
-// List returns the IDs of the namespace's whole repositories, oldest first.
+// List returns the IDs of the namespace's fully initialized repositories, oldest first.
 func List(ctx context.Context, s objectstore.Store, namespace string) ([]string, error) {
-	candidates, err := s.Directories(ctx, home(namespace))
+	candidates, err := s.Directories(ctx, repositoriesDir(namespace))
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func initialize(ctx context.Context, blobs Blobs, password string) error {
 		return err
 	}
 	header := &format.KopiaRepositoryJSON{Tool: identity, KeyDerivationAlgorithm: keyDerivation}
-	ctx, end := guard(ctx)
+	ctx, end := withAbort(ctx)
 	defer end()
 	return failure(ctx, format.Initialize(ctx, newStorage(blobs), header, config, format.BlobStorageConfiguration{}, password))
 }

@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// transferPatience is how long a transfer may move no byte.
-	transferPatience = 30 * time.Second
-	listPatience     = 2 * time.Minute
-	attempts         = 3
+	// stallTimeout is how long a transfer may go without moving a byte.
+	stallTimeout = 30 * time.Second
+	listPatience = 2 * time.Minute
+	attempts     = 3
 )
 
 // ErrDamaged means that the store answered, and an object was missing or corrupt.
@@ -29,9 +29,9 @@ var errStalled = fmt.Errorf("the store stopped answering: check it and the netwo
 
 type abortKey struct{}
 
-// guard returns a context that ends at the store's first failure, with that as its
-// cause. kopia retries some calls until their context ends, and hides the errors of others.
-func guard(ctx context.Context) (context.Context, func()) {
+// withAbort returns a context that is cancelled at the store's first failure, with that as its cause. It is needed
+// because kopia retries some calls until their context ends, and hides the errors of others.
+func withAbort(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	return context.WithValue(ctx, abortKey{}, cancel), func() { cancel(nil) }
 }
@@ -42,7 +42,7 @@ func abort(ctx context.Context, cause error) {
 	}
 }
 
-// failure explains the error, if any, of a call to kopia under guard.
+// failure explains the error, if any, of a call to kopia that used a context from withAbort.
 func failure(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -50,7 +50,7 @@ func failure(ctx context.Context, err error) error {
 	return err
 }
 
-// readFailure is failure for a call that only reads: if the store is not to blame, the data is.
+// readFailure is failure for a call that only reads: any error that is not the store's means damaged data.
 func readFailure(ctx context.Context, err error) error {
 	switch {
 	case err == nil, ctx.Err() != nil, errors.Is(err, repo.ErrRepositoryUnavailableDueToUpgradeInProgress):
@@ -63,8 +63,8 @@ func readFailure(ctx context.Context, err error) error {
 	return fmt.Errorf("%w: %w", ErrDamaged, err)
 }
 
-// tooNew goes by kopia's words, since it has no errors of these kinds. Each is about authenticated
-// settings, so damage causes none.
+// tooNew matches kopia's messages, since it has no error values for these cases. They all
+// come from authenticated settings, so damage cannot cause them.
 func tooNew(err error) bool {
 	return slices.ContainsFunc([]string{"error creating format provider", "does not support feature", "unsupported compressor"},
 		func(words string) bool { return strings.Contains(err.Error(), words) })
@@ -73,12 +73,12 @@ func tooNew(err error) bool {
 // A request is one try at a call to the store. It calls alive whenever bytes move.
 type request func(ctx context.Context, alive func()) error
 
-// call makes a request, and aborts the guarded work if it keeps failing.
-func (s *storage) call(ctx context.Context, patience time.Duration, do request) error {
+// call makes a request with retries, and aborts the context if it keeps failing.
+func (s *storage) call(ctx context.Context, timeout time.Duration, do request) error {
 	backoff := objectstore.Backoff{Tries: attempts, For: objectstore.RetryBudget(time.Since(s.opened))}
 	for ctx.Err() == nil {
-		err := watch(ctx, patience, do)
-		// A stall has taken long enough for a job that something may be waiting for.
+		err := watch(ctx, timeout, do)
+		// Retry a stall only in a job with long retries. In any other, such as a failover, it has already cost too much time.
 		if (objectstore.HasLongRetry(ctx) || !errors.Is(err, errStalled)) && backoff.Again(ctx, err) {
 			continue
 		}
@@ -91,21 +91,21 @@ func (s *storage) call(ctx context.Context, patience time.Duration, do request) 
 	return context.Cause(ctx)
 }
 
-func watch(ctx context.Context, patience time.Duration, do request) error {
+func watch(ctx context.Context, timeout time.Duration, do request) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(patience, func() { cancel(errStalled) })
+	watchdog := time.AfterFunc(timeout, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	return failure(ctx, do(ctx, func() { watchdog.Reset(patience) }))
+	return failure(ctx, do(ctx, func() { watchdog.Reset(timeout) }))
 }
 
-// watched reports each read as a sign of life.
-type watched struct {
+// progressReader calls alive at each read.
+type progressReader struct {
 	io.Reader
 	alive func()
 }
 
-func (w watched) Read(p []byte) (int, error) {
+func (w progressReader) Read(p []byte) (int, error) {
 	w.alive()
 	return w.Reader.Read(p)
 }

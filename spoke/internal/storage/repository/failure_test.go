@@ -28,7 +28,7 @@ func TestALongJobRidesOutAShortOutage(t *testing.T) {
 				s := newStorage(nil)
 				time.Sleep(test.worked)
 				mended := time.Now().Add(test.outage)
-				err := s.call(t.Context(), transferPatience, func(context.Context, func()) error {
+				err := s.call(t.Context(), stallTimeout, func(context.Context, func()) error {
 					if time.Now().Before(mended) {
 						return errors.New("SlowDown")
 					}
@@ -41,10 +41,10 @@ func TestALongJobRidesOutAShortOutage(t *testing.T) {
 }
 
 func TestACallThatKopiaEndsAbortsNothingElse(t *testing.T) {
-	guarded, end := guard(t.Context())
+	guarded, end := withAbort(t.Context())
 	defer end()
 	ctx, cancel := context.WithCancel(guarded)
-	err := newStorage(nil).call(ctx, transferPatience, func(context.Context, func()) error {
+	err := newStorage(nil).call(ctx, stallTimeout, func(context.Context, func()) error {
 		cancel()
 		return ctx.Err()
 	})
@@ -57,7 +57,7 @@ func TestOnlyAPatientJobRidesOutAStall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		through := func(ctx context.Context) error {
 			mended := time.Now().Add(time.Minute)
-			return newStorage(nil).call(ctx, transferPatience, func(ctx context.Context, _ func()) error {
+			return newStorage(nil).call(ctx, stallTimeout, func(ctx context.Context, _ func()) error {
 				if time.Now().Before(mended) {
 					<-ctx.Done()
 				}

@@ -13,10 +13,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
-// hideCorruptIndexes leaves the indexes that cannot be read out of later listings.
-// kopia opens no repository that has one.
+// hideCorruptIndexes leaves unreadable indexes out of later listings, because kopia refuses to open a repository that has one.
 func (s *storage) hideCorruptIndexes(ctx context.Context, password string) error {
-	ctx, end := guard(ctx)
+	ctx, end := withAbort(ctx)
 	defer end()
 	keys, err := format.NewManager(ctx, s, "", time.Hour, password, time.Now)
 	if err != nil {

@@ -27,7 +27,7 @@ func init() {
 	}
 }
 
-// bounded packs nothing that it would not unpack.
+// bounded limits the size of a chunk, when compressing too, so that nothing is written that cannot be read.
 type bounded struct{ compression.Compressor }
 
 func (b bounded) Compress(output io.Writer, input io.Reader) error {
@@ -54,7 +54,7 @@ func (w *chunkWriter) Write(p []byte) (int, error) {
 	return w.to.Write(p)
 }
 
-// sizeOf adds up chunks. It refuses one that is too long or a list itself, so that the sum bounds what a read yields.
+// sizeOf adds up chunks. It refuses one that is too long or is itself a list, so that the sum bounds what a read returns.
 func sizeOf(chunks []Chunk) (size int64, _ error) {
 	for _, chunk := range chunks {
 		if _, _, direct := chunk.Object.ContentID(); !direct || chunk.Length < 0 || chunk.Length > maxChunk {

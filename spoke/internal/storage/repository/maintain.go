@@ -20,7 +20,7 @@ import (
 
 // Sweep deletes the snapshots that keep refuses. Maintain frees their space later.
 func (r *Repository) Sweep(ctx context.Context, keep func(snapshot.Snapshot) bool) error {
-	return r.tend(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
+	return r.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
 		return r.eachSnapshot(ctx, w, func(id manifest.ID, s snapshot.Snapshot) error {
 			if keep(s) {
 				return nil
@@ -37,11 +37,11 @@ func (r *Repository) Maintain(ctx context.Context) error {
 		return fmt.Errorf("%w: no space is freed while the indexes %s are corrupt: rebuild them with `kopia index recover`, then delete them",
 			ErrDamaged, slices.Sorted(maps.Keys(r.storage.hidden)))
 	}
-	// kopia repacks garbage too, so one lost pack of it would fail every run from then on. This is its only switch.
+	// kopia repacks garbage too, so one lost pack of garbage would fail every later run. This variable is the only way to ignore that.
 	if err := os.Setenv("KOPIA_IGNORE_MAINTENANCE_REWRITE_ERROR", "1"); err != nil {
 		return err
 	}
-	return r.tend(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
+	return r.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
 		if err := takeOver(ctx, w); err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (r *Repository) Maintain(ctx context.Context) error {
 	})
 }
 
-// takeOver makes us the owner, without which kopia finds nothing due.
+// takeOver makes us the repository's maintenance owner. kopia runs maintenance for no one else.
 func takeOver(ctx context.Context, w repo.DirectRepositoryWriter) error {
 	params, err := maintenance.GetParams(ctx, w)
 	owner := w.ClientOptions().UsernameAtHost()
@@ -63,16 +63,16 @@ func takeOver(ctx context.Context, w repo.DirectRepositoryWriter) error {
 	return w.Flush(ctx)
 }
 
-// tend does work on current indexes, and writes nothing once ctx has ended.
-func (r *Repository) tend(ctx context.Context, work func(context.Context, repo.DirectRepositoryWriter) error) error {
-	ctx, end := guard(ctx)
+// inWriteSession runs work on refreshed indexes, and writes nothing once ctx has ended.
+func (r *Repository) inWriteSession(ctx context.Context, work func(context.Context, repo.DirectRepositoryWriter) error) error {
+	ctx, end := withAbort(ctx)
 	defer end()
 	if err := r.kopia.Refresh(ctx); err != nil {
 		return readFailure(ctx, err)
 	}
 	var damaged bool
 	err := repo.DirectWriteSession(ctx, r.kopia, repo.WriteSessionOptions{}, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
-		// Maintenance reports some failures only as a number.
+		// kopia's maintenance reports some failures only by counting them.
 		badReads := func() int64 { return r.storage.lost.Load() + int64(w.ContentManager().Stats.InvalidContents()) }
 		before := badReads()
 		err := work(ctx, w)

@@ -16,7 +16,7 @@ import (
 
 const stampsTag = "tag:stamps"
 
-// Root is how stock kopia restores the top of a snapshot.
+// Root has the attributes that stock kopia gives the top directory of a snapshot.
 type Root struct {
 	Mode     fs.FileMode
 	Modified time.Time
@@ -43,7 +43,7 @@ func saveManifest(ctx context.Context, w repo.RepositoryWriter, s snapshot.Snaps
 		EndTime:     kopiafs.UTCTimestampFromTime(w.Time()),
 		Stats:       kopiasnapshot.Stats{TotalFileSize: s.Size},
 		RootEntry:   entry,
-		// The pin keeps it from the retention rules of anyone's stock kopia.
+		// The pin protects the snapshot from retention, if someone runs stock kopia on the repository.
 		Pins: []string{identity},
 	}
 	if s.Stamps != "" {

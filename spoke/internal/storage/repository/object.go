@@ -73,7 +73,7 @@ func (r *Repository) Read(ctx context.Context, id ObjectID) ([]byte, error) {
 	if !direct {
 		return r.readJoined(ctx, id)
 	}
-	ctx, end := guard(ctx)
+	ctx, end := withAbort(ctx)
 	defer end()
 	data, err := r.kopia.ContentReader().GetContent(ctx, contentID)
 	if errors.Is(err, content.ErrContentNotFound) {
@@ -112,11 +112,11 @@ func (r *Repository) ReadChunk(ctx context.Context, chunk Chunk) ([]byte, error)
 	return data, err
 }
 
-// Holds reports whether a new snapshot may refer to an object: the indexes have all
-// of it, and maintenance has not begun to collect any. It does not read the data.
+// Holds reports whether a new snapshot may refer to an object: all its chunks are in the indexes,
+// and none is marked for garbage collection. It does not read the data.
 func (r *Repository) Holds(ctx context.Context, id ObjectID) (bool, error) {
 	if contentID, _, direct := id.ContentID(); direct {
-		ctx, end := guard(ctx)
+		ctx, end := withAbort(ctx)
 		defer end()
 		info, err := r.kopia.ContentInfo(ctx, contentID)
 		if errors.Is(err, content.ErrContentNotFound) {

@@ -18,7 +18,7 @@ func (r *Repository) WriteFrom(ctx context.Context, source string, produce func(
 		err := produce(ctx, w)
 		if err != nil {
 			fail(err)
-			// A bare EOF would pass for the end.
+			// The reader would take a bare EOF for the end of the data.
 			err = io.ErrUnexpectedEOF
 		}
 		w.CloseWithError(err)

@@ -34,8 +34,7 @@ type Repository struct {
 	scratch string
 }
 
-// Open opens a repository. It does without indexes that are corrupt, so that what
-// the others describe can be restored, and the rest shipped again.
+// Open opens a repository. It ignores corrupt indexes, so that what the others describe can be restored, and the rest uploaded again.
 func Open(ctx context.Context, blobs Blobs, password string, options Options) (*Repository, error) {
 	r := &Repository{storage: newStorage(blobs)}
 	err := r.configure(options)
@@ -53,7 +52,7 @@ func Open(ctx context.Context, blobs Blobs, password string, options Options) (*
 	return r, nil
 }
 
-// configure writes the file that kopia insists on. It names no store and no secret.
+// configure writes the configuration file that kopia requires. It holds no address and no secret.
 func (r *Repository) configure(options Options) (err error) {
 	if options.CacheDir != "" {
 		if err := os.MkdirAll(options.CacheDir, 0o700); err != nil {
@@ -77,7 +76,7 @@ func (r *Repository) configure(options Options) (err error) {
 func (r *Repository) configFile() string { return filepath.Join(r.scratch, "config") }
 
 func (r *Repository) open(ctx context.Context, password string, options Options) error {
-	ctx, end := guard(ctx)
+	ctx, end := withAbort(ctx)
 	defer end()
 	opened, err := repo.Open(context.WithValue(ctx, storageKey{}, r.storage), r.configFile(), password, &repo.Options{
 		TimeNowFunc:          options.Now,

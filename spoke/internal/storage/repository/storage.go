@@ -19,14 +19,14 @@ const storageType = "lifeboat"
 
 type storageKey struct{}
 
-// kopia builds its storage from a file. Ours comes by the context, so that the file holds nothing.
+// kopia builds its storage from a configuration file. Ours is passed in the context instead, so that the file holds no secret.
 func init() {
 	blob.AddSupportedStorage(storageType, struct{}{}, func(ctx context.Context, _ *struct{}, _ bool) (blob.Storage, error) {
 		return ctx.Value(storageKey{}).(*storage), nil
 	})
 }
 
-// storage is Blobs as kopia wants them.
+// storage adapts Blobs to kopia's blob.Storage.
 type storage struct {
 	blob.DefaultProviderImplementation
 	blobs  Blobs
@@ -59,7 +59,7 @@ func (s *storage) GetBlob(ctx context.Context, id blob.ID, offset, length int64,
 	case errors.Is(err, objectstore.ErrNotFound):
 		err = fmt.Errorf("%s: %w", id, blob.ErrBlobNotFound)
 		if isIndex(id) {
-			// kopia would ask for it again and again, for a minute.
+			// Abort, or kopia would retry the read for a minute.
 			abort(ctx, fmt.Errorf("%w: %w", ErrDamaged, err))
 		}
 	case err == nil && length >= 0 && int64(output.Length()) != length:
@@ -83,14 +83,14 @@ var copyBuffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 func (s *storage) get(ctx context.Context, id blob.ID, offset, length int64, output sink) error {
 	buffer := copyBuffers.Get().(*[128 << 10]byte)
 	defer copyBuffers.Put(buffer)
-	return s.call(ctx, transferPatience, func(ctx context.Context, alive func()) error {
+	return s.call(ctx, stallTimeout, func(ctx context.Context, alive func()) error {
 		output.Reset()
 		body, err := s.blobs.Get(ctx, string(id), offset, length)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = body.Close() }()
-		if _, err := io.CopyBuffer(output, watched{body, alive}, buffer[:]); err != nil {
+		if _, err := io.CopyBuffer(output, progressReader{body, alive}, buffer[:]); err != nil {
 			return fmt.Errorf("the store broke off a download: %w", err)
 		}
 		return nil
@@ -105,14 +105,15 @@ func (s *storage) PutBlob(ctx context.Context, id blob.ID, data blob.Bytes, opti
 		// Nothing that we use depends on it, so it is not worth a request.
 		*options.GetModTime = time.Now()
 	}
-	return s.call(ctx, transferPatience, func(ctx context.Context, alive func()) error {
+	return s.call(ctx, stallTimeout, func(ctx context.Context, alive func()) error {
 		body := &upload{data: data.Reader(), alive: alive}
 		defer body.revoke()
 		return s.blobs.Put(ctx, string(id), body, int64(data.Length()))
 	})
 }
 
-// upload lends kopia's buffer to an HTTP transport, which may read on after a failed request has returned.
+// upload lets an HTTP transport read kopia's buffer until revoke is called. A
+// transport may keep reading after a failed request has returned.
 type upload struct {
 	mu    sync.Mutex
 	data  io.ReadSeeker
@@ -145,7 +146,7 @@ func (u *upload) revoke() {
 }
 
 func (s *storage) DeleteBlob(ctx context.Context, id blob.ID) error {
-	return s.call(ctx, transferPatience, func(ctx context.Context, _ func()) error { return s.blobs.Delete(ctx, string(id)) })
+	return s.call(ctx, stallTimeout, func(ctx context.Context, _ func()) error { return s.blobs.Delete(ctx, string(id)) })
 }
 
 func (s *storage) ListBlobs(ctx context.Context, prefix blob.ID, each func(blob.Metadata) error) error {

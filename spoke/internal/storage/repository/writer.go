@@ -18,12 +18,13 @@ import (
 )
 
 const (
-	// A checkpoint makes uploads known to later writers. Each one adds an index, so they thin out.
+	// A checkpoint flushes the index, so that a later writer need not upload the same data again.
+	// Each one adds an index blob, so they get rarer as the upload grows.
 	minCheckpointBytes = 32 << 20
 	maxCheckpointBytes = 1 << 30
 	checkpointInterval = time.Minute
-	// partingTime is what a failed writer may spend on a last checkpoint.
-	partingTime = 3 * time.Second
+	// finalCheckpointTimeout is what a failed writer may spend on a last checkpoint.
+	finalCheckpointTimeout = 3 * time.Second
 )
 
 // Kind says what an object holds. Metadata is packed apart from data.
@@ -67,7 +68,7 @@ func (w *Writer) Uploaded() int64 { return w.uploaded.Load() }
 
 // Close ends the writer. It tries to keep the uploads of an unfinished snapshot for the next.
 func (w *Writer) Close(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finalCheckpointTimeout)
 	defer cancel()
 	_ = w.flush(ctx)
 	_ = w.kopia.Close(ctx)
@@ -75,7 +76,7 @@ func (w *Writer) Close(ctx context.Context) {
 
 // WriteChunk stores data as one chunk, and does not keep the slice.
 func (w *Writer) WriteChunk(ctx context.Context, kind Kind, data []byte) (ObjectID, error) {
-	ctx, end := guard(ctx)
+	ctx, end := withAbort(ctx)
 	defer end()
 	write := w.write
 	if w.repair {
@@ -110,7 +111,7 @@ func (w *Writer) rewrite(ctx context.Context, kind Kind, data []byte) (content.I
 	if ctx.Err() != nil {
 		return id, err
 	}
-	// kopia writes anew only what is deleted. A second delete would take back the new copy.
+	// kopia rewrites only content that is marked deleted. Serialize, or a second delete could remove the new copy.
 	w.repairing.Lock()
 	defer w.repairing.Unlock()
 	if current, err := w.kopia.ContentInfo(ctx, id); err == nil && current.PackBlobID == stored.PackBlobID {
@@ -162,7 +163,7 @@ func (w *Writer) checkpoint(ctx context.Context) error {
 }
 
 func (w *Writer) flush(ctx context.Context) error {
-	ctx, end := guard(ctx)
+	ctx, end := withAbort(ctx)
 	defer end()
 	return failure(ctx, w.kopia.ContentManager().Flush(ctx))
 }
@@ -170,7 +171,7 @@ func (w *Writer) flush(ctx context.Context) error {
 // Commit stores the manifest of a snapshot, and returns once all of it is in the store.
 // It fills in what the draft lacks: all but Root, Source, Size and Stamps.
 func (w *Writer) Commit(ctx context.Context, draft snapshot.Snapshot, root Root) (snapshot.Snapshot, error) {
-	ctx, end := guard(ctx)
+	ctx, end := withAbort(ctx)
 	defer end()
 	draft.Repository, draft.Began = w.repository.ID(), w.began
 	id, err := saveManifest(ctx, w.kopia, draft, root)

@@ -7,7 +7,7 @@ import "time"
 type Snapshot struct {
 	// Repository is the ID of the repository that holds it.
 	Repository string `json:"repository"`
-	// Manifest is the kopia manifest that keeps it from being collected.
+	// Manifest is the kopia manifest that protects it from garbage collection.
 	Manifest string `json:"manifest"`
 	// Root is all that a restore needs. Within a repository, equal roots mean equal trees.
 	Root string `json:"root"`
@@ -17,9 +17,9 @@ type Snapshot struct {
 	Began time.Time `json:"began"`
 	// Size is the sum of the files' sizes, in bytes.
 	Size int64 `json:"size"`
-	// Stamps lets the next capture tell which files are unchanged. Without it, all are read.
+	// Stamps is the object by which the next upload recognizes unchanged files. Without it, all files are read.
 	Stamps string `json:"stamps,omitempty"`
-	// Owner has most of the entries that are not root's. It is zero if there are none.
+	// Owner is the most common owner of the files, other than root. It is zero if root owns them all.
 	Owner Owner `json:"owner,omitzero"`
 }
 

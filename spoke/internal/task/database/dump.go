@@ -21,9 +21,9 @@ const (
 	statusLag = 3 * time.Second
 )
 
-var errLeft = errors.New("the member went away")
+var errMemberGone = errors.New("the member went away")
 
-// Dump stores a whole dump, and returns the namespace that it came from. It starts over if its member goes.
+// Dump stores a complete dump, and returns the namespace that it came from. It starts again if its member stops.
 func (d Database) Dump(ctx context.Context, to *repository.Repository, source string) (_ snapshot.Snapshot, namespace string, _ error) {
 	for attempt := 1; ; attempt++ {
 		member, err := d.Await(ctx, ForDump)
@@ -36,7 +36,7 @@ func (d Database) Dump(ctx context.Context, to *repository.Repository, source st
 		case err == nil:
 			d.Tracker.Meter.For("dump")(data.Size, data.Size)
 			return data, member.Namespace, nil
-		case attempt == maxDumps || !errors.Is(err, errLeft) || ctx.Err() != nil:
+		case attempt == maxDumps || !errors.Is(err, errMemberGone) || ctx.Err() != nil:
 			return snapshot.Snapshot{}, "", fmt.Errorf("dumpCommand in pod %s/%s: %w", member.Namespace, member.Pod, err)
 		}
 		d.Tracker.Warn(fmt.Sprintf("member %s went away during the dump, which was started over", member.Pod))
@@ -52,14 +52,14 @@ func (d Database) dump(ctx context.Context, member *Member, w io.Writer) error {
 	return err
 }
 
-// run fails with errLeft if the member did not outlast the command, whatever that returned.
+// run fails with errMemberGone if the member stopped before the command ended, whatever the command returned.
 func (d Database) run(ctx context.Context, member *Member, command []string, stdin io.Reader, stdout io.Writer) error {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	// A connection to a dead node may hang.
 	go wait.UntilWithContext(running, func(ctx context.Context) {
-		if member.left(ctx, d.Cache) && member.left(ctx, d.Live) {
-			stop(errLeft)
+		if member.gone(ctx, d.Cache) && member.gone(ctx, d.Live) {
+			stop(errMemberGone)
 		}
 	}, recheck)
 	err := d.Exec.Run(running, member.PodContainer, command, stdin, stdout)
@@ -69,8 +69,8 @@ func (d Database) run(ctx context.Context, member *Member, command []string, std
 		case <-time.After(statusLag):
 		}
 	}
-	if member.left(ctx, d.Live) {
-		return fmt.Errorf("%w: keep its pod running until the command ends", errLeft)
+	if member.gone(ctx, d.Live) {
+		return fmt.Errorf("%w: keep its pod running until the command ends", errMemberGone)
 	}
 	return err
 }

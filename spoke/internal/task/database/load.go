@@ -13,9 +13,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// countUnread runs its arguments, which no shell interprets, and then prints how much input
-// they left. Buffers hide that from the sender. It also holds the standard output open,
-// without which containerd drops the input.
+// countUnread is a wrapper that runs its arguments, without shell interpretation, and then prints how many bytes of input they left
+// unread, which buffers hide from the sender. It also keeps standard output open, without which containerd drops the input.
 var countUnread = []string{"sh", "-c", `"$@" >/dev/null || exit; wc -c`, "sh"}
 
 var errUnread = errors.New("it ended without reading the whole dump: have it read its standard input to the end")
@@ -46,7 +45,7 @@ func (d Database) load(ctx context.Context, member *Member, dump io.Reader, size
 	switch {
 	case counted:
 		command = slices.Concat(countUnread, command)
-	case errors.Is(err, podexec.ErrConnection), errors.Is(err, errLeft), ctx.Err() != nil:
+	case errors.Is(err, podexec.ErrConnection), errors.Is(err, errMemberGone), ctx.Err() != nil:
 		return err
 	default:
 		d.Tracker.Warn("the container has no sh and wc, so it is known only that the whole dump was sent to loadCommand, not that it was read")

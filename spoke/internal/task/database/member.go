@@ -39,7 +39,7 @@ type Database struct {
 // Need is what a member is wanted for.
 type Need string
 
-// The needs, in the words of a step that waits.
+// The values are worded for the message of a task that waits for a member.
 const (
 	ForDump Need = "secondary or primary"
 	ForLoad Need = "primary"
@@ -105,7 +105,7 @@ func (d Database) Await(ctx context.Context, need Need) (*Member, error) {
 	for {
 		member, err := d.find(ctx, d.Cache, need)
 		if member != nil {
-			// Roles may just have changed.
+			// Confirm by a live read, since the roles may just have changed.
 			member, err = d.Find(ctx, need)
 		}
 		if err != nil {
@@ -126,8 +126,8 @@ func (d Database) Await(ctx context.Context, need Need) (*Member, error) {
 	}
 }
 
-// left reports whether the member's pod or container is known to have ended since it was chosen.
-func (m *Member) left(ctx context.Context, reader client.Reader) bool {
+// gone reports whether the member's pod or container is known to have ended since it was chosen.
+func (m *Member) gone(ctx context.Context, reader client.Reader) bool {
 	now := &corev1.Pod{}
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(m.pod), now); err != nil {
 		return apierrors.IsNotFound(err)

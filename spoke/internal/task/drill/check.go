@@ -74,8 +74,8 @@ func (r *run) ownPod(ctx context.Context) (*corev1.Pod, error) {
 		return nil, err
 	}
 	pod := checkPod(namespace.ObjectMeta, cmp.Or(r.order.Check.Container, "check"), r.order.Check.Image, mounted)
-	err := r.createUntil(ctx, pod, func() (bool, error) {
-		r.tracker.Step("waiting for the check's pod" + trouble([]corev1.Pod{*pod}))
+	err := r.waiter().CreateUntil(ctx, pod, func() (bool, error) {
+		r.tracker.Step("waiting for the check's pod" + podProblem([]corev1.Pod{*pod}))
 		if pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
 			return false, errors.New("it ended at once: spec.check.image must have the program sleep")
 		}
@@ -87,7 +87,7 @@ func (r *run) ownPod(ctx context.Context) (*corev1.Pod, error) {
 	return pod, nil
 }
 
-// checkSecurity is that of the first volume's workload, but never root's, since the image is anyone's.
+// checkSecurity runs the check as the first volume's workload, but never as root, since the image is untrusted.
 func checkSecurity(namespace metav1.ObjectMeta, mounted []recoverypoint.Volume) *corev1.PodSecurityContext {
 	var (
 		runAs identity.RunAs
@@ -99,7 +99,7 @@ func checkSecurity(namespace metav1.ObjectMeta, mounted []recoverypoint.Volume) 
 	as := runAs.Unprivileged(namespace, owner)
 	security := as.PodSecurity()
 	if len(mounted) > 0 {
-		// This opens files of any owner to it. The volumes are the drill's own.
+		// This makes files of any owner readable. That is harmless, since the volumes are the drill's own copies.
 		security.FSGroup, security.FSGroupChangePolicy = new(as.VolumeGroup()), new(corev1.FSGroupChangeAlways)
 	}
 	return security

@@ -17,16 +17,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
-// refusalPatience is how long a snapshot may show an error. Some pass by themselves.
-const refusalPatience = 30 * time.Second
+// snapshotErrorTimeout is how long a VolumeSnapshot may show an error. Some errors are transient.
+const snapshotErrorTimeout = 30 * time.Second
 
-// clone makes claim a copy of a mirrored or shared volume. A snapshot needs a PVC to name, so the
-// disk gets an alias. That is never mounted, and is gone before any pod of the application exists.
+// clone creates claim as a copy of a mirrored or shared volume. A VolumeSnapshot needs a PVC as its source, so the disk gets a
+// temporary alias. That is never mounted, and is deleted before any pod of the application exists.
 func (r *run) clone(ctx context.Context, v recoverypoint.Volume, claim *corev1.PersistentVolumeClaim) error {
 	cannot := func(cause error) error {
 		return fmt.Errorf("the storage cannot clone it on this cluster, and a drill never mounts the volume itself: %w", cause)
@@ -59,10 +60,10 @@ func (r *run) clone(ctx context.Context, v recoverypoint.Volume, claim *corev1.P
 	snapshot := &snapshotv1.VolumeSnapshot{ObjectMeta: *source.ObjectMeta.DeepCopy(), Spec: snapshotv1.VolumeSnapshotSpec{
 		Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: new(source.Name)}, VolumeSnapshotClassName: &class,
 	}}
-	if err := r.bind(ctx, pv, source); err != nil {
+	if err := r.waiter().CreateBound(ctx, pv, source); err != nil {
 		return err
 	}
-	if err := r.cut(ctx, snapshot); err != nil {
+	if err := r.takeSnapshot(ctx, snapshot); err != nil {
 		return cannot(err)
 	}
 	for _, alias := range []client.Object{source, pv} {
@@ -87,63 +88,36 @@ func (r *run) clone(ctx context.Context, v recoverypoint.Volume, claim *corev1.P
 	return r.awaitClone(ctx, claim, &provisioning)
 }
 
-// alias leads to a recorded volume's disk. With Retain and no provisioner's annotation, its deletion can't reach the disk.
+// alias describes a PV and a PVC of the drill for a recorded volume's disk.
 func (s scratch) alias(recorded *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) (*corev1.PersistentVolume, *corev1.PersistentVolumeClaim) {
 	name := names.Derive(validation.DNS1123LabelMaxLength, "lifeboat-drill", claim.Name, claim.Namespace)
-	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: s.labels()}, Spec: *recorded.Spec.DeepCopy()}
-	pv.Spec.PersistentVolumeReclaimPolicy, pv.Spec.VolumeAttributesClassName = corev1.PersistentVolumeReclaimRetain, nil
-	pv.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: claim.Namespace, Name: name}
-	return pv, &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
-		VolumeName: name, StorageClassName: new(pv.Spec.StorageClassName), AccessModes: pv.Spec.AccessModes, VolumeMode: pv.Spec.VolumeMode,
-		Resources: corev1.VolumeResourceRequirements{Requests: pv.Spec.Capacity.DeepCopy()},
-	}}
+	return binding.Alias(recorded, metav1.ObjectMeta{Name: name, Labels: s.labels()}, metav1.ObjectMeta{Namespace: claim.Namespace, Name: name})
 }
 
-// bind lets the binder see the PV first, or it may lose a conflict and wait for its next resync.
-func (r *run) bind(ctx context.Context, pv *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) error {
-	if err := r.createUntil(ctx, pv, func() (bool, error) { return pv.Status.Phase == corev1.VolumeAvailable, nil }); err != nil {
-		return err
-	}
-	return r.createUntil(ctx, claim, func() (bool, error) { return claim.Status.Phase == corev1.ClaimBound, nil })
-}
-
-func (r *run) cut(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) error {
+func (r *run) takeSnapshot(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) error {
 	healthy := time.Now()
-	return r.createUntil(ctx, snapshot, func() (bool, error) {
+	return r.waiter().CreateUntil(ctx, snapshot, func() (bool, error) {
 		switch status := snapshot.Status; {
 		case status != nil && ptr.Deref(status.ReadyToUse, false):
 			return true, nil
 		case status == nil || status.Error == nil:
 			healthy = time.Now()
-		case time.Since(healthy) > refusalPatience:
+		case time.Since(healthy) > snapshotErrorTimeout:
 			return false, errors.New(ptr.Deref(status.Error.Message, "its snapshot failed"))
 		}
 		return false, nil
 	})
 }
 
-// awaitClone waits for a volume that binds at once. Any other is made only for its first pod.
+// awaitClone waits until the clone is bound, unless it waits for its first consumer.
 func (r *run) awaitClone(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) error {
 	if pvc.BindsOnUse(claim, class) {
 		return nil
 	}
 	r.tracker.Step("waiting for the storage to clone PVC " + claim.Name)
-	return r.until(ctx, claim, func() (bool, error) { return claim.Status.Phase == corev1.ClaimBound, nil })
+	return r.waiter().Bound(ctx, claim)
 }
 
-func (r *run) createUntil(ctx context.Context, object client.Object, done func() (bool, error)) error {
-	if err := r.Client.Create(ctx, object); err != nil {
-		return err
-	}
-	return r.until(ctx, object, done)
-}
-
-// until reads the object again and again. It outlasts a failed read, unless that says the object is gone.
-func (r *run) until(ctx context.Context, object client.Object, done func() (bool, error)) error {
-	return await(ctx, func(ctx context.Context) (bool, error) {
-		if err := r.Live.Get(ctx, client.ObjectKeyFromObject(object), object); apierrors.IsNotFound(err) {
-			return false, err
-		}
-		return done()
-	})
+func (r *run) waiter() binding.Waiter {
+	return binding.Waiter{Client: r.Client, Get: r.Live.Get, Interval: recheck}
 }

@@ -19,24 +19,24 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
-// admitted are the only kinds that a drill restores. Of any other, nobody can say what acts on it outside the namespace.
-var admitted = []string{
+// allowedKinds are the only kinds that a drill restores. Any other might make some controller act outside the namespace.
+var allowedKinds = []string{
 	"ConfigMap", "Secret", "ServiceAccount", "Service", "PersistentVolumeClaim", "LimitRange", "ResourceQuota", "RoleBinding.rbac.authorization.k8s.io",
 	"Pod", "ReplicationController", "Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps",
 }
 
-// admits reports whether the kind may be restored.
-func admits(item resources.Item) bool {
-	return item.Namespace != "" && slices.Contains(admitted, item.GroupKind().String())
+// allowed reports whether the kind may be restored.
+func allowed(item resources.Item) bool {
+	return item.Namespace != "" && slices.Contains(allowedKinds, item.GroupKind().String())
 }
 
-// derived reports whether a built-in workload makes the object anew, from its own confined template.
-// A DeploymentConfig could start builds and hooks, so its ReplicationControllers run without it.
+// derived reports whether a built-in controller recreates the object from its own, confined, template. A DeploymentConfig
+// could start builds and hooks, so it is left out and its ReplicationControllers are restored.
 func derived(item resources.Item) bool {
 	return item.Kind != "ReplicationController" && resources.ControlledByWorkload(item) && (rewrite.Workload(item.GroupKind()) || item.Kind == "ControllerRevision")
 }
 
-// confine takes from an admitted object all that reaches outside its namespace. An error means that it can't do without.
+// confine removes from an object everything that reaches outside its namespace. It fails if the object cannot work without that.
 func (s scratch) confine(object *unstructured.Unstructured) error {
 	// Annotations ask outside controllers for DNS names, cloud identities and copies of Secrets.
 	annotations := object.GetAnnotations()
@@ -58,7 +58,7 @@ func (s scratch) confine(object *unstructured.Unstructured) error {
 	return nil
 }
 
-// edit changes a field in its Go type. So a field that this agent doesn't know is dropped, not trusted.
+// edit converts a field to its Go type, changes it, and converts it back. That drops any subfield that this agent does not know.
 func edit[T any](object *unstructured.Unstructured, change func(*T) error, field ...string) error {
 	content, _, err := unstructured.NestedMap(object.Object, field...)
 	var typed T
@@ -78,7 +78,7 @@ func edit[T any](object *unstructured.Unstructured, change func(*T) error, field
 	return unstructured.SetNestedMap(object.Object, content, field...)
 }
 
-// confinePod takes a template too, which has a pod's shape.
+// confinePod works on a Pod and on a pod template, which have the same fields.
 func confinePod(pod *corev1.PodTemplateSpec) error {
 	spec := &pod.Spec
 	escapes := func(what string) error { return fmt.Errorf("it %s, so a drill cannot isolate it", what) }
@@ -104,16 +104,16 @@ func confinePod(pod *corev1.PodTemplateSpec) error {
 			}
 		}
 	}
-	// A drill must never push out the standby's own pods.
+	// A drill must never preempt the standby's own pods.
 	spec.PriorityClassName, spec.Priority, spec.PreemptionPolicy = "", nil, nil
 	if spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil {
-		// Such a term also keeps the pods that it names away, and those may be a real failover's.
+		// Anti-affinity also repels the pods that it selects, and in other namespaces those may belong to a real failover.
 		terms := spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		for i := range terms {
 			terms[i].Namespaces, terms[i].NamespaceSelector = nil, nil
 		}
 	}
-	// A second network is beyond any NetworkPolicy.
+	// NetworkPolicies do not apply to secondary networks.
 	pod.Annotations = only(pod.Annotations, func(key string) bool { return !strings.Contains(key, "cni.") })
 	delete(pod.Labels, moverlabels.OwnerLabel)
 	return nil
@@ -126,7 +126,7 @@ func confineStatefulSet(spec *appsv1.StatefulSetSpec) error {
 	return confinePod(&spec.Template)
 }
 
-// confineClaim makes a template ask for a new volume, and not for one that is there, such as production's share.
+// confineClaim makes a PVC template ask for a new volume, and never for an existing one such as production's file share.
 func confineClaim(spec *corev1.PersistentVolumeClaimSpec) {
 	spec.VolumeName, spec.Selector, spec.DataSource, spec.DataSourceRef = "", nil, nil, nil
 	if ptr.Deref(spec.StorageClassName, "") == "" {

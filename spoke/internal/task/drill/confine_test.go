@@ -83,16 +83,16 @@ func TestOnlyTheDrillsOwnDisksAreDeleted(t *testing.T) {
 	found.Annotations["pv.kubernetes.io/bound-by-controller"] = "yes"
 	for name, test := range map[string]struct {
 		pv   *corev1.PersistentVolume
-		want fate
+		want pvAction
 	}{
-		"made for it":                  {provisioned(scratched), dropDisk},
-		"the application's":            {provisioned("shop"), spare},
-		"another drill's":              {provisioned(theirs.name("shop")), spare},
-		"there before":                 {found, spare},
-		"an alias":                     {alias, dropAlias},
-		"an alias that takes its disk": {tampered, spare},
+		"made for it":                  {provisioned(scratched), deleteDisk},
+		"the application's":            {provisioned("shop"), keepPV},
+		"another drill's":              {provisioned(theirs.name("shop")), keepPV},
+		"there before":                 {found, keepPV},
+		"an alias":                     {alias, deleteAlias},
+		"an alias that takes its disk": {tampered, keepPV},
 	} {
-		if got := ours.fateOf(test.pv); got != test.want {
+		if got := ours.actionFor(test.pv); got != test.want {
 			t.Errorf("%s: got fate %d, want %d", name, got, test.want)
 		}
 	}

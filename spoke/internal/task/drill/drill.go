@@ -53,21 +53,21 @@ type run struct {
 	result  lifeboatv1.DrillResult
 }
 
-// Run drills once. With an error it returns what was found until then. Call Tidy after it.
+// Run runs one drill. With an error it returns the results so far. Call Tidy afterwards.
 func (c Cluster) Run(ctx context.Context, task types.UID, order lifeboatv1.DrillOrder, tracker *progress.Tracker) (*lifeboatv1.DrillResult, error) {
 	r := &run{Cluster: c, scratch: scratch{task}, order: order, tracker: tracker, group: &dr.VolumeReplicationGroup{}}
 	if err := c.Live.Get(ctx, client.ObjectKey{Namespace: order.Namespace, Name: order.Name}, r.group); err != nil {
 		return nil, fmt.Errorf("this cluster is no standby of the application: %w", err)
 	}
-	if standing := r.group.Spec.Order; standing.Lineage != order.Lineage || standing.Step != dr.StepStandby || standing.Live == nil {
+	if current := r.group.Spec.Order; current.Lineage != order.Lineage || current.Step != dr.StepStandby || current.Live == nil {
 		return nil, errors.New("this cluster is not standing by for the application: drill again once its action has ended")
 	}
 	timeout := order.Timeout.Or(lifeboatv1.DefaultDrillTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it ran out of its %s", timeout))
 	defer cancel()
-	ctx, yield := context.WithCancelCause(ctx)
-	defer yield(nil)
-	go r.giveWay(ctx, yield)
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go r.cancelOnAction(ctx, abort)
 
 	err := r.recoverAndCheck(ctx)
 	if err != nil && ctx.Err() != nil {
@@ -76,13 +76,13 @@ func (c Cluster) Run(ctx context.Context, task types.UID, order lifeboatv1.Drill
 	return &r.result, err
 }
 
-// giveWay ends the drill when the group gets another order, even if the hub's recall is lost.
-func (r *run) giveWay(ctx context.Context, yield context.CancelCauseFunc) {
+// cancelOnAction cancels the drill when the group gets another order, even if the hub's cancellation of the task is lost.
+func (r *run) cancelOnAction(ctx context.Context, abort context.CancelCauseFunc) {
 	_ = await(ctx, func(ctx context.Context) (bool, error) {
 		var group dr.VolumeReplicationGroup
 		if r.Client.Get(ctx, client.ObjectKeyFromObject(r.group), &group) == nil && group.Generation > r.group.Generation &&
 			(group.Spec.Order.Step != dr.StepStandby || group.Spec.Order.Epoch != r.group.Spec.Order.Epoch) {
-			yield(errRealAction)
+			abort(errRealAction)
 		}
 		return false, nil
 	})
@@ -93,7 +93,7 @@ func (r *run) recoverAndCheck(ctx context.Context) error {
 	if err := r.find(ctx, began); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{r.enclose, r.provideVolumes, r.shutOutMovers, r.startWorkloads} {
+	for _, step := range []func(context.Context) error{r.createNamespaces, r.provideVolumes, r.removeMoverEgress, r.startWorkloads} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -102,7 +102,7 @@ func (r *run) recoverAndCheck(ctx context.Context) error {
 	return r.check(ctx)
 }
 
-// find takes the point that a failover would.
+// find picks the recovery point that a failover would.
 func (r *run) find(ctx context.Context, now time.Time) (err error) {
 	r.tracker.Step("finding the newest recovery point")
 	if outcome := r.group.Status.Outcome; outcome.Reason == dr.ReasonVolumeNotWhole {
@@ -116,8 +116,8 @@ func (r *run) find(ctx context.Context, now time.Time) (err error) {
 	if held := r.group.Status.HeldPoint; held != nil {
 		query.NewestKnown = held.ID
 	}
-	shelf := recoverypoint.Prefix{Namespace: r.group.Namespace, Name: r.group.Name, Lineage: order.Lineage}
-	if r.point, err = shelf.Find(ctx, r.Stores, query); err != nil {
+	prefix := recoverypoint.Prefix{Namespace: r.group.Namespace, Name: r.group.Name, Lineage: order.Lineage}
+	if r.point, err = prefix.Find(ctx, r.Stores, query); err != nil {
 		return fmt.Errorf("there is no recovery point to fail over to: %w", err)
 	}
 	r.point.Volumes = r.point.OnStandbyOf(order.Live.Cluster)

@@ -25,7 +25,7 @@ import (
 // scratch names and describes the namespaces of one task.
 type scratch struct{ task types.UID }
 
-// prefix starts each of their names, so that a volume tells its drill after the namespace has gone.
+// prefix starts the name of each namespace, so that a PV's claimRef identifies its drill even after the namespace is gone.
 func (s scratch) prefix() string {
 	return names.Derive(len("drill-")+12, "drill", string(s.task)) + "-"
 }
@@ -40,8 +40,8 @@ func (s scratch) labels() map[string]string {
 	return map[string]string{lifeboatv1.LabelDrill: string(s.task)}
 }
 
-// inherited are the labels and annotations that say what a namespace's pods may do. Any
-// other might draw an operator's attention, or match another namespace's NetworkPolicy.
+// inherited are the prefixes of the labels and annotations that say what a namespace's pods may do. Any
+// other might trigger an operator, or match another namespace's NetworkPolicy.
 var inherited = []string{
 	"pod-security.kubernetes.io/", "openshift.io/sa.scc.", "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/", identity.PrivilegedAnnotation,
 }
@@ -83,8 +83,8 @@ func (s scratch) isolation(namespace string) *networkingv1.NetworkPolicy {
 	}}
 }
 
-// moverExit lets movers reach the gate and the store. It is gone before anything of the application exists.
-func moverExit(namespace string) *networkingv1.NetworkPolicy {
+// moverEgress lets movers reach the credential broker and the store. It is deleted before any of the application's objects exist.
+func moverEgress(namespace string) *networkingv1.NetworkPolicy {
 	return &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "lifeboat-drill-movers"}, Spec: networkingv1.NetworkPolicySpec{
 		PodSelector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: moverlabels.OwnerLabel, Operator: metav1.LabelSelectorOpExists}}},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress},
@@ -100,8 +100,8 @@ func (r *run) namespaces() (all []string) {
 	return all
 }
 
-// enclose makes the scratch namespaces. It never takes over one that exists.
-func (r *run) enclose(ctx context.Context) error {
+// createNamespaces creates the scratch namespaces. It never adopts an existing one.
+func (r *run) createNamespaces(ctx context.Context) error {
 	r.tracker.Step("making the scratch namespaces")
 	for _, name := range r.group.Namespaces() {
 		original, err := r.original(ctx, name)
@@ -109,7 +109,7 @@ func (r *run) enclose(ctx context.Context) error {
 			return err
 		}
 		namespace := r.scratch.namespace(original)
-		for _, object := range []client.Object{namespace, r.scratch.isolation(namespace.Name), moverExit(namespace.Name)} {
+		for _, object := range []client.Object{namespace, r.scratch.isolation(namespace.Name), moverEgress(namespace.Name)} {
 			if err := r.Client.Create(ctx, object); err != nil {
 				return fmt.Errorf("making scratch namespace %s: %w", namespace.Name, err)
 			}
@@ -142,9 +142,9 @@ func (r *run) original(ctx context.Context, name string) (metav1.ObjectMeta, err
 	return metav1.ObjectMeta{Name: name}, nil
 }
 
-func (r *run) shutOutMovers(ctx context.Context) error {
+func (r *run) removeMoverEgress(ctx context.Context) error {
 	for _, name := range r.namespaces() {
-		if err := r.Client.Delete(ctx, moverExit(name)); client.IgnoreNotFound(err) != nil {
+		if err := r.Client.Delete(ctx, moverEgress(name)); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("closing the movers' way out of namespace %s: %w", name, err)
 		}
 	}

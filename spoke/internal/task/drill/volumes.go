@@ -11,6 +11,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -22,24 +23,21 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
-const (
-	fillsAtOnce            = 2
-	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
-)
+const restoresAtOnce = 2
 
-// provideVolumes gives each volume of the point a new PVC under the application's own name for it.
-// No pod can start on part of one, since the namespaces hold nothing else yet.
+// provideVolumes restores each volume of the point into a new PVC of the same name. No pod can
+// start on a partial volume, since the namespaces hold nothing else yet.
 func (r *run) provideVolumes(ctx context.Context) error {
 	r.tracker.Update(func(run *lifeboatv1.Run) {
 		run.Progress.Step, run.Progress.VolumesTotal = "restoring the volumes", int32(len(r.point.Volumes))
 	})
-	fills, filling := errgroup.WithContext(ctx)
-	fills.SetLimit(fillsAtOnce)
-	for _, neighbours := range r.neighbourhoods() {
-		fills.Go(func() (err error) {
+	restores, restoreCtx := errgroup.WithContext(ctx)
+	restores.SetLimit(restoresAtOnce)
+	for _, sameNode := range r.volumesByNode() {
+		restores.Go(func() (err error) {
 			node := ""
-			for _, v := range neighbours {
-				if node, err = r.provide(filling, v, node); err != nil {
+			for _, v := range sameNode {
+				if node, err = r.provide(restoreCtx, v, node); err != nil {
 					return fmt.Errorf("PVC %s: %w", client.ObjectKeyFromObject(v.Claim), err)
 				}
 				r.tracker.Update(func(run *lifeboatv1.Run) { run.Progress.VolumesDone++ })
@@ -47,7 +45,7 @@ func (r *run) provideVolumes(ctx context.Context) error {
 			return nil
 		})
 	}
-	if err := fills.Wait(); err != nil {
+	if err := restores.Wait(); err != nil {
 		return err
 	}
 	moved := len(r.point.Moved())
@@ -68,8 +66,8 @@ func volumes(n int) string {
 	return fmt.Sprintf("%d volumes", n)
 }
 
-// neighbourhoods groups the volumes that must share a node: those that did, or all if the check's pod mounts them.
-func (r *run) neighbourhoods() (groups [][]recoverypoint.Volume) {
+// volumesByNode groups the volumes that must share a node: those that did at the source, or all if the check's pod mounts them.
+func (r *run) volumesByNode() (groups [][]recoverypoint.Volume) {
 	together := r.mountedTogether()
 	for _, v := range r.point.Volumes {
 		at := slices.IndexFunc(groups, func(group []recoverypoint.Volume) bool { return together || v.Node != "" && group[0].Node == v.Node })
@@ -82,7 +80,7 @@ func (r *run) neighbourhoods() (groups [][]recoverypoint.Volume) {
 	return groups
 }
 
-// provide makes one PVC. It returns the node that its neighbours must use, if there is one by now.
+// provide creates and restores one PVC. It returns the node that the rest of its group must use, if that is known by now.
 func (r *run) provide(ctx context.Context, v recoverypoint.Volume, node string) (string, error) {
 	if !slices.Contains(r.group.Namespaces(), v.Claim.Namespace) {
 		return "", fmt.Errorf("namespace %s is not the application's", v.Claim.Namespace)
@@ -110,17 +108,17 @@ func (r *run) provide(ctx context.Context, v recoverypoint.Volume, node string) 
 		RunAs: v.RunAs, Scheduling: v.Scheduling, LowPriority: true,
 		Progress: r.tracker.Meter.For(client.ObjectKeyFromObject(claim).String()),
 	}
-	applied, err := r.Movers.Restore(ctx, job, r.point.Store, v.Claim.Namespace, *v.Data, nil)
+	restored, err := r.Movers.Restore(ctx, job, r.point.Store, v.Claim.Namespace, *v.Data, nil)
 	if err != nil {
 		return "", err
 	}
 	job.Progress(v.Data.Size, v.Data.Size)
-	if len(applied.Warnings) > 0 {
-		r.tracker.Warn(fmt.Sprintf("PVC %s has its data, but its mover %s", client.ObjectKeyFromObject(v.Claim), strings.Join(applied.Warnings, "; ")))
+	if len(restored.Warnings) > 0 {
+		r.tracker.Warn(fmt.Sprintf("PVC %s has its data, but its mover %s", client.ObjectKeyFromObject(v.Claim), strings.Join(restored.Warnings, "; ")))
 	}
 	if node == "" {
 		err = r.Live.Get(ctx, client.ObjectKeyFromObject(claim), claim)
-		node = claim.Annotations[selectedNodeAnnotation]
+		node = claim.Annotations[storagehelpers.AnnSelectedNode]
 	}
 	return node, err
 }
@@ -151,7 +149,7 @@ func (r *run) blank(ctx context.Context, original *corev1.PersistentVolumeClaim,
 		return nil, err
 	}
 	wanted := pvc.Class(original)
-	// A hand-made volume would be used up, since nothing cleans it afterwards.
+	// Leave static PVs out: a drill would use one up, since nothing empties it afterwards.
 	class, found := pvc.Storage{Classes: storage.Classes}.StandIn(wanted)
 	if !found {
 		return nil, fmt.Errorf("a drill writes only to volumes of its own, and neither StorageClass %q nor a default one provisions any on this cluster: "+

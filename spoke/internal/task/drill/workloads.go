@@ -23,7 +23,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 )
 
-// startWorkloads restores the point's objects, undoes a relocation's stop, and waits until all is ready.
+// startWorkloads restores the point's objects, restarts workloads that a relocation had stopped, and waits until all are ready.
 func (r *run) startWorkloads(ctx context.Context) error {
 	if r.point.Objects == nil {
 		r.notProved("that the application starts: a GitOps tool deploys it, so the point has no workloads, and the recovery time is that of the volumes")
@@ -43,7 +43,7 @@ func (r *run) startWorkloads(ctx context.Context) error {
 		return err
 	}
 	for _, original := range r.group.Namespaces() {
-		if err := r.revive(ctx, stopped, original); err != nil {
+		if err := r.startSavedPods(ctx, stopped, original); err != nil {
 			return err
 		}
 	}
@@ -68,10 +68,10 @@ func (r *run) restoreObjects(ctx context.Context) error {
 		mapping[original] = r.scratch.name(original)
 	}
 	options := resources.Options{Mutate: r.confineInside, Volumes: r.blankClaims, Storage: r.provisioners, Skip: func(item resources.Item) bool {
-		if !admits(item) && !derived(item) {
+		if !allowed(item) && !derived(item) {
 			leftOut.Insert(item.GroupKind().String())
 		}
-		return !admits(item) || derived(item) || mapping[item.Namespace] == ""
+		return !allowed(item) || derived(item) || mapping[item.Namespace] == ""
 	}}
 	options.NamespaceMapping, options.IncludedNamespaces = mapping, slices.Collect(maps.Keys(mapping))
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, data) }, options)
@@ -90,7 +90,7 @@ func (r *run) restoreObjects(ctx context.Context) error {
 	return nil
 }
 
-// provisioners leaves out hand-made volumes, which a drill would use up.
+// provisioners returns the cluster's StorageClasses without its static PVs, which a drill would use up.
 func (r *run) provisioners(ctx context.Context) (pvc.Storage, error) {
 	storage, err := pvc.Read(ctx, r.Client)
 	return pvc.Storage{Classes: storage.Classes}, err
@@ -123,8 +123,8 @@ func (r *run) blankClaims(ctx context.Context, claims []resources.Claim) []resou
 	return outcomes
 }
 
-// revive starts the bare pods that a stop has put away in Secrets.
-func (r *run) revive(ctx context.Context, stopped workload.Copy, original string) error {
+// startSavedPods recreates the bare pods that were saved in Secrets when the application was stopped.
+func (r *run) startSavedPods(ctx context.Context, stopped workload.Copy, original string) error {
 	var stashes corev1.SecretList
 	if err := r.Live.List(ctx, &stashes, client.InNamespace(r.scratch.name(original)), client.MatchingLabels{workload.StashLabel: stopped.ID}); err != nil {
 		return err
@@ -153,7 +153,7 @@ func (r *run) awaitReady(ctx context.Context) error {
 			return true, nil
 		}
 		if waiting != "" {
-			r.tracker.Step("waiting for " + waiting + trouble(scene.Pods))
+			r.tracker.Step("waiting for " + waiting + podProblem(scene.Pods))
 		}
 		return err == nil && waiting == "", nil
 	})
@@ -168,7 +168,7 @@ func (r *run) awaitReady(ctx context.Context) error {
 	return err
 }
 
-// hasControllers reports whether something else may yet make a pod. So may what can't be read.
+// hasControllers reports whether a ReplicaSet or ReplicationController may yet create a pod. It assumes so if it cannot list them.
 func (r *run) hasControllers(ctx context.Context) bool {
 	return slices.ContainsFunc(r.namespaces(), func(namespace string) bool {
 		var (
@@ -180,8 +180,8 @@ func (r *run) hasControllers(ctx context.Context) bool {
 	})
 }
 
-// trouble says what keeps the first troubled pod from running, since the pod is gone by the time someone looks.
-func trouble(pods []corev1.Pod) string {
+// podProblem says why the first stuck pod is not running. It goes into the status, since the pod is deleted before anyone can look.
+func podProblem(pods []corev1.Pod) string {
 	for _, pod := range pods {
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			if waiting := container.State.Waiting; waiting != nil {

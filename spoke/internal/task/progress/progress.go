@@ -1,4 +1,4 @@
-// Package progress gathers what a running task has to say.
+// Package progress collects a running task's step, counters, warnings and faults for its status.
 package progress
 
 import (
@@ -27,19 +27,36 @@ type Tracker struct {
 	run      lifeboatv1.Run
 	warnings []string
 	// faults are what keeps the run from being Completed.
-	faults []string
+	faults  []string
+	changed chan struct{}
 }
 
 // New tracks a run that began at start.
 func New(start *metav1.Time) *Tracker {
-	return &Tracker{run: lifeboatv1.Run{Phase: lifeboatv1.PhaseInProgress, StartTime: start}}
+	return &Tracker{run: lifeboatv1.Run{Phase: lifeboatv1.PhaseInProgress, StartTime: start}, changed: make(chan struct{}, 1)}
 }
 
 // Update changes the run.
 func (t *Tracker) Update(change func(*lifeboatv1.Run)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	change(&t.run)
+	before := t.summary()
+	if change(&t.run); t.summary() != before && len(t.changed) == 0 {
+		t.changed <- struct{}{}
+	}
+}
+
+// Changed signals its single reader after the run has changed in more than its counters of bytes and objects.
+func (t *Tracker) Changed() <-chan struct{} { return t.changed }
+
+type summary struct {
+	step, message         string
+	member                *lifeboatv1.PodContainer
+	volumesDone, messages int
+}
+
+func (t *Tracker) summary() summary {
+	return summary{t.run.Progress.Step, t.run.Message, t.run.Member, int(t.run.Progress.VolumesDone), len(t.warnings) + len(t.faults)}
 }
 
 // Step says what is being done or awaited.

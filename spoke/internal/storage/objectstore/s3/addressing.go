@@ -15,7 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
-// headStart is how long one way to address a bucket is tried before the next is tried beside it.
+// headStart is how long one way to address a bucket is tried before the next is started in parallel.
 const headStart = 2 * time.Second
 
 // addressing is one way to turn a bucket and a key into a signed URL.
@@ -70,13 +70,13 @@ func (s *Store) connect(ctx context.Context) (*route, error) {
 	defer cancel()
 	answers, failures := make(chan int, len(s.routes)), make([]error, len(s.routes))
 	for begun, answered := 0, 0; answered < len(s.routes); {
-		var impatient <-chan time.Time
+		var startNext <-chan time.Time
 		if next := begun; next < len(s.routes) {
 			go func() { failures[next] = s.try(ctx, s.routes[next]); answers <- next }()
-			begun, impatient = next+1, time.After(headStart)
+			begun, startNext = next+1, time.After(headStart)
 		}
 		select {
-		case <-impatient:
+		case <-startNext:
 		case i := <-answers:
 			if answered++; failures[i] == nil {
 				s.route.Store(s.routes[i])
@@ -84,11 +84,11 @@ func (s *Store) connect(ctx context.Context) (*route, error) {
 			}
 		}
 	}
-	return nil, s.suspectEndpoint(slices.MaxFunc(failures, func(a, b error) int { return telling(a) - telling(b) }))
+	return nil, s.suspectEndpoint(slices.MaxFunc(failures, func(a, b error) int { return specificity(a) - specificity(b) }))
 }
 
-// try succeeds only on a listing of our bucket. A store that misreads the address may list its buckets,
-// or the bucket that the endpoint's path names, and either would pass for a bucket that lacks our data.
+// try succeeds only on a listing of our bucket. A store that misreads the address may list its buckets, or the bucket
+// that the endpoint's path names, and either would look like our bucket without our data.
 func (s *Store) try(ctx context.Context, r *route) error {
 	page, err := r.ListObjectsV2(ctx, &awss3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: new(s.prefix + layouts), MaxKeys: new(int32(1))})
 	if err != nil {
@@ -101,8 +101,8 @@ func (s *Store) try(ctx context.Context, r *route) error {
 	return nil
 }
 
-// telling ranks the failures of routes by how far the store understood the request.
-func telling(err error) int {
+// specificity ranks the failures of routes by how much of the request the store understood.
+func specificity(err error) int {
 	switch code := objectstore.ErrorCode(err); {
 	case code != "" && objectstore.Transient(err):
 		return 4

@@ -71,8 +71,8 @@ type route struct {
 	*awss3.Client
 	addressing
 	http *http.Client
-	// lead is how far the store's clock is ahead of ours, by its last answer.
-	lead atomic.Int64
+	// clockSkew is how far the store's clock was ahead of ours in its last response.
+	clockSkew atomic.Int64
 }
 
 func (s *Store) newRoute(a addressing) *route {
@@ -103,7 +103,7 @@ func (*route) SignHTTP(ctx context.Context, credentials aws.Credentials, request
 	return newSigner().SignHTTP(ctx, credentials, request, payloadHash, service, region, now, options...)
 }
 
-// newSigner is for one request. A signer remembers a key by its ID, and so would miss a new secret under the same one.
+// newSigner returns a signer for one request. A signer caches by access key ID, and so would miss a new secret under the same ID.
 func newSigner() *v4.Signer {
 	return v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
 }
@@ -117,7 +117,7 @@ func (r *route) Do(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if stamp, err := http.ParseTime(response.Header.Get("Date")); err == nil {
-		r.lead.Store(int64(time.Until(stamp)))
+		r.clockSkew.Store(int64(time.Until(stamp)))
 	}
 	return response, nil
 }
@@ -137,7 +137,7 @@ func plainRequests(stack *middleware.Stack) error {
 		}), middleware.After)
 }
 
-// quickRetries has no retry budget, so that an outage leaves no trace in the client.
+// quickRetries has no retry budget, so that an outage does not use up the retries of later calls.
 func quickRetries() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts = attempts

@@ -15,10 +15,10 @@ import (
 )
 
 func TestAURLIsSignedByTheStoresClock(t *testing.T) {
-	for _, lead := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
+	for _, clockSkew := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		g, ctx := NewWithT(t), t.Context()
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Date", time.Now().Add(lead).UTC().Format(http.TimeFormat))
+			w.Header().Set("Date", time.Now().Add(clockSkew).UTC().Format(http.TimeFormat))
 		}))
 		t.Cleanup(server.Close)
 		s := settings{
@@ -31,6 +31,6 @@ func TestAURLIsSignedByTheStoresClock(t *testing.T) {
 		g.Expect(err).To(Succeed())
 		parsed, err := url.Parse(signed)
 		g.Expect(err).To(Succeed())
-		g.Expect(time.Parse("20060102T150405Z", parsed.Query().Get("X-Amz-Date"))).To(BeTemporally("~", time.Now().Add(lead), time.Hour))
+		g.Expect(time.Parse("20060102T150405Z", parsed.Query().Get("X-Amz-Date"))).To(BeTemporally("~", time.Now().Add(clockSkew), time.Hour))
 	}
 }

@@ -14,8 +14,8 @@ const (
 	layout  = 1
 )
 
-// EnsureLayout fails with version.ErrNewer if a later release has laid the bucket out anew, so
-// that what is under Root may be out of date. It rests on the last Check, if that found no such thing.
+// EnsureLayout fails with version.ErrNewer if a later release has changed the bucket's layout, so that what is under
+// Root may be out of date. It makes no request if the last Check found the layout current.
 func (s *Store) EnsureLayout(ctx context.Context) error {
 	if s.layoutChecked.Load() {
 		return nil

@@ -77,7 +77,7 @@ func (s *Store) presign(ctx context.Context, request objectstore.Request, lifeti
 func (r *route) PresignHTTP(ctx context.Context, credentials aws.Credentials, request *http.Request,
 	payloadHash, service, region string, now time.Time, options ...func(*v4.SignerOptions),
 ) (string, http.Header, error) {
-	signed, header, err := newSigner().PresignHTTP(ctx, credentials, request, payloadHash, service, region, now.Add(time.Duration(r.lead.Load())), options...)
+	signed, header, err := newSigner().PresignHTTP(ctx, credentials, request, payloadHash, service, region, now.Add(time.Duration(r.clockSkew.Load())), options...)
 	if err != nil {
 		return "", nil, err
 	}

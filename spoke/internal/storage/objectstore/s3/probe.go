@@ -111,8 +111,8 @@ func (s *Store) expectRange(ctx context.Context, url string, offset int64, want 
 	return err
 }
 
-// tryCopy finds out whether a URL to upload may be handed out. MinIO and Ceph have acted on an x-amz-copy-source
-// that its holder adds, and so copied any key to where the holder can read it. Only a refusal counts as safe.
+// tryCopy tests whether upload URLs are safe to hand out. MinIO and Ceph have honoured an unsigned x-amz-copy-source header, with
+// which a URL's holder could copy any key to where it can read it. Only an explicit refusal counts as safe.
 func (s *Store) tryCopy(ctx context.Context, from, to string) error {
 	// A copy has no body, so a store must not refuse this one for having one.
 	empty := md5Of(nil)
@@ -126,7 +126,7 @@ func (s *Store) tryCopy(ctx context.Context, from, to string) error {
 		return nil // Uploads stay relayed, and the next probe asks again.
 	}
 	if slices.Contains([]string{"AccessDenied", "SignatureDoesNotMatch", "MalformedSecurityHeader"}, objectstore.ErrorCode(err)) {
-		// It was the header that the store refused only if it takes the same URL without.
+		// The refusal was about the header only if the store accepts the same URL without it.
 		if err := s.urls.Put(ctx, address, empty, nil, 0); err != nil {
 			return err
 		}

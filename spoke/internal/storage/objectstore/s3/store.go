@@ -23,8 +23,7 @@ import (
 
 const deletesAtOnce = 16
 
-// Store is what lies below one prefix of one bucket. The keys that it takes and
-// returns lack that prefix. It is safe for concurrent use.
+// Store implements objectstore.Store.
 type Store struct {
 	name           string
 	location       lifeboatv1.Location
@@ -44,7 +43,7 @@ type Store struct {
 	layoutChecked atomic.Bool
 	// copyTried is set once a probe has found out whether the store refuses to turn an upload into a copy.
 	copyTried, refusesCopies atomic.Bool
-	// failed asks whoever probes the store to do so soon.
+	// failed asks the prober to probe the store soon.
 	failed chan struct{}
 }
 
@@ -136,7 +135,7 @@ func (s *Store) get(ctx context.Context, key string, limit int64) ([]byte, error
 	return body, nil
 }
 
-// provenAbsent tells a store that hides a missing key behind 403 from one that refuses us.
+// provenAbsent distinguishes a store that answers 403 for a missing key from one that denies us access.
 func (s *Store) provenAbsent(ctx context.Context, key string) bool {
 	objects, err := s.list(ctx, key)
 	return err == nil && !slices.ContainsFunc(objects, func(o objectstore.Object) bool { return o.Key == key })

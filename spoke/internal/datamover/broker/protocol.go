@@ -1,0 +1,126 @@
+package broker
+
+import (
+	"time"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+// TokenVariable is the environment variable that holds a pod's Ticket, as JSON.
+const TokenVariable = "LIFEBOAT_TICKET"
+
+// ExitNoBroker is the exit code of a pod that could not reach the broker.
+const ExitNoBroker = 3
+
+// URLLifetime is how long a presigned request may still be begun, even once its session has ended.
+const URLLifetime = 2 * time.Minute
+
+// Every call is a POST of JSON.
+const (
+	pathTask     = "/v1/task"
+	pathOpen     = "/v1/open"
+	pathSign     = "/v1/sign"
+	pathUpload   = "/v1/upload"
+	pathList     = "/v1/list"
+	pathProgress = "/v1/progress"
+	pathOutcome  = "/v1/outcome"
+)
+
+// pathRelay takes a blob as the body of a PUT. Its query names the store and the blob.
+const pathRelay = "/v1/relay"
+
+// Bearer is the only configuration that a pod is started with: where the broker is, and the secret of its session.
+type Token struct {
+	URL string `json:"url"`
+	// Certificate is the broker's own, in DER.
+	Certificate []byte `json:"certificate"`
+	Bearer      string `json:"token"`
+}
+
+// Task is what a pod is to do: restore a snapshot if Restore is set, and otherwise upload its volume.
+type Task struct {
+	Targets  []Target  `json:"targets"`
+	Source   string    `json:"source,omitempty"`
+	Captured time.Time `json:"captured,omitzero"`
+	Restore  *Restore  `json:"apply,omitempty"`
+	// LongRetry means that the pod retries through an outage of a store. The broker sets it.
+	LongRetry bool `json:"patient,omitempty"`
+}
+
+// Target is a store of a task.
+type Target struct {
+	Store    string             `json:"store"`
+	Previous *snapshot.Snapshot `json:"previous,omitempty"`
+	Repair   bool               `json:"repair,omitempty"`
+}
+
+// Restore is the task of making a volume equal to a snapshot.
+type Restore struct {
+	Snapshot snapshot.Snapshot   `json:"snapshot"`
+	Known    []snapshot.Snapshot `json:"known,omitempty"`
+	// CheckEmpty writes nothing, and only reports whether the volume holds files.
+	CheckEmpty bool `json:"checkEmpty,omitempty"`
+	// ProveChown has a mover that runs as root first check that it can give a file to the snapshot's owner.
+	ProveChown bool `json:"proveChown,omitempty"`
+	// Reown, unless zero, replaces the owner of every file that is not root's.
+	Reown snapshot.Owner `json:"reown,omitzero"`
+}
+
+// Access is what a pod needs to open a repository.
+type Access struct {
+	Repository string              `json:"repository"`
+	Password   string              `json:"password"`
+	Network    objectstore.Network `json:"network"`
+}
+
+// Upload says how a blob gets into the store. With neither field set it goes through the broker.
+type Upload struct {
+	// URL is presigned for exactly that content.
+	URL string `json:"url,omitempty"`
+	// Stored means that the store already has the blob, for example because the response to an earlier try was lost.
+	Stored bool `json:"stored,omitempty"`
+}
+
+// request names a store and, where the call needs them, a method, a blob or a prefix of blobs, and a Content-MD5.
+type request struct {
+	Store  string `json:"store"`
+	Method string `json:"method,omitempty"`
+	Blob   string `json:"blob,omitempty"`
+	MD5    string `json:"md5,omitempty"`
+}
+
+// Progress is in bytes.
+type Progress struct {
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+}
+
+// Fault is a kind of failure.
+type Fault string
+
+// The faults that callers tell apart.
+const (
+	FaultStore      Fault = "Store"
+	FaultDamaged    Fault = "Damaged"
+	FaultFull       Fault = "Full"
+	FaultPermission Fault = "Permission"
+	// FaultRootClosed means that nothing was written, because the volume is empty and its top directory belongs to another user.
+	FaultRootClosed Fault = "RootClosed"
+	// FaultNoChown means that nothing was tried, since the check for ProveChown failed.
+	FaultNoChown  Fault = "NoChown"
+	FaultNotEmpty Fault = "NotEmpty"
+	FaultOther    Fault = "Other"
+)
+
+// Outcome is how the task ended for one store. It succeeded if Fault is empty.
+type Outcome struct {
+	Store   string                 `json:"store"`
+	Upload  filesync.UploadResult  `json:"shipped"`
+	Restore filesync.RestoreResult `json:"applied"`
+	Fault   Fault                  `json:"fault,omitempty"`
+	Message string                 `json:"message,omitempty"`
+	// Owner is that of the file which caused FaultPermission.
+	Owner snapshot.Owner `json:"owner,omitzero"`
+}

@@ -1,0 +1,138 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/names"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
+)
+
+const (
+	// operationAnnotation has the ID of the operation that created an object.
+	operationAnnotation = "lifeboat.io/mover-call"
+	operationIDLength   = 12
+
+	podPrefix = "lifeboat-mover-"
+	// clonePrefix begins the name that a snapshot and its clone share.
+	clonePrefix = "lifeboat-clone-"
+	// aliasPrefix begins the name that an alias's PV and PVC share.
+	aliasPrefix = "lifeboat-alias-"
+)
+
+// operation is one run of a pod, or one TakeSnapshots. Its namespace is the application's.
+type operation struct{ id, namespace, owner string }
+
+// meta returns the metadata for an object of the operation. The namespace is empty for a cluster-scoped one.
+func (c operation) meta(namespace, name string) metav1.ObjectMeta {
+	meta := metav1.ObjectMeta{
+		Namespace: namespace, Name: name,
+		Labels: map[string]string{moverlabels.OwnerLabel: ownerValue(c.owner)}, Annotations: map[string]string{operationAnnotation: c.id},
+	}
+	if namespace != c.namespace {
+		meta.Labels[moverlabels.NamespaceLabel] = c.namespace
+	}
+	return meta
+}
+
+func (c operation) secretName() string { return podPrefix + c.id }
+
+func (c operation) name(prefix, of string) string {
+	return names.Derive(validation.DNS1123LabelMaxLength-operationIDLength-1, prefix, of) + "-" + c.id
+}
+
+func ownerValue(owner string) string { return names.Derive(validation.LabelValueMaxLength, "", owner) }
+
+// operations tracks which of the Runner's objects are in use. All others, including an earlier process's, are garbage.
+type operations struct {
+	mu   sync.Mutex
+	open map[string]bool
+	// kept are the VolumeSnapshots that outlive their operations, by namespace and owner.
+	kept map[operation]*keptSnapshots
+	// ended is set by the garbage collector, and is called with the namespace of each operation that ends.
+	ended func(namespace string)
+}
+
+func (cs *operations) begin(namespace, owner string) operation {
+	c := operation{id: strings.ToLower(rand.Text()[:operationIDLength]), namespace: namespace, owner: owner}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if cs.open == nil {
+		cs.open = map[string]bool{}
+	}
+	cs.open[c.id] = true
+	return c
+}
+
+func (cs *operations) end(c operation) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	delete(cs.open, c.id)
+	if cs.ended != nil {
+		cs.ended(c.namespace)
+	}
+}
+
+func (cs *operations) onEnd(ended func(namespace string)) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.ended = ended
+}
+
+type keptSnapshots struct {
+	snapshots []types.UID
+	stop      func() bool
+}
+
+// keep protects VolumeSnapshots from garbage collection until done ends. They replace
+// those that the same owner kept before in that namespace.
+func (cs *operations) keep(done context.Context, c operation, snapshots []types.UID) {
+	key := operation{namespace: c.namespace, owner: c.owner}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if earlier := cs.kept[key]; earlier != nil {
+		earlier.stop()
+		delete(cs.kept, key)
+	}
+	if len(snapshots) == 0 {
+		return
+	}
+	if cs.kept == nil {
+		cs.kept = map[operation]*keptSnapshots{}
+	}
+	kept := &keptSnapshots{snapshots: snapshots}
+	cs.kept[key], kept.stop = kept, context.AfterFunc(done, func() {
+		cs.mu.Lock()
+		if cs.kept[key] == kept {
+			delete(cs.kept, key)
+		}
+		cs.mu.Unlock()
+		cs.end(key)
+	})
+}
+
+func (cs *operations) keeps(object client.Object) bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	for _, kept := range cs.kept {
+		if slices.Contains(kept.snapshots, object.GetUID()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (cs *operations) uses(object client.Object) bool {
+	cs.mu.Lock()
+	open := cs.open[object.GetAnnotations()[operationAnnotation]]
+	cs.mu.Unlock()
+	return open || cs.keeps(object)
+}

@@ -1,0 +1,150 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+// Volume is one bound PVC.
+type Volume struct {
+	// Namespace is the application's. Claim may be in another, if the agent created it for its own use.
+	Namespace string
+	Claim     *corev1.PersistentVolumeClaim
+	// Source names the volume in a repository. It is unique within an Upload.
+	Source string
+	// SnapshotClass is the VolumeSnapshotClass to use. If it is empty, the live PVC is read.
+	SnapshotClass string
+	// Node is where the claim is mounted, if anywhere.
+	Node       string
+	NodeBound  bool
+	RunAs      identity.RunAs
+	Scheduling scheduling.Constraints
+}
+
+// Destination is one store.
+type Destination struct {
+	Store string
+	// Previous holds the volumes' last snapshots there, by source.
+	Previous map[string]snapshot.Snapshot
+	Repair   bool
+}
+
+// Upload snapshots a set of volumes together, and uploads them to stores.
+type Upload struct {
+	// Owner names the caller's object, as in Job.
+	Owner        string
+	Volumes      []Volume
+	Destinations []Destination
+	Urgent       bool
+	Meter        *Meter
+	// Captured, if set, is called as soon as later writes to the volumes can no longer end up in the upload.
+	Captured func()
+	// Series, if set, ends when no further upload of these volumes will follow. Until then the
+	// VolumeSnapshots that make the next ones incremental are kept.
+	Series context.Context
+}
+
+// Uploaded is the result of an Upload that is complete in one store.
+type Uploaded struct {
+	// Snapshots are by source.
+	Snapshots map[string]snapshot.Snapshot
+	Bytes     int64
+	// Began is a time up to which the snapshots contain every write.
+	Began time.Time
+}
+
+// Run calls each once for every destination, as soon as that has every volume or has failed. The
+// calls may be concurrent. Run returns after the last, when no mover is left.
+func (s Upload) Run(ctx context.Context, runner *Runner, each func(store string, uploaded Uploaded, err error)) {
+	captured := sync.OnceFunc(func() {
+		if s.Captured != nil {
+			s.Captured()
+		}
+	})
+	defer captured()
+	began := time.Now()
+	snapshots, err := s.takeSnapshots(ctx, runner, captured)
+	if err != nil {
+		for _, target := range s.Destinations {
+			each(target.Store, Uploaded{}, err)
+		}
+		return
+	}
+	defer snapshots.release(ctx)
+
+	var running sync.WaitGroup
+	results := map[string]chan volumeResult{}
+	for _, target := range s.Destinations {
+		queue := make(chan volumeResult, len(s.Volumes))
+		results[target.Store] = queue
+		running.Go(func() {
+			uploaded, err := gather(queue, began)
+			each(target.Store, uploaded, err)
+		})
+	}
+	for _, volume := range s.Volumes {
+		running.Go(func() {
+			// The callback gets the pod's own failure too, so the returned error adds nothing.
+			_ = runner.UploadVolume(ctx, s.job(volume, snapshots[volume.Claim.Namespace]), volume.Source, s.targetsOf(volume), func(store string, uploaded filesync.UploadResult, err error) {
+				results[store] <- volumeResult{volume, uploaded, err}
+			})
+		})
+	}
+	running.Wait()
+}
+
+func (s Upload) job(volume Volume, snapshots Snapshots) Job {
+	job := Job{
+		Owner: s.Owner, Namespace: volume.Namespace, Claim: client.ObjectKeyFromObject(volume.Claim), Node: volume.Node, NodeBound: volume.NodeBound,
+		RunAs: volume.RunAs, Scheduling: volume.Scheduling, Urgent: s.Urgent, Progress: s.Meter.For(volume.Source),
+	}
+	if job.Clone = snapshots.Clones[volume.Claim.Name]; job.Clone != nil {
+		job.Node = ""
+	}
+	return job
+}
+
+func (s Upload) targetsOf(volume Volume) []Target {
+	targets := make([]Target, len(s.Destinations))
+	for i, target := range s.Destinations {
+		targets[i] = Target{Store: target.Store, Repair: target.Repair}
+		if previous, known := target.Previous[volume.Source]; known {
+			targets[i].Previous = &previous
+		}
+	}
+	return targets
+}
+
+type volumeResult struct {
+	volume   Volume
+	uploaded filesync.UploadResult
+	err      error
+}
+
+func gather(results <-chan volumeResult, began time.Time) (Uploaded, error) {
+	uploaded := Uploaded{Snapshots: map[string]snapshot.Snapshot{}, Began: began}
+	var failure error
+	for range cap(results) {
+		next := <-results
+		if next.err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("PVC %s: %w", next.volume.Claim.Name, next.err))
+		}
+		uploaded.Snapshots[next.volume.Source] = next.uploaded.Snapshot
+		uploaded.Bytes += next.uploaded.Uploaded
+	}
+	if failure != nil {
+		return Uploaded{}, failure
+	}
+	return uploaded, nil
+}

@@ -1,0 +1,133 @@
+package resources
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+// lister reads the objects of a selection from the cluster.
+type lister struct {
+	client     *kube.Client
+	catalog    *kube.Catalog
+	selector   *selector
+	namespaces []string
+	// wholeCluster means that the namespaces are all of the cluster's.
+	wholeCluster bool
+	gaps         []Gap
+}
+
+type visitor func(kube.Kind, *unstructured.Unstructured) error
+
+func (e *Engine) newLister(ctx context.Context, selection Selection) (*lister, error) {
+	s := &lister{client: e.client, namespaces: slices.Compact(slices.Sorted(slices.Values(selection.Namespaces)))}
+	selected := func(namespace string) bool {
+		_, found := slices.BinarySearch(s.namespaces, namespace)
+		return found
+	}
+	if selected("") {
+		return nil, errors.New("a selected namespace has no name")
+	}
+	// An empty filter with only a few namespaces does not mean the whole cluster. Every
+	// cluster has kube-system, so its presence tells the cases apart.
+	s.wholeCluster = !selection.Tenant && everyNamespace(selection.Filter) && selected(metav1.NamespaceSystem)
+	var err error
+	if s.selector, err = newSelector(selection.Filter, selected, s.wholeCluster, selection.Skip); err != nil {
+		return nil, err
+	}
+	if selection.Tenant {
+		s.selector.allOfCluster, s.selector.dependencies = false, false
+	}
+	if s.catalog, err = e.client.Catalog(ctx); err != nil {
+		return nil, err
+	}
+	for _, group := range slices.Sorted(maps.Keys(s.catalog.Failed)) {
+		if anyKind := (schema.GroupKind{Group: group}); !rewrite.OmitsKind(anyKind) && !s.selector.excludes(anyKind, "") {
+			s.gap(Ref{Group: group}, s.catalog.Failed[group])
+		}
+	}
+	return s, nil
+}
+
+func (s *lister) gap(ref Ref, err error) {
+	s.gaps = append(s.gaps, Gap{Ref: ref, Reason: reason(ref, err)})
+}
+
+// kinds are the wanted kinds of one scope.
+func (s *lister) kinds(namespaced bool) []kube.Kind {
+	return slices.DeleteFunc(s.catalog.Kinds(), func(kind kube.Kind) bool {
+		return kind.Namespaced != namespaced || !kind.Copyable || !s.selector.wants(kind.GroupKind(), kind.Resource)
+	})
+}
+
+func (s *lister) namespaced(ctx context.Context, visit visitor) error {
+	namespaces := s.namespaces
+	if s.wholeCluster {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	var queries []kube.Query
+	for _, kind := range s.kinds(true) {
+		for _, namespace := range namespaces {
+			queries = append(queries, kube.Query{Kind: kind, Namespace: namespace, Labels: s.selector.labels.String()})
+		}
+	}
+	return s.list(ctx, queries, visit)
+}
+
+func (s *lister) list(ctx context.Context, queries []kube.Query, visit visitor) error {
+	return s.client.List(ctx, queries, func(page kube.Page) error {
+		if page.Err != nil {
+			s.gap(Ref{Group: page.Kind.Group, Kind: page.Kind.Kind, Namespace: page.Namespace}, page.Err)
+		}
+		for _, object := range page.Objects {
+			if err := visit(page.Kind, object); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func itemOf(kind kube.Kind, object *unstructured.Unstructured) Item {
+	return Item{
+		Ref:     Ref{Group: kind.Group, Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName()},
+		Version: kind.Version, Resource: kind.Resource,
+		UID: object.GetUID(), Labels: object.GetLabels(), Owners: object.GetOwnerReferences(),
+	}
+}
+
+// List returns the objects in the selection's namespaces that a capture would take, and those
+// that it would leave out only because they are being deleted. A gap is an error.
+func (e *Engine) List(ctx context.Context, selection Selection) ([]Item, error) {
+	s, err := e.newLister(ctx, selection)
+	if err != nil {
+		return nil, err
+	}
+	var found []Item
+	err = s.namespaced(ctx, func(kind kube.Kind, object *unstructured.Unstructured) error {
+		if rewrite.OmitsContent(object) {
+			return nil
+		}
+		item := itemOf(kind, object)
+		if taken, _ := s.selector.pick(archive.Header{Item: item}); taken {
+			found = append(found, item)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(s.gaps) > 0:
+		return nil, errors.New(s.gaps[0].String())
+	}
+	return found, nil
+}

@@ -1,0 +1,183 @@
+package resources
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+// results collects the outcome of each object of a restore. It is safe for concurrent use.
+type results struct {
+	sync.Mutex
+	plan    *plan
+	options Options
+
+	progress Progress
+	restored Restored
+	// failures are listed first. Only a dry run lists the others.
+	failures, others []v1alpha1.RestoredItem
+	warnings         warnings
+	// pending has the last refusal of each object that will be tried again.
+	pending map[int]refusal
+	// prerequisites has the CRDs, namespaces, classes and PVCs that exist. The value is true if this restore created them.
+	prerequisites map[Ref]bool
+	created       []bool
+	unlinked      []int
+}
+
+type refusal struct {
+	target Ref
+	reason string
+}
+
+func newResults(p *plan, options Options) *results {
+	return &results{
+		plan: p, options: options, pending: map[int]refusal{}, prerequisites: map[Ref]bool{}, created: make([]bool, len(p.entries)),
+	}
+}
+
+func (l *results) record(t task, r result) {
+	l.Lock()
+	defer l.Unlock()
+	if r.err != nil {
+		r.note = reason(t.target, r.err)
+	}
+	if r.retryable && !l.options.DryRun {
+		l.pending[t.index] = refusal{t.target, r.note}
+		return
+	}
+	delete(l.pending, t.index)
+	l.created[t.index] = r.verdict == v1alpha1.VerdictCreated
+	if r.err == nil && t.stage <= rewrite.Claims {
+		l.prerequisites[t.target] = l.created[t.index]
+	}
+	if r.unlinked && l.created[t.index] {
+		l.unlinked = append(l.unlinked, t.index)
+	}
+	if rewrite.Workload(t.target.GroupKind()) && !ControlledByWorkload(t.header.Item) {
+		l.noteWorkload(t, r)
+	}
+	l.count(t.target, r.verdict, r.note)
+}
+
+func (l *results) noteWorkload(t task, r result) {
+	if l.created[t.index] {
+		for _, volume := range rewrite.SharedDisks(t.object) {
+			l.warnings.add("volume %s of %s leads to the same disk as its source's, whose data is not in the backup", volume, t.target)
+		}
+	}
+	if controller := controllerOf(t.header.Item); controller != nil {
+		// The restore created its owner, whose operator simply created it before the restore did.
+		if owner, planned := l.plan.owners[controller.UID]; planned && l.created[owner] {
+			return
+		}
+	}
+	if r.existed {
+		l.warnings.add("%s existed and was left running, so it may not see what was restored until it restarts", t.target)
+	}
+}
+
+func (l *results) count(ref Ref, verdict v1alpha1.Verdict, note string) {
+	list := &l.others
+	switch verdict {
+	case v1alpha1.VerdictCreated:
+		l.restored.Created++
+	case v1alpha1.VerdictUpdated:
+		l.restored.Updated++
+	case v1alpha1.VerdictSkipped:
+		l.restored.Skipped++
+	default:
+		l.restored.Failed++
+		list = &l.failures
+	}
+	if (list == &l.failures || l.options.DryRun) && len(*list) < v1alpha1.MaxRestoredItems {
+		*list = append(*list, v1alpha1.RestoredItem{
+			Kind: ref.GroupKind().String(), Namespace: ref.Namespace, Name: ref.Name, Verdict: verdict, Reason: note,
+		})
+	}
+	l.progress.Done++
+	l.report()
+}
+
+// giveUp fails the objects that are still refused.
+func (l *results) giveUp() {
+	for _, index := range l.refused() {
+		l.Lock()
+		l.count(l.pending[index].target, v1alpha1.VerdictFailed, l.pending[index].reason)
+		delete(l.pending, index)
+		l.Unlock()
+	}
+}
+
+func (l *results) refused() []int {
+	l.Lock()
+	defer l.Unlock()
+	return slices.Sorted(maps.Keys(l.pending))
+}
+
+func (l *results) toLink() []int {
+	l.Lock()
+	defer l.Unlock()
+	return slices.Sorted(slices.Values(l.unlinked))
+}
+
+// wasCreated reports whether this restore created one of the prerequisites.
+func (l *results) wasCreated(ref Ref) bool {
+	l.Lock()
+	defer l.Unlock()
+	return l.prerequisites[ref]
+}
+
+// definitions names the restored CRDs.
+func (l *results) definitions() map[string]bool {
+	l.Lock()
+	defer l.Unlock()
+	names := map[string]bool{}
+	for ref := range l.prerequisites {
+		if ref.GroupKind() == rewrite.CRD {
+			names[ref.Name] = true
+		}
+	}
+	return names
+}
+
+func (l *results) warn(format string, args ...any) {
+	l.Lock()
+	defer l.Unlock()
+	l.warnings.add(format, args...)
+}
+
+func (l *results) step(name string) {
+	l.Lock()
+	defer l.Unlock()
+	l.progress.Step = name
+	l.report()
+}
+
+func (l *results) report() {
+	if l.options.Progress != nil {
+		l.options.Progress(l.progress)
+	}
+}
+
+func (l *results) result() Restored {
+	l.Lock()
+	defer l.Unlock()
+	restored := l.restored
+	// Failures stay in the order of their stages, so that causes come before effects.
+	slices.SortFunc(l.others, func(a, b v1alpha1.RestoredItem) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	items := slices.Concat(l.failures, l.others)
+	restored.Items = items[:min(len(items), v1alpha1.MaxRestoredItems)]
+	restored.Unlisted = restored.Failed - int64(len(restored.Items))
+	if l.options.DryRun {
+		restored.Unlisted = l.progress.Done - int64(len(restored.Items))
+	}
+	restored.Warnings = l.warnings.list()
+	return restored
+}

@@ -1,0 +1,124 @@
+package resources
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+// selector applies a filter to objects, in the archive's order. Captures and restores both use it.
+type selector struct {
+	filter    v1alpha1.Filter
+	labels    labels.Selector
+	namespace func(string) bool
+	skip      func(Item) bool
+	// allOfCluster selects every cluster-scoped object that the filter matches, and dependencies those that other objects need.
+	allOfCluster, dependencies bool
+
+	// needed has the objects that selected ones refer to. The value is true once they have been selected too.
+	needed   map[Ref]bool
+	accounts map[Ref]bool
+}
+
+func newSelector(filter v1alpha1.Filter, namespace func(string) bool, everyNamespace bool, skip func(Item) bool) (*selector, error) {
+	var err error
+	for _, p := range slices.Concat(filter.IncludedNamespaces, filter.ExcludedNamespaces, filter.IncludedKinds, filter.ExcludedKinds) {
+		err = errors.Join(err, pattern.Validate(p))
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := &selector{
+		filter: filter, labels: labels.Everything(), namespace: namespace, skip: skip,
+		allOfCluster: everyNamespace, dependencies: true, needed: map[Ref]bool{}, accounts: map[Ref]bool{},
+	}
+	if include := filter.IncludeClusterResources; include != nil {
+		p.allOfCluster, p.dependencies = *include, *include
+	}
+	if filter.LabelSelector != nil {
+		if p.labels, err = metav1.LabelSelectorAsSelector(filter.LabelSelector); err != nil {
+			return nil, fmt.Errorf("labelSelector is not valid: %w", err)
+		}
+	}
+	return p, nil
+}
+
+func everyNamespace(filter v1alpha1.Filter) bool {
+	return len(filter.ExcludedNamespaces) == 0 && (len(filter.IncludedNamespaces) == 0 || slices.Contains(filter.IncludedNamespaces, "*"))
+}
+
+// pick reports whether an object is selected, and whether only because another needs it.
+func (p *selector) pick(h archive.Header) (taken, dependency bool) {
+	if rewrite.OmitsItem(h.Item) || p.excludes(h.GroupKind(), h.Resource) {
+		return false, false
+	}
+	matched := p.includes(h.GroupKind(), h.Resource) && p.labels.Matches(labels.Set(h.Labels))
+	_, needed := p.needed[h.Ref]
+	switch {
+	case h.Namespace != "":
+		matched = matched && p.namespace(h.Namespace)
+	case h.GroupKind() == rewrite.Namespace:
+		matched = matched && p.namespace(h.Name)
+	default:
+		matched = matched && p.allOfCluster
+		needed = p.dependencies && (needed || slices.ContainsFunc(h.Serves, func(account Ref) bool { return p.accounts[account] }))
+	}
+	if (!matched && !needed) || (p.skip != nil && p.skip(h.Item)) {
+		return false, false
+	}
+	p.note(h)
+	return true, !matched
+}
+
+func (p *selector) note(h archive.Header) {
+	if _, needed := p.needed[h.Ref]; needed {
+		p.needed[h.Ref] = true
+	}
+	if h.Namespace != "" {
+		p.need(rewrite.RefTo(rewrite.Namespace, h.Namespace))
+	}
+	for _, ref := range h.Needs {
+		p.need(ref)
+	}
+	if h.GroupKind() == rewrite.ServiceAccount {
+		p.accounts[h.Ref], p.accounts[Ref{Kind: h.Kind, Namespace: h.Namespace}] = true, true
+	}
+}
+
+func (p *selector) need(ref Ref) {
+	if !p.needed[ref] {
+		p.needed[ref] = false
+	}
+}
+
+// wants reports whether a kind is worth listing.
+func (p *selector) wants(kind schema.GroupKind, resource string) bool {
+	return !rewrite.OmitsKind(kind) && p.includes(kind, resource) && !p.excludes(kind, resource)
+}
+
+func (p *selector) includes(kind schema.GroupKind, resource string) bool {
+	return len(p.filter.IncludedKinds) == 0 || matchesKind(p.filter.IncludedKinds, kind, resource)
+}
+
+func (p *selector) excludes(kind schema.GroupKind, resource string) bool {
+	return matchesKind(p.filter.ExcludedKinds, kind, resource)
+}
+
+func matchesKind(patterns []string, kind schema.GroupKind, resource string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool {
+		return slices.ContainsFunc([]string{kind.Kind, resource}, func(name string) bool {
+			p, name := strings.ToLower(p), strings.ToLower(name)
+			return pattern.Match(p, name) || (kind.Group != "" && pattern.Match(p, name+"."+kind.Group))
+		})
+	})
+}

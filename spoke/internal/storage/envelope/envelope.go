@@ -1,0 +1,153 @@
+// Package envelope compresses, encrypts and authenticates the small records that a bucket holds.
+package envelope
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+const (
+	maxStoredSize = 8 << 20
+	maxPlainSize  = 32 << 20
+)
+
+var (
+	// ErrDamaged means that a record is not what was written under its key.
+	ErrDamaged = errors.New("the record is damaged, or was written with another key")
+	// ErrTooLarge means that a record exceeds the size that a reader accepts.
+	ErrTooLarge = fmt.Errorf("more than a record holds, which is %d MiB, and %d MiB once compressed", maxPlainSize>>20, maxStoredSize>>20)
+)
+
+// Format is how records of one type are stored.
+type Format[T any] struct {
+	Magic   string
+	Version byte
+	// Valid, if set, reports whether a record is usable. An invalid one is neither sealed nor opened.
+	Valid func(*T) bool
+}
+
+func (f Format[T]) valid(record *T) bool { return f.Valid == nil || f.Valid(record) }
+
+// Seal compresses and encrypts a record. It authenticates the object key too, so that one record cannot be passed off as another.
+func (f Format[T]) Seal(record *T, secret []byte, objectKey string) ([]byte, error) {
+	if !f.valid(record) {
+		return nil, errors.New("the record is incomplete, which is a fault in Lifeboat: report it")
+	}
+	plain, err := json.Marshal(record)
+	if err != nil {
+		return nil, err
+	}
+	if len(plain) > maxPlainSize {
+		return nil, fmt.Errorf("%d bytes, %w", len(plain), ErrTooLarge)
+	}
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	if _, err := zip.Write(plain); err != nil {
+		return nil, err
+	}
+	if err := zip.Close(); err != nil {
+		return nil, err
+	}
+	aead, err := newAEAD(secret)
+	if err != nil {
+		return nil, err
+	}
+	stored := aead.Seal(append([]byte(f.Magic), f.Version), nil, packed.Bytes(), []byte(objectKey))
+	if len(stored) > maxStoredSize {
+		return nil, fmt.Errorf("%d bytes, %w", len(plain), ErrTooLarge)
+	}
+	return stored, nil
+}
+
+// Get reads and opens a record. Its error may be objectstore.ErrNotFound, ErrDamaged or version.ErrNewer.
+func (f Format[T]) Get(ctx context.Context, from objectstore.Store, secret []byte, objectKey string) (*T, error) {
+	stored, err := from.Get(ctx, objectKey, maxStoredSize)
+	if errors.Is(err, objectstore.ErrTooLarge) {
+		return nil, f.oversized(ctx, from, objectKey)
+	} else if err != nil {
+		return nil, err
+	}
+	record, err := f.Open(stored, secret, objectKey)
+	return record, withKey(from, objectKey, err)
+}
+
+// oversized returns the error for an object that is too large. It checks the version, since a later one may allow more.
+func (f Format[T]) oversized(ctx context.Context, from objectstore.Store, objectKey string) error {
+	head := make([]byte, len(f.Magic)+1)
+	start, err := from.Read(ctx, objectKey, 0, int64(len(head)))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = start.Close() }()
+	if _, err = io.ReadFull(start, head); err == nil {
+		_, err = f.body(head)
+	}
+	if err == nil || errors.Is(err, ErrDamaged) {
+		err = fmt.Errorf("%w: it is larger than %d MiB", ErrDamaged, maxStoredSize>>20)
+	}
+	return withKey(from, objectKey, err)
+}
+
+// withKey adds the store and the key to an error, unless it is nil.
+func withKey(in objectstore.Store, objectKey string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("store %s: %q: %w", in.Name(), objectKey, err)
+}
+
+// Open returns what Seal was given.
+func (f Format[T]) Open(stored, secret []byte, objectKey string) (*T, error) {
+	body, err := f.body(stored)
+	if err != nil {
+		return nil, err
+	}
+	aead, err := newAEAD(secret)
+	if err != nil {
+		return nil, err
+	}
+	packed, err := aead.Open(nil, nil, body, []byte(objectKey))
+	if err != nil {
+		return nil, ErrDamaged
+	}
+	zip, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, ErrDamaged
+	}
+	plain, err := io.ReadAll(io.LimitReader(zip, maxPlainSize+1))
+	if len(plain) > maxPlainSize {
+		return nil, fmt.Errorf("%w: it unpacks to more than %d MiB", ErrDamaged, maxPlainSize>>20)
+	}
+	record := new(T)
+	if err != nil || json.Unmarshal(plain, record) != nil || !f.valid(record) {
+		return nil, ErrDamaged
+	}
+	return record, nil
+}
+
+// body is what follows the magic and the version.
+func (f Format[T]) body(stored []byte) ([]byte, error) {
+	rest, marked := bytes.CutPrefix(stored, []byte(f.Magic))
+	if !marked || len(rest) == 0 || rest[0] == 0 {
+		return nil, ErrDamaged
+	}
+	return rest[1:], version.CheckFormat("the record", int(rest[0]), int(f.Version))
+}
+
+func newAEAD(secret []byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(secret)
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}

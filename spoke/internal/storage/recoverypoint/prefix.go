@@ -1,0 +1,101 @@
+package recoverypoint
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+const keyPurpose = "records"
+
+// Prefix is the key prefix of one lineage's records. It is the same in every store.
+type Prefix struct {
+	Namespace, Name, Lineage string
+}
+
+func (p Prefix) dir() string {
+	return fmt.Sprintf("%s%s/points/%s/%s/", objectstore.Root, p.Namespace, p.Name, p.Lineage)
+}
+
+func (p Prefix) epochDir(epoch dr.Epoch) string { return p.dir() + epoch.String() + "/" }
+
+func (p Prefix) key(id dr.PointID) string {
+	epoch, sequence := id.Split()
+	return p.epochDir(epoch) + strconv.FormatInt(sequence, 10)
+}
+
+// Commit writes a point's record, which makes the point exist in that store.
+func (p Prefix) Commit(ctx context.Context, to objectstore.Store, record *Record) error {
+	return p.writeKey(ctx, to, p.key(record.ID), record)
+}
+
+func (p Prefix) writeKey(ctx context.Context, to objectstore.Store, key string, record *Record) error {
+	stored, err := seal(record, to.DeriveKey(p.Namespace, keyPurpose), key)
+	if err != nil {
+		return err
+	}
+	return to.Put(ctx, key, stored)
+}
+
+// Read returns one record, or objectstore.ErrNotFound.
+func (p Prefix) Read(ctx context.Context, from objectstore.Store, id dr.PointID) (*Record, error) {
+	return p.readKey(ctx, from, p.key(id))
+}
+
+func (p Prefix) readKey(ctx context.Context, from objectstore.Store, key string) (*Record, error) {
+	return format.Get(ctx, from, from.DeriveKey(p.Namespace, keyPurpose), key)
+}
+
+// List names an epoch's points, newest first.
+func (p Prefix) List(ctx context.Context, from objectstore.Store, epoch dr.Epoch) ([]dr.PointID, error) {
+	objects, err := from.List(ctx, p.epochDir(epoch))
+	if err != nil {
+		return nil, err
+	}
+	var sequences []int64
+	for _, object := range objects {
+		if sequence, err := strconv.ParseInt(path.Base(object.Key), 10, 64); err == nil {
+			sequences = append(sequences, sequence)
+		}
+	}
+	slices.Sort(sequences)
+	ids := make([]dr.PointID, 0, len(sequences))
+	for _, sequence := range slices.Backward(sequences) {
+		ids = append(ids, dr.NewPointID(epoch, sequence))
+	}
+	return ids, nil
+}
+
+// Delete deletes points' records. The data that they refer to is left for maintenance.
+func (p Prefix) Delete(ctx context.Context, from objectstore.Store, ids ...dr.PointID) error {
+	keys := make([]string, len(ids))
+	for i, id := range ids {
+		keys[i] = p.key(id)
+	}
+	return from.Delete(ctx, keys...)
+}
+
+// Source returns the source name for a snapshot in a namespace's repository. It encodes whose records
+// refer to the snapshot, so that maintenance can tell whether it is still needed.
+func (p Prefix) Source(namespace, what string) string {
+	if namespace == p.Namespace {
+		return "dr/" + p.Name + "/" + what
+	}
+	return "dr@" + p.Namespace + "/" + p.Name + "/" + what
+}
+
+// OwningNamespace returns the namespace whose records refer to a snapshot, if that differs
+// from the namespace of its repository. Otherwise it returns "".
+func OwningNamespace(source string) string {
+	first, _, _ := strings.Cut(source, "/")
+	if namespace, foreign := strings.CutPrefix(first, "dr@"); foreign {
+		return namespace
+	}
+	return ""
+}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"sync"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -20,7 +21,8 @@ const urgentPriority = 100
 // UrgentFirst makes a controller take the requests for which urgent holds before all others, whichever event brought them.
 func UrgentFirst(options controller.Options, urgent func(reconcile.Request) bool) controller.Options {
 	options.NewQueue = func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) Queue {
-		return urgentFirst{priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter }), urgent}
+		queue := priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = limiter })
+		return urgentFirst{queue, urgent, sync.OnceFunc(queue.ShutDown)}
 	}
 	return options
 }
@@ -33,8 +35,12 @@ func newQueue() Queue {
 
 type urgentFirst struct {
 	priorityqueue.PriorityQueue[reconcile.Request]
-	urgent func(reconcile.Request) bool
+	urgent   func(reconcile.Request) bool
+	shutDown func()
 }
+
+// ShutDown may be called twice, as a Loop and its controller do. The priority queue's own would panic.
+func (q urgentFirst) ShutDown() { q.shutDown() }
 
 func (q urgentFirst) AddWithOpts(options priorityqueue.AddOpts, requests ...reconcile.Request) {
 	for _, request := range requests {

@@ -57,3 +57,13 @@ func TestAHeartbeatDoesNotWaitBehindApplications(t *testing.T) {
 		NewWithT(t).Expect(drain(loop.queue)).To(HaveExactElements(AgentWorkName, "shop", "blog", "wiki"))
 	})
 }
+
+func TestAQueueOutlivesItsShutdown(t *testing.T) {
+	loop := NewLoop()
+	loop.queue.ShutDown()
+	loop.queue.ShutDown()
+	loop.Enqueue(types.NamespacedName{Name: "late"})
+	if request, stopped := loop.queue.Get(); !stopped {
+		t.Errorf("got %v from a queue that was shut down", request)
+	}
+}

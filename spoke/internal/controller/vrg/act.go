@@ -18,36 +18,36 @@ import (
 const parallelMoves = 8
 
 // act carries out a plan. The stores are watched even if a write fails, but no job starts then.
-func (r *reconciler) act(ctx context.Context, order *order, o decide.Observed, plan decide.Plan) error {
-	order.watchStores(o, plan)
-	if err := r.write(ctx, order, o, plan); err != nil {
+func (r *reconciler) act(ctx context.Context, work *orderWork, o decide.Observed, plan decide.Plan) error {
+	work.watchStores(o, plan)
+	if err := r.write(ctx, work, o, plan); err != nil {
 		return err
 	}
-	r.startJobs(order, o, plan)
+	r.startJobs(work, o, plan)
 	return nil
 }
 
-func (order *order) watchStores(o decide.Observed, plan decide.Plan) {
+func (work *orderWork) watchStores(o decide.Observed, plan decide.Plan) {
 	if plan.WatchEpoch != nil {
-		order.epochs.Watch(o.Group, *plan.WatchEpoch, plan.WriteEpochMarker)
+		work.epochs.Watch(o.Group, *plan.WatchEpoch, plan.WriteEpochMarker)
 	}
 	if plan.CancelSync {
-		order.syncer.Cancel()
+		work.syncer.Cancel()
 	}
 	if plan.DropPoint {
-		order.base.Drop()
-		order.follower.Drop()
-		order.restorer.ForgetDamage(o.Restores)
+		work.base.Drop()
+		work.follower.Drop()
+		work.restorer.ForgetDamage(o.Restores)
 	}
 	if plan.Follow != nil {
-		order.follower.Follow(*plan.Follow, decide.Interval(o.Group))
+		work.follower.Follow(*plan.Follow, decide.Interval(o.Group))
 	}
 	if plan.Search != nil {
-		order.base.Search(*plan.Search)
+		work.base.Search(*plan.Search)
 	}
 }
 
-func (r *reconciler) write(ctx context.Context, order *order, o decide.Observed, plan decide.Plan) error {
+func (r *reconciler) write(ctx context.Context, work *orderWork, o decide.Observed, plan decide.Plan) error {
 	if o.Group.DeletionTimestamp == nil && controllerutil.AddFinalizer(o.Group, volume.Finalizer) {
 		if err := r.Client.Update(ctx, o.Group); err != nil {
 			return err
@@ -63,14 +63,14 @@ func (r *reconciler) write(ctx context.Context, order *order, o decide.Observed,
 			return err
 		}
 		if *plan.CopyState == workload.Serving {
-			delete(order.jobs, decide.CheckNamespaces) // Its answer held for these namespaces alone.
+			delete(work.jobs, decide.CheckNamespaces) // Its answer held for these namespaces alone.
 		}
 	}
 	if plan.Stop != nil {
 		if err := r.Stopper.Stop(ctx, r.copyOf(o), o.Running, plan.Stop.RefusePods); err != nil {
 			return err
 		}
-		order.stopped = true
+		work.stopped = true
 	}
 	var moves errgroup.Group
 	moves.SetLimit(parallelMoves)
@@ -81,32 +81,32 @@ func (r *reconciler) write(ctx context.Context, order *order, o decide.Observed,
 	if err := moves.Wait(); err != nil {
 		return err
 	}
-	order.restorer.Moved(plan.Moves)
+	work.restorer.Moved(plan.Moves)
 	return nil
 }
 
-func (r *reconciler) startJobs(order *order, o decide.Observed, plan decide.Plan) {
+func (r *reconciler) startJobs(work *orderWork, o decide.Observed, plan decide.Plan) {
 	for _, restore := range plan.Restores {
-		order.restorer.Ensure(restore, plan.From.Store, decide.Urgent(o.Group))
+		work.restorer.Ensure(restore, plan.From.Store, decide.Urgent(o.Group))
 	}
 	if plan.Sync != nil {
-		order.syncer.Begin(o.Group, *plan.Sync, o.Namespaces.Portable())
+		work.syncer.Begin(o.Group, *plan.Sync, o.Namespaces.Portable())
 	}
 	if plan.Salvage != nil {
-		order.salvage.Ensure(o.Group, *plan.Salvage, o.Namespaces.Portable())
+		work.salvage.Ensure(o.Group, *plan.Salvage, o.Namespaces.Portable())
 	}
 	if plan.Commit {
-		order.syncer.Commit(o.Group.Spec.S3Profiles)
+		work.syncer.Commit(o.Group.Spec.S3Profiles)
 	}
 	for _, name := range plan.Jobs {
 		if name == decide.VerifyObjects {
-			order.base.VerifyObjects()
+			work.base.VerifyObjects()
 			continue
 		}
-		if order.jobs[name] == nil {
-			order.jobs[name] = &job.Task{}
+		if work.jobs[name] == nil {
+			work.jobs[name] = &job.Task{}
 		}
-		order.jobs[name].Ensure(order.scope, r.objectsJob(name, order.scope, o))
+		work.jobs[name].Ensure(work.scope, r.objectsJob(name, work.scope, o))
 	}
 }
 

@@ -15,13 +15,17 @@ import (
 )
 
 // observe reads all that a decision rests on. The jobs come first, so that the cluster is read as they have left it.
-func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGroup, order *order) (o decide.Observed, err error) {
-	o = decide.Observed{Group: group, Since: order.scope.Began, Memory: order.memory, Stopped: order.stopped}
+func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGroup, work *orderWork) (o decide.Observed, err error) {
+	o = decide.Observed{Group: group, Since: work.scope.Began, Memory: work.memory, StopSucceeded: work.stopped}
+	volumes := r.volumeObserver(ctx, group)
+	if o.MirrorClasses, err = volumes.MirrorClasses(ctx, group); err != nil {
+		return o, err
+	}
 	if err := decide.Validate(group.Spec.Order); err != nil {
 		return o, conditions.StalledError(dr.ReasonAgentError, err)
 	}
-	order.observeJobs(&o)
-	if order.quotaRefused {
+	work.observeJobs(&o)
+	if work.quotaRefused {
 		o.Overflow = r.Movers.Namespace()
 	}
 
@@ -33,8 +37,7 @@ func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGro
 	if o.Namespaces, err = workload.ReadNamespaces(ctx, namespaces, group.Spec.Order.Lineage, group.Namespaces()); err != nil {
 		return o, err
 	}
-	volumes := r.volumeObserver(ctx, group)
-	if o.MirrorClasses, err = volumes.MirrorClasses(ctx, group); err != nil {
+	if o.OtherPolicies, err = r.Stopper.OtherPolicies(ctx, o.Namespaces); err != nil {
 		return o, err
 	}
 	if o.Volumes, err = volumes.Observe(ctx, group, o.Wanted()); err == nil && o.OverwritesOldWrites() {
@@ -44,7 +47,7 @@ func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGro
 	if err != nil {
 		return o, err
 	}
-	order.restorer.Match(o.Volumes.Volumes, o.Restores)
+	work.restorer.Match(o.Volumes.Volumes, o.Restores)
 	o.Now = time.Now()
 	if stop, _ := o.Stopping(); stop != nil {
 		o.Running, err = r.Stopper.Find(ctx, r.copyOf(o))
@@ -52,18 +55,18 @@ func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGro
 	return o, err
 }
 
-func (order *order) observeJobs(o *decide.Observed) {
+func (work *orderWork) observeJobs(o *decide.Observed) {
 	var syncing, salvaging, restoring *dr.Transfer
 	o.Jobs = map[decide.Job]decide.JobState{}
-	for name, task := range order.jobs {
+	for name, task := range work.jobs {
 		o.Jobs[name] = task.Observe()
 	}
-	o.NewerEpoch = order.epochs.NewerEpoch()
-	o.Sync, syncing = order.syncer.Observe()
-	o.Jobs[decide.Salvage], salvaging = order.salvage.Observe()
-	o.Restores, restoring = order.restorer.Observe()
-	o.Newest = order.follower.Observe(o.Group.Spec.Async.History, o.Restoring() || o.Memory.Restoring)
-	o.Base, o.Search, o.Jobs[decide.VerifyObjects] = order.base.Observe()
+	o.NewerEpoch = work.epochs.NewerEpoch()
+	o.Sync, syncing = work.syncer.Observe()
+	o.Jobs[decide.Salvage], salvaging = work.salvage.Observe()
+	o.Restores, restoring = work.restorer.Observe()
+	o.Newest = work.follower.Observe(o.Group.Spec.Async.History, o.MoversRunning() || o.Memory.PointInUse)
+	o.Base, o.Search, o.Jobs[decide.VerifyObjects] = work.base.Observe()
 	o.Transfer = cmp.Or(syncing, salvaging, restoring)
 }
 

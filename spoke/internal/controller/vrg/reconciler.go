@@ -56,34 +56,34 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 
-	order := r.orders.of(group)
-	observed, err := r.observe(ctx, group, order)
-	plan := decide.Plan{Memory: order.memory}
+	work := r.orders.of(group)
+	observed, err := r.observe(ctx, group, work)
+	plan := decide.Plan{Memory: work.memory}
 	if err == nil {
 		plan = decide.Decide(observed)
-		order.memory = plan.Memory
-		err = r.act(ctx, order, observed, plan)
+		work.memory = plan.Memory
+		err = r.act(ctx, work, observed, plan)
 	}
 	if err == nil {
 		err = r.report(ctx, observed, plan)
 	}
 
+	var requeueAfter time.Duration
 	if err == nil {
 		r.groups.reconciled(group)
+		if requeueAfter = plan.RequeueAfter; plan.Outdated() {
+			requeueAfter = min(cmp.Or(requeueAfter, afterWrite), afterWrite)
+		}
 	}
-	order.quotaRefused = order.quotaRefused || runner.NoRoom(err)
-	return r.errors.Handle(ctx, group, cmp.Or(plan.RequeueAfter, fallback(plan)), err, func(failure conditions.Condition) error {
+	work.quotaRefused = work.quotaRefused || runner.NoRoom(err)
+	return r.errors.Handle(ctx, group, requeueAfter, err, func(failure conditions.Condition) error {
+		if decide.Final(group) {
+			return nil // The Event and the log show it.
+		}
 		failed := plan.Failed(failure)
-		order.memory = failed.Memory
+		work.memory = failed.Memory
 		return r.writeStatus(ctx, group, observed.Status(*failed.Report))
 	})
-}
-
-func fallback(plan decide.Plan) time.Duration {
-	if plan.Outdated() {
-		return afterWrite
-	}
-	return 0
 }
 
 // report writes the status, or lets a deleted group go once its volumes are released.
@@ -106,6 +106,7 @@ func (r *reconciler) writeStatus(ctx context.Context, group *dr.VolumeReplicatio
 	}
 	group.Status = status
 	if err := r.Client.Status().Update(ctx, group); err != nil {
+		group.Status = before
 		return err
 	}
 	if outcome := status.Outcome; outcome != before.Outcome {

@@ -54,7 +54,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 	}
 	r := &reconciler{
 		Site: site, live: live, groups: &groupReader{cache: c, live: live},
-		orders: &orders{ctx: ctx, site: site, byGroup: map[client.ObjectKey]*order{}},
+		orders: &orders{ctx: ctx, site: site, byGroup: map[client.ObjectKey]*orderWork{}},
 		errors: controller.NewErrors(mgr.GetEventRecorder("lifeboat-agent"), dr.ReasonAgentError),
 	}
 	options := controller.UrgentFirst(controller.Options(), func(request reconcile.Request) bool {

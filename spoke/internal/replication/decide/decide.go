@@ -76,8 +76,9 @@ func (d *decision) volumesWhere(holds func(*volume.Volume) bool) []*volume.Volum
 	return slices.DeleteFunc(slices.Clone(d.Volumes.Volumes), func(v *volume.Volume) bool { return !holds(v) })
 }
 
-// waits reports whether the order can't go on in this reconcile, and notes why.
-func (d *decision) waits(pending conditions.Condition) bool {
+// haltsFor puts what is pending in the report. It returns true if the order can't go on in
+// this reconcile: something is pending, or a write is planned that the next step must see.
+func (d *decision) haltsFor(pending conditions.Condition) bool {
 	d.report.Pending = pending
 	return d.plan.Outdated() || !pending.IsZero()
 }
@@ -104,8 +105,8 @@ func (d *decision) requeue(after time.Duration) {
 	}
 }
 
-// reached reports whether a time has come, and otherwise asks for a reconcile then.
-func (d *decision) reached(due time.Time) bool {
+// dueOrRequeue reports whether a time has come, and otherwise asks for a reconcile then.
+func (d *decision) dueOrRequeue(due time.Time) bool {
 	d.requeue(due.Sub(d.Now))
 	return !due.After(d.Now)
 }
@@ -118,7 +119,7 @@ func (d *decision) release() {
 	} else if d.Namespaces.Any(workload.Stopped, workload.Retiring) {
 		pending = d.run(AdmitPods, dr.ReasonCleaningUp)
 	}
-	if !d.waits(pending) {
+	if !d.haltsFor(pending) {
 		d.noteCopy(workload.Unmanaged)
 		d.report.Pending = d.advance((*volume.Volume).Next)
 	}

@@ -87,11 +87,14 @@ func TestDecide(t *testing.T) {
 		"a site that has withdrawn is fenced":     {observe(dr.StepKeep, used, reportedDone, statusShowsNewer), "cancel sync, " + fence, "Blocked Superseded"},
 		"a promoted site is fenced":               {observe(dr.StepPromote, used, reportedDone, statusShowsNewer), "cancel sync, " + fence, "Blocked Superseded"},
 
+		"a failed report does not put the stop off": {observe(dr.StepServe, used, storeShowsNewer, func(o *Observed) { o.Memory.Fenced = true }), "cancel sync, " + fence, "Blocked Superseded"},
+		"a drained site has nothing to fence":       {observe(dr.StepDrain, pvc("data", drained), reportedDone, storeShowsNewer), "", ""},
+
 		"draining waits for GitOps":              {observe(dr.StepDrain, justOrdered, used), "", "Working WaitingForPods"},
 		"and syncs if the application runs on":   {observe(dr.StepDrain, used), "sync", "Working WaitingForPods"},
 		"so does a withdrawal":                   {observe(dr.StepKeep, used, reportedDone), "sync", "Done"},
 		"a held PVC does not keep pods alive":    {observe(dr.StepDrain, used, pvc("logs", drained, deletedPVC)), fence, "Working WaitingForPods"},
-		"but GitOps has its turn first":          {observe(dr.StepDrain, justOrdered, used, pvc("logs", drained, deletedPVC)), "", "Working WaitingForPods"},
+		"but GitOps has its turn first":          {observe(dr.StepDrain, justOrdered, used, pvc("logs", inUse, terminating)), "", "Working WaitingForPods"},
 		"Lifeboat stops what it deploys":         {observe(dr.StepDrain, withObjects(workload.Serving), used), "note " + string(workload.Drained(next)) + ", stop", "Working WaitingForPods"},
 		"a deleted application is not relocated": {observe(dr.StepDrain, withObjects(workload.Serving), pvc("data", drained), namespaceMissing), "note " + string(workload.Drained(next)) + ", stop", "Blocked NamespaceNotFound"},
 		"a regular point is not the final one":   {observe(dr.StepDrain, pvc("data", drained), committed(0, false, "east", "west")), "final sync", "Working Uploading"},
@@ -104,7 +107,7 @@ func TestDecide(t *testing.T) {
 
 		"an old copy is stopped without GitOps' help": {observe(dr.StepStandby, used), fence, "Working WaitingForPods"},
 		"new pods are refused although none runs":     {observe(dr.StepStandby, idle), fence + ", move data", ""},
-		"a relocation's source needs no stop":         {observe(dr.StepStandby, afterRelocation, pvc("data", drained)), "move data", ""},
+		"also after a relocation":                     {observe(dr.StepStandby, afterRelocation, pvc("data", drained)), fence + ", move data", ""},
 		"old writes are salvaged first":               {observe(dr.StepStandby, pvc("data", aside), pointFound("data")), fence + ", salvage", "Working Salvaging"},
 		"objects go only once they are salvaged":      {observe(dr.StepStandby, withObjects(workload.Stopped)), fence + ", salvage", "Working Salvaging"},
 		"and then they do": {
@@ -162,5 +165,5 @@ func TestAFailedWriteIsNeverReportedAsSuccess(t *testing.T) {
 	status := o.Status(*failed.Report)
 	g.Expect(status.Outcome.Result).To(Equal(dr.Done), "nothing of an earlier epoch is left")
 	g.Expect(conditions.Of(status.Conditions, dr.ConditionDataProtected).Message).To(Equal("refused"))
-	g.Expect(failed.Memory.Restoring).To(BeFalse(), "a newer point may get past the failure")
+	g.Expect(failed.Memory.PointInUse).To(BeFalse(), "a newer point may get past the failure")
 }

@@ -1,16 +1,21 @@
 package decide
 
 import (
+	"slices"
 	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
-// pruneGrace is how long a relocation leaves it to a GitOps tool that has begun to remove the application.
+// pruneGrace is how long a relocation leaves it to a GitOps tool to remove the pods, once a PVC is terminating.
 const pruneGrace = 5 * time.Second
 
 // epochToWatch returns the epoch under which this cluster may run the application, or follows it.
@@ -50,6 +55,8 @@ func (o Observed) fenced(newer *dr.Promotion) bool {
 	switch step := o.order().Step; {
 	case newer == nil || step == dr.StepStandby:
 		return false
+	case step == dr.StepDrain && Done(o.Group):
+		return false // No pod can have the volumes, and the newer epoch is most likely that of this relocation.
 	case step == dr.StepPromote:
 		return newer.Epoch.Number > o.order().Epoch.Number
 	default:
@@ -60,7 +67,7 @@ func (o Observed) fenced(newer *dr.Promotion) bool {
 // fence ends the uploads of a primary that a store shows to be superseded. Stopping stops its application.
 func (d *decision) fence() {
 	newer := d.report.Superseded
-	d.plan.CancelSync = true
+	d.plan.CancelSync, d.plan.Memory.Fenced = true, true
 	d.report.Pending = conditions.Stalled(dr.ReasonSuperseded,
 		"a store shows that the application went live on %s in epoch %d, so this copy is stopped until the hub is heard from", newer.Cluster, newer.Epoch.Number)
 	d.report.Unstarted = d.report.Pending
@@ -75,8 +82,11 @@ func (o Observed) Stopping() (*Stop, *workload.State) {
 	switch step := o.order().Step; {
 	case o.Group.DeletionTimestamp != nil || step == dr.StepSurvey || step == dr.StepRelease:
 		return nil, nil
-	// The newer epoch is in the status first, so that a restarted agent does not start the application again.
-	case o.fenced(o.storedNewerEpoch()):
+	// The newer epoch is reported first, so that a restarted agent does not start the application again.
+	case o.fenced(o.storedNewerEpoch()) || o.Memory.Fenced:
+		if o.Namespaces.All(workload.Dormant) {
+			return refusing, nil // There are no objects to salvage or to start.
+		}
 		return refusing, stopped
 	case step == dr.StepStandby || (step == dr.StepPromote && !Done(o.Group)):
 		return o.stoppingOldCopy()
@@ -84,11 +94,11 @@ func (o Observed) Stopping() (*Stop, *workload.State) {
 		return nil, nil
 	case o.ownsObjects():
 		return &Stop{}, new(workload.Drained(o.order().Epoch))
-	case o.pruneStuck() && o.Now.Sub(o.Since) >= pruneGrace:
-		return refusing, stopped
-	default:
-		return nil, nil
 	}
+	if due, stuck := o.pruneDeadline(); stuck && !due.After(o.Now) {
+		return refusing, stopped
+	}
+	return nil, nil
 }
 
 // stoppingOldCopy does not wait for a GitOps tool, which may never prune, and may even heal.
@@ -101,20 +111,49 @@ func (o Observed) stoppingOldCopy() (*Stop, *workload.State) {
 		return &Stop{RefusePods: true}, new(workload.Stopped)
 	case o.ownsObjects() && inUse:
 		return &Stop{}, nil // The application's objects are gone or going, so these pods are someone else's.
-	// A relocation's source has stopped already. After any other change of primary, new pods must be refused even if none runs now.
-	case !o.ownsObjects() && (inUse || (!o.Stopped && o.order().Live.Cause != dr.CauseRelocate && o.anyVolume(superseded))):
+	// New pods must be refused even if none runs now, as between the runs of a CronJob.
+	case !o.ownsObjects() && (inUse || (!o.StopSucceeded && o.anyVolume(superseded))):
 		return &Stop{RefusePods: true}, new(workload.Stopped)
 	default:
 		return nil, nil
 	}
 }
 
-// pruneStuck reports whether pods run on while a PVC is held terminating. Argo CD deletes nothing further until that PVC has gone.
-func (o Observed) pruneStuck() bool {
-	return o.anyVolume(func(v *volume.Volume) bool { return v.Running }) &&
-		o.anyVolume(func(v *volume.Volume) bool {
-			return v.DeletedPVC != nil || (v.Claim != nil && v.Claim.DeletionTimestamp != nil)
-		})
+// pruneDeadline says until when pods may run on while a PVC is held terminating. Argo CD deletes nothing further until that PVC has gone.
+func (o Observed) pruneDeadline() (due time.Time, stuck bool) {
+	var deletions []time.Time
+	for _, v := range o.Volumes.Volumes {
+		for _, claim := range []*corev1.PersistentVolumeClaim{v.Claim, v.DeletedPVC} {
+			if claim != nil && claim.DeletionTimestamp != nil {
+				deletions = append(deletions, claim.DeletionTimestamp.Time)
+			}
+		}
+	}
+	if len(deletions) == 0 || !o.anyVolume(func(v *volume.Volume) bool { return v.Running }) {
+		return due, false
+	}
+	return slices.MinFunc(deletions, time.Time.Compare).Add(pruneGrace), true
+}
+
+// stillStopped tells the hub that it must wait for this cluster to start the application, once the epoch is live.
+func (o Observed) stillStopped() conditions.Condition {
+	if !o.Namespaces.Any(workload.Stopped) {
+		return conditions.Condition{}
+	}
+	return conditions.False(dr.ReasonRestoring, "the application is stopped until this cluster is told to serve")
+}
+
+// podsRefused finds an admission policy of an earlier protection that would keep the application from its volumes.
+func (o Observed) podsRefused(volumes []recoverypoint.Volume) conditions.Condition {
+	for _, policy := range o.OtherPolicies {
+		for _, v := range volumes {
+			if policy.Refuses(types.NamespacedName{Namespace: v.Claim.Namespace, Name: v.Claim.Name}) {
+				return conditions.Stalled(dr.ReasonPVCConflict, "an earlier protection has stopped the pods of PVC %s here: "+
+					"delete ValidatingAdmissionPolicy %s, and start or delete its workloads", v.Claim.Name, policy.Name)
+			}
+		}
+	}
+	return conditions.Condition{}
 }
 
 // awaitPods says which of a stopped application's pods are left.

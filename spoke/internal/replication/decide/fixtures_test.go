@@ -186,4 +186,7 @@ func restoreIs(claim string, state JobState) given {
 	return func(o *Observed) { o.Restores[types.UID(claim)] = state }
 }
 
-func deletedPVC(v *volume.Volume, _ *Observed) { v.DeletedPVC = claimNamed(v.Name) }
+func deletedPVC(v *volume.Volume, _ *Observed) {
+	v.DeletedPVC = claimNamed(v.Name)
+	v.DeletedPVC.DeletionTimestamp = &metav1.Time{Time: now.Add(-time.Minute)}
+}

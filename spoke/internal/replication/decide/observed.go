@@ -25,8 +25,10 @@ type Observed struct {
 	MirrorClasses []dr.MirrorClass
 	// Running is what has yet to stop of the application. It is read only if Stopping asks for a stop.
 	Running workload.Running
-	// Stopped means that a stop has succeeded under this order.
-	Stopped bool
+	// StopSucceeded is true once one has under this order.
+	StopSucceeded bool
+	// OtherPolicies refuse the pods of other lineages' stopped copies in the same namespaces.
+	OtherPolicies []workload.Policy
 	// Overflow is the namespace for a volume's second PVC, once a quota has refused something.
 	Overflow string
 
@@ -64,8 +66,10 @@ type Memory struct {
 	NewerPoint dr.PointID
 	// Reported is the point with which a promotion was done before its order was amended.
 	Reported dr.PointID
-	// Restoring means that a standby's volumes are on their way to a point, which is kept until they have it.
-	Restoring bool
+	// PointInUse means that a standby's volumes are on their way to a point, which is kept until they have it.
+	PointInUse bool
+	// Fenced means that a newer epoch has been reported, or that it has been tried.
+	Fenced bool
 	// RestoreFailure stands until a standby's volumes hold a whole point again.
 	RestoreFailure conditions.Condition
 	// PeerResync is when the hub first said that the standby's resyncs had begun.
@@ -131,8 +135,8 @@ func (o Observed) Wanted() []recoverypoint.Volume {
 	}
 }
 
-// Restoring reports whether a mover is writing a point to a volume. The point must not change meanwhile.
-func (o Observed) Restoring() bool {
+// MoversRunning reports whether a mover is writing a point to a volume. The point must not change meanwhile.
+func (o Observed) MoversRunning() bool {
 	for _, restore := range o.Restores {
 		if restore.Running {
 			return true

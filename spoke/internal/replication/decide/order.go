@@ -33,6 +33,12 @@ func Done(group *dr.VolumeReplicationGroup) bool {
 	return group.Status.ObservedGeneration == group.Generation && group.Status.Outcome.Result == dr.Done
 }
 
+// Final reports whether the group has reported a point that the hub may have stored, so that no failure may take it back.
+func Final(group *dr.VolumeReplicationGroup) bool {
+	step := group.Spec.Order.Step
+	return Done(group) && group.DeletionTimestamp == nil && (step == dr.StepPromote || step == dr.StepDrain || step == dr.StepKeep)
+}
+
 // Irreversible reports whether acting on an outdated cache could not be undone.
 // Serving is corrected by the next event, and a promotion only adds.
 func Irreversible(group *dr.VolumeReplicationGroup) bool {

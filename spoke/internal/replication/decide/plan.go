@@ -13,7 +13,7 @@ import (
 )
 
 // Plan is what to do for a group. Its writes are made in the order of the fields,
-// and none is made after one has failed, so an intent is stored before the step that it announces.
+// and a field's are not made if an earlier field's have failed, so an intent is stored before the step that it announces.
 type Plan struct {
 	// WatchEpoch is the epoch above which to look for a promotion in the stores.
 	WatchEpoch *dr.Epoch
@@ -98,9 +98,9 @@ func (p Plan) Failed(failure conditions.Condition) Plan {
 		report = *p.Report
 	}
 	report.Point, report.Held = "", nil
-	if p.Memory.Restoring {
+	if p.Memory.PointInUse {
 		// The standby has carried out its order. It is only the waiting volumes that fall behind.
-		report.Unreplicated, p.Memory.RestoreFailure, p.Memory.Restoring = failure, failure, false
+		report.Unreplicated, p.Memory.RestoreFailure, p.Memory.PointInUse = failure, failure, false
 	} else {
 		report.Pending, report.Unstarted = failure, failure
 	}

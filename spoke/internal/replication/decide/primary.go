@@ -15,13 +15,14 @@ import (
 
 // serve is the live primary's step, also while it is checked for a relocation.
 func (d *decision) serve() {
+	d.requeue(min(Interval(d.Group), time.Minute)) // No watch shows that a missing VolumeSnapshotClass has come.
 	d.plan.Goal.Unrecorded = d.departuresUnrecorded()
 	volumes := d.advance((*volume.Volume).Next)
 	if d.plan.Outdated() {
 		return
 	}
-	starting := d.startApplication()
-	d.report.Unstarted, d.report.Pending = starting, cmp.Or(starting, volumes)
+	starting, protected := d.startApplication(), recorded(d.volumesWhere((*volume.Volume).Protected))
+	d.report.Unstarted, d.report.Pending = cmp.Or(starting, d.podsRefused(protected)), cmp.Or(starting, volumes)
 	d.report.Unreplicated = cmp.Or(firstOf(d.report.Members, (*volume.Volume).Unpaired), d.syncRegularly(d.report.Pending))
 	if d.order().Step == dr.StepHold {
 		if !volumes.Stalled {
@@ -105,16 +106,16 @@ func (d *decision) mirrorsOverdue() conditions.Condition {
 		"check the storage's mirroring, or withdraw the action", oldest.UTC().Format(time.RFC3339))
 }
 
-// drain waits for the application to stop, and commits the final point of a relocation.
+// drain waits for the application to stop, by GitOps or by Stopping, and commits the final point of a relocation.
 func (d *decision) drain() {
-	if d.ownsObjects() && d.waits(d.namespaceGone()) {
+	if d.ownsObjects() && d.haltsFor(d.namespaceGone()) {
 		return
 	}
-	if !d.ownsObjects() && d.pruneStuck() {
-		d.reached(d.Since.Add(pruneGrace))
+	if due, stuck := d.pruneDeadline(); stuck {
+		d.requeue(due.Sub(d.Now))
 	}
 	volumes := d.advance((*volume.Volume).Next)
-	if d.waits(cmp.Or(d.awaitPods(), volumes)) {
+	if d.haltsFor(cmp.Or(d.awaitPods(), volumes)) {
 		d.syncWhileRunning()
 		return
 	}
@@ -128,7 +129,7 @@ func (d *decision) keep() {
 	}
 	d.syncWhileRunning()
 	live := d.order().Live
-	d.report.Point = live.BasePoint
+	d.report.Point, d.report.Unstarted = live.BasePoint, d.stillStopped()
 	if sync := cmp.Or(d.report.OffSite, d.Group.Status.LastGroupSync); sync != nil && sync.ID.Epoch() == live.Epoch {
 		d.report.Point = sync.ID
 	}

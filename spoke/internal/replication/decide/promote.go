@@ -14,34 +14,37 @@ import (
 // retryDamagedAfter is the back-off from which a search includes damaged copies again, since someone may have fixed the store.
 const retryDamagedAfter = 7 * time.Second
 
-// promote makes this cluster ready to run the application from a point. Each phase is for all volumes:
+// promote makes this cluster ready to run the application from a point, once Stopping has stopped any old copy. Each phase is for all volumes:
 // nothing is overwritten while one has an obstacle, and none is handed over before all hold the point.
 func (d *decision) promote() {
 	base := d.Base
 	if base.Record == nil {
-		d.report.Pending = d.search()
+		if d.report.Pending = d.search(); d.plan.Memory.Reported != "" && !d.report.Pending.Stalled {
+			d.plan.Report = nil // The status keeps the point for an agent that restarts.
+		}
 		return
 	}
 	d.plan.Goal.Point = base.Record
-	if d.waits(d.refuseBase()) || d.waits(d.provideNamespaces(base.Record)) {
+	if d.haltsFor(d.refuseBase()) || d.haltsFor(d.provideNamespaces(base.Record)) {
 		return
 	}
-	if d.waits(d.retire((*volume.Volume).Obstacle)) {
+	if d.haltsFor(d.retire((*volume.Volume).Obstacle)) {
 		d.awaitResync()
 		return
 	}
-	if pending, failure := d.restoreVolumes(base); d.waits(pending) {
+	if pending, failure := d.restoreVolumes(base); d.haltsFor(pending) {
 		d.tryAnotherCopy(failure)
 		return
 	}
-	// The objects are only checked. Serving restores them, so that no workload starts before its epoch is live.
+	// The objects are only checked. Under the next order startApplication restores them, so that no workload starts before its epoch is live.
 	if base.Objects != nil {
-		if d.waits(d.run(VerifyObjects, dr.ReasonRestoring)) {
+		if d.haltsFor(d.run(VerifyObjects, dr.ReasonRestoring)) {
 			d.tryAnotherCopy(d.Jobs[VerifyObjects].Failure)
 			return
 		}
 		d.noteCopy(workload.Dormant)
 	}
+	d.report.Unstarted = d.stillStopped()
 	d.report.Point, d.report.Pending = base.ID, d.advance((*volume.Volume).Next)
 }
 
@@ -117,7 +120,7 @@ func (d *decision) tryAnotherCopy(failure conditions.Condition) {
 	if !damaged && (failure.Reason != string(dr.ReasonStoreFailed) || backoff == 0) {
 		return
 	}
-	if d.plan.Restores, d.plan.Jobs = nil, nil; d.Restoring() || verify.Running {
+	if d.plan.Restores, d.plan.Jobs = nil, nil; d.MoversRunning() || verify.Running {
 		return
 	}
 	d.plan.DropPoint = true

@@ -54,9 +54,13 @@ func TestPromisesHoldInAnySituation(t *testing.T) {
 			},
 			func(_ Observed, p Plan) bool { return p.WatchEpoch != nil },
 		},
+		"a serving primary always looks again": {
+			func(o Observed, _ Plan) bool { return o.order().Step == dr.StepServe && o.newerEpoch() == nil },
+			func(_ Observed, p Plan) bool { return p.RequeueAfter > 0 && p.RequeueAfter <= time.Minute },
+		},
 		"a site that knows of a newer epoch stops whatever uses a volume": {
 			func(o Observed, _ Plan) bool {
-				return o.anyVolume(inUse) && (o.Group.Status.Superseded != nil || o.order().Step == dr.StepStandby)
+				return o.anyVolume(inUse) && (o.order().Step != dr.StepDrain || !Done(o.Group)) && (o.Group.Status.Superseded != nil || o.order().Step == dr.StepStandby)
 			},
 			func(_ Observed, p Plan) bool { return p.Stop != nil },
 		},
@@ -106,7 +110,7 @@ func TestPromisesHoldInAnySituation(t *testing.T) {
 			},
 		},
 		"a promotion keeps its point while a mover runs": {
-			func(o Observed, _ Plan) bool { return o.order().Step == dr.StepPromote && o.Restoring() },
+			func(o Observed, _ Plan) bool { return o.order().Step == dr.StepPromote && o.MoversRunning() },
 			func(_ Observed, p Plan) bool { return !p.DropPoint },
 		},
 		"a standby whose namespace is being deleted is not ready": {

@@ -67,7 +67,7 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 	replicated, started, recorded := cmp.Or(r.Unreplicated, r.Pending), r.Unstarted, cmp.Or(r.Unrecorded, r.Pending)
 	if !serving {
 		idle := conditions.False(dr.ReasonNotServing, "only the live primary replicates")
-		if replicated, started, recorded = idle, r.Pending, idle; order.Step == dr.StepStandby {
+		if replicated, started, recorded = idle, cmp.Or(r.Pending, r.Unstarted), idle; order.Step == dr.StepStandby {
 			replicated = cmp.Or(r.Pending, r.Unreplicated)
 		}
 	}

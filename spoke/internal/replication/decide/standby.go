@@ -14,12 +14,12 @@ import (
 func (d *decision) standBy() {
 	newest, memory := d.Newest, &d.plan.Memory
 	defer d.follow()
-	memory.Restoring = false
+	memory.PointInUse = false
 	d.plan.Goal.Point, d.plan.Goal.Searching = newest.Record, newest.Record == nil && !newest.None
 	if d.report.Catalog = newest.Catalog; newest.Record == nil {
 		d.report.Catalog = d.Group.Status.RecoveryPoints
 	}
-	if d.waits(d.provideNamespaces(newest.Record)) || d.waits(d.retire((*volume.Volume).Next)) {
+	if d.haltsFor(d.provideNamespaces(newest.Record)) || d.haltsFor(d.retire((*volume.Volume).Next)) {
 		return
 	}
 	if newest.Record == nil {
@@ -47,8 +47,9 @@ func (d *decision) standBy() {
 			memory.Damaged, memory.Damage = nil, conditions.Condition{}
 		}
 	}
-	memory.Restoring = d.plan.Outdated() || (!pending.IsZero() && !pending.Stalled)
-	d.report.Unreplicated = cmp.Or(memory.Damage, memory.RestoreFailure, newest.Unusable, warmingUp, firstOf(d.Volumes.Volumes, promotionObstacle))
+	memory.PointInUse = d.plan.Outdated() || (!pending.IsZero() && !pending.Stalled)
+	d.report.Unreplicated = cmp.Or(memory.Damage, memory.RestoreFailure, newest.Unusable, warmingUp,
+		firstOf(d.Volumes.Volumes, promotionObstacle), d.podsRefused(newest.Volumes))
 	d.report.Warning = restoreWarning(d.Volumes)
 }
 

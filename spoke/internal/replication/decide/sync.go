@@ -33,7 +33,7 @@ func (d *decision) syncRegularly(obstacle conditions.Condition) conditions.Condi
 	if obstacle = cmp.Or(obstacle, d.incomplete()); obstacle.IsZero() && d.syncDue() {
 		d.beginPoint(summarizeMirrors(d.report.Members), false)
 	}
-	d.countStores()
+	d.reportStores()
 	if !obstacle.IsZero() {
 		return obstacle
 	}
@@ -50,7 +50,7 @@ func (d *decision) syncWhileRunning() {
 	switch {
 	case !running || d.plan.Stop != nil || slices.ContainsFunc(d.report.Members, unsettled):
 		d.plan.CancelSync = d.Sync.Uploading && !d.Sync.Newest.Final
-	case !d.plan.Outdated() && d.reached(d.Since.Add(actionDelay)):
+	case !d.plan.Outdated() && d.dueOrRequeue(d.Since.Add(actionDelay)):
 		d.syncRegularly(conditions.Condition{})
 	}
 }
@@ -77,22 +77,22 @@ func (d *decision) syncDue() bool {
 			return true
 		}
 		// Mirrors sync at their own times, so a few syncs are gathered into one point.
-		return summarizeMirrors(members).CaptureTime.After(sync.Newest.CaptureTime.Time) && d.reached(sync.Began.Add(interval/4))
+		return summarizeMirrors(members).CaptureTime.After(sync.Newest.CaptureTime.Time) && d.dueOrRequeue(sync.Began.Add(interval/4))
 	}
 	storeFailed := slices.ContainsFunc(d.Group.Spec.S3Profiles, func(name string) bool { return !sync.Stores[name].Failure.IsZero() })
 	switch {
 	case sync.Uploading:
 		return false
 	case sync.Newest == nil && d.order().Step == dr.StepHold:
-		return d.reached(d.Since.Add(actionDelay))
+		return d.dueOrRequeue(d.Since.Add(actionDelay))
 	case !sync.RetryAt.IsZero():
-		return d.reached(sync.RetryAt)
+		return d.dueOrRequeue(sync.RetryAt)
 	case sync.Newest == nil || !slices.Equal(sync.Newest.PVs, pvsOf(members)):
 		return true
 	case sync.StoresChanged && storeFailed:
-		return d.reached(sync.Began.Add(min(interval, storeRetry)))
+		return d.dueOrRequeue(sync.Began.Add(min(interval, storeRetry)))
 	default:
-		return d.reached(sync.Began.Add(interval))
+		return d.dueOrRequeue(sync.Began.Add(interval))
 	}
 }
 
@@ -104,10 +104,10 @@ func (d *decision) commitFinalPoint() (dr.PointID, conditions.Condition) {
 	switch {
 	case sync.Uploading:
 		d.plan.CancelSync = !isFinal || !d.stillReadable(sync.Newest)
-	case !isFinal || ((!current || !sync.RetryAt.IsZero()) && d.reached(sync.RetryAt)):
+	case !isFinal || ((!current || !sync.RetryAt.IsZero()) && d.dueOrRequeue(sync.RetryAt)):
 		d.beginPoint(dr.Point{}, true)
 	}
-	holders, undecided := d.countStores()
+	holders, undecided := d.reportStores()
 	switch offSite := d.report.OffSite; {
 	case !current:
 		return "", committing
@@ -141,8 +141,8 @@ func (d *decision) beginPoint(summary dr.Point, final bool) {
 	d.plan.Sync, d.Sync.Newest = &Upload{Point: point, Volumes: members, Objects: d.ownsObjects()}, point
 }
 
-// countStores counts the stores that hold the newest point, and those that have neither taken nor refused it yet.
-func (d *decision) countStores() (holders, undecided int) {
+// reportStores counts the stores that hold the newest point, and those that have neither taken nor refused it yet.
+func (d *decision) reportStores() (holders, undecided int) {
 	newest, unrecorded := d.Sync.Newest, &d.report.Unrecorded
 	if newest == nil {
 		*unrecorded = conditions.False(dr.ReasonWaitingForSync, "there is no recovery point yet")
@@ -176,7 +176,7 @@ func (d *decision) staleness() conditions.Condition {
 	if d.Group.Spec.Sync != nil && !last.HasData {
 		return conditions.Condition{} // Shared storage does not sync, so nothing is due.
 	}
-	if !d.reached(last.CaptureTime.Add(2*max(Interval(d.Group), d.Group.Spec.Async.SchedulingInterval.Duration()) + syncSlack)) {
+	if !d.dueOrRequeue(last.CaptureTime.Add(2*max(Interval(d.Group), d.Group.Spec.Async.SchedulingInterval.Duration()) + syncSlack)) {
 		return conditions.Condition{}
 	}
 	return cmp.Or(d.report.Unrecorded, conditions.False(dr.ReasonSyncOverdue,

@@ -93,6 +93,7 @@ func (s *Syncer) Begin(group *dr.VolumeReplicationGroup, next decide.Upload, nam
 	if last := s.state.Newest; next.Point.Final && last != nil && !last.Final {
 		// The failures of a sync that was cut short must not pass for a store's refusal of the final point.
 		s.backoff, s.state.RetryAt = 0, time.Time{}
+		clear(s.commits)
 		for name := range s.state.Stores {
 			s.fail(name, conditions.Condition{})
 		}

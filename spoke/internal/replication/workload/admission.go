@@ -48,7 +48,7 @@ func (s Stopper) refusePods(ctx context.Context, c Copy, owners sets.Set[types.U
 }
 
 func (s Stopper) storePolicy(ctx context.Context, c Copy, owners sets.Set[types.UID], byClaim bool) error {
-	// The namespaces say that the copy is stopped. Without them nothing would remove the policy, so it goes when they do.
+	// Only the state on the namespaces leads to the policy's removal, so it must go when they do.
 	namespaces, err := ReadNamespaces(ctx, s.Live, c.ID, c.Namespaces)
 	if err != nil || len(namespaces.Active) == 0 {
 		return err
@@ -83,21 +83,40 @@ func (s Stopper) storePolicy(ctx context.Context, c Copy, owners sets.Set[types.
 	}})
 }
 
-// AdmitPods lets the copy have pods again.
+// AdmitPods removes the copy's policy. It does not wait for the API server to notice.
 func (s Stopper) AdmitPods(ctx context.Context, c Copy) error {
 	meta := metav1.ObjectMeta{Name: policyName(c)}
-	err := s.Client.Delete(ctx, &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta})
-	if err == nil {
-		// A controller that is refused once more may back off for a quarter of an hour.
-		err = s.awaitPolicy(ctx, c, false)
-	}
-	if client.IgnoreNotFound(err) == nil {
-		err = s.Client.Delete(ctx, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta})
-	}
-	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("removing ValidatingAdmissionPolicy %s: %w", policyName(c), err)
+	for _, object := range []client.Object{&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta}, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta}} {
+		if err := s.Client.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("removing ValidatingAdmissionPolicy %s: %w", meta.Name, err)
+		}
 	}
 	return nil
+}
+
+// Policy is what refuses the pods of a stopped copy.
+type Policy struct {
+	Name       string
+	expression string
+}
+
+// Refuses reports whether the policy keeps pods from a PVC.
+func (p Policy) Refuses(claim types.NamespacedName) bool {
+	return strings.Contains(p.expression, strconv.Quote(claim.String()))
+}
+
+// OtherPolicies returns the policies of other lineages in the namespaces. A group that was deleted without being released leaves one behind.
+func (s Stopper) OtherPolicies(ctx context.Context, namespaces Namespaces) (policies []Policy, _ error) {
+	for _, lineage := range namespaces.otherStoppedLineages() {
+		var policy admissionv1.ValidatingAdmissionPolicy
+		if err := s.Live.Get(ctx, client.ObjectKey{Name: policyName(Copy{ID: lineage})}, &policy); client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading the admission policy of lineage %s: %w", lineage, err)
+		}
+		for _, validation := range policy.Spec.Validations {
+			policies = append(policies, Policy{policy.Name, validation.Expression})
+		}
+	}
+	return policies, nil
 }
 
 // awaitPolicy asks by the dry run of a ConfigMap, which the policy refuses for just that purpose.
@@ -110,6 +129,13 @@ func (s Stopper) awaitPolicy(ctx context.Context, c Copy, refusing bool) error {
 		// Any other refusal, such as a quota's, hides the policy's answer.
 		return !refusing || err != nil, nil
 	})
+}
+
+// inService is the CEL expression that holds unless the namespace says that the copy must not run.
+// An API server sees a change to that at once, so a copy can start before it has noticed that the policy is gone.
+func inService(c Copy) string {
+	return fmt.Sprintf("!has(namespaceObject.metadata.annotations) || !(%[1]q in namespaceObject.metadata.annotations) || "+
+		"namespaceObject.metadata.annotations[%[1]q] in [%q, %q]", statePrefix+c.ID, Serving, Restoring)
 }
 
 // admitted is the CEL expression that holds for a pod which is none of the copy's.
@@ -156,7 +182,7 @@ func newPolicy(c Copy, meta metav1.ObjectMeta, owners []string, byClaim bool) *a
 				}},
 				ResourceRules: []admissionv1.NamedRuleWithOperations{creating("pods"), creating("configmaps", policyName(c))},
 			},
-			Validations: []admissionv1.Validation{{Expression: "request.resource.resource == 'pods' && " + admitted(c, owners, byClaim), Message: refusal}},
+			Validations: []admissionv1.Validation{{Expression: inService(c) + " || request.resource.resource == 'pods' && " + admitted(c, owners, byClaim), Message: refusal}},
 		},
 	}
 }

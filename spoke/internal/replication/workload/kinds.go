@@ -135,12 +135,15 @@ func (s Stopper) stopWorkload(ctx context.Context, c Copy, w workload) error {
 	return s.set(ctx, w, w.kind.stopped, &c.ID, &was)
 }
 
-func (s Stopper) restart(ctx context.Context, c Copy, namespace string) error {
+func (s Stopper) restart(ctx context.Context, c Copy, namespace string, admitted func() error) error {
 	all, err := s.workloads(ctx, namespace)
 	failures := []error{err}
 	for _, w := range all {
 		if w.GetAnnotations()[byAnnotation] != c.ID {
 			continue
+		}
+		if err := admitted(); err != nil {
+			return err
 		}
 		value := w.GetAnnotations()[wasAnnotation]
 		if w.scaledByDeployment() || w.value() != w.kind.stopped {

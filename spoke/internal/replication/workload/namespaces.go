@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -22,7 +23,12 @@ import (
 // statePrefix and a lineage make the annotation that holds a State. It is on the namespace, because that outlasts the group.
 const statePrefix = "copy.lifeboat.io/"
 
-// State says what the application's objects in one namespace are.
+// State says what the application's objects in one namespace are. Each is noted before the step that it announces.
+//
+//	without GitOps  Unmanaged → Serving → Stopped or Drained → Retiring → Dormant → Restoring → Stopped → Serving
+//	with GitOps     Unmanaged → Stopped → Unmanaged
+//
+// A withdrawn action goes from Drained back to Serving, and a withdrawn promotion from Restoring to Stopped.
 type State string
 
 // The states.
@@ -92,6 +98,18 @@ func (n Namespaces) Any(states ...State) bool {
 func (n Namespaces) All(state State) bool {
 	return len(n.Terminating)+len(n.Missing) == 0 &&
 		!slices.ContainsFunc(n.Active, func(namespace corev1.Namespace) bool { return n.stateOf(namespace) != state })
+}
+
+func (n Namespaces) otherStoppedLineages() []string {
+	lineages := sets.New[string]()
+	for _, namespace := range n.Active {
+		for key, state := range namespace.Annotations {
+			if lineage, ours := strings.CutPrefix(key, statePrefix); ours && key != n.Annotation && State(state) != Serving {
+				lineages.Insert(lineage)
+			}
+		}
+	}
+	return sets.List(lineages)
 }
 
 // Set notes a state on each namespace, unless that has changed since it was read.

@@ -105,10 +105,13 @@ func (c Copy) Unseal(namespace string, data map[string][]byte) (*corev1.Pod, err
 	return bare, nil
 }
 
-func (s Stopper) unstash(ctx context.Context, c Copy, namespace string) error {
+func (s Stopper) unstash(ctx context.Context, c Copy, namespace string, admitted func() error) error {
 	var stashes corev1.SecretList
 	failures := []error{s.Live.List(ctx, &stashes, client.InNamespace(namespace), client.MatchingLabels{StashLabel: c.ID})}
 	for i := range stashes.Items {
+		if err := admitted(); err != nil {
+			return err
+		}
 		if err := s.recreatePod(ctx, c, &stashes.Items[i]); err != nil {
 			failures = append(failures, fmt.Errorf("starting the pod in Secret %s/%s: %w", namespace, stashes.Items[i].Name, err))
 		}

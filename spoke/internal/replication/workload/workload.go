@@ -10,6 +10,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -109,9 +110,11 @@ func (s Stopper) Resume(ctx context.Context, c Copy) error {
 	if err := s.AdmitPods(ctx, c); err != nil {
 		return err
 	}
+	// A controller whose pod is refused may back off for a quarter of an hour, so nothing starts before the policy has ceased.
+	admitted := sync.OnceValue(func() error { return s.awaitPolicy(ctx, c, false) })
 	var failures []error
 	for _, namespace := range c.Namespaces {
-		failures = append(failures, s.restart(ctx, c, namespace), s.unstash(ctx, c, namespace))
+		failures = append(failures, s.restart(ctx, c, namespace, admitted), s.unstash(ctx, c, namespace, admitted))
 	}
 	return errors.Join(failures...)
 }
@@ -120,7 +123,7 @@ func (s Stopper) Resume(ctx context.Context, c Copy) error {
 // pods alone, so it is safe for a copy in other namespaces that has the original's ID.
 func (s Stopper) Restart(ctx context.Context, c Copy) (failures error) {
 	for _, namespace := range c.Namespaces {
-		failures = errors.Join(failures, s.restart(ctx, c, namespace))
+		failures = errors.Join(failures, s.restart(ctx, c, namespace, func() error { return nil }))
 	}
 	return failures
 }

@@ -3,6 +3,8 @@ package decide
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
@@ -171,7 +173,8 @@ func (s *situation) promote() conditions.Condition {
 	live := pending.Promotion
 	live.BasePoint = outcome.Point
 	s.ledger.Live, s.ledger.Pending, s.ledger.Placed = &live, nil, false
-	s.ledger.Starting = s.DRPC.Spec.ProtectsObjects()
+	// With GitOps there is something to start only where the agent has stopped an earlier copy.
+	s.ledger.Starting = s.DRPC.Spec.ProtectsObjects() || meta.IsStatusConditionFalse(s.Clusters[live.Cluster].Report.Status.Conditions, dr.ConditionClusterDataReady)
 	return noWait
 }
 

@@ -19,8 +19,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/standby"
 )
 
-// order is the work in flight for one order of the hub's. Losing it costs only that work.
-type order struct {
+// orderWork is the work in flight for one order of the hub's. Losing it costs only that work.
+type orderWork struct {
 	id     orderID
 	scope  *job.Scope
 	cancel context.CancelFunc
@@ -46,7 +46,7 @@ type orderID struct {
 	deleting bool
 }
 
-// orders has the current order of each group.
+// orders has the work for each group's current order.
 type orders struct {
 	// ctx ends with the process.
 	ctx   context.Context
@@ -54,11 +54,11 @@ type orders struct {
 	queue controller.Queue
 
 	mutex   sync.Mutex
-	byGroup map[client.ObjectKey]*order
+	byGroup map[client.ObjectKey]*orderWork
 }
 
-// of returns the group's current order, and ends the work of an earlier one.
-func (o *orders) of(group *dr.VolumeReplicationGroup) *order {
+// of returns the work for the group's current order, and ends that of an earlier one.
+func (o *orders) of(group *dr.VolumeReplicationGroup) *orderWork {
 	key := client.ObjectKeyFromObject(group)
 	id := orderID{group.UID, group.Spec.Order.Epoch, group.Spec.Order.Step, group.DeletionTimestamp != nil}
 	o.mutex.Lock()
@@ -75,7 +75,7 @@ func (o *orders) of(group *dr.VolumeReplicationGroup) *order {
 	}
 	ctx, cancel := context.WithCancel(o.ctx)
 	scope := job.NewScope(ctx, o.site, group, func(after time.Duration) { o.queue.AddAfter(reconcile.Request{NamespacedName: key}, after) })
-	o.byGroup[key] = &order{
+	o.byGroup[key] = &orderWork{
 		id: id, scope: scope, cancel: cancel, hooks: hooks, jobs: map[decide.Job]*job.Task{},
 		epochs: &fencing.Watcher{Scope: scope}, syncer: primary.NewSyncer(scope, hooks), salvage: &primary.Salvage{Scope: scope},
 		follower: &standby.Follower{Scope: scope}, restorer: standby.NewRestorer(scope), base: &promotion.Base{Scope: scope},

@@ -15,7 +15,7 @@ import (
 
 func newJoinCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
 	member := memberFlags{hub: flags}
-	options := join.JoinOptions{Proxy: map[join.ProxyVariable]string{}}
+	options := join.Options{Proxy: map[join.ProxyVariable]string{}}
 	command := &cobra.Command{
 		Use:   "join NAME --context CLUSTER",
 		Short: "Install or upgrade the agent on a cluster, and register it with the hub",

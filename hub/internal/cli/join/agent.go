@@ -18,7 +18,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/uninstall"
 )
 
-func (s *session) installAgent(ctx context.Context, options JoinOptions) (err error) {
+func (s *session) installAgent(ctx context.Context, options Options) (err error) {
 	if s.foreignAgent {
 		if options.Image != "" || len(options.PullSecrets) > 0 || len(options.Proxy) > 0 {
 			return errors.New("the cluster has an agent that join did not install: set its image and proxy where it was installed, and join without --image, --image-pull-secret and the proxy flags")
@@ -72,7 +72,7 @@ func (s *session) hubImage(ctx context.Context) (string, error) {
 	return manager.Spec.Template.Spec.Containers[0].Image, nil
 }
 
-func agentDeployment(name string, options JoinOptions, env []corev1.EnvVar) (*unstructured.Unstructured, error) {
+func agentDeployment(name string, options Options, env []corev1.EnvVar) (*unstructured.Unstructured, error) {
 	var deployment appsv1.Deployment
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(deploy.AgentDeployment().Object, &deployment); err != nil {
 		return nil, err

@@ -18,8 +18,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/uninstall"
 )
 
-// JoinOptions may all be left out.
-type JoinOptions struct {
+// Options may all be left out.
+type Options struct {
 	// Image is the agent's. The default is the hub manager's.
 	Image       string
 	PullSecrets []string
@@ -34,7 +34,7 @@ type JoinOptions struct {
 }
 
 // Join installs or upgrades the agent, makes the link's credential and registers the cluster.
-func (m Member) Join(ctx context.Context, options JoinOptions) error {
+func (m Member) Join(ctx context.Context, options Options) error {
 	endpoint, err := endpointOf(m.Spoke, options.Server)
 	if err != nil {
 		return err

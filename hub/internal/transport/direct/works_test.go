@@ -12,6 +12,7 @@ import (
 
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
 const primary, secondary = ramendrv1.Primary, ramendrv1.Secondary
@@ -111,10 +112,13 @@ func aRefusalIsReported(x *trial) {
 
 	x.send(x.namespace(), x.group("sideways", false))
 	x.Eventually(delivery).Should(HaveField("Failure", ContainSubstring("spec.replicationState")))
+	failing := HaveField("Status.Conditions", ContainElement(HaveField("Type", controller.ConditionReconciled)))
+	x.Eventually(x.work).Should(failing)
 	x.send(x.namespace(), x.group(primary, false))
 	x.Expect(delivery()).To(And(HaveField("Exists", true), HaveField("Failure", "")), "an earlier generation's failure does not count")
 	x.Expect(&sent).To(inState(primary))
 	x.awaitApplied()
+	x.Eventually(x.work).ShouldNot(failing)
 }
 
 // laggingHub has a cache that is stuck on an old work.

@@ -94,7 +94,7 @@ func (r run) backup(agentCtx, taskCtx context.Context, order lifeboatv1.BackupOr
 
 func (r run) restore(agentCtx, taskCtx context.Context, order lifeboatv1.RestoreOrder) (*lifeboatv1.RestoreResult, error) {
 	cleanUp := func() {
-		if err := r.restores.Tidy(agentCtx, r.task.UID); err != nil {
+		if err := r.restores.CleanUp(agentCtx, r.task.UID); err != nil {
 			r.tracker.Warn("tidying up temporary volumes: " + err.Error())
 		}
 	}

@@ -22,7 +22,7 @@ const (
 	defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
 )
 
-// Storage is what a cluster has to give. Its objects are read-only.
+// Storage is a cluster's StorageClasses and free PVs. Its objects are read-only.
 type Storage struct {
 	Classes []storagev1.StorageClass
 	// Volumes are the PVs that are not bound.
@@ -33,7 +33,7 @@ type Storage struct {
 	Claimed sets.Set[types.UID]
 }
 
-// Request asks for a volume that a mover will fill.
+// Request asks for a volume that a mover will write to.
 type Request struct {
 	// Blank is the PVC to create, with the class that the application's has on its own cluster.
 	Blank *corev1.PersistentVolumeClaim
@@ -69,16 +69,16 @@ func (s Storage) Choose(request Request) (Choice, error) {
 			return Choice{claim, pv}, nil
 		}
 	}
-	var passedOver string
+	var rejected string
 	for _, class := range s.candidates(wanted, request.Exact) {
 		claim.Spec.StorageClassName = &class
 		pool := s.pool(class, claim, request.Origin)
-		passedOver = cmp.Or(passedOver, pool.passedOver)
+		rejected = cmp.Or(rejected, pool.rejected)
 		switch {
 		case len(pool.usable) > 0:
 			pv := &pool.usable[0]
-			// Otherwise Kubernetes picks, since it knows on which nodes the workload can run.
-			if claim.Spec.Selector = request.Origin.Selector; pv.Name == request.Origin.Volume || pool.passedOver != "" {
+			// Name the PV only if it must be this one. Otherwise Kubernetes picks, since it knows on which nodes the workload can run.
+			if claim.Spec.Selector = request.Origin.Selector; pv.Name == request.Origin.Volume || pool.rejected != "" {
 				claim.Spec.VolumeName = pv.Name
 			}
 			return Choice{claim, pv}, nil
@@ -87,7 +87,7 @@ func (s Storage) Choose(request Request) (Choice, error) {
 			return Choice{Claim: claim}, nil
 		}
 	}
-	return Choice{}, s.shortage(request, passedOver)
+	return Choice{}, s.noVolumeError(request, rejected)
 }
 
 // Take leaves a chosen volume out of later choices.
@@ -120,7 +120,7 @@ func Provisions(class *storagev1.StorageClass) bool {
 	return class != nil && class.Provisioner != volume.NotSupportedProvisioner
 }
 
-// candidates always has the wanted name, which hand-made volumes may bear without a StorageClass.
+// candidates always has the wanted name, which hand-made PVs may have without a StorageClass.
 func (s Storage) candidates(wanted string, exact bool) []string {
 	if exact {
 		return []string{wanted}
@@ -142,10 +142,10 @@ func (s Storage) candidates(wanted string, exact bool) []string {
 // pool is the free volumes of one class that are large enough for a claim, and have its modes.
 type pool struct {
 	free int
-	// usable has the origin's namesake first, and then the smallest.
+	// usable has the PV with the origin's name first, and then the smallest.
 	usable []corev1.PersistentVolume
-	// passedOver says why one that Kubernetes might bind must not be used.
-	passedOver string
+	// rejected says why one that Kubernetes might bind must not be used.
+	rejected string
 }
 
 func (s Storage) pool(class string, claim *corev1.PersistentVolumeClaim, origin Origin) (p pool) {
@@ -155,7 +155,7 @@ func (s Storage) pool(class string, claim *corev1.PersistentVolumeClaim, origin 
 		}
 		p.free++
 		if obstacle := s.obstacle(&pv, origin); obstacle != "" {
-			p.passedOver = fmt.Sprintf("PersistentVolume %s %s", pv.Name, obstacle)
+			p.rejected = fmt.Sprintf("PersistentVolume %s %s", pv.Name, obstacle)
 		} else if selects(origin.Selector, &pv) {
 			p.usable = append(p.usable, pv)
 		}
@@ -205,7 +205,7 @@ func selects(selector *metav1.LabelSelector, pv *corev1.PersistentVolume) bool {
 	return selector == nil || (err == nil && parsed.Matches(labels.Set(pv.Labels)))
 }
 
-func (s Storage) shortage(request Request, passedOver string) error {
+func (s Storage) noVolumeError(request Request, rejected string) error {
 	spec, wanted := request.Blank.Spec, Class(request.Blank)
 	var cause string
 	switch class := s.Class(wanted); {
@@ -222,8 +222,8 @@ func (s Storage) shortage(request Request, passedOver string) error {
 	if request.Origin.Selector != nil {
 		needs += ", labels " + metav1.FormatLabelSelector(request.Origin.Selector)
 	}
-	if passedOver != "" {
-		needs += "; " + passedOver
+	if rejected != "" {
+		needs += "; " + rejected
 	}
 	remedy := "make an empty one"
 	if !request.Exact {

@@ -20,7 +20,7 @@ import (
 // blankAnnotation is on a PVC that was made to be overwritten. It is taken off once a hand-made volume has been found empty.
 const blankAnnotation = "lifeboat.io/expects-blank"
 
-// Read lists what the cluster has to give.
+// Read lists the cluster's StorageClasses and free PVs.
 func Read(ctx context.Context, reader client.Reader) (Storage, error) {
 	var (
 		classes storagev1.StorageClassList
@@ -46,7 +46,7 @@ func Read(ctx context.Context, reader client.Reader) (Storage, error) {
 	return s, nil
 }
 
-// inHandover reports whether it was the agent that reserved the PV, for the data that it holds.
+// inHandover reports whether the agent reserved the PV, which then holds data and is not free.
 func inHandover(pv *corev1.PersistentVolume) bool {
 	for key := range pv.Labels {
 		if strings.HasPrefix(key, "lifeboat.io/") {

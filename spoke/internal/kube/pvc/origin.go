@@ -1,5 +1,5 @@
-// Package pvc finds a volume on this cluster for a PVC that comes from another:
-// one that a StorageClass provisions, or a free one that was made by hand.
+// Package pvc gets PVCs their volumes. It chooses storage on this cluster for a PVC that comes from
+// another, explains why a PVC stays pending, and rebinds a PV to a new PVC.
 package pvc
 
 import (

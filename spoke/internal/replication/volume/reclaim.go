@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
@@ -56,31 +55,31 @@ type reclaimer struct {
 
 // SetupReclaimPolicies adds the controller that gives PVs their deferred reclaim policies.
 func SetupReclaimPolicies(mgr manager.Manager) error {
+	r := reclaimer{client: mgr.GetClient(), live: mgr.GetAPIReader()}
 	noted := predicate.NewPredicateFuncs(func(pv client.Object) bool { return pv.GetAnnotations()[reclaimAnnotation] != "" })
 	return builder.ControllerManagedBy(mgr).Named("reclaim-policy").WithOptions(controller.Options()).
 		For(&corev1.PersistentVolume{}, builder.WithPredicates(noted)).
-		Complete(reclaimer{client: mgr.GetClient(), live: mgr.GetAPIReader()})
+		Complete(controller.Reconciler(controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly), r.reconcile))
 }
 
-func (r reclaimer) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	pv := &corev1.PersistentVolume{}
-	if err := r.client.Get(ctx, request.NamespacedName, pv); err != nil || pv.Annotations[reclaimAnnotation] == "" {
-		return controller.Result(0, client.IgnoreNotFound(err))
+func (r reclaimer) reconcile(ctx context.Context, pv *corev1.PersistentVolume) (time.Duration, error) {
+	if pv.Annotations[reclaimAnnotation] == "" {
+		return 0, nil
 	}
 	if left := time.Until(deferredPolicyOf(pv).After); left > 0 {
-		return controller.Result(left, nil)
+		return left, nil
 	}
 	var claim *corev1.PersistentVolumeClaim
 	if ref := pv.Spec.ClaimRef; ref != nil {
 		claim = &corev1.PersistentVolumeClaim{}
 		if err := r.live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, claim); client.IgnoreNotFound(err) != nil {
-			return controller.Result(0, err)
+			return 0, err
 		} else if err != nil {
 			claim = nil
 		}
 	}
-	return controller.Result(0, patch(ctx, r.client, pv, func(pv *corev1.PersistentVolume) error {
+	return 0, patch(ctx, r.client, pv, func(pv *corev1.PersistentVolume) error {
 		applyDeferredPolicy(pv, claim)
 		return nil
-	}))
+	})
 }

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
@@ -50,10 +49,10 @@ func TestAReleasedPrimaryGetsItsReclaimPolicyBack(t *testing.T) {
 
 			g.Expect(v.Apply(t.Context(), api, goal, v.Next(goal))).To(Succeed())
 			g.Expect(stored()).To(And(HaveField("Spec.PersistentVolumeReclaimPolicy", c.atOnce), HaveField("Labels", BeEmpty()), HaveField("Finalizers", BeEmpty())))
-			result, err := reclaimer{api, api}.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(v.PV)})
+			requeueAfter, err := reclaimer{api, api}.reconcile(t.Context(), stored())
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(stored().Spec.PersistentVolumeReclaimPolicy).To(Equal(c.later))
-			g.Expect(len(stored().Annotations) > 0).To(Equal(result.RequeueAfter > 0), "a note stays exactly as long as it is awaited")
+			g.Expect(len(stored().Annotations) > 0).To(Equal(requeueAfter > 0), "a note stays exactly as long as it is awaited")
 		})
 	}
 }

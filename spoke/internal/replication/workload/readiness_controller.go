@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -24,28 +25,25 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 )
 
-// quietStart spares the hub each step of an application that is soon ready.
-const quietStart = 3 * time.Second
-
-// reporter writes status.workloads, from caches alone and only when it changes. It is
-// apart from the group's own controller, which a pod's probe need not wake.
-type reporter struct {
-	client.Client
-	starting *controller.Deferrals
-}
+// readinessReconciler writes a group's status.workloads whenever it changes, and reads only caches. It is
+// separate from the group's controller, so that a change in a pod's readiness does not reconcile the whole group.
+type readinessReconciler struct{ client.Client }
 
 // SetupReadiness adds the controller to the agent's manager, which must have the volume package's indexes.
 func SetupReadiness(mgr manager.Manager) error {
-	echoes := controller.NewExpectations(mgr.GetClient(), &dr.VolumeReplicationGroup{})
-	r := reporter{echoes, &controller.Deferrals{}}
+	expectations := controller.NewExpectations(mgr.GetClient(), &dr.VolumeReplicationGroup{})
+	r := readinessReconciler{expectations}
+	// The group's conditions belong to its own controller.
+	reporter := controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
+	reporter.Client = expectations
 	b := builder.ControllerManagedBy(mgr).Named("readiness").WithOptions(controller.Options()).For(&dr.VolumeReplicationGroup{})
 	for _, kind := range []client.Object{&corev1.Pod{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}, &corev1.ReplicationController{}} {
 		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.groupsOf))
 	}
-	return b.Complete(echoes.Await(r))
+	return b.Complete(expectations.Await(controller.Reconciler(reporter, r.reconcile)))
 }
 
-func (r reporter) groupsOf(ctx context.Context, object client.Object) (requests []reconcile.Request) {
+func (r readinessReconciler) groupsOf(ctx context.Context, object client.Object) (requests []reconcile.Request) {
 	if object.GetLabels()[moverlabels.OwnerLabel] != "" {
 		return nil
 	}
@@ -61,44 +59,35 @@ func (r reporter) groupsOf(ctx context.Context, object client.Object) (requests 
 	return requests
 }
 
-// serving is true once the live primary has restored and resumed all that is its to start.
+// serving reports whether the group is the live primary, and has restored and resumed its workloads.
 func serving(group *dr.VolumeReplicationGroup) bool {
 	return group.Spec.Order.Step == dr.StepServe && group.Spec.Order.Live != nil && group.Status.ObservedGeneration == group.Generation &&
 		group.DeletionTimestamp == nil && meta.IsStatusConditionTrue(group.Status.Conditions, dr.ConditionClusterDataReady)
 }
 
-func (r reporter) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	key, group := request.NamespacedName, &dr.VolumeReplicationGroup{}
-	if err := r.Get(ctx, key, group); client.IgnoreNotFound(err) != nil {
-		return reconcile.Result{}, err
-	}
+func (r readinessReconciler) reconcile(ctx context.Context, group *dr.VolumeReplicationGroup) (time.Duration, error) {
 	if !serving(group) {
-		r.starting.End(key)
-		return reconcile.Result{}, nil
+		return 0, nil
 	}
 	application := Application{Namespaces: group.Namespaces(), Selector: labels.Everything(), Claims: sets.New[types.NamespacedName]()}
 	if objects := group.Spec.KubeObjectProtection; objects != nil && objects.KubeObjectSelector != nil {
 		var err error
 		if application.Selector, err = metav1.LabelSelectorAsSelector(objects.KubeObjectSelector); err != nil {
-			return reconcile.Result{}, reconcile.TerminalError(err)
+			return 0, fmt.Errorf("spec.kubeObjectProtection.kubeObjectSelector is not valid: %w", err)
 		}
 	}
 	for _, pvc := range group.Status.ProtectedPVCs {
 		application.Claims.Insert(types.NamespacedName{Namespace: pvc.Namespace, Name: pvc.Name})
 	}
-	scene, err := application.Observe(ctx, r)
-	waiting := application.Waiting(scene)
+	objects, err := application.Observe(ctx, r)
+	if err != nil {
+		return 0, err
+	}
+	waiting := application.Waiting(objects)
 	seen := dr.Workloads{Epoch: group.Spec.Order.Live.Epoch, Ready: waiting == "", Waiting: waiting}
-	before := group.Status.Workloads
-	if err != nil || before != nil && *before == seen {
-		return reconcile.Result{}, err
+	if before := group.Status.Workloads; before != nil && *before == seen {
+		return 0, nil
 	}
-	if before == nil && !seen.Ready {
-		if left := r.starting.Left(key, quietStart*time.Duration(controller.Slowdown(r.starting.Len()))); left > 0 {
-			return controller.Result(min(left, quietStart), nil) // The crowd may thin.
-		}
-	}
-	r.starting.End(key)
 	group.Status.Workloads = &seen
-	return controller.Result(0, client.IgnoreNotFound(r.Status().Update(ctx, group)))
+	return 0, client.IgnoreNotFound(r.Status().Update(ctx, group))
 }

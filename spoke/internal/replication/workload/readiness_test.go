@@ -9,51 +9,93 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
 func TestWhenAnApplicationIsReady(t *testing.T) {
 	const unmounted = "a pod that mounts one of the application's volumes"
+	db := func(s *Objects) *appsv1.StatefulSet {
+		set, _ := s.Workloads[0].(*appsv1.StatefulSet)
+		return set
+	}
+	add := func(workload client.Object) func(*Objects) {
+		return func(s *Objects) { s.Workloads = append(s.Workloads, workload) }
+	}
+	web, one := metav1.ObjectMeta{Namespace: "shop", Name: "web", Generation: 1}, new(int32(1))
 	for name, test := range map[string]struct {
-		change func(*Scene)
+		change func(*Objects)
 		want   string
 	}{
-		"all runs":             {func(*Scene) {}, ""},
-		"nothing is deployed":  {func(s *Scene) { *s = Scene{} }, unmounted},
-		"only a neighbour is":  {func(s *Scene) { s.Pods[0].Spec.Volumes = nil }, unmounted},
-		"only a mover runs":    {func(s *Scene) { s.Pods[0].Labels = map[string]string{moverlabels.OwnerLabel: "x"} }, unmounted},
-		"a pod is not ready":   {func(s *Scene) { s.Pods[0].Status.Conditions = nil }, "Pod shop/db to be ready"},
-		"a replica is to come": {func(s *Scene) { s.StatefulSets[0].Spec.Replicas = new(int32(2)) }, "StatefulSet shop/db to be ready"},
-		"a status is old":      {func(s *Scene) { s.StatefulSets[0].Generation++ }, "StatefulSet shop/db to be ready"},
-		"it is scaled to zero": {func(s *Scene) { s.Pods, s.StatefulSets[0].Spec.Replicas = nil, new(int32(0)) }, ""},
-		"it is still stopped": {func(s *Scene) {
-			s.Pods, s.StatefulSets[0].Spec.Replicas, s.StatefulSets[0].Annotations = nil, new(int32(0)), map[string]string{"stopped.lifeboat.io/was": "1"}
+		"all runs":             {func(*Objects) {}, ""},
+		"nothing is deployed":  {func(s *Objects) { *s = Objects{} }, unmounted},
+		"only a neighbour is":  {func(s *Objects) { s.Pods[0].Spec.Volumes = nil }, unmounted},
+		"only a mover runs":    {func(s *Objects) { s.Pods[0].Labels = map[string]string{moverlabels.OwnerLabel: "x"} }, unmounted},
+		"a pod is not ready":   {func(s *Objects) { s.Pods[0].Status.Conditions = nil }, "Pod shop/db to be ready"},
+		"a replica is to come": {func(s *Objects) { db(s).Spec.Replicas = new(int32(2)) }, "StatefulSet shop/db to be ready"},
+		"a status is old":      {func(s *Objects) { db(s).Generation++ }, "StatefulSet shop/db to be ready"},
+		"it is scaled to zero": {func(s *Objects) {
+			s.Pods, db(s).Spec.Replicas, db(s).Status = nil, new(int32(0)), appsv1.StatefulSetStatus{}
+		}, ""},
+		"it is still stopped": {func(s *Objects) {
+			s.Pods, db(s).Spec.Replicas, db(s).Status = nil, new(int32(0)), appsv1.StatefulSetStatus{}
+			db(s).Annotations = map[string]string{"stopped.lifeboat.io/was": "1"}
 		}, "StatefulSet shop/db to be ready"},
-		"a volume is missing": {func(s *Scene) {
+		"a volume is missing": {func(s *Objects) {
 			s.Pods[0].Status.Conditions = nil
 			s.Claims = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"}, Spec: corev1.PersistentVolumeClaimSpec{StorageClassName: new("racks")}}}
 		}, `Pod shop/db to be ready (PVC data has no volume of StorageClass "racks")`},
-		"a DeploymentConfig's replica is to come": {func(s *Scene) {
-			s.Controllers = []corev1.ReplicationController{{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-1"}}}
-		}, "ReplicationController shop/web-1 to be ready"},
-		"a rollout's pod is not ready": {func(s *Scene) {
+		"an OnDelete StatefulSet has old pods": {func(s *Objects) {
+			db(s).Spec.UpdateStrategy.Type, db(s).Status.UpdateRevision = appsv1.OnDeleteStatefulSetStrategyType, "new"
+		}, ""},
+		"an OnDelete StatefulSet lacks a replica": {func(s *Objects) {
+			db(s).Spec.UpdateStrategy.Type, db(s).Spec.Replicas = appsv1.OnDeleteStatefulSetStrategyType, new(int32(2))
+		}, "StatefulSet shop/db to be ready"},
+		"a Deployment is new":     {add(&appsv1.Deployment{ObjectMeta: web, Spec: appsv1.DeploymentSpec{Replicas: one}}), "Deployment shop/web to be ready"},
+		"a DaemonSet is new":      {add(&appsv1.DaemonSet{ObjectMeta: web}), "DaemonSet shop/web to be ready"},
+		"a DaemonSet has no node": {add(&appsv1.DaemonSet{ObjectMeta: web, Status: appsv1.DaemonSetStatus{ObservedGeneration: 1}}), ""},
+		"a DeploymentConfig's replica is to come": {
+			add(&corev1.ReplicationController{ObjectMeta: web, Spec: corev1.ReplicationControllerSpec{Replicas: one}}), "ReplicationController shop/web to be ready",
+		},
+		"a DeploymentConfig's replica is ready": {add(&corev1.ReplicationController{
+			ObjectMeta: web, Spec: corev1.ReplicationControllerSpec{Replicas: one},
+			Status: corev1.ReplicationControllerStatus{ObservedGeneration: 1, Replicas: 1, FullyLabeledReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1},
+		}), ""},
+		"a rollout's pod is not ready": {func(s *Objects) {
 			s.Pods = append(s.Pods, corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"openshift.io/deployer-pod-for.name": "web-2"}}})
 		}, ""},
-		"another pod has ended": {func(s *Scene) {
+		"another pod has ended": {func(s *Objects) {
 			s.Pods = append(s.Pods, corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodFailed}})
 		}, ""},
 	} {
-		db := metav1.ObjectMeta{Namespace: "shop", Name: "db"}
-		scene := Scene{StatefulSets: []appsv1.StatefulSet{{ObjectMeta: db, Status: appsv1.StatefulSetStatus{ReadyReplicas: 1}}}, Pods: []corev1.Pod{{
-			ObjectMeta: db,
+		named := metav1.ObjectMeta{Namespace: "shop", Name: "db", Generation: 1}
+		set := &appsv1.StatefulSet{
+			ObjectMeta: named, Spec: appsv1.StatefulSetSpec{Replicas: one},
+			Status: appsv1.StatefulSetStatus{ObservedGeneration: 1, Replicas: 1, CurrentReplicas: 1, ReadyReplicas: 1},
+		}
+		objects := Objects{Workloads: []client.Object{set}, Pods: []corev1.Pod{{
+			ObjectMeta: named,
 			Spec:       corev1.PodSpec{Volumes: []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}},
 			Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 		}}}
-		test.change(&scene)
+		test.change(&objects)
 		application := Application{Selector: labels.Everything(), Claims: sets.New(types.NamespacedName{Namespace: "shop", Name: "data"})}
-		if got := application.Waiting(scene); got != test.want {
+		if got := application.Waiting(objects); got != test.want {
 			t.Errorf("%s: waits for %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestObserveFindsEachKindOfWorkload(t *testing.T) {
+	web := metav1.ObjectMeta{Namespace: "shop", Name: "web"}
+	reader := fake.NewClientBuilder().WithObjects(
+		&appsv1.Deployment{ObjectMeta: web}, &appsv1.StatefulSet{ObjectMeta: web}, &appsv1.DaemonSet{ObjectMeta: web}, &corev1.ReplicationController{ObjectMeta: web},
+	).Build()
+	application := Application{Namespaces: []string{"shop"}, Selector: labels.Everything()}
+	objects, err := application.Observe(t.Context(), reader)
+	if waiting := application.Waiting(objects); err != nil || len(objects.Workloads) != 4 || waiting != "DaemonSet shop/web to be ready" {
+		t.Errorf("found %d workloads and waits for %q, with the error %v", len(objects.Workloads), waiting, err)
 	}
 }

@@ -149,7 +149,7 @@ func (r *run) awaitReady(ctx context.Context) error {
 	err := await(ctx, func(ctx context.Context) (bool, error) {
 		scene, err := application.Observe(ctx, r.Live)
 		waiting := application.Waiting(scene)
-		if pods = len(scene.Pods); err == nil && pods+len(scene.Deployments)+len(scene.StatefulSets)+len(scene.DaemonSets) == 0 && !r.hasControllers(ctx) {
+		if pods = len(scene.Pods); err == nil && pods+len(scene.Workloads) == 0 && !r.hasControllers(ctx) {
 			return true, nil
 		}
 		if waiting != "" {

@@ -14,7 +14,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 )
 
-// checkVolumes reads the top of each volume. A store that fails ends the restore. Damage
+// checkVolumes reads each volume's root directory. A store that fails ends the restore. Damage
 // only marks a volume's data as missing, so that a filter can still save the rest.
 func (r Restore) checkVolumes(ctx context.Context, volumes []backuprecord.Volume) (map[types.NamespacedName]*backuprecord.Volume, error) {
 	saved, byRepository := map[types.NamespacedName]*backuprecord.Volume{}, map[string][]*backuprecord.Volume{}

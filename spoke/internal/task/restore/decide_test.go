@@ -27,7 +27,7 @@ func deleting(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim
 	return claim
 }
 
-func TestJudge(t *testing.T) {
+func TestDecide(t *testing.T) {
 	saved, missing := &backuprecord.Volume{UID: "original", Data: &snapshot.Snapshot{Source: "this"}}, &backuprecord.Volume{UID: "original", Missing: "why"}
 	original, blank := claimOf("original", "pv", corev1.ClaimBound), claimOf("blank", "pv", corev1.ClaimBound)
 	restored := func(from, by string, phase corev1.PersistentVolumeClaimPhase) *corev1.PersistentVolumeClaim {
@@ -41,11 +41,11 @@ func TestJudge(t *testing.T) {
 		existing *corev1.PersistentVolumeClaim
 		want     action
 	}{
-		"a free name":              {saved, nil, fill},
+		"a free name":              {saved, nil, restoreData},
 		"the original":             {saved, original, skipData},
 		"the original, going":      {saved, deleting(original), refuse},
 		"a blank one":              {saved, blank, refuse},
-		"an earlier attempt's":     {saved, restored("this", "task", corev1.ClaimBound), filledBefore},
+		"an earlier attempt's":     {saved, restored("this", "task", corev1.ClaimBound), restoredBefore},
 		"an earlier restore's":     {saved, restored("this", "other", corev1.ClaimBound), skipData},
 		"its manifest, unbound":    {saved, restored("this", "other", corev1.ClaimPending), refuse},
 		"another backup's":         {saved, restored("that", "other", corev1.ClaimBound), refuse},
@@ -55,7 +55,7 @@ func TestJudge(t *testing.T) {
 		"never bound":              {nil, nil, createBlank},
 		"never bound, and there":   {nil, blank, skipBlank},
 	} {
-		if got, err := judge(c.saved, c.existing, "task"); got != c.want || (err != nil) != (c.want == refuse) {
+		if got, err := decide(c.saved, c.existing, "task"); got != c.want || (err != nil) != (c.want == refuse) {
 			t.Errorf("%s: got %d, %v; want %d", name, got, err, c.want)
 		}
 	}
@@ -69,7 +69,7 @@ func TestHandoverMoves(t *testing.T) {
 			Spec: corev1.PersistentVolumeSpec{ClaimRef: &corev1.ObjectReference{Namespace: "shop", Name: claim, UID: uid}},
 		}
 	}
-	filled, reserved, taken := pv("temporary", "t", corev1.VolumeBound), pv("data", "", corev1.VolumeAvailable), pv("data", "c", corev1.VolumeBound)
+	written, reserved, taken := pv("temporary", "t", corev1.VolumeBound), pv("data", "", corev1.VolumeAvailable), pv("data", "c", corev1.VolumeBound)
 	temporary := claimOf("t", "pv", corev1.ClaimBound)
 	temporary.Name = "temporary"
 	const abandon pvc.Step = ""
@@ -78,16 +78,16 @@ func TestHandoverMoves(t *testing.T) {
 		temporary, claim *corev1.PersistentVolumeClaim
 		want             pvc.Step
 	}{
-		"filled":                      {filled, temporary, nil, pvc.DeleteOldClaim},
-		"the temporary is going":      {filled, deleting(temporary), nil, pvc.AwaitFree},
+		"written":                     {written, temporary, nil, pvc.DeleteOldClaim},
+		"the temporary is going":      {written, deleting(temporary), nil, pvc.AwaitFree},
 		"free":                        {pv("temporary", "t", corev1.VolumeReleased), nil, nil, pvc.ReserveVolume},
-		"not yet released":            {filled, nil, nil, pvc.AwaitFree},
+		"not yet released":            {written, nil, nil, pvc.AwaitFree},
 		"the binder has not seen it":  {pv("data", "", corev1.VolumeReleased), nil, nil, pvc.AwaitFree},
 		"reserved":                    {reserved, nil, nil, pvc.CreateClaim},
 		"pending":                     {reserved, nil, claimOf("c", "pv", corev1.ClaimPending), pvc.TouchClaim},
 		"bound":                       {taken, nil, claimOf("c", "pv", corev1.ClaimBound), pvc.Bound},
 		"a rival is binding to it":    {taken, nil, claimOf("c", "", corev1.ClaimPending), pvc.TouchClaim},
-		"a rival came first":          {filled, nil, claimOf("c", "", corev1.ClaimPending), abandon},
+		"a rival came first":          {written, nil, claimOf("c", "", corev1.ClaimPending), abandon},
 		"a rival got another volume":  {taken, nil, claimOf("c", "blank", corev1.ClaimBound), abandon},
 		"its claim was deleted again": {taken, nil, nil, abandon},
 	} {
@@ -98,7 +98,7 @@ func TestHandoverMoves(t *testing.T) {
 }
 
 func TestVolumesThatSharedANodeShareOneAgain(t *testing.T) {
-	var nodes neighbourhoods
+	var nodes nodeGroups
 	late := &storagev1.StorageClass{VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer)}
 	for _, c := range []struct {
 		former string

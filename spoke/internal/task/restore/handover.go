@@ -21,15 +21,16 @@ import (
 )
 
 const (
-	// taskLabel is on temporary claims, and on whole volumes until they have their own.
+	// taskLabel is on temporary PVCs, and on fully restored PVs until they have their final PVC.
 	taskLabel          = "lifeboat.io/restore-task"
 	handoverAnnotation = "lifeboat.io/restore-handover"
 
-	recheck          = 100 * time.Millisecond
-	handoverPatience = 2 * time.Minute
+	pollInterval    = 100 * time.Millisecond
+	handoverTimeout = 2 * time.Minute
 )
 
-// handover is stored on a PV once its data is whole. It is all that is needed to give the PV its PVC.
+// handover moves a restored PV from its temporary PVC to the final one. It is stored on the PV once the
+// data is complete, and has all that a restarted agent needs to finish.
 type handover struct {
 	Temporary     corev1.ObjectReference               `json:"temporary"`
 	Claim         *corev1.PersistentVolumeClaim        `json:"claim"`
@@ -64,9 +65,9 @@ func (h handover) next(pv *corev1.PersistentVolume, temporary, claim *corev1.Per
 	return step, nil
 }
 
-// handOver gives the filled volume of temporary to claim, even if ctx has ended.
+// handOver gives the restored volume of temporary to claim, even if ctx has ended.
 func (c Cluster) handOver(ctx context.Context, task types.UID, temporary, claim *corev1.PersistentVolumeClaim) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handoverPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handoverTimeout)
 	defer cancel()
 	pv := &corev1.PersistentVolume{}
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -91,25 +92,25 @@ func (c Cluster) handOver(ctx context.Context, task types.UID, temporary, claim 
 	return c.complete(ctx, pv)
 }
 
-// complete takes a handover from wherever it stands to its end.
-func (c Cluster) complete(ctx context.Context, marked *corev1.PersistentVolume) error {
-	h, err := readHandover(marked)
+// complete takes a handover from its current step to its end.
+func (c Cluster) complete(ctx context.Context, annotated *corev1.PersistentVolume) error {
+	h, err := readHandover(annotated)
 	if err != nil {
 		return err
 	}
 	var outcome error
-	err = wait.PollUntilContextCancel(ctx, recheck, true, func(ctx context.Context) (ended bool, _ error) {
-		ended, outcome = c.advance(ctx, marked.Name, h)
+	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (ended bool, _ error) {
+		ended, outcome = c.advance(ctx, annotated.Name, h)
 		return ended, nil
 	})
 	if err != nil {
 		return errors.Join(fmt.Errorf("PersistentVolume %s holds the data, and could not be bound in time: check it and the finalizers of PVC %s",
-			marked.Name, h.Temporary.Name), outcome)
+			annotated.Name, h.Temporary.Name), outcome)
 	}
 	return outcome
 }
 
-// advance makes one move. An error without an end is worth another.
+// advance takes one step. After an error the caller tries again, unless ended is true.
 func (c Cluster) advance(ctx context.Context, name string, h handover) (ended bool, _ error) {
 	// The PV is read first, so that a write to it fails if it was bound after the claims were read.
 	pv := &corev1.PersistentVolume{}
@@ -149,7 +150,7 @@ func (c Cluster) advance(ctx context.Context, name string, h handover) (ended bo
 	return false, err
 }
 
-// end gives the PV its reclaim policy back. After a failure that policy disposes of it.
+// end gives the PV its reclaim policy back. After a failure the PV is left Released, so that this policy applies.
 func (c Cluster) end(ctx context.Context, pv *corev1.PersistentVolume, h handover, failure error) (ended bool, _ error) {
 	if failure != nil {
 		pv.Spec.ClaimRef = &h.Temporary

@@ -18,7 +18,7 @@ import (
 const selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
 
 // steer has a new volume made where its workload can run, and laid out as it was among the others of its namespace.
-func (f *filler) steer(ctx context.Context, claim *corev1.PersistentVolumeClaim, saved *backuprecord.Volume, class *storagev1.StorageClass) error {
+func (f *volumeRestorer) steer(ctx context.Context, claim *corev1.PersistentVolumeClaim, saved *backuprecord.Volume, class *storagev1.StorageClass) error {
 	var (
 		layout []scheduling.Volume
 		own    int
@@ -34,47 +34,47 @@ func (f *filler) steer(ctx context.Context, claim *corev1.PersistentVolumeClaim,
 	return f.Movers.Steer(ctx, claim, class, layout, own)
 }
 
-// neighbourhoods puts volumes that shared a node on one node again, so that a pod can mount them together.
-type neighbourhoods struct {
+// nodeGroups puts volumes that shared a node on one node again, so that a pod can mount them together.
+type nodeGroups struct {
 	mu     sync.Mutex
-	byNode map[formerNode]*neighbourhood
+	byNode map[formerNode]*nodeGroup
 }
 
 type formerNode struct{ namespace, name string }
 
-type neighbourhood struct {
-	// choosing is held while a volume is filled whose node the others will take.
+type nodeGroup struct {
+	// choosing is held while a volume is restored whose node the others will take.
 	choosing sync.Mutex
 	node     string
 }
 
-// place calls fill with the node to use, if any. Fill returns the node that the volume was made for.
-func (n *neighbourhoods) place(saved *backuprecord.Volume, class *storagev1.StorageClass, fill func(node string) (string, error)) error {
+// place calls restore with the node to use, if any. That returns the node that the volume was made for.
+func (n *nodeGroups) place(saved *backuprecord.Volume, class *storagev1.StorageClass, restore func(node string) (string, error)) error {
 	if saved.Node == "" || ptr.Deref(class.VolumeBindingMode, "") != storagev1.VolumeBindingWaitForFirstConsumer {
-		_, err := fill("")
+		_, err := restore("")
 		return err
 	}
 	shared := n.of(formerNode{saved.Namespace, saved.Node})
 	shared.choosing.Lock()
 	if node := shared.node; node != "" {
 		shared.choosing.Unlock()
-		_, err := fill(node)
+		_, err := restore(node)
 		return err
 	}
 	defer shared.choosing.Unlock()
 	var err error
-	shared.node, err = fill("")
+	shared.node, err = restore("")
 	return err
 }
 
-func (n *neighbourhoods) of(former formerNode) *neighbourhood {
+func (n *nodeGroups) of(former formerNode) *nodeGroup {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.byNode == nil {
-		n.byNode = map[formerNode]*neighbourhood{}
+		n.byNode = map[formerNode]*nodeGroup{}
 	}
 	if n.byNode[former] == nil {
-		n.byNode[former] = &neighbourhood{}
+		n.byNode[former] = &nodeGroup{}
 	}
 	return n.byNode[former]
 }

@@ -24,7 +24,7 @@ import (
 // +kubebuilder:rbac:groups=*,resources=*,verbs=get;list;watch;create;update;patch
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;clusterroles,verbs=bind;escalate
 
-// Cluster is what restores are made with.
+// Cluster holds the clients and engines that restores use.
 type Cluster struct {
 	Client    client.Writer
 	Live      client.Reader
@@ -89,13 +89,13 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	}
 	defer func() { _ = streams.Close(context.WithoutCancel(ctx)) }()
 
-	filler := &filler{Restore: r, saved: saved}
-	options := resources.Options{RestoreOptions: r.Order.RestoreOptions, Tenant: r.Order.Tenant, Volumes: filler.fillAll, Progress: func(p resources.Progress) {
+	volumes := &volumeRestorer{Restore: r, saved: saved}
+	options := resources.Options{RestoreOptions: r.Order.RestoreOptions, Tenant: r.Order.Tenant, Volumes: volumes.restoreClaims, Progress: func(p resources.Progress) {
 		r.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Step, run.Progress.Objects = p.Step, p.Done })
 	}}
 	options.Storage = func(ctx context.Context) (pvc.Storage, error) { return pvc.Read(ctx, r.Live) }
 	if r.Order.DryRun {
-		options.Mutate = filler.foresee(ctx)
+		options.Mutate = volumes.checkDryRun(ctx)
 	}
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, *record.Objects) }, options)
 	for _, warning := range restored.Warnings {
@@ -104,7 +104,7 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	if restored.Failed > 0 {
 		r.Tracker.Fault(failedObjects(restored.RestoreResult))
 	}
-	return &restored.RestoreResult, cmp.Or(filler.failure, err)
+	return &restored.RestoreResult, cmp.Or(volumes.failure, err)
 }
 
 func failedObjects(result lifeboatv1.RestoreResult) string {

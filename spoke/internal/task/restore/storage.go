@@ -17,14 +17,14 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
-// storage shares the cluster's free volumes out among the PVCs of one restore.
+// storage divides the cluster's free PVs among the PVCs of one restore.
 type storage struct {
 	mu   sync.Mutex
 	left *pvc.Storage
 }
 
-// choose finds a volume for the temporary PVC, and returns its StorageClass, which may be one with no object.
-func (f *filler) choose(ctx context.Context, claim, temporary *corev1.PersistentVolumeClaim, origin pvc.Origin) (pvc.Choice, *storagev1.StorageClass, error) {
+// choose finds a volume for the temporary PVC, and returns its StorageClass, which is empty if no object of that name exists.
+func (f *volumeRestorer) choose(ctx context.Context, claim, temporary *corev1.PersistentVolumeClaim, origin pvc.Origin) (pvc.Choice, *storagev1.StorageClass, error) {
 	f.storage.mu.Lock()
 	defer f.storage.mu.Unlock()
 	if f.storage.left == nil {
@@ -48,7 +48,7 @@ func (f *filler) choose(ctx context.Context, claim, temporary *corev1.Persistent
 }
 
 // createBlank makes a PVC that had no volume. It stays pending, as it was, if no class can give it one.
-func (f *filler) createBlank(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+func (f *volumeRestorer) createBlank(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	storage, err := pvc.Read(ctx, f.Live)
 	if err != nil {
 		return err
@@ -59,19 +59,19 @@ func (f *filler) createBlank(ctx context.Context, claim *corev1.PersistentVolume
 	return f.Client.Create(ctx, claim)
 }
 
-func (f *filler) mapsTo(class string) bool {
+func (f *volumeRestorer) mapsTo(class string) bool {
 	return slices.Contains(slices.Collect(maps.Values(f.Order.StorageClassMapping)), class)
 }
 
-// giveBack frees a hand-made volume that was found to hold files. It would otherwise stay Released.
-func (f *filler) giveBack(ctx context.Context, temporary *corev1.PersistentVolumeClaim, choice pvc.Choice) error {
-	ctx, cancel := context.WithTimeout(ctx, handoverPatience)
+// freeVolume frees a hand-made volume that was found to hold files. It would otherwise stay Released.
+func (f *volumeRestorer) freeVolume(ctx context.Context, temporary *corev1.PersistentVolumeClaim, choice pvc.Choice) error {
+	ctx, cancel := context.WithTimeout(ctx, handoverTimeout)
 	defer cancel()
 	key, pv := client.ObjectKeyFromObject(temporary), &corev1.PersistentVolume{}
 	if err := errors.Join(f.Live.Get(ctx, key, temporary), f.Client.Delete(ctx, temporary)); err != nil {
 		return err
 	}
-	err := wait.PollUntilContextCancel(ctx, recheck, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		err := f.Live.Get(ctx, client.ObjectKey{Name: temporary.Spec.VolumeName}, pv)
 		return pv.Status.Phase == corev1.VolumeReleased, err
 	})

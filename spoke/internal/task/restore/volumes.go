@@ -32,30 +32,30 @@ import (
 )
 
 const (
-	fillsAtOnce = 16
-	// accountPatience is how long a new namespace may lack the service account that movers run as.
-	accountPatience = 30 * time.Second
+	parallelRestores = 16
+	// serviceAccountTimeout is how long a new namespace may lack the service account that movers run as.
+	serviceAccountTimeout = 30 * time.Second
 )
 
-// filler restores the PVCs of one restore.
-type filler struct {
+// volumeRestorer restores the PVCs of one restore.
+type volumeRestorer struct {
 	Restore
 	saved   map[types.NamespacedName]*backuprecord.Volume
-	nodes   neighbourhoods
+	nodes   nodeGroups
 	storage storage
-	// failure is that of the first PVC that failed.
+	// failure is the error of the first PVC that failed.
 	failure error
 }
 
-func (f *filler) fillAll(ctx context.Context, claims []resources.Claim) []resources.Outcome {
+func (f *volumeRestorer) restoreClaims(ctx context.Context, claims []resources.Claim) []resources.Outcome {
 	f.Tracker.Update(func(run *lifeboatv1.Run) {
-		run.Progress.Step, run.Progress.VolumesTotal = "filling volumes", int32(len(claims))
+		run.Progress.Step, run.Progress.VolumesTotal = "restoring volumes", int32(len(claims))
 	})
 	outcomes := make([]resources.Outcome, len(claims))
-	var fills errgroup.Group
-	fills.SetLimit(fillsAtOnce)
+	var restores errgroup.Group
+	restores.SetLimit(parallelRestores)
 	for i, claim := range claims {
-		fills.Go(func() (err error) {
+		restores.Go(func() (err error) {
 			if outcomes[i], err = f.restoreClaim(ctx, claim); err != nil {
 				outcomes[i] = resources.Outcome{Verdict: lifeboatv1.VerdictFailed, Reason: err.Error()}
 				return fmt.Errorf("PVC %s was not restored, so no workload was started: %w", client.ObjectKeyFromObject(claim.PVC), err)
@@ -64,16 +64,16 @@ func (f *filler) fillAll(ctx context.Context, claims []resources.Claim) []resour
 			return nil
 		})
 	}
-	f.failure = fills.Wait()
+	f.failure = restores.Wait()
 	return outcomes
 }
 
-func (f *filler) restoreClaim(ctx context.Context, claim resources.Claim) (resources.Outcome, error) {
+func (f *volumeRestorer) restoreClaim(ctx context.Context, claim resources.Claim) (resources.Outcome, error) {
 	if !f.reaches(claim.PVC.Namespace) {
 		return resources.Outcome{}, f.outside(claim.PVC.Namespace)
 	}
 	saved, made := f.saved[claim.Source], claim.PVC.DeepCopy()
-	do, err := judge(saved, claim.Existing, f.Task)
+	do, err := decide(saved, claim.Existing, f.Task)
 	switch do {
 	case skipData:
 		f.warnOfSkip(claim.Existing)
@@ -82,10 +82,10 @@ func (f *filler) restoreClaim(ctx context.Context, claim resources.Claim) (resou
 		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it exists"}, nil
 	case createBlank:
 		err = f.createBlank(ctx, made)
-	case filledBefore:
+	case restoredBefore:
 		made = claim.Existing
-	case fill:
-		err = f.fill(ctx, made, saved)
+	case restoreData:
+		err = f.restoreData(ctx, made, saved)
 	}
 	if warnings := made.Annotations[warningsAnnotation]; err == nil && warnings != "" {
 		f.Tracker.Fault(fmt.Sprintf("PVC %s has its data, but its mover %s; to run movers as root, annotate the namespace with %s=true",
@@ -94,13 +94,13 @@ func (f *filler) restoreClaim(ctx context.Context, claim resources.Claim) (resou
 	return resources.Outcome{Verdict: lifeboatv1.VerdictCreated}, err
 }
 
-func (f *filler) warnOfSkip(claim *corev1.PersistentVolumeClaim) {
+func (f *volumeRestorer) warnOfSkip(claim *corev1.PersistentVolumeClaim) {
 	f.Tracker.Warn(fmt.Sprintf("PVC %s exists, so its data was not restored: to get the backup's, delete it first or restore into another namespace",
 		client.ObjectKeyFromObject(claim)))
 }
 
-// foresee has a dry run fail the PVCs that a real one would refuse.
-func (f *filler) foresee(ctx context.Context) func(*unstructured.Unstructured) error {
+// checkDryRun makes a dry run fail for the PVCs that a real restore would refuse.
+func (f *volumeRestorer) checkDryRun(ctx context.Context) func(*unstructured.Unstructured) error {
 	byTarget := map[types.NamespacedName]*backuprecord.Volume{}
 	for source, saved := range f.saved {
 		byTarget[types.NamespacedName{Namespace: f.mapped(source.Namespace), Name: source.Name}] = saved
@@ -114,7 +114,7 @@ func (f *filler) foresee(ctx context.Context) func(*unstructured.Unstructured) e
 		if err != nil {
 			return err
 		}
-		do, err := judge(byTarget[key], existing, f.Task)
+		do, err := decide(byTarget[key], existing, f.Task)
 		if do == skipData {
 			f.warnOfSkip(existing)
 		}
@@ -122,8 +122,8 @@ func (f *filler) foresee(ctx context.Context) func(*unstructured.Unstructured) e
 	}
 }
 
-// fill writes the data under a temporary name, so that no pod can start on part of it.
-func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, saved *backuprecord.Volume) error {
+// restoreData writes the data under a temporary name, so that no pod can start on part of it.
+func (f *volumeRestorer) restoreData(ctx context.Context, claim *corev1.PersistentVolumeClaim, saved *backuprecord.Volume) error {
 	choice, class, err := f.choose(ctx, claim, f.temporary(claim, saved.Data.Size), saved.Origin)
 	if err != nil {
 		return err
@@ -137,8 +137,8 @@ func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 		return err
 	}
 	temporary := choice.Claim
-	// If it never comes, the mover's failure says so.
-	_ = wait.PollUntilContextTimeout(ctx, recheck, accountPatience, true, func(ctx context.Context) (bool, error) {
+	// Wait for the service account. If it never comes, the mover's failure says so.
+	_ = wait.PollUntilContextTimeout(ctx, pollInterval, serviceAccountTimeout, true, func(ctx context.Context) (bool, error) {
 		return !apierrors.IsNotFound(f.Live.Get(ctx, client.ObjectKey{Namespace: claim.Namespace, Name: "default"}, &corev1.ServiceAccount{})), nil
 	})
 	report := f.Tracker.Meter.For(saved.Data.Source)
@@ -155,7 +155,7 @@ func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 		return temporary.Annotations[selectedNodeAnnotation], err
 	})
 	if errors.Is(err, runner.ErrNotEmpty) {
-		return errors.Join(err, f.giveBack(ctx, temporary, choice))
+		return errors.Join(err, f.freeVolume(ctx, temporary, choice))
 	} else if err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ func (f *filler) fill(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 	return f.handOver(ctx, f.Task, temporary, claim)
 }
 
-func (f *filler) temporary(claim *corev1.PersistentVolumeClaim, size int64) *corev1.PersistentVolumeClaim {
+func (f *volumeRestorer) temporary(claim *corev1.PersistentVolumeClaim, size int64) *corev1.PersistentVolumeClaim {
 	temporary := &corev1.PersistentVolumeClaim{Spec: volume.BlankLike(claim.DeepCopy(), pvc.Class(claim)), ObjectMeta: metav1.ObjectMeta{
 		Namespace: claim.Namespace, Name: names.Derive(validation.DNS1123LabelMaxLength-6, "lifeboat-restore", claim.Name) + "-" + rand.String(5),
 		// The mover's label keeps it out of recovery points and backups.

@@ -10,7 +10,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 )
 
-// Annotations of a PVC that a restore has filled.
+// Annotations of a PVC that a restore has made.
 const (
 	// restoredFromAnnotation holds the source of its data, which names the backup and the PVC.
 	restoredFromAnnotation = "lifeboat.io/restored-from"
@@ -22,23 +22,23 @@ const (
 type action int
 
 const (
-	// fill makes the PVC with its data.
-	fill action = iota + 1
+	// restoreData makes the PVC with its data.
+	restoreData action = iota + 1
 	// createBlank makes a PVC that had no volume.
 	createBlank
 	// skipBlank leaves a PVC for which the backup has no data.
 	skipBlank
-	// skipData leaves a PVC that holds the application's data, as it is today.
+	// skipData leaves a PVC that holds the application's current data.
 	skipData
-	// filledBefore means that an earlier attempt of this restore made it.
-	filledBefore
+	// restoredBefore means that an earlier attempt of this restore made it.
+	restoredBefore
 )
 
 var errNotOurs = errors.New("a PVC of that name exists that is not the one backed up, such as a blank one that a StatefulSet made, and it is never " +
 	"overwritten: scale its workload to zero, delete that PVC and restore again, or restore into another namespace")
 
-// judge decides about a PVC. Saved is nil if it had no volume, and existing if its name is free.
-func judge(saved *backuprecord.Volume, existing *corev1.PersistentVolumeClaim, task types.UID) (action, error) {
+// decide says what to do about a PVC. Saved is nil if the PVC had no volume, and existing is nil if its name is free.
+func decide(saved *backuprecord.Volume, existing *corev1.PersistentVolumeClaim, task types.UID) (action, error) {
 	switch {
 	case existing != nil && existing.DeletionTimestamp != nil:
 		return 0, errors.New("a PVC of that name is being deleted: stop the pods that use it, wait until it has gone, and restore again")
@@ -51,11 +51,11 @@ func judge(saved *backuprecord.Volume, existing *corev1.PersistentVolumeClaim, t
 	case saved.Data == nil:
 		return 0, fmt.Errorf("its data is missing from the backup (%s): restore another backup, or leave the PVC out with excludedKinds or labelSelector", saved.Missing)
 	case existing == nil:
-		return fill, nil
+		return restoreData, nil
 	case existing.Annotations[restoredFromAnnotation] != saved.Data.Source || existing.Status.Phase != corev1.ClaimBound:
 		return 0, errNotOurs
 	case existing.Annotations[restoredByAnnotation] == string(task):
-		return filledBefore, nil
+		return restoredBefore, nil
 	}
 	return skipData, nil
 }

@@ -37,18 +37,6 @@ func Options() controller.Options {
 	}
 }
 
-// Result ends a reconcile that wants another after again, or none if that is zero.
-// A write that lost to a newer one is tried again without being logged as a fault.
-func Result(again time.Duration, err error) (reconcile.Result, error) {
-	switch {
-	case IsStale(err):
-		return reconcile.Result{RequeueAfter: StaleRetry}, nil
-	case err != nil:
-		return reconcile.Result{}, err
-	}
-	return reconcile.Result{RequeueAfter: again}, nil
-}
-
 // IsStale reports whether a write failed only because it was based on an outdated read.
 func IsStale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)

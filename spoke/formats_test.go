@@ -46,7 +46,7 @@ func TestEveryRecordOfAFixtureOpensWhole(t *testing.T) {
 			case len(parts) == 6 && parts[1] == "points":
 				b.readPoint(key, recoverypoint.Prefix{Namespace: parts[0], Name: parts[2], Lineage: parts[3]}, dr.PointID(parts[4]+"-"+parts[5]))
 			case len(parts) == 5 && parts[1] == "epochs":
-				b.readNote(key, recoverypoint.Prefix{Namespace: parts[0], Name: parts[2], Lineage: parts[3]})
+				b.readEpochMarker(key, recoverypoint.Prefix{Namespace: parts[0], Name: parts[2], Lineage: parts[3]})
 			case len(parts) == 4 && parts[3] == "record":
 				b.readBackup(key, backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: parts[0], ID: parts[2]}})
 			}
@@ -94,12 +94,12 @@ func (b *bucket) plain(key, magic, namespace, purpose string) []byte {
 	return *text
 }
 
-func (b *bucket) readPoint(key string, shelf recoverypoint.Prefix, id dr.PointID) {
-	record, err := shelf.Read(b.t.Context(), b.store, id)
+func (b *bucket) readPoint(key string, points recoverypoint.Prefix, id dr.PointID) {
+	record, err := points.Read(b.t.Context(), b.store, id)
 	b.Expect(err).To(Succeed())
-	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", shelf.Namespace, "records"), record)
+	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", points.Namespace, "records"), record)
 	if record.Objects != nil {
-		b.readObjects(shelf.Namespace, record.Objects.Data)
+		b.readObjects(points.Namespace, record.Objects.Data)
 	}
 	for _, volume := range record.Volumes {
 		if volume.Method != dr.MethodMover {
@@ -114,10 +114,10 @@ func (b *bucket) readPoint(key string, shelf recoverypoint.Prefix, id dr.PointID
 	}
 }
 
-func (b *bucket) readNote(key string, shelf recoverypoint.Prefix) {
-	later, err := shelf.NewerEpoch(b.t.Context(), b.store, dr.Epoch{})
+func (b *bucket) readEpochMarker(key string, points recoverypoint.Prefix) {
+	later, err := points.NewerEpoch(b.t.Context(), b.store, dr.Epoch{})
 	b.Expect(err).To(Succeed())
-	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", shelf.Namespace, "records"), recoverypoint.Record{Live: later})
+	formats.ExpectWhole(b.t, key, b.plain(key, "LBRP", points.Namespace, "records"), recoverypoint.Record{Live: later})
 	b.seen = append(b.seen, "note")
 }
 

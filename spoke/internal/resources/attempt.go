@@ -111,7 +111,7 @@ func (r *restore) create(ctx context.Context, t task, kind kube.Kind) result {
 	live, err := r.client.Get(ctx, kind, t.target.Namespace, t.target.Name)
 	switch {
 	case err != nil && r.options.DryRun && kind.GroupKind() == rewrite.Pod && apierrors.IsForbidden(refusal):
-		created.note = "only if the objects before it cure this: " + reason(t.target, refusal)
+		created.note = "only if the objects before it fix this: " + reason(t.target, refusal)
 		return created
 	case err != nil:
 		return refused(refusal)

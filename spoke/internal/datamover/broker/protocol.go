@@ -8,7 +8,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// TokenVariable is the environment variable that holds a pod's Ticket, as JSON.
+// TokenVariable is the environment variable that holds a pod's Token, as JSON.
 const TokenVariable = "LIFEBOAT_TICKET"
 
 // ExitNoBroker is the exit code of a pod that could not reach the broker.

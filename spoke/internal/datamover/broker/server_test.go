@@ -26,7 +26,7 @@ const (
 	foreign = "lifeboat/v1/bank/repos/r/p1"
 )
 
-var shipping = broker.Task{Source: "data", Targets: []broker.Target{{Store: "east"}}}
+var uploadTask = broker.Task{Source: "data", Targets: []broker.Target{{Store: "east"}}}
 
 // fixture is a broker in front of a real store, in which the namespaces shop and bank have data.
 type fixture struct {
@@ -121,7 +121,7 @@ func (f *fixture) send(method, url string, header http.Header) int {
 
 func TestAWriterAddsToItsOwnRepositoryAndNoMore(t *testing.T) {
 	f := setup(t)
-	client := f.client(f.server.OpenSession(f.ctx, "shop", shipping).Token)
+	client := f.client(f.server.OpenSession(f.ctx, "shop", uploadTask).Token)
 	f.Expect(client.Open(f.ctx, "east")).To(Equal(broker.Access{Repository: f.repository, Password: repository.Password(f.store, "shop"), Network: f.store.Network()}))
 	f.Expect(f.send("GET", f.sign(client, "GET", "p1"), nil)).To(Equal(http.StatusOK))
 	f.Expect(f.put(client, "p2", "pack")).To(Succeed())
@@ -149,7 +149,7 @@ func TestAWriterAddsToItsOwnRepositoryAndNoMore(t *testing.T) {
 
 func TestASignedURLServesOneMethodOnOneKey(t *testing.T) {
 	f := setup(t)
-	client := f.client(f.server.OpenSession(f.ctx, "shop", shipping).Token)
+	client := f.client(f.server.OpenSession(f.ctx, "shop", uploadTask).Token)
 	own, url := repository.Prefix("shop", f.repository), f.sign(client, "GET", "p1")
 	f.Expect(url).To(And(ContainSubstring(own+"p1"), Not(ContainSubstring(f.bucket.SecretAccessKey))))
 	f.Expect(f.send("DELETE", url, nil)).To(Equal(http.StatusForbidden))
@@ -161,7 +161,7 @@ func TestASignedURLServesOneMethodOnOneKey(t *testing.T) {
 // Whether a mover gets a URL to upload depends on the server that the tests are pointed at.
 func TestNoUploadBecomesACopy(t *testing.T) {
 	f := setup(t)
-	client := f.client(f.server.OpenSession(f.ctx, "shop", shipping).Token)
+	client := f.client(f.server.OpenSession(f.ctx, "shop", uploadTask).Token)
 	own, source := repository.Prefix("shop", f.repository), f.bucket.Bucket+"/"+foreign
 	for blob, header := range map[string]http.Header{
 		"p2": {"X-Amz-Copy-Source": {source}},
@@ -185,7 +185,7 @@ func TestARelayGivesUpOnAStoreThatStalls(t *testing.T) {
 	proxy := s3proxy.ForTest(t, server)
 	f.bucket.Endpoint, f.bucket.Bucket, f.bucket.AccessKeyID, f.bucket.SessionToken = proxy.Endpoint(), "data", server.AccessKey, ""
 	f.Expect(repository.Ensure(f.ctx, f.register(server.SecretKey), "shop")).NotTo(BeEmpty())
-	client := f.client(f.server.OpenSession(objectstore.WithLongRetry(f.ctx), "shop", shipping).Token)
+	client := f.client(f.server.OpenSession(objectstore.WithLongRetry(f.ctx), "shop", uploadTask).Token)
 	f.Expect(client.Open(f.ctx, "east")).Error().To(Succeed())
 	for _, fault := range []s3proxy.Fault{s3proxy.Stall(), s3proxy.Stall().Only(s3proxy.Writes)} {
 		proxy.Set(fault)
@@ -195,25 +195,25 @@ func TestARelayGivesUpOnAStoreThatStalls(t *testing.T) {
 
 func TestAReaderChangesNothing(t *testing.T) {
 	f := setup(t)
-	applying := func(id string) *broker.Session {
-		return f.server.OpenSession(f.ctx, "shop", broker.Task{Targets: shipping.Targets, Restore: &broker.Restore{Snapshot: snapshot.Snapshot{Repository: id}}})
+	restoring := func(id string) *broker.Session {
+		return f.server.OpenSession(f.ctx, "shop", broker.Task{Targets: uploadTask.Targets, Restore: &broker.Restore{Snapshot: snapshot.Snapshot{Repository: id}}})
 	}
-	client := f.client(applying(f.repository).Token)
+	client := f.client(restoring(f.repository).Token)
 	f.Expect(f.send("GET", f.sign(client, "GET", "p1"), nil)).To(Equal(http.StatusOK))
 	f.Expect(f.put(client, "p2", "pack")).To(MatchError(broker.ErrRefused))
 	f.Expect(f.relay(client, "p2", "pack")).To(MatchError(broker.ErrRefused))
 	f.Expect(client.Sign(f.ctx, "east", "DELETE", "s1")).Error().To(MatchError(broker.ErrRefused))
 
-	astray := applying("../../bank/repos/r")
+	astray := restoring("../../bank/repos/r")
 	f.Expect(f.client(astray.Token).Sign(f.ctx, "east", "GET", "p1")).Error().To(HaveOccurred())
 	f.Expect(<-astray.Outcomes()).To(HaveField("Fault", broker.FaultDamaged))
 }
 
-func TestAGrantFollowsRotationAndEndsWithItsJob(t *testing.T) {
+func TestASessionFollowsRotationAndEndsWithItsJob(t *testing.T) {
 	f := setup(t)
 	job, end := context.WithCancel(f.ctx)
 	defer end()
-	token := f.server.OpenSession(job, "shop", shipping).Token
+	token := f.server.OpenSession(job, "shop", uploadTask).Token
 	client := f.client(token)
 	f.Expect(client.List(f.ctx, "east", "p")).To(HaveLen(1))
 	f.register("outdated")
@@ -230,7 +230,7 @@ func TestAGrantFollowsRotationAndEndsWithItsJob(t *testing.T) {
 func TestReportsAreVetted(t *testing.T) {
 	f := setup(t)
 	report := func(outcome broker.Outcome) broker.Outcome {
-		session := f.server.OpenSession(f.ctx, "shop", shipping)
+		session := f.server.OpenSession(f.ctx, "shop", uploadTask)
 		outcome.Store = "east"
 		for range 2 {
 			f.Expect(f.client(session.Token).Report(f.ctx, outcome)).To(Succeed())
@@ -242,10 +242,10 @@ func TestReportsAreVetted(t *testing.T) {
 	f.Expect(report(broker.Outcome{Upload: filesync.UploadResult{Snapshot: claimed}}).Upload.Snapshot).
 		To(Equal(snapshot.Snapshot{Repository: f.repository, Source: "data", Manifest: "m1", Root: "k1"}))
 	claimed.Root = strings.Repeat("k", 1000)
-	f.Expect(report(broker.Outcome{Upload: filesync.UploadResult{Snapshot: claimed}})).To(And(HaveField("Fault", broker.FaultOther), HaveField("Shipped", BeZero())))
+	f.Expect(report(broker.Outcome{Upload: filesync.UploadResult{Snapshot: claimed}})).To(And(HaveField("Fault", broker.FaultOther), HaveField("Upload", BeZero())))
 	f.Expect(report(broker.Outcome{Fault: broker.FaultFull, Message: strings.Repeat("a\nbc", 1<<20)}).Message).To(Equal(strings.Repeat("a bc", 256)))
 
 	claimed.Root = strings.Repeat("k", 200<<10)
-	f.Expect(f.client(f.server.OpenSession(f.ctx, "shop", shipping).Token).Report(f.ctx, broker.Outcome{Store: "east", Upload: filesync.UploadResult{Snapshot: claimed}})).
+	f.Expect(f.client(f.server.OpenSession(f.ctx, "shop", uploadTask).Token).Report(f.ctx, broker.Outcome{Store: "east", Upload: filesync.UploadResult{Snapshot: claimed}})).
 		To(MatchError(ContainSubstring("too large")))
 }

@@ -187,10 +187,10 @@ func BenchmarkBesideRestic(b *testing.B) {
 	first, _ := r.ours(source, nil, nil)
 	r.ours(standby, &first.Snapshot, nil)
 	overwrite(b, filepath.Join(source, "file"), size/3, noise(9, size/100))
-	second, shipping := r.ours(source, nil, &first.Snapshot)
-	restored, applying := r.ours(standby, &second.Snapshot, &first.Snapshot)
+	second, uploading := r.ours(source, nil, &first.Snapshot)
+	restored, restoring := r.ours(standby, &second.Snapshot, &first.Snapshot)
 	must(b, exec.Command("diff", "-r", source, standby).Run())
-	_, _ = fmt.Fprintf(report, "sync, 1%% of a 1 GiB file\t%s\t\t\t\t\t\napply, 1%% of a 1 GiB file\t%s\t\t\t\t\t\n", shipping, applying)
+	_, _ = fmt.Fprintf(report, "sync, 1%% of a 1 GiB file\t%s\t\t\t\t\t\napply, 1%% of a 1 GiB file\t%s\t\t\t\t\t\n", uploading, restoring)
 	must(b, report.Flush())
 
 	uploaded, written := 100*float64(second.Moved)/size, 100*float64(restored.Moved)/size

@@ -68,12 +68,12 @@ func TestAFailedStoreIsNotDamage(t *testing.T) {
 	first, r := upload(t, f.open(), source, nil).Snapshot, f.open()
 	must(t, f.server.Process().Kill())
 
-	_, applying := filesync.Restore(t.Context(), r, t.TempDir(), first, filesync.RestoreOptions{})
-	_, shipping := filesync.Upload(t.Context(), r, source, filesync.UploadOptions{Previous: &first})
+	_, restoring := filesync.Restore(t.Context(), r, t.TempDir(), first, filesync.RestoreOptions{})
+	_, uploading := filesync.Upload(t.Context(), r, source, filesync.UploadOptions{Previous: &first})
 	_, repairing := filesync.Upload(t.Context(), r, source, filesync.UploadOptions{Repair: true})
 	_, opening := repository.Open(t.Context(), f, f.password, repository.Options{})
 	sweeping := r.Sweep(t.Context(), func(snapshot.Snapshot) bool { return false })
-	g.Expect([]error{applying, shipping, repairing, opening, sweeping, r.Maintain(t.Context())}).To(HaveEach(And(
+	g.Expect([]error{restoring, uploading, repairing, opening, sweeping, r.Maintain(t.Context())}).To(HaveEach(And(
 		MatchError(ContainSubstring("connection refused")), Not(MatchError(repository.ErrDamaged)))))
 
 	must(t, f.server.Start(t.Context()))
@@ -82,7 +82,7 @@ func TestAFailedStoreIsNotDamage(t *testing.T) {
 	expectTree(t, standby, describe(t, source))
 }
 
-func TestAKilledShipResumes(t *testing.T) {
+func TestAKilledUploadResumes(t *testing.T) {
 	t.Parallel()
 	g, f, source, standby := NewWithT(t), newFixture(t), t.TempDir(), t.TempDir()
 	const size = 120 * mib

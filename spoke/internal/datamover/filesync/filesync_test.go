@@ -50,7 +50,7 @@ func TestOnlyChangesTravel(t *testing.T) {
 	g.Expect(second.Uploaded).To(BeNumerically("~", mib, mib/8))
 	g.Expect([]int64{done, total}).To(HaveEach(second.Snapshot.Size))
 
-	// A chunk that both snapshots share is not even read, or this would be mended.
+	// A chunk that both snapshots share is not even read, or this would be repaired.
 	overwrite(t, filepath.Join(standby, "db/data"), 9*mib, make([]byte, 4096))
 	f.fetched.Store(0)
 	g.Expect(restore(t, r, standby, second.Snapshot, first.Snapshot).Written).To(BeEquivalentTo(8192))
@@ -123,7 +123,7 @@ func TestHolesStayHolesAndZerosStayZeros(t *testing.T) {
 	}
 }
 
-func TestALiveTreeShipsWhileFilesComeAndGo(t *testing.T) {
+func TestALiveTreeUploadsWhileFilesComeAndGo(t *testing.T) {
 	t.Parallel()
 	r, source, standby := newFixture(t).open(), t.TempDir(), t.TempDir()
 	put(t, source, "steady", []byte("here"))

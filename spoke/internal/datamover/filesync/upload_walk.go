@@ -17,7 +17,7 @@ const maxVisits = 10
 
 var (
 	errVanished = errors.New("it vanished")
-	errReplaced = errors.New("it keeps being replaced: ship from a volume snapshot")
+	errReplaced = errors.New("it keeps being replaced: upload from a volume snapshot")
 )
 
 type uploader struct {

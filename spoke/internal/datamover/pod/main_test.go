@@ -18,15 +18,15 @@ import (
 
 func TestOneWriterHoldsAVolume(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
-	impatient, cancel := context.WithCancel(t.Context())
+	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	unlock, err := lockVolume(impatient, dir)
+	unlock, err := lockVolume(cancelled, dir)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(os.ReadDir(dir)).To(BeEmpty())
-	g.Expect(lockVolume(impatient, dir)).Error().To(MatchError(errLocked))
+	g.Expect(lockVolume(cancelled, dir)).Error().To(MatchError(errLocked))
 
 	unlock()
-	unlock, err = lockVolume(impatient, dir)
+	unlock, err = lockVolume(cancelled, dir)
 	g.Expect(err).NotTo(HaveOccurred())
 	unlock()
 }

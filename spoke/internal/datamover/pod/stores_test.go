@@ -69,7 +69,7 @@ func (a *agent) run(ctx context.Context, volume string, task broker.Task) map[st
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	session := a.agent.OpenSession(ctx, "shop", task)
-	// A pod learns all from its ticket, so it does not get the job's context.
+	// A pod learns all from its token, so it does not get the job's context.
 	a.Expect(pod.Run(a.t.Context(), session.Token, pod.Dirs{Volume: volume, Cache: a.t.TempDir()})).To(Succeed())
 	outcomes := map[string]broker.Outcome{}
 	for range task.Targets {
@@ -109,7 +109,7 @@ func TestAVolumeGoesThroughAStoreAndBack(t *testing.T) {
 	a.expectBack(t.Context(), a.upload(t.Context(), "east")["east"])
 }
 
-func TestUploadsToAStoreThatCopiesGoThroughTheGate(t *testing.T) {
+func TestUploadsToAStoreThatCopiesGoThroughTheBroker(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t)
 	proxy, location, secrets := a.proxied()
@@ -138,15 +138,15 @@ func TestAMoverUsesTheAgentsProxy(t *testing.T) {
 	a.Expect(misled).NotTo(BeClosed())
 }
 
-func TestAPatientMoverRidesOutAnOutage(t *testing.T) {
+func TestAMoverWithLongRetriesOutlastsAnOutage(t *testing.T) {
 	t.Parallel()
 	listsIndexes := func(r *http.Request) bool { return strings.HasSuffix(r.URL.Query().Get("prefix"), "/xe") }
 	// Each outlasts the three tries that any mover makes. The broker makes three requests for each of those.
 	for name, fault := range map[string]s3proxy.Fault{
-		"SlowDown":        s3proxy.Busy().Only(packs).Only(s3proxy.First(5)),
-		"a restart":       s3proxy.Down().Only(packs).Only(s3proxy.First(5)),
-		"a lost answer":   s3proxy.LosesAnswers().Only(packs),
-		"500 to the gate": s3proxy.Failing().Only(listsIndexes).Only(s3proxy.First(13)),
+		"SlowDown":          s3proxy.Busy().Only(packs).Only(s3proxy.First(5)),
+		"a restart":         s3proxy.Down().Only(packs).Only(s3proxy.First(5)),
+		"a lost answer":     s3proxy.LosesAnswers().Only(packs),
+		"500 to the broker": s3proxy.Failing().Only(listsIndexes).Only(s3proxy.First(13)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

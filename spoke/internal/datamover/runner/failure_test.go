@@ -44,7 +44,7 @@ func TestAPodsFailureNamesItsCure(t *testing.T) {
 		"no image":        {pod: waiting("ImagePullBackOff"), kind: ErrCannotStart, words: "--mover-image"},
 		"wrong image":     {pod: exited("StartError", 128), kind: ErrCannotStart, words: "--mover-image"},
 		"never heard":     {pod: running, after: time.Hour, kind: ErrCannotStart, words: "network policies"},
-		"no gate":         {pod: exited("Error", broker.ExitNoBroker), kind: ErrCannotStart, words: "--gate-url"},
+		"no broker":       {pod: exited("Error", broker.ExitNoBroker), kind: ErrCannotStart, words: "--gate-url"},
 		"rejected":        {pod: failed("OutOfmemory"), kind: ErrCannotStart, words: "OutOfmemory"},
 		"fell silent":     {pod: running, lastSeen: start, after: time.Hour, kind: ErrKilled, words: "silent"},
 		"out of memory":   {pod: exited("OOMKilled", 137), kind: ErrKilled, words: "--mover-memory"},
@@ -71,7 +71,7 @@ func TestAVolumesFaultNamesItsCure(t *testing.T) {
 	g.Expect(outcomeError(broker.Outcome{Fault: "unheard of"}, job)).To(HaveOccurred())
 }
 
-func TestAShippingPodCannotChangeItsSource(t *testing.T) {
+func TestAnUploadingPodCannotChangeItsSource(t *testing.T) {
 	g := NewWithT(t)
 	runAs := identity.RunAs{User: new(int64(999)), FSGroup: new(int64(2000))}
 	pod := plan{as: runAs.Choices(metav1.ObjectMeta{}, snapshot.Owner{})[0]}.pod(operation{}, Options{}).Spec

@@ -25,7 +25,7 @@ func TestRunner(t *testing.T) {
 	s := newSite(t)
 	for name, test := range map[string]func(tenant){
 		"round-trip": roundTrip, "hanging-store": hangingStore, "one-writer": oneWriter, "damage": damage, "deleted-claim": deletedClaim,
-		"refusals": refusals, "privilege": privilege, "freeze": takeSnapshots, "retained": retained, "restart": restart,
+		"refusals": refusals, "privilege": privilege, "snapshots": takeSnapshots, "retained": retained, "restart": restart,
 		"root-image": rootImage, "image-user": imageNamesItsUser, "quotas": quotas, "limit-range": limitRange, "aliased-writer": aliasedWriter,
 		"deleted-alias": aliasOfADeletedClaim, "follows": followsTheWorkload, "pull-secret": missingPullSecret, "cephfs": cephFS, "ebs": ebs,
 		"squashed-root": squashedRoot, "hardened": hardenedWorkload, "class-secrets": secretsByNamespace,
@@ -40,7 +40,7 @@ type result struct {
 	Err      error
 }
 
-// start uploads in the background. The last result, which names no store, is Ship's own.
+// start uploads in the background. The last result, which names no store, is UploadVolume's own.
 func (n tenant) start(ctx context.Context, job runner.Job, targets ...runner.Target) <-chan result {
 	results := make(chan result, len(targets)+1)
 	go func() {

@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestModestJobsLeaveRoomForReplication(t *testing.T) {
+func TestLowPriorityJobsLeaveRoomForReplication(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, s := NewWithT(t), newSlots(Options{Routine: 8, Urgent: 1})
 		fill := func(job Job) (releases []func()) {

@@ -56,7 +56,7 @@ func (w *Writer) Close(gaps []Gap) (string, error) {
 			return "", err
 		}
 		if size += len(line); size > maxGapBytes || len(line) >= MaxLine {
-			return "", fmt.Errorf("%d things could not be read, which is more than an archive can list: mend the first, or select less (%.500s)", len(gaps), gaps[0])
+			return "", fmt.Errorf("%d things could not be read, which is more than an archive can list: fix the first, or select less (%.500s)", len(gaps), gaps[0])
 		}
 		lines = append(lines, line)
 	}

@@ -15,8 +15,8 @@ func TestCleaningTakesOneBackupAndCanStopAnywhere(t *testing.T) {
 	b, ctx := newBench(t), t.Context()
 	location := backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: "admin", ID: "one"}}
 	b.Expect(location.Begin(ctx, []string{shop.Namespace})).To(Succeed())
-	shipped := b.ship("backup/one/volumes/shop/data", "backup/one-more/volumes/shop/data", "dr/web/one/data")
-	record := &backuprecord.Record{Objects: shipped[0]}
+	uploaded := b.upload("backup/one/volumes/shop/data", "backup/one-more/volumes/shop/data", "dr/web/one/data")
+	record := &backuprecord.Record{Objects: uploaded[0]}
 	record.Run.Phase = lifeboatv1.PhaseCompleted
 	b.Expect(location.Commit(ctx, record)).To(Succeed())
 
@@ -42,13 +42,13 @@ func TestCleaningTakesOneBackupAndCanStopAnywhere(t *testing.T) {
 	for range 2 {
 		b.Expect(clean(location.Stored, 100)).To(Succeed())
 	}
-	b.Expect(b.manifests()).To(ConsistOf(shipped[1].Manifest, shipped[2].Manifest))
+	b.Expect(b.manifests()).To(ConsistOf(uploaded[1].Manifest, uploaded[2].Manifest))
 	b.Expect(b.store.List(ctx, "lifeboat/v1/admin/backups/")).To(BeEmpty())
 }
 
 func TestCleaningLeavesABackupOfWhichAnyPartIsNewer(t *testing.T) {
 	b, ctx := newBench(t), t.Context()
-	b.ship("backup/record/objects", "backup/intent/objects")
+	b.upload("backup/record/objects", "backup/intent/objects")
 	for part, content := range map[string]string{"record": "LBBR\x02", "intent": "LBBI\x02"} {
 		location := backuprecord.Location{Store: b.store, Stored: lifeboatv1.StoredBackup{Namespace: shop.Namespace, ID: part}}
 		b.Expect(location.Begin(ctx, nil)).To(Succeed())

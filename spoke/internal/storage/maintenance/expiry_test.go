@@ -71,7 +71,7 @@ func TestPinsCoverOnlyTheirLineage(t *testing.T) {
 	}
 }
 
-func TestWhichSnapshotsAreSpared(t *testing.T) {
+func TestWhichSnapshotsAreKept(t *testing.T) {
 	g, now := NewWithT(t), time.Now()
 	aged := func(manifest, source string, days time.Duration) snapshot.Snapshot {
 		return snapshot.Snapshot{Manifest: manifest, Source: source, Began: now.Add(-days * 24 * time.Hour)}

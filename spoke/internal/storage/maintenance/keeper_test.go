@@ -105,18 +105,18 @@ func (b *bench) inRepository(use func(*repository.Repository)) {
 	b.Expect(opened.Close(ctx)).To(Succeed())
 }
 
-// ship captures a tree for each source, whose one file holds its index.
-func (b *bench) ship(sources ...string) (shipped []*snapshot.Snapshot) {
+// upload captures a tree for each source, whose one file holds its index.
+func (b *bench) upload(sources ...string) (uploaded []*snapshot.Snapshot) {
 	b.inRepository(func(r *repository.Repository) {
 		for i, source := range sources {
 			dir := b.t.TempDir()
 			b.Expect(os.WriteFile(filepath.Join(dir, "file"), []byte{byte(i)}, 0o600)).To(Succeed())
 			result, err := filesync.Upload(b.t.Context(), r, dir, filesync.UploadOptions{Source: source})
 			b.Expect(err).NotTo(HaveOccurred())
-			shipped = append(shipped, &result.Snapshot)
+			uploaded = append(uploaded, &result.Snapshot)
 		}
 	})
-	return shipped
+	return uploaded
 }
 
 func (b *bench) manifests() (manifests []string) {
@@ -154,7 +154,7 @@ func TestRetentionHeedsPinsAndRestsWithoutALease(t *testing.T) {
 
 func TestDataGoesOnlyAfterItsLastRecord(t *testing.T) {
 	b := newBench(t)
-	data := b.ship("dr/web/data", "dr/web/data", "dr/web/data", "dr/web/data", "backup/data")
+	data := b.upload("dr/web/data", "dr/web/data", "dr/web/data", "dr/web/data", "backup/data")
 	expired, reused, newest, unrecorded, backup := data[0], data[1], data[2], data[3], data[4]
 	b.commit(shop, expired, 1)
 	b.commit(shop, reused, 2, 3)
@@ -176,7 +176,7 @@ func TestAnAdminsSnapshotsAnswerOnlyToItsRecords(t *testing.T) {
 	b := newBench(t)
 	admin := recoverypoint.Prefix{Namespace: "ops", Name: "web", Lineage: "four"}
 	foreign := admin.Source(shop.Namespace, "data")
-	data := b.ship(foreign, foreign, foreign, shop.Source(shop.Namespace, "data"))
+	data := b.upload(foreign, foreign, foreign, shop.Source(shop.Namespace, "data"))
 	expired, kept, unrecorded, own := data[0], data[1], data[2], data[3]
 	b.commit(admin, expired, 1)
 	b.commit(admin, kept, 2, 3)
@@ -193,7 +193,7 @@ func TestAnAdminsSnapshotsAnswerOnlyToItsRecords(t *testing.T) {
 
 func TestWhatCannotBeReadStopsTheSweepOfItsNamespace(t *testing.T) {
 	b := newBench(t)
-	data := b.ship("dr/web/data", "dr/web/data")
+	data := b.upload("dr/web/data", "dr/web/data")
 	b.commit(shop, data[0], 1)
 	b.commit(shop, data[1], 2, 3)
 	b.commit(blog, nil, 1, 2, 3, 4)
@@ -220,7 +220,7 @@ func TestWhatCannotBeReadStopsTheSweepOfItsNamespace(t *testing.T) {
 
 func TestNothingIsDeletedOnceTheLeaseHasLapsed(t *testing.T) {
 	b := newBench(t)
-	data := b.ship("dr/web/data", "dr/web/data")
+	data := b.upload("dr/web/data", "dr/web/data")
 	b.commit(shop, data[0], 1)
 	b.commit(shop, data[1], 2, 3)
 	before, err := b.store.List(t.Context(), "")

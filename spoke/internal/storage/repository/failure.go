@@ -18,7 +18,7 @@ import (
 const (
 	// stallTimeout is how long a transfer may go without moving a byte.
 	stallTimeout = 30 * time.Second
-	listPatience = 2 * time.Minute
+	listTimeout  = 2 * time.Minute
 	attempts     = 3
 )
 

@@ -27,9 +27,9 @@ func TestALongJobRidesOutAShortOutage(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := newStorage(nil)
 				time.Sleep(test.worked)
-				mended := time.Now().Add(test.outage)
+				recovered := time.Now().Add(test.outage)
 				err := s.call(t.Context(), stallTimeout, func(context.Context, func()) error {
-					if time.Now().Before(mended) {
+					if time.Now().Before(recovered) {
 						return errors.New("SlowDown")
 					}
 					return nil
@@ -53,12 +53,12 @@ func TestACallThatKopiaEndsAbortsNothingElse(t *testing.T) {
 	g.Expect(guarded.Err()).To(Succeed())
 }
 
-func TestOnlyAPatientJobRidesOutAStall(t *testing.T) {
+func TestOnlyAJobWithLongRetriesOutlastsAStall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		through := func(ctx context.Context) error {
-			mended := time.Now().Add(time.Minute)
+			recovered := time.Now().Add(time.Minute)
 			return newStorage(nil).call(ctx, stallTimeout, func(ctx context.Context, _ func()) error {
-				if time.Now().Before(mended) {
+				if time.Now().Before(recovered) {
 					<-ctx.Done()
 				}
 				return ctx.Err()

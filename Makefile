@@ -75,14 +75,15 @@ test: ## Run every test, and each scenario once: test-unit, then test-lab
 	@$(MAKE) --no-print-directory test-lab
 
 # Under -short, the harness skips each test that asks it for a server. The race detector needs a C compiler.
+# make verify vets all code, and doing so here again would cost minutes on a cold cache.
 test-unit: bin/gotestsum ## Run the tests that need no lab, under the race detector
-	CGO_ENABLED=1 bin/gotestsum --format-hide-empty-pkg --hide-summary=skipped -- -race -short $$(go list ./... | grep -v /e2e/)
+	CGO_ENABLED=1 bin/gotestsum --format-hide-empty-pkg --hide-summary=skipped -- -vet=off -race -short $$(go list ./... | grep -v /e2e/)
 	@echo "The skipped tests need a lab: make test-lab runs them."
 
 # Go's test cache cannot see the binaries that tests run. Two packages run at once, the longest first: one lab
 # spends a third of its time waiting, and more than two would starve each other on two cores.
 test-lab: build bin/skewed bin/race bin/gotestsum bin/postgres bin/helm bin/jq ## Run the tests that start servers, and list those that were skipped
-	LIFEBOAT_TEST_RACE=1 $(BATCH) bin/gotestsum --format-hide-empty-pkg -- -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 \
+	LIFEBOAT_TEST_RACE=1 $(BATCH) bin/gotestsum --format-hide-empty-pkg -- -vet=off -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 \
 		./e2e/suites/scenarios ./e2e/suites/operations ./e2e/suites/hubloss ./e2e/... $$($(HARNESS_USERS))
 
 # Lists the packages whose tests use the harness. Those of any other package have all run in test-unit.

@@ -125,7 +125,7 @@ func outageRounds(l *lab.Lab) []round {
 			aDrainingSiteSyncsAndFencesItself, aKeepingSiteSyncsAndFencesItself,
 			theOldNamespaceIsDeletedAfterAFailover, theOldNamespaceIsDeletedAfterAFailoverWithoutGitOps,
 		}},
-		{name: "east hangs", beginOutage: onEast(l.Freeze), endOutage: onEast(l.Thaw), scenarios: []scenario{failoverDoesNotWaitForAHangingSite}},
+		{name: "east hangs", beginOutage: onEast(l.Freeze), endOutage: onEast(l.Thaw), onBoth: []scenario{failoverDoesNotWaitForAHangingSite}},
 		{name: "east is killed", beginOutage: onEast(l.Kill), endOutage: start(east), scenarios: []scenario{
 			aPlacementFailsOverAndReturns, theOtherStoreServesLostRecords, anOlderPointServesWhenTheNewestIsLost,
 		}, onBoth: []scenario{
@@ -142,6 +142,6 @@ func outageRounds(l *lab.Lab) []round {
 			replicationGoesOnWithoutTheHub, metricsSurviveRestarts, aPostHookOutlivesTheAgent,
 		}},
 		// This comes last, since east never returns.
-		{name: "east is destroyed", beginOutage: onEast(l.Kill), scenarios: []scenario{deletionEndsOnceTheSiteIsDeclaredLost}},
+		{name: "east is destroyed", beginOutage: onEast(l.Kill), onBoth: []scenario{deletionEndsOnceTheSiteIsDeclaredLost}},
 	}
 }

@@ -31,7 +31,7 @@ const (
 // pathRelay takes a blob as the body of a PUT. Its query names the store and the blob.
 const pathRelay = "/v1/relay"
 
-// Bearer is the only configuration that a pod is started with: where the broker is, and the secret of its session.
+// Token is the only configuration that a pod is started with: where the broker is, and the secret of its session.
 type Token struct {
 	URL string `json:"url"`
 	// Certificate is the broker's own, in DER.

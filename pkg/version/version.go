@@ -2,6 +2,7 @@
 package version
 
 import (
+	"cmp"
 	"runtime/debug"
 	"sync"
 )
@@ -10,12 +11,7 @@ import (
 var release string
 
 // String is the release, or else the module's version as the Go toolchain stamped it.
-func String() string {
-	if release != "" {
-		return release
-	}
-	return stamped()
-}
+func String() string { return cmp.Or(release, stamped()) }
 
 // stamped is read once, since that parses the list of all modules.
 var stamped = sync.OnceValue(func() string {

@@ -63,15 +63,15 @@ func (k kind[T]) follow(ctx context.Context, s *session, w waiting, object T, go
 }
 
 func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, object T, gone string, look func(T) observation) (T, observation) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	if timeout != 0 {
-		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	progress, changes := printer.NewProgress(s.log, s.isTerminal(s.log)), k.changes(ctx, s, client.ObjectKeyFromObject(object))
+	progress, wait := printer.NewProgress(s.log, s.isTerminal(s.log)), k.changes(ctx, s, client.ObjectKeyFromObject(object))
 	defer progress.Clear()
-	defer changes.stop()
-	for seen := (observation{step: unseen}); ; changes.wait() {
+	for seen := (observation{step: unseen}); ; wait() {
 		fresh := k.newObject()
 		switch err := s.hub.Get(ctx, client.ObjectKeyFromObject(object), fresh); {
 		case ctx.Err() != nil:
@@ -107,13 +107,9 @@ func (k kind[T]) gaveUp(ctx context.Context, object T, step string) error {
 	return fail(exitTimeout, "%s, and the request for %s %s stays in force. Its last step: %s", how, k.noun, object.GetName(), cmp.Or(step, "see above"))
 }
 
-// changes wakes a follower when its object changes, and each second in case the watch is down or denied.
-type changes struct {
-	wait, stop func()
-}
-
-func (k kind[T]) changes(ctx context.Context, s *session, key client.ObjectKey) changes {
-	ctx, stop := context.WithCancel(ctx)
+// changes returns a function that waits until the object changes, or for a second in case the watch is down or denied.
+// The watch ends with ctx.
+func (k kind[T]) changes(ctx context.Context, s *session, key client.ObjectKey) func() {
 	changed := make(chan struct{}, 1)
 	wait := func(wake <-chan struct{}) {
 		select {
@@ -129,7 +125,7 @@ func (k kind[T]) changes(ctx context.Context, s *session, key client.ObjectKey) 
 			}
 		}
 	}()
-	return changes{wait: func() { wait(changed) }, stop: stop}
+	return func() { wait(changed) }
 }
 
 func relay(ctx context.Context, events watch.Interface, changed chan<- struct{}) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,9 +65,7 @@ func (f *memberFlags) run(cmd *cobra.Command, name, outcome string, do func(cont
 			return errors.New("name the cluster's context with --context")
 		}
 		rules := clientcmd.NewDefaultClientConfigLoadingRules()
-		if rules.ExplicitPath = f.kubeconfig; f.kubeconfig == "" {
-			rules.ExplicitPath = *f.hub.KubeConfig
-		}
+		rules.ExplicitPath = cmp.Or(f.kubeconfig, *f.hub.KubeConfig)
 		member.Spoke, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
 		if err != nil {
 			return err

@@ -10,8 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +17,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
 // kind finds the objects of one kind by name.
@@ -58,25 +57,12 @@ func (k kind[T]) home(s *session) string {
 }
 
 // all lists a namespace, or with an empty one the whole hub.
-func (k kind[T]) all(ctx context.Context, s *session, namespace string) (objects []T, _ error) {
-	list := k.newList()
-	if err := s.hub.List(ctx, list, client.InNamespace(namespace)); err != nil {
-		return nil, err
-	}
-	err := meta.EachListItem(list, func(item runtime.Object) error {
-		object, _ := item.(T)
-		objects = append(objects, object)
-		return nil
-	})
-	return objects, err
+func (k kind[T]) all(ctx context.Context, s *session, namespace string) ([]T, error) {
+	return fleet.List[T](ctx, s.hub, k.list, client.InNamespace(namespace))
 }
 
-func (k kind[T]) names(ctx context.Context, s *session) (names []string, _ error) {
-	objects, err := k.all(ctx, s, k.home(s))
-	for _, object := range objects {
-		names = append(names, object.GetName())
-	}
-	return names, err
+func (k kind[T]) names(ctx context.Context, s *session) ([]string, error) {
+	return fleet.Names(ctx, s.hub, k.list, client.InNamespace(k.home(s)))
 }
 
 // get never acts on a guess: for a name that does not exist, it only says which was probably meant.

@@ -5,13 +5,42 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
+	clusterv1beta2 "open-cluster-management.io/api/cluster/v1beta2"
+	workv1 "open-cluster-management.io/api/work/v1"
+	mcmanager "sigs.k8s.io/multicluster-runtime/pkg/manager"
+
+	appsv1 "github.com/lifeboat-dr/lifeboat/api/apps/v1"
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/expiry"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/queue"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/catalog"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/keeper"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupschedule"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drcluster"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drdrill"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drplan"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpolicy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/ramenconfig"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/restore"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/direct"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/uninstall"
 	"github.com/lifeboat-dr/lifeboat/pkg/manager"
 )
@@ -33,15 +62,41 @@ func main() {
 }
 
 func run(ctx context.Context, settings manager.Settings, maintenance maintenanceOptions, admins tenancy.Admins, concurrentBackups int) error {
-	mgr, err := newManager(ctx, settings, maintenance)
-	if err != nil {
+	if err := maintenance.validate(); err != nil {
 		return err
 	}
+	if concurrentBackups < 1 {
+		return fmt.Errorf("--concurrent-backups is %d: give 1 or more", concurrentBackups)
+	}
+	links := &direct.Provider{}
+	mgr, err := mcmanager.New(settings.Config, links, settings.Options)
+	if err != nil {
+		return fmt.Errorf("connect to the hub: %w", err)
+	}
 	local := mgr.GetLocalManager()
+	keys := secrets.New(local, settings.Namespace)
 	if err := errors.Join(
+		manager.AddProbes(local),
+		fleet.AddIndexes(ctx, local.GetFieldIndexer()),
+		links.Setup(ctx, mgr, keys),
+		direct.SetupLinks(mgr),
+		clusteragent.Setup(local, keys, maintenance.Chores),
+		backupbucket.Setup(local, keys),
+		keeper.Setup(local, maintenance.Scheduler),
+		drcluster.Setup(ctx, local),
+		drpolicy.Setup(local),
+		metrics.SetupFleet(local),
+		uninstall.SetupAddOn(local),
 		drpc.Setup(ctx, local, admins, settings.Namespace),
 		ramenconfig.Setup(local, admins),
-		setupBackups(local, settings.Namespace, admins, concurrentBackups),
+		agenttask.SetupJanitor(local),
+		backup.Setup(local, admins),
+		queue.Setup(local, admins, concurrentBackups),
+		expiry.Setup(local),
+		backupschedule.Setup(local, admins),
+		restore.Setup(local, admins),
+		catalog.Setup(local, settings.Namespace),
+		metrics.SetupBackups(local),
 		drdrill.Setup(local),
 		drplan.Setup(local, admins),
 	); err != nil {
@@ -49,3 +104,9 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 	}
 	return mgr.Start(ctx)
 }
+
+// Kinds are all that the hub manager reads or writes.
+var Kinds = runtime.NewSchemeBuilder(
+	clientgoscheme.AddToScheme, ramendrv1.AddToScheme, lifeboatv1.AddToScheme, appsv1.AddToScheme, viewv1.AddToScheme,
+	workv1.Install, clusterv1.Install, clusterv1beta1.Install, clusterv1beta2.Install,
+)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -67,14 +68,12 @@ func ByName[T any, P interface {
 
 // HasDirectLink reports whether the hub manager itself applies the cluster's works.
 func HasDirectLink(cluster *clusterv1.ManagedCluster) bool {
-	_, ok := cluster.Annotations[lifeboatv1.AnnotationKubeconfigSecret]
-	return ok
+	return metav1.HasAnnotation(cluster.ObjectMeta, lifeboatv1.AnnotationKubeconfigSecret)
 }
 
 // hasAddOn reports whether OCM has labelled the cluster as having Lifeboat's add-on, in whatever health.
 func hasAddOn(cluster *clusterv1.ManagedCluster) bool {
-	_, ok := cluster.Labels["feature.open-cluster-management.io/addon-lifeboat"]
-	return ok
+	return metav1.HasLabel(cluster.ObjectMeta, "feature.open-cluster-management.io/addon-lifeboat")
 }
 
 // Members returns a policy's clusters with their stores, in either spelling.

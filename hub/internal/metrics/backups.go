@@ -3,6 +3,7 @@ package metrics
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -26,10 +27,12 @@ var (
 	skipped     = prometheus.NewDesc("lifeboat_backup_schedule_skipped_total", "Ticks at which an earlier backup still waited.", bySchedule, nil)
 )
 
-// SetupBackups adds the collector to the manager's metrics.
+// SetupBackups adds the collectors to the manager's metrics.
 func SetupBackups(mgr manager.Manager) error {
-	return ctrlmetrics.Registry.Register(Collector(func(ctx context.Context, out Series) { collect(ctx, mgr.GetCache(), out) },
-		backups, restores, queueLength, queueWait, active, lastSuccess, skipped))
+	return errors.Join(
+		ctrlmetrics.Registry.Register(Collector(func(ctx context.Context, out Series) { collect(ctx, mgr.GetCache(), out) }, backups, restores, queueLength, queueWait)),
+		RegisterEach(mgr.GetCache(), &lifeboatv1.BackupScheduleList{}, collectSchedule, active, lastSuccess, skipped),
+	)
 }
 
 func collect(ctx context.Context, cache client.Reader, out Series) {
@@ -42,11 +45,6 @@ func collect(ctx context.Context, cache client.Reader, out Series) {
 			counts.add(list.Items[i].Namespace, list.Items[i].Status.Cluster, list.Items[i].Status.Phase)
 		}
 		counts.collect(out, restores)
-	}
-	if list := (&lifeboatv1.BackupScheduleList{}); cache.List(ctx, list, client.UnsafeDisableDeepCopy) == nil {
-		for i := range list.Items {
-			collectSchedule(out, &list.Items[i])
-		}
 	}
 }
 

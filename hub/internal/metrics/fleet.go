@@ -44,42 +44,38 @@ func SetupFleet(mgr manager.Manager) error {
 
 func fleetCollector(read func(context.Context) (*fleet.Fleet, error)) prometheus.Collector {
 	return Collector(func(ctx context.Context, out Series) {
-		if f, err := read(ctx); err == nil {
-			gauges{out}.fleet(f)
+		f, err := read(ctx)
+		if err != nil {
+			return
 		}
+		for _, bucket := range f.Buckets {
+			collectBucket(out, bucket)
+		}
+		for name, cluster := range f.Clusters {
+			if site := f.DRClusters[name]; site == nil || !site.Spec.Lost {
+				collectCluster(out, cluster)
+			}
+		}
+		for i := range f.Applications {
+			collectApplication(out, &f.Applications[i])
+		}
+		collectFailures(out, f.Backups)
 	}, bucketReady, keeperReady, choreFailing, choreDone, agentReady, linkUp, peerReady, waitsForUser, actionStart, backupFailure)
 }
 
-type gauges struct{ Series }
-
-func (g gauges) fleet(f *fleet.Fleet) {
-	for _, bucket := range f.Buckets {
-		g.bucket(bucket)
-	}
-	for name, cluster := range f.Clusters {
-		if site := f.DRClusters[name]; site == nil || !site.Spec.Lost {
-			g.cluster(cluster)
-		}
-	}
-	for i := range f.Applications {
-		g.application(&f.Applications[i])
-	}
-	g.backups(f.Backups)
-}
-
-func (g gauges) bucket(bucket *lifeboatv1.BackupBucket) {
-	g.Flag(bucketReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionReady), bucket.Name)
-	g.Flag(keeperReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionScheduled), bucket.Name)
+func collectBucket(out Series, bucket *lifeboatv1.BackupBucket) {
+	out.Flag(bucketReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionReady), bucket.Name)
+	out.Flag(keeperReady, meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionScheduled), bucket.Name)
 	for _, chore := range bucket.Status.Chores {
-		g.Flag(choreFailing, chore.Failure != "", bucket.Name, string(chore.Name))
+		out.Flag(choreFailing, chore.Failure != "", bucket.Name, string(chore.Name))
 		if chore.LastDone != nil {
-			g.Time(choreDone, chore.LastDone, bucket.Name, string(chore.Name))
+			out.Time(choreDone, chore.LastDone, bucket.Name, string(chore.Name))
 		}
 	}
 }
 
-// cluster leaves out the ManagedClusters that Lifeboat does not serve.
-func (g gauges) cluster(cluster *clusterv1.ManagedCluster) {
+// collectCluster leaves out the ManagedClusters that Lifeboat does not serve.
+func collectCluster(out Series, cluster *clusterv1.ManagedCluster) {
 	conditions := cluster.Status.Conditions
 	if meta.FindStatusCondition(conditions, lifeboatv1.ConditionAgentReady) == nil || cluster.DeletionTimestamp != nil {
 		return
@@ -88,22 +84,22 @@ func (g gauges) cluster(cluster *clusterv1.ManagedCluster) {
 	if fleet.HasDirectLink(cluster) {
 		link = "direct"
 	}
-	g.Flag(agentReady, meta.IsStatusConditionTrue(conditions, lifeboatv1.ConditionAgentReady), cluster.Name, link)
-	g.Flag(linkUp, fleet.Link(cluster).IsTrue(), cluster.Name, link)
+	out.Flag(agentReady, meta.IsStatusConditionTrue(conditions, lifeboatv1.ConditionAgentReady), cluster.Name, link)
+	out.Flag(linkUp, fleet.Link(cluster).IsTrue(), cluster.Name, link)
 }
 
-func (g gauges) application(drpc *dr.DRPlacementControl) {
+func collectApplication(out Series, drpc *dr.DRPlacementControl) {
 	status := &drpc.Status
-	g.Flag(peerReady, meta.IsStatusConditionTrue(status.Conditions, dr.ConditionPeerReady), drpc.Namespace, drpc.Name)
-	g.Flag(waitsForUser, status.Phase == dr.PhaseWaitForUser || status.Progression == dr.ProgressionPaused ||
+	out.Flag(peerReady, meta.IsStatusConditionTrue(status.Conditions, dr.ConditionPeerReady), drpc.Namespace, drpc.Name)
+	out.Flag(waitsForUser, status.Phase == dr.PhaseWaitForUser || status.Progression == dr.ProgressionPaused ||
 		status.Progression == dr.ProgressionWaitOnUserToCleanUp || status.Progression == dr.ProgressionWaitForFencing, drpc.Namespace, drpc.Name)
 	if ledger := status.Protection; ledger != nil && ledger.Run != nil && ledger.Run.Action != "" {
-		g.Time(actionStart, new(metav1.Time(ledger.Run.StartTime)), drpc.Namespace, drpc.Name, string(ledger.Run.Action))
+		out.Time(actionStart, new(metav1.Time(ledger.Run.StartTime)), drpc.Namespace, drpc.Name, string(ledger.Run.Action))
 	}
 }
 
-// backups gives a time rather than a count, since a counter hides its first failure and forgets at a restart.
-func (g gauges) backups(all []lifeboatv1.Backup) {
+// collectFailures gives a time rather than a count, since a counter hides its first failure and forgets at a restart.
+func collectFailures(out Series, all []lifeboatv1.Backup) {
 	newest := map[[2]string]*metav1.Time{}
 	for i := range all {
 		backup, phase := &all[i], all[i].Status.Phase
@@ -116,6 +112,6 @@ func (g gauges) backups(all []lifeboatv1.Backup) {
 		}
 	}
 	for labels, ended := range newest {
-		g.Time(backupFailure, ended, labels[:]...)
+		out.Time(backupFailure, ended, labels[:]...)
 	}
 }

@@ -8,6 +8,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
 const timeout = 5 * time.Second
@@ -16,6 +20,16 @@ const timeout = 5 * time.Second
 // can't list, read must send nothing: a zero would raise false alarms.
 func Collector(read func(context.Context, Series), descs ...*prometheus.Desc) prometheus.Collector {
 	return collector{read, descs}
+}
+
+// RegisterEach serves the described metrics, which read sends for each object of the list's kind.
+func RegisterEach[O client.Object](cache client.Reader, kind client.ObjectList, read func(Series, O), descs ...*prometheus.Desc) error {
+	return ctrlmetrics.Registry.Register(Collector(func(ctx context.Context, out Series) {
+		objects, _ := fleet.List[O](ctx, cache, kind) // There are none while the cache can't list.
+		for _, object := range objects {
+			read(out, object)
+		}
+	}, descs...))
 }
 
 type collector struct {

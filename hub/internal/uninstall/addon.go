@@ -38,7 +38,7 @@ func SetupAddOn(mgr manager.Manager) error {
 	ours := predicate.NewPredicateFuncs(func(placement client.Object) bool {
 		return placement.GetNamespace() == deploy.Namespace && placement.GetName() == addOnPlacement
 	})
-	return builder.ControllerManagedBy(mgr).Named("addon").WithOptions(controller.Options()).
+	return controller.New(mgr, "addon").
 		For(&clusterv1beta1.Placement{}, builder.WithPredicates(ours)).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.EventsOnly), addOnOwner{mgr.GetClient(), mgr.GetAPIReader()}.reconcile))
 }

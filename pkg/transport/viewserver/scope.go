@@ -56,10 +56,3 @@ func mappingOf(mapper meta.RESTMapper, scope viewv1.ViewScope) (*meta.RESTMappin
 	}
 	return mapper.RESTMapping(kind.GroupKind(), kind.Version)
 }
-
-func refusalReason(err error) string {
-	if meta.IsNoMatchError(err) {
-		return viewv1.ReasonGVKInvalid
-	}
-	return viewv1.ReasonFailed
-}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -77,8 +78,10 @@ func (s *server) refuse(view *viewv1.ManagedClusterView, err error) error {
 		showFailure(view, invalid.reason, err)
 		return nil
 	}
-	if watch.IsRefusal(err) {
-		showFailure(view, refusalReason(err), err)
+	if meta.IsNoMatchError(err) {
+		showFailure(view, viewv1.ReasonGVKInvalid, err)
+	} else if watch.IsRefusal(err) {
+		showFailure(view, viewv1.ReasonFailed, err)
 	}
 	return err
 }

@@ -1,14 +1,12 @@
 package viewserver
 
 import (
-	"fmt"
-
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
@@ -35,14 +33,14 @@ func isNotOlder(shown, watched *unstructured.Unstructured) bool {
 func show(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructured) (err error) {
 	// ACM's server reports a missing object as a failure.
 	if agreed := setByOtherServer(view, metav1.ConditionTrue) || (object == nil && setByOtherServer(view, metav1.ConditionFalse)); !agreed {
-		setCondition(view, viewv1.ConditionProcessing, metav1.ConditionTrue, viewv1.ReasonProcessing, "The object is watched")
+		conditions.True(viewv1.ReasonProcessing, "The object is watched").Set(&view.Status.Conditions, viewv1.ConditionProcessing, view.Generation)
 	}
 	if object == nil {
-		setCondition(view, viewv1.ConditionExists, metav1.ConditionFalse, viewv1.ReasonNotFound, "The cluster has no such object")
+		conditions.False(viewv1.ReasonNotFound, "The cluster has no such object").Set(&view.Status.Conditions, viewv1.ConditionExists, view.Generation)
 		view.Status.Result = runtime.RawExtension{}
 		return nil
 	}
-	setCondition(view, viewv1.ConditionExists, metav1.ConditionTrue, viewv1.ReasonFound, fmt.Sprintf(foundAt, object.GetResourceVersion()))
+	conditions.True(viewv1.ReasonFound, foundAt, object.GetResourceVersion()).Set(&view.Status.Conditions, viewv1.ConditionExists, view.Generation)
 	if old == nil || old.GetUID() != object.GetUID() || old.GetResourceVersion() != object.GetResourceVersion() {
 		view.Status.Result.Raw, err = object.MarshalJSON()
 	}
@@ -51,13 +49,7 @@ func show(view *viewv1.ManagedClusterView, old, object *unstructured.Unstructure
 
 func showFailure(view *viewv1.ManagedClusterView, reason string, err error) {
 	if !setByOtherServer(view, metav1.ConditionFalse) {
-		setCondition(view, viewv1.ConditionProcessing, metav1.ConditionFalse, reason, err.Error())
+		conditions.False(reason, "%v", err).Set(&view.Status.Conditions, viewv1.ConditionProcessing, view.Generation)
 	}
-	setCondition(view, viewv1.ConditionExists, metav1.ConditionUnknown, reason, "The object cannot be read")
-}
-
-func setCondition(view *viewv1.ManagedClusterView, conditionType string, status metav1.ConditionStatus, reason, message string) {
-	meta.SetStatusCondition(&view.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: status, Reason: reason, Message: message, ObservedGeneration: view.Generation,
-	})
+	conditions.Unknown(reason, "The object cannot be read").Set(&view.Status.Conditions, viewv1.ConditionExists, view.Generation)
 }

@@ -76,7 +76,7 @@ type Tracker struct {
 	refs    map[types.NamespacedName][]Ref
 }
 
-// New returns a Follower that is good for as long as the spoke's cache runs.
+// New returns a Tracker that is good for as long as the spoke's cache runs.
 func New(spoke cluster.Cluster, enqueue func(owner types.NamespacedName)) *Tracker {
 	return &Tracker{
 		spoke: spoke, enqueue: enqueue,

@@ -10,6 +10,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 type site struct {
@@ -76,19 +77,17 @@ func stateOf(s application.Site) (health, string) {
 }
 
 func stateOfBucket(buckets []lifeboatv1.BackupBucket, name string) (health, string) {
-	var ready *metav1.Condition
+	var ready conditions.Condition
 	if i := slices.IndexFunc(buckets, func(b lifeboatv1.BackupBucket) bool { return b.Name == name }); i >= 0 {
-		ready = meta.FindStatusCondition(buckets[i].Status.Conditions, lifeboatv1.ConditionReady)
+		ready = conditions.Of(buckets[i].Status.Conditions, lifeboatv1.ConditionReady)
 	}
-	switch {
-	case ready == nil:
-		return unknown, "state not known"
-	case ready.Status == metav1.ConditionTrue:
+	switch ready.Status {
+	case metav1.ConditionTrue:
 		return well, "ready"
-	case ready.Status == metav1.ConditionFalse:
+	case metav1.ConditionFalse:
 		return trouble, ready.Reason
 	}
-	return unknown, ready.Reason
+	return unknown, cmp.Or(ready.Reason, "state not known")
 }
 
 func pairsOf(applications map[string]applicationView) []pair {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -34,16 +33,12 @@ type reconciler struct {
 
 // Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager, admins tenancy.Admins) error {
-	announcer, err := agenttask.NewAnnouncer(mgr, "backup")
-	if err != nil {
-		return err
-	}
-	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr), announcer: announcer}
-	unsettled := agenttask.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr), announcer: agenttask.NewAnnouncer(mgr, "backup")}
+	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {
 		return !backup.Status.Phase.Final() || backup.DeletionTimestamp != nil
 	})
-	deleted := agenttask.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool { return backup.DeletionTimestamp != nil })
-	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("backup").WithOptions(controller.Options()), agenttask.KindBackup, unsettled).
+	deleted := fleet.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool { return backup.DeletionTimestamp != nil })
+	return agenttask.Watch(controller.New(mgr, "backup"), agenttask.KindBackup, unsettled).
 		For(&lifeboatv1.Backup{}).
 		Watches(&ramendrv1.DRPlacementControl{}, unsettled, fleet.WhenAddedOrDeleted()).
 		Watches(&lifeboatv1.Restore{}, deleted, fleet.When(func(restore *lifeboatv1.Restore) bool { return restore.Status.Phase.Final() })).

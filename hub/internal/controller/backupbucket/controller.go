@@ -40,7 +40,7 @@ func Setup(mgr manager.Manager, keys *secrets.Keyring) error {
 	r := &reconciler{hub: mgr.GetClient(), secrets: keys, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)}
 	all := fleet.EnqueueAll(r.hub, &lifeboatv1.BackupBucketList{})
 	ofAgent := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.ChannelName })
-	return builder.ControllerManagedBy(mgr).Named("backupbucket").WithOptions(controller.Options()).
+	return controller.New(mgr, "backupbucket").
 		For(&lifeboatv1.BackupBucket{}).
 		Watches(secrets.Watched(), fleet.Enqueue(keys.BucketsUsing)).
 		Watches(&clusterv1.ManagedCluster{}, all, fleet.When(clusteragent.Readiness)).

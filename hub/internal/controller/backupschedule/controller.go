@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -40,7 +39,7 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 		return nil
 	})
 	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), admins, conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)}
-	return builder.ControllerManagedBy(mgr).Named("backupschedule").WithOptions(controller.Options()).
+	return controller.New(mgr, "backupschedule").
 		For(&lifeboatv1.BackupSchedule{}).
 		Watches(&lifeboatv1.Backup{}, maker, fleet.When(func(backup *lifeboatv1.Backup) bool { return backup.Status.Phase.Final() })).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))

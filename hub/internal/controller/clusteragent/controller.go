@@ -58,7 +58,7 @@ func Setup(mgr manager.Manager, keys *secrets.Keyring, chores ChoreTimes) error 
 		publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionAgentReady), klusterlets: conditions.NewPublisher(mgr, lifeboatv1.ConditionKlusterletReady),
 	}
 	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) { return fleet.ClustersOf(object), nil })
-	return builder.ControllerManagedBy(mgr).Named("agents").WithOptions(controller.Options()).
+	return controller.New(mgr, "agents").
 		For(&clusterv1.ManagedCluster{}).
 		Watches(&ramendrv1.DRPolicy{}, named, fleet.When(client.Object.GetGeneration)).
 		Watches(&ramendrv1.DRCluster{}, fleet.Enqueue(r.neighbours), fleet.When(client.Object.GetGeneration)).

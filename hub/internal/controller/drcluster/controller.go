@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -51,7 +50,7 @@ func Setup(ctx context.Context, mgr manager.Manager) error {
 		return err
 	}
 	r := &reconciler{hub: mgr.GetClient(), live: live, publisher: conditions.NewPublisher(mgr, dr.ConditionValidated)}
-	return builder.ControllerManagedBy(mgr).Named("drcluster").WithOptions(controller.Options()).
+	return controller.New(mgr, "drcluster").
 		Watches(&dr.DRCluster{}, fleet.Enqueue(r.namesakeAndFencing)).
 		Watches(&clusterv1.ManagedCluster{}, fleet.Enqueue(r.namesakeAndFencing)).
 		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &dr.DRClusterList{})).

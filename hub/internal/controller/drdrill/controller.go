@@ -8,13 +8,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
@@ -32,19 +32,16 @@ type reconciler struct {
 
 // Setup adds the controllers and their metrics to the hub's manager. A drill
 // reaches only the application beside it, so tenancy asks nothing more of it.
-func Setup(mgr manager.Manager) (err error) {
-	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), tasks: agenttask.NewDispatcher(mgr)}
-	if r.announcer, err = agenttask.NewAnnouncer(mgr, "drill"); err != nil {
-		return err
-	}
+func Setup(mgr manager.Manager) error {
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), tasks: agenttask.NewDispatcher(mgr), announcer: agenttask.NewAnnouncer(mgr, "drill")}
 	running := func(drill *lifeboatv1.DRDrill, _ client.Object) bool { return !drill.Status.Phase.Final() }
-	naming := agenttask.EnqueueMatching(r.hub, &lifeboatv1.DRDrillList{}, func(drill *lifeboatv1.DRDrill, drpc client.Object) bool {
+	naming := fleet.EnqueueMatching(r.hub, &lifeboatv1.DRDrillList{}, func(drill *lifeboatv1.DRDrill, drpc client.Object) bool {
 		return drill.Spec.DRPCRef.Name == drpc.GetName() && running(drill, drpc)
 	})
 	return errors.Join(
-		ctrlmetrics.Registry.Register(collector(mgr.GetCache())),
+		metrics.RegisterEach(mgr.GetCache(), &lifeboatv1.DRDrillList{}, collect, failed, lastSuccess, recovery, dataAge),
 		setupDryRuns(mgr),
-		agenttask.Watch(builder.ControllerManagedBy(mgr).Named("drdrill").WithOptions(controller.Options()), agenttask.KindDrill, agenttask.EnqueueMatching(r.hub, &lifeboatv1.DRDrillList{}, running)).
+		agenttask.Watch(controller.New(mgr, "drdrill"), agenttask.KindDrill, fleet.EnqueueMatching(r.hub, &lifeboatv1.DRDrillList{}, running)).
 			For(&lifeboatv1.DRDrill{}).
 			Watches(&dr.DRPlacementControl{}, naming).
 			Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile)),

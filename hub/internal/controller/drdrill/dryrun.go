@@ -25,7 +25,7 @@ import (
 type dryRuns struct{ hub client.Client }
 
 func setupDryRuns(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).Named("dry-run").WithOptions(controller.Options()).
+	return controller.New(mgr, "dry-run").
 		For(&dr.DRPlacementControl{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Owns(&lifeboatv1.DRDrill{}, fleet.WhenAddedOrDeleted()).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, "DryRunReconciled"), dryRuns{mgr.GetClient()}.reconcile))

@@ -1,12 +1,10 @@
 package drdrill
 
 import (
-	"context"
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
@@ -21,16 +19,10 @@ var (
 	dataAge     = prometheus.NewDesc("lifeboat_drill_data_age_seconds", "The age of the point that this run restored.", byDrill, nil)
 )
 
-func collector(cache client.Reader) prometheus.Collector {
-	return metrics.Collector(func(ctx context.Context, out metrics.Series) {
-		if drills := (&lifeboatv1.DRDrillList{}); cache.List(ctx, drills, client.UnsafeDisableDeepCopy) == nil {
-			for _, drill := range drills.Items {
-				for desc, value := range gauges(&drill.Status) {
-					out.Gauge(desc, value, drill.Namespace, drill.Name)
-				}
-			}
-		}
-	}, failed, lastSuccess, recovery, dataAge)
+func collect(out metrics.Series, drill *lifeboatv1.DRDrill) {
+	for desc, value := range gauges(&drill.Status) {
+		out.Gauge(desc, value, drill.Namespace, drill.Name)
+	}
 }
 
 func gauges(status *lifeboatv1.DRDrillStatus) map[*prometheus.Desc]float64 {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,10 +32,10 @@ const applicationSetPoll = 5 * time.Second
 type reconciler struct {
 	client client.Client
 	// live reads past the cache.
-	live     client.Reader
-	recorder events.EventRecorder
-	metrics  *metrics
-	admins   tenancy.Admins
+	live      client.Reader
+	recorder  events.EventRecorder
+	durations map[dr.Action]prometheus.Histogram
+	admins    tenancy.Admins
 	// namespace is the hub manager's own.
 	namespace string
 }
@@ -95,7 +96,7 @@ func (r *reconciler) report(ctx context.Context, drpc *dr.DRPlacementControl, pl
 	}
 	r.announce(ctx, drpc, before)
 	if plan.Finished != nil {
-		r.metrics.observe(*plan.Finished)
+		r.durations[plan.Finished.Action].Observe(plan.Finished.Duration.Seconds())
 	}
 	return nil
 }

@@ -1,18 +1,17 @@
 package drpc
 
 import (
-	"context"
+	"errors"
 	"strings"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
 )
-
-const collectTimeout = 5 * time.Second
 
 var objectLabels = []string{"obj_type", "obj_name", "obj_namespace", "policyname", "scheduling_interval"}
 
@@ -29,80 +28,49 @@ var (
 	policyInterval = prometheus.NewDesc("ramen_policy_schedule_interval_seconds", "A DRPolicy's interval.", []string{"policyname"}, nil)
 )
 
-// metrics reads its gauges from the stored statuses at each scrape, so they survive a restart and disappear with their
-// objects.
-type metrics struct {
-	reader     client.Reader
-	gauges     map[dr.Action]*prometheus.Desc
-	histograms map[dr.Action]prometheus.Histogram
+var actionTime = map[dr.Action]*prometheus.Desc{
+	dr.ActionFailover: objectGauge("ramen_failover_time", "Seconds that the last failover took until the placement named its target."),
+	dr.ActionFailback: objectGauge("ramen_failback_time", "Seconds that the last failback took until the placement named its target."),
+	dr.ActionRelocate: objectGauge("ramen_relocate_time", "Seconds that the last relocate took until the placement named its target."),
 }
 
-func newMetrics(reader client.Reader) *metrics {
-	m := &metrics{reader: reader, gauges: map[dr.Action]*prometheus.Desc{}, histograms: map[dr.Action]prometheus.Histogram{}}
-	for _, action := range []dr.Action{dr.ActionFailover, dr.ActionFailback, dr.ActionRelocate} {
+func newActionDurations() map[dr.Action]prometheus.Histogram {
+	histograms := map[dr.Action]prometheus.Histogram{}
+	for action := range actionTime {
 		name := strings.ToLower(string(action))
-		m.gauges[action] = objectGauge("ramen_"+name+"_time", "Seconds that the last "+name+" took until the placement named its target.")
-		m.histograms[action] = prometheus.NewHistogram(prometheus.HistogramOpts{
+		histograms[action] = prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name:    "ramen_" + name + "_histogram",
 			Help:    "Seconds that each " + name + " took until the placement named its target.",
 			Buckets: prometheus.ExponentialBuckets(1, 2, 12),
 		})
 	}
-	return m
+	return histograms
 }
 
-func (m *metrics) observe(finished dr.ActionTime) {
-	m.histograms[finished.Action].Observe(finished.Duration.Seconds())
+func registerMetrics(cache client.Reader, durations map[dr.Action]prometheus.Histogram) (err error) {
+	gauges := []*prometheus.Desc{syncTime, syncDuration, syncBytes, protection}
+	for action, histogram := range durations {
+		gauges = append(gauges, actionTime[action])
+		err = errors.Join(err, ctrlmetrics.Registry.Register(histogram))
+	}
+	return errors.Join(err,
+		metrics.RegisterEach(cache, &dr.DRPlacementControlList{}, collectApplication, gauges...),
+		metrics.RegisterEach(cache, &dr.DRPolicyList{}, collectPolicy, policyInterval))
 }
 
-func (m *metrics) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{syncTime, syncDuration, syncBytes, protection, policyInterval} {
-		out <- desc
-	}
-	for action, desc := range m.gauges {
-		out <- desc
-		m.histograms[action].Describe(out)
-	}
+func collectPolicy(out metrics.Series, policy *dr.DRPolicy) {
+	out.Gauge(policyInterval, policy.Spec.SchedulingInterval.Duration().Seconds(), policy.Name)
 }
 
-func (m *metrics) Collect(out chan<- prometheus.Metric) {
-	for _, histogram := range m.histograms {
-		out <- histogram
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), collectTimeout)
-	defer cancel()
-	var (
-		drpcs    dr.DRPlacementControlList
-		policies dr.DRPolicyList
-	)
-	for _, list := range []client.ObjectList{&drpcs, &policies} {
-		if m.reader.List(ctx, list, client.UnsafeDisableDeepCopy) != nil {
-			return // The cache has not started. Zeros would raise false alarms.
-		}
-	}
-	for i := range drpcs.Items {
-		m.collectObject(out, &drpcs.Items[i])
-	}
-	for _, policy := range policies.Items {
-		out <- prometheus.MustNewConstMetric(policyInterval, prometheus.GaugeValue, policy.Spec.SchedulingInterval.Duration().Seconds(), policy.Name)
-	}
-}
-
-func (m *metrics) collectObject(out chan<- prometheus.Metric, drpc *dr.DRPlacementControl) {
+func collectApplication(out metrics.Series, drpc *dr.DRPlacementControl) {
 	status := drpc.Status
 	var interval dr.Interval
 	if status.Protection != nil {
 		interval = status.Protection.Replication.SchedulingInterval
 	}
-	gauge := func(desc *prometheus.Desc, value float64) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value,
-			"DRPlacementControl", drpc.Name, drpc.Namespace, drpc.Spec.DRPolicyRef.Name, string(interval))
-	}
-	if meta.IsStatusConditionTrue(status.Conditions, dr.ConditionProtected) {
-		gauge(protection, 1)
-	} else {
-		gauge(protection, 0)
-	}
+	labels := []string{"DRPlacementControl", drpc.Name, drpc.Namespace, drpc.Spec.DRPolicyRef.Name, string(interval)}
+	gauge := func(desc *prometheus.Desc, value float64) { out.Gauge(desc, value, labels...) }
+	out.Flag(protection, meta.IsStatusConditionTrue(status.Conditions, dr.ConditionProtected), labels...)
 	if status.LastGroupSyncTime != nil {
 		gauge(syncTime, float64(status.LastGroupSyncTime.Unix()))
 	}
@@ -113,7 +81,7 @@ func (m *metrics) collectObject(out chan<- prometheus.Metric, drpc *dr.DRPlaceme
 		gauge(syncBytes, float64(*status.LastGroupSyncBytes))
 	}
 	for _, last := range status.ActionTimes {
-		if desc, known := m.gauges[last.Action]; known {
+		if desc, known := actionTime[last.Action]; known {
 			gauge(desc, last.Duration.Seconds())
 		}
 	}

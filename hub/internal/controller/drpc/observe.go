@@ -28,7 +28,7 @@ func (r *reconciler) observe(ctx context.Context, drpc *dr.DRPlacementControl) (
 	if err := r.observePolicy(ctx, &facts); err != nil {
 		return facts, nil, err
 	}
-	for _, name := range members(drpc) {
+	for _, name := range fleet.ClustersOf(drpc) {
 		cluster, err := r.observeCluster(ctx, drpc, name)
 		if err != nil {
 			return facts, nil, err

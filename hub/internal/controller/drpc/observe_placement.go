@@ -11,6 +11,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
@@ -69,7 +70,7 @@ func placementRefusal(drpc *dr.DRPlacementControl, target placement.Placement, n
 }
 
 func (r *reconciler) observeFit(ctx context.Context, facts *decide.Facts, target placement.Placement) error {
-	for _, name := range members(facts.DRPC) {
+	for _, name := range fleet.ClustersOf(facts.DRPC) {
 		var cluster clusterv1.ManagedCluster
 		if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); client.IgnoreNotFound(err) != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
@@ -55,7 +56,7 @@ func (r *reconciler) watchGroups(ctx context.Context, drpc *dr.DRPlacementContro
 		Namespace: drpc.GroupNamespace(), Name: drpc.Name,
 	}
 	var errs []error
-	for _, cluster := range members(drpc) {
+	for _, cluster := range fleet.ClustersOf(drpc) {
 		errs = append(errs, unlessDetached(cluster, ocm.Watch(ctx, r.client, channel(drpc, cluster), scope)))
 	}
 	return errors.Join(errs...)
@@ -64,7 +65,7 @@ func (r *reconciler) watchGroups(ctx context.Context, drpc *dr.DRPlacementContro
 // deleteChannels deletes the works and views, and reports whether all are gone.
 func (r *reconciler) deleteChannels(ctx context.Context, drpc *dr.DRPlacementControl, facts decide.Facts) (bool, error) {
 	allGone := true
-	for _, cluster := range members(drpc) {
+	for _, cluster := range fleet.ClustersOf(drpc) {
 		gone, err := ocm.Delete(ctx, r.client, channel(drpc, cluster), facts.Clusters[cluster].Lost)
 		if err != nil {
 			return false, fmt.Errorf("cluster %s: %w", cluster, err)
@@ -81,11 +82,4 @@ func unlessDetached(cluster string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("cluster %s: %w", cluster, err)
-}
-
-func members(drpc *dr.DRPlacementControl) []string {
-	if drpc.Status.Protection == nil {
-		return nil
-	}
-	return dr.ClusterNames(drpc.Status.Protection.Clusters)
 }

@@ -13,9 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	appsv1 "github.com/lifeboat-dr/lifeboat/api/apps/v1"
@@ -41,9 +39,9 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 		live:     mgr.GetAPIReader(),
 		recorder: mgr.GetEventRecorder(conditions.Hub),
 		admins:   admins, namespace: namespace,
-		metrics: newMetrics(mgr.GetCache()),
+		durations: newActionDurations(),
 	}
-	if err := ctrlmetrics.Registry.Register(r.metrics); err != nil {
+	if err := registerMetrics(mgr.GetCache(), r.durations); err != nil {
 		return err
 	}
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &dr.DRPlacementControl{}, waitingForUserIndex, func(object client.Object) []string {
@@ -57,20 +55,25 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 		return r.client.Get(ctx, request.NamespacedName, &drpc, client.UnsafeDisableDeepCopy) == nil && isMoving(&drpc)
 	})
 	options.MaxConcurrentReconciles = workers
+	enqueue := func(concerns func(*dr.DRPlacementControl, client.Object) bool) handler.EventHandler {
+		return fleet.EnqueueMatching(r.client, &dr.DRPlacementControlList{}, concerns)
+	}
+	// A change of one application may unblock another, in any namespace.
+	waitingForUser := fleet.EnqueueAll(r.client, &dr.DRPlacementControlList{}, client.MatchingFields{waitingForUserIndex: "true"})
 	return builder.ControllerManagedBy(mgr).
 		Named("drpc").
 		WithOptions(options).
 		For(&dr.DRPlacementControl{}).
-		Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.waitingForUser), fleet.When(phaseOf)).
+		Watches(&dr.DRPlacementControl{}, waitingForUser, fleet.When(phaseOf)).
 		Watches(&workv1.ManifestWork{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
 		Watches(&viewv1.ManagedClusterView{}, handler.EnqueueRequestsFromMapFunc(annotatedOwner)).
-		Watches(&appsv1.PlacementRule{}, r.enqueue(usesPlacement)).
-		Watches(&clusterv1beta1.Placement{}, r.enqueue(usesPlacement)).
-		Watches(&clusterv1beta1.PlacementDecision{}, r.enqueue(usesDecision)).
-		Watches(&dr.DRPolicy{}, r.enqueue(usesPolicy)).
-		Watches(&dr.DRCluster{}, r.enqueue(usesCluster)).
-		Watches(&clusterv1.ManagedCluster{}, r.enqueue(usesCluster)).
-		Watches(&clusterv1beta2.ManagedClusterSet{}, r.enqueue(isWaiting)).
+		Watches(&appsv1.PlacementRule{}, enqueue(usesPlacement)).
+		Watches(&clusterv1beta1.Placement{}, enqueue(usesPlacement)).
+		Watches(&clusterv1beta1.PlacementDecision{}, enqueue(usesDecision)).
+		Watches(&dr.DRPolicy{}, enqueue(usesPolicy)).
+		Watches(&dr.DRCluster{}, enqueue(usesCluster)).
+		Watches(&clusterv1.ManagedCluster{}, enqueue(usesCluster)).
+		Watches(&clusterv1beta2.ManagedClusterSet{}, enqueue(isWaiting)).
 		Complete(expectations.Await(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile)))
 }
 
@@ -92,36 +95,6 @@ func annotatedOwner(_ context.Context, object client.Object) []reconcile.Request
 	return []reconcile.Request{{NamespacedName: owner}}
 }
 
-// enqueue enqueues the DRPlacementControls that an object concerns: those of its
-// namespace, or of all if it has none.
-func (r *reconciler) enqueue(concerns func(*dr.DRPlacementControl, client.Object) bool) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-		var list dr.DRPlacementControlList
-		if err := r.client.List(ctx, &list, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
-			log.FromContext(ctx).Error(err, "listing DRPlacementControls")
-		}
-		var requests []reconcile.Request
-		for i := range list.Items {
-			if drpc := &list.Items[i]; concerns(drpc, object) {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(drpc)})
-			}
-		}
-		return requests
-	})
-}
-
-// waitingForUser lists the DRPlacementControls, in any namespace, that a change of another one may unblock.
-func (r *reconciler) waitingForUser(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
-	var list dr.DRPlacementControlList
-	if err := r.client.List(ctx, &list, client.MatchingFields{waitingForUserIndex: "true"}, client.UnsafeDisableDeepCopy); err != nil {
-		log.FromContext(ctx).Error(err, "listing DRPlacementControls")
-	}
-	for i := range list.Items {
-		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
-	}
-	return requests
-}
-
 func isWaiting(drpc *dr.DRPlacementControl, _ client.Object) bool {
 	return !meta.IsStatusConditionTrue(drpc.Status.Conditions, dr.ConditionAvailable)
 }
@@ -140,5 +113,5 @@ func usesPolicy(drpc *dr.DRPlacementControl, policy client.Object) bool {
 
 // usesCluster is also true without a ledger, since the cache may not show a new one yet.
 func usesCluster(drpc *dr.DRPlacementControl, cluster client.Object) bool {
-	return drpc.Status.Protection == nil || slices.Contains(members(drpc), cluster.GetName())
+	return drpc.Status.Protection == nil || slices.Contains(fleet.ClustersOf(drpc), cluster.GetName())
 }

@@ -8,17 +8,14 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
@@ -41,31 +38,16 @@ type reconciler struct {
 }
 
 // Setup adds the controller and its metrics to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
-	r := &reconciler{hub: mgr.GetClient(), admins: admins, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionFailed)}
-	if r.announcer, err = agenttask.NewAnnouncer(mgr, "plan"); err != nil {
-		return err
-	}
+func Setup(mgr manager.Manager, admins tenancy.Admins) error {
+	r := &reconciler{hub: mgr.GetClient(), admins: admins, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionFailed), announcer: agenttask.NewAnnouncer(mgr, "plan")}
+	running := fleet.EnqueueMatching(r.hub, &lifeboatv1.DRPlanList{}, func(plan *lifeboatv1.DRPlan, _ client.Object) bool { return !plan.Status.Phase.Final() }, fleet.AllNamespaces)
 	return errors.Join(
-		ctrlmetrics.Registry.Register(collector(mgr.GetCache())),
-		builder.ControllerManagedBy(mgr).Named("drplan").WithOptions(controller.Options()).
+		metrics.RegisterEach(mgr.GetCache(), &lifeboatv1.DRPlanList{}, collect, applications),
+		controller.New(mgr, "drplan").
 			For(&lifeboatv1.DRPlan{}).
-			Watches(&dr.DRPlacementControl{}, handler.EnqueueRequestsFromMapFunc(r.running)).
+			Watches(&dr.DRPlacementControl{}, running).
 			Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile)),
 	)
-}
-
-func (r *reconciler) running(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
-	var plans lifeboatv1.DRPlanList
-	if err := r.hub.List(ctx, &plans, client.UnsafeDisableDeepCopy); err != nil {
-		log.FromContext(ctx).Error(err, "Listing DRPlans")
-	}
-	for i := range plans.Items {
-		if !plans.Items[i].Status.Phase.Final() {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&plans.Items[i])})
-		}
-	}
-	return requests
 }
 
 func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRPlan) (time.Duration, error) {

@@ -3,6 +3,7 @@ package drpolicy
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -30,19 +31,15 @@ type reconciler struct {
 
 // Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager) error {
-	over := fleet.Enqueue(func(ctx context.Context, cluster client.Object) (names []string, _ error) {
-		policies, err := fleet.PoliciesOver(ctx, mgr.GetClient(), cluster.GetName())
-		for i := range policies {
-			names = append(names, policies[i].Name)
-		}
-		return names, err
+	over := fleet.EnqueueMatching(mgr.GetClient(), &ramendrv1.DRPolicyList{}, func(policy *ramendrv1.DRPolicy, cluster client.Object) bool {
+		return slices.Contains(policy.Spec.ClusterNames(), cluster.GetName())
 	})
 	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) {
 		application, _ := object.(*ramendrv1.DRPlacementControl)
 		return []string{application.Spec.DRPolicyRef.Name}, nil
 	})
 	r := &reconciler{hub: mgr.GetClient(), publisher: conditions.NewPublisher(mgr, ramendrv1.ConditionValidated)}
-	return builder.ControllerManagedBy(mgr).Named("drpolicy").WithOptions(controller.Options()).
+	return controller.New(mgr, "drpolicy").
 		For(&ramendrv1.DRPolicy{}).
 		Watches(&clusterv1.ManagedCluster{}, over, fleet.WhenAddedOrDeleted()).
 		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.WhenAddedOrDeleted()).

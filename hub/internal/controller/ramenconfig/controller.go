@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -49,7 +48,7 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 		trusted: admins.With("ramen-system", "openshift-operators", "openshift-dr-system"),
 	}
 	return errors.Join(mgr.Add(configs),
-		builder.ControllerManagedBy(mgr).Named("ramenconfig").WithOptions(controller.Options()).
+		controller.New(mgr, "ramenconfig").
 			WatchesRawSource(source.Kind(configs, &corev1.ConfigMap{}, &handler.TypedEnqueueRequestForObject[*corev1.ConfigMap]{})).
 			Complete(r))
 }

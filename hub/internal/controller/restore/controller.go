@@ -8,11 +8,11 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
@@ -31,16 +31,13 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins) (err error) {
-	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr)}
-	if r.announcer, err = agenttask.NewAnnouncer(mgr, "restore"); err != nil {
-		return err
-	}
-	unsettled := agenttask.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, _ client.Object) bool { return !restore.Status.Phase.Final() })
-	naming := agenttask.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, backup client.Object) bool {
+func Setup(mgr manager.Manager, admins tenancy.Admins) error {
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr), announcer: agenttask.NewAnnouncer(mgr, "restore")}
+	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, _ client.Object) bool { return !restore.Status.Phase.Final() })
+	naming := fleet.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, backup client.Object) bool {
 		return restore.Spec.BackupName == backup.GetName()
 	})
-	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("restore").WithOptions(controller.Options()), agenttask.KindRestore, unsettled).
+	return agenttask.Watch(controller.New(mgr, "restore"), agenttask.KindRestore, unsettled).
 		For(&lifeboatv1.Restore{}).
 		Watches(&lifeboatv1.Backup{}, naming).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
@@ -103,18 +104,15 @@ func (k *Keyring) GenerateKey(ctx context.Context, bucket string) (*lifeboatv1.S
 
 // BucketsUsing names the BackupBuckets whose credentials or key are in a Secret.
 func (k *Keyring) BucketsUsing(ctx context.Context, secret client.Object) ([]string, error) {
-	var buckets lifeboatv1.BackupBucketList
-	if err := k.hub.GetClient().List(ctx, &buckets, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
+	buckets, err := fleet.List[*lifeboatv1.BackupBucket](ctx, k.hub.GetClient(), &lifeboatv1.BackupBucketList{})
 	isSecret := func(ref *lifeboatv1.SecretReference) bool {
 		return ref != nil && k.Locate(*ref) == client.ObjectKeyFromObject(secret)
 	}
 	var users []string
-	for _, bucket := range buckets.Items {
-		if slices.ContainsFunc([]*lifeboatv1.SecretReference{&bucket.Spec.SecretRef, cmp.Or(KeyRef(&bucket), new(GeneratedKey(bucket.Name)))}, isSecret) {
+	for _, bucket := range buckets {
+		if slices.ContainsFunc([]*lifeboatv1.SecretReference{&bucket.Spec.SecretRef, cmp.Or(KeyRef(bucket), new(GeneratedKey(bucket.Name)))}, isSecret) {
 			users = append(users, bucket.Name)
 		}
 	}
-	return users, nil
+	return users, err
 }

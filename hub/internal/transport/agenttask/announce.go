@@ -3,7 +3,6 @@ package agenttask
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,8 +22,8 @@ type Announcer struct {
 	durations *prometheus.HistogramVec
 }
 
-// NewAnnouncer returns the Announcer of a noun such as "backup".
-func NewAnnouncer(mgr manager.Manager, noun string) (Announcer, error) {
+// NewAnnouncer returns the Announcer of a noun such as "backup". Like any metric's name, a noun may be used only once.
+func NewAnnouncer(mgr manager.Manager, noun string) Announcer {
 	a := Announcer{
 		publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionFailed),
 		ended: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -35,7 +34,8 @@ func NewAnnouncer(mgr manager.Manager, noun string) (Announcer, error) {
 			Buckets: prometheus.ExponentialBuckets(1, 3, 11),
 		}, []string{"cluster"}),
 	}
-	return a, errors.Join(ctrlmetrics.Registry.Register(a.ended), ctrlmetrics.Registry.Register(a.durations))
+	ctrlmetrics.Registry.MustRegister(a.ended, a.durations)
+	return a
 }
 
 // Announce records Events for a newly chosen database member and for the end of a run, with its warnings.

@@ -44,10 +44,10 @@ func SetupJanitor(mgr manager.Manager) error {
 		}
 		return requests
 	})
-	onCluster := EnqueueMatching(j.hub, &workv1.ManifestWorkList{}, func(work *workv1.ManifestWork, cluster client.Object) bool {
+	onCluster := fleet.EnqueueMatching(j.hub, &workv1.ManifestWorkList{}, func(work *workv1.ManifestWork, cluster client.Object) bool {
 		return work.Namespace == cluster.GetName() && isTask(work)
 	})
-	return WatchSites(builder.ControllerManagedBy(mgr).Named("task-janitor").WithOptions(controller.Options()), onCluster).
+	return WatchSites(controller.New(mgr, "task-janitor"), onCluster).
 		Watches(&workv1.ManifestWork{}, &handler.EnqueueRequestForObject{}, ofTask).
 		Watches(&viewv1.ManagedClusterView{}, &handler.EnqueueRequestForObject{}, ofTask).
 		Watches(&lifeboatv1.Backup{}, held).

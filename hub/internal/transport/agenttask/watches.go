@@ -2,16 +2,12 @@ package agenttask
 
 import (
 	"context"
-	"errors"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -50,27 +46,4 @@ func storesIn(view *viewv1.ManagedClusterView) []string {
 	var agent lifeboatv1.ClusterAgent
 	ocm.Interpret(view, &agent)
 	return storesOf(&agent)
-}
-
-// EnqueueMatching enqueues the objects of the list's kind that a change concerns: those of
-// its namespace, or of all if it has none or lies in a cluster's.
-func EnqueueMatching[O client.Object](cache client.Reader, kind client.ObjectList, concerns func(object O, changed client.Object) bool) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (requests []reconcile.Request) {
-		namespace := changed.GetNamespace()
-		if _, isView := changed.(*viewv1.ManagedClusterView); isView {
-			namespace = metav1.NamespaceAll
-		}
-		list, _ := kind.DeepCopyObject().(client.ObjectList)
-		listErr := cache.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
-		items, err := meta.ExtractList(list)
-		if err := errors.Join(listErr, err); err != nil {
-			log.FromContext(ctx).Error(err, "Cannot tell whom a change concerns", "changed", client.ObjectKeyFromObject(changed))
-		}
-		for _, item := range items {
-			if object, ok := item.(O); ok && concerns(object, changed) {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(object)})
-			}
-		}
-		return requests
-	})
 }

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -61,9 +60,9 @@ func (p *Provider) Setup(ctx context.Context, mgr mcmanager.Manager, keys *secre
 			return p.ensure(ctx, w, cluster, settings)
 		},
 	}
-	return builder.ControllerManagedBy(local).Named("link").WithOptions(controller.Options()).
+	return controller.New(local, "link").
 		For(&clusterv1.ManagedCluster{}).
-		Watches(secrets.Watched(), fleet.Enqueue(r.clustersUsing)).
+		Watches(secrets.Watched(), fleet.EnqueueMatching(r.hub, &clusterv1.ManagedClusterList{}, r.usesSecret, fleet.AllNamespaces)).
 		WatchesRawSource(source.Channel(changes, &handler.EnqueueRequestForObject{})).
 		Complete(controller.Reconciler(controller.NewReporter(local, conditions.Hub, "LifeboatLinkReconciled"), r.reconcile, func(key client.ObjectKey) { p.drop(key.Name) }))
 }
@@ -126,16 +125,6 @@ func secretOf(managed *clusterv1.ManagedCluster) lifeboatv1.SecretReference {
 	return lifeboatv1.SecretReference{Name: managed.Annotations[lifeboatv1.AnnotationKubeconfigSecret]}
 }
 
-func (r *reconciler) clustersUsing(ctx context.Context, secret client.Object) ([]string, error) {
-	var clusters clusterv1.ManagedClusterList
-	if err := r.hub.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	var users []string
-	for _, managed := range clusters.Items {
-		if r.secrets.Locate(secretOf(&managed)) == client.ObjectKeyFromObject(secret) {
-			users = append(users, managed.Name)
-		}
-	}
-	return users, nil
+func (r *reconciler) usesSecret(managed *clusterv1.ManagedCluster, secret client.Object) bool {
+	return r.secrets.Locate(secretOf(managed)) == client.ObjectKeyFromObject(secret)
 }

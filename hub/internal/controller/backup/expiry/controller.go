@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -35,7 +34,7 @@ func Setup(mgr manager.Manager) error {
 		}
 		return []string{object.GetNamespace()}, nil
 	})
-	return builder.ControllerManagedBy(mgr).Named("retention").WithOptions(controller.Options()).
+	return controller.New(mgr, "retention").
 		Watches(&lifeboatv1.Backup{}, namespace).
 		Watches(&lifeboatv1.BackupSchedule{}, namespace, fleet.When(client.Object.GetGeneration)).
 		Complete(&reconciler{mgr.GetClient(), mgr.GetAPIReader(), conditions.NewPublisher(mgr, lifeboatv1.ConditionCleaned), controller.NewReporter(mgr, conditions.Hub, "ExpiryReconciled")})

@@ -59,7 +59,7 @@ type admission struct {
 func Setup(mgr manager.Manager, admins tenancy.Admins, limit int) error {
 	all := fleet.Enqueue(func(context.Context, client.Object) ([]string, error) { return []string{"all"}, nil })
 	ofInventory := predicate.NewPredicateFuncs(func(view client.Object) bool { return view.GetName() == clusteragent.InventoryView })
-	return agenttask.WatchSites(builder.ControllerManagedBy(mgr).Named("queue").WithOptions(controller.Options()), all).
+	return agenttask.WatchSites(controller.New(mgr, "queue"), all).
 		Watches(&lifeboatv1.Backup{}, all).
 		Watches(&ramendrv1.DRPlacementControl{}, all, fleet.When(locationOf)).
 		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(ofInventory)).

@@ -10,11 +10,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
@@ -35,8 +35,8 @@ type reconciler struct {
 // Setup adds the controller to the hub's manager, which runs in the namespace home.
 func Setup(mgr manager.Manager, home string) error {
 	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), agenttask.NewDispatcher(mgr), conditions.NewPublisher(mgr, lifeboatv1.ConditionCataloged), home}
-	unsettled := agenttask.EnqueueMatching(r.hub, &lifeboatv1.BackupBucketList{}, func(bucket *lifeboatv1.BackupBucket, _ client.Object) bool { return isDue(bucket) })
-	return agenttask.Watch(builder.ControllerManagedBy(mgr).Named("catalog").WithOptions(controller.Options()), agenttask.KindBucket, unsettled).
+	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.BackupBucketList{}, func(bucket *lifeboatv1.BackupBucket, _ client.Object) bool { return isDue(bucket) })
+	return agenttask.Watch(controller.New(mgr, "catalog"), agenttask.KindBucket, unsettled).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, "CatalogReconciled"), r.reconcile))
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -41,7 +40,7 @@ type reconciler struct {
 // buckets, since each choice depends on the others.
 func Setup(mgr manager.Manager, times Times) error {
 	all := fleet.Enqueue(func(context.Context, client.Object) ([]string, error) { return []string{"all"}, nil })
-	return builder.ControllerManagedBy(mgr).Named("scheduler").WithOptions(controller.Options()).
+	return controller.New(mgr, "scheduler").
 		Watches(&lifeboatv1.BackupBucket{}, all).
 		Watches(&clusterv1.ManagedCluster{}, all, fleet.When(candidateOf)).
 		Watches(&ramendrv1.DRCluster{}, all, fleet.When(client.Object.GetGeneration)).

@@ -94,7 +94,7 @@ func (p *ocm) createDecision(ctx context.Context, c client.Client) error {
 		Labels:    map[string]string{clusterv1beta1.PlacementLabel: p.object.Name, clusterv1beta1.DecisionGroupIndexLabel: "0"},
 		OwnerReferences: []metav1.OwnerReference{{
 			APIVersion: clusterv1beta1.GroupVersion.String(), Kind: KindPlacement,
-			Name: p.object.Name, UID: p.object.UID, Controller: ptr.To(true),
+			Name: p.object.Name, UID: p.object.UID, Controller: new(true),
 		}},
 	}}
 	if err := c.Create(ctx, &object); err != nil {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -89,10 +90,7 @@ func SetOwner(ctx context.Context, c client.Client, p Placement, owner string) e
 		delete(annotations, dr.DRPCNameAnnotation)
 		delete(annotations, dr.DRPCNamespaceAnnotation)
 	} else {
-		if annotations == nil {
-			annotations = map[string]string{}
-		}
-		annotations[dr.DRPCNameAnnotation], annotations[dr.DRPCNamespaceAnnotation] = owner, object.GetNamespace()
+		annotations = labels.Merge(annotations, labels.Set{dr.DRPCNameAnnotation: owner, dr.DRPCNamespaceAnnotation: object.GetNamespace()})
 	}
 	object.SetAnnotations(annotations)
 	return c.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))

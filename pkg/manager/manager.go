@@ -8,14 +8,19 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 	_ "time/tzdata" // The image holds no time zones.
 
 	"go.uber.org/zap/zapcore"
 	_ "golang.org/x/crypto/x509roots/fallback" // The image has no CA roots either. The system's own take precedence.
+	"golang.org/x/net/http/httpproxy"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -126,4 +131,53 @@ func AddProbes(mgr manager.Manager) error {
 		return nil
 	}
 	return errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced))
+}
+
+// stripUnused removes managed fields before an object is cached. From metadata-only objects it also removes kubectl's
+// last-applied annotation, which would hold a copy of a Secret's data.
+func stripUnused(in any) (any, error) {
+	if object, ok := in.(metav1.Object); ok && object.GetManagedFields() != nil {
+		object.SetManagedFields(nil)
+	}
+	if partial, ok := in.(*metav1.PartialObjectMetadata); ok {
+		delete(partial.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
+	}
+	return in, nil
+}
+
+// leaseByPod uses the pod as the lease holder instead of the process, if $POD_UID is set. The kubelet restarts a container
+// only after the old one has ended, so after a crash the new process need not wait for the lease to expire.
+func (s *Settings) leaseByPod() error {
+	pod := os.Getenv("POD_UID")
+	if pod == "" {
+		return nil
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	config := rest.AddUserAgent(rest.CopyConfig(s.Config), "leader-election")
+	config.Timeout = renewDeadline / 2 // One request that hangs must not cost the lease.
+	leases, err := coordinationv1.NewForConfig(config)
+	s.Options.LeaderElectionResourceLockInterface = &resourcelock.LeaseLock{
+		LeaseMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: s.Options.LeaderElectionID},
+		Client:    leases, LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + pod},
+	}
+	return err
+}
+
+// normalizeProxyEnv tidies the proxy variables before any client reads them. It exempts the pod's own API
+// server, which is reached by an address that no outside proxy knows and that NO_PROXY seldom names.
+func normalizeProxyEnv() (err error) {
+	given := httpproxy.FromEnvironment()
+	if given.HTTPProxy == "" && given.HTTPSProxy == "" {
+		return nil
+	}
+	for name, value := range map[string]string{
+		"HTTP_PROXY": given.HTTPProxy, "HTTPS_PROXY": given.HTTPSProxy, "NO_PROXY": given.NoProxy + "," + os.Getenv("KUBERNETES_SERVICE_HOST"),
+	} {
+		// Go silently ignores a proxy with the newline that a Secret often has.
+		err = errors.Join(err, os.Setenv(name, strings.TrimSpace(value)), os.Unsetenv(strings.ToLower(name)))
+	}
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -126,4 +127,25 @@ func untilPaused(look func(*dr.DRPlacementControl) observation) func(*dr.DRPlace
 		}
 		return seen
 	}
+}
+
+func newAbortCommand(p plugin) *cobra.Command {
+	var w waiting
+	command := applications.verb(p, "abort APPLICATION", "Withdraw a failover or a relocation that is not live yet",
+		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
+			var edit application.Edit
+			err := s.edit(ctx, drpc, func() (_ dr.DRPlacementControlSpec, err error) {
+				if edit, err = application.Abort(drpc); err != nil {
+					err = refuse(drpc, err)
+				}
+				return edit.Spec, err
+			})
+			if err != nil {
+				return err
+			}
+			return s.followMove(ctx, w, drpc, edit)
+		})
+	command.Long = "The application stays where it is, with every write. Once an action is live, abort refuses and changes nothing."
+	w.bind(command, actionTimeout)
+	return command
 }

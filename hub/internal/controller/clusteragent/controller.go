@@ -192,3 +192,25 @@ func (r *reconciler) observe(ctx context.Context, cluster *clusterv1.ManagedClus
 	}
 	return seen, errors.Join(sentErr, readErr, listErr)
 }
+
+// InventoryView is the name of the view of each cluster's ClusterInventory.
+const InventoryView = "lifeboat-inventory"
+
+var inventoryScope = viewv1.ViewScope{
+	Group: lifeboatv1.GroupVersion.Group, Version: lifeboatv1.GroupVersion.Version,
+	Kind: "ClusterInventory", Resource: "clusterinventories", Name: lifeboatv1.ClusterInventoryName,
+}
+
+func inventoryChannel(cluster string) ocm.Channel {
+	return ocm.Channel{Cluster: cluster, Name: InventoryView}
+}
+
+// Inventory returns what a cluster last said that it has, or nil if that is unknown.
+func Inventory(ctx context.Context, hub client.Reader, cluster string) (*lifeboatv1.Inventory, error) {
+	var inventory lifeboatv1.ClusterInventory
+	answer, err := ocm.Read(ctx, hub, inventoryChannel(cluster), &inventory)
+	if answer.State != ocm.Present {
+		return nil, err
+	}
+	return &inventory.Status, nil
+}

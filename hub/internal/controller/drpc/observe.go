@@ -5,12 +5,20 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -109,4 +117,150 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 		cluster.Report = &report
 	}
 	return cluster, nil
+}
+
+// +kubebuilder:rbac:groups=argoproj.io,resources=applicationsets,verbs=list
+
+// observeNamespaces finds the application's namespace, and refuses any that the object may not reach.
+func (r *reconciler) observeNamespaces(ctx context.Context, facts *decide.Facts) (err error) {
+	drpc, admin := facts.DRPC, r.admins.IsAdmin(facts.DRPC.Namespace)
+	switch named := drpc.Annotations[dr.AppNamespaceAnnotation]; {
+	case drpc.Status.Protection != nil:
+		facts.Namespace = drpc.Status.Protection.Namespace
+	case len(drpc.Spec.ProtectedNamespaces) > 0:
+	case named == "" && admin:
+		var argo bool
+		if facts.Namespace, argo, err = r.argoDestination(ctx, drpc); err != nil {
+			return err
+		}
+		if argo && facts.Namespace == "" {
+			facts.Refusal = cmp.Or(facts.Refusal, conditions.Stalled(dr.ReasonNamespaceNotFound, "no ApplicationSet in this namespace follows "+
+				"the placement: create it, or name the application's namespace in the annotation %s", dr.AppNamespaceAnnotation))
+		}
+	default:
+		facts.Namespace = named
+	}
+	reached := slices.DeleteFunc(append([]string{facts.Namespace}, drpc.Spec.ProtectedNamespaces...), func(name string) bool { return name == "" })
+	for _, name := range reached {
+		facts.Refusal = cmp.Or(facts.Refusal, r.namespaceRefusal(drpc, name))
+	}
+	return nil
+}
+
+func (r *reconciler) namespaceRefusal(drpc *dr.DRPlacementControl, name string) conditions.Condition {
+	switch {
+	case len(validation.IsDNS1123Label(name)) > 0:
+		return conditions.Stalled(dr.ReasonNamespaceNotFound, "%.80q is not the name of a namespace: set the annotation %s to the application's",
+			name, dr.AppNamespaceAnnotation)
+	case name != drpc.Namespace && !r.admins.IsAdmin(drpc.Namespace):
+		return conditions.Stalled(dr.ReasonNamespaceNotAllowed, "an object in namespace %s reaches only that namespace, and not %s: "+
+			"create it there, or in an admin namespace", drpc.Namespace, name)
+	case drpc.Spec.ProtectsObjects() && (strings.HasPrefix(name, "kube-") || name == r.namespace):
+		return conditions.Stalled(dr.ReasonNamespaceNotAllowed, "a failover would stop and remove all of namespace %s, which its cluster needs: leave it out", name)
+	default:
+		return conditions.Condition{}
+	}
+}
+
+// argoDestination is where the ApplicationSet that follows the placement deploys to. It also says whether the hub has Argo CD.
+func (r *reconciler) argoDestination(ctx context.Context, drpc *dr.DRPlacementControl) (namespace string, argo bool, _ error) {
+	var sets unstructured.UnstructuredList
+	sets.SetGroupVersionKind(schema.GroupVersionKind{Group: "argoproj.io", Version: "v1alpha1", Kind: "ApplicationSetList"})
+	if err := r.live.List(ctx, &sets, client.InNamespace(drpc.Namespace)); meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+		return "", false, nil
+	} else if err != nil {
+		return "", true, fmt.Errorf("listing ApplicationSets: %w", err)
+	}
+	for _, set := range sets.Items {
+		generators, _, _ := unstructured.NestedSlice(set.Object, "spec", "generators")
+		if follows(generators, drpc.Spec.PlacementRef.Name) {
+			namespace, _, _ = unstructured.NestedString(set.Object, "spec", "template", "spec", "destination", "namespace")
+			return namespace, true, nil
+		}
+	}
+	return "", true, nil
+}
+
+func follows(generators []any, placement string) bool {
+	return slices.ContainsFunc(generators, func(entry any) bool {
+		generator, _ := entry.(map[string]any)
+		labelled, _, _ := unstructured.NestedString(generator, "clusterDecisionResource", "labelSelector", "matchLabels", clusterv1beta1.PlacementLabel)
+		named, _, _ := unstructured.NestedString(generator, "clusterDecisionResource", "name")
+		matrix, _, _ := unstructured.NestedSlice(generator, "matrix", "generators")
+		merge, _, _ := unstructured.NestedSlice(generator, "merge", "generators")
+		return labelled == placement || named == placement || follows(append(matrix, merge...), placement)
+	})
+}
+
+func (r *reconciler) observePlacement(ctx context.Context, facts *decide.Facts) (placement.Placement, error) {
+	drpc, ref := facts.DRPC, facts.DRPC.Spec.PlacementRef
+	refuse := func(refusal conditions.Condition) { facts.Refusal = cmp.Or(facts.Refusal, refusal) }
+	if ref.Namespace != "" && ref.Namespace != drpc.Namespace {
+		refuse(conditions.Stalled(dr.ReasonInvalidSpec, "spec.placementRef names namespace %q: create the DRPlacementControl there", ref.Namespace))
+		return nil, nil
+	}
+	target, err := placement.Get(ctx, r.client, drpc.Namespace, ref)
+	if errors.Is(err, placement.ErrNotFound) {
+		refuse(conditions.Stalled(dr.ReasonPlacementNotFound, "%s %q does not exist in namespace %s: create it",
+			cmp.Or(ref.Kind, "Placement or PlacementRule"), ref.Name, drpc.Namespace))
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var neighbours dr.DRPlacementControlList
+	near := drpc.Namespace
+	if drpc.Status.Protection == nil {
+		near = "" // An admin's object may protect any namespace.
+	}
+	if err := r.client.List(ctx, &neighbours, client.InNamespace(near), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	unusable := placementRefusal(drpc, target, neighbours.Items)
+	refuse(cmp.Or(unusable, decide.SelectorClash(drpc, facts.Namespace, neighbours.Items)))
+	facts.Placement = decide.Placement{Usable: unusable.IsZero(), Decided: target.Decided()}
+	if protection := drpc.Status.Protection; protection != nil && protection.Live == nil {
+		return target, r.observeFit(ctx, facts, target)
+	}
+	return target, nil
+}
+
+func placementRefusal(drpc *dr.DRPlacementControl, target placement.Placement, neighbours []dr.DRPlacementControl) conditions.Condition {
+	kind, name := target.Kind(), target.Object().GetName()
+	if missing := target.HandOver(); missing != "" {
+		return conditions.Stalled(dr.ReasonPlacementNotHandedOver, "%s %q is not handed over: %s", kind, name, missing)
+	}
+	if target.Wanted() > 1 {
+		return conditions.Stalled(dr.ReasonPlacementNotUsable, "%s %q asks for %d clusters: make it ask for one", kind, name, target.Wanted())
+	}
+	for _, other := range neighbours {
+		ref := other.Spec.PlacementRef
+		if other.Namespace != drpc.Namespace || other.Name == drpc.Name || ref.Name != name || cmp.Or(ref.Kind, kind) != kind {
+			continue
+		}
+		// The annotation can be lost when a GitOps tool replaces the placement.
+		owner := placement.Owner(target)
+		if owner == other.Name || (owner != drpc.Name && other.Status.Protection != nil && drpc.Status.Protection == nil) {
+			return conditions.Stalled(dr.ReasonPlacementInUse, "%s %q belongs to DRPlacementControl %q: delete one of the two", kind, name, other.Name)
+		}
+	}
+	return conditions.Condition{}
+}
+
+func (r *reconciler) observeFit(ctx context.Context, facts *decide.Facts, target placement.Placement) error {
+	for _, name := range fleet.ClustersOf(facts.DRPC) {
+		var cluster clusterv1.ManagedCluster
+		if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		fits, err := target.Fits(ctx, r.client, &cluster)
+		if constraint, bad := errors.AsType[*placement.ConstraintError](err); bad {
+			facts.Placement.Unschedulable = constraint.Cause
+		} else if err != nil {
+			return err
+		}
+		if fits {
+			facts.Placement.Fitting = append(facts.Placement.Fitting, name)
+		}
+	}
+	return nil
 }

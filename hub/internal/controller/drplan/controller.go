@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -104,4 +105,16 @@ func (r *reconciler) order(ctx context.Context, plan *lifeboatv1.DRPlan, edits [
 // patch fails if anyone, such as a person, has written the object since before was read.
 func (r *reconciler) patch(ctx context.Context, before, after client.Object) error {
 	return r.hub.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+var applications = prometheus.NewDesc("lifeboat_plan_applications", "A DRPlan's applications, by their state.", []string{"obj_namespace", "obj_name", "state"}, nil)
+
+func collect(out metrics.Series, plan *lifeboatv1.DRPlan) {
+	counts := map[lifeboatv1.MoveState]float64{}
+	for _, move := range plan.Status.Applications {
+		counts[move.State]++
+	}
+	for state, n := range counts {
+		out.Gauge(applications, n, plan.Namespace, plan.Name, string(state))
+	}
 }

@@ -3,17 +3,26 @@
 package secrets
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
+	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
 
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
@@ -78,4 +87,101 @@ func (k *Keyring) Data(ctx context.Context, ref lifeboatv1.SecretReference) (map
 	}
 	k.known[key] = secret
 	return secret.Data, nil
+}
+
+const minKeyLength = 16
+
+// fault is the error for a bucket's Secret that is missing or unusable.
+func fault(reason lifeboatv1.BucketReason, format string, args ...any) error {
+	return conditions.StalledError(reason, fmt.Errorf(format, args...))
+}
+
+// KeyRef names the Secret with the bucket's key. It is nil until one is generated.
+func KeyRef(bucket *lifeboatv1.BackupBucket) *lifeboatv1.SecretReference {
+	return cmp.Or(bucket.Spec.KeySecretRef, bucket.Status.KeySecretRef)
+}
+
+// Open returns a bucket's credentials and key. If a Secret is missing or unusable, the error is a *conditions.Error.
+// Space around a value is dropped, since editors and shells add it.
+func (k *Keyring) Open(ctx context.Context, bucket *lifeboatv1.BackupBucket) (credentials.Secrets, error) {
+	where := k.Locate(bucket.Spec.SecretRef)
+	data, err := k.Data(ctx, bucket.Spec.SecretRef)
+	if apierrors.IsNotFound(err) {
+		err = fault(lifeboatv1.BucketSecretNotFound, "Secret %s does not exist: create it with the entries %s and %s, or correct spec.secretRef",
+			where, lifeboatv1.SecretAccessKeyID, lifeboatv1.SecretSecretAccessKey)
+	}
+	if err != nil {
+		return credentials.Secrets{}, err
+	}
+	entry := func(name string) string { return string(bytes.TrimSpace(data[name])) }
+	for _, name := range []string{lifeboatv1.SecretAccessKeyID, lifeboatv1.SecretSecretAccessKey} {
+		if entry(name) == "" {
+			return credentials.Secrets{}, fault(lifeboatv1.BucketSecretIncomplete, "Secret %s has no entry %s: add it", where, name)
+		}
+	}
+	secrets := credentials.Secrets{
+		AccessKeyID: entry(lifeboatv1.SecretAccessKeyID), SecretAccessKey: entry(lifeboatv1.SecretSecretAccessKey),
+		SessionToken: entry(lifeboatv1.SecretSessionToken),
+	}
+	if bucket.Spec.KeyPrefix() != "" {
+		secrets.FormatVersion = credentials.PrefixFormat
+	}
+	secrets.Key, err = k.key(ctx, KeyRef(bucket))
+	return secrets, err
+}
+
+func (k *Keyring) key(ctx context.Context, ref *lifeboatv1.SecretReference) ([]byte, error) {
+	if ref == nil {
+		return nil, fault(lifeboatv1.BucketKeyNotFound, "The bucket's key has not been generated yet")
+	}
+	data, err := k.Data(ctx, *ref)
+	if apierrors.IsNotFound(err) {
+		err = fault(lifeboatv1.BucketKeyNotFound, "Secret %s, which holds the bucket's key, does not exist: restore it from your copy, "+
+			"or name another in spec.keySecretRef. A new key could not read what the bucket holds, so none is generated", k.Locate(*ref))
+	}
+	if err != nil {
+		return nil, err
+	}
+	key := bytes.TrimSpace(data[lifeboatv1.SecretBucketKey])
+	if len(key) < minKeyLength {
+		return nil, fault(lifeboatv1.BucketKeyTooShort, "Secret %s needs an entry %q with at least %d random bytes", k.Locate(*ref), lifeboatv1.SecretBucketKey, minKeyLength)
+	}
+	return key, nil
+}
+
+// GeneratedKey names the Secret that holds a bucket's key unless its spec names another.
+func GeneratedKey(bucket string) lifeboatv1.SecretReference {
+	return lifeboatv1.SecretReference{Name: names.Derive(63, "lifeboat-key", bucket)}
+}
+
+// GenerateKey makes a key for a bucket, unless one was made for that name before.
+// Nothing owns its Secret, so nothing takes it along when it is deleted.
+func (k *Keyring) GenerateKey(ctx context.Context, bucket string) (*lifeboatv1.SecretReference, error) {
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: k.namespace, Name: GeneratedKey(bucket).Name,
+			Annotations: map[string]string{"lifeboat.io/bucket": bucket},
+		},
+		Immutable: new(true),
+		Data:      map[string][]byte{lifeboatv1.SecretBucketKey: []byte(rand.Text() + rand.Text())},
+	}
+	if err := k.hub.GetClient().Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
+		return nil, fmt.Errorf("store the key of BackupBucket %s: %w", bucket, err)
+	}
+	return &lifeboatv1.SecretReference{Namespace: secret.Namespace, Name: secret.Name}, nil
+}
+
+// BucketsUsing names the BackupBuckets whose credentials or key are in a Secret.
+func (k *Keyring) BucketsUsing(ctx context.Context, secret client.Object) ([]string, error) {
+	buckets, err := fleet.List[*lifeboatv1.BackupBucket](ctx, k.hub.GetClient(), &lifeboatv1.BackupBucketList{})
+	isSecret := func(ref *lifeboatv1.SecretReference) bool {
+		return ref != nil && k.Locate(*ref) == client.ObjectKeyFromObject(secret)
+	}
+	var users []string
+	for _, bucket := range buckets {
+		if slices.ContainsFunc([]*lifeboatv1.SecretReference{&bucket.Spec.SecretRef, cmp.Or(KeyRef(bucket), new(GeneratedKey(bucket.Name)))}, isSecret) {
+			users = append(users, bucket.Name)
+		}
+	}
+	return users, err
 }

@@ -42,6 +42,8 @@ func (r *Replica) begin(target snapshot.Snapshot) *Replica {
 
 func (v moverVolume) restore(goal Goal) Decision {
 	switch {
+	case v.pvNameTaken():
+		return v.pvNameConflict()
 	case v.restored(goal):
 		return Decision{}
 	case v.Wanted == nil && goal.Order.Step == dr.StepPromote:

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -159,4 +160,22 @@ func TestVolumesThatSharedANodeAreProvisionedOnOne(t *testing.T) {
 	check("", "not yet", "")
 	set.Volumes[0].Claim.Annotations = map[string]string{selectedNodeAnnotation: "x"}
 	check("x", "x", "")
+}
+
+func TestAMirroredPVWithTheNameOfAMoversIsAConflict(t *testing.T) {
+	g := NewWithT(t)
+	for _, step := range []dr.Step{dr.StepStandby, dr.StepPromote} {
+		v, goal := usual(step, moved, replica(true, "a"))
+		set := Set{Volumes: []*Volume{v}}
+		set.want(&recoverypoint.Volume{Method: dr.MethodStorage, Claim: v.Annotations.Claim, PV: v.PV.DeepCopy()})
+		for _, got := range []Decision{v.Obstacle(goal), v.Restore(goal), v.Unobstructed()} {
+			g.Expect(got.Move).To(BeEmpty())
+			g.Expect(got.Condition.Stalled).To(BeTrue())
+			g.Expect(got.Condition.Reason).To(BeEquivalentTo(dr.ReasonPVCConflict))
+			g.Expect(got.Condition.Message).To(ContainSubstring("PersistentVolume pv has the name"))
+		}
+		deleted(v, &goal)
+		g.Expect(v.Obstacle(goal).Move).To(Equal(FinalizeClaim), "the remedy must not hang on the agent's finalizer")
+		g.Expect(v.Restore(goal).Move).To(Equal(FinalizeClaim))
+	}
 }

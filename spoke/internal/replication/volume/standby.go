@@ -49,12 +49,30 @@ func (v *Volume) park(goal Goal) Decision {
 	return annotate(annotations)
 }
 
-// Unobstructed blocks if an unrelated PVC has the name that the volume is to get.
+// Unobstructed blocks if an unrelated PVC or PV has the name that the volume is to get.
 func (v *Volume) Unobstructed() Decision {
-	if v.Wanted != nil && v.Displaced {
+	switch {
+	case v.Wanted != nil && v.Displaced:
 		return v.nameConflict()
+	case v.pvNameTaken():
+		return v.pvNameConflict()
+	default:
+		return Decision{}
 	}
-	return Decision{}
+}
+
+// pvNameTaken reports whether the recovery point's mirrored or shared PV has the name of one that the mover uses here.
+func (v *Volume) pvNameTaken() bool {
+	return v.ByMover() && v.Wanted != nil && v.Wanted.Method != dr.MethodMover
+}
+
+// pvNameConflict leaves the local PV to a person, and only lets the agent's PVC go once they have deleted it.
+func (v *Volume) pvNameConflict() Decision {
+	if v.terminating() && isAgentClaim(v.Claim) && v.claimHasFinalizer() {
+		return do(FinalizeClaim)
+	}
+	return v.block(dr.ReasonPVCConflict, "the recovery point's PersistentVolume %s has the name of one that the mover uses here: "+
+		"save what that holds, and delete it and its PVC", v.PV.Name)
 }
 
 func (v *Volume) nameConflict() Decision {

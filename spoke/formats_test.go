@@ -19,7 +19,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/envelope"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
@@ -139,7 +139,7 @@ func (b *bucket) readBackup(key string, place backuprecord.Location) {
 
 func (b *bucket) readObjects(namespace string, data snapshot.Snapshot) {
 	var names []string
-	b.Expect(resources.Walk(b.stream(namespace, data), func(item resources.Item) { names = append(names, item.String()) })).To(Succeed())
+	b.Expect(archive.Walk(b.stream(namespace, data), func(_ int, item archive.Header, _ []byte) { names = append(names, item.String()) })).Error().To(Succeed())
 	b.Expect(names).To(ContainElements("ConfigMap wiki/settings", "Secret wiki/login", "Deployment.apps wiki/wiki"))
 	b.seen = append(b.seen, "objects")
 }

@@ -160,7 +160,7 @@ func (c *capture) takeNeeded(ctx context.Context) error {
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(c.selector.needed), compareRefs) {
 		kind, served := c.catalog.Preferred(ref.GroupKind())
-		if c.selector.needed[ref] || !served || ref.GroupKind() == rewrite.Namespace || c.selector.excludes(ref.GroupKind(), kind.Resource) {
+		if c.selector.provided.Has(ref) || !served || ref.GroupKind() == rewrite.Namespace || c.selector.excludes(ref.GroupKind(), kind.Resource) {
 			continue
 		}
 		switch object, err := c.client.Get(ctx, kind, "", ref.Name); {

@@ -1,10 +1,18 @@
+// Package resources captures a cluster's Kubernetes objects into an archive, and restores them from one.
 package resources
 
 import (
+	"context"
 	"io"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 )
@@ -24,8 +32,102 @@ func New(config *rest.Config) (*Engine, error) {
 	return &Engine{client}, nil
 }
 
-// Walk calls visit for each item of an archive. Only a nil error proves that the archive was complete.
-func Walk(in io.Reader, visit func(Item)) error {
-	_, err := archive.Walk(in, func(header archive.Header) { visit(header.Item) })
-	return err
+type (
+	// Ref names an object: group, kind, namespace and name.
+	Ref = archive.Ref
+	// Item is a Ref with the object's version, resource, UID, labels and owners.
+	Item = archive.Item
+	// Gap is something that could not be read. Its String is a message for users.
+	Gap = archive.Gap
+)
+
+// Selection says what Capture and List read.
+type Selection struct {
+	// Namespaces are the only ones that are read.
+	Namespaces []string
+	// Filter picks kinds, labels and cluster-scoped objects. Its namespace patterns
+	// are already resolved into Namespaces. If they narrow nothing and Namespaces has
+	// kube-system, the selection is the whole cluster.
+	Filter v1alpha1.Filter
+	// Tenant reads nothing cluster-scoped but the Namespace objects.
+	Tenant bool
+	// Skip, if set, leaves objects out.
+	Skip func(Item) bool
+	// Progress, if set, is called with the number of objects captured so far.
+	Progress func(objects int64)
+}
+
+// Captured describes an archive.
+type Captured struct {
+	// Digest is the same for two captures if, and only if, their archives are.
+	Digest string
+	// Objects is how many were taken.
+	Objects int64
+	// Claims are the PVCs that were taken, as the cluster has them. Their data is the caller's to save.
+	Claims []*corev1.PersistentVolumeClaim
+	// Gaps make the capture partial.
+	Gaps     []Gap
+	Warnings []string
+}
+
+// Opener yields an archive from its start. It may be called several times.
+type Opener func(context.Context) (io.ReadCloser, error)
+
+// Options say what Restore restores, and how. Its functions are not called concurrently, but for Storage.
+type Options struct {
+	v1alpha1.RestoreOptions
+
+	// Tenant, if set, is the only namespace in which anything is created or changed.
+	// Any other object fails, whatever the archive, the mapping or Mutate say.
+	Tenant string
+	// SpareClusterScoped leaves existing cluster-scoped objects unchanged, whatever the policy.
+	SpareClusterScoped bool
+	// Skip, if set, leaves objects out, uncounted. It sees the names in the archive.
+	Skip func(Item) bool
+	// Mutate, if set, edits each object after mapping. It cannot change its kind,
+	// namespace or name. An error fails that object.
+	Mutate func(*unstructured.Unstructured) error
+	// Volumes creates and fills all the claims, and returns an outcome for each, in order.
+	// It is called at most once, after namespaces and storage classes, and never in a
+	// dry run. Unless every claim is Created or Skipped, nothing that could start a
+	// pod is restored. Without Volumes, a claim that does not exist fails.
+	Volumes func(context.Context, []Claim) []Outcome
+	// Storage, if set, returns the cluster's storage. Ephemeral volumes then get a StorageClass that works here, and
+	// a StorageClass that is only a dependency is left out if its provisioner is missing.
+	Storage func(context.Context) (pvc.Storage, error)
+	// Progress, if set, is called at each step and after each object. It must not block.
+	Progress func(Progress)
+	// RetryTimeout is how long refused objects are retried while none succeeds. The default is 15 s.
+	RetryTimeout time.Duration
+}
+
+// Claim is a PVC to restore.
+type Claim struct {
+	// Source is its name in the backup.
+	Source types.NamespacedName
+	// PVC is ready to be created: mapped, and tied to no volume or data source.
+	PVC *corev1.PersistentVolumeClaim
+	// Existing is the PVC that has its name already, or nil.
+	Existing *corev1.PersistentVolumeClaim
+}
+
+// Outcome is what became of a Claim.
+type Outcome struct {
+	// Verdict is Created, Skipped for a PVC that exists and is left as it is, or Failed.
+	Verdict v1alpha1.Verdict
+	Reason  string
+}
+
+// Progress is how far a restore has come, in objects.
+type Progress struct {
+	Step string
+	Done int64
+}
+
+// Restored is what a restore did, or in a dry run would do. Its Items begin with the failures.
+type Restored struct {
+	v1alpha1.RestoreResult
+
+	// Warnings are at most 40.
+	Warnings []string
 }

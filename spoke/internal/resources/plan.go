@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
@@ -49,7 +50,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 		return nil, err
 	}
 	children, namespaces := map[int][]types.UID{}, map[string]bool{}
-	p.gaps, err = from.walk(ctx, func(index int, h archive.Header) {
+	p.gaps, err = from.walk(ctx, func(index int, h archive.Header, _ []byte) {
 		e := entry{stage: rewrite.StageOf(h.GroupKind())}
 		if replaced := h.GroupKind() == rewrite.StorageClass && cmp.Or(mapping.StorageClasses[h.Name], h.Name) != h.Name; !replaced {
 			e.picked, e.dependency = selector.pick(h)
@@ -94,14 +95,12 @@ func (p *plan) order(ctx context.Context, from *source, children map[int][]types
 	if len(children) == 0 {
 		return nil
 	}
-	owning := map[types.UID]bool{}
+	owning := sets.New[types.UID]()
 	for _, owners := range children {
-		for _, uid := range owners {
-			owning[uid] = true
-		}
+		owning.Insert(owners...)
 	}
-	_, err := from.walk(ctx, func(index int, h archive.Header) {
-		if index < len(p.entries) && p.entries[index].picked && owning[h.UID] {
+	_, err := from.walk(ctx, func(index int, h archive.Header, _ []byte) {
+		if index < len(p.entries) && p.entries[index].picked && owning.Has(h.UID) {
 			p.owners[h.UID] = index
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
@@ -25,9 +26,8 @@ type selector struct {
 	// allOfCluster selects every cluster-scoped object that the filter matches, and dependencies those that other objects need.
 	allOfCluster, dependencies bool
 
-	// needed has the objects that selected ones refer to. The value is true once they have been selected too.
-	needed   map[Ref]bool
-	accounts map[Ref]bool
+	// needed has the objects that selected ones refer to. Those that have been selected since are in provided too.
+	needed, provided, accounts sets.Set[Ref]
 }
 
 func newSelector(filter v1alpha1.Filter, namespace func(string) bool, everyNamespace bool, skip func(Item) bool) (*selector, error) {
@@ -40,7 +40,7 @@ func newSelector(filter v1alpha1.Filter, namespace func(string) bool, everyNames
 	}
 	p := &selector{
 		filter: filter, labels: labels.Everything(), namespace: namespace, skip: skip,
-		allOfCluster: everyNamespace, dependencies: true, needed: map[Ref]bool{}, accounts: map[Ref]bool{},
+		allOfCluster: everyNamespace, dependencies: true, needed: sets.New[Ref](), provided: sets.New[Ref](), accounts: sets.New[Ref](),
 	}
 	if include := filter.IncludeClusterResources; include != nil {
 		p.allOfCluster, p.dependencies = *include, *include
@@ -63,7 +63,7 @@ func (p *selector) pick(h archive.Header) (taken, dependency bool) {
 		return false, false
 	}
 	matched := p.includes(h.GroupKind(), h.Resource) && p.labels.Matches(labels.Set(h.Labels))
-	_, needed := p.needed[h.Ref]
+	needed := p.needed.Has(h.Ref)
 	switch {
 	case h.Namespace != "":
 		matched = matched && p.namespace(h.Namespace)
@@ -71,7 +71,7 @@ func (p *selector) pick(h archive.Header) (taken, dependency bool) {
 		matched = matched && p.namespace(h.Name)
 	default:
 		matched = matched && p.allOfCluster
-		needed = p.dependencies && (needed || slices.ContainsFunc(h.Serves, func(account Ref) bool { return p.accounts[account] }))
+		needed = p.dependencies && (needed || p.accounts.HasAny(h.Serves...))
 	}
 	if (!matched && !needed) || (p.skip != nil && p.skip(h.Item)) {
 		return false, false
@@ -81,23 +81,15 @@ func (p *selector) pick(h archive.Header) (taken, dependency bool) {
 }
 
 func (p *selector) note(h archive.Header) {
-	if _, needed := p.needed[h.Ref]; needed {
-		p.needed[h.Ref] = true
+	if p.needed.Has(h.Ref) {
+		p.provided.Insert(h.Ref)
 	}
 	if h.Namespace != "" {
-		p.need(rewrite.RefTo(rewrite.Namespace, h.Namespace))
+		p.needed.Insert(rewrite.RefTo(rewrite.Namespace, h.Namespace))
 	}
-	for _, ref := range h.Needs {
-		p.need(ref)
-	}
+	p.needed.Insert(h.Needs...)
 	if h.GroupKind() == rewrite.ServiceAccount {
-		p.accounts[h.Ref], p.accounts[Ref{Kind: h.Kind, Namespace: h.Namespace}] = true, true
-	}
-}
-
-func (p *selector) need(ref Ref) {
-	if !p.needed[ref] {
-		p.needed[ref] = false
+		p.accounts.Insert(h.Ref, Ref{Kind: h.Kind, Namespace: h.Namespace})
 	}
 }
 

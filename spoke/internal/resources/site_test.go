@@ -178,7 +178,7 @@ func (s *site) forge(items ...resources.Item) backup {
 
 func (s *site) contents(b backup) []string {
 	var names []string
-	s.Expect(resources.Walk(bytes.NewReader(b.data), func(item resources.Item) { names = append(names, item.Kind+" "+item.Name) })).To(Succeed())
+	s.Expect(archive.Walk(bytes.NewReader(b.data), func(_ int, item archive.Header, _ []byte) { names = append(names, item.Kind+" "+item.Name) })).Error().To(Succeed())
 	return names
 }
 

@@ -21,17 +21,13 @@ type source struct {
 }
 
 // walk goes through the whole archive, and so checks it.
-func (s *source) walk(ctx context.Context, visit func(index int, header archive.Header)) ([]Gap, error) {
+func (s *source) walk(ctx context.Context, visit func(index int, header archive.Header, body []byte)) ([]Gap, error) {
 	in, err := s.reader(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = in.Close() }()
-	index := 0
-	return archive.Walk(in, func(header archive.Header) {
-		visit(index, header)
-		index++
-	})
+	return archive.Walk(in, visit)
 }
 
 // pick calls visit for the objects at the given ascending indexes. The body is valid only during the call.

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -67,33 +68,19 @@ func (r *restore) placeEphemeral(t task) error {
 
 // CheckStorage reads an archive to its end, and fails if one of its workloads could get no ephemeral volume.
 func CheckStorage(in io.Reader, read func() (pvc.Storage, error)) error {
-	r, err := archive.NewReader(in)
-	if err != nil {
-		return err
-	}
 	var failure error
-	for {
-		if more, err := r.Next(); err != nil {
-			return err
-		} else if !more {
-			return failure
-		}
-		header, err := r.Header()
-		if err != nil {
-			return err
-		}
+	_, err := archive.Walk(in, func(_ int, header archive.Header, body []byte) {
 		object := &unstructured.Unstructured{}
 		if failure != nil || !rewrite.Workload(header.GroupKind()) || ControlledByWorkload(header.Item) ||
-			!bytes.Contains(r.Body(), []byte(`"ephemeral"`)) || utiljson.Unmarshal(r.Body(), &object.Object) != nil {
-			continue
-		}
-		storage, err := read()
-		if err != nil {
-			return err
+			!bytes.Contains(body, []byte(`"ephemeral"`)) || utiljson.Unmarshal(body, &object.Object) != nil {
+			return
 		}
 		object.SetGroupVersionKind(header.GroupVersionKind())
-		if err := rewrite.PlaceEphemeral(object, storage); err != nil {
+		if storage, err := read(); err != nil {
+			failure = err
+		} else if err := rewrite.PlaceEphemeral(object, storage); err != nil {
 			failure = fmt.Errorf("%s: %w", header.Ref, err)
 		}
-	}
+	})
+	return cmp.Or(err, failure)
 }

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 )
@@ -35,12 +34,12 @@ func (r *Runner) alias(ctx context.Context, c operation, claim *corev1.Persisten
 	}
 	name := c.name(aliasPrefix, original.Name)
 	original.Spec.StorageClassName = ""
-	pv, alias := binding.Alias(&original, c.meta("", name), c.meta(r.options.Namespace, name))
+	pv, alias := pvc.Alias(&original, c.meta("", name), c.meta(r.options.Namespace, name))
 	pv.Annotations[moverlabels.AliasAnnotation] = original.Name
 	if gid := original.Annotations[gidAnnotation]; gid != "" {
 		pv.Annotations[gidAnnotation] = gid
 	}
-	err := r.bind(ctx, alias, func(ctx context.Context, w binding.Waiter) error { return w.CreateBound(ctx, pv, alias) })
+	err := r.bind(ctx, alias, func(ctx context.Context, w pvc.Waiter) error { return w.CreateBound(ctx, pv, alias) })
 	if _, refused := errors.AsType[*apierrors.StatusError](err); refused {
 		err = createError(ctx, c, r.options.Namespace, err)
 	}
@@ -120,7 +119,7 @@ func (r *Runner) selectVolume(ctx context.Context, claim *corev1.PersistentVolum
 }
 
 func (r *Runner) awaitBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	err := r.bind(ctx, claim, func(ctx context.Context, w binding.Waiter) error { return w.Bound(ctx, claim) })
+	err := r.bind(ctx, claim, func(ctx context.Context, w pvc.Waiter) error { return w.Bound(ctx, claim) })
 	if apierrors.IsNotFound(err) {
 		return claimDeleted(claim.Name)
 	}
@@ -128,11 +127,11 @@ func (r *Runner) awaitBound(ctx context.Context, claim *corev1.PersistentVolumeC
 }
 
 // bind runs a wait for a PVC under the start timeout, and explains its failure.
-func (r *Runner) bind(ctx context.Context, claim *corev1.PersistentVolumeClaim, await func(context.Context, binding.Waiter) error) error {
+func (r *Runner) bind(ctx context.Context, claim *corev1.PersistentVolumeClaim, await func(context.Context, pvc.Waiter) error) error {
 	timed, cancel := context.WithTimeout(ctx, r.options.StartTimeout)
 	defer cancel()
-	switch err := await(timed, binding.Waiter{Client: r.client, Get: r.get, Interval: bindPoll}); {
-	case errors.Is(err, binding.ErrDeleted):
+	switch err := await(timed, pvc.Waiter{Client: r.client, Get: r.get, Interval: bindPoll}); {
+	case errors.Is(err, pvc.ErrDeleted):
 		return claimDeleted(claim.Name)
 	case err != nil && timed.Err() != nil && ctx.Err() == nil:
 		return fmt.Errorf("%w: its PVC got no PersistentVolume within %s: see the events, or raise the agent's --mover-start-timeout", ErrCannotStart, r.options.StartTimeout)

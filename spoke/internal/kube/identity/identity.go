@@ -48,8 +48,10 @@ func Of(pod *corev1.Pod, claimName string, namespace metav1.ObjectMeta) RunAs {
 	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		for _, readOnly := range []bool{false, true} {
 			for _, container := range mounters(pod, containers, claimName, readOnly) {
-				if next := ofContainer(pod, container); !found || next.withMount(readOnly).Outranks(chosen) {
-					chosen, found = next.withMount(readOnly), true
+				next := ofContainer(pod, container)
+				next.ReadOnly = readOnly
+				if !found || next.Outranks(chosen) {
+					chosen, found = next, true
 				}
 			}
 		}
@@ -58,11 +60,6 @@ func Of(pod *corev1.Pod, claimName string, namespace metav1.ObjectMeta) RunAs {
 		chosen.PullSecrets = append(chosen.PullSecrets, secret.Name)
 	}
 	return rangesOf(namespace).recognise(chosen, pod)
-}
-
-func (r RunAs) withMount(readOnly bool) RunAs {
-	r.ReadOnly = readOnly
-	return r
 }
 
 // Outranks reports whether the identity says more about the volume's files than another: a writer's over a reader's, and root's over a user's.

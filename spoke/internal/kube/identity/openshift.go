@@ -12,11 +12,16 @@ import (
 )
 
 const (
-	usersAnnotation  = "openshift.io/sa.scc.uid-range"
-	groupsAnnotation = "openshift.io/sa.scc.supplemental-groups"
-	levelAnnotation  = "openshift.io/sa.scc.mcs"
-	// admittedAnnotation names the SecurityContextConstraints that admitted a pod.
-	admittedAnnotation = "openshift.io/scc"
+	// SCCPrefix starts the annotations in which a cluster gives a namespace its IDs and its SELinux level.
+	SCCPrefix = "openshift.io/sa.scc."
+	// UsersAnnotation holds blocks of user IDs.
+	UsersAnnotation = SCCPrefix + "uid-range"
+	// GroupsAnnotation holds blocks of group IDs.
+	GroupsAnnotation = SCCPrefix + "supplemental-groups"
+	// LevelAnnotation holds the SELinux level.
+	LevelAnnotation = SCCPrefix + "mcs"
+	// AdmittedAnnotation names the SecurityContextConstraints that admitted a pod.
+	AdmittedAnnotation = "openshift.io/scc"
 )
 
 // firstAllocated is where OpenShift begins to allocate ranges. Images name users far below it.
@@ -50,6 +55,11 @@ func parseBlock(text string) block {
 
 func (b block) has(id int64) bool { return id >= b.first && id-b.first < b.size }
 
+// InBlocks reports whether an ID is in any of a list of blocks, with commas between them.
+func InBlocks(id int64, blocks string) bool {
+	return slices.ContainsFunc(strings.Split(blocks, ","), func(text string) bool { return parseBlock(text).has(id) })
+}
+
 // ranges are what OpenShift has allocated to a namespace. Elsewhere they are zero.
 type ranges struct {
 	users, groups block
@@ -58,8 +68,8 @@ type ranges struct {
 
 func rangesOf(namespace metav1.ObjectMeta) ranges {
 	r := ranges{
-		users: parseBlock(namespace.Annotations[usersAnnotation]), groups: parseBlock(namespace.Annotations[groupsAnnotation]),
-		level: strings.TrimSpace(namespace.Annotations[levelAnnotation]),
+		users: parseBlock(namespace.Annotations[UsersAnnotation]), groups: parseBlock(namespace.Annotations[GroupsAnnotation]),
+		level: strings.TrimSpace(namespace.Annotations[LevelAnnotation]),
 	}
 	if r.groups.size <= 0 {
 		r.groups = r.users
@@ -76,7 +86,7 @@ func (r ranges) couldOwn(owner snapshot.Owner) bool {
 
 // recognise marks the parts of an identity that came from the ranges, so that another cluster can substitute its own.
 func (r ranges) recognise(runAs RunAs, pod *corev1.Pod) RunAs {
-	admitted := pod.Annotations[admittedAnnotation]
+	admitted := pod.Annotations[AdmittedAnnotation]
 	if runAs.User != nil {
 		runAs.Assigned = r.users.has(*runAs.User) && !LeavesUser(admitted)
 	} else {

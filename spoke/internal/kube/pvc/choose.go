@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -232,4 +233,20 @@ func (s Storage) noVolumeError(request Request, rejected string) error {
 		}
 	}
 	return fmt.Errorf("%s, and no free PersistentVolume can take its data (%s): %s", cause, needs, remedy)
+}
+
+// BlankLike asks for a new volume that a mover can write, and that then fits the claim.
+func BlankLike(claim *corev1.PersistentVolumeClaim, class string) corev1.PersistentVolumeClaimSpec {
+	modes := claim.Spec.AccessModes
+	if slices.Equal(modes, []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}) {
+		modes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce, corev1.ReadOnlyMany}
+	}
+	return corev1.PersistentVolumeClaimSpec{AccessModes: modes, Resources: claim.Spec.Resources, StorageClassName: &class}
+}
+
+// MakeRoom raises a PVC's request if it is below the size of its data. The source's storage may have given more than was asked for.
+func MakeRoom(claim *corev1.PersistentVolumeClaim, size int64) {
+	if claim.Spec.Resources.Requests.Storage().CmpInt64(size) < 0 {
+		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI)}
+	}
 }

@@ -1,10 +1,11 @@
 // Package pvc gets PVCs their volumes. It chooses storage on this cluster for a PVC that comes from
-// another, explains why a PVC stays pending, and rebinds a PV to a new PVC.
+// another, waits for it to bind, explains why it stays pending, and rebinds a PV to a new PVC.
 package pvc
 
 import (
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,11 +63,21 @@ func diskOf(pv *corev1.PersistentVolume) string {
 
 // HostOf is the hostname of the node that the PV lives on, and is empty if it names no single one.
 func HostOf(pv *corev1.PersistentVolume) string {
+	return confinedTo(pv, func(key string) bool { return key == corev1.LabelHostname })
+}
+
+// ZoneOf names the zone that a volume is confined to, or is empty. Drivers have their own keys for it.
+func ZoneOf(pv *corev1.PersistentVolume) string {
+	return confinedTo(pv, func(key string) bool { return strings.HasSuffix(key, "zone") })
+}
+
+// confinedTo returns the only value that the PV's node affinity allows for a label, or is empty.
+func confinedTo(pv *corev1.PersistentVolume, isLabel func(key string) bool) string {
 	if !hasAffinity(pv) || len(pv.Spec.NodeAffinity.Required.NodeSelectorTerms) != 1 {
 		return ""
 	}
 	for _, on := range pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions {
-		if on.Key == corev1.LabelHostname && on.Operator == corev1.NodeSelectorOpIn && len(on.Values) == 1 {
+		if isLabel(on.Key) && on.Operator == corev1.NodeSelectorOpIn && len(on.Values) == 1 {
 			return on.Values[0]
 		}
 	}
@@ -74,7 +85,7 @@ func HostOf(pv *corev1.PersistentVolume) string {
 }
 
 func hasAffinity(pv *corev1.PersistentVolume) bool {
-	return pv.Spec.NodeAffinity != nil && pv.Spec.NodeAffinity.Required != nil
+	return pv != nil && pv.Spec.NodeAffinity != nil && pv.Spec.NodeAffinity.Required != nil
 }
 
 // PerNode reports whether the PV is a different directory on each node, and does not say which node is meant.
@@ -89,4 +100,14 @@ func WhichNode(pv *corev1.PersistentVolume) string {
 // Clones reports whether the class can provision a volume from a snapshot of the PV. The class may be nil.
 func Clones(class *storagev1.StorageClass, pv *corev1.PersistentVolume) bool {
 	return class != nil && pv.Spec.CSI != nil && class.Provisioner == pv.Spec.CSI.Driver
+}
+
+// NodeBound reports whether a PV lives on one node, rather than in a zone or anywhere.
+func NodeBound(pv *corev1.PersistentVolume) bool {
+	return hasAffinity(pv) && slices.ContainsFunc(pv.Spec.NodeAffinity.Required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+		return len(term.MatchFields) > 0 || slices.ContainsFunc(term.MatchExpressions, func(on corev1.NodeSelectorRequirement) bool {
+			name := path.Base(on.Key)
+			return name == "hostname" || strings.HasPrefix(name, "node")
+		})
+	})
 }

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
@@ -87,4 +88,18 @@ func Pin(claim *corev1.PersistentVolumeClaim, pv *corev1.PersistentVolume) {
 // Touch changes the PVC so that writing it wakes the binder.
 func Touch(claim *corev1.PersistentVolumeClaim, now time.Time) {
 	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, touchedAnnotation, now.UTC().Format(time.RFC3339Nano))
+}
+
+// Alias describes a temporary second PV for the original's disk, and a PVC for it. The PV has the
+// policy Retain and no provisioner's annotation, so deleting the two has no effect on the disk.
+func Alias(original *corev1.PersistentVolume, pvMeta, claimMeta metav1.ObjectMeta) (*corev1.PersistentVolume, *corev1.PersistentVolumeClaim) {
+	pv := &corev1.PersistentVolume{ObjectMeta: pvMeta, Spec: *original.Spec.DeepCopy()}
+	pv.Spec.PersistentVolumeReclaimPolicy, pv.Spec.VolumeAttributesClassName = corev1.PersistentVolumeReclaimRetain, nil
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: claimMeta, Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: pv.Spec.AccessModes, VolumeMode: pv.Spec.VolumeMode,
+		Resources: corev1.VolumeResourceRequirements{Requests: pv.Spec.Capacity.DeepCopy()},
+	}}
+	Reserve(pv, client.ObjectKeyFromObject(claim))
+	Pin(claim, pv)
+	return pv, claim
 }

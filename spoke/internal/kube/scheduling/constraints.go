@@ -100,16 +100,9 @@ func (c Constraints) Require(also *corev1.NodeSelector) Constraints {
 	return c
 }
 
-// Affinity is the node affinity in the form that a pod takes. It is nil if there is none.
-func (c Constraints) Affinity() *corev1.Affinity {
-	if c.NodeAffinity == nil {
-		return nil
-	}
-	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: c.NodeAffinity}}
-}
-
 func (c Constraints) selects(node *corev1.Node) bool {
-	pod := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: c.NodeSelector, Affinity: c.Affinity()}}
+	affinity := &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: c.NodeAffinity}}
+	pod := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: c.NodeSelector, Affinity: affinity}}
 	matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node) // an invalid term matches nothing
 	return matches
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 )
 
@@ -81,7 +82,7 @@ func TestAWorkloadsConstraintsHoldWhereTheClusterCanMeetThem(t *testing.T) {
 
 func TestAVolumeInAZoneThatTheWorkloadAvoidsIsStranded(t *testing.T) {
 	g, db := NewWithT(t), of(t, `{nodeSelector: {pool: db}}`)
-	g.Expect(scheduling.ZoneOf(inZone("a"))).To(Equal("a"))
+	g.Expect(pvc.ZoneOf(inZone("a"))).To(Equal("a"))
 	g.Expect(db.Strands(inZone("a"), nodes())).To(BeTrue())
 	g.Expect(db.Strands(inZone("c"), nodes())).To(BeFalse())
 	g.Expect(db.Strands(&corev1.PersistentVolume{}, nodes())).To(BeFalse())

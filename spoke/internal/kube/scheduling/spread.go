@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"hash/crc32"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
 )
@@ -27,19 +25,6 @@ type Volume struct {
 	Class *storagev1.StorageClass
 	// Placed is the node on which it has already been provisioned here, if any.
 	Placed string
-}
-
-// ZoneOf names the zone that a volume is confined to, or is empty. Drivers have their own keys for it.
-func ZoneOf(pv *corev1.PersistentVolume) string {
-	if pv == nil || pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil || len(pv.Spec.NodeAffinity.Required.NodeSelectorTerms) != 1 {
-		return ""
-	}
-	for _, on := range pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions {
-		if strings.HasSuffix(on.Key, "zone") && on.Operator == corev1.NodeSelectorOpIn && len(on.Values) == 1 {
-			return on.Values[0]
-		}
-	}
-	return ""
 }
 
 // PlacedOn names the node for which a PVC's volume is provisioned, or is empty.
@@ -87,10 +72,7 @@ func (v Volume) Candidates(nodes []corev1.Node) []corev1.Node {
 		}
 		allowed.NodeSelectorTerms = append(allowed.NodeSelectorTerms, term)
 	}
-	return slices.DeleteFunc(eligible, func(node corev1.Node) bool {
-		matches, _ := corev1helpers.MatchNodeSelectorTerms(&node, allowed) // an invalid term matches nothing
-		return !matches
-	})
+	return Constraints{NodeAffinity: allowed}.Selected(eligible)
 }
 
 // layout maps the other cluster's zones and nodes to this one's, and counts how many of them each has taken.

@@ -14,9 +14,9 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/capture"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
@@ -72,7 +72,7 @@ func newUpload(scope *job.Scope, group *dr.VolumeReplicationGroup, next decide.U
 		// The source name includes the PV's UID, so an incremental upload never reuses file metadata from another volume.
 		u.sources[i] = scope.Prefix.Source(v.Namespace, v.Name+"/"+string(v.PV.UID))
 		source := runner.Volume{
-			Namespace: v.Namespace, Claim: v.Claim.DeepCopy(), Source: u.sources[i], Node: v.Node, NodeBound: volume.NodeBound(v.PV),
+			Namespace: v.Namespace, Claim: v.Claim.DeepCopy(), Source: u.sources[i], Node: v.Node, NodeBound: pvc.NodeBound(v.PV),
 			RunAs: v.Annotations.RunAs, Scheduling: v.Annotations.Scheduling,
 		}
 		if !v.Aside() {

@@ -14,6 +14,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
@@ -96,7 +97,7 @@ func (r *Restorer) Ensure(wanted decide.Restore, store string, urgent bool) {
 	}
 	mover := runner.Job{
 		Owner: scope.Owner, Namespace: v.Namespace, Claim: client.ObjectKeyFromObject(v.Claim), RunAs: v.Wanted.RunAs, Scheduling: v.Wanted.Scheduling,
-		Node: wanted.Node, NodeBound: volume.NodeBound(v.PV), Urgent: urgent, Progress: r.transfer.Meter.For(v.Key().String()),
+		Node: wanted.Node, NodeBound: pvc.NodeBound(v.PV), Urgent: urgent, Progress: r.transfer.Meter.For(v.Key().String()),
 	}
 	before := ptr.Deref(v.Annotations.Replica, volume.Replica{})
 	known := before.Known

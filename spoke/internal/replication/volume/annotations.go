@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
@@ -116,7 +117,8 @@ func sameAnnotations(a, b Annotations) bool {
 	return errA == nil && errB == nil && bytes.Equal(encodedA, encodedB) && a.Lineage == b.Lineage && a.Parked == b.Parked
 }
 
-func removeAnnotations(pv *corev1.PersistentVolume) {
+func removeProtection(pv *corev1.PersistentVolume) {
+	controllerutil.RemoveFinalizer(pv, Finalizer)
 	delete(pv.Labels, LineageLabel)
 	delete(pv.Annotations, MirrorAnnotation)
 	delete(pv.Annotations, protectionAnnotation)
@@ -136,7 +138,7 @@ func portableMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 		}
 	}
 	portable := metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: maps.Clone(meta.Labels), Annotations: maps.Clone(meta.Annotations)}
-	maps.DeleteFunc(portable.Labels, func(key, _ string) bool { return key == LineageLabel })
+	delete(portable.Labels, LineageLabel)
 	maps.DeleteFunc(portable.Annotations, local)
 	return portable
 }

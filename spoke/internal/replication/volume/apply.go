@@ -2,12 +2,16 @@ package volume
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -32,22 +36,15 @@ func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision
 	case CreateWaitingClaim:
 		err = v.Storage.Create(ctx, c)
 	case GrowClaim:
-		err = patch(ctx, c, v.Claim, func(claim *corev1.PersistentVolumeClaim) error {
-			claim.Spec.Resources.Requests[corev1.ResourceStorage] = *v.Wanted.Claim.Spec.Resources.Requests.Storage()
-			return nil
-		})
+		grown := v.Claim.DeepCopy()
+		grown.Spec.Resources.Requests[corev1.ResourceStorage] = *v.Wanted.Claim.Spec.Resources.Requests.Storage()
+		err = patch(ctx, c, v.Claim, grown)
 	case ForceFinalizeDeletedPVC:
-		err = patch(ctx, c, v.DeletedPVC, func(claim *corev1.PersistentVolumeClaim) error {
-			changeClaim(claim, ForceFinalizeClaim, goal.Now)
-			return nil
-		})
+		err = patch(ctx, c, v.DeletedPVC, changeClaim(v.DeletedPVC.DeepCopy(), ForceFinalizeClaim, goal.Now))
 	case DeleteClaim:
 		err = remove(ctx, c, v.Claim)
 	case TouchClaim, AddClaimFinalizer, RemoveClaimFinalizer, FinalizeClaim, ForceFinalizeClaim:
-		err = patch(ctx, c, v.Claim, func(claim *corev1.PersistentVolumeClaim) error {
-			changeClaim(claim, decision.Move, goal.Now)
-			return nil
-		})
+		err = patch(ctx, c, v.Claim, changeClaim(v.Claim.DeepCopy(), decision.Move, goal.Now))
 	default:
 		err = v.changeMirror(ctx, c, goal, decision.Move)
 	}
@@ -57,31 +54,32 @@ func (v *Volume) Apply(ctx context.Context, c client.Client, goal Goal, decision
 	return nil
 }
 
-func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decision) error {
-	return patch(ctx, c, v.PV, func(pv *corev1.PersistentVolume) error {
-		switch decision.Move {
-		case Reserve:
-			pvc.Reserve(pv, decision.Claim)
-			return retain(pv, decision.Annotations)
-		case AnnotatePV:
-			if v.Wanted != nil && v.Wanted.PV != nil {
-				pv.Spec.Capacity = v.Wanted.PV.Spec.Capacity // The volume may have grown while it was away.
-			}
-			return retain(pv, decision.Annotations)
-		case UnprotectWithPolicy:
-			pv.Spec.PersistentVolumeReclaimPolicy = v.Annotations.ReclaimPolicy
-			removeAnnotations(pv)
-		case UnprotectWithDeferredPolicy:
-			removeAnnotations(pv)
-			if err := deferPolicy(pv, decision.Annotations); err != nil {
-				return err
-			}
-		case Unprotect:
-			removeAnnotations(pv)
+func (v *Volume) changePV(ctx context.Context, c client.Client, decision Decision) (err error) {
+	pv := v.PV.DeepCopy()
+	switch decision.Move {
+	case Reserve:
+		pvc.Reserve(pv, decision.Claim)
+		err = retain(pv, decision.Annotations)
+	case AnnotatePV:
+		if v.Wanted != nil && v.Wanted.PV != nil && !v.pvNameTaken() {
+			pv.Spec.Capacity = v.Wanted.PV.Spec.Capacity // The volume may have grown while it was away.
 		}
+		err = retain(pv, decision.Annotations)
+	case UnprotectWithPolicy:
+		pv.Spec.PersistentVolumeReclaimPolicy = v.Annotations.ReclaimPolicy
+		removeProtection(pv)
+	case UnprotectWithDeferredPolicy:
+		removeProtection(pv)
+		err = deferPolicy(pv, decision.Annotations)
+	case Unprotect:
+		removeProtection(pv)
+	case RemovePVFinalizer:
 		controllerutil.RemoveFinalizer(pv, Finalizer)
-		return nil
-	})
+	}
+	if err != nil {
+		return err
+	}
+	return patch(ctx, c, v.PV, pv)
 }
 
 func (v *Volume) createPV(ctx context.Context, c client.Client, annotations Annotations) error {
@@ -121,16 +119,7 @@ func (v *Volume) newClaim(goal Goal, key client.ObjectKey) *corev1.PersistentVol
 	return claim
 }
 
-// BlankLike asks for a new volume that a mover can write, and that then fits the claim.
-func BlankLike(claim *corev1.PersistentVolumeClaim, class string) corev1.PersistentVolumeClaimSpec {
-	modes := claim.Spec.AccessModes
-	if slices.Equal(modes, []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}) {
-		modes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce, corev1.ReadOnlyMany}
-	}
-	return corev1.PersistentVolumeClaimSpec{AccessModes: modes, Resources: claim.Spec.Resources, StorageClassName: &class}
-}
-
-func changeClaim(claim *corev1.PersistentVolumeClaim, move Move, now time.Time) {
+func changeClaim(claim *corev1.PersistentVolumeClaim, move Move, now time.Time) *corev1.PersistentVolumeClaim {
 	drop := func(finalizers ...string) {
 		claim.Finalizers = slices.DeleteFunc(claim.Finalizers, func(f string) bool { return slices.Contains(finalizers, f) })
 	}
@@ -146,22 +135,71 @@ func changeClaim(claim *corev1.PersistentVolumeClaim, move Move, now time.Time) 
 	case ForceFinalizeClaim:
 		drop(Finalizer, replicationClaimFinalizer, kubernetesClaimFinalizer)
 	}
-}
-
-type copyable[T any] interface {
-	client.Object
-	DeepCopy() T
-}
-
-func patch[T copyable[T]](ctx context.Context, c client.Client, observed T, change func(T) error) error {
-	changed := observed.DeepCopy()
-	if err := change(changed); err != nil {
-		return err
-	}
-	return c.Patch(ctx, changed, client.MergeFromWithOptions(observed, client.MergeFromWithOptimisticLock{}))
+	return claim
 }
 
 func remove(ctx context.Context, c client.Client, observed client.Object) error {
 	uid, version := observed.GetUID(), observed.GetResourceVersion()
 	return c.Delete(ctx, observed, client.Preconditions{UID: &uid, ResourceVersion: &version})
+}
+
+// patch stores the difference between two copies of an object. It fails if the object has changed since it was observed.
+func patch(ctx context.Context, c client.Client, observed, changed client.Object) error {
+	return c.Patch(ctx, changed, client.MergeFromWithOptions(observed, client.MergeFromWithOptimisticLock{}))
+}
+
+// +kubebuilder:rbac:groups=replication.storage.openshift.io,resources=volumereplications,verbs=get;list;watch;create;patch;delete
+
+func (v *Volume) changeMirror(ctx context.Context, c client.Client, goal Goal, move Move) error {
+	switch move {
+	case NotePeerHandle:
+		return v.annotatePeerHandle(ctx, c)
+	case DeleteMirror:
+		return remove(ctx, c, v.Replication)
+	case AbandonMirror:
+		bare := v.Replication.DeepCopy()
+		bare.Finalizers = nil
+		if err := patch(ctx, c, v.Replication, bare); err != nil {
+			return err
+		}
+		return client.IgnoreNotFound(remove(ctx, c, bare))
+	}
+	replication := v.Replication.DeepCopy()
+	if replication == nil {
+		// It has no owner: collecting it with the group would end the mirror.
+		replication = &replicationv1.VolumeReplication{
+			ObjectMeta: metav1.ObjectMeta{Name: v.Claim.Name, Namespace: v.Namespace},
+			Spec: replicationv1.VolumeReplicationSpec{
+				VolumeReplicationClass: v.ReplicationClass,
+				DataSource:             corev1.TypedLocalObjectReference{Kind: "PersistentVolumeClaim", Name: v.Claim.Name},
+			},
+		}
+	}
+	metav1.SetMetaDataLabel(&replication.ObjectMeta, LineageLabel, goal.Order.Lineage)
+	metav1.SetMetaDataAnnotation(&replication.ObjectMeta, volumeAnnotation, v.PV.Name)
+	replication.Spec.ReplicationState, replication.Spec.AutoResync = replicationv1.Secondary, move == ResyncMirror
+	if move == PromoteMirror {
+		replication.Spec.ReplicationState = replicationv1.Primary
+	}
+	if v.Replication == nil {
+		return c.Create(ctx, replication)
+	}
+	return patch(ctx, c, v.Replication, replication)
+}
+
+// annotatePeerHandle reads the VolumeReplication untyped, since destinationVolumeID is newer than csi-addons' released Go types.
+func (v *Volume) annotatePeerHandle(ctx context.Context, c client.Client) error {
+	replication := &unstructured.Unstructured{}
+	replication.SetGroupVersionKind(replicationv1.GroupVersion.WithKind("VolumeReplication"))
+	if err := c.Get(ctx, client.ObjectKeyFromObject(v.Replication), replication); err != nil {
+		return err
+	}
+	if replication.GetUID() != v.Replication.UID {
+		return apierrors.NewNotFound(replicationv1.GroupVersion.WithResource("volumereplications").GroupResource(), v.Replication.Name)
+	}
+	annotations := v.Annotations
+	if annotations.PeerHandle, _, _ = unstructured.NestedString(replication.Object, "status", "destinationVolumeID"); annotations.PeerHandle == "" {
+		return errors.New("its VolumeReplication has no status.destinationVolumeID: install the CRDs of the csi-addons that runs here")
+	}
+	return v.changePV(ctx, c, annotate(annotations))
 }

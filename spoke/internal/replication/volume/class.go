@@ -1,15 +1,29 @@
 package volume
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
 
 const (
 	// storageIDLabel has one value on all the classes that lead to one storage, on any cluster.
-	storageIDLabel         = "ramendr.openshift.io/storageid"
-	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
+	storageIDLabel = "ramendr.openshift.io/storageid"
+	// MirrorAnnotation marks a PV that leads to a mirror from before its protection. It may need promoting while its peer is dead.
+	MirrorAnnotation = "lifeboat.io/mirror"
+	// replicationIDLabel has one value on the VolumeReplicationClasses at both ends of a mirror.
+	replicationIDLabel                = "ramendr.openshift.io/replicationid"
+	defaultReplicationClassAnnotation = "replication.storage.openshift.io/is-default-class"
 )
 
 // chooseClasses says with which classes the volume can be replicated here.
@@ -32,4 +46,117 @@ func (all *objects) chooseClasses(v *Volume) {
 			v.SnapshotClass = "" // Nothing would provision a clone.
 		}
 	}
+}
+
+// mirrorOption is a VolumeReplicationClass, with a StorageClass whose volumes it can mirror.
+type mirrorOption struct {
+	dr.MirrorClass
+	name      string
+	isDefault bool
+}
+
+// MirrorClasses lists what this cluster can mirror under the group's policy, for the hub to pair with the peer's list.
+func (o Observer) MirrorClasses(ctx context.Context, group *dr.VolumeReplicationGroup) ([]dr.MirrorClass, error) {
+	all := objects{group: group}
+	if err := o.readClasses(ctx, &all); err != nil {
+		return nil, fmt.Errorf("listing classes: %w", err)
+	}
+	var classes []dr.MirrorClass
+	for _, option := range all.mirrorOptions() {
+		if !slices.Contains(classes, option.MirrorClass) {
+			classes = append(classes, option.MirrorClass)
+		}
+	}
+	return classes, nil
+}
+
+// mirrorOptions puts default classes first, and is otherwise in order of name, so that a choice is stable.
+func (all *objects) mirrorOptions() (options []mirrorOption) {
+	async := all.group.Spec.Async
+	for i := range all.classes {
+		class := &all.classes[i]
+		if async.Synchronous() || !matches(&async.ReplicationClassSelector, class.Labels) ||
+			dr.Interval(class.Spec.Parameters["schedulingInterval"]).Duration() != async.SchedulingInterval.Duration() {
+			continue
+		}
+		if class.Labels[storageIDLabel] == "" {
+			options = append(options, optionOf(class, nil))
+		}
+		for j := range all.storageClasses {
+			if storage := &all.storageClasses[j]; all.canMirror(class, storage) {
+				options = append(options, optionOf(class, storage))
+			}
+		}
+	}
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortFunc(options, func(a, b mirrorOption) int {
+		return cmp.Or(cmp.Compare(rank[a.isDefault], rank[b.isDefault]), cmp.Compare(a.name, b.name), cmp.Compare(a.StorageClass, b.StorageClass))
+	})
+	return options
+}
+
+func optionOf(class *replicationv1.VolumeReplicationClass, storage *storagev1.StorageClass) mirrorOption {
+	option := mirrorOption{
+		MirrorClass: dr.MirrorClass{Provisioner: class.Spec.Provisioner, ReplicationID: class.Labels[replicationIDLabel]},
+		name:        class.Name,
+		isDefault:   strings.EqualFold(strings.TrimSpace(class.Annotations[defaultReplicationClassAnnotation]), "true"),
+	}
+	if storage != nil {
+		option.StorageClass, option.StorageID = storage.Name, storage.Labels[storageIDLabel]
+	}
+	return option
+}
+
+// canMirror reports whether both classes lead to the same storage. A replication class that
+// names no storage fits one that is named only while the driver serves no other.
+func (all *objects) canMirror(class *replicationv1.VolumeReplicationClass, storage *storagev1.StorageClass) bool {
+	id, replicationID := storage.Labels[storageIDLabel], storage.Labels[replicationIDLabel]
+	switch {
+	case class.Spec.Provisioner != storage.Provisioner, replicationID != "" && replicationID != class.Labels[replicationIDLabel]:
+		return false
+	case class.Labels[storageIDLabel] != "" || id == "":
+		return class.Labels[storageIDLabel] == id
+	default:
+		return !slices.ContainsFunc(all.storageClasses, func(other storagev1.StorageClass) bool {
+			otherID := other.Labels[storageIDLabel]
+			return other.Provisioner == storage.Provisioner && otherID != "" && otherID != id
+		})
+	}
+}
+
+// chooseMirrorClass begins a mirror only with a class that has a counterpart on the peer.
+// A mirror that exists keeps its class, and a point's volume gets the counterpart of the one it had.
+func (all *objects) chooseMirrorClass(v *Volume, pv *corev1.PersistentVolume) {
+	storageClass, peer := "", all.group.Spec.Order.Peer
+	if v.storageClass != nil {
+		storageClass = v.storageClass.Name
+	}
+	options := slices.DeleteFunc(all.mirrorOptions(), func(option mirrorOption) bool {
+		return option.Provisioner != pv.Spec.CSI.Driver || option.StorageClass != storageClass ||
+			(v.Wanted != nil && v.Wanted.ReplicationID != "" && v.Wanted.ReplicationID != option.ReplicationID)
+	})
+	paired := func(option *mirrorOption) bool {
+		return peer != nil && slices.Contains(peer.Classes, option.MirrorClass)
+	}
+	chosen := find(options, paired)
+	if v.Mirrored() || v.Replication != nil || pv.Annotations[MirrorAnnotation] == "true" {
+		inUse := find(options, func(option *mirrorOption) bool {
+			return v.Replication != nil && v.Replication.Spec.VolumeReplicationClass == option.name
+		})
+		chosen = cmp.Or(inUse, chosen, find(options, func(*mirrorOption) bool { return true }))
+		v.unpaired = v.Mirrored() && peer != nil && (chosen == nil || !paired(chosen))
+	}
+	if chosen != nil {
+		v.ReplicationClass, v.replicationID = chosen.name, chosen.ReplicationID
+	}
+}
+
+// Unpaired says why the peer could not promote the volume's mirror. It is zero if the peer could, or has not reported yet.
+func (v *Volume) Unpaired() conditions.Condition {
+	if !v.unpaired {
+		return conditions.Condition{}
+	}
+	return conditions.Stalled(dr.ReasonNoPeerClass, "PVC %s is mirrored, but its classes have no counterpart on the peer: each cluster needs the StorageClass %q, and a "+
+		"VolumeReplicationClass with the policy's interval, that StorageClass's %s, and the same %s as on the other",
+		v.Name, v.PV.Spec.StorageClassName, storageIDLabel, replicationIDLabel)
 }

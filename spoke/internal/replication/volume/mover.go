@@ -8,7 +8,6 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
@@ -40,7 +39,7 @@ func (v moverVolume) serve(Goal) Decision { return v.checkForeignReplication() }
 func (v moverVolume) record() recoverypoint.Volume {
 	return recoverypoint.Volume{
 		Method: dr.MethodMover, Claim: v.Annotations.Claim, RunAs: v.Annotations.RunAs, Node: v.Annotations.Node,
-		Origin: pvc.OriginOf(v.Annotations.Claim, v.PV), Zone: scheduling.ZoneOf(v.PV), Scheduling: v.Annotations.Scheduling,
+		Origin: pvc.OriginOf(v.Annotations.Claim, v.PV), Zone: pvc.ZoneOf(v.PV), Scheduling: v.Annotations.Scheduling,
 	}
 }
 
@@ -119,10 +118,8 @@ func (v moverVolume) finalizeDeletedPVC(goal Goal) Decision {
 		return Decision{} // It keeps the name taken until the volume is promoted.
 	case goal.CopyRemains:
 		return v.awaitRemoval()
-	case len(v.PodsUsingDeletedPVC) > 0:
-		return v.waitForPods(v.PodsUsingDeletedPVC)
 	default:
-		return do(ForceFinalizeDeletedPVC)
+		return v.vacateDeletedPVC(goal)
 	}
 }
 

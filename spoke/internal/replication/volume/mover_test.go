@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
@@ -158,7 +159,7 @@ func TestVolumesThatSharedANodeAreProvisionedOnOne(t *testing.T) {
 		}
 	}
 	check("", "not yet", "")
-	set.Volumes[0].Claim.Annotations = map[string]string{selectedNodeAnnotation: "x"}
+	set.Volumes[0].Claim.Annotations = map[string]string{storagehelpers.AnnSelectedNode: "x"}
 	check("x", "x", "")
 }
 

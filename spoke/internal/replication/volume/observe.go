@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -30,28 +32,20 @@ const (
 
 // AddIndexes prepares a cache for Observe.
 func AddIndexes(ctx context.Context, indexer client.FieldIndexer) error {
-	if err := indexer.IndexField(ctx, &corev1.PersistentVolume{}, lineageIndex, func(pv client.Object) []string {
-		return []string{pv.GetLabels()[LineageLabel]}
-	}); err != nil {
-		return err
-	}
-	if err := indexer.IndexField(ctx, &corev1.PersistentVolume{}, aliasIndex, func(pv client.Object) []string {
-		return []string{pv.GetAnnotations()[moverlabels.AliasAnnotation]}
-	}); err != nil {
-		return err
-	}
-	if err := indexer.IndexField(ctx, &dr.VolumeReplicationGroup{}, namespaceIndex, func(object client.Object) []string {
-		group, _ := object.(*dr.VolumeReplicationGroup)
-		return group.Namespaces()
-	}); err != nil {
-		return err
-	}
-	return indexer.IndexField(ctx, &storagev1.VolumeAttachment{}, attachmentIndex, func(object client.Object) []string {
-		if attachment, ok := object.(*storagev1.VolumeAttachment); ok && attachment.Spec.Source.PersistentVolumeName != nil {
-			return []string{*attachment.Spec.Source.PersistentVolumeName}
-		}
-		return nil
-	})
+	return errors.Join(
+		indexer.IndexField(ctx, &corev1.PersistentVolume{}, lineageIndex, func(pv client.Object) []string {
+			return []string{pv.GetLabels()[LineageLabel]}
+		}),
+		indexer.IndexField(ctx, &corev1.PersistentVolume{}, aliasIndex, func(pv client.Object) []string {
+			return []string{pv.GetAnnotations()[moverlabels.AliasAnnotation]}
+		}),
+		indexer.IndexField(ctx, &dr.VolumeReplicationGroup{}, namespaceIndex, func(group client.Object) []string {
+			return group.(*dr.VolumeReplicationGroup).Namespaces()
+		}),
+		indexer.IndexField(ctx, &storagev1.VolumeAttachment{}, attachmentIndex, func(attachment client.Object) []string {
+			return []string{ptr.Deref(attachment.(*storagev1.VolumeAttachment).Spec.Source.PersistentVolumeName, "")}
+		}),
+	)
 }
 
 // Observer reads a group's volumes.
@@ -92,12 +86,7 @@ func (o Observer) Observe(ctx context.Context, group *dr.VolumeReplicationGroup,
 	return set, err
 }
 
-func (o Observer) reader() client.Reader {
-	if o.Live != nil {
-		return o.Live
-	}
-	return o.Cache
-}
+func (o Observer) reader() client.Reader { return cmp.Or(o.Live, o.Cache) }
 
 // GroupsIn lists the groups that protect a namespace, or all if it is empty. They are read-only.
 func GroupsIn(ctx context.Context, cache client.Reader, namespace string) ([]dr.VolumeReplicationGroup, error) {

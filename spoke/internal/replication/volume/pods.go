@@ -1,10 +1,8 @@
 package volume
 
 import (
-	"path"
 	"reflect"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,7 +33,11 @@ type Use struct {
 // UseOf leaves out pods that can never mount the claim: finished ones, and
 // unscheduled ones once it is being deleted.
 func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace metav1.ObjectMeta) Use {
-	use := Use{Moving: mountedByAlias(claim, pods)}
+	// A mover in the agent's namespace mounts the claim's disk through a second PV.
+	byAlias := func(pod *corev1.Pod) bool {
+		return moverlabels.MountsAlias(pod, client.ObjectKeyFromObject(claim)) && !finished(pod)
+	}
+	use := Use{Moving: find(pods, byAlias) != nil}
 	for _, pod := range podsUsing(claim, pods) {
 		switch {
 		case pod.Spec.NodeName == "" && claim.DeletionTimestamp != nil:
@@ -80,16 +82,6 @@ func (v *Volume) preferRecordedIdentity(step dr.Step) {
 	}
 }
 
-// mountedByAlias reports whether a mover in the agent's namespace mounts the claim's disk through a second PV.
-func mountedByAlias(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod) bool {
-	for i := range pods {
-		if moverlabels.MountsAlias(&pods[i], client.ObjectKeyFromObject(claim)) && !finished(&pods[i]) {
-			return true
-		}
-	}
-	return false
-}
-
 func finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
@@ -105,17 +97,4 @@ func ClaimsOf(pod *corev1.Pod) []string {
 		}
 	}
 	return names
-}
-
-// NodeBound reports whether a PV lives on one node, rather than in a zone or anywhere.
-func NodeBound(pv *corev1.PersistentVolume) bool {
-	if pv == nil || pv.Spec.NodeAffinity == nil || pv.Spec.NodeAffinity.Required == nil {
-		return false
-	}
-	return slices.ContainsFunc(pv.Spec.NodeAffinity.Required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
-		return len(term.MatchFields) > 0 || slices.ContainsFunc(term.MatchExpressions, func(on corev1.NodeSelectorRequirement) bool {
-			name := path.Base(on.Key)
-			return name == "hostname" || strings.HasPrefix(name, "node")
-		})
-	})
 }

@@ -78,8 +78,7 @@ func (r reclaimer) reconcile(ctx context.Context, pv *corev1.PersistentVolume) (
 			claim = nil
 		}
 	}
-	return 0, patch(ctx, r.client, pv, func(pv *corev1.PersistentVolume) error {
-		applyDeferredPolicy(pv, claim)
-		return nil
-	})
+	changed := pv.DeepCopy()
+	applyDeferredPolicy(changed, claim)
+	return 0, patch(ctx, r.client, pv, changed)
 }

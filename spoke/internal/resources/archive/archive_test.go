@@ -32,7 +32,7 @@ func sample(t testing.TB, data string) []byte {
 }
 
 func walk(in io.Reader) error {
-	_, err := archive.Walk(in, func(archive.Header) {})
+	_, err := archive.Walk(in, func(int, archive.Header, []byte) {})
 	return err
 }
 
@@ -44,7 +44,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 	g.Expect(r.Header()).To(Equal(header))
 	g.Expect(string(r.Body())).To(Equal(`{"data":"` + long + `\n"}`))
 	g.Expect(r.Next()).To(BeFalse())
-	g.Expect(r.Gaps()).To(Equal(gaps))
+	g.Expect(archive.Walk(bytes.NewReader(sample(t, "value")), func(int, archive.Header, []byte) {})).To(Equal(gaps))
 }
 
 func TestEveryCutAndFlipIsNoticed(t *testing.T) {
@@ -92,7 +92,7 @@ func FuzzReader(f *testing.F) {
 }
 
 func checkWalk(t *testing.T, data []byte) {
-	_, err := archive.Walk(bytes.NewReader(data), func(h archive.Header) {
+	_, err := archive.Walk(bytes.NewReader(data), func(_ int, h archive.Header, _ []byte) {
 		if h.Name == "" || h.Kind == "" {
 			t.Errorf("a header names nothing: %+v", h)
 		}

@@ -72,9 +72,6 @@ func (r *Reader) Header() (Header, error) {
 // Body is the current object as JSON, valid until Next.
 func (r *Reader) Body() []byte { return r.body }
 
-// Gaps are known once Next has returned false.
-func (r *Reader) Gaps() []Gap { return r.gaps }
-
 func (r *Reader) end() error {
 	for size := 0; size <= maxGapBytes; size += len(r.head) {
 		want := seal + hex.EncodeToString(r.sum.Sum(nil))
@@ -133,20 +130,21 @@ func damaged(format string, args ...any) error {
 
 func unreadable(err error) error { return fmt.Errorf("cannot read the archive of objects: %w", err) }
 
-// Walk calls visit for each header of an archive, and returns its gaps. Only a nil error proves that the archive was complete.
-func Walk(in io.Reader, visit func(Header)) ([]Gap, error) {
+// Walk calls visit for each object of an archive, and returns its gaps. The body is valid only during the call.
+// Only a nil error proves that the archive was complete.
+func Walk(in io.Reader, visit func(index int, header Header, body []byte)) ([]Gap, error) {
 	r, err := NewReader(in)
 	if err != nil {
 		return nil, err
 	}
-	for {
+	for index := 0; ; index++ {
 		if more, err := r.Next(); !more {
-			return r.Gaps(), err
+			return r.gaps, err
 		}
 		header, err := r.Header()
 		if err != nil {
 			return nil, err
 		}
-		visit(header)
+		visit(index, header, r.body)
 	}
 }

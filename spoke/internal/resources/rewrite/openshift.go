@@ -1,9 +1,9 @@
 package rewrite
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -23,17 +23,7 @@ var (
 	route = schema.GroupKind{Group: "route.openshift.io", Kind: "Route"}
 )
 
-const (
-	// A namespace's annotations with this prefix hold the IDs and the SELinux level that its cluster gave it.
-	sccPrefix        = "openshift.io/sa.scc."
-	usersAnnotation  = sccPrefix + "uid-range"
-	groupsAnnotation = sccPrefix + "supplemental-groups"
-	levelAnnotation  = sccPrefix + "mcs"
-
-	// sccAnnotation names the SecurityContextConstraints that admitted a pod.
-	sccAnnotation           = "openshift.io/scc"
-	generatedHostAnnotation = "openshift.io/host.generated"
-)
+const generatedHostAnnotation = "openshift.io/host.generated"
 
 var omittedOpenShiftKinds = []string{
 	// These are views of an ImageStream or a quota, or describe what one cluster's registry holds.
@@ -88,7 +78,7 @@ func isDefaultBinding(binding *unstructured.Unstructured) bool {
 
 // OfCluster reports whether a namespace's annotation is one that each cluster sets for itself.
 func OfCluster(key string) bool {
-	return strings.HasPrefix(key, sccPrefix) || key == "security.openshift.io/MinimallySufficientPodSecurityStandard"
+	return strings.HasPrefix(key, identity.SCCPrefix) || key == "security.openshift.io/MinimallySufficientPodSecurityStandard"
 }
 
 // StripOpenShift removes what OpenShift has written into an object, and writes anew on each cluster.
@@ -109,7 +99,7 @@ func StripOpenShift(object *unstructured.Unstructured) {
 		}
 		dropKeys(metadata, "annotations", is(generatedHostAnnotation))
 	case Pod:
-		dropKeys(metadata, "annotations", is(sccAnnotation, "security.openshift.io/validated-scc-subject-type",
+		dropKeys(metadata, "annotations", is(identity.AdmittedAnnotation, "security.openshift.io/validated-scc-subject-type",
 			"k8s.ovn.org/pod-networks", "k8s.v1.cni.cncf.io/network-status", "k8s.v1.cni.cncf.io/networks-status"))
 		// Admission copies all of the account's pull secrets, and only to a pod that has none.
 		if slices.ContainsFunc(all(spec, "imagePullSecrets"), func(secret fields) bool {
@@ -123,42 +113,24 @@ func StripOpenShift(object *unstructured.Unstructured) {
 // StripRanges removes from a pod the IDs and the SELinux level that come from its namespace's annotations.
 // Another cluster would refuse them, and assigns its own where there are none. Call it before Strip.
 func StripRanges(pod *unstructured.Unstructured, namespace map[string]string) {
-	users, groups := namespace[usersAnnotation], namespace[groupsAnnotation]
-	if groups == "" {
-		groups = users
-	}
-	if identity.LeavesUser(pod.GetAnnotations()[sccAnnotation]) {
+	users := namespace[identity.UsersAnnotation]
+	groups := cmp.Or(namespace[identity.GroupsAnnotation], users)
+	if identity.LeavesUser(pod.GetAnnotations()[identity.AdmittedAnnotation]) {
 		users, groups = "", ""
 	}
 	spec := at(pod.Object, "spec")
 	for _, context := range slices.Concat(all(spec, "securityContext"), all(spec, "initContainers.securityContext"), all(spec, "containers.securityContext")) {
 		for key, blocks := range map[string]string{"runAsUser": users, "fsGroup": groups} {
-			if id, set := context[key].(int64); set && inBlocks(id, blocks) {
+			if id, set := context[key].(int64); set && identity.InBlocks(id, blocks) {
 				delete(context, key)
 			}
 		}
-		dropElements(context, "supplementalGroups", func(id int64) bool { return inBlocks(id, groups) })
-		if level := text(at(context, "seLinuxOptions"), "level"); level != "" && sameLevel(level, namespace[levelAnnotation]) {
+		dropElements(context, "supplementalGroups", func(id int64) bool { return identity.InBlocks(id, groups) })
+		if level := text(at(context, "seLinuxOptions"), "level"); level != "" && sameLevel(level, namespace[identity.LevelAnnotation]) {
 			// Admission fills in a level only where there are no options at all, but a type of the author's must stay.
 			dropKeys(context, "seLinuxOptions", is("level"))
 		}
 	}
-}
-
-// inBlocks reads blocks of the forms FIRST/SIZE and FIRST-LAST, with commas between them.
-func inBlocks(id int64, blocks string) bool {
-	return slices.ContainsFunc(strings.Split(blocks, ","), func(block string) bool {
-		from, to, sized := strings.Cut(strings.TrimSpace(block), "/")
-		if !sized {
-			from, to, _ = strings.Cut(from, "-")
-		}
-		first, firstErr := strconv.ParseInt(from, 10, 64)
-		last, lastErr := strconv.ParseInt(to, 10, 64)
-		if sized {
-			last += first - 1
-		}
-		return firstErr == nil && lastErr == nil && first <= id && id <= last
-	})
 }
 
 // sameLevel ignores the order of the categories, as in s0:c26,c5 and s0:c5,c26.

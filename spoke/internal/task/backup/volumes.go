@@ -15,7 +15,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
@@ -123,7 +122,7 @@ func (b Backup) inspect(ctx context.Context, v *runner.Volume, saved *backupreco
 	if err := b.Live.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, &pv); err != nil {
 		return err
 	}
-	v.NodeBound, saved.Origin, saved.Zone = volume.NodeBound(&pv), pvc.OriginOf(claim, &pv), scheduling.ZoneOf(&pv)
+	v.NodeBound, saved.Origin, saved.Zone = pvc.NodeBound(&pv), pvc.OriginOf(claim, &pv), pvc.ZoneOf(&pv)
 	if ambiguous, err := pvc.Ambiguous(ctx, b.Live, &pv); err != nil {
 		return err
 	} else if ambiguous && v.Node == "" {

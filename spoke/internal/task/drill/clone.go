@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/binding"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
@@ -85,13 +84,17 @@ func (r *run) clone(ctx context.Context, v recoverypoint.Volume, claim *corev1.P
 	if err := r.Client.Create(ctx, claim); err != nil {
 		return err
 	}
-	return r.awaitClone(ctx, claim, &provisioning)
+	if pvc.BindsOnUse(claim, &provisioning) {
+		return nil
+	}
+	r.tracker.Step("waiting for the storage to clone PVC " + claim.Name)
+	return r.waiter().Bound(ctx, claim)
 }
 
 // alias describes a PV and a PVC of the drill for a recorded volume's disk.
 func (s scratch) alias(recorded *corev1.PersistentVolume, claim *corev1.PersistentVolumeClaim) (*corev1.PersistentVolume, *corev1.PersistentVolumeClaim) {
 	name := names.Derive(validation.DNS1123LabelMaxLength, "lifeboat-drill", claim.Name, claim.Namespace)
-	return binding.Alias(recorded, metav1.ObjectMeta{Name: name, Labels: s.labels()}, metav1.ObjectMeta{Namespace: claim.Namespace, Name: name})
+	return pvc.Alias(recorded, metav1.ObjectMeta{Name: name, Labels: s.labels()}, metav1.ObjectMeta{Namespace: claim.Namespace, Name: name})
 }
 
 func (r *run) takeSnapshot(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) error {
@@ -109,15 +112,6 @@ func (r *run) takeSnapshot(ctx context.Context, snapshot *snapshotv1.VolumeSnaps
 	})
 }
 
-// awaitClone waits until the clone is bound, unless it waits for its first consumer.
-func (r *run) awaitClone(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) error {
-	if pvc.BindsOnUse(claim, class) {
-		return nil
-	}
-	r.tracker.Step("waiting for the storage to clone PVC " + claim.Name)
-	return r.waiter().Bound(ctx, claim)
-}
-
-func (r *run) waiter() binding.Waiter {
-	return binding.Waiter{Client: r.Client, Get: r.Live.Get, Interval: recheck}
+func (r *run) waiter() pvc.Waiter {
+	return pvc.Waiter{Client: r.Client, Get: r.Live.Get, Interval: recheck}
 }

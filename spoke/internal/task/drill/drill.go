@@ -78,14 +78,13 @@ func (c Cluster) Run(ctx context.Context, task types.UID, order lifeboatv1.Drill
 
 // cancelOnAction cancels the drill when the group gets another order, even if the hub's cancellation of the task is lost.
 func (r *run) cancelOnAction(ctx context.Context, abort context.CancelCauseFunc) {
-	_ = await(ctx, func(ctx context.Context) (bool, error) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		var group dr.VolumeReplicationGroup
 		if r.Client.Get(ctx, client.ObjectKeyFromObject(r.group), &group) == nil && group.Generation > r.group.Generation &&
 			(group.Spec.Order.Step != dr.StepStandby || group.Spec.Order.Epoch != r.group.Spec.Order.Epoch) {
 			abort(errRealAction)
 		}
-		return false, nil
-	})
+	}, recheck)
 }
 
 func (r *run) recoverAndCheck(ctx context.Context) error {

@@ -43,7 +43,7 @@ func (s scratch) labels() map[string]string {
 // inherited are the prefixes of the labels and annotations that say what a namespace's pods may do. Any
 // other might trigger an operator, or match another namespace's NetworkPolicy.
 var inherited = []string{
-	"pod-security.kubernetes.io/", "openshift.io/sa.scc.", "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/", identity.PrivilegedAnnotation,
+	"pod-security.kubernetes.io/", identity.SCCPrefix, "openshift.io/node-selector", "scheduler.alpha.kubernetes.io/", identity.PrivilegedAnnotation,
 }
 
 func (s scratch) namespace(original metav1.ObjectMeta) *corev1.Namespace {

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,7 +18,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
@@ -92,10 +90,7 @@ func (r *run) provide(ctx context.Context, v recoverypoint.Volume, node string) 
 	if v.Method != dr.MethodMover {
 		return node, r.clone(ctx, v, claim)
 	}
-	// The source's storage may have given more than was asked for.
-	if size := v.Data.Size; claim.Spec.Resources.Requests.Storage().CmpInt64(size) < 0 {
-		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI)}
-	}
+	pvc.MakeRoom(claim, v.Data.Size)
 	pvc.ExpectBlank(claim)
 	if err := r.steer(ctx, v, claim); err != nil {
 		return "", err
@@ -163,7 +158,7 @@ func (r *run) blank(ctx context.Context, original *corev1.PersistentVolumeClaim,
 	}
 	original = original.DeepCopy()
 	claim := &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: original.Name, Labels: original.Labels}, Spec: volume.BlankLike(original, class),
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: original.Name, Labels: original.Labels}, Spec: pvc.BlankLike(original, class),
 	}
 	claim.Spec.VolumeMode = original.Spec.VolumeMode
 	return claim, nil

@@ -78,8 +78,8 @@ func (r *run) restoreObjects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(restored.Items, func(item lifeboatv1.RestoredItem) bool { return item.Verdict == lifeboatv1.VerdictFailed }); at >= 0 {
-		first := restored.Items[at]
+	if restored.Failed > 0 {
+		first := restored.Items[0]
 		return fmt.Errorf("%d of the objects failed, such as %s %s: %s", restored.Failed, first.Kind, path.Join(first.Namespace, first.Name), first.Reason)
 	}
 	r.tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = restored.Created })

@@ -98,7 +98,7 @@ func TestHandoverMoves(t *testing.T) {
 }
 
 func TestVolumesThatSharedANodeShareOneAgain(t *testing.T) {
-	var nodes nodeGroups
+	var nodes volumeRestorer
 	late := &storagev1.StorageClass{VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer)}
 	for _, c := range []struct {
 		former string

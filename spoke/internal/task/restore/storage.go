@@ -12,39 +12,36 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 )
-
-// storage divides the cluster's free PVs among the PVCs of one restore.
-type storage struct {
-	mu   sync.Mutex
-	left *pvc.Storage
-}
 
 // choose finds a volume for the temporary PVC, and returns its StorageClass, which is empty if no object of that name exists.
 func (f *volumeRestorer) choose(ctx context.Context, claim, temporary *corev1.PersistentVolumeClaim, origin pvc.Origin) (pvc.Choice, *storagev1.StorageClass, error) {
-	f.storage.mu.Lock()
-	defer f.storage.mu.Unlock()
-	if f.storage.left == nil {
+	f.choosing.Lock()
+	defer f.choosing.Unlock()
+	if f.storage == nil {
 		read, err := pvc.Read(ctx, f.Live)
 		if err != nil {
 			return pvc.Choice{}, nil, err
 		}
-		f.storage.left = &read
+		f.storage = &read
 	}
 	wanted := pvc.Class(claim)
-	choice, err := f.storage.left.Choose(pvc.Request{Blank: temporary, For: claim.Name, Origin: origin, Exact: f.mapsTo(wanted)})
+	choice, err := f.storage.Choose(pvc.Request{Blank: temporary, For: claim.Name, Origin: origin, Exact: f.mapsTo(wanted)})
 	if err != nil {
 		return choice, nil, fmt.Errorf("%w, or name another class in storageClassMapping", err)
 	}
-	f.storage.left.Take(choice)
+	f.storage.Take(choice)
 	class := pvc.Class(choice.Claim)
 	if class != wanted {
 		f.Tracker.Warn(fmt.Sprintf("PVC %s gets StorageClass %s in place of %s", client.ObjectKeyFromObject(claim), cmp.Or(class, "none"), cmp.Or(wanted, "none")))
 	}
-	return choice, cmp.Or(f.storage.left.Class(class), &storagev1.StorageClass{}), nil
+	return choice, cmp.Or(f.storage.Class(class), &storagev1.StorageClass{}), nil
 }
 
 // createBlank makes a PVC that had no volume. It stays pending, as it was, if no class can give it one.
@@ -83,4 +80,50 @@ func (f *volumeRestorer) freeVolume(ctx context.Context, temporary *corev1.Persi
 		pv.Spec.ClaimRef = choice.Volume.Spec.ClaimRef
 	}
 	return f.Client.Patch(ctx, pv, patch)
+}
+
+// steer has a new volume made where its workload can run, and laid out as it was among the others of its namespace.
+func (f *volumeRestorer) steer(ctx context.Context, claim *corev1.PersistentVolumeClaim, saved *backuprecord.Volume, class *storagev1.StorageClass) error {
+	var (
+		layout []scheduling.Volume
+		own    int
+	)
+	for _, v := range slices.SortedFunc(maps.Values(f.saved), func(a, b *backuprecord.Volume) int { return cmp.Compare(a.Name, b.Name) }) {
+		if v == saved {
+			own = len(layout)
+		}
+		if v.Namespace == saved.Namespace {
+			layout = append(layout, scheduling.Volume{Namespace: claim.Namespace, Constraints: v.Scheduling, Zone: v.Zone, Node: v.Node})
+		}
+	}
+	return f.Movers.Steer(ctx, claim, class, layout, own)
+}
+
+type formerNode struct{ namespace, name string }
+
+// nodeGroup puts volumes that shared a node on one node again, so that a pod can mount them together.
+type nodeGroup struct {
+	// choosing is held while a volume is restored whose node the others will take.
+	choosing sync.Mutex
+	node     string
+}
+
+// place calls restore with the node to use, if any. That returns the node that the volume was made for.
+func (f *volumeRestorer) place(saved *backuprecord.Volume, class *storagev1.StorageClass, restore func(node string) (string, error)) error {
+	if saved.Node == "" || ptr.Deref(class.VolumeBindingMode, "") != storagev1.VolumeBindingWaitForFirstConsumer {
+		_, err := restore("")
+		return err
+	}
+	group, _ := f.nodeGroups.LoadOrStore(formerNode{saved.Namespace, saved.Node}, &nodeGroup{})
+	shared := group.(*nodeGroup)
+	shared.choosing.Lock()
+	if node := shared.node; node != "" {
+		shared.choosing.Unlock()
+		_, err := restore(node)
+		return err
+	}
+	defer shared.choosing.Unlock()
+	var err error
+	shared.node, err = restore("")
+	return err
 }

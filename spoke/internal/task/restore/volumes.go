@@ -5,18 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -26,7 +27,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 )
@@ -40,9 +40,12 @@ const (
 // volumeRestorer restores the PVCs of one restore.
 type volumeRestorer struct {
 	Restore
-	saved   map[types.NamespacedName]*backuprecord.Volume
-	nodes   nodeGroups
-	storage storage
+	saved map[types.NamespacedName]*backuprecord.Volume
+	// nodeGroups has a *nodeGroup for each formerNode.
+	nodeGroups sync.Map
+	// storage is the cluster's, less the free PVs that other PVCs have taken. choosing guards it.
+	storage  *pvc.Storage
+	choosing sync.Mutex
 	// failure is the error of the first PVC that failed.
 	failure error
 }
@@ -147,12 +150,12 @@ func (f *volumeRestorer) restoreData(ctx context.Context, claim *corev1.Persiste
 		RunAs: saved.RunAs, Scheduling: saved.Scheduling, Progress: report,
 	}
 	var applied filesync.RestoreResult
-	err = f.nodes.place(saved, class, func(node string) (chosen string, err error) {
+	err = f.place(saved, class, func(node string) (chosen string, err error) {
 		job.Node = node
 		if applied, err = f.Movers.Restore(ctx, job, f.Location.Store.Name(), saved.Namespace, *saved.Data, nil); err == nil {
 			err = f.Live.Get(ctx, client.ObjectKeyFromObject(temporary), temporary)
 		}
-		return temporary.Annotations[selectedNodeAnnotation], err
+		return temporary.Annotations[storagehelpers.AnnSelectedNode], err
 	})
 	if errors.Is(err, runner.ErrNotEmpty) {
 		return errors.Join(err, f.freeVolume(ctx, temporary, choice))
@@ -169,14 +172,11 @@ func (f *volumeRestorer) restoreData(ctx context.Context, claim *corev1.Persiste
 }
 
 func (f *volumeRestorer) temporary(claim *corev1.PersistentVolumeClaim, size int64) *corev1.PersistentVolumeClaim {
-	temporary := &corev1.PersistentVolumeClaim{Spec: volume.BlankLike(claim.DeepCopy(), pvc.Class(claim)), ObjectMeta: metav1.ObjectMeta{
+	temporary := &corev1.PersistentVolumeClaim{Spec: pvc.BlankLike(claim.DeepCopy(), pvc.Class(claim)), ObjectMeta: metav1.ObjectMeta{
 		Namespace: claim.Namespace, Name: names.Derive(validation.DNS1123LabelMaxLength-6, "lifeboat-restore", claim.Name) + "-" + rand.String(5),
 		// The mover's label keeps it out of recovery points and backups.
 		Labels: map[string]string{taskLabel: string(f.Task), moverlabels.OwnerLabel: "restore"},
 	}}
-	// The source's storage may have given more than was asked for.
-	if temporary.Spec.Resources.Requests.Storage().CmpInt64(size) < 0 {
-		temporary.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI)}
-	}
+	pvc.MakeRoom(temporary, size)
 	return temporary
 }

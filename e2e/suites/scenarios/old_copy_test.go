@@ -60,10 +60,13 @@ func anUnprunedCopyIsStoppedUntilTheMoveBack(s *scene) {
 	s.Eventually(s.admitPod).WithArguments(east, s.PVC()).Should(MatchError(ContainSubstring("ValidatingAdmissionPolicy")))
 	s.Expect(s.admitPod(east, "unprotected")).To(Succeed())
 
-	scaledUp := s.deployment()
-	s.edit(east, scaledUp, func() { scaledUp.Spec.Replicas = new(int32(1)) })
-	s.Consistently(s.pods).WithArguments(east).Should(BeEmpty())
-	s.awaitScaledToZero(east)
+	scale := func(replicas int32) {
+		deployment := s.deployment()
+		s.edit(east, deployment, func() { deployment.Spec.Replicas = &replicas })
+	}
+	scale(1)
+	s.Consistently(s.pods).WithArguments(east).Should(BeEmpty(), "a copy that is scaled up again must get no pod")
+	scale(0) // Lifeboat itself must scale it up for the move back.
 	onWest = s.undisturbed(onWest)
 
 	s.must(s.Relocate(s.ctx, east))
@@ -84,10 +87,11 @@ func (s *scene) waitInDrain() app.Records {
 // goesOnSyncing checks that east commits new points, and stays in the step with its pod running.
 func (s *scene) goesOnSyncing(step dr.Step, earlier app.Records) {
 	s.t.Helper()
+	points := func() []string { return s.labStore(west).records(s) }
 	// The first new point may come from a sync that began before the order.
 	for range 2 {
-		stored := s.labStore(west).records(s)
-		s.Eventually(s.labStore(west).records).WithArguments(s).Should(ContainElement(Not(BeElementOf(stored))), "no new point in step %s", step)
+		stored := points()
+		s.Eventually(points).Should(ContainElement(Not(BeElementOf(stored))), "no new point in step %s", step)
 	}
 	s.Consistently(s.pods).WithArguments(east).Should(HaveLen(1))
 	s.awaitGroup(east, ordered(step))

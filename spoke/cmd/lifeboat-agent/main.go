@@ -75,7 +75,6 @@ func run(ctx context.Context, settings manager.Settings, moverOptions runner.Opt
 		vrg.Setup(ctx, mgr, stores, movers),
 		workload.SetupReadiness(mgr),
 		volume.SetupReclaimPolicies(mgr),
-		runner.SetupSourceFinalizers(mgr),
 	); err != nil {
 		return err
 	}

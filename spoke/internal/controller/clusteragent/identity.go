@@ -23,7 +23,11 @@ func loadIdentity(ctx context.Context, c client.Client, namespace string) (*age.
 	key := client.ObjectKeyFromObject(secret)
 	err := c.Get(ctx, key, secret)
 	if apierrors.IsNotFound(err) {
-		err = createIdentity(ctx, c, secret)
+		var created *age.X25519Identity
+		if created, err = age.GenerateX25519Identity(); err == nil {
+			secret.Data = map[string][]byte{identityEntry: []byte(created.String())}
+			err = c.Create(ctx, secret)
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("keep the agent's identity in Secret %s: %w", key, err)
@@ -34,13 +38,4 @@ func loadIdentity(ctx context.Context, c client.Client, namespace string) (*age.
 		return nil, fmt.Errorf("the identity in Secret %s is damaged: delete the Secret, and the agent makes a new one", key)
 	}
 	return identity, nil
-}
-
-func createIdentity(ctx context.Context, c client.Client, secret *corev1.Secret) error {
-	identity, err := age.GenerateX25519Identity()
-	if err != nil {
-		return err
-	}
-	secret.Data = map[string][]byte{identityEntry: []byte(identity.String())}
-	return c.Create(ctx, secret)
 }

@@ -143,21 +143,21 @@ func send[Out any](client *http.Client, token Token, request *http.Request) (out
 	case http.StatusUnauthorized:
 		return out, ErrRevoked
 	case http.StatusForbidden:
-		return out, responseError{ErrRefused, text}
+		return out, RemoteError{ErrRefused, text}
 	case http.StatusBadGateway:
-		return out, responseError{ErrStore, text}
+		return out, RemoteError{ErrStore, text}
 	case http.StatusServiceUnavailable:
-		return out, responseError{errors.Join(ErrStore, objectstore.ErrTransient), text}
+		return out, RemoteError{errors.Join(ErrStore, objectstore.ErrTransient), text}
 	default:
 		return out, errors.New(text)
 	}
 }
 
-// responseError is an error of a known kind, with the text of the broker's response.
-type responseError struct {
-	kind error
-	text string
+// RemoteError is an error of a known kind from the other end of a session. Its text already names that kind.
+type RemoteError struct {
+	Kind error
+	Text string
 }
 
-func (a responseError) Error() string { return a.text }
-func (a responseError) Unwrap() error { return a.kind }
+func (e RemoteError) Error() string { return e.Text }
+func (e RemoteError) Unwrap() error { return e.Kind }

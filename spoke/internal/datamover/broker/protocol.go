@@ -51,9 +51,11 @@ type Task struct {
 
 // Target is a store of a task.
 type Target struct {
-	Store    string             `json:"store"`
+	Store string `json:"store"`
+	// Previous is the volume's last snapshot in that store, if any.
 	Previous *snapshot.Snapshot `json:"previous,omitempty"`
-	Repair   bool               `json:"repair,omitempty"`
+	// Repair reads back the data that the repository already has, and uploads again what is damaged.
+	Repair bool `json:"repair,omitempty"`
 }
 
 // Restore is the task of making a volume equal to a snapshot.

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 )
@@ -67,12 +69,7 @@ func (g *Session) Outcomes() <-chan Outcome { return g.outcomes }
 func (g *Session) Progress() <-chan Progress { return g.progress }
 
 // LastSeen is when the pod last called, or zero.
-func (g *Session) LastSeen() time.Time {
-	if lastSeen := g.lastSeen.Load(); lastSeen != nil {
-		return *lastSeen
-	}
-	return time.Time{}
-}
+func (g *Session) LastSeen() time.Time { return ptr.Deref(g.lastSeen.Load(), time.Time{}) }
 
 func (g *Session) findRepository(name string) (string, error) {
 	s, err := g.server.stores.Get(name)

@@ -69,7 +69,7 @@ func Run(ctx context.Context, token broker.Token, dirs Dirs) error {
 	if err != nil {
 		return err
 	}
-	w := &worker{agent: client, dirs: dirs}
+	w := &worker{agent: client, dirs: dirs, meter: meter{stores: map[string]broker.Progress{}}}
 	err = retryBroker(ctx, func(ctx context.Context) (err error) {
 		w.task, err = client.Task(ctx)
 		return err

@@ -15,9 +15,6 @@ type meter struct {
 func (m *meter) note(store string, progress broker.Progress) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.stores == nil {
-		m.stores = map[string]broker.Progress{}
-	}
 	m.stores[store] = progress
 }
 

@@ -24,14 +24,6 @@ type remote struct {
 	reads *cache.LRUExpireCache
 }
 
-func newRemote(client *broker.Client, storeName string, access broker.Access) (*remote, error) {
-	urls, err := objectstore.NewURLClient(storeName, access.Network)
-	if err != nil {
-		return nil, err
-	}
-	return &remote{agent: client, store: storeName, id: access.Repository, client: urls, reads: cache.NewLRUExpireCache(cachedURLs)}, nil
-}
-
 func (r *remote) ID() string { return r.id }
 
 func (r *remote) List(ctx context.Context, prefix string) ([]repository.Blob, error) {

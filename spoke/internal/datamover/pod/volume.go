@@ -59,7 +59,7 @@ func canChown(dir string, owner snapshot.Owner) bool {
 	}
 	err := unix.Chown(dir, int(owner.UID), -1)
 	if err == nil && stat.Uid != owner.UID {
-		_ = unix.Chown(dir, int(stat.Uid), -1) // the apply sets the owner that it is to have
+		_ = unix.Chown(dir, int(stat.Uid), -1) // the restore sets the owner that it is to have
 	}
 	return !errors.Is(err, fs.ErrPermission)
 }

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"syscall"
 
+	"k8s.io/apimachinery/pkg/util/cache"
+
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
@@ -69,10 +71,11 @@ func (w *worker) open(ctx context.Context, storeName string) (*repository.Reposi
 	if err != nil {
 		return nil, err
 	}
-	blobs, err := newRemote(w.agent, storeName, access)
+	urls, err := objectstore.NewURLClient(storeName, access.Network)
 	if err != nil {
 		return nil, err
 	}
+	blobs := &remote{agent: w.agent, store: storeName, id: access.Repository, client: urls, reads: cache.NewLRUExpireCache(cachedURLs)}
 	return repository.Open(ctx, blobs, access.Password, repository.Options{CacheDir: w.dirs.Cache, ReadOnly: w.task.Restore != nil})
 }
 

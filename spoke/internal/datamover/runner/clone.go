@@ -99,7 +99,7 @@ func (r *Runner) export(ctx context.Context, c operation, s *source) error {
 		return err
 	}
 	s.snapshot = &snapshotv1.VolumeSnapshot{ObjectMeta: c.meta(r.options.Namespace, name), Spec: snapshotv1.VolumeSnapshotSpec{
-		Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &name}, VolumeSnapshotClassName: new(s.Class),
+		Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &name}, VolumeSnapshotClassName: new(s.SnapshotClass),
 	}}
 	return r.client.Create(ctx, s.snapshot)
 }

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -65,12 +64,12 @@ func (r *Runner) find(ctx context.Context, reader client.Reader, namespace strin
 			if err := reader.List(ctx, list, options...); err != nil {
 				return nil, err
 			}
-			_ = meta.EachListItem(list, func(item runtime.Object) error { // a typed list has items
+			items, _ := meta.ExtractList(list) // A typed list has items.
+			for _, item := range items {
 				if object, ok := item.(client.Object); ok && createdByRunner(object) {
 					found = append(found, object)
 				}
-				return nil
-			})
+			}
 		}
 	}
 	return found, nil

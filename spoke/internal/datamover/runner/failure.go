@@ -112,15 +112,6 @@ func startError(pod *corev1.Pod, waited time.Duration, options Options) error {
 		ErrCannotStart, options.StartTimeout, broker.Printable(reason))
 }
 
-// reportedError is an error of a known kind whose text already names that kind.
-type reportedError struct {
-	kind error
-	text string
-}
-
-func (w reportedError) Error() string { return w.text }
-func (w reportedError) Unwrap() error { return w.kind }
-
 // outcomeError turns an outcome into an error that names the remedy, or nil.
 func outcomeError(outcome broker.Outcome, job Job) error {
 	ofStore := outcome.Message
@@ -131,9 +122,9 @@ func outcomeError(outcome broker.Outcome, job Job) error {
 	case "":
 		return nil
 	case broker.FaultStore:
-		return reportedError{ErrStore, ofStore}
+		return broker.RemoteError{Kind: ErrStore, Text: ofStore}
 	case broker.FaultDamaged:
-		return reportedError{repository.ErrDamaged, ofStore}
+		return broker.RemoteError{Kind: repository.ErrDamaged, Text: ofStore}
 	case broker.FaultFull:
 		return fmt.Errorf("%w: %s: enlarge PVC %s", ErrVolumeFull, outcome.Message, job.Claim.Name)
 	case broker.FaultPermission, broker.FaultRootClosed:

@@ -23,6 +23,9 @@ import (
 // setupGarbageCollector adds the controller that deletes the objects which no operation uses: what an earlier process
 // left behind, and what an operation failed to delete. Its watches also drive the notifier.
 func (r *Runner) setupGarbageCollector(mgr manager.Manager) error {
+	requestFor := func(namespace string) reconcile.Request {
+		return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace}}
+	}
 	changes := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
 		if !createdByRunner(object) {
 			return nil
@@ -46,23 +49,15 @@ func (r *Runner) setupGarbageCollector(mgr manager.Manager) error {
 		})).
 		Build(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: request.Namespace}}
-			return reporter.Finish(ctx, namespace, 0, r.collectGarbage(ctx, namespace.Name))
+			made, err := r.find(ctx, r.client, namespace.Name, r.kinds()...)
+			if err == nil {
+				err = r.remove(ctx, slices.DeleteFunc(made, r.operations.uses)...)
+			}
+			return reporter.Finish(ctx, namespace, 0, err)
 		}))
 	if err != nil {
 		return err
 	}
 	r.snapshotKinds, err = crdwatch.Watch(mgr, collector, changes, &snapshotv1.VolumeSnapshot{}, &snapshotv1.VolumeSnapshotClass{})
 	return err
-}
-
-func requestFor(namespace string) reconcile.Request {
-	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace}}
-}
-
-func (r *Runner) collectGarbage(ctx context.Context, namespace string) error {
-	made, err := r.find(ctx, r.client, namespace, r.kinds()...)
-	if err != nil {
-		return err
-	}
-	return r.remove(ctx, slices.DeleteFunc(made, r.operations.uses)...)
 }

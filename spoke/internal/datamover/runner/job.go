@@ -12,7 +12,6 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
 // A Runner's error may wrap one of these, or repository.ErrDamaged. Its text names the cause and the remedy.
@@ -57,13 +56,4 @@ type Job struct {
 	LowPriority bool
 	// Progress, if set, is told the bytes done and in all. It must not block.
 	Progress func(done, total int64)
-}
-
-// Target is one store that a volume is uploaded to.
-type Target struct {
-	Store string
-	// Previous is the volume's last snapshot in that store, if any.
-	Previous *snapshot.Snapshot
-	// Repair reads back the data that the repository already has, and uploads again what is damaged.
-	Repair bool
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/node"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
@@ -41,7 +42,7 @@ func (n tenant) restore(job runner.Job, uploaded snapshot.Snapshot) {
 // hanging returns the pod of a job that uploads to a store which never answers.
 func (n tenant) hanging(job runner.Job) corev1.Pod {
 	ctx, cancel := context.WithCancel(n.ctx)
-	results := n.start(ctx, job, runner.Target{Store: n.addSilentStore()})
+	results := n.start(ctx, job, broker.Target{Store: n.addSilentStore()})
 	pod := *n.runningPod()
 	cancel()
 	n.Expect([]error{(<-results).Err, (<-results).Err}).To(HaveEach(MatchError(context.Canceled)))
@@ -100,7 +101,7 @@ func imageNamesItsUser(n tenant) {
 	n.Expect(ownership(n.file("copy"))).To(Equal("999:999 600"))
 
 	source.RunAs = identity.RunAs{User: new(int64(1001))}
-	n.Expect((<-n.start(n.ctx, source, runner.Target{Store: "east"})).Err).To(MatchError(runner.ErrPermission), "the workload could not read it either")
+	n.Expect((<-n.start(n.ctx, source, broker.Target{Store: "east"})).Err).To(MatchError(runner.ErrPermission), "the workload could not read it either")
 	n.Expect(ownership(n.file("data"))).To(Equal("999:999 600"))
 }
 
@@ -212,7 +213,7 @@ func aliasOfADeletedClaim(n tenant) {
 	claim, pv, err := storage.BoundVolume(n.ctx, n.admin, n.key("data"))
 	n.Expect(err).NotTo(HaveOccurred())
 	n.patch(pv, `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`)
-	results := n.start(n.ctx, n.job("data"), runner.Target{Store: "east"})
+	results := n.start(n.ctx, n.job("data"), broker.Target{Store: "east"})
 	n.Eventually(n.pods).Should(HaveLen(1))
 	n.Expect(n.admin.Delete(n.ctx, claim)).To(Succeed())
 	n.patch(home, `{"metadata":{"annotations":null}}`)

@@ -21,9 +21,6 @@ func (b *notifier) subscribe(namespace string) (changed <-chan struct{}, unsubsc
 	listener <- struct{}{}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.listeners == nil {
-		b.listeners = map[chan struct{}]string{}
-	}
 	b.listeners[listener] = namespace
 	return listener, func() {
 		b.mu.Lock()

@@ -65,9 +65,6 @@ func (cs *operations) begin(namespace, owner string) operation {
 	c := operation{id: strings.ToLower(rand.Text()[:operationIDLength]), namespace: namespace, owner: owner}
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if cs.open == nil {
-		cs.open = map[string]bool{}
-	}
 	cs.open[c.id] = true
 	return c
 }
@@ -104,9 +101,6 @@ func (cs *operations) keep(done context.Context, c operation, snapshots []types.
 	}
 	if len(snapshots) == 0 {
 		return
-	}
-	if cs.kept == nil {
-		cs.kept = map[operation]*keptSnapshots{}
 	}
 	kept := &keptSnapshots{snapshots: snapshots}
 	cs.kept[key], kept.stop = kept, context.AfterFunc(done, func() {

@@ -56,6 +56,8 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, stores *ob
 	r := &Runner{
 		options: options, client: mgr.GetClient(), live: mgr.GetAPIReader(),
 		slots: newSlots(options), unpullable: cache.NewExpiring(),
+		operations: operations{open: map[string]bool{}, kept: map[operation]*keptSnapshots{}},
+		notifier:   notifier{listeners: map[chan struct{}]string{}},
 	}
 	if r.broker, err = broker.New(options.BrokerURL, stores, options.StoreTimeout); err != nil {
 		return nil, errors.Join(err, listener.Close())
@@ -65,7 +67,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, stores *ob
 		_, failure := mgr.GetCache().GetInformer(ctx, kind)
 		err = errors.Join(err, failure)
 	}
-	err = errors.Join(err, r.setupGarbageCollector(mgr), setupReclaimer(mgr),
+	err = errors.Join(err, r.setupGarbageCollector(mgr), setupReclaimer(mgr), setupSourceFinalizers(mgr),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return r.broker.Serve(ctx, listener) })))
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())

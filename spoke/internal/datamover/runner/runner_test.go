@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
@@ -41,7 +42,7 @@ type result struct {
 }
 
 // start uploads in the background. The last result, which names no store, is UploadVolume's own.
-func (n tenant) start(ctx context.Context, job runner.Job, targets ...runner.Target) <-chan result {
+func (n tenant) start(ctx context.Context, job runner.Job, targets ...broker.Target) <-chan result {
 	results := make(chan result, len(targets)+1)
 	go func() {
 		results <- result{Err: n.runner.UploadVolume(ctx, job, "data", targets, func(store string, uploaded filesync.UploadResult, err error) {
@@ -52,7 +53,7 @@ func (n tenant) start(ctx context.Context, job runner.Job, targets ...runner.Tar
 }
 
 func (n tenant) upload(job runner.Job, previous *snapshot.Snapshot) snapshot.Snapshot {
-	results := n.start(n.ctx, job, runner.Target{Store: "east", Previous: previous})
+	results := n.start(n.ctx, job, broker.Target{Store: "east", Previous: previous})
 	uploaded := <-results
 	n.ExpectWithOffset(1, uploaded.Err).NotTo(HaveOccurred())
 	n.ExpectWithOffset(1, <-results).To(BeZero())
@@ -81,7 +82,7 @@ func roundTrip(n tenant) {
 	job.Node, job.RunAs = "east", identity.RunAs{FSGroup: new(int64(9)), SELinux: &corev1.SELinuxOptions{Type: "spc_t", User: "u"}}
 	var done, total int64
 	job.Progress = func(d, t int64) { done, total = d, t }
-	results := n.start(n.ctx, job, runner.Target{Store: "east"}, runner.Target{Store: "west"}, runner.Target{Store: "unknown"})
+	results := n.start(n.ctx, job, broker.Target{Store: "east"}, broker.Target{Store: "west"}, broker.Target{Store: "unknown"})
 	byStore := map[string]result{}
 	for range 4 {
 		r := <-results
@@ -109,8 +110,8 @@ func roundTrip(n tenant) {
 func hangingStore(n tenant) {
 	n.claim("data", "standard")
 	n.write("data", "content")
-	silent := runner.Target{Store: n.addSilentStore()}
-	results := n.start(n.ctx, n.job("data"), silent, runner.Target{Store: "east"})
+	silent := broker.Target{Store: n.addSilentStore()}
+	results := n.start(n.ctx, n.job("data"), silent, broker.Target{Store: "east"})
 	n.Expect(<-results).To(And(HaveField("Store", "east"), HaveField("Err", Succeed())))
 	pod := n.runningPod()
 
@@ -140,7 +141,7 @@ func deletedClaim(n tenant) {
 	claim.Namespace, claim.Name = n.namespace, "data"
 	n.Expect(n.admin.Patch(n.ctx, claim, client.RawPatch(types.StrategicMergePatchType, []byte(`{"metadata":{"finalizers":["example.com/hold"]}}`)))).To(Succeed())
 	n.Expect(n.admin.Delete(n.ctx, claim)).To(Succeed())
-	uploaded := <-n.start(n.ctx, n.job("data"), runner.Target{Store: "east"})
+	uploaded := <-n.start(n.ctx, n.job("data"), broker.Target{Store: "east"})
 	n.Expect(uploaded.Err).To(And(MatchError(runner.ErrCannotStart), MatchError(ContainSubstring("PVC data was deleted"))))
 	n.Eventually(n.made).Should(BeEmpty())
 }
@@ -182,7 +183,7 @@ func damage(n tenant) {
 	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "misnamed", n.namespace, uploaded, nil)).Error().
 		To(And(MatchError(runner.ErrStore), Not(MatchError(repository.ErrDamaged)), MatchError(ContainSubstring("NoSuchBucket"))))
 
-	results := n.start(n.ctx, n.job("data"), runner.Target{Store: "east", Previous: &uploaded, Repair: true})
+	results := n.start(n.ctx, n.job("data"), broker.Target{Store: "east", Previous: &uploaded, Repair: true})
 	repaired := <-results
 	n.Expect([]error{repaired.Err, (<-results).Err}).To(HaveEach(Succeed()))
 	n.Expect(n.runner.Restore(n.ctx, n.job("copy"), "east", n.namespace, repaired.Snapshot, nil)).Error().To(Succeed())
@@ -190,7 +191,7 @@ func damage(n tenant) {
 }
 
 func (n tenant) cannotStart(claim, reason string) {
-	results := n.start(n.ctx, n.job(claim), runner.Target{Store: "east"})
+	results := n.start(n.ctx, n.job(claim), broker.Target{Store: "east"})
 	n.ExpectWithOffset(1, []error{(<-results).Err, (<-results).Err}).
 		To(HaveEach(And(MatchError(runner.ErrCannotStart), MatchError(ContainSubstring(reason)))))
 }
@@ -221,7 +222,7 @@ func restart(n tenant) {
 	n.takeSnapshots("standard", "data")
 	n.apply(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: mislabelled, namespace: %s, labels: {%s: x}},
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, n.namespace, moverlabels.OwnerLabel)
-	silent := runner.Target{Store: n.addSilentStore()}
+	silent := broker.Target{Store: n.addSilentStore()}
 	orphaned, end := context.WithCancel(n.ctx)
 	defer end()
 	n.start(orphaned, n.job("data"), silent)

@@ -1,6 +1,8 @@
 package runner
 
-import "context"
+import (
+	"context"
+)
 
 // slots limit the pods that run at once. A low-priority job holds a routine slot as well as its own.
 type slots struct{ routine, urgent, lowPriority chan struct{} }
@@ -13,17 +15,12 @@ func newSlots(options Options) slots {
 
 // take waits for a free slot.
 func (s slots) take(ctx context.Context, job Job) (release func(), _ error) {
-	switch {
-	case job.Urgent:
-		return takeEach(ctx, s.urgent)
-	case job.LowPriority:
-		return takeEach(ctx, s.lowPriority, s.routine)
-	default:
-		return takeEach(ctx, s.routine)
+	pools := []chan struct{}{s.routine}
+	if job.Urgent {
+		pools = []chan struct{}{s.urgent}
+	} else if job.LowPriority {
+		pools = []chan struct{}{s.lowPriority, s.routine}
 	}
-}
-
-func takeEach(ctx context.Context, pools ...chan struct{}) (release func(), _ error) {
 	taken := 0
 	release = func() {
 		for _, pool := range pools[:taken] {

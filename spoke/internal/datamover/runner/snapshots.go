@@ -13,19 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 )
 
-// SnapshotRequest asks for a snapshot of a bound claim.
-type SnapshotRequest struct {
-	Claim *corev1.PersistentVolumeClaim
-	// Class is a VolumeSnapshotClass.
-	Class string
-	RunAs identity.RunAs
-}
-
-// Snapshots is a set of VolumeSnapshots and their clones. Its zero value is empty, and can be released.
+// Snapshots is a set of VolumeSnapshots and their clones.
 type Snapshots struct {
 	// Clones are keyed by the names of the source PVCs.
 	Clones map[string]*Clone
@@ -37,7 +27,7 @@ type Snapshots struct {
 
 // source is one PVC with the objects that have been created to clone it.
 type source struct {
-	SnapshotRequest
+	Volume
 	pv corev1.PersistentVolume
 	// taken is the VolumeSnapshot of the PVC. The clone is created from snapshot, which is either taken or its export.
 	taken, snapshot *snapshotv1.VolumeSnapshot
@@ -45,21 +35,13 @@ type source struct {
 	result          *Clone
 }
 
-// TakeSnapshots snapshots PVCs of one namespace together, and clones each. It calls onTaken, if set, once the storage has taken all
-// snapshots, which may be long before they are ready to use. After an error onTaken may not have been called, and there is nothing to
-// release.
-func (r *Runner) TakeSnapshots(ctx context.Context, owner string, requests []SnapshotRequest, onTaken func()) (Snapshots, error) {
-	if onTaken == nil {
-		onTaken = func() {}
-	}
-	f := Snapshots{Clones: map[string]*Clone{}}
-	if len(requests) == 0 {
-		onTaken()
-		return f, nil
-	}
-	f.runner, f.operation = r, r.operations.begin(requests[0].Claim.Namespace, owner)
-	for _, request := range requests {
-		f.sources = append(f.sources, &source{SnapshotRequest: request})
+// TakeSnapshots snapshots one or more PVCs of one namespace together, and clones each. It calls onTaken once the
+// storage has taken all snapshots, which may be long before they are ready to use. After an error onTaken may not
+// have been called, and there is nothing to release.
+func (r *Runner) TakeSnapshots(ctx context.Context, owner string, volumes []Volume, onTaken func()) (Snapshots, error) {
+	f := Snapshots{Clones: map[string]*Clone{}, runner: r, operation: r.operations.begin(volumes[0].Claim.Namespace, owner)}
+	for _, volume := range volumes {
+		f.sources = append(f.sources, &source{Volume: volume})
 	}
 	if err := f.take(ctx, onTaken); err != nil {
 		// The garbage collector deletes what was created.
@@ -74,9 +56,6 @@ func (r *Runner) TakeSnapshots(ctx context.Context, owner string, requests []Sna
 
 // KeepUntil keeps the VolumeSnapshots that make the next ones incremental, until done ends or their owner keeps newer ones.
 func (f Snapshots) KeepUntil(done context.Context) {
-	if f.runner == nil {
-		return
-	}
 	var kept []types.UID
 	for _, s := range f.sources {
 		if buildsOnLastSnapshot(s.driver()) {
@@ -89,9 +68,6 @@ func (f Snapshots) KeepUntil(done context.Context) {
 // Release deletes the clones, their volumes and the snapshots, even if ctx has ended. It does not
 // wait for them to go. The garbage collector retries what it fails to delete.
 func (f Snapshots) Release(ctx context.Context) (failures error) {
-	if f.runner == nil {
-		return nil
-	}
 	defer f.runner.operations.end(f.operation)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
@@ -168,7 +144,7 @@ func (f *Snapshots) createSnapshot(ctx context.Context, s *source) error {
 	}
 	create := func(namespace, claim string) error {
 		s.taken = &snapshotv1.VolumeSnapshot{ObjectMeta: c.meta(namespace, c.name(clonePrefix, s.Claim.Name)), Spec: snapshotv1.VolumeSnapshotSpec{
-			Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: &claim}, VolumeSnapshotClassName: new(s.Class),
+			Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: &claim}, VolumeSnapshotClassName: new(s.SnapshotClass),
 		}}
 		s.snapshot = s.taken
 		return r.client.Create(ctx, s.taken)

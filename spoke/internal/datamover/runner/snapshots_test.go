@@ -19,15 +19,15 @@ import (
 
 // takeSnapshots changes each claim's file as soon as the snapshots are cut.
 func (n tenant) takeSnapshots(class string, claims ...string) runner.Snapshots {
-	var requests []runner.SnapshotRequest
+	var volumes []runner.Volume
 	for _, name := range claims {
 		n.write(name, "frozen "+name)
 		claim := &corev1.PersistentVolumeClaim{}
 		n.Expect(n.admin.Get(n.ctx, n.key(name), claim)).To(Succeed())
-		requests = append(requests, runner.SnapshotRequest{Claim: claim, Class: class})
+		volumes = append(volumes, runner.Volume{Claim: claim, SnapshotClass: class})
 	}
 	var onTaken time.Time
-	snapshots, err := n.runner.TakeSnapshots(n.ctx, "vrg/shop", requests, func() {
+	snapshots, err := n.runner.TakeSnapshots(n.ctx, "vrg/shop", volumes, func() {
 		onTaken = time.Now()
 		for _, name := range claims {
 			n.write(name, "later")

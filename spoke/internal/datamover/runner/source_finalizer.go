@@ -24,10 +24,10 @@ const (
 	sourceRecheck   = 2 * time.Second
 )
 
-// SetupSourceFinalizers adds the controller that removes a leftover sourceFinalizer from a deleted PVC. The snapshot controller
+// setupSourceFinalizers adds the controller that removes a leftover sourceFinalizer from a deleted PVC. The snapshot controller
 // can leave it behind when a VolumeSnapshot is deleted before it is ready, as happens when a sync is cancelled. The PVC would
 // then stay for ever, and block both its namespace's deletion and the application's return.
-func SetupSourceFinalizers(mgr manager.Manager) error {
+func setupSourceFinalizers(mgr manager.Manager) error {
 	reporter := controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
 	return builder.ControllerManagedBy(mgr).Named("source-finalizer").WithOptions(controller.Options()).
 		For(&corev1.PersistentVolumeClaim{}, builder.WithPredicates(predicate.NewPredicateFuncs(heldAsSource))).

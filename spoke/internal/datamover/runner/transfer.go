@@ -16,14 +16,14 @@ import (
 // UploadVolume uploads the job's PVC to every target. It runs one pod, and a second as another user if the first may not read a file. It
 // calls each exactly once for every store, from the calling goroutine, as soon as that store has finished or failed. It returns once the
 // pod's process has ended. Its error is the pod's own failure, which each has then been given for the unfinished stores.
-func (r *Runner) UploadVolume(ctx context.Context, job Job, source string, targets []Target, each func(store string, uploaded filesync.UploadResult, err error)) error {
+func (r *Runner) UploadVolume(ctx context.Context, job Job, source string, targets []broker.Target, each func(store string, uploaded filesync.UploadResult, err error)) error {
 	p := plan{Job: job, repoNamespace: job.Namespace, task: broker.Task{Source: source}}
 	if job.Clone != nil {
 		p.task.Captured = job.Clone.Captured
 	}
 	unfinished := map[string]broker.Target{}
 	for _, target := range targets {
-		if unfinished[target.Store] = broker.Target(target); target.Previous != nil {
+		if unfinished[target.Store] = target; target.Previous != nil {
 			p.owner = cmp.Or(p.owner, target.Previous.Owner)
 		}
 	}

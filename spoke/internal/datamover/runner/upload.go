@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
@@ -115,10 +116,10 @@ func (s Upload) job(volume Volume, snapshots Snapshots) Job {
 	return job
 }
 
-func (s Upload) targetsOf(volume Volume) []Target {
-	targets := make([]Target, len(s.Destinations))
+func (s Upload) targetsOf(volume Volume) []broker.Target {
+	targets := make([]broker.Target, len(s.Destinations))
 	for i, target := range s.Destinations {
-		targets[i] = Target{Store: target.Store, Repair: target.Repair}
+		targets[i] = broker.Target{Store: target.Store, Repair: target.Repair}
 		if previous, known := target.Previous[volume.Source]; known {
 			targets[i].Previous = &previous
 		}

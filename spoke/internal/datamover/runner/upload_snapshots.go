@@ -16,11 +16,10 @@ type snapshotSets map[string]Snapshots
 // takeSnapshots snapshots the volumes of all namespaces concurrently. It calls captured
 // once all snapshots are taken, unless some volume is read live.
 func (s Upload) takeSnapshots(ctx context.Context, runner *Runner, captured func()) (snapshotSets, error) {
-	requests := map[string][]SnapshotRequest{}
+	requests := map[string][]Volume{}
 	for _, volume := range s.Volumes {
 		if volume.SnapshotClass != "" {
-			namespace := volume.Claim.Namespace
-			requests[namespace] = append(requests[namespace], SnapshotRequest{Claim: volume.Claim, Class: volume.SnapshotClass, RunAs: volume.RunAs})
+			requests[volume.Claim.Namespace] = append(requests[volume.Claim.Namespace], volume)
 		}
 	}
 	var (
@@ -37,13 +36,16 @@ func (s Upload) takeSnapshots(ctx context.Context, runner *Runner, captured func
 					captured()
 				}
 			})
+			if err != nil {
+				return err
+			}
 			if s.Series != nil {
 				made.KeepUntil(s.Series)
 			}
 			mutex.Lock()
 			defer mutex.Unlock()
 			snapshots[namespace] = made
-			return err
+			return nil
 		})
 	}
 	if err := group.Wait(); err != nil {

@@ -38,7 +38,7 @@ type Keeper struct {
 	outcomes []lifeboatv1.Chore
 }
 
-// New returns the keeper of a store. It calls announce when its Report has changed.
+// New returns the keeper of a store. It calls notify when its Report has changed.
 func New(s objectstore.Store, notify func()) *Keeper {
 	records := newRecordCache(s)
 	return &Keeper{store: s, tasks: make(chan task), lease: newLease(notify), notify: notify, chores: []chore{

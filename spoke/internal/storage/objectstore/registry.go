@@ -86,13 +86,9 @@ func (r *Registry) Announce() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, subscriber := range r.subscribers {
-		notify(subscriber)
-	}
-}
-
-func notify(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
+		select {
+		case subscriber <- struct{}{}:
+		default:
+		}
 	}
 }

@@ -75,8 +75,7 @@ func (s *Store) List(ctx context.Context, prefix string) ([]objectstore.Object, 
 	if prefix != "" && !strings.HasSuffix(prefix, "/") {
 		prefix += "/"
 	}
-	objects, err := s.list(ctx, prefix)
-	return objects, s.fail("list", prefix, err)
+	return s.ListPrefix(ctx, prefix)
 }
 
 // Delete removes objects, of which some may be gone already. It refuses to

@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
@@ -102,4 +103,34 @@ func (r *Runner) export(ctx context.Context, c operation, s *source) error {
 		Source: snapshotv1.VolumeSnapshotSource{VolumeSnapshotContentName: &name}, VolumeSnapshotClassName: new(s.SnapshotClass),
 	}}
 	return r.client.Create(ctx, s.snapshot)
+}
+
+// checkClone fails if the clone was not provisioned from its snapshot: the PV controller ignores a
+// PVC's data source, and may bind any free PV of the class. A nil clone passes.
+func (r *Runner) checkClone(ctx context.Context, clone *Clone) error {
+	if clone == nil {
+		return nil
+	}
+	claim, pv := &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}
+	err := r.live.Get(ctx, clone.Key, claim)
+	if err == nil {
+		err = r.live.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, pv)
+	}
+	if err == nil && !pvc.MadeForClaim(pv) {
+		err = fmt.Errorf("its clone was bound to PV %s, which was not made from it: remove the Available PVs of StorageClass %s", pv.Name, pv.Spec.StorageClassName)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrSnapshot, err)
+	}
+	return nil
+}
+
+// copiesUnlessReadOnly holds for CephFS, whose clone is a full copy unless it is ReadOnlyMany. Rook puts a prefix before the driver's name.
+func copiesUnlessReadOnly(driver string) bool {
+	return strings.HasSuffix(driver, "cephfs.csi.ceph.com")
+}
+
+// buildsOnLastSnapshot holds for cloud disks, whose snapshot is a full upload unless an earlier one still exists.
+func buildsOnLastSnapshot(driver string) bool {
+	return slices.Contains([]string{"ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com", "pd.csi.storage.gke.io", "disk.csi.azure.com"}, driver)
 }

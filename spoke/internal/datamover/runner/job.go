@@ -6,12 +6,20 @@
 package runner
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
 // A Runner's error may wrap one of these, or repository.ErrDamaged. Its text names the cause and the remedy.
@@ -56,4 +64,78 @@ type Job struct {
 	LowPriority bool
 	// Progress, if set, is told the bytes done and in all. It must not block.
 	Progress func(done, total int64)
+}
+
+// UploadVolume uploads the job's PVC to every target. It runs one pod, and a second as another user if the first may not read a file. It
+// calls each exactly once for every store, from the calling goroutine, as soon as that store has finished or failed. It returns once the
+// pod's process has ended. Its error is the pod's own failure, which each has then been given for the unfinished stores.
+func (r *Runner) UploadVolume(ctx context.Context, job Job, source string, targets []broker.Target, each func(store string, uploaded filesync.UploadResult, err error)) error {
+	p := plan{Job: job, repoNamespace: job.Namespace, task: broker.Task{Source: source}}
+	if job.Clone != nil {
+		p.task.Captured = job.Clone.Captured
+	}
+	unfinished := map[string]broker.Target{}
+	for _, target := range targets {
+		if unfinished[target.Store] = target; target.Previous != nil {
+			p.owner = cmp.Or(p.owner, target.Previous.Owner)
+		}
+	}
+	var err error
+	for attempt := 1; len(unfinished) > 0 && err == nil; attempt++ {
+		p.task.Targets = slices.SortedFunc(maps.Values(unfinished), func(a, b broker.Target) int { return cmp.Compare(a.Store, b.Store) })
+		err = r.run(ctx, p, func(outcome broker.Outcome) {
+			// If the pod's spec names no user, only the files' owner shows as whom the workload's image runs.
+			if asOwner, ok := job.RunAs.AsOwner(outcome.Owner); ok && outcome.Fault == broker.FaultPermission && attempt == 1 {
+				p.RunAs, p.owner = asOwner, outcome.Owner
+				return
+			}
+			delete(unfinished, outcome.Store)
+			err := outcomeError(outcome, job)
+			if err == nil {
+				err = r.checkClone(ctx, job.Clone)
+			}
+			if err != nil {
+				outcome.Upload = filesync.UploadResult{}
+			}
+			each(outcome.Store, outcome.Upload, err)
+		})
+	}
+	for _, store := range slices.Sorted(maps.Keys(unfinished)) {
+		each(store, filesync.UploadResult{}, err)
+	}
+	return err
+}
+
+// Restore makes the job's PVC equal to target, which is in a repository of repoNamespace. It first stops
+// any other mover on that PVC, and returns once its own pod's process has ended.
+func (r *Runner) Restore(ctx context.Context, job Job, store, repoNamespace string, target snapshot.Snapshot, known []snapshot.Snapshot) (filesync.RestoreResult, error) {
+	p := plan{
+		Job: job, repoNamespace: cmp.Or(repoNamespace, job.Namespace), owner: target.Owner,
+		task: broker.Task{Targets: []broker.Target{{Store: store}}, Restore: &broker.Restore{Snapshot: target, Known: known}},
+		// An fsGroup may make the kubelet change every file, so use it only when all files are going to be compared anyway.
+		fsGroup: len(known) == 0,
+	}
+	if err := r.checkBlank(ctx, p); err != nil {
+		return filesync.RestoreResult{}, fmt.Errorf("write PVC %s: %w", job.Claim.Name, err)
+	}
+	var outcome broker.Outcome
+	keep := func(reported broker.Outcome) { outcome = reported }
+	asOwner, mayBeOwner := job.RunAs.AsOwner(target.Owner)
+	p.task.Restore.ProveChown = mayBeOwner && job.RunAs.Root
+	err := r.run(ctx, p, keep)
+	if err == nil && outcome.Fault == broker.FaultNoChown {
+		// The file server squashes root, so the workload can only have written as the files' owner.
+		p.RunAs, p.task.Restore = asOwner, &broker.Restore{Snapshot: target, Known: known}
+		err = r.run(ctx, p, keep)
+	}
+	// A new volume belongs to root until a pod with an fsGroup has mounted it. An existing copy
+	// may be unwritable too, if the workload's user has changed since.
+	if err == nil && (outcome.Fault == broker.FaultRootClosed || outcome.Fault == broker.FaultPermission && !p.RunAs.Root) {
+		p.rootClosed, p.task.Restore = true, &broker.Restore{Snapshot: target}
+		err = r.run(ctx, p, keep)
+	}
+	if err = errors.Join(outcomeError(outcome, job), err); err != nil {
+		return filesync.RestoreResult{}, fmt.Errorf("write PVC %s: %w", job.Claim.Name, err)
+	}
+	return outcome.Restore, nil
 }

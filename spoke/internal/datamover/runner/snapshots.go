@@ -11,8 +11,14 @@ import (
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 )
 
 // Snapshots is a set of VolumeSnapshots and their clones.
@@ -165,4 +171,76 @@ func (f *Snapshots) each(do func(*source) error) error {
 		group.Go(func() error { return do(s) })
 	}
 	return group.Wait()
+}
+
+// snapshotErrorTimeout is how long a VolumeSnapshot may show an error before it counts as failed.
+const snapshotErrorTimeout = 30 * time.Second
+
+func isReady(status snapshotv1.VolumeSnapshotStatus) bool { return ptr.Deref(status.ReadyToUse, false) }
+
+func isTaken(status snapshotv1.VolumeSnapshotStatus) bool {
+	return status.CreationTime != nil || isReady(status)
+}
+
+// awaitSnapshots waits until all VolumeSnapshots have reached a state, and updates their status in sources. The
+// snapshot controller retries after an error, so only an error that persists counts.
+func (r *Runner) awaitSnapshots(ctx context.Context, sources []*source, reached func(snapshotv1.VolumeSnapshotStatus) bool, deadline time.Time) error {
+	lastHealthy := time.Now()
+	return r.notifier.await(ctx, sources[0].Claim.Namespace, func() (bool, error) {
+		var late, failing error
+		for _, s := range sources {
+			claim, snapshot, current := s.Claim.Name, s.snapshot, snapshotv1.VolumeSnapshot{}
+			switch err := r.get(ctx, client.ObjectKeyFromObject(snapshot), &current); {
+			case apierrors.IsNotFound(err), current.DeletionTimestamp != nil:
+				return false, fmt.Errorf("the snapshot of PVC %s was deleted before it was used", claim)
+			case err != nil:
+				return false, err
+			}
+			snapshot.Status = current.Status
+			status := ptr.Deref(current.Status, snapshotv1.VolumeSnapshotStatus{})
+			if reached(status) {
+				continue
+			}
+			late = fmt.Errorf("PVC %s was not snapshotted within %s: check that the snapshot controller and the CSI driver run", claim, r.options.StartTimeout)
+			if status.Error != nil {
+				failing = fmt.Errorf("PVC %s: %s: check its VolumeSnapshotClass and CSI driver", claim, broker.Printable(ptr.Deref(status.Error.Message, "")))
+			}
+		}
+		if failing == nil {
+			lastHealthy = time.Now()
+		} else if time.Since(lastHealthy) > snapshotErrorTimeout {
+			return false, failing
+		}
+		if !deadline.IsZero() && time.Now().After(deadline) {
+			return true, late
+		}
+		return late == nil, nil
+	})
+}
+
+const defaultClassAnnotation = "snapshot.storage.kubernetes.io/is-default-class"
+
+// SnapshotClass returns the VolumeSnapshotClass for a CSI driver among those that
+// selector matches, or among all if it is nil: the default one, or else the first by
+// name. It reads the cache, so a controller may call it.
+func (r *Runner) SnapshotClass(ctx context.Context, driver string, selector labels.Selector) (name string, ok bool) {
+	if !r.snapshotKinds.Present() {
+		return "", false
+	}
+	var list snapshotv1.VolumeSnapshotClassList
+	if err := r.client.List(ctx, &list); err != nil {
+		log.FromContext(ctx).Error(err, "Listing VolumeSnapshotClasses")
+		return "", false
+	}
+	classes := slices.DeleteFunc(list.Items, func(class snapshotv1.VolumeSnapshotClass) bool {
+		return class.Driver != driver || class.DeletionTimestamp != nil || selector != nil && !selector.Matches(labels.Set(class.Labels))
+	})
+	if len(classes) == 0 {
+		return "", false
+	}
+	slices.SortFunc(classes, func(a, b snapshotv1.VolumeSnapshotClass) int { return strings.Compare(a.Name, b.Name) })
+	preferred := slices.IndexFunc(classes, func(class snapshotv1.VolumeSnapshotClass) bool {
+		return class.Annotations[defaultClassAnnotation] == "true"
+	})
+	return classes[max(0, preferred)].Name, true
 }

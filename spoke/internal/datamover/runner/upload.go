@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
@@ -148,4 +153,89 @@ func gather(results <-chan volumeResult, began time.Time) (Uploaded, error) {
 		return Uploaded{}, failure
 	}
 	return uploaded, nil
+}
+
+// snapshotSets holds the snapshots of each namespace.
+type snapshotSets map[string]Snapshots
+
+// takeSnapshots snapshots the volumes of all namespaces concurrently. It calls captured
+// once all snapshots are taken, unless some volume is read live.
+func (s Upload) takeSnapshots(ctx context.Context, runner *Runner, captured func()) (snapshotSets, error) {
+	requests := map[string][]Volume{}
+	for _, volume := range s.Volumes {
+		if volume.SnapshotClass != "" {
+			requests[volume.Claim.Namespace] = append(requests[volume.Claim.Namespace], volume)
+		}
+	}
+	var (
+		snapshots       = snapshotSets{}
+		mutex           sync.Mutex
+		namespacesTaken atomic.Int64
+	)
+	live := slices.ContainsFunc(s.Volumes, func(volume Volume) bool { return volume.SnapshotClass == "" })
+	group, together := errgroup.WithContext(ctx)
+	for namespace, wanted := range requests {
+		group.Go(func() error {
+			made, err := runner.TakeSnapshots(together, s.Owner, wanted, func() {
+				if namespacesTaken.Add(1) == int64(len(requests)) && !live {
+					captured()
+				}
+			})
+			if err != nil {
+				return err
+			}
+			if s.Series != nil {
+				made.KeepUntil(s.Series)
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			snapshots[namespace] = made
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		snapshots.release(ctx)
+		return nil, err
+	}
+	return snapshots, nil
+}
+
+func (c snapshotSets) release(ctx context.Context) {
+	for _, snapshots := range c {
+		if err := snapshots.Release(ctx); err != nil {
+			log.FromContext(ctx).Error(err, "Removing snapshots")
+		}
+	}
+}
+
+// Meter sums the progress of movers. Its zero value is usable, and a nil one counts nothing.
+type Meter struct {
+	mutex sync.Mutex
+	parts map[string]dr.Transfer
+}
+
+// For returns the progress function of one mover.
+func (m *Meter) For(name string) func(done, total int64) {
+	if m == nil {
+		return nil
+	}
+	return func(done, total int64) {
+		m.mutex.Lock()
+		defer m.mutex.Unlock()
+		if m.parts == nil {
+			m.parts = map[string]dr.Transfer{}
+		}
+		m.parts[name] = dr.Transfer{BytesDone: done, BytesTotal: total}
+	}
+}
+
+// Sum adds up what the movers have last said.
+func (m *Meter) Sum() (sum dr.Transfer) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for _, part := range m.parts {
+		sum.BytesDone += part.BytesDone
+		sum.BytesTotal += part.BytesTotal
+	}
+	return sum
 }

@@ -4,15 +4,15 @@ package s3
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
-	"strings"
 	"sync/atomic"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 	"golang.org/x/sync/errgroup"
 
@@ -67,15 +67,6 @@ func (s *Store) Put(ctx context.Context, key string, body []byte) error {
 func (s *Store) Get(ctx context.Context, key string, limit int64) ([]byte, error) {
 	body, err := s.get(ctx, key, limit)
 	return body, s.fail("read", key, err)
-}
-
-// List returns every object under the directory prefix, in the order of their
-// keys, or an error: never part of them.
-func (s *Store) List(ctx context.Context, prefix string) ([]objectstore.Object, error) {
-	if prefix != "" && !strings.HasSuffix(prefix, "/") {
-		prefix += "/"
-	}
-	return s.ListPrefix(ctx, prefix)
 }
 
 // Delete removes objects, of which some may be gone already. It refuses to
@@ -134,51 +125,6 @@ func (s *Store) get(ctx context.Context, key string, limit int64) ([]byte, error
 	return body, nil
 }
 
-// provenAbsent distinguishes a store that answers 403 for a missing key from one that denies us access.
-func (s *Store) provenAbsent(ctx context.Context, key string) bool {
-	objects, err := s.list(ctx, key)
-	return err == nil && !slices.ContainsFunc(objects, func(o objectstore.Object) bool { return o.Key == key })
-}
-
-func (s *Store) list(ctx context.Context, prefix string) ([]objectstore.Object, error) {
-	var objects []objectstore.Object
-	err := s.eachPage(ctx, prefix, nil, func(page *awss3.ListObjectsV2Output) {
-		for _, entry := range page.Contents {
-			objects = append(objects, objectstore.Object{
-				Key: strings.TrimPrefix(aws.ToString(entry.Key), s.prefix), Size: aws.ToInt64(entry.Size), Modified: aws.ToTime(entry.LastModified),
-			})
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(objects, func(a, b objectstore.Object) int { return strings.Compare(a.Key, b.Key) })
-	return objects, nil
-}
-
-func (s *Store) eachPage(ctx context.Context, prefix string, delimiter *string, each func(*awss3.ListObjectsV2Output)) error {
-	r, err := s.connect(ctx)
-	if err != nil {
-		return err
-	}
-	request := &awss3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: new(s.prefix + prefix), Delimiter: delimiter}
-	for usedTokens := map[string]bool{"": true}; ; {
-		page, err := r.ListObjectsV2(ctx, request)
-		if err != nil {
-			return err
-		}
-		if each(page); !aws.ToBool(page.IsTruncated) {
-			return nil
-		}
-		token := aws.ToString(page.NextContinuationToken)
-		if usedTokens[token] {
-			return errBrokenListing
-		}
-		usedTokens[token] = true
-		request.ContinuationToken = &token
-	}
-}
-
 // delete makes a request for each key. Google Cloud Storage long had no DeleteObjects, and others differ on its checksum.
 func (s *Store) delete(ctx context.Context, keys ...string) error {
 	r, err := s.connect(ctx)
@@ -196,4 +142,70 @@ func (s *Store) delete(ctx context.Context, keys ...string) error {
 		})
 	}
 	return deletes.Wait()
+}
+
+// Read streams length bytes of an object from offset, or all of it if length is
+// negative. It yields fewer if the object ends sooner. Its error may be ErrNotFound.
+func (s *Store) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, error) {
+	var byteRange *string
+	if length > 0 {
+		byteRange = new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
+	}
+	body, err := s.open(ctx, key, byteRange)
+	switch {
+	case err == nil && length == 0:
+		return http.NoBody, body.Close()
+	case objectstore.HTTPStatus(err) == http.StatusRequestedRangeNotSatisfiable:
+		return http.NoBody, nil
+	}
+	return body, s.fail("read", key, err)
+}
+
+// Write is Put for a large body, which it neither copies nor hashes for the signature.
+func (s *Store) Write(ctx context.Context, key string, body io.ReadSeeker, size int64) error {
+	if err := s.ensureKey(ctx); err != nil {
+		return s.fail("write", key, err)
+	}
+	sum, err := objectstore.ContentMD5(body)
+	if err != nil {
+		return err
+	}
+	r, err := s.connect(ctx)
+	if err != nil {
+		return s.fail("write", key, err)
+	}
+	_, err = r.PutObject(ctx,
+		&awss3.PutObjectInput{Bucket: &s.bucket, Key: new(s.prefix + key), Body: body, ContentLength: &size, ContentMD5: &sum},
+		awss3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware),
+		func(o *awss3.Options) { o.ContinueHeaderThresholdBytes = -1 })
+	return s.fail("write", key, err)
+}
+
+func md5Of(body []byte) string {
+	sum := md5.Sum(body)
+	return base64.StdEncoding.EncodeToString(sum[:])
+}
+
+var (
+	errWrongBytes    = errors.New("it returned other bytes than were written")
+	errBrokenListing = errors.New("the store cut a listing short and gave no way to continue it")
+)
+
+// wrap adds the store, action and key to an error, unless it is nil.
+func (s *Store) wrap(action, key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &objectstore.Error{Store: s.name, Action: action, Key: key, Err: err}
+}
+
+// fail is wrap, and also asks for a probe if the error may be the store's fault.
+func (s *Store) fail(action, key string, err error) error {
+	if err != nil && !errors.Is(err, objectstore.ErrNotFound) && !errors.Is(err, objectstore.ErrTooLarge) && !errors.Is(err, context.Canceled) {
+		select {
+		case s.failed <- struct{}{}:
+		default:
+		}
+	}
+	return s.wrap(action, key, err)
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"time"
 
@@ -16,7 +17,35 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 )
+
+// cloneNames matches what operation.name returns for a clone, which ends in a hash and the operation's ID.
+var cloneNames = regexp.MustCompile(`^` + clonePrefix + `.*[a-z2-7]{12}-[a-z2-7]{12}$`)
+
+// setupReclaimer adds the controller that deletes the PVs of clones whose StorageClass says Retain. It looks
+// only at PVs, because one may be provisioned after its clone has been deleted.
+func setupReclaimer(mgr manager.Manager) error {
+	c, reporter := mgr.GetClient(), controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
+	return builder.ControllerManagedBy(mgr).
+		Named("mover-reclaimer").
+		WithOptions(controller.Options()).
+		For(&corev1.PersistentVolume{}, builder.WithPredicates(predicate.NewPredicateFuncs(abandoned))).
+		Complete(controller.Reconciler(reporter, func(ctx context.Context, pv *corev1.PersistentVolume) (time.Duration, error) {
+			if !abandoned(pv) {
+				return 0, nil
+			}
+			patch := client.MergeFromWithOptions(pv.DeepCopy(), client.MergeFromWithOptimisticLock{})
+			pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimDelete
+			return 0, client.IgnoreNotFound(c.Patch(ctx, pv, patch))
+		}))
+}
+
+func abandoned(object client.Object) bool {
+	pv, ok := object.(*corev1.PersistentVolume)
+	return ok && pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain &&
+		pv.Spec.ClaimRef != nil && cloneNames.MatchString(pv.Spec.ClaimRef.Name) && pvc.MadeForClaim(pv)
+}
 
 const (
 	// sourceFinalizer is the snapshot controller's, on a PVC of which a snapshot is being taken.

@@ -55,7 +55,11 @@ func newSession(ctx context.Context, server *Server, namespace string, task Task
 		go func() {
 			defer close(l.resolved)
 			if l.repository, l.err = g.findRepository(name); l.err != nil && ctx.Err() == nil {
-				g.finish(l, failed(name, l.err))
+				fault := FaultStore
+				if errors.Is(l.err, repository.ErrDamaged) {
+					fault = FaultDamaged
+				}
+				g.finish(l, Outcome{Store: name, Fault: fault, Message: l.err.Error()})
 			}
 		}()
 	}
@@ -93,13 +97,6 @@ func (g *Session) findRepository(name string) (string, error) {
 		id, _ := found.(string)
 		return id, err
 	})
-}
-
-func failed(name string, err error) Outcome {
-	if errors.Is(err, repository.ErrDamaged) {
-		return Outcome{Store: name, Fault: FaultDamaged, Message: err.Error()}
-	}
-	return Outcome{Store: name, Fault: FaultStore, Message: err.Error()}
 }
 
 func (g *Session) finish(l *storeSession, outcome Outcome) {

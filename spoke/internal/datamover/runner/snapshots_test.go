@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 )
@@ -97,7 +98,7 @@ func retained(n tenant) {
 	n.Eventually(phase).Should(Equal(corev1.VolumeAvailable))
 
 	snapshots = n.takeSnapshots("kept", "data")
-	results := n.start(n.ctx, n.cloned("data", snapshots), runner.Target{Store: "east"})
+	results := n.start(n.ctx, n.cloned("data", snapshots), broker.Target{Store: "east"})
 	n.Expect((<-results).Err).To(And(MatchError(runner.ErrSnapshot), MatchError(ContainSubstring(pv.Name))))
 	n.Expect(<-results).To(BeZero())
 	n.Expect(snapshots.Release(n.ctx)).To(Succeed())

@@ -3,6 +3,12 @@
 package backuprecord
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -10,6 +16,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/envelope"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
@@ -71,4 +79,129 @@ func (r *Record) valid() bool {
 	}
 	return (r.Objects == nil) != (r.Dump == nil) &&
 		(r.Run.Phase == lifeboatv1.PhaseCompleted || r.Run.Phase == lifeboatv1.PhasePartiallyFailed)
+}
+
+const (
+	keyPurpose = "backups"
+	recordName = "record"
+	intentName = "intent"
+	// callTimeout bounds one try at a call to the store.
+	callTimeout = 30 * time.Second
+)
+
+// Location is where one backup is stored, or is going to be.
+type Location struct {
+	Store  objectstore.Store
+	Stored lifeboatv1.StoredBackup
+}
+
+func backupsDir(namespace string) string { return objectstore.Root + namespace + "/backups/" }
+
+func (l Location) key(name string) string {
+	return backupsDir(l.Stored.Namespace) + l.Stored.ID + "/" + name
+}
+
+func (l Location) secret() []byte { return l.Store.DeriveKey(l.Stored.Namespace, keyPurpose) }
+
+// SourcePrefix begins the source of every snapshot of the backup.
+func (l Location) SourcePrefix() string { return "backup/" + l.Stored.ID + "/" }
+
+// Begin writes the intent, which lists the namespaces whose repositories the backup may write to.
+func (l Location) Begin(ctx context.Context, namespaces []string) error {
+	wanted := l.withOwn(namespaces)
+	declared, err := read(ctx, l, intentName, intentFormat)
+	switch {
+	case errors.Is(err, objectstore.ErrNotFound):
+		return write(ctx, l, intentName, intentFormat, &intent{wanted})
+	case err == nil && slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(declared.Namespaces, name) }):
+		return errors.New("an earlier attempt at this backup covered other namespaces: make a new Backup")
+	}
+	return err
+}
+
+// Commit writes the record, which makes the backup exist.
+func (l Location) Commit(ctx context.Context, record *Record) error {
+	return write(ctx, l, recordName, recordFormat, record)
+}
+
+// Read returns the backup's record, or objectstore.ErrNotFound.
+func (l Location) Read(ctx context.Context) (*Record, error) {
+	return read(ctx, l, recordName, recordFormat)
+}
+
+// Namespaces names those whose repositories may hold the backup's data. Its error is objectstore.ErrNotFound
+// if the store holds nothing of the backup, and version.ErrNewer if a later release wrote any part.
+func (l Location) Namespaces(ctx context.Context) ([]string, error) {
+	declared, intentErr := read(ctx, l, intentName, intentFormat)
+	record, recordErr := l.Read(ctx)
+	for _, err := range []error{intentErr, recordErr} {
+		if err != nil && !errors.Is(err, objectstore.ErrNotFound) && !errors.Is(err, envelope.ErrDamaged) {
+			return nil, err
+		}
+	}
+	switch {
+	case intentErr == nil:
+		return declared.Namespaces, nil
+	case recordErr == nil:
+		return l.withOwn(record.Namespaces), nil
+	case errors.Is(recordErr, objectstore.ErrNotFound):
+		return nil, intentErr
+	}
+	return nil, recordErr
+}
+
+func (l Location) withOwn(namespaces []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append([]string{l.Stored.Namespace}, namespaces...))))
+}
+
+// DeleteRecord deletes the record, after which the backup no longer exists. It leaves the data.
+func (l Location) DeleteRecord(ctx context.Context) error { return l.delete(ctx, recordName) }
+
+// DeleteIntent deletes the intent. Call it only once the data has been deleted.
+func (l Location) DeleteIntent(ctx context.Context) error { return l.delete(ctx, intentName) }
+
+func (l Location) delete(ctx context.Context, name string) error {
+	return objectstore.RetryCall(ctx, callTimeout, func(ctx context.Context) error { return l.Store.Delete(ctx, l.key(name)) })
+}
+
+// Writable opens the repository of the backup's own namespace, which it creates if need be.
+func (l Location) Writable(ctx context.Context) (*repository.Repository, error) {
+	id, err := objectstore.Retry(ctx, callTimeout, func(ctx context.Context) (string, error) { return repository.Ensure(ctx, l.Store, l.Stored.Namespace) })
+	if err != nil {
+		return nil, err
+	}
+	return l.open(ctx, l.Stored.Namespace, id, repository.Options{})
+}
+
+// Readable opens a repository that the record names.
+func (l Location) Readable(ctx context.Context, namespace, id string) (*repository.Repository, error) {
+	return l.open(ctx, namespace, id, repository.Options{ReadOnly: true})
+}
+
+func (l Location) open(ctx context.Context, namespace, id string, options repository.Options) (*repository.Repository, error) {
+	return repository.Open(ctx, repository.Direct(l.Store, namespace, id), repository.Password(l.Store, namespace), options)
+}
+
+func read[T any](ctx context.Context, l Location, name string, format envelope.Format[T]) (*T, error) {
+	value, err := objectstore.Retry(ctx, callTimeout, func(ctx context.Context) (*T, error) { return format.Get(ctx, l.Store, l.secret(), l.key(name)) })
+	if errors.Is(err, envelope.ErrDamaged) {
+		err = fmt.Errorf("%w: put back an earlier version of the object, or remove it", err)
+	}
+	return value, err
+}
+
+func write[T any](ctx context.Context, l Location, name string, format envelope.Format[T], value *T) error {
+	stored, err := format.Seal(value, l.secret(), l.key(name))
+	if errors.Is(err, envelope.ErrTooLarge) {
+		return fmt.Errorf("the backup's %s takes %w: split the backup", name, err)
+	} else if err != nil {
+		return err
+	}
+	if err = objectstore.RetryCall(ctx, callTimeout, func(ctx context.Context) error { return l.Store.Put(ctx, l.key(name), stored) }); err != nil {
+		// The write may have succeeded with its response lost, and the retry been refused as an overwrite.
+		if _, readErr := read(ctx, l, name, format); readErr == nil {
+			return nil
+		}
+	}
+	return err
 }

@@ -40,10 +40,11 @@ type Keeper struct {
 
 // New returns the keeper of a store. It calls notify when its Report has changed.
 func New(s objectstore.Store, notify func()) *Keeper {
-	records := newRecordCache(s)
+	records := &recordCache{store: s}
+	repositories := &maintenance{store: s, records: records, last: map[string]time.Time{}}
 	return &Keeper{store: s, tasks: make(chan task), lease: newLease(notify), notify: notify, chores: []chore{
 		{lifeboatv1.ChoreRetention, records.planRetention},
-		{lifeboatv1.ChoreMaintenance, newMaintenance(s, records).plan},
+		{lifeboatv1.ChoreMaintenance, repositories.plan},
 	}}
 }
 
@@ -104,5 +105,23 @@ func (k *Keeper) record(ctx context.Context, name lifeboatv1.ChoreName, done *me
 	}
 	if k.outcomes[i] = outcome; outcome != last {
 		k.notify()
+	}
+}
+
+// runTasks runs tasks as they arrive, until the chores are due again.
+func (k *Keeper) runTasks(ctx context.Context, due <-chan time.Time) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-due:
+			return
+		case e := <-k.tasks:
+			taskCtx, cancel := context.WithCancel(ctx)
+			stop := context.AfterFunc(e.ctx, cancel)
+			e.done <- k.lease.hold(taskCtx, e.do)
+			stop()
+			cancel()
+		}
 	}
 }

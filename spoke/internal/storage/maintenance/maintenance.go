@@ -34,10 +34,6 @@ type maintenance struct {
 	last map[string]time.Time
 }
 
-func newMaintenance(s objectstore.Store, records *recordCache) *maintenance {
-	return &maintenance{store: s, records: records, last: map[string]time.Time{}}
-}
-
 type dueNamespace struct {
 	*namespace
 	repositories []string

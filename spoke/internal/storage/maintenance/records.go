@@ -43,8 +43,6 @@ type release struct {
 	foreign bool
 }
 
-func newRecordCache(s objectstore.Store) *recordCache { return &recordCache{store: s} }
-
 // namespaces lists the store's namespaces, in order.
 func (s *recordCache) namespaces(ctx context.Context) ([]*namespace, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
@@ -62,24 +61,6 @@ func (d *Registry) Clean(ctx context.Context, storeName string, stored lifeboatv
 		}
 	}
 	return fmt.Errorf("this cluster is not, or not yet, the keeper of store %s: check that its BackupBucket is Ready", storeName)
-}
-
-// runTasks runs tasks as they arrive, until the chores are due again.
-func (k *Keeper) runTasks(ctx context.Context, due <-chan time.Time) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-due:
-			return
-		case e := <-k.tasks:
-			taskCtx, cancel := context.WithCancel(ctx)
-			stop := context.AfterFunc(e.ctx, cancel)
-			e.done <- k.lease.hold(taskCtx, e.do)
-			stop()
-			cancel()
-		}
-	}
 }
 
 // deleteBackup deletes the record first, so that a half-deleted backup cannot be restored, and

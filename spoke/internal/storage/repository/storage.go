@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kopia/kopia/repo/blob"
+	"k8s.io/utils/lru"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
@@ -31,7 +33,7 @@ type storage struct {
 	blob.DefaultProviderImplementation
 	blobs  Blobs
 	opened time.Time
-	pages  *pages
+	pages  pages
 	// hidden are corrupt indexes. It does not change once the repository is open.
 	hidden map[blob.ID]bool
 	// lost counts the reads of packs that were missing or cut short.
@@ -39,7 +41,7 @@ type storage struct {
 }
 
 func newStorage(blobs Blobs) *storage {
-	return &storage{blobs: blobs, opened: time.Now(), pages: newPages(), hidden: map[blob.ID]bool{}}
+	return &storage{blobs: blobs, opened: time.Now(), pages: pages{recent: lru.New(cachedPages)}, hidden: map[blob.ID]bool{}}
 }
 
 func (*storage) ConnectionInfo() blob.ConnectionInfo {
@@ -51,7 +53,7 @@ func (s *storage) DisplayName() string { return s.blobs.ID() }
 func (s *storage) GetBlob(ctx context.Context, id blob.ID, offset, length int64, output blob.OutputBuffer) (err error) {
 	output.Reset()
 	if length > 0 && length <= smallRead {
-		err = s.pages.read(ctx, s.get, id, offset, length, output)
+		err = s.getCached(ctx, id, offset, length, output)
 	} else {
 		err = s.get(ctx, id, offset, length, output)
 	}
@@ -185,4 +187,66 @@ func (s *storage) GetMetadata(ctx context.Context, id blob.ID) (blob.Metadata, e
 // isIndex tells indexes from the markers that share their first letter.
 func isIndex(id blob.ID) bool {
 	return len(id) > 2 && id[0] == 'x' && strings.ContainsRune("nsr", rune(id[1]))
+}
+
+const (
+	// smallRead is the longest read that goes through the cache.
+	smallRead   = 128 << 10
+	pageSize    = 512 << 10
+	cachedPages = 48
+)
+
+// pages caches parts of packs, which never change. Neighbouring files lie side
+// by side in a pack, so one request serves many.
+type pages struct {
+	mu     sync.Mutex
+	recent *lru.Cache
+}
+
+type pageKey struct {
+	pack  blob.ID
+	start int64
+}
+
+type page struct {
+	mu   sync.Mutex
+	data *bytes.Buffer
+}
+
+// getCached reads through the cache. It yields fewer bytes than asked if the pack ends sooner.
+func (s *storage) getCached(ctx context.Context, pack blob.ID, offset, length int64, output io.Writer) error {
+	end := offset + length
+	for start := offset - offset%pageSize; start < end; start += pageSize {
+		data, err := s.loadPage(ctx, pageKey{pack, start})
+		if err != nil {
+			return err
+		}
+		size := int64(len(data))
+		if _, err := output.Write(data[min(max(offset-start, 0), size):min(end-start, size)]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *storage) loadPage(ctx context.Context, key pageKey) ([]byte, error) {
+	s.pages.mu.Lock()
+	cached, ok := s.pages.recent.Get(key)
+	if !ok {
+		cached = &page{}
+		s.pages.recent.Add(key, cached)
+	}
+	s.pages.mu.Unlock()
+
+	p := cached.(*page)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.data == nil {
+		data := bytes.NewBuffer(make([]byte, 0, pageSize+bytes.MinRead))
+		if err := s.get(ctx, key.pack, key.start, pageSize, data); err != nil {
+			return nil, err
+		}
+		p.data = data
+	}
+	return p.data.Bytes(), nil
 }

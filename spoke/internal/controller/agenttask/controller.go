@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -88,7 +87,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 		go newRun(r.dependencies, task).do(agentCtx, taskCtx)
 		return cancel
 	}
-	return builder.ControllerManagedBy(mgr).Named("agenttask").WithOptions(controller.Options()).For(&lifeboatv1.AgentTask{}).Complete(r)
+	return controller.New(mgr, "agenttask").For(&lifeboatv1.AgentTask{}).Complete(r)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {

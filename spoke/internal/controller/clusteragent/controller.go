@@ -53,7 +53,7 @@ func Setup(ctx context.Context, mgr manager.Manager, namespace string, registry 
 		}
 	}
 	wake() // The registry is loaded by the first reconcile, even if there is no ClusterAgent.
-	return builder.ControllerManagedBy(mgr).Named("clusteragent").WithOptions(controller.Options()).
+	return controller.New(mgr, "clusteragent").
 		For(&lifeboatv1.ClusterAgent{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(source.Channel(changes, &handler.EnqueueRequestForObject{})).
 		Complete(&reconciler{

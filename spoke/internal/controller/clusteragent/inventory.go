@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -31,7 +30,7 @@ type inventoryReconciler struct {
 // SetupInventory adds the controller that keeps the ClusterInventory current.
 func SetupInventory(mgr manager.Manager) error {
 	wake := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{{}} })
-	return builder.ControllerManagedBy(mgr).Named("inventory").WithOptions(controller.Options()).
+	return controller.New(mgr, "inventory").
 		Watches(&lifeboatv1.ClusterInventory{}, wake).
 		Watches(&corev1.Namespace{}, wake).
 		Watches(&storagev1.StorageClass{}, wake).

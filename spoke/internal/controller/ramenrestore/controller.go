@@ -41,7 +41,7 @@ type reconciler struct {
 
 // Setup adds the controller to the agent's manager.
 func Setup(mgr manager.Manager, stores *objectstore.Registry) error {
-	return builder.ControllerManagedBy(mgr).Named("ramenrestore").WithOptions(controller.Options()).
+	return controller.New(mgr, "ramenrestore").
 		For(&lifeboatv1.RamenRestore{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Complete(&reconciler{
 			client: mgr.GetClient(), live: mgr.GetAPIReader(), stores: stores,

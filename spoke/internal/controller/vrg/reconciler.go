@@ -3,7 +3,6 @@
 package vrg
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -72,7 +71,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err == nil {
 		r.groups.reconciled(group)
 		if requeueAfter = plan.RequeueAfter; plan.Outdated() {
-			requeueAfter = min(cmp.Or(requeueAfter, afterWrite), afterWrite)
+			requeueAfter = controller.Sooner(requeueAfter, afterWrite)
 		}
 	}
 	work.quotaRefused = work.quotaRefused || runner.NoRoom(err)

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -44,9 +43,7 @@ func (r *Runner) setupGarbageCollector(mgr manager.Manager) error {
 		return []reconcile.Request{requestFor(moverlabels.NamespaceOf(object))}
 	})
 	reporter := controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
-	collector, err := builder.ControllerManagedBy(mgr).
-		Named("mover-janitor").
-		WithOptions(controller.Options()).
+	collector, err := controller.New(mgr, "mover-janitor").
 		Watches(&corev1.Pod{}, changes).
 		Watches(&corev1.PersistentVolumeClaim{}, changes).
 		Watches(&corev1.PersistentVolume{}, changes).

@@ -27,9 +27,7 @@ var cloneNames = regexp.MustCompile(`^` + clonePrefix + `.*[a-z2-7]{12}-[a-z2-7]
 // only at PVs, because one may be provisioned after its clone has been deleted.
 func setupReclaimer(mgr manager.Manager) error {
 	c, reporter := mgr.GetClient(), controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
-	return builder.ControllerManagedBy(mgr).
-		Named("mover-reclaimer").
-		WithOptions(controller.Options()).
+	return controller.New(mgr, "mover-reclaimer").
 		For(&corev1.PersistentVolume{}, builder.WithPredicates(predicate.NewPredicateFuncs(abandoned))).
 		Complete(controller.Reconciler(reporter, func(ctx context.Context, pv *corev1.PersistentVolume) (time.Duration, error) {
 			if !abandoned(pv) {
@@ -58,7 +56,7 @@ const (
 // then stay for ever, and block both its namespace's deletion and the application's return.
 func setupSourceFinalizers(mgr manager.Manager) error {
 	reporter := controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
-	return builder.ControllerManagedBy(mgr).Named("source-finalizer").WithOptions(controller.Options()).
+	return controller.New(mgr, "source-finalizer").
 		For(&corev1.PersistentVolumeClaim{}, builder.WithPredicates(predicate.NewPredicateFuncs(heldAsSource))).
 		Complete(controller.Reconciler(reporter, sourceFinalizers{client: mgr.GetClient(), live: mgr.GetAPIReader()}.reconcile))
 }

@@ -3,12 +3,12 @@
 package decide
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 )
@@ -100,9 +100,7 @@ func (d *decision) noteCopy(state workload.State) { d.plan.CopyState = &state }
 
 // requeue asks for a reconcile after a delay, should no event come sooner. Zero asks for none.
 func (d *decision) requeue(after time.Duration) {
-	if after > 0 {
-		d.plan.RequeueAfter = min(cmp.Or(d.plan.RequeueAfter, after), after)
-	}
+	d.plan.RequeueAfter = controller.Sooner(d.plan.RequeueAfter, max(after, 0))
 }
 
 // dueOrRequeue reports whether a time has come, and otherwise asks for a reconcile then.

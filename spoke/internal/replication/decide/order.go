@@ -7,6 +7,7 @@ import (
 	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
@@ -56,9 +57,7 @@ func Urgent(group *dr.VolumeReplicationGroup) bool {
 func Interval(group *dr.VolumeReplicationGroup) time.Duration {
 	interval := group.Spec.Async.SchedulingInterval.Duration()
 	if protection := group.Spec.KubeObjectProtection; protection != nil {
-		if capture := protection.CaptureInterval.Or(0); capture > 0 {
-			interval = min(cmp.Or(interval, capture), capture)
-		}
+		interval = controller.Sooner(interval, protection.CaptureInterval.Or(0))
 	}
 	return max(cmp.Or(interval, sharedInterval), time.Second)
 }

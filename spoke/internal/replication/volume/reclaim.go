@@ -57,7 +57,7 @@ type reclaimer struct {
 func SetupReclaimPolicies(mgr manager.Manager) error {
 	r := reclaimer{client: mgr.GetClient(), live: mgr.GetAPIReader()}
 	noted := predicate.NewPredicateFuncs(func(pv client.Object) bool { return pv.GetAnnotations()[reclaimAnnotation] != "" })
-	return builder.ControllerManagedBy(mgr).Named("reclaim-policy").WithOptions(controller.Options()).
+	return controller.New(mgr, "reclaim-policy").
 		For(&corev1.PersistentVolume{}, builder.WithPredicates(noted)).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly), r.reconcile))
 }

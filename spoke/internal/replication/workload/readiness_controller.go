@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -36,7 +35,7 @@ func SetupReadiness(mgr manager.Manager) error {
 	// The group's conditions belong to its own controller.
 	reporter := controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)
 	reporter.Client = expectations
-	b := builder.ControllerManagedBy(mgr).Named("readiness").WithOptions(controller.Options()).For(&dr.VolumeReplicationGroup{})
+	b := controller.New(mgr, "readiness").For(&dr.VolumeReplicationGroup{})
 	for _, kind := range []client.Object{&corev1.Pod{}, &appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.DaemonSet{}, &corev1.ReplicationController{}} {
 		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(r.groupsOf))
 	}

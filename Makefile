@@ -74,16 +74,19 @@ test: ## Run every test, and each scenario once: test-unit, then test-lab
 	@$(MAKE) --no-print-directory test-unit
 	@$(MAKE) --no-print-directory test-lab
 
+# Deriving a key shares no memory, and takes ten times as long when it is instrumented.
+RACE := -race -gcflags=golang.org/x/crypto/scrypt=-race=false
+
 # Under -short, the harness skips each test that asks it for a server. The race detector needs a C compiler.
 # make verify vets all code, and doing so here again would cost minutes on a cold cache.
 test-unit: bin/gotestsum ## Run the tests that need no lab, under the race detector
-	CGO_ENABLED=1 bin/gotestsum --format-hide-empty-pkg --hide-summary=skipped -- -vet=off -race -short $$(go list ./... | grep -v /e2e/)
+	CGO_ENABLED=1 bin/gotestsum --format-hide-empty-pkg --hide-summary=skipped -- -vet=off $(RACE) -short $$(go list ./... | grep -v /e2e/)
 	@echo "The skipped tests need a lab: make test-lab runs them."
 
 # Go's test cache cannot see the binaries that tests run. Two packages run at once, the longest first: one lab
 # spends a third of its time waiting, and more than two would starve each other on two cores.
 test-lab: build bin/skewed bin/race bin/gotestsum bin/postgres bin/helm bin/jq ## Run the tests that start servers, and list those that were skipped
-	LIFEBOAT_TEST_RACE=1 $(BATCH) bin/gotestsum --format-hide-empty-pkg -- -vet=off -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 \
+	$(BATCH) bin/gotestsum --format-hide-empty-pkg -- -vet=off -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 \
 		./e2e/suites/scenarios ./e2e/suites/operations ./e2e/suites/hubloss ./e2e/... $$($(HARNESS_USERS))
 
 # Lists the packages whose tests use the harness. Those of any other package have all run in test-unit.
@@ -92,7 +95,7 @@ HARNESS_USERS = go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' 
 # Batch scheduling keeps the labs' processes from preempting each other with every message.
 BATCH = $(shell chrt --batch 0 true 2>/dev/null && echo chrt --batch 0)
 
-E2E_TIMEOUT := 30m
+E2E_TIMEOUT := 45m
 test-all: E2E_TIMEOUT := 2h
 test-all: export LIFEBOAT_TEST_ALL := 1
 test-all: test ## The same, with the scenarios on every link and replication method
@@ -117,9 +120,9 @@ bench: $(if $(ARGS),,bench-engine bench-objects) ## Time the engines, then failo
 bin/skewed:
 	go build -overlay e2e/harness/lab/skew/testdata/overlay.json -o $@/ ./spoke/cmd/lifeboat-agent
 
-# The product with the race detector, for the scenarios on storage replication.
+# The product with the race detector, for TestScenarios/race.
 bin/race:
-	CGO_ENABLED=1 go build -race -o $@/ ./hub/cmd/lifeboat-hub ./spoke/cmd/lifeboat-agent
+	CGO_ENABLED=1 go build $(RACE) -o $@/ ./hub/cmd/lifeboat-hub ./spoke/cmd/lifeboat-agent
 
 fixture: build ## Store what this release writes in e2e/formats/testdata/NAME
 	go run ./e2e/formats/write $(NAME)

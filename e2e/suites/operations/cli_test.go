@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -63,17 +62,17 @@ func (o operator) read(name string) []byte {
 	return content
 }
 
-func TestTheREADMEsWalkThrough(t *testing.T) {
+func TestTheManualsWalkThrough(t *testing.T) {
 	o := newOperator(t)
-	readme, err := os.ReadFile(filepath.Join(string(fleet.Lab.Root()), "README.md"))
+	page, err := os.ReadFile(filepath.Join(string(fleet.Lab.Root()), "docs", "getting-started", "try-it.md"))
 	o.Expect(err).NotTo(HaveOccurred())
-	block := regexp.MustCompile("(?s)## Protect your own application\n.*?```sh\n(.*?)\n```").FindSubmatch(readme)
-	o.Expect(block).NotTo(BeNil())
 	t.Cleanup(func() { o.Expect(fleet.Lab.Start(context.Background(), lab.East)).To(Succeed()) })
 
+	// The test has a lab already, and does the relocation itself once the site has caught up.
+	commands := regexp.MustCompile(`(?ms)^kubectl config set-context.*?^lab start east$`).Find(page)
 	var screen string
-	for line := range strings.SplitSeq(string(block[1]), "\n") {
-		screen += o.run(line)
+	for _, line := range regexp.MustCompile(`(?m)^(kubectl|lab|head) .*$`).FindAll(commands, -1) {
+		screen += o.run(string(line))
 	}
 	o.Expect(screen).To(And(ContainSubstring("completed: recovered on west"), ContainSubstring("Expected loss: what was written after"), ContainSubstring("wiki moved to west")))
 	for _, namespace := range []string{"wiki", "wiki-copy"} {

@@ -7,8 +7,8 @@
 //
 // and -artifacts keeps the lab's logs. The general scenarios run on the mover, and the main moves on storage
 // replication too. LIFEBOAT_TEST_ALL=1 runs each scenario with every method, and with storage replication
-// on the pull link too, as TestScenarios/pull. LIFEBOAT_TEST_RACE=1, which make test sets, has
-// TestScenarios/storage run the binaries in bin/race, and fail if one of them reports a data race.
+// on the pull link too, as TestScenarios/pull. TestScenarios/race runs the binaries
+// of make bin/race, and fails if one of them reports a data race.
 //
 // These stand for failures that users of other products have reported:
 //

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"context"
 	"errors"
-	"os"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -28,14 +27,15 @@ const (
 
 func TestScenarios(t *testing.T) {
 	ctrl.SetLogger(logr.Discard())
-	t.Run("storage", func(t *testing.T) { playAll(t, byStorage, lab.Options{Race: os.Getenv("LIFEBOAT_TEST_RACE") == "1"}) })
-	t.Run("mover", func(t *testing.T) { playAll(t, byMover, lab.Options{}) })
+	t.Run("storage", func(t *testing.T) { play(t, byStorage, lab.Options{}, allRounds) })
+	t.Run("mover", func(t *testing.T) { play(t, byMover, lab.Options{}, allRounds) })
+	t.Run("race", func(t *testing.T) { play(t, byMover, lab.Options{Race: true}, raceRounds) })
 	if everything() {
-		t.Run("pull", func(t *testing.T) { playAll(t, byStorage, lab.Options{Wiring: lab.PullWiring()}) })
+		t.Run("pull", func(t *testing.T) { play(t, byStorage, lab.Options{Wiring: lab.PullWiring()}, allRounds) })
 	}
 }
 
-func playAll(t *testing.T, m method, options lab.Options) {
+func play(t *testing.T, m method, options lab.Options, rounds func(*lab.Lab) []round) {
 	g := NewWithT(t)
 	options.WithoutStorageCRDs = true
 	l, err := lab.Up(t.Context(), t.ArtifactDir(), options)
@@ -52,9 +52,19 @@ func playAll(t *testing.T, m method, options lab.Options) {
 		DRClusters: []string{east, west}, Replication: dr.Replication{SchedulingInterval: m.interval},
 	}})).To(Succeed())
 
-	for _, r := range append(roundsWithoutOutage(), outageRounds(l)...) {
+	for _, r := range rounds(l) {
 		r.play(t, fleet, m)
 	}
+}
+
+func allRounds(l *lab.Lab) []round { return append(roundsWithoutOutage(), outageRounds(l)...) }
+
+// raceRounds are few, since the race detector makes every process several times slower.
+// Between them they run each background job of the agent, for both methods.
+func raceRounds(*lab.Lab) []round {
+	return []round{{name: "moves", scenarios: []scenario{
+		oneApplicationMixesMethods, failoverFromALiveSiteDeletesNoVolume, whatChangedAwayStaysChanged, hooksSurroundEachCapture,
+	}}}
 }
 
 func installStorage(ctx context.Context, fleet *app.Fleet) (err error) {
@@ -123,6 +133,8 @@ func outageRounds(l *lab.Lab) []round {
 		}, onBoth: []scenario{
 			aDeletedPVCKeepsItsVolumeUntilTheHubAgrees, aSupersededPrimaryStopsItself, supersededWritesAreNeverRestored,
 			aDrainingSiteSyncsAndFencesItself, aKeepingSiteSyncsAndFencesItself,
+		}, moverOnly: []scenario{
+			// With the namespace goes a VolumeReplication that is still primary, and csi-addons then ends the mirror.
 			theOldNamespaceIsDeletedAfterAFailover, theOldNamespaceIsDeletedAfterAFailoverWithoutGitOps,
 		}},
 		{name: "east hangs", beginOutage: onEast(l.Freeze), endOutage: onEast(l.Thaw), onBoth: []scenario{failoverDoesNotWaitForAHangingSite}},

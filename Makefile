@@ -2,6 +2,8 @@ export CGO_ENABLED := 0
 # Binaries hold no path of the machine that built them, so checkouts also share one build cache.
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 export AWS_EC2_METADATA_DISABLED := true
+# The linter caches findings with their absolute paths. With a shared cache it reports those of another checkout, and misses their nolint comments.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
 COMMANDS := $(wildcard ./hub/cmd/* ./spoke/cmd/* ./e2e/cmd/*)
 LAB_TOOLS := $(addprefix bin/,etcd kube-apiserver kube-controller-manager kubectl versitygw)

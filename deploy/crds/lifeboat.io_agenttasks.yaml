@@ -56,6 +56,19 @@ spec:
               backup:
                 description: BackupOrder asks for one backup.
                 properties:
+                  accept:
+                    description: Accept lists the gaps with which the backup is still
+                      Completed.
+                    items:
+                      description: Gap is something that a recovery point or a backup
+                        lacks, and that its owner may accept.
+                      enum:
+                      - NotCrashConsistent
+                      - OwnersChanged
+                      type: string
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: set
                   cluster:
                     type: string
                   database:

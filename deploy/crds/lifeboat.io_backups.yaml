@@ -60,6 +60,19 @@ spec:
           spec:
             description: Spec is fixed, but for cleanPolicy, ttl and cancel.
             properties:
+              accept:
+                description: Accept lists the gaps with which the backup is still
+                  Completed.
+                items:
+                  description: Gap is something that a recovery point or a backup
+                    lacks, and that its owner may accept.
+                  enum:
+                  - NotCrashConsistent
+                  - OwnersChanged
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
               bucket:
                 description: Bucket names the BackupBucket.
                 maxLength: 253

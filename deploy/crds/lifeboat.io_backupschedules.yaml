@@ -79,6 +79,19 @@ spec:
               template:
                 description: Template is the spec of each Backup.
                 properties:
+                  accept:
+                    description: Accept lists the gaps with which the backup is still
+                      Completed.
+                    items:
+                      description: Gap is something that a recovery point or a backup
+                        lacks, and that its owner may accept.
+                      enum:
+                      - NotCrashConsistent
+                      - OwnersChanged
+                      type: string
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: set
                   bucket:
                     description: Bucket names the BackupBucket.
                     maxLength: 253

@@ -75,6 +75,19 @@ spec:
             description: DRPlacementControlSpec says what to protect and where it
               should run.
             properties:
+              accept:
+                description: Accept lists the gaps with which the application still
+                  counts as protected.
+                items:
+                  description: Gap is something that a recovery point or a backup
+                    lacks, and that its owner may accept.
+                  enum:
+                  - NotCrashConsistent
+                  - OwnersChanged
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
               action:
                 description: Action moves the application. Removing it withdraws one
                   that is under way.
@@ -984,6 +997,10 @@ spec:
                         holds every write.
                       format: date-time
                       type: string
+                    damaged:
+                      description: Damaged means that no store has all of the point's
+                        data any more.
+                      type: boolean
                     duration:
                       type: string
                     id:
@@ -996,8 +1013,9 @@ spec:
                           as the status lists them
                         rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
                     notCrashConsistent:
-                      description: NotCrashConsistent means that a volume was read
-                        while it could be written.
+                      description: |-
+                        NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
+                        application accepts that, it is restored only when a person names it.
                       type: boolean
                     salvaged:
                       description: |-

@@ -65,6 +65,19 @@ spec:
               VolumeReplicationGroupSpec is written by the hub.
               It keeps unknown fields, so that a group of Ramen's loses none.
             properties:
+              accept:
+                description: Accept lists the gaps that the application's owner has
+                  accepted.
+                items:
+                  description: Gap is something that a recovery point or a backup
+                    lacks, and that its owner may accept.
+                  enum:
+                  - NotCrashConsistent
+                  - OwnersChanged
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
               action:
                 description: Action is the action that the order is part of.
                 type: string
@@ -725,6 +738,10 @@ spec:
                       every write.
                     format: date-time
                     type: string
+                  damaged:
+                    description: Damaged means that no store has all of the point's
+                      data any more.
+                    type: boolean
                   duration:
                     type: string
                   id:
@@ -737,8 +754,9 @@ spec:
                         as the status lists them
                       rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
                   notCrashConsistent:
-                    description: NotCrashConsistent means that a volume was read while
-                      it could be written.
+                    description: |-
+                      NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
+                      application accepts that, it is restored only when a person names it.
                     type: boolean
                   salvaged:
                     description: |-
@@ -761,6 +779,10 @@ spec:
                       every write.
                     format: date-time
                     type: string
+                  damaged:
+                    description: Damaged means that no store has all of the point's
+                      data any more.
+                    type: boolean
                   duration:
                     type: string
                   id:
@@ -773,8 +795,9 @@ spec:
                         as the status lists them
                       rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
                   notCrashConsistent:
-                    description: NotCrashConsistent means that a volume was read while
-                      it could be written.
+                    description: |-
+                      NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
+                      application accepts that, it is restored only when a person names it.
                     type: boolean
                   salvaged:
                     description: |-
@@ -951,6 +974,10 @@ spec:
                         holds every write.
                       format: date-time
                       type: string
+                    damaged:
+                      description: Damaged means that no store has all of the point's
+                        data any more.
+                      type: boolean
                     duration:
                       type: string
                     id:
@@ -963,8 +990,9 @@ spec:
                           as the status lists them
                         rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
                     notCrashConsistent:
-                      description: NotCrashConsistent means that a volume was read
-                        while it could be written.
+                      description: |-
+                        NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
+                        application accepts that, it is restored only when a person names it.
                       type: boolean
                     salvaged:
                       description: |-

@@ -125,6 +125,9 @@ type Contents struct {
 	// Database makes this the backup of a database: a dump, and no objects or volumes.
 	// +optional
 	Database *Database `json:"database,omitempty"`
+	// Accept lists the gaps with which the backup is still Completed.
+	// +optional
+	Accept Gaps `json:"accept,omitempty"`
 }
 
 // StoredBackup is where a backup lies in its bucket.

@@ -105,6 +105,9 @@ type DRPlacementControlSpec struct {
 	// KubeObjectProtection protects an application that no GitOps tool deploys.
 	// +optional
 	KubeObjectProtection *KubeObjectProtection `json:"kubeObjectProtection,omitempty"`
+	// Accept lists the gaps with which the application still counts as protected.
+	// +optional
+	Accept lifeboatv1.Gaps `json:"accept,omitempty"`
 	// DryRun runs a DRDrill in place of the action, and nothing moves. It can be removed only together with the action.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`

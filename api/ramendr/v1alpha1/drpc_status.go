@@ -10,6 +10,8 @@ const (
 	ConditionPeerReady = "PeerReady"
 	// ConditionProtected means that every volume is replicated and every store is up to date.
 	ConditionProtected = "Protected"
+	// ConditionWorkloadsReady means that the application runs on the live primary.
+	ConditionWorkloadsReady = "WorkloadsReady"
 )
 
 // Phase sums up a DRPlacementControl.

@@ -70,13 +70,17 @@ type Point struct {
 	Duration *metav1.Duration `json:"duration,omitempty"`
 	// +optional
 	Bytes *int64 `json:"bytes,omitempty"`
-	// NotCrashConsistent means that a volume was read while it could be written.
+	// NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
+	// application accepts that, it is restored only when a person names it.
 	// +optional
 	NotCrashConsistent bool `json:"notCrashConsistent,omitempty"`
 	// Salvaged marks what a failed primary held when it returned. It is restored
 	// only when a person names it.
 	// +optional
 	Salvaged bool `json:"salvaged,omitempty"`
+	// Damaged means that no store has all of the point's data any more.
+	// +optional
+	Damaged bool `json:"damaged,omitempty"`
 }
 
 // Cause is why an epoch was issued.

@@ -39,6 +39,20 @@ const (
 	ReasonAgentError    Reason = "AgentError"
 	// ReasonNewerFormat means that a later release wrote something that is needed.
 	ReasonNewerFormat Reason = "NewerFormat"
+	// ReasonOlderPoint means that a failover can reach only an older point than lastGroupSyncTime stands for.
+	ReasonOlderPoint Reason = "OlderPoint"
+	// ReasonPointsExist means that the stores hold points under the name of an application that is to be deployed afresh.
+	ReasonPointsExist Reason = "PointsExist"
+)
+
+// Reasons for which an application would not come back whole.
+const (
+	ReasonNotCrashConsistent Reason = "NotCrashConsistent"
+	ReasonOwnersChanged      Reason = "OwnersChanged"
+	// ReasonDataNotCaptured means that a workload keeps data in a volume that is neither protected nor excluded.
+	ReasonDataNotCaptured Reason = "DataNotCaptured"
+	// ReasonTargetNotReady means that the standby lacks something that the application needs, such as a CRD or quota.
+	ReasonTargetNotReady Reason = "TargetNotReady"
 )
 
 // Reasons that say what is awaited.

@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 )
 
 // ReplicationState is the role that a cluster is ordered to.
@@ -103,6 +105,9 @@ type VolumeReplicationGroupSpec struct {
 	ProtectedNamespaces []string `json:"protectedNamespaces,omitempty"`
 	// +optional
 	KubeObjectProtection *KubeObjectProtection `json:"kubeObjectProtection,omitempty"`
+	// Accept lists the gaps that the application's owner has accepted.
+	// +optional
+	Accept lifeboatv1.Gaps `json:"accept,omitempty"`
 	// Action is the action that the order is part of.
 	// +optional
 	Action Action `json:"action,omitempty"`

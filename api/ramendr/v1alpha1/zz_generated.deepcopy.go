@@ -235,6 +235,11 @@ func (in *DRPlacementControlSpec) DeepCopyInto(out *DRPlacementControlSpec) {
 		*out = new(KubeObjectProtection)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Accept != nil {
+		in, out := &in.Accept, &out.Accept
+		*out = make(lifeboatv1alpha1.Gaps, len(*in))
+		copy(*out, *in)
+	}
 	if in.VolSyncSpec != nil {
 		in, out := &in.VolSyncSpec, &out.VolSyncSpec
 		*out = new(VolSyncSpec)
@@ -1073,6 +1078,11 @@ func (in *VolumeReplicationGroupSpec) DeepCopyInto(out *VolumeReplicationGroupSp
 		in, out := &in.KubeObjectProtection, &out.KubeObjectProtection
 		*out = new(KubeObjectProtection)
 		(*in).DeepCopyInto(*out)
+	}
+	if in.Accept != nil {
+		in, out := &in.Accept, &out.Accept
+		*out = make(lifeboatv1alpha1.Gaps, len(*in))
+		copy(*out, *in)
 	}
 	in.Order.DeepCopyInto(&out.Order)
 }

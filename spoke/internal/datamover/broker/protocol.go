@@ -48,6 +48,8 @@ type Task struct {
 	Source   string    `json:"source,omitempty"`
 	Captured time.Time `json:"captured,omitzero"`
 	Restore  *Restore  `json:"apply,omitempty"`
+	// InUse means that the volume may be written while it is uploaded.
+	InUse bool `json:"inUse,omitempty"`
 	// LongRetry means that the pod retries through an outage of a store. The broker sets it.
 	LongRetry bool `json:"patient,omitempty"`
 }

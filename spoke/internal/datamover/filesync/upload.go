@@ -34,7 +34,13 @@ type UploadOptions struct {
 type UploadResult struct {
 	Snapshot snapshot.Snapshot
 	Uploaded int64
+	// Unchanged is a time during which the directory is known to have been exactly as the snapshot has it.
+	// It is zero if the directory is a clone, or if it kept changing while it was read.
+	Unchanged Period
 }
+
+// Period is a span of time, by the mover's clock.
+type Period struct{ From, Until time.Time }
 
 // Upload stores dir, which may be in use, as a snapshot. If a file is unreadable it fails with a PermissionError.
 func Upload(ctx context.Context, r *repository.Repository, dir string, options UploadOptions) (UploadResult, error) {

@@ -54,6 +54,7 @@ func (s *situation) groupSpec(member dr.PolicyCluster) dr.VolumeReplicationGroup
 		PVCSelector:      s.DRPC.Spec.PVCSelector,
 		ReplicationState: dr.Secondary,
 		Async:            s.ledger.Replication,
+		Accept:           s.DRPC.Spec.Accept,
 		Order:            s.order(member.Name),
 	}
 	if s.ledger.Replication.Synchronous() {

@@ -110,6 +110,8 @@ type Point struct {
 	HasData bool
 	// Final means that the application has stopped, so no later point can hold its writes.
 	Final bool
+	// Inconsistency says why the record is NotCrashConsistent, and what to do about it. It is not stored.
+	Inconsistency string
 }
 
 // Newest is what a standby has found in the stores.

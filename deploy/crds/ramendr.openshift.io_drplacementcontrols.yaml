@@ -698,6 +698,16 @@ spec:
                       the running application when protection began. That action is not carried out.
                     format: int64
                     type: integer
+                  lastSync:
+                    description: LastSync is the point that lastGroupSyncTime stands
+                      for. It is kept here since the primary's report may go with
+                      the primary.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
                   lineage:
                     description: Lineage is the random ID of this protection of the
                       application.
@@ -965,6 +975,10 @@ spec:
                     description: Starting means that the live primary has yet to start
                       the application's objects.
                     type: boolean
+                  surveyLineage:
+                    description: SurveyLineage is the ID under which the clusters
+                      were surveyed, if an earlier lineage was then adopted.
+                    type: string
                   teardown:
                     description: Teardown is how far the deletion of a DRPlacementControl
                       has come.

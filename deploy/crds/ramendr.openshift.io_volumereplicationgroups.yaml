@@ -489,8 +489,8 @@ spec:
                     description: LocalStore is the store at this cluster's site.
                     type: string
                   newestKnown:
-                    description: NewestKnown tells a promotion when it need not wait
-                      for further stores.
+                    description: NewestKnown is the point that lastGroupSyncTime stands
+                      for. A promotion takes no older one unless that is named.
                     maxLength: 64
                     type: string
                     x-kubernetes-validations:
@@ -566,8 +566,8 @@ spec:
                 - step
                 type: object
                 x-kubernetes-validations:
-                - message: order.lineage is immutable
-                  rule: self.lineage == oldSelf.lineage
+                - message: order.lineage is immutable once protection has begun
+                  rule: self.lineage == oldSelf.lineage || oldSelf.step == 'Survey'
                 - message: order.epoch never returns to a lower epoch
                   rule: self.epoch.number > oldSelf.epoch.number || self.epoch ==
                     oldSelf.epoch
@@ -769,7 +769,7 @@ spec:
                 type: object
               lastGroupSync:
                 description: LastGroupSync is the newest point that is whole away
-                  from this site.
+                  from this site, and that a failover would take.
                 properties:
                   bytes:
                     format: int64
@@ -865,7 +865,7 @@ spec:
                     type: string
                   point:
                     description: Point is the base point of a promotion, or the final
-                      point of a drain.
+                      point of a drain. A blocked promotion offers it to a person.
                     maxLength: 64
                     type: string
                     x-kubernetes-validations:
@@ -1047,6 +1047,107 @@ spec:
                 - cause
                 - cluster
                 - epoch
+                type: object
+              survey:
+                description: Survey answers the step of that name.
+                properties:
+                  lineage:
+                    description: Lineage is the one with the newest point.
+                    properties:
+                      id:
+                        type: string
+                      live:
+                        description: Live is its last promotion. It is absent if none
+                          of its records can be read.
+                        properties:
+                          basePoint:
+                            description: BasePoint is the recovery point from which
+                              the epoch starts.
+                            maxLength: 64
+                            type: string
+                            x-kubernetes-validations:
+                            - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                                as the status lists them
+                              rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                          cause:
+                            description: Cause is why an epoch was issued.
+                            type: string
+                          cluster:
+                            type: string
+                          epoch:
+                            description: |-
+                              Epoch numbers one promotion. The random ID tells apart two that a restored
+                              hub gave the same number.
+                            properties:
+                              id:
+                                maxLength: 16
+                                pattern: ^[0-9a-f]{0,16}$
+                                type: string
+                              number:
+                                format: int64
+                                minimum: 0
+                                type: integer
+                            required:
+                            - id
+                            - number
+                            type: object
+                        required:
+                        - cause
+                        - cluster
+                        - epoch
+                        type: object
+                      newest:
+                        description: Newest is its newest point.
+                        properties:
+                          bytes:
+                            format: int64
+                            type: integer
+                          captureTime:
+                            description: CaptureTime is the moment up to which the
+                              point holds every write.
+                            format: date-time
+                            type: string
+                          damaged:
+                            description: Damaged means that no store has all of the
+                              point's data any more.
+                            type: boolean
+                          duration:
+                            type: string
+                          id:
+                            description: 'PointID names a recovery point within its
+                              lineage: EPOCH-EPOCHID-SEQUENCE.'
+                            maxLength: 64
+                            type: string
+                            x-kubernetes-validations:
+                            - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                                as the status lists them
+                              rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                          notCrashConsistent:
+                            description: |-
+                              NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
+                              application accepts that, it is restored only when a person names it.
+                            type: boolean
+                          salvaged:
+                            description: |-
+                              Salvaged marks what a failed primary held when it returned. It is restored
+                              only when a person names it.
+                            type: boolean
+                        required:
+                        - captureTime
+                        - id
+                        type: object
+                      volumesHere:
+                        description: VolumesHere means that the application uses,
+                          on this cluster, the very volumes of that point.
+                        type: boolean
+                    required:
+                    - id
+                    type: object
+                  unreached:
+                    description: Unreached are the stores that could not be asked.
+                    items:
+                      type: string
+                    type: array
                 type: object
               transfer:
                 description: Transfer is the progress of movers that have been running

@@ -59,6 +59,9 @@ type Protection struct {
 	// Lineage is the random ID of this protection of the application.
 	// +optional
 	Lineage string `json:"lineage,omitempty"`
+	// SurveyLineage is the ID under which the clusters were surveyed, if an earlier lineage was then adopted.
+	// +optional
+	SurveyLineage string `json:"surveyLineage,omitempty"`
 	// Namespace holds the application's groups, if that is not the DRPlacementControl's own.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
@@ -69,6 +72,9 @@ type Protection struct {
 	// Live is the last promotion that went live.
 	// +optional
 	Live *Promotion `json:"live,omitempty"`
+	// LastSync is the point that lastGroupSyncTime stands for. It is kept here since the primary's report may go with the primary.
+	// +optional
+	LastSync PointID `json:"lastSync,omitempty"`
 	// Placed means that the placement's decision has been seen to name the live cluster.
 	// +optional
 	Placed bool `json:"placed,omitempty"`

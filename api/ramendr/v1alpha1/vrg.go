@@ -23,7 +23,7 @@ type Step string
 
 // The steps.
 const (
-	// StepSurvey reports the PVCs that the selector matches, and touches nothing.
+	// StepSurvey reports the PVCs that the selector matches and the points in the stores, and touches nothing.
 	StepSurvey Step = "Survey"
 	// StepServe protects the volumes of the live primary.
 	StepServe Step = "Serve"
@@ -43,7 +43,7 @@ const (
 
 // Order is the hub's instruction to one cluster. The API server refuses one
 // that goes back in time, whoever sends it.
-// +kubebuilder:validation:XValidation:rule="self.lineage == oldSelf.lineage",message="order.lineage is immutable"
+// +kubebuilder:validation:XValidation:rule="self.lineage == oldSelf.lineage || oldSelf.step == 'Survey'",message="order.lineage is immutable once protection has begun"
 // +kubebuilder:validation:XValidation:rule="self.epoch.number > oldSelf.epoch.number || self.epoch == oldSelf.epoch",message="order.epoch never returns to a lower epoch"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.live) || (has(self.live) && self.live.epoch.number >= oldSelf.live.epoch.number)",message="order.live never returns to a lower epoch"
 type Order struct {
@@ -60,7 +60,7 @@ type Order struct {
 	// Point is the only point that a promotion may start from.
 	// +optional
 	Point PointID `json:"point,omitempty"`
-	// NewestKnown tells a promotion when it need not wait for further stores.
+	// NewestKnown is the point that lastGroupSyncTime stands for. A promotion takes no older one unless that is named.
 	// +optional
 	NewestKnown PointID `json:"newestKnown,omitempty"`
 	// LocalStore is the store at this cluster's site.

@@ -53,7 +53,7 @@ type Outcome struct {
 	Reason Reason `json:"reason,omitempty"`
 	// +optional
 	Message string `json:"message,omitempty"`
-	// Point is the base point of a promotion, or the final point of a drain.
+	// Point is the base point of a promotion, or the final point of a drain. A blocked promotion offers it to a person.
 	// +optional
 	Point PointID `json:"point,omitempty"`
 }
@@ -105,7 +105,10 @@ type VolumeReplicationGroupStatus struct {
 	Outcome Outcome `json:"outcome,omitzero"`
 	// +optional
 	ProtectedPVCs []ProtectedPVC `json:"protectedPVCs,omitempty"`
-	// LastGroupSync is the newest point that is whole away from this site.
+	// Survey answers the step of that name.
+	// +optional
+	Survey Survey `json:"survey,omitzero"`
+	// LastGroupSync is the newest point that is whole away from this site, and that a failover would take.
 	// +optional
 	LastGroupSync *Point `json:"lastGroupSync,omitempty"`
 	// Mirroring is passed on to the live primary.

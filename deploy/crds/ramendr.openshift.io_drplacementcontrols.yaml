@@ -607,6 +607,33 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expectedWorkloads:
+                description: ExpectedWorkloads is what WorkloadsReady waits for after
+                  a move.
+                properties:
+                  epoch:
+                    description: Epoch is the live epoch in which this was seen.
+                    properties:
+                      id:
+                        maxLength: 16
+                        pattern: ^[0-9a-f]{0,16}$
+                        type: string
+                      number:
+                        format: int64
+                        minimum: 0
+                        type: integer
+                    required:
+                    - id
+                    - number
+                    type: object
+                  presence:
+                    description: Presence is how much of an application is deployed
+                      on a cluster.
+                    type: string
+                required:
+                - epoch
+                - presence
+                type: object
               lastGroupSyncBytes:
                 format: int64
                 type: integer
@@ -997,6 +1024,12 @@ spec:
                 - clusters
                 - replication
                 type: object
+              readyStandbys:
+                description: ReadyStandbys are the clusters for which PeerReady holds.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
               recoveryPoints:
                 description: RecoveryPoints are the mover's points that spec.recoveryPoint
                   can name, newest first.
@@ -1160,12 +1193,21 @@ spec:
                     - id
                     - number
                     type: object
+                  presence:
+                    description: Presence is how much of an application is deployed
+                      on a cluster.
+                    type: string
                   ready:
-                    description: Ready means that the application has pods, and that
-                      all of them are ready.
+                    description: Ready means that every workload and pod that is there
+                      is ready. Presence says how much is there.
                     type: boolean
+                  reason:
+                    description: Reason is the machine-readable cause in a condition,
+                      an outcome or an Event.
+                    type: string
                   waiting:
-                    description: Waiting names the first thing that is not.
+                    description: Waiting names the first thing that is not ready,
+                      with the cause.
                     type: string
                 required:
                 - epoch

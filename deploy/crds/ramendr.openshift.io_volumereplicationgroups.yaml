@@ -1182,12 +1182,21 @@ spec:
                     - id
                     - number
                     type: object
+                  presence:
+                    description: Presence is how much of an application is deployed
+                      on a cluster.
+                    type: string
                   ready:
-                    description: Ready means that the application has pods, and that
-                      all of them are ready.
+                    description: Ready means that every workload and pod that is there
+                      is ready. Presence says how much is there.
                     type: boolean
+                  reason:
+                    description: Reason is the machine-readable cause in a condition,
+                      an outcome or an Event.
+                    type: string
                   waiting:
-                    description: Waiting names the first thing that is not.
+                    description: Waiting names the first thing that is not ready,
+                      with the cause.
                     type: string
                 required:
                 - epoch

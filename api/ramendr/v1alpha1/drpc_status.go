@@ -144,6 +144,13 @@ type DRPlacementControlStatus struct {
 	// Workloads says whether the application has started on the live primary.
 	// +optional
 	Workloads *Workloads `json:"workloads,omitempty"`
+	// ExpectedWorkloads is what WorkloadsReady waits for after a move.
+	// +optional
+	ExpectedWorkloads ExpectedWorkloads `json:"expectedWorkloads,omitzero"`
+	// ReadyStandbys are the clusters for which PeerReady holds.
+	// +listType=set
+	// +optional
+	ReadyStandbys []string `json:"readyStandbys,omitempty"`
 	// +optional
 	ResourceConditions ResourceConditions `json:"resourceConditions,omitzero"`
 	// Protection is the hub's record of which cluster is primary.

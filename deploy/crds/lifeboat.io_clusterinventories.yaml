@@ -46,6 +46,23 @@ spec:
                 items:
                   type: string
                 type: array
+              nodes:
+                items:
+                  description: Node has the addresses from which a node may reach
+                    shared storage.
+                  properties:
+                    addresses:
+                      description: Addresses are its internal IP addresses, or its
+                        external ones if it has no others.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               storageClasses:
                 items:
                   type: string

@@ -213,6 +213,26 @@ spec:
                       type: object
                     type: array
                 type: object
+              nodes:
+                description: |-
+                  Nodes are those that the agent last reported, so that a fence can be checked while the cluster is down.
+                  Only a cluster that shares its storage has them.
+                items:
+                  description: Node has the addresses from which a node may reach
+                    shared storage.
+                  properties:
+                    addresses:
+                      description: Addresses are its internal IP addresses, or its
+                        external ones if it has no others.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               phase:
                 description: ClusterPhase sums up a DRCluster.
                 type: string

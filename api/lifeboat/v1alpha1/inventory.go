@@ -12,6 +12,16 @@ type Inventory struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 	// +optional
 	StorageClasses []string `json:"storageClasses,omitempty"`
+	// +optional
+	Nodes []Node `json:"nodes,omitempty"`
+}
+
+// Node has the addresses from which a node may reach shared storage.
+type Node struct {
+	Name string `json:"name"`
+	// Addresses are its internal IP addresses, or its external ones if it has no others.
+	// +optional
+	Addresses []string `json:"addresses,omitempty"`
 }
 
 // ClusterInventory is written by a spoke's agent, for the hub to view.

@@ -3,6 +3,8 @@ package v1alpha1
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 )
 
 // Conditions of a DRCluster, besides ConditionValidated.
@@ -10,6 +12,9 @@ const (
 	ConditionClean  = "Clean"
 	ConditionFenced = "Fenced"
 )
+
+// ReasonCIDRMismatch means that a DRCluster's cidrs miss one of its nodes, or cover a node of a peer.
+const ReasonCIDRMismatch Reason = "CIDRMismatch"
 
 // FenceState asks for a cluster to be cut off from shared storage.
 // +kubebuilder:validation:Enum=Unfenced;Fenced;ManuallyFenced;ManuallyUnfenced
@@ -66,6 +71,10 @@ type DRClusterStatus struct {
 	// Fencing is what Lifeboat has asked of the storage, and has not yet undone.
 	// +optional
 	Fencing FenceLedger `json:"fencing,omitzero"`
+	// Nodes are those that the agent last reported, so that a fence can be checked while the cluster is down.
+	// Only a cluster that shares its storage has them.
+	// +optional
+	Nodes []lifeboatv1.Node `json:"nodes,omitempty"`
 	// +listType=map
 	// +listMapKey=type
 	// +optional

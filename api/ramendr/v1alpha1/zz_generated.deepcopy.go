@@ -141,6 +141,13 @@ func (in *DRClusterSpec) DeepCopy() *DRClusterSpec {
 func (in *DRClusterStatus) DeepCopyInto(out *DRClusterStatus) {
 	*out = *in
 	in.Fencing.DeepCopyInto(&out.Fencing)
+	if in.Nodes != nil {
+		in, out := &in.Nodes, &out.Nodes
+		*out = make([]lifeboatv1alpha1.Node, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
 	if in.Conditions != nil {
 		in, out := &in.Conditions, &out.Conditions
 		*out = make([]v1.Condition, len(*in))

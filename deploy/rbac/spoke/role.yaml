@@ -129,6 +129,14 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  - jobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - csiaddons.openshift.io
   resources:
   - networkfences

@@ -1,0 +1,33 @@
+package coverage
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;daemonsets,verbs=list;watch
+// +kubebuilder:rbac:groups=batch,resources=jobs;cronjobs,verbs=list;watch
+
+// Read lists the workloads of a namespace. It is the package's only I/O.
+func Read(ctx context.Context, reader client.Reader, namespace string) ([]Workload, error) {
+	var (
+		pods         corev1.PodList
+		deployments  appsv1.DeploymentList
+		statefulSets appsv1.StatefulSetList
+		daemonSets   appsv1.DaemonSetList
+		jobs         batchv1.JobList
+		cronJobs     batchv1.CronJobList
+	)
+	for _, list := range []client.ObjectList{&pods, &deployments, &statefulSets, &daemonSets, &jobs, &cronJobs} {
+		if err := reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+			return nil, fmt.Errorf("listing the workloads of namespace %s: %w", namespace, err)
+		}
+	}
+	return Objects{pods.Items, deployments.Items, statefulSets.Items, daemonSets.Items, jobs.Items, cronJobs.Items}.Workloads(), nil
+}

@@ -1,0 +1,147 @@
+package coverage
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
+)
+
+// Workload is a controller with its pod template and its pods, or a pod that has no controller.
+type Workload struct {
+	Kind, Namespace, Name string
+	// Excluded means that the workload itself has the label lifeboat.io/exclude.
+	Excluded bool
+
+	// objects are the controller, its template, and all that it owns.
+	objects []*metav1.ObjectMeta
+	pods    []pod
+	// claimPrefixes begin the names of the PVCs that a StatefulSet makes.
+	claimPrefixes []string
+}
+
+// pod is a pod or a pod template.
+type pod struct {
+	spec     *corev1.PodSpec
+	excluded bool
+}
+
+func (w Workload) String() string { return w.Kind + " " + w.Namespace + "/" + w.Name }
+
+// Uses reports whether the workload mounts the PVC, or would once it runs or scales up.
+func (w Workload) Uses(claim *corev1.PersistentVolumeClaim) bool {
+	names := func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
+	}
+	makes := func(prefix string) bool {
+		ordinal, found := strings.CutPrefix(claim.Name, prefix)
+		_, err := strconv.ParseUint(ordinal, 10, 32)
+		return found && err == nil
+	}
+	return claim.Namespace == w.Namespace &&
+		(slices.ContainsFunc(w.claimPrefixes, makes) || slices.ContainsFunc(w.pods, func(p pod) bool { return slices.ContainsFunc(p.spec.Volumes, names) }))
+}
+
+// Matches reports whether the selector picks the controller, its template or one of its pods.
+func (w Workload) Matches(selector labels.Selector) bool {
+	return slices.ContainsFunc(w.objects, func(object *metav1.ObjectMeta) bool { return selector.Matches(labels.Set(object.Labels)) })
+}
+
+// Objects are those of one namespace that run pods. They are not changed.
+type Objects struct {
+	Pods         []corev1.Pod
+	Deployments  []appsv1.Deployment
+	StatefulSets []appsv1.StatefulSet
+	DaemonSets   []appsv1.DaemonSet
+	Jobs         []batchv1.Job
+	CronJobs     []batchv1.CronJob
+}
+
+// Workloads groups the objects by their topmost controller, in a stable order. It leaves out movers and whatever has finished.
+func (o Objects) Workloads() []Workload {
+	g := grouping{}
+	for i := range o.Deployments {
+		g.addTemplate("Deployment", &o.Deployments[i].ObjectMeta, &o.Deployments[i].Spec.Template)
+	}
+	for i := range o.DaemonSets {
+		g.addTemplate("DaemonSet", &o.DaemonSets[i].ObjectMeta, &o.DaemonSets[i].Spec.Template)
+	}
+	for i := range o.StatefulSets {
+		set := &o.StatefulSets[i]
+		w := g.addTemplate("StatefulSet", &set.ObjectMeta, &set.Spec.Template)
+		for _, template := range set.Spec.VolumeClaimTemplates {
+			w.claimPrefixes = append(w.claimPrefixes, template.Name+"-"+set.Name+"-")
+		}
+	}
+	for i := range o.CronJobs {
+		g.addTemplate("CronJob", &o.CronJobs[i].ObjectMeta, &o.CronJobs[i].Spec.JobTemplate.Spec.Template)
+	}
+	for i := range o.Jobs {
+		if job := &o.Jobs[i]; !jobFinished(job) {
+			g.addTemplate("Job", &job.ObjectMeta, &job.Spec.Template)
+		}
+	}
+	for i := range o.Pods {
+		if p := &o.Pods[i]; p.Status.Phase != corev1.PodSucceeded && p.Status.Phase != corev1.PodFailed && p.Labels[moverlabels.OwnerLabel] == "" {
+			g.add("Pod", &p.ObjectMeta, pod{&p.Spec, lifeboatv1.Excluded(p)})
+		}
+	}
+	var all []Workload
+	for _, w := range slices.Compact(slices.SortedFunc(maps.Values(g), byName)) {
+		all = append(all, *w)
+	}
+	return all
+}
+
+func byName(a, b *Workload) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+}
+
+func jobFinished(job *batchv1.Job) bool {
+	return slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
+		return c.Status == corev1.ConditionTrue && (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed)
+	})
+}
+
+type objectRef struct{ kind, name string }
+
+// grouping has the workload of each object. Owners are added before what they own.
+type grouping map[objectRef]*Workload
+
+func (g grouping) addTemplate(kind string, object *metav1.ObjectMeta, template *corev1.PodTemplateSpec) *Workload {
+	w := g.add(kind, object, pod{&template.Spec, lifeboatv1.Excluded(object) || lifeboatv1.Excluded(template)})
+	w.objects = append(w.objects, &template.ObjectMeta)
+	return w
+}
+
+func (g grouping) add(kind string, object *metav1.ObjectMeta, p pod) *Workload {
+	w := g[controllerOf(object)]
+	if w == nil {
+		w = &Workload{Kind: kind, Namespace: object.Namespace, Name: object.Name, Excluded: lifeboatv1.Excluded(object)}
+	}
+	w.objects, w.pods = append(w.objects, object), append(w.pods, p)
+	g[objectRef{kind, object.Name}] = w
+	return w
+}
+
+// controllerOf goes from a pod straight to its Deployment, after which the ReplicaSet between them is named.
+func controllerOf(object *metav1.ObjectMeta) objectRef {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil {
+		return objectRef{}
+	}
+	if name, found := strings.CutSuffix(owner.Name, "-"+object.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); found && owner.Kind == "ReplicaSet" {
+		return objectRef{"Deployment", name}
+	}
+	return objectRef{owner.Kind, owner.Name}
+}

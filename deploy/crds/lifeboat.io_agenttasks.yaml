@@ -57,8 +57,8 @@ spec:
                 description: BackupOrder asks for one backup.
                 properties:
                   accept:
-                    description: Accept lists the gaps with which the backup is still
-                      Completed.
+                    description: Accept lists the gaps with which the backup and its
+                      restores are still Completed.
                     items:
                       description: Gap is something that a recovery point or a backup
                         lacks, and that its owner may accept.
@@ -268,8 +268,9 @@ spec:
                           minLength: 1
                           type: string
                         podSelector:
-                          description: PodSelector picks running pods in the namespaces
-                            that are captured. Empty picks all.
+                          description: |-
+                            PodSelector picks running pods in the namespaces that are captured. Empty picks all.
+                            A hook that picks none has failed, unless its workload is stopped.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -653,7 +654,7 @@ spec:
                     default: None
                     description: |-
                       ExistingResourcePolicy is None, which skips objects that exist, or Update.
-                      The data of a PVC that exists is never overwritten.
+                      Only Update loads a dump over a database. The data of a PVC that exists is never overwritten.
                     enum:
                     - None
                     - Update

@@ -80,8 +80,8 @@ spec:
                 description: Template is the spec of each Backup.
                 properties:
                   accept:
-                    description: Accept lists the gaps with which the backup is still
-                      Completed.
+                    description: Accept lists the gaps with which the backup and its
+                      restores are still Completed.
                     items:
                       description: Gap is something that a recovery point or a backup
                         lacks, and that its owner may accept.
@@ -320,8 +320,9 @@ spec:
                           minLength: 1
                           type: string
                         podSelector:
-                          description: PodSelector picks running pods in the namespaces
-                            that are captured. Empty picks all.
+                          description: |-
+                            PodSelector picks running pods in the namespaces that are captured. Empty picks all.
+                            A hook that picks none has failed, unless its workload is stopped.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -502,7 +503,8 @@ spec:
                     x-kubernetes-map-type: atomic
                   ttl:
                     description: TTL is how long after its end the backup is deleted,
-                      with its data. Without one it never expires.
+                      with its data. Without one, or with less than a second, it never
+                      expires.
                     maxLength: 32
                     pattern: ^([0-9]{1,6}(ms|s|m|h)){1,4}$
                     type: string

@@ -99,7 +99,7 @@ spec:
                 default: None
                 description: |-
                   ExistingResourcePolicy is None, which skips objects that exist, or Update.
-                  The data of a PVC that exists is never overwritten.
+                  Only Update loads a dump over a database. The data of a PVC that exists is never overwritten.
                 enum:
                 - None
                 - Update

@@ -180,8 +180,9 @@ spec:
                           minLength: 1
                           type: string
                         podSelector:
-                          description: PodSelector picks running pods in the namespaces
-                            that are captured. Empty picks all.
+                          description: |-
+                            PodSelector picks running pods in the namespaces that are captured. Empty picks all.
+                            A hook that picks none has failed, unless its workload is stopped.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector

@@ -125,7 +125,7 @@ type Contents struct {
 	// Database makes this the backup of a database: a dump, and no objects or volumes.
 	// +optional
 	Database *Database `json:"database,omitempty"`
-	// Accept lists the gaps with which the backup is still Completed.
+	// Accept lists the gaps with which the backup and its restores are still Completed.
 	// +optional
 	Accept Gaps `json:"accept,omitempty"`
 }
@@ -162,7 +162,7 @@ type BackupSpec struct {
 	// +kubebuilder:default=Retain
 	// +optional
 	CleanPolicy CleanPolicy `json:"cleanPolicy,omitempty"`
-	// TTL is how long after its end the backup is deleted, with its data. Without one it never expires.
+	// TTL is how long after its end the backup is deleted, with its data. Without one, or with less than a second, it never expires.
 	// +optional
 	TTL *Duration `json:"ttl,omitempty"`
 	// Cancel stops the backup.
@@ -273,6 +273,7 @@ type Backup struct {
 	// +kubebuilder:validation:XValidation:rule="has(self.hooks) ? has(oldSelf.hooks) && self.hooks == oldSelf.hooks : !has(oldSelf.hooks)",message="hooks cannot be changed: create another Backup"
 	// +kubebuilder:validation:XValidation:rule="has(self.database) ? has(oldSelf.database) && self.database == oldSelf.database : !has(oldSelf.database)",message="database cannot be changed: create another Backup"
 	// +kubebuilder:validation:XValidation:rule="has(self.imported) ? has(oldSelf.imported) && self.imported == oldSelf.imported : !has(oldSelf.imported)",message="imported cannot be changed: create another Backup"
+	// +kubebuilder:validation:XValidation:rule="has(self.accept) ? has(oldSelf.accept) && self.accept == oldSelf.accept : !has(oldSelf.accept)",message="accept cannot be changed: create another Backup"
 	Spec BackupSpec `json:"spec"`
 	// +optional
 	Status BackupStatus `json:"status,omitzero"`

@@ -10,6 +10,7 @@ type Hook struct {
 	// +kubebuilder:validation:MaxLength=63
 	Name string `json:"name"`
 	// PodSelector picks running pods in the namespaces that are captured. Empty picks all.
+	// A hook that picks none has failed, unless its workload is stopped.
 	// +optional
 	PodSelector metav1.LabelSelector `json:"podSelector,omitzero"`
 	// Container is where the commands run. The default is the pod's first.

@@ -26,7 +26,7 @@ type RestoreOptions struct {
 	// +optional
 	StorageClassMapping map[string]string `json:"storageClassMapping,omitempty"`
 	// ExistingResourcePolicy is None, which skips objects that exist, or Update.
-	// The data of a PVC that exists is never overwritten.
+	// Only Update loads a dump over a database. The data of a PVC that exists is never overwritten.
 	// +kubebuilder:default=None
 	// +optional
 	ExistingResourcePolicy ExistingResourcePolicy `json:"existingResourcePolicy,omitempty"`

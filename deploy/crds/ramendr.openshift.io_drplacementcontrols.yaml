@@ -612,6 +612,10 @@ spec:
                 description: ExpectedWorkloads is what WorkloadsReady waits for after
                   a move.
                 properties:
+                  barePods:
+                    description: BarePods means that only pods without a controller
+                      made up that presence. Such pods may end for good.
+                    type: boolean
                   epoch:
                     description: Epoch is the live epoch in which this was seen.
                     properties:
@@ -1179,6 +1183,10 @@ spec:
                 description: Workloads says whether the application has started on
                   the live primary.
                 properties:
+                  barePods:
+                    description: BarePods means that only pods without a controller
+                      make up that presence.
+                    type: boolean
                   epoch:
                     description: Epoch is the live epoch in which this was seen.
                     properties:

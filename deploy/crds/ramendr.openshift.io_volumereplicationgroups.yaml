@@ -1168,6 +1168,10 @@ spec:
                 description: Workloads says whether the application has started on
                   the live primary.
                 properties:
+                  barePods:
+                    description: BarePods means that only pods without a controller
+                      make up that presence.
+                    type: boolean
                   epoch:
                     description: Epoch is the live epoch in which this was seen.
                     properties:

@@ -8,7 +8,7 @@ const (
 	// ReasonNoWorkloads means that the application consists of volumes only.
 	ReasonNoWorkloads  Reason = "NoWorkloads"
 	ReasonScaledToZero Reason = "ScaledToZero"
-	// ReasonNotDeployed means that workloads which the previous primary had have yet to appear.
+	// ReasonNotDeployed means that workloads which the application had are not there.
 	ReasonNotDeployed Reason = "NotDeployed"
 	ReasonPending     Reason = "Pending"
 	ReasonStarting    Reason = "Starting"
@@ -52,6 +52,9 @@ type Workloads struct {
 	Ready bool `json:"ready"`
 	// +optional
 	Presence Presence `json:"presence,omitempty"`
+	// BarePods means that only pods without a controller make up that presence.
+	// +optional
+	BarePods bool `json:"barePods,omitempty"`
 	// +optional
 	Reason Reason `json:"reason,omitempty"`
 	// Waiting names the first thing that is not ready, with the cause.
@@ -65,4 +68,7 @@ type ExpectedWorkloads struct {
 	// Epoch is the live epoch in which this was seen.
 	Epoch    Epoch    `json:"epoch"`
 	Presence Presence `json:"presence"`
+	// BarePods means that only pods without a controller made up that presence. Such pods may end for good.
+	// +optional
+	BarePods bool `json:"barePods,omitempty"`
 }

@@ -764,13 +764,46 @@ spec:
                 required:
                 - stored
                 type: object
+              verify:
+                description: VerifyOrder asks a bucket's keeper whether backups are
+                  whole.
+                properties:
+                  backups:
+                    items:
+                      description: StoredBackup is where a backup lies in its bucket.
+                      properties:
+                        id:
+                          description: ID is the UID of the Backup that made it.
+                          maxLength: 63
+                          pattern: ^[-a-z0-9]+$
+                          type: string
+                        namespace:
+                          description: Namespace is the hub namespace in which it
+                            was made.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - id
+                      - namespace
+                      type: object
+                    maxItems: 500
+                    type: array
+                  read:
+                    description: Read has all of their data read now. Otherwise the
+                      keeper looks for their records, and answers from its last check.
+                    type: boolean
+                required:
+                - backups
+                type: object
             required:
             - bucket
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of backup, restore, clean, catalog and drill
+            - message: set exactly one of backup, restore, clean, catalog, drill and
+                verify
               rule: '[has(self.backup), has(self.restore), has(self.clean), has(self.catalog),
-                has(self.drill)].exists_one(set, set)'
+                has(self.drill), has(self.verify)].exists_one(set, set)'
           status:
             description: AgentTaskStatus is the agent's report.
             properties:
@@ -1071,6 +1104,37 @@ spec:
               startTime:
                 format: date-time
                 type: string
+              verified:
+                items:
+                  description: VerifiedBackup is the answer about one backup. There
+                    is none about a backup that has not been checked yet.
+                  properties:
+                    damage:
+                      description: Damage says what is missing or corrupt. It is empty
+                        if the backup is whole.
+                      type: string
+                    stored:
+                      description: StoredBackup is where a backup lies in its bucket.
+                      properties:
+                        id:
+                          description: ID is the UID of the Backup that made it.
+                          maxLength: 63
+                          pattern: ^[-a-z0-9]+$
+                          type: string
+                        namespace:
+                          description: Namespace is the hub namespace in which it
+                            was made.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - id
+                      - namespace
+                      type: object
+                  required:
+                  - stored
+                  type: object
+                type: array
               warnings:
                 items:
                   type: string

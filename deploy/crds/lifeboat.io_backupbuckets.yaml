@@ -30,6 +30,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Maintained")].status
       name: Maintained
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Verified")].status
+      name: Verified
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -365,6 +368,140 @@ spec:
                   LongestLease bounds every lease on the bucket. A hub manager that starts
                   waits that long before it grants one.
                 type: string
+              marking:
+                description: Marking says how far those findings have been copied
+                  to the Backups.
+                properties:
+                  after:
+                    description: After and Through bound the page of backups that
+                      the keeper is asked about. Through is unset once all are done.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                  failures:
+                    description: Failures counts the tries that have failed.
+                    format: int32
+                    type: integer
+                  lastFailure:
+                    description: LastFailure is the cause of the last one.
+                    type: string
+                  retryTime:
+                    description: RetryTime is when the next try is due.
+                    format: date-time
+                    type: string
+                  revision:
+                    description: Revision is that of the Verification which is being
+                      copied, or was last.
+                    type: string
+                  task:
+                    description: Task is the try that is under way.
+                    properties:
+                      cluster:
+                        type: string
+                      name:
+                        type: string
+                    required:
+                    - cluster
+                    - name
+                    type: object
+                  through:
+                    description: StoredBackup is where a backup lies in its bucket.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                type: object
+              storeID:
+                description: StoreID is kept in the bucket. BackupBuckets that have
+                  the same one share a lease.
+                type: string
+              verification:
+                description: Verification is what the keeper has found when it checked
+                  the stored data.
+                properties:
+                  damagedBackups:
+                    description: DamagedBackups counts the backups that have a record
+                      and are not whole.
+                    format: int32
+                    type: integer
+                  damagedPoints:
+                    description: DamagedPoints is cut short if it is long. Each lineage's
+                      newest points are the last to be left out.
+                    items:
+                      description: DamagedPoints are the recovery points of one lineage
+                        that are not whole in a bucket.
+                      properties:
+                        cause:
+                          description: Cause says what is wrong with the first of
+                            them.
+                          type: string
+                        gone:
+                          description: Gone means that the bucket has no record of
+                            the lineage left.
+                          type: boolean
+                        lineage:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          description: Namespace and Name are those of the application's
+                            VolumeReplicationGroup.
+                          type: string
+                        newest:
+                          description: Newest means that the lineage's newest point
+                            in the bucket is among them.
+                          type: boolean
+                        points:
+                          description: Points are their IDs, newest first.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - cause
+                      - lineage
+                      - name
+                      - namespace
+                      - points
+                      type: object
+                    type: array
+                  failure:
+                    description: Failure says why something could not be checked.
+                    type: string
+                  revision:
+                    description: Revision changes with each check, and whenever a
+                      backup is found damaged or whole again.
+                    type: string
+                  time:
+                    description: Time is when the last complete check began, by the
+                      keeper's clock.
+                    format: date-time
+                    type: string
+                type: object
             type: object
         required:
         - metadata

@@ -24,6 +24,9 @@ spec:
     - jsonPath: .status.phase
       name: Phase
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Verified")].status
+      name: Verified
+      type: string
     - jsonPath: .status.queuePosition
       name: Position
       type: integer
@@ -715,6 +718,40 @@ spec:
                 required:
                 - cluster
                 - name
+                type: object
+              verify:
+                description: Verify reads all of the data, on request.
+                properties:
+                  completionTime:
+                    description: CompletionTime is when it ended. The result is the
+                      condition Verified, unless lastFailure says why there is none.
+                    format: date-time
+                    type: string
+                  failures:
+                    description: Failures counts the tries that have failed.
+                    format: int32
+                    type: integer
+                  lastFailure:
+                    description: LastFailure is the cause of the last one.
+                    type: string
+                  request:
+                    description: Request is the value of the annotation.
+                    type: string
+                  retryTime:
+                    description: RetryTime is when the next try is due.
+                    format: date-time
+                    type: string
+                  task:
+                    description: Task is the try that is under way.
+                    properties:
+                      cluster:
+                        type: string
+                      name:
+                        type: string
+                    required:
+                    - cluster
+                    - name
+                    type: object
                 type: object
               waitingFor:
                 description: WaitingFor says what keeps a queued backup from starting.

@@ -166,6 +166,46 @@ spec:
                           maxLength: 63
                           type: string
                       type: object
+                    repair:
+                      description: Repair lists points that are damaged in the bucket,
+                        and that the agent may find whole in another.
+                      items:
+                        description: DamagedPoints are the recovery points of one
+                          lineage that are not whole in a bucket.
+                        properties:
+                          cause:
+                            description: Cause says what is wrong with the first of
+                              them.
+                            type: string
+                          gone:
+                            description: Gone means that the bucket has no record
+                              of the lineage left.
+                            type: boolean
+                          lineage:
+                            type: string
+                          name:
+                            type: string
+                          namespace:
+                            description: Namespace and Name are those of the application's
+                              VolumeReplicationGroup.
+                            type: string
+                          newest:
+                            description: Newest means that the lineage's newest point
+                              in the bucket is among them.
+                            type: boolean
+                          points:
+                            description: Points are their IDs, newest first.
+                            items:
+                              type: string
+                            type: array
+                        required:
+                        - cause
+                        - lineage
+                        - name
+                        - namespace
+                        - points
+                        type: object
+                      type: array
                     revision:
                       description: |-
                         Revision changes with the location, the credentials and the key, and
@@ -243,6 +283,72 @@ spec:
                     name:
                       description: Name of the BackupBucket.
                       type: string
+                    storeID:
+                      description: StoreID is kept in the bucket, so it is the same
+                        under every name and address that the bucket has.
+                      type: string
+                    verification:
+                      description: Verification is unset until the keeper has tried
+                        to check the bucket.
+                      properties:
+                        damagedBackups:
+                          description: DamagedBackups counts the backups that have
+                            a record and are not whole.
+                          format: int32
+                          type: integer
+                        damagedPoints:
+                          description: DamagedPoints is cut short if it is long. Each
+                            lineage's newest points are the last to be left out.
+                          items:
+                            description: DamagedPoints are the recovery points of
+                              one lineage that are not whole in a bucket.
+                            properties:
+                              cause:
+                                description: Cause says what is wrong with the first
+                                  of them.
+                                type: string
+                              gone:
+                                description: Gone means that the bucket has no record
+                                  of the lineage left.
+                                type: boolean
+                              lineage:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                description: Namespace and Name are those of the application's
+                                  VolumeReplicationGroup.
+                                type: string
+                              newest:
+                                description: Newest means that the lineage's newest
+                                  point in the bucket is among them.
+                                type: boolean
+                              points:
+                                description: Points are their IDs, newest first.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - cause
+                            - lineage
+                            - name
+                            - namespace
+                            - points
+                            type: object
+                          type: array
+                        failure:
+                          description: Failure says why something could not be checked.
+                          type: string
+                        revision:
+                          description: Revision changes with each check, and whenever
+                            a backup is found damaged or whole again.
+                          type: string
+                        time:
+                          description: Time is when the last complete check began,
+                            by the keeper's clock.
+                          format: date-time
+                          type: string
+                      type: object
                   required:
                   - name
                   type: object

@@ -56,7 +56,7 @@ type DrillOrder struct {
 }
 
 // AgentTaskSpec is one order of the hub's.
-// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.clean), has(self.catalog), has(self.drill)].exists_one(set, set)",message="set exactly one of backup, restore, clean, catalog and drill"
+// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.clean), has(self.catalog), has(self.drill), has(self.verify)].exists_one(set, set)",message="set exactly one of backup, restore, clean, catalog, drill and verify"
 type AgentTaskSpec struct {
 	// Bucket names the BackupBucket.
 	Bucket string `json:"bucket"`
@@ -73,6 +73,8 @@ type AgentTaskSpec struct {
 	Catalog *CatalogOrder `json:"catalog,omitempty"`
 	// +optional
 	Drill *DrillOrder `json:"drill,omitempty"`
+	// +optional
+	Verify *VerifyOrder `json:"verify,omitempty"`
 }
 
 // CatalogEntry is a backup that a bucket holds.
@@ -113,6 +115,8 @@ type AgentTaskStatus struct {
 	Catalog *CatalogPage `json:"catalog,omitempty"`
 	// +optional
 	Drill *DrillResult `json:"drill,omitempty"`
+	// +optional
+	Verified []VerifiedBackup `json:"verified,omitempty"`
 }
 
 // AgentTask is work that the hub has given a spoke's agent, to be done once.

@@ -239,6 +239,9 @@ type BackupStatus struct {
 	// Cleaning deletes the data of a Backup that is being deleted.
 	// +optional
 	Cleaning KeeperTask `json:"cleaning,omitzero"`
+	// Verify reads all of the data, on request.
+	// +optional
+	Verify VerifyStatus `json:"verify,omitzero"`
 	// +optional
 	ExpirationTime *metav1.Time `json:"expirationTime,omitempty"`
 	// +listType=map
@@ -253,6 +256,7 @@ type BackupStatus struct {
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.status.cluster`
 // +kubebuilder:printcolumn:name="Bucket",type=string,JSONPath=`.spec.bucket`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
+// +kubebuilder:printcolumn:name="Verified",type=string,JSONPath=`.status.conditions[?(@.type=="Verified")].status`
 // +kubebuilder:printcolumn:name="Position",type=integer,JSONPath=`.status.queuePosition`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`,priority=1

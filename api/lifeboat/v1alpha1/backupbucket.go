@@ -119,6 +119,15 @@ type BackupBucketStatus struct {
 	// +listMapKey=name
 	// +optional
 	Chores []Chore `json:"chores,omitempty"`
+	// StoreID is kept in the bucket. BackupBuckets that have the same one share a lease.
+	// +optional
+	StoreID string `json:"storeID,omitempty"`
+	// Verification is what the keeper has found when it checked the stored data.
+	// +optional
+	Verification Verification `json:"verification,omitzero"`
+	// Marking says how far those findings have been copied to the Backups.
+	// +optional
+	Marking MarkingStatus `json:"marking,omitzero"`
 	// Catalog says how far the import of the bucket's backups has come.
 	// +optional
 	Catalog CatalogStatus `json:"catalog,omitzero"`
@@ -137,6 +146,7 @@ type BackupBucketStatus struct {
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Keeper",type=string,JSONPath=`.status.keeper.cluster`
 // +kubebuilder:printcolumn:name="Maintained",type=string,JSONPath=`.status.conditions[?(@.type=="Maintained")].status`
+// +kubebuilder:printcolumn:name="Verified",type=string,JSONPath=`.status.conditions[?(@.type=="Verified")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.endpoint`,priority=1
 // +kubebuilder:printcolumn:name="Prefix",type=string,JSONPath=`.spec.prefix`,priority=1

@@ -41,6 +41,9 @@ type StoreOrder struct {
 	// Keeper is set for the one agent that looks after the bucket.
 	// +optional
 	Keeper *KeeperOrder `json:"keeper,omitempty"`
+	// Repair lists points that are damaged in the bucket, and that the agent may find whole in another.
+	// +optional
+	Repair []DamagedPoints `json:"repair,omitempty"`
 }
 
 // ClusterAgentSpec is the hub's order to an agent.

@@ -86,6 +86,9 @@ type Pin struct {
 type KeeperReport struct {
 	// Name of the BackupBucket.
 	Name string `json:"name"`
+	// StoreID is kept in the bucket, so it is the same under every name and address that the bucket has.
+	// +optional
+	StoreID string `json:"storeID,omitempty"`
 	// LeaseRequest is a random nonce. It is set only while there is something to delete.
 	// +optional
 	LeaseRequest string `json:"leaseRequest,omitempty"`
@@ -94,4 +97,7 @@ type KeeperReport struct {
 	// +listMapKey=name
 	// +optional
 	Chores []Chore `json:"chores,omitempty"`
+	// Verification is unset until the keeper has tried to check the bucket.
+	// +optional
+	Verification *Verification `json:"verification,omitempty"`
 }

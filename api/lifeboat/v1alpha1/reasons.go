@@ -12,6 +12,10 @@ const (
 	BucketUnreachable BucketReason = "Unreachable"
 )
 
+// BucketLifecycleRule means that the store is going to expire or archive Lifeboat's objects.
+// Until it does the bucket works, so restores and failovers go on.
+const BucketLifecycleRule BucketReason = "LifecycleRule"
+
 // Reasons that are faults in the bucket's configuration.
 const (
 	BucketSecretNotFound       BucketReason = "SecretNotFound"
@@ -28,7 +32,7 @@ const (
 	BucketNewerFormat BucketReason = "NewerFormat"
 )
 
-// IsFault reports whether a person must fix the configuration.
+// IsFault reports whether a person must fix the configuration before the bucket can be used.
 func (r BucketReason) IsFault() bool {
-	return r != BucketReady && r != BucketNotProbed && r != BucketUnreachable
+	return r != BucketReady && r != BucketNotProbed && r != BucketUnreachable && r != BucketLifecycleRule
 }

@@ -46,13 +46,13 @@ func tasksOf(owner client.Object) (Kind, []*lifeboatv1.TaskReference) {
 	)
 	switch owner := owner.(type) {
 	case *lifeboatv1.Backup:
-		kind, refs = KindBackup, append(refs, owner.Status.Task, owner.Status.Cleaning.Task)
+		kind, refs = KindBackup, append(refs, owner.Status.Task, owner.Status.Cleaning.Task, owner.Status.Verify.Task)
 	case *lifeboatv1.Restore:
 		kind, refs = KindRestore, append(refs, owner.Status.Task)
 	case *lifeboatv1.DRDrill:
 		kind, refs = KindDrill, append(refs, owner.Status.Task)
 	case *lifeboatv1.BackupBucket:
-		kind, refs = KindBucket, append(refs, owner.Status.Catalog.Task)
+		kind, refs = KindBucket, append(refs, owner.Status.Catalog.Task, owner.Status.Marking.Task)
 	}
 	return kind, slices.DeleteFunc(refs, func(ref *lifeboatv1.TaskReference) bool { return ref == nil })
 }

@@ -34,6 +34,9 @@ type Record struct {
 	// Volumes are the PVCs that had a volume. Those that had none are only objects.
 	Volumes []Volume `json:"volumes,omitempty"`
 	Dump    *Dump    `json:"dump,omitempty"`
+	// Filter and Accept are the Backup's. Its restores follow them, even on a new hub.
+	Filter lifeboatv1.Filter `json:"filter,omitzero"`
+	Accept lifeboatv1.Gaps   `json:"accept,omitempty"`
 }
 
 // Volume is the data of one PVC, in the repository of that PVC's namespace.

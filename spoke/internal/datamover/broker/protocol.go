@@ -157,9 +157,20 @@ func sanitize(reported Outcome, task Task, repositoryID string) Outcome {
 		sanitized.Fault, sanitized.Message = FaultOther, "the mover reported a malformed snapshot: run movers from the agent's own image"
 	default:
 		uploaded.Snapshot.Repository, uploaded.Snapshot.Source = repositoryID, task.Source
+		if !task.InUse || !plausible(uploaded.Unchanged) {
+			uploaded.Unchanged = filesync.Period{}
+		}
 		sanitized.Upload = uploaded
 	}
 	return sanitized
+}
+
+// maxClockSkew is how far a mover's clock may be ahead of the agent's.
+const maxClockSkew = time.Hour
+
+// plausible refuses a period that is open, runs backwards or reaches into the future, since it could overlap with any other.
+func plausible(p filesync.Period) bool {
+	return !p.From.IsZero() && !p.From.After(p.Until) && time.Until(p.Until) < maxClockSkew
 }
 
 func wellFormed(s snapshot.Snapshot) bool {

@@ -229,8 +229,9 @@ func TestASessionFollowsRotationAndEndsWithItsJob(t *testing.T) {
 
 func TestReportsAreVetted(t *testing.T) {
 	f := setup(t)
+	task := uploadTask
 	report := func(outcome broker.Outcome) broker.Outcome {
-		session := f.server.OpenSession(f.ctx, "shop", uploadTask)
+		session := f.server.OpenSession(f.ctx, "shop", task)
 		outcome.Store = "east"
 		for range 2 {
 			f.Expect(f.client(session.Token).Report(f.ctx, outcome)).To(Succeed())
@@ -241,6 +242,22 @@ func TestReportsAreVetted(t *testing.T) {
 	claimed := snapshot.Snapshot{Repository: "other", Source: "other", Manifest: "m1", Root: "k1"}
 	f.Expect(report(broker.Outcome{Upload: filesync.UploadResult{Snapshot: claimed}}).Upload.Snapshot).
 		To(Equal(snapshot.Snapshot{Repository: f.repository, Source: "data", Manifest: "m1", Root: "k1"}))
+	now := time.Now().UTC()
+	proved := filesync.Period{From: now.Add(-time.Hour), Until: now}
+	for _, test := range []struct {
+		inUse          bool
+		reported, want filesync.Period
+	}{
+		{inUse: true, reported: proved, want: proved},
+		{inUse: false, reported: proved},
+		{inUse: true, reported: filesync.Period{Until: now}},
+		{inUse: true, reported: filesync.Period{From: now}},
+		{inUse: true, reported: filesync.Period{From: now, Until: now.Add(-time.Second)}},
+		{inUse: true, reported: filesync.Period{From: now, Until: now.AddDate(1, 0, 0)}},
+	} {
+		task.InUse = test.inUse
+		f.Expect(report(broker.Outcome{Upload: filesync.UploadResult{Snapshot: claimed, Unchanged: test.reported}}).Upload.Unchanged).To(Equal(test.want))
+	}
 	claimed.Root = strings.Repeat("k", 1000)
 	f.Expect(report(broker.Outcome{Upload: filesync.UploadResult{Snapshot: claimed}})).To(And(HaveField("Fault", broker.FaultOther), HaveField("Upload", BeZero())))
 	f.Expect(report(broker.Outcome{Fault: broker.FaultFull, Message: strings.Repeat("a\nbc", 1<<20)}).Message).To(Equal(strings.Repeat("a bc", 256)))

@@ -65,9 +65,18 @@ func (p location) stat() (*unix.Statx_t, error) { return statAt(p.dir, p.name) }
 
 func statOpen(file *os.File) (*unix.Statx_t, error) { return statAt(int(file.Fd()), "") }
 
+// freshStat asks a file server, rather than the node's cache of what it last said.
+func (p location) freshStat() (*unix.Statx_t, error) {
+	return statx(p.dir, p.name, unix.AT_STATX_FORCE_SYNC)
+}
+
 func statAt(dir int, name string) (*unix.Statx_t, error) {
+	return statx(dir, name, unix.AT_STATX_SYNC_AS_STAT)
+}
+
+func statx(dir int, name string, sync int) (*unix.Statx_t, error) {
 	var stat unix.Statx_t
-	return &stat, unix.Statx(dir, name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &stat)
+	return &stat, unix.Statx(dir, name, sync|unix.AT_SYMLINK_NOFOLLOW|unix.AT_EMPTY_PATH, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &stat)
 }
 
 func (p location) open(flags int) (*os.File, error) {

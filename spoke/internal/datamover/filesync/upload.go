@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -26,6 +25,8 @@ type UploadOptions struct {
 	Repair bool
 	// Captured is when the VolumeSnapshot was taken, if dir is a clone of one.
 	Captured time.Time
+	// InUse means that dir may be written meanwhile. It is then read again until it is seen not to have changed.
+	InUse bool
 	// Progress is told the bytes done and their total, one call at a time.
 	Progress func(done, total int64)
 }
@@ -35,12 +36,9 @@ type UploadResult struct {
 	Snapshot snapshot.Snapshot
 	Uploaded int64
 	// Unchanged is a time during which the directory is known to have been exactly as the snapshot has it.
-	// It is zero if the directory is a clone, or if it kept changing while it was read.
+	// It is zero without InUse, or if the directory kept changing while it was read.
 	Unchanged Period
 }
-
-// Period is a span of time, by the mover's clock.
-type Period struct{ From, Until time.Time }
 
 // Upload stores dir, which may be in use, as a snapshot. If a file is unreadable it fails with a PermissionError.
 func Upload(ctx context.Context, r *repository.Repository, dir string, options UploadOptions) (UploadResult, error) {
@@ -59,21 +57,12 @@ func Upload(ctx context.Context, r *repository.Repository, dir string, options U
 	if !options.Captured.IsZero() && options.Captured.Before(asOf) {
 		asOf = options.Captured
 	}
+	progress := &meter{report: options.Progress}
 	s := &uploader{
-		repository: r, writer: w, meter: &meter{report: options.Progress},
-		stamps: &stamps{settled: asOf.Add(-settleTime)}, links: map[inode]*firstLink{}, owners: owners{},
+		repository: r, writer: w, meter: progress, stamps: &stamps{settled: asOf.Add(-settleTime)},
+		inUse: options.InUse, fileSystem: fileSystemOf(top),
 	}
-	var previous *entry
-	if options.Previous != nil && !options.Repair {
-		if previous, err = s.loadPrevious(ctx, *options.Previous); err != nil {
-			return UploadResult{}, err
-		}
-	}
-	if options.Progress != nil {
-		s.meter.total = estimate(ctx, dir)
-		s.meter.add(0)
-	}
-	root, err := s.walk(ctx, top, previous)
+	root, unchanged, err := s.read(ctx, top, options)
 	if err != nil {
 		return UploadResult{}, err
 	}
@@ -87,8 +76,31 @@ func Upload(ctx context.Context, r *repository.Repository, dir string, options U
 	if err != nil {
 		return UploadResult{}, err
 	}
-	s.meter.finish(root.Size)
-	return UploadResult{Snapshot: whole, Uploaded: w.Uploaded()}, nil
+	progress.finish(root.Size)
+	return UploadResult{Snapshot: whole, Uploaded: w.Uploaded(), Unchanged: unchanged}, nil
+}
+
+// read stores the tree's objects, and returns its root.
+func (s *uploader) read(ctx context.Context, top location, options UploadOptions) (root *entry, _ Period, err error) {
+	var previous *entry
+	if options.Previous != nil && !options.Repair {
+		if previous, err = s.loadPrevious(ctx, *options.Previous); err != nil {
+			return nil, Period{}, err
+		}
+	}
+	var first scan
+	if options.InUse || options.Progress != nil {
+		if first, err = scanTree(ctx, top); err != nil {
+			return nil, Period{}, err
+		}
+		s.meter.total = first.size
+		s.meter.add(0)
+	}
+	if options.InUse {
+		return s.readUntilUnchanged(ctx, top, first, previous)
+	}
+	root, err = s.walk(ctx, top, previous)
+	return root, Period{}, err
 }
 
 // loadPrevious returns the root entry of the previous snapshot, or nil if that cannot be used.
@@ -112,19 +124,6 @@ func unlessDamage(err error) error {
 	return err
 }
 
-// estimate sums the sizes of the files. It leaves errors for the real walk to report.
-func estimate(ctx context.Context, dir string) (total int64) {
-	_ = filepath.WalkDir(dir+"/", func(_ string, found fs.DirEntry, err error) error {
-		if err == nil && found.Type().IsRegular() {
-			if info, err := found.Info(); err == nil {
-				total += info.Size()
-			}
-		}
-		return ctx.Err()
-	})
-	return total
-}
-
 func readError(path string, err error) error {
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("cannot read %q: %w: make it readable by the workload's user", path, err)
@@ -143,11 +142,17 @@ var (
 type uploader struct {
 	repository *repository.Repository
 	writer     *repository.Writer
-	pool       *workerPool
 	meter      *meter
 	stamps     *stamps
-	links      map[inode]*firstLink
-	owners     owners
+	inUse      bool
+	fileSystem fileSystem
+
+	// The rest is of the latest walk.
+	pool   *workerPool
+	links  map[inode]*firstLink
+	owners owners
+	// readContent means that some file was read, and not taken from the previous tree.
+	readContent bool
 	// zeros stores the chunk that stands for a hole.
 	zeros func() (repository.ObjectID, error)
 }
@@ -160,6 +165,7 @@ type firstLink struct {
 
 func (s *uploader) walk(ctx context.Context, top location, previous *entry) (root *entry, err error) {
 	ctx, s.pool = newWorkerPool(ctx)
+	s.links, s.owners, s.readContent = map[inode]*firstLink{}, owners{}, false
 	s.zeros = sync.OnceValues(func() (repository.ObjectID, error) {
 		return s.writer.WriteChunk(ctx, repository.Data, make([]byte, chunkSize))
 	})
@@ -177,12 +183,14 @@ func (s *uploader) visit(ctx context.Context, parent *task, p location, previous
 	}
 	for visits := 1; ; visits++ {
 		e, err := s.visitOnce(ctx, parent, p, previous)
-		if errors.Is(err, errVanished) {
+		if errors.Is(err, errReplaced) && visits < maxVisits {
+			continue
+		}
+		// In a tree that is in use, the next scan finds the change.
+		if errors.Is(err, errVanished) || s.inUse && changedMeanwhile(err) {
 			return nil, nil
 		}
-		if !errors.Is(err, errReplaced) || visits == maxVisits {
-			return e, err
-		}
+		return e, err
 	}
 }
 

@@ -62,7 +62,10 @@ func (w *worker) move(ctx context.Context, target broker.Target) (outcome broker
 		outcome.Restore, err = filesync.Restore(ctx, repo, w.dirs.Volume, restore.Snapshot, filesync.RestoreOptions{Known: restore.Known, Reown: restore.Reown, Progress: progress})
 		return outcome, err
 	}
-	options := filesync.UploadOptions{Source: w.task.Source, Captured: w.task.Captured, Previous: target.Previous, Repair: target.Repair, Progress: progress}
+	options := filesync.UploadOptions{
+		Source: w.task.Source, Captured: w.task.Captured, InUse: w.task.InUse,
+		Previous: target.Previous, Repair: target.Repair, Progress: progress,
+	}
 	outcome.Upload, err = filesync.Upload(ctx, repo, w.dirs.Volume, options)
 	return outcome, err
 }

@@ -70,7 +70,7 @@ func (w *Writer) Uploaded() int64 { return w.uploaded.Load() }
 func (w *Writer) Close(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finalCheckpointTimeout)
 	defer cancel()
-	_ = w.flush(ctx)
+	_ = w.Flush(ctx)
 	_ = w.kopia.Close(ctx)
 }
 
@@ -157,12 +157,13 @@ func (w *Writer) checkpoint(ctx context.Context) error {
 	if !overdue && atRisk < min(max(w.checkpointed/4, minCheckpointBytes), maxCheckpointBytes) {
 		return nil
 	}
-	err := w.flush(ctx)
+	err := w.Flush(ctx)
 	w.checkpointed, w.checkpointedAt = w.Uploaded(), time.Now()
 	return err
 }
 
-func (w *Writer) flush(ctx context.Context) error {
+// Flush stores all that has been written, after which the repository can read it.
+func (w *Writer) Flush(ctx context.Context) error {
 	ctx, end := withAbort(ctx)
 	defer end()
 	return failure(ctx, w.kopia.ContentManager().Flush(ctx))

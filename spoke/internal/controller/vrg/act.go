@@ -45,6 +45,9 @@ func (work *orderWork) watchStores(o decide.Observed, plan decide.Plan) {
 	if plan.Search != nil {
 		work.base.Search(*plan.Search)
 	}
+	if plan.Survey {
+		work.survey.Ensure(o.Group.Spec.S3Profiles)
+	}
 }
 
 func (r *reconciler) write(ctx context.Context, work *orderWork, o decide.Observed, plan decide.Plan) error {
@@ -117,6 +120,7 @@ func (r *reconciler) objectsJob(name decide.Job, scope *job.Scope, o decide.Obse
 		decide.CheckNamespaces: func(ctx context.Context) error {
 			return primary.CheckNamespaces(ctx, scope, group, o.Namespaces.Annotation)
 		},
+		decide.CheckVolumes: func(ctx context.Context) error { return primary.CheckVolumes(ctx, scope, group) },
 		decide.RestoreObjects: func(ctx context.Context) error {
 			return promotion.RestoreObjects(ctx, scope, group, !o.Jobs[name].Failure.IsZero())
 		},

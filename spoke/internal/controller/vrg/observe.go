@@ -67,6 +67,7 @@ func (work *orderWork) observeJobs(o *decide.Observed) {
 	o.Restores, restoring = work.restorer.Observe()
 	o.Newest = work.follower.Observe(o.Group.Spec.Async.History, o.MoversRunning() || o.Memory.PointInUse)
 	o.Base, o.Search, o.Jobs[decide.VerifyObjects] = work.base.Observe()
+	o.Offered, o.Survey = work.base.Offered(), work.survey.Observe()
 	o.Transfer = cmp.Or(syncing, salvaging, restoring)
 }
 

@@ -32,6 +32,7 @@ type orderWork struct {
 	hooks    *primary.Hooks
 	syncer   *primary.Syncer
 	salvage  *primary.Salvage
+	survey   *primary.Survey
 	follower *standby.Follower
 	restorer *standby.Restorer
 	base     *promotion.Base
@@ -41,6 +42,7 @@ type orderWork struct {
 // orderID leaves out the generation, since an amended order goes on with its work.
 type orderID struct {
 	group    types.UID
+	lineage  string
 	epoch    dr.Epoch
 	step     dr.Step
 	deleting bool
@@ -60,10 +62,13 @@ type orders struct {
 // of returns the work for the group's current order, and ends that of an earlier one.
 func (o *orders) of(group *dr.VolumeReplicationGroup) *orderWork {
 	key := client.ObjectKeyFromObject(group)
-	id := orderID{group.UID, group.Spec.Order.Epoch, group.Spec.Order.Step, group.DeletionTimestamp != nil}
+	id := orderID{group.UID, group.Spec.Order.Lineage, group.Spec.Order.Epoch, group.Spec.Order.Step, group.DeletionTimestamp != nil}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	var hooks *primary.Hooks
+	var (
+		hooks  *primary.Hooks
+		memory decide.Memory
+	)
 	switch last := o.byGroup[key]; {
 	case last == nil:
 		hooks = primary.NewHooks(o.ctx, o.site, group)
@@ -71,12 +76,14 @@ func (o *orders) of(group *dr.VolumeReplicationGroup) *orderWork {
 		return last
 	default:
 		last.cancel()
-		hooks = last.hooks
+		if hooks = last.hooks; last.id.group == id.group && (id.step == dr.StepPromote || id.step == dr.StepStandby) {
+			memory.Held = last.memory.Held
+		}
 	}
 	ctx, cancel := context.WithCancel(o.ctx)
 	scope := job.NewScope(ctx, o.site, group, func(after time.Duration) { o.queue.AddAfter(reconcile.Request{NamespacedName: key}, after) })
 	o.byGroup[key] = &orderWork{
-		id: id, scope: scope, cancel: cancel, hooks: hooks, jobs: map[decide.Job]*job.Task{},
+		id: id, scope: scope, cancel: cancel, hooks: hooks, memory: memory, survey: primary.NewSurvey(scope), jobs: map[decide.Job]*job.Task{},
 		epochs: &fencing.Watcher{Scope: scope}, syncer: primary.NewSyncer(scope, hooks), salvage: &primary.Salvage{Scope: scope},
 		follower: &standby.Follower{Scope: scope}, restorer: standby.NewRestorer(scope), base: &promotion.Base{Scope: scope},
 	}

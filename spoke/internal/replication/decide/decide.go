@@ -24,18 +24,22 @@ func Decide(o Observed) Plan {
 	switch step := o.order().Step; {
 	case step == dr.StepRelease:
 		d.release()
-	case step == dr.StepSurvey || o.Group.DeletionTimestamp != nil:
+	case o.Group.DeletionTimestamp != nil:
 		d.report.Pending = d.advance((*volume.Volume).Next)
+	case step == dr.StepSurvey:
+		d.survey()
 	case step == dr.StepStandby:
 		d.standBy()
 	case o.fenced(d.report.Superseded):
 		d.fence()
-	case step == dr.StepKeep:
-		d.keep()
 	case (step == dr.StepPromote || step == dr.StepDrain) && Done(o.Group):
 		d.plan.Report = nil // The hub may have stored the reported point, so nothing may change until its next order.
 	case step == dr.StepPromote:
 		d.promote()
+	case !Final(o.Group) && d.haltsFor(d.lostVolumes()):
+		d.report.Unstarted = d.report.Pending
+	case step == dr.StepKeep:
+		d.keep()
 	case step == dr.StepDrain:
 		d.drain()
 	default:

@@ -144,7 +144,7 @@ func TestDecide(t *testing.T) {
 func TestProtectionIsReportedOnlyWithARecentPointOfAllVolumes(t *testing.T) {
 	for want, o := range map[dr.Reason]Observed{
 		dr.ReasonReady:          observe(dr.StepServe, pvc("data"), committed(time.Minute, false, "west")),
-		dr.ReasonNoPVCs:         observe(dr.StepServe),
+		dr.ReasonNoPVCs:         observe(dr.StepServe, finished(CheckVolumes)),
 		dr.ReasonWaitingForSync: observe(dr.StepServe, pvc("data"), committed(time.Minute, false, "east", "west"), pvc("logs")),
 		dr.ReasonSyncOverdue:    observe(dr.StepServe, pvc("data"), committed(time.Hour, false, "east", "west"), uploading),
 		dr.ReasonStoreFailed:    observe(dr.StepServe, pvc("data"), committed(time.Minute, false), storeFails("east"), storeFails("west")),

@@ -37,9 +37,12 @@ type Observed struct {
 	Sync       Sync
 	// Newest is the point that a standby follows.
 	Newest Newest
-	// Search looks for the point that a promotion starts from, which is Base once it is done.
-	Search JobState
-	Base   recoverypoint.Found
+	// Search looks for the point that a promotion starts from, which is Base once it is done. Offered is one that needs a person's consent.
+	Search  JobState
+	Base    recoverypoint.Found
+	Offered dr.PointID
+	// Survey is by store.
+	Survey map[string]StoreSurvey
 	// Restores are the movers that write a point to volumes, by the UID of the PVC.
 	Restores map[types.UID]JobState
 	Jobs     map[Job]JobState
@@ -57,6 +60,8 @@ type JobState struct {
 
 // Memory is what one decision hands to the next under the same order. Losing it only repeats work.
 type Memory struct {
+	// Held is the point that a standby's volumes have whole. It alone outlasts the order, for a promotion that reaches no store.
+	Held recoverypoint.Found
 	// Damaged are the copies of points that could not be restored, and Damage says why.
 	Damaged []recoverypoint.Copy
 	Damage  conditions.Condition

@@ -23,7 +23,10 @@ type Plan struct {
 	// DropPoint discards the point that was found, so that another is looked for.
 	DropPoint bool
 	// Follow looks for newer points from time to time, and Search for one point once.
-	Follow, Search *recoverypoint.Query
+	Follow *recoverypoint.Query
+	Search *Search
+	// Survey asks the stores for the points of any lineage.
+	Survey bool
 
 	CreateNamespaces []metav1.ObjectMeta
 	// CopyState is noted on the application's namespaces.
@@ -73,12 +76,13 @@ type Upload struct {
 	Objects bool
 }
 
-// Job is work on the application's objects that is done once for an order. Its value says what it does.
+// Job is work that is done once for an order. Its value says what it does.
 type Job string
 
 // The jobs.
 const (
 	CheckNamespaces Job = "taking up the application's namespace"
+	CheckVolumes    Job = "checking that no recovery point holds volumes that this cluster lacks"
 	ListObjects     Job = "reading the application's objects"
 	VerifyObjects   Job = "checking the objects of the recovery point"
 	RestoreObjects  Job = "restoring the application's objects"

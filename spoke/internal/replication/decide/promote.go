@@ -51,7 +51,8 @@ func (d *decision) promote() {
 // search looks for the point to start from, and says until then what is awaited.
 func (d *decision) search() conditions.Condition {
 	order, memory := d.order(), &d.plan.Memory
-	query := recoverypoint.Query{Stores: LocalFirst(d.Group), Only: order.Point, Live: *order.Live, NewestKnown: order.NewestKnown, Skip: memory.Damaged}
+	query := NewSearch(d.Group)
+	query.Skip, query.Held = memory.Damaged, memory.Held
 	if query.NewestKnown.Before(memory.NewerPoint) {
 		query.NewestKnown = memory.NewerPoint
 	}
@@ -66,15 +67,20 @@ func (d *decision) search() conditions.Condition {
 	}
 	d.plan.Search = &query
 
+	if d.Search.RetryIn >= retryDamagedAfter {
+		memory.Damaged = nil
+	}
 	switch failure := d.Search.Failure; {
 	case failure.IsZero():
 		return conditions.False(dr.ReasonRestoring, "looking for the newest recovery point")
 	case failure.Reason == string(dr.ReasonNewerFormat):
 		return conditions.Stalled(dr.ReasonNewerFormat, "%s, or name an older point in spec.recoveryPoint and lose what was written since", failure.Message)
-	case !memory.Damage.IsZero():
-		if d.Search.RetryIn >= retryDamagedAfter {
-			memory.Damaged = nil
+	case d.Offered != "":
+		if d.report.Point = d.Offered; !memory.Damage.IsZero() {
+			failure.Message += " (" + memory.Damage.Message + ")"
 		}
+		return failure
+	case !memory.Damage.IsZero():
 		return conditions.Stalled(dr.ReasonDataDamaged, "every eligible recovery point in reach is damaged: fix a store, or withdraw the action (%s)", memory.Damage.Message)
 	default:
 		return conditions.Stalled(dr.ReasonNoRecoveryPoint, "no whole recovery point of epoch %d is in reach, as before the first sync has finished: "+
@@ -123,7 +129,9 @@ func (d *decision) tryAnotherCopy(failure conditions.Condition) {
 	if d.plan.Restores, d.plan.Jobs = nil, nil; d.MoversRunning() || verify.Running {
 		return
 	}
-	d.plan.DropPoint = true
+	if d.plan.DropPoint = true; memory.Held.Record != nil && memory.Held.Copy() == d.Base.Copy() {
+		memory.Held = recoverypoint.Found{}
+	}
 	if !damaged {
 		memory.FailingStore = d.Base.Store
 		d.requeue(backoff)

@@ -16,14 +16,15 @@ type Report struct {
 	// and Unstarted about the application's objects on the primary.
 	Unreplicated, Unrecorded, Unstarted conditions.Condition
 
-	// Point is the base point of a promotion or a withdrawal, or the final point of a relocation.
+	// Point is the base point of a promotion or a withdrawal, the final point of a relocation, or one that a blocked promotion offers.
 	Point dr.PointID
-	// OffSite is the newest point that is whole in a store away from this site.
+	// OffSite is the newest point that is whole in a store away from this site, if a failover would take it.
 	OffSite *dr.Point
 	// Held is a point that a standby's volumes have whole, and Warning what they lack of it.
 	Held    *dr.Point
 	Warning string
 	Catalog []dr.Point
+	Survey  dr.Survey
 
 	Members, Departed []*volume.Volume
 	// Resyncing means that a standby's resyncs have all begun.
@@ -41,6 +42,7 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 		ObservedGeneration: group.Generation,
 		State:              r.state(group, serving),
 		Outcome:            r.outcome(order),
+		Survey:             r.Survey,
 		Transfer:           r.Transfer,
 		Mirroring:          &dr.Mirroring{Classes: o.MirrorClasses, Resyncing: r.Resyncing},
 		Superseded:         r.Superseded,
@@ -55,6 +57,9 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 	}
 	if order.Step == dr.StepStandby {
 		status.HeldPoint, status.RecoveryPoints = cmp.Or(r.Held, before.HeldPoint), r.Catalog
+	}
+	if order.Step == dr.StepPromote && !r.Pending.IsZero() {
+		status.HeldPoint = before.HeldPoint // An agent that restarts must not overwrite it with an older one.
 	}
 	if order.Step == dr.StepServe {
 		status.Workloads = before.Workloads

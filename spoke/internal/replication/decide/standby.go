@@ -29,6 +29,7 @@ func (d *decision) standBy() {
 
 	pending, failure := d.restoreVolumes(newest.Found)
 	var warmingUp conditions.Condition
+	memory.Held = recoverypoint.Found{}
 	switch {
 	case failure.Reason == string(dr.ReasonDataDamaged):
 		memory.Damaged, memory.Damage, memory.RestoreFailure = append(slices.Clone(memory.Damaged), newest.Copy()), failure, failure
@@ -40,6 +41,7 @@ func (d *decision) standBy() {
 			warmingUp = pending
 		}
 	default:
+		memory.Held = newest.Found
 		if memory.RestoreFailure = (conditions.Condition{}); newest.HasPast() && newest.Unusable.IsZero() {
 			d.report.Held = &newest.Point
 		}
@@ -55,6 +57,9 @@ func (d *decision) standBy() {
 
 func (d *decision) follow() {
 	d.plan.Follow = &recoverypoint.Query{Stores: LocalFirst(d.Group), Live: *d.order().Live, Skip: d.plan.Memory.Damaged}
+	if held := cmp.Or(d.report.Held, d.Group.Status.HeldPoint); held != nil && d.plan.Follow.Admits(*held) {
+		d.plan.Follow.NewestKnown = held.ID
+	}
 }
 
 // restoreVolumes takes every waiting volume one step towards a point. It returns what they wait for, and the failure of a mover.

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
@@ -37,8 +38,23 @@ func (d *decision) syncRegularly(obstacle conditions.Condition) conditions.Condi
 	if !obstacle.IsZero() {
 		return obstacle
 	}
-	return cmp.Or(d.staleness(), d.Sync.Incomplete)
+	return cmp.Or(d.staleness(), d.Sync.Incomplete, d.inconsistency())
 }
+
+// inconsistency says why a failover would not take the newest point that has left the site.
+func (d *decision) inconsistency() conditions.Condition {
+	if point := cmp.Or(d.newestHeld(d.offSite), d.newestHeld(anyStore)); point != nil && !d.restorable(point) {
+		return conditions.Stalled(dr.ReasonNotCrashConsistent, "%s", point.Inconsistency)
+	}
+	return conditions.Condition{}
+}
+
+// restorable reports whether a failover takes the point without a person's naming it.
+func (d *decision) restorable(point *Point) bool {
+	return !point.NotCrashConsistent || d.Group.Spec.Accept.Has(lifeboatv1.GapNotCrashConsistent)
+}
+
+func anyStore(string) bool { return true }
 
 // syncWhileRunning keeps an application protected that runs on during an action, as when its site is cut off from the hub.
 func (d *decision) syncWhileRunning() {
@@ -161,7 +177,7 @@ func (d *decision) reportStores() (holders, undecided int) {
 			}
 		}
 	}
-	if point := d.newestHeld(d.offSite); point != nil {
+	if point := d.newestHeld(d.offSite); point != nil && d.restorable(point) {
 		d.report.OffSite = &point.Point
 	}
 	return holders, undecided
@@ -169,7 +185,7 @@ func (d *decision) reportStores() (holders, undecided int) {
 
 // staleness says why no store holds a recent point of all the members.
 func (d *decision) staleness() conditions.Condition {
-	last := d.newestHeld(func(string) bool { return true })
+	last := d.newestHeld(anyStore)
 	if last == nil || !slices.Equal(last.PVs, pvsOf(d.report.Members)) {
 		return cmp.Or(d.report.Unrecorded, conditions.False(dr.ReasonWaitingForSync, "waiting for the first point with all volumes"))
 	}

@@ -34,10 +34,18 @@ func (b *Base) Observe() (found recoverypoint.Found, search, verify decide.JobSt
 	return found, search, b.verify.Observe()
 }
 
+// Offered is the point that the last search would have taken with a person's consent. Call it after Observe.
+func (b *Base) Offered() dr.PointID {
+	if b.search.Value.Record == nil {
+		return ""
+	}
+	return b.search.Value.ID
+}
+
 // Search asks the stores for the point, and again while they have none.
-func (b *Base) Search(query recoverypoint.Query) {
+func (b *Base) Search(search decide.Search) {
 	b.search.Ensure(b.Scope, func(ctx context.Context) (recoverypoint.Found, error) {
-		return b.Scope.Prefix.Find(ctx, b.Scope.Stores, query)
+		return search.Choose(b.Scope.Prefix.Find(ctx, b.Scope.Stores, search.Query))
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -82,17 +83,22 @@ func (f *Follower) Follow(query recoverypoint.Query, interval time.Duration) {
 }
 
 // next keeps to the site's own store while that serves: a volume is cheap to update only from one repository.
+// It never goes back behind query.NewestKnown, of which the volumes may be the last copy.
 func (l lookup) next(ctx context.Context, scope *job.Scope, query recoverypoint.Query) lookup {
 	local := query
 	local.Stores = query.Stores[:1]
 	found, err := scope.Prefix.Find(ctx, scope.Stores, local)
-	if err != nil || len(query.Skip) > 0 {
+	if err != nil || len(query.Skip) > 0 || found.ID.Before(query.NewestKnown) {
 		found, err = scope.Prefix.Find(ctx, scope.Stores, query)
 	}
 	if errors.Is(err, version.ErrNewer) {
 		l.unusable = err
 	}
 	if l.none = errors.Is(err, recoverypoint.ErrNone); err != nil {
+		return l
+	}
+	if found.ID.Before(query.NewestKnown) {
+		l.unusable = job.StoreError(fmt.Errorf("the volumes hold recovery point %s, and the stores in reach have only older ones: check the BackupBuckets", query.NewestKnown))
 		return l
 	}
 	if store, err := scope.Stores.Get(found.Store); err == nil && found.HasPast() && (l.found.Record == nil || l.found.ID != found.ID || l.catalog == nil) {

@@ -38,6 +38,16 @@ type Query struct {
 	NewestKnown dr.PointID
 	// Skip lists copies whose data is damaged.
 	Skip []Copy
+	// ConsistentOnly passes over the live epoch's points that are not crash-consistent.
+	ConsistentOnly bool
+}
+
+// Admits reports whether the query could return the point.
+func (q Query) Admits(point dr.Point) bool {
+	if q.Only != "" {
+		return point.ID == q.Only
+	}
+	return point.ID == q.Live.BasePoint || (point.ID.Epoch() == q.Live.Epoch && (!q.ConsistentOnly || !point.NotCrashConsistent))
 }
 
 // Copy is a point in one store.
@@ -50,15 +60,19 @@ type Copy struct {
 type Found struct {
 	*Record
 	Store string
+	// Inconsistent is the newest point that Query.ConsistentOnly has passed over. It is set even if nothing else was found.
+	Inconsistent *Record
+	// Unreached are the stores that may hold a newer point, since they failed or were not waited for.
+	Unreached []string
 }
 
 // Copy names what was found.
 func (f Found) Copy() Copy { return Copy{Store: f.Store, ID: f.ID} }
 
 type answer struct {
-	rank   int
-	record *Record
-	err    error
+	rank                 int
+	record, inconsistent *Record
+	err                  error
 }
 
 // Find returns the newest eligible point. A store that hangs delays it only while the others lack the
@@ -69,14 +83,21 @@ func (p Prefix) Find(ctx context.Context, stores *objectstore.Registry, query Qu
 	answers := make(chan answer, len(query.Stores))
 	for rank, name := range query.Stores {
 		go func() {
-			record, err := p.newestIn(ctx, stores, name, query)
-			answers <- answer{rank: rank, record: record, err: err}
+			next := answer{rank: rank}
+			next.record, next.inconsistent, next.err = p.newestIn(ctx, stores, name, query)
+			answers <- next
 		}()
 	}
-	var best answer
+	var (
+		best  answer
+		found Found
+	)
 	failures := make([]error, len(query.Stores))
 	for range query.Stores {
 		next := <-answers
+		if next.inconsistent != nil && (found.Inconsistent == nil || found.Inconsistent.ID.Before(next.inconsistent.ID)) {
+			found.Inconsistent = next.inconsistent
+		}
 		if next.err != nil {
 			failures[next.rank] = next.err
 			continue
@@ -94,10 +115,21 @@ func (p Prefix) Find(ctx context.Context, stores *objectstore.Registry, query Qu
 	if err := newerFormatError(failures, best.record); err != nil {
 		return Found{}, err
 	}
-	if best.record == nil {
-		return Found{}, summary(failures)
+	for rank, failure := range failures {
+		if unanswered(failure) {
+			found.Unreached = append(found.Unreached, query.Stores[rank])
+		}
 	}
-	return Found{Record: best.record, Store: query.Stores[best.rank]}, nil
+	if best.record == nil {
+		return found, summary(failures)
+	}
+	found.Record, found.Store = best.record, query.Stores[best.rank]
+	return found, nil
+}
+
+// unanswered tells a store that has failed from one that is known to have no point.
+func unanswered(failure error) bool {
+	return failure != nil && !errors.Is(failure, ErrNone) && !errors.Is(failure, objectstore.ErrNotFound) && !errors.Is(failure, ErrDamaged)
 }
 
 func summary(failures []error) error {
@@ -105,17 +137,15 @@ func summary(failures []error) error {
 	for i, failure := range failures {
 		texts[i] = failure.Error()
 	}
-	if slices.ContainsFunc(failures, func(failure error) bool {
-		return !errors.Is(failure, ErrNone) && !errors.Is(failure, objectstore.ErrNotFound) && !errors.Is(failure, ErrDamaged)
-	}) {
+	if slices.ContainsFunc(failures, unanswered) {
 		return errors.New(strings.Join(texts, "; "))
 	}
 	return fmt.Errorf("%w: %s", ErrNone, strings.Join(texts, "; "))
 }
 
-// grace is longer while the first store has yet to answer, if there are volumes to restore.
+// grace is longer while the first store has yet to answer, if there is data to restore.
 func (a answer) grace(firstFailed bool) time.Duration {
-	if a.rank != 0 && !firstFailed && len(a.record.Moved()) > 0 {
+	if a.rank != 0 && !firstFailed && a.record.HasPast() {
 		return warmGrace
 	}
 	return grace
@@ -125,25 +155,25 @@ func (a answer) betterThan(b answer) bool {
 	return b.record == nil || b.record.ID.Before(a.record.ID) || (a.record.ID == b.record.ID && a.rank < b.rank)
 }
 
-func (p Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name string, query Query) (*Record, error) {
+func (p Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name string, query Query) (_, inconsistent *Record, _ error) {
 	from, err := stores.Get(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	skipped := func(id dr.PointID) bool { return slices.Contains(query.Skip, Copy{Store: name, ID: id}) }
 	if skipped(query.Only) {
-		return nil, fmt.Errorf("the data of point %s in store %q is damaged", query.Only, name)
+		return nil, nil, fmt.Errorf("the data of point %s in store %q is damaged", query.Only, name)
 	}
 	if query.Only != "" {
 		record, err := p.Read(ctx, from, query.Only)
-		return record, markNewer(err, query.Only)
+		return record, nil, markNewer(err, query.Only)
 	}
 	if err := from.EnsureLayout(ctx); err != nil {
-		return nil, markNewer(err, "")
+		return nil, nil, markNewer(err, "")
 	}
 	ids, err := p.List(ctx, from, query.Live.Epoch)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if base := query.Live.BasePoint; base != "" && !slices.Contains(ids, base) {
 		ids = append(ids, base)
@@ -153,15 +183,18 @@ func (p Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name
 		record, err := p.Read(ctx, from, id)
 		// A relocation ends with an empty point. Failing over to that would start the application on blank volumes.
 		if err == nil && !record.Empty() {
-			return record, nil
+			if query.Admits(record.Point) {
+				return record, inconsistent, nil
+			}
+			inconsistent = cmp.Or(inconsistent, record)
 		}
 		// Fall back to an older record only if this one is known to be missing or damaged.
 		if err != nil && !errors.Is(err, objectstore.ErrNotFound) && !errors.Is(err, ErrDamaged) {
-			return nil, markNewer(err, id)
+			return nil, inconsistent, markNewer(err, id)
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
-	return nil, cmp.Or(firstErr, fmt.Errorf("store %q has %w under %s", name, ErrNone, p.epochDir(query.Live.Epoch)))
+	return nil, inconsistent, cmp.Or(firstErr, fmt.Errorf("store %q has %w under %s", name, ErrNone, p.epochDir(query.Live.Epoch)))
 }
 
 // tooNew is the error for a point that a later release wrote, or for a whole bucket if id is empty.

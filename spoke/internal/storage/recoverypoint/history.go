@@ -40,6 +40,8 @@ func Kept(policy dr.History, points []dr.Point) []dr.Point {
 		first(firstOfEachPeriod(regular, time.Hour), policy.Hourly),
 		first(firstOfEachPeriod(regular, 24*time.Hour), policy.Daily),
 		lastOfEachEpoch(regular),
+		// A failover takes this one, however many points that are not crash-consistent have followed it.
+		lastOfEachEpoch(slices.DeleteFunc(slices.Clone(regular), func(point dr.Point) bool { return point.NotCrashConsistent })),
 	) {
 		kept[point.ID] = true
 	}

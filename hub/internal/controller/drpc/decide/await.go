@@ -92,7 +92,7 @@ func (s *situation) awaitWarmStandby(name string) conditions.Condition {
 // awaitFence blocks a failover on shared storage for as long as the old primary could still write.
 func (s *situation) awaitFence() conditions.Condition {
 	source := s.ledger.Live.Cluster
-	if s.ledger.Pending.Cause != dr.CauseFailover || !s.ledger.Replication.Synchronous() || s.Clusters[source].Fenced {
+	if s.ledger.Pending.Cause != dr.CauseFailover || !s.ledger.Replication.Synchronous() || s.Clusters[source].Fenced || source == s.ledger.Pending.Cluster {
 		return noWait
 	}
 	return conditions.False(dr.ReasonWaitingForFencing, "cluster %s shares its storage, and could still write: set spec.clusterFence of DRCluster %[1]s "+

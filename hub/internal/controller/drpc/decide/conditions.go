@@ -57,7 +57,10 @@ func (s *situation) peerProblem(name string) conditions.Condition {
 	if wait := cmp.Or(s.awaitStandby(name), s.unpaired()); !wait.IsZero() {
 		return wait
 	}
-	if sync := s.lastSync(); sync == nil || sync.ID.Epoch() != s.ledger.Live.Epoch {
+	if s.promisedPoint().Epoch() != s.ledger.Live.Epoch {
+		if problem := s.protectionProblem(); problem.Reason == string(dr.ReasonNotCrashConsistent) {
+			return problem
+		}
 		return conditions.False(dr.ReasonWaitingForSync, "no recovery point of epoch %d has reached %s yet", s.ledger.Live.Epoch.Number, name)
 	}
 	return s.awaitWarmStandby(name)

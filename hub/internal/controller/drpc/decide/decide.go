@@ -34,6 +34,7 @@ type Order struct {
 func Decide(facts Facts) Plan {
 	facts.DRPC = withoutDryAction(facts.DRPC)
 	s := situation{Facts: facts, ledger: facts.DRPC.Status.Protection.DeepCopy()}
+	s.forgetSurvey()
 	wait := s.advance()
 
 	var plan Plan

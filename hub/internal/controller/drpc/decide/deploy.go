@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,24 +9,23 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// deploy makes the first epoch live. It needs no recovery point, since the PVCs are created once the placement names a
-// cluster.
+// deploy makes the first epoch live, unless it adopts points that the stores hold. It needs no recovery point, since the PVCs
+// are created once the placement names a cluster.
 func (s *situation) deploy() conditions.Condition {
-	var surveyed, hosts []string
-	for _, name := range s.survivors() {
-		cluster := s.Clusters[name]
-		if !cluster.Ready {
-			continue
-		}
-		if _, wait := s.await(name, dr.Epoch{}, dr.StepSurvey); !wait.IsZero() {
-			return wait
-		}
-		surveyed = append(surveyed, name)
-		if len(cluster.Report.Status.ProtectedPVCs) > 0 {
-			hosts = append(hosts, name)
-		}
+	found, wait := s.awaitSurvey()
+	if !wait.IsZero() {
+		return wait
 	}
-	first, wait := s.firstCluster(surveyed, hosts)
+	if found.stored != nil && !s.stillRuns(found) {
+		if s.adoptStored(found) {
+			return s.learn()
+		}
+		return cmp.Or(s.awaitEveryone(found), s.pointsExist(found))
+	}
+	if wait := s.awaitEveryone(found); !wait.IsZero() {
+		return wait
+	}
+	first, wait := s.firstCluster(found.answered, found.hosts)
 	switch {
 	case !wait.IsZero():
 		return wait
@@ -33,11 +33,16 @@ func (s *situation) deploy() conditions.Condition {
 		return conditions.Stalled(dr.ReasonClusterLost, "cluster %s is declared lost: choose another, or clear spec.lost of its DRCluster", first)
 	case s.Clusters[first].Fencing:
 		return fencedOff(first)
-	case !slices.Contains(surveyed, first):
-		return s.noAnswer(first)
+	case found.stored != nil && found.stored.Live.Cluster != first:
+		return s.pointsExist(found)
 	}
 	s.ledger.Live = &dr.Promotion{Epoch: dr.Epoch{Number: 1, ID: s.RandomID}, Cluster: first, Cause: dr.CauseDeploy}
-	if target := s.target(); len(hosts) > 0 && target != "" && target != first {
+	if found.stored != nil {
+		// The epoch has no base point, since the application may have run on for long after the last one.
+		s.ledger.Live.Epoch.Number += found.stored.Live.Epoch.Number
+		s.replaceLineage(found.stored.ID)
+	}
+	if target := s.target(); len(found.hosts) > 0 && target != "" && target != first {
 		s.ledger.InheritedGeneration = s.DRPC.Generation
 	}
 	return noWait

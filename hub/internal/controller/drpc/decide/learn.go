@@ -17,6 +17,9 @@ func (s *situation) learn() conditions.Condition {
 			return wait
 		}
 	}
+	if s.ledger.Live == nil {
+		s.adoptLateGroup()
+	}
 	if s.ledger.HeldGeneration != s.DRPC.Generation {
 		s.ledger.HeldGeneration = 0
 	}
@@ -161,6 +164,9 @@ func (s *situation) adopt(orders []dr.Order) {
 	}
 	if live == nil {
 		return
+	}
+	if s.ledger.Live != nil && s.ledger.Live.Cluster != live.Cluster {
+		s.ledger.LastSync = ""
 	}
 	s.ledger.Live, s.ledger.Placed, s.ledger.Run, s.ledger.ConfirmedDepartures = live, false, nil, nil
 	s.ledger.Pending = &dr.PendingPromotion{

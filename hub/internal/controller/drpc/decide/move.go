@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -21,7 +22,7 @@ func (s *situation) move() conditions.Condition {
 		if s.ledger.Pending == nil {
 			s.ledger.Placed = s.Placement.names(s.ledger.Live.Cluster)
 			s.confirmDepartures()
-			return s.awaitStart()
+			return cmp.Or(s.lostVolumes(), s.awaitStart())
 		}
 		if wait := s.progress(); !wait.IsZero() {
 			return wait
@@ -47,13 +48,13 @@ func (s *situation) noticeLostDecision() {
 // else first returns to the live primary.
 func (s *situation) followSpec() {
 	spec, pending, target := s.DRPC.Spec, s.ledger.Pending, s.target()
+	failingOver := spec.Action == dr.ActionFailover && pendingIs(pending, dr.CauseFailover, target)
 	switch {
-	case target == "" || target == s.ledger.Live.Cluster:
+	case target == "" || (target == s.ledger.Live.Cluster && !failingOver):
 		s.withdraw()
 	case spec.Action == dr.ActionFailover:
-		if !pendingIs(pending, dr.CauseFailover, target) || pending.BasePoint != spec.RecoveryPoint {
-			s.issueEpoch(dr.CauseFailover, target, s.firstFailoverStage()).BasePoint = spec.RecoveryPoint
-			s.ledger.Run = s.newRun(spec.Action)
+		if !failingOver || pending.BasePoint != spec.RecoveryPoint {
+			s.beginFailover(target)
 		}
 	case pending == nil:
 		s.issueEpoch(dr.CauseRelocate, target, dr.StageChecking)
@@ -61,13 +62,6 @@ func (s *situation) followSpec() {
 	case !pendingIs(pending, dr.CauseRelocate, target):
 		s.withdraw()
 	}
-}
-
-func (s *situation) firstFailoverStage() dr.Stage {
-	if s.ledger.Replication.Synchronous() {
-		return dr.StageFencing
-	}
-	return dr.StagePromoting
 }
 
 func pendingIs(pending *dr.PendingPromotion, cause dr.Cause, cluster string) bool {
@@ -87,9 +81,6 @@ func (s *situation) issueEpoch(cause dr.Cause, cluster string, stage dr.Stage) *
 	next := &dr.PendingPromotion{Promotion: dr.Promotion{Epoch: epoch, Cluster: cluster, Cause: cause}, Stage: stage}
 	if void := s.ledger.Pending; void != nil {
 		next.Undeployed = void.Undeployed
-	}
-	if sync := s.lastSync(); sync != nil && cause == dr.CauseFailover {
-		next.NewestKnown = sync.ID
 	}
 	s.ledger.Pending, s.ledger.ConfirmedDepartures = next, nil
 	return next
@@ -153,6 +144,9 @@ func (s *situation) drain() conditions.Condition {
 func (s *situation) promote() conditions.Condition {
 	pending := s.ledger.Pending
 	outcome, wait := s.await(pending.Cluster, pending.Epoch, promotionStep(pending))
+	if wait.Stalled && offersPoint(outcome) {
+		return s.askForConsent(wait, outcome.Point)
+	}
 	if !wait.IsZero() {
 		return wait
 	}
@@ -170,6 +164,9 @@ func (s *situation) promote() conditions.Condition {
 	if pending.Cause == dr.CauseFailover {
 		s.ledger.UsedRecoveryPoint = pending.BasePoint
 	}
+	if pending.Cause != dr.CauseKeep {
+		s.ledger.LastSync = ""
+	}
 	live := pending.Promotion
 	live.BasePoint = outcome.Point
 	s.ledger.Live, s.ledger.Pending, s.ledger.Placed = &live, nil, false
@@ -182,7 +179,7 @@ func (s *situation) eligible(point dr.PointID) bool {
 	if named := s.ledger.Pending.BasePoint; named != "" {
 		return point == named
 	}
-	return point != "" && (point == s.ledger.Live.BasePoint || point.Epoch() == s.ledger.Live.Epoch)
+	return point != "" && !point.Before(s.ledger.Pending.NewestKnown) && (point == s.ledger.Live.BasePoint || point.Epoch() == s.ledger.Live.Epoch)
 }
 
 // confirmDepartures confirms to the primary that the PVCs it saw deleted were not pruned by a move, so it may stop protecting

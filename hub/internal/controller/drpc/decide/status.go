@@ -135,6 +135,7 @@ func (s *situation) setSync(status *dr.DRPlacementControlStatus) {
 		status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = nil, nil, nil
 		status.ResourceConditions, status.Workloads = dr.ResourceConditions{}, nil
 	}
+	s.ledger.LastSync = s.promisedPoint()
 	if sync := s.lastSync(); sync != nil && !sync.CaptureTime.Before(status.LastGroupSyncTime) {
 		status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = &sync.CaptureTime, sync.Duration, sync.Bytes
 	}

@@ -34,7 +34,7 @@ func (s *situation) endAction() conditions.Condition {
 			return wait
 		}
 	}
-	if s.Clusters[s.ledger.Live.Cluster].Lost {
+	if s.primaryGone() {
 		return noWait
 	}
 	s.withdraw()
@@ -43,7 +43,7 @@ func (s *situation) endAction() conditions.Condition {
 
 func (s *situation) awaitSettled() conditions.Condition {
 	live := s.ledger.Live.Cluster
-	if s.Clusters[live].Lost {
+	if s.primaryGone() {
 		return noWait
 	}
 	if s.Placement.Usable && !s.Placement.names(live) {

@@ -24,6 +24,8 @@ type world struct {
 	points map[dr.PointID][]write
 	newest map[dr.Epoch]dr.PointID
 	writes int
+	// survey is what each cluster finds in the stores.
+	survey dr.Survey
 }
 
 // write is one record of the application.
@@ -34,8 +36,10 @@ type write struct {
 
 type site struct {
 	dead, lost, fenced bool
-	work               *dr.VolumeReplicationGroupSpec
-	group              *dr.VolumeReplicationGroup
+	// rebuilt means that it has none of the volumes of its points.
+	rebuilt bool
+	work    *dr.VolumeReplicationGroupSpec
+	group   *dr.VolumeReplicationGroup
 	// states is all that the group has ever been. The view shows any one of them.
 	states    []*dr.VolumeReplicationGroup
 	view      *dr.VolumeReplicationGroup
@@ -222,9 +226,13 @@ func (w *world) obey(s *site, order dr.Order, status *dr.VolumeReplicationGroupS
 		outcome.Result, outcome.Reason = dr.Working, dr.ReasonWaitingForPods
 		return
 	}
+	if s.rebuilt && (order.Step == dr.StepServe || order.Step == dr.StepKeep) {
+		outcome.Result, outcome.Reason = dr.Blocked, dr.ReasonPointsExist
+		return
+	}
 	switch order.Step {
 	case dr.StepSurvey:
-		if s.hasPVC {
+		if status.Survey = w.survey; s.hasPVC {
 			status.ProtectedPVCs = []dr.ProtectedPVC{{Name: "data"}}
 		}
 	case dr.StepServe:

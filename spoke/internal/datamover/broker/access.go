@@ -51,7 +51,7 @@ func (g *Session) list(ctx context.Context, r request) ([]repository.Blob, error
 		return nil, fmt.Errorf("%w: %.64q begins no blob's ID", ErrRefused, r.Blob)
 	}
 	limit := g.server.storeTimeout
-	if r.Blob == "" || r.Blob == "p" || r.Blob == "q" {
+	if r.Blob == "" || len(r.Blob) <= 2 && strings.ContainsAny(r.Blob[:1], "pq") {
 		limit = max(limit, packListTimeout)
 	}
 	return withStore(ctx, g, r.Store, limit, func(ctx context.Context, s objectstore.Store, id string) ([]repository.Blob, error) {

@@ -95,6 +95,7 @@ func TestAChangeDuringAReadIsReadAgain(t *testing.T) {
 			uploaded := uploadInUse(t, f.open(), source, nil)
 			g.Expect(uploaded.Unchanged.From).To(BeTemporally(">", changed))
 			g.Expect(uploaded.Unchanged.Until).To(BeTemporally(">=", uploaded.Unchanged.From))
+			g.Expect(uploaded.Changed).To(BeTrue())
 			g.Expect(uploaded.Uploaded).To(BeNumerically("<", 12*mib))
 			g.Expect(f.manifests()).To(ConsistOf(uploaded.Snapshot))
 			restore(t, f.open(), standby, uploaded.Snapshot)
@@ -138,6 +139,7 @@ func TestIdleVolumesOverlapAndAreNotReadAgain(t *testing.T) {
 	r := f.open()
 	first, second := uploadInUse(t, r, data, nil), uploadInUse(t, r, log, nil)
 	g.Expect(second.Unchanged).NotTo(BeZero())
+	g.Expect(second.Changed).To(BeFalse())
 	g.Expect(second.Unchanged.From).To(BeTemporally("<=", first.Unchanged.Until))
 	g.Expect(wasRead()).To(BeTrue())
 

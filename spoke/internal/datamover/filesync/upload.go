@@ -21,7 +21,7 @@ type UploadOptions struct {
 	Source string
 	// Previous lets Upload skip the files that have not changed since. Any snapshot is safe to give.
 	Previous *snapshot.Snapshot
-	// Repair reads every file, and uploads again whatever the repository has lost of it.
+	// Repair reads every file, and what the repository has of it, and uploads again what is corrupt.
 	Repair bool
 	// Captured is when the VolumeSnapshot was taken, if dir is a clone of one.
 	Captured time.Time
@@ -38,6 +38,8 @@ type UploadResult struct {
 	// Unchanged is a time during which the directory is known to have been exactly as the snapshot has it.
 	// It is zero without InUse, or if the directory kept changing while it was read.
 	Unchanged Period
+	// Changed means that the directory was seen to change after the upload began, even if it then came to rest.
+	Changed bool
 }
 
 // Upload stores dir, which may be in use, as a snapshot. If a file is unreadable it fails with a PermissionError.
@@ -52,6 +54,7 @@ func Upload(ctx context.Context, r *repository.Repository, dir string, options U
 		return UploadResult{}, err
 	}
 	defer w.Close(ctx)
+	w.Source = options.Source
 
 	asOf := w.Began()
 	if !options.Captured.IsZero() && options.Captured.Before(asOf) {
@@ -77,7 +80,7 @@ func Upload(ctx context.Context, r *repository.Repository, dir string, options U
 		return UploadResult{}, err
 	}
 	progress.finish(root.Size)
-	return UploadResult{Snapshot: whole, Uploaded: w.Uploaded(), Unchanged: unchanged}, nil
+	return UploadResult{Snapshot: whole, Uploaded: w.Uploaded(), Unchanged: unchanged, Changed: s.changed}, nil
 }
 
 // read stores the tree's objects, and returns its root.
@@ -146,6 +149,7 @@ type uploader struct {
 	stamps     *stamps
 	inUse      bool
 	fileSystem fileSystem
+	changed    bool
 
 	// The rest is of the latest walk.
 	pool   *workerPool

@@ -14,7 +14,7 @@ import (
 func (s *uploader) file(ctx context.Context, parent *task, p location, stat *unix.Statx_t, e, previous *entry) error {
 	e.Size = int64(stat.Size)
 	if previous != nil && previous.Kind == kindFile && previous.Size == e.Size && s.stamps.matches(stat, previous.Object) {
-		held, err := s.repository.Holds(ctx, previous.Object)
+		held, err := s.writer.Reuse(ctx, previous.Object)
 		if err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func (s *uploader) readUntilUnchanged(ctx context.Context, top location, before 
 			}
 			return root, period, nil
 		}
-		undated = undated || before.same(after)
+		s.changed, undated = true, undated || before.same(after)
 		if reads = append(reads, after.ended.Sub(before.began)); len(reads) == 1 {
 			firstEnded = after.ended
 		}

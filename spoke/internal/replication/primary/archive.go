@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 
+	"k8s.io/utils/lru"
+
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
@@ -17,6 +19,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
 // selection leaves out what a point has by other means, and what belongs to the cluster.
@@ -45,17 +48,11 @@ func (a *archive) write(ctx context.Context, write func(context.Context, io.Writ
 	return nil
 }
 
-// store uploads the archive, unless the store's last point has the same.
+// store uploads the archive, unless the store's last point has the same and the store still has all of it.
 func (a *archive) store(ctx context.Context, scope *job.Scope, to destination) (recoverypoint.Objects, error) {
 	prefix := scope.Prefix
 	if last := to.objects; last != nil && last.Digest == a.digest && !to.Repair {
-		var current string
-		err := scope.CallStore(ctx, to.Store, func(ctx context.Context, in objectstore.Store) (err error) {
-			current, err = repository.Ensure(ctx, in, prefix.Namespace)
-			return err
-		})
-		// A store that was emptied has a new repository.
-		if err != nil || current == last.Data.Repository {
+		if held, err := stillHeld(ctx, scope, to, last.Data); held || err != nil {
 			return *last, err
 		}
 	}
@@ -73,6 +70,53 @@ func (a *archive) store(ctx context.Context, scope *job.Scope, to destination) (
 		return err
 	})
 	return stored, err
+}
+
+// heldArchive is an archive that a repository was found to hold, when its listing had that fingerprint.
+type heldArchive struct {
+	root    string
+	listing repository.Fingerprint
+}
+
+const cachedArchives = 4096
+
+// heldArchives spare an application without movers the opening of its repository for every point.
+var heldArchives = lru.New(cachedArchives)
+
+// stillHeld reports whether a new point may refer to a stored archive.
+func stillHeld(ctx context.Context, scope *job.Scope, to destination, data snapshot.Snapshot) (held bool, _ error) {
+	var (
+		current string
+		known   *heldArchive
+	)
+	err := scope.CallStore(ctx, to.Store, func(ctx context.Context, in objectstore.Store) (err error) {
+		namespace := scope.Prefix.Namespace
+		// Movers change the listing with every point. If it fails, as a very long one may, the repository is opened.
+		if current, err = repository.Ensure(ctx, in, namespace); err == nil && len(to.Previous) == 0 {
+			if listing, err := repository.FingerprintOf(ctx, repository.Direct(in, namespace, current)); err == nil {
+				known = &heldArchive{data.Root, listing}
+			}
+		}
+		return err
+	})
+	root, malformed := repository.ParseID(data.Root)
+	// A store that was emptied has a new repository.
+	if err != nil || current != data.Repository || malformed != nil {
+		return false, err
+	}
+	if known != nil {
+		if _, found := heldArchives.Get(*known); found {
+			return true, nil
+		}
+	}
+	err = scope.InRepository(ctx, to.Store, current, func(r *repository.Repository) (err error) {
+		held, err = r.Holds(ctx, root)
+		return err
+	})
+	if held && known != nil {
+		heldArchives.Add(*known, struct{}{})
+	}
+	return held, err
 }
 
 func gapIn(objects resources.Captured) error {

@@ -30,24 +30,37 @@ func Password(s objectstore.Store, namespace string) string {
 	return hex.EncodeToString(s.DeriveKey(namespace, "repository"))
 }
 
-// Ensure returns the ID of the namespace's repository, which it creates if there is none.
-// Racing callers may each create and get their own, but all later calls agree on one.
+// Ensure returns the ID of the namespace's oldest repository that can be opened, and creates one if there
+// is none. Racing callers may each create and get their own, but all later calls agree on one.
 func Ensure(ctx context.Context, s objectstore.Store, namespace string) (string, error) {
-	ids, err := List(ctx, s, namespace)
-	if err != nil {
-		return "", err
-	}
-	if len(ids) > 0 {
-		return ids[0], nil
+	if id, err := oldestUsable(ctx, s, namespace); id != "" || err != nil {
+		return id, err
 	}
 	created := strings.ToLower(rand.Text()[:16])
 	if err := initialize(ctx, Direct(s, namespace, created), Password(s, namespace)); err != nil {
 		return "", fmt.Errorf("cannot create a repository: %w", err)
 	}
-	if ids, err = List(ctx, s, namespace); err != nil {
+	id, err := oldestUsable(ctx, s, namespace)
+	if err != nil {
 		return "", err
 	}
-	return append(ids, created)[0], nil
+	return cmp.Or(id, created), nil
+}
+
+func oldestUsable(ctx context.Context, s objectstore.Store, namespace string) (string, error) {
+	ids, err := List(ctx, s, namespace)
+	if err != nil {
+		return "", err
+	}
+	for _, id := range ids {
+		switch corrupt, err := formatIsCorrupt(ctx, s, namespace, id); {
+		case err != nil:
+			return "", err
+		case !corrupt:
+			return id, nil
+		}
+	}
+	return "", nil
 }
 
 // List returns the IDs of the namespace's fully initialized repositories, oldest first.

@@ -41,7 +41,7 @@ func TestBombsAreNeitherWrittenNorRead(t *testing.T) {
 	defer w.Close(ctx)
 	stored := func(id ObjectID, err error) ObjectID {
 		g.ExpectWithOffset(1, err).To(Succeed())
-		g.Expect(w.flush(ctx)).To(Succeed())
+		g.Expect(w.Flush(ctx)).To(Succeed())
 		return id
 	}
 

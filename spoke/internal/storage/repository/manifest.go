@@ -24,9 +24,18 @@ type Root struct {
 }
 
 func saveManifest(ctx context.Context, w repo.RepositoryWriter, s snapshot.Snapshot, root Root) (string, error) {
-	rootID, err := ParseID(s.Root)
+	m, err := newManifest(s, root, w.Time())
 	if err != nil {
 		return "", err
+	}
+	id, err := kopiasnapshot.SaveSnapshot(ctx, w, m)
+	return string(id), err
+}
+
+func newManifest(s snapshot.Snapshot, root Root, ended time.Time) (*kopiasnapshot.Manifest, error) {
+	rootID, err := ParseID(s.Root)
+	if err != nil {
+		return nil, err
 	}
 	entry := &kopiasnapshot.DirEntry{
 		Name: "root", Type: kopiasnapshot.EntryTypeFile, ObjectID: rootID, FileSize: s.Size,
@@ -40,7 +49,7 @@ func saveManifest(ctx context.Context, w repo.RepositoryWriter, s snapshot.Snaps
 		Source:      kopiasnapshot.SourceInfo{Host: identity, UserName: identity, Path: cmp.Or(s.Source, "/")},
 		Description: s.Source,
 		StartTime:   kopiafs.UTCTimestampFromTime(s.Began),
-		EndTime:     kopiafs.UTCTimestampFromTime(w.Time()),
+		EndTime:     kopiafs.UTCTimestampFromTime(ended),
 		Stats:       kopiasnapshot.Stats{TotalFileSize: s.Size},
 		RootEntry:   entry,
 		// The pin protects the snapshot from retention, if someone runs stock kopia on the repository.
@@ -49,8 +58,7 @@ func saveManifest(ctx context.Context, w repo.RepositoryWriter, s snapshot.Snaps
 	if s.Stamps != "" {
 		m.Tags = map[string]string{stampsTag: s.Stamps}
 	}
-	id, err := kopiasnapshot.SaveSnapshot(ctx, w, m)
-	return string(id), err
+	return m, nil
 }
 
 func (r *Repository) snapshotOf(m *kopiasnapshot.Manifest) snapshot.Snapshot {

@@ -84,6 +84,7 @@ func (r *Repository) Read(ctx context.Context, id ObjectID) ([]byte, error) {
 		}
 	}
 	if err != nil {
+		r.metDamage.Store(true)
 		return nil, readFailure(ctx, fmt.Errorf("object %s: %w", id, err))
 	}
 	return data, nil
@@ -111,34 +112,6 @@ func (r *Repository) ReadChunk(ctx context.Context, chunk Chunk) ([]byte, error)
 		return nil, fmt.Errorf("%w: object %s has %d bytes, not %d", ErrDamaged, chunk.Object, len(data), chunk.Length)
 	}
 	return data, err
-}
-
-// Holds reports whether a new snapshot may refer to an object: all its chunks are in the indexes,
-// and none is marked for garbage collection. It does not read the data.
-func (r *Repository) Holds(ctx context.Context, id ObjectID) (bool, error) {
-	if contentID, _, direct := id.ContentID(); direct {
-		ctx, end := withAbort(ctx)
-		defer end()
-		info, err := r.kopia.ContentInfo(ctx, contentID)
-		if errors.Is(err, content.ErrContentNotFound) {
-			return false, nil
-		}
-		return err == nil && !info.Deleted, failure(ctx, err)
-	}
-	listID, _ := id.IndexObjectID()
-	if held, err := r.Holds(ctx, listID); !held {
-		return false, err
-	}
-	chunks, err := r.Chunks(ctx, id, 0)
-	if errors.Is(err, ErrDamaged) {
-		return false, nil
-	}
-	for _, chunk := range chunks {
-		if held, err := r.Holds(ctx, chunk.Object); !held {
-			return false, err
-		}
-	}
-	return err == nil, err
 }
 
 const (

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/kopia/kopia/repo"
@@ -38,6 +39,8 @@ type Repository struct {
 	kopia   repo.DirectRepository
 	storage *storage
 	scratch string
+	// metDamage means that a read has failed.
+	metDamage atomic.Bool
 }
 
 // Open opens a repository. It ignores corrupt indexes, so that what the others describe can be restored, and the rest uploaded again.

@@ -34,6 +34,7 @@ type storage struct {
 	blobs  Blobs
 	opened time.Time
 	pages  pages
+	packs  packSizes
 	// hidden are corrupt indexes. It does not change once the repository is open.
 	hidden map[blob.ID]bool
 	// lost counts the reads of packs that were missing or cut short.
@@ -41,7 +42,9 @@ type storage struct {
 }
 
 func newStorage(blobs Blobs) *storage {
-	return &storage{blobs: blobs, opened: time.Now(), pages: pages{recent: lru.New(cachedPages)}, hidden: map[blob.ID]bool{}}
+	s := &storage{blobs: blobs, opened: time.Now(), pages: pages{recent: lru.New(cachedPages)}, hidden: map[blob.ID]bool{}}
+	s.packs.forget()
+	return s
 }
 
 func (*storage) ConnectionInfo() blob.ConnectionInfo {
@@ -107,11 +110,15 @@ func (s *storage) PutBlob(ctx context.Context, id blob.ID, data blob.Bytes, opti
 		// Nothing that we use depends on it, so it is not worth a request.
 		*options.GetModTime = time.Now()
 	}
-	return s.call(ctx, stallTimeout, func(ctx context.Context, alive func()) error {
+	err := s.call(ctx, stallTimeout, func(ctx context.Context, alive func()) error {
 		body := &upload{data: data.Reader(), alive: alive}
 		defer body.revoke()
 		return s.blobs.Put(ctx, string(id), body, int64(data.Length()))
 	})
+	if err == nil && isPack(id) {
+		s.packs.note(id, int64(data.Length()))
+	}
+	return err
 }
 
 // upload lets an HTTP transport read kopia's buffer until revoke is called. A
@@ -163,6 +170,9 @@ func (s *storage) ListBlobs(ctx context.Context, prefix blob.ID, each func(blob.
 	for _, b := range found {
 		if s.hidden[blob.ID(b.ID)] {
 			continue
+		}
+		if isIndex(blob.ID(b.ID)) {
+			s.packs.indexBytes.Add(b.Size)
 		}
 		if err := each(blob.Metadata{BlobID: blob.ID(b.ID), Length: b.Size, Timestamp: b.Modified}); err != nil {
 			return err

@@ -19,7 +19,7 @@ func (r *Repository) WriteStream(ctx context.Context, source string, data io.Rea
 	return r.writeStream(ctx, source, data, false)
 }
 
-// RepairStream is WriteStream, but uploads again whatever the repository has lost of the data.
+// RepairStream is WriteStream, but also reads back what the repository has of the data, and uploads again what is corrupt.
 func (r *Repository) RepairStream(ctx context.Context, source string, data io.Reader) (snapshot.Snapshot, error) {
 	return r.writeStream(ctx, source, data, true)
 }
@@ -30,6 +30,7 @@ func (r *Repository) writeStream(ctx context.Context, source string, data io.Rea
 		return snapshot.Snapshot{}, err
 	}
 	defer w.Close(ctx)
+	w.Source = source
 	id, size, err := w.Write(ctx, Data, data)
 	if err != nil {
 		return snapshot.Snapshot{}, err

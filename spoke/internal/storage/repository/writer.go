@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,13 +17,13 @@ import (
 )
 
 const (
-	// A checkpoint flushes the index, so that a later writer need not upload the same data again.
-	// Each one adds an index blob, so they get rarer as the upload grows.
-	minCheckpointBytes = 32 << 20
-	maxCheckpointBytes = 1 << 30
-	checkpointInterval = time.Minute
-	// finalCheckpointTimeout is what a failed writer may spend on a last checkpoint.
-	finalCheckpointTimeout = 3 * time.Second
+	// A writer flushes now and then, so that a later one need not upload the same data again.
+	// Each flush adds an index blob, so they get rarer as the upload grows.
+	minFlushBytes = 32 << 20
+	maxFlushBytes = 1 << 30
+	flushInterval = time.Minute
+	// finalFlushTimeout is what a failed writer may spend on a last flush.
+	finalFlushTimeout = 3 * time.Second
 )
 
 // Kind says what an object holds. Metadata is packed apart from data.
@@ -39,26 +38,35 @@ const (
 
 // Writer adds the objects of one snapshot. It is safe for concurrent use.
 type Writer struct {
-	repository *Repository
-	kopia      repo.DirectRepositoryWriter
-	repair     bool
-	repairing  sync.Mutex
-	began      time.Time
-	uploaded   atomic.Int64
+	// Source is that of the snapshot. It is set before the first write, and tells the keeper whose checkpoints these are.
+	Source string
 
-	checkpointing  sync.Mutex
-	checkpointed   int64
-	checkpointedAt time.Time
+	repository  *Repository
+	kopia       repo.DirectRepositoryWriter
+	repair      bool
+	repairing   sync.Mutex
+	began       time.Time
+	uploaded    atomic.Int64
+	checkpoints checkpoints
+
+	flushing  sync.Mutex
+	flushed   int64
+	flushedAt time.Time
 }
 
-// NewWriter begins a snapshot. With repair, the writer reads back whatever it
-// would deduplicate against, and uploads again what is damaged.
+// NewWriter begins a snapshot. The writer uploads again whatever the repository has lost. With repair, it
+// also reads back whatever it would deduplicate against, and so finds what is corrupt.
 func (r *Repository) NewWriter(ctx context.Context, repair bool) (*Writer, error) {
-	w := &Writer{repository: r, repair: repair, began: r.kopia.Time().UTC(), checkpointedAt: time.Now()}
+	w := &Writer{repository: r, repair: repair, began: r.kopia.Time().UTC(), flushedAt: time.Now()}
+	w.checkpoints.savedAt = w.began
+	r.storage.packs.forget()
 	var err error
 	_, w.kopia, err = r.kopia.NewDirectWriter(ctx, repo.WriteSessionOptions{OnUpload: func(n int64) { w.uploaded.Add(n) }})
 	return w, err
 }
+
+// now is the wall clock, which goes on while the machine is suspended.
+func (w *Writer) now() time.Time { return w.kopia.Time().UTC() }
 
 // Began is when the snapshot began.
 func (w *Writer) Began() time.Time { return w.began }
@@ -68,7 +76,7 @@ func (w *Writer) Uploaded() int64 { return w.uploaded.Load() }
 
 // Close ends the writer. It tries to keep the uploads of an unfinished snapshot for the next.
 func (w *Writer) Close(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finalCheckpointTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finalFlushTimeout)
 	defer cancel()
 	_ = w.Flush(ctx)
 	_ = w.kopia.Close(ctx)
@@ -78,13 +86,12 @@ func (w *Writer) Close(ctx context.Context) {
 func (w *Writer) WriteChunk(ctx context.Context, kind Kind, data []byte) (ObjectID, error) {
 	ctx, end := withAbort(ctx)
 	defer end()
-	write := w.write
-	if w.repair {
-		write = w.rewrite
-	}
-	id, err := write(ctx, kind, data)
+	id, err := w.write(ctx, kind, data)
 	if err == nil {
-		err = w.checkpoint(ctx)
+		err = w.use(ctx, object.DirectObjectID(id))
+	}
+	if err == nil {
+		err = w.flushIfDue(ctx)
 	}
 	if err != nil {
 		return ObjectID{}, failure(ctx, err)
@@ -92,34 +99,12 @@ func (w *Writer) WriteChunk(ctx context.Context, kind Kind, data []byte) (Object
 	return object.DirectObjectID(id), nil
 }
 
-func (w *Writer) write(ctx context.Context, kind Kind, data []byte) (content.ID, error) {
+// add leaves it to kopia, which stores whatever its indexes lack or mark as deleted.
+func (w *Writer) add(ctx context.Context, kind Kind, data []byte) (content.ID, error) {
 	contents := w.kopia.ContentManager()
 	input := kopiaBytes(contents.ContentFormat().HashFunc())
 	input.Slices = [][]byte{data}
 	return contents.WriteContent(ctx, input, content.IDPrefix(kind), compression.HeaderZstdFastest)
-}
-
-func (w *Writer) rewrite(ctx context.Context, kind Kind, data []byte) (content.ID, error) {
-	id := w.repository.hash(kind, data)
-	stored, err := w.kopia.ContentInfo(ctx, id)
-	if err == nil && !stored.Deleted {
-		_, err = w.kopia.ContentManager().GetContent(ctx, id)
-	}
-	if err == nil || errors.Is(err, content.ErrContentNotFound) {
-		return w.write(ctx, kind, data)
-	}
-	if ctx.Err() != nil {
-		return id, err
-	}
-	// kopia rewrites only content that is marked deleted. Serialize, or a second delete could remove the new copy.
-	w.repairing.Lock()
-	defer w.repairing.Unlock()
-	if current, err := w.kopia.ContentInfo(ctx, id); err == nil && current.PackBlobID == stored.PackBlobID {
-		if err := w.kopia.ContentManager().DeleteContent(ctx, id); err != nil {
-			return id, err
-		}
-	}
-	return w.write(ctx, kind, data)
 }
 
 // Join makes one object of chunks, of which there is at least one.
@@ -130,6 +115,10 @@ func (w *Writer) Join(ctx context.Context, kind Kind, chunks []Chunk) (ObjectID,
 	if kind == Data {
 		kind = Metadata
 	}
+	return w.encodeList(ctx, kind, chunks)
+}
+
+func (w *Writer) encodeList(ctx context.Context, kind Kind, chunks []Chunk) (ObjectID, error) {
 	list, err := w.Encode(ctx, kind, chunkList{Stream: "kopia:indirect", Chunks: chunks})
 	if err != nil {
 		return list, err
@@ -147,18 +136,18 @@ func (w *Writer) Encode(ctx context.Context, kind Kind, value any) (ObjectID, er
 	return id, err
 }
 
-func (w *Writer) checkpoint(ctx context.Context) error {
-	if !w.checkpointing.TryLock() {
+func (w *Writer) flushIfDue(ctx context.Context) error {
+	if !w.flushing.TryLock() {
 		return nil
 	}
-	defer w.checkpointing.Unlock()
-	atRisk := w.Uploaded() - w.checkpointed
-	overdue := atRisk > 0 && time.Since(w.checkpointedAt) > checkpointInterval
-	if !overdue && atRisk < min(max(w.checkpointed/4, minCheckpointBytes), maxCheckpointBytes) {
+	defer w.flushing.Unlock()
+	atRisk := w.Uploaded() - w.flushed
+	overdue := atRisk > 0 && time.Since(w.flushedAt) > flushInterval
+	if !overdue && atRisk < min(max(w.flushed/4, minFlushBytes), maxFlushBytes) {
 		return nil
 	}
 	err := w.Flush(ctx)
-	w.checkpointed, w.checkpointedAt = w.Uploaded(), time.Now()
+	w.flushed, w.flushedAt = w.Uploaded(), time.Now()
 	return err
 }
 
@@ -175,6 +164,9 @@ func (w *Writer) Commit(ctx context.Context, draft snapshot.Snapshot, root Root)
 	ctx, end := withAbort(ctx)
 	defer end()
 	draft.Repository, draft.Began = w.repository.ID(), w.began
+	if err := w.confirm(ctx); err != nil {
+		return snapshot.Snapshot{}, failure(ctx, err)
+	}
 	id, err := saveManifest(ctx, w.kopia, draft, root)
 	if err == nil {
 		err = w.kopia.Flush(ctx)
@@ -182,6 +174,7 @@ func (w *Writer) Commit(ctx context.Context, draft snapshot.Snapshot, root Root)
 	if err != nil {
 		return snapshot.Snapshot{}, failure(ctx, err)
 	}
+	w.dropCheckpoints(ctx)
 	draft.Manifest = id
 	return draft, nil
 }

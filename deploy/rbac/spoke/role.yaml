@@ -14,7 +14,6 @@ rules:
   - ""
   resources:
   - limitranges
-  - nodes
   - resourcequotas
   verbs:
   - list
@@ -28,6 +27,15 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  - replicationcontrollers
+  verbs:
+  - get
+  - list
   - watch
 - apiGroups:
   - ""
@@ -58,14 +66,6 @@ rules:
   verbs:
   - create
   - get
-- apiGroups:
-  - ""
-  resources:
-  - replicationcontrollers
-  verbs:
-  - get
-  - list
-  - watch
 - apiGroups:
   - ""
   resources:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
@@ -51,17 +53,17 @@ func Setup(ctx context.Context, mgr manager.Manager) error {
 	}
 	r := &reconciler{hub: mgr.GetClient(), live: live, publisher: conditions.NewPublisher(mgr, dr.ConditionValidated)}
 	return controller.New(mgr, "drcluster").
-		Watches(&dr.DRCluster{}, fleet.Enqueue(r.namesakeAndFencing)).
+		Watches(&dr.DRCluster{}, fleet.Enqueue(r.neighboursAndFencing)).
 		Watches(&clusterv1.ManagedCluster{}, fleet.Enqueue(r.namesakeAndFencing)).
 		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &dr.DRClusterList{})).
-		Watches(&dr.DRPolicy{}, fleet.Enqueue(r.namesakeAndFencing), fleet.WhenAddedOrDeleted()).
+		Watches(&dr.DRPolicy{}, fleet.Enqueue(r.membersAndFencing), fleet.WhenAddedOrDeleted()).
 		Watches(&dr.DRPlacementControl{}, fleet.Enqueue(r.concerned), fleet.When(func(a *dr.DRPlacementControl) *dr.Protection { return a.Status.Protection })).
 		Watches(&workv1.ManifestWork{}, fleet.Enqueue(r.concerned)).
 		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(r.concerned)).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
 
-// fencing reports whether a cluster has anything to do with a fence. Only then do other clusters matter to it.
+// fencing reports whether a cluster has anything to do with a fence. Only then does the whole fleet matter to it.
 func fencing(cluster *dr.DRCluster) bool {
 	return cluster.MayBeFenced() || !cluster.Status.Fencing.Empty()
 }
@@ -71,10 +73,26 @@ func (r *reconciler) namesakeAndFencing(ctx context.Context, object client.Objec
 	return append(names, object.GetName()), err
 }
 
-// concerned names the cluster that a work or view fences. Any other object may matter to one that is being unfenced.
+// neighboursAndFencing includes the peers, whose ranges must not cover this cluster's nodes.
+func (r *reconciler) neighboursAndFencing(ctx context.Context, cluster client.Object) ([]string, error) {
+	policies, listErr := fleet.PoliciesOver(ctx, r.hub, cluster.GetName())
+	names, err := r.namesakeAndFencing(ctx, cluster)
+	policies = slices.DeleteFunc(slices.Clone(policies), func(policy dr.DRPolicy) bool { return !policy.Spec.Synchronous() })
+	return append(names, fleet.Neighbours(cluster.GetName(), policies).UnsortedList()...), errors.Join(listErr, err)
+}
+
+func (r *reconciler) membersAndFencing(ctx context.Context, policy client.Object) ([]string, error) {
+	names, err := r.namesakeAndFencing(ctx, policy)
+	return append(names, fleet.ClustersOf(policy)...), err
+}
+
+// concerned names the cluster that a work or view fences, or whose inventory it is. Any other object may matter to one that is being unfenced.
 func (r *reconciler) concerned(ctx context.Context, object client.Object) (names []string, _ error) {
 	if name := object.GetAnnotations()[fencesAnnotation]; name != "" {
 		return []string{name}, nil
+	}
+	if object.GetName() == clusteragent.InventoryView {
+		return []string{object.GetNamespace()}, nil
 	}
 	var clusters dr.DRClusterList
 	err := r.hub.List(ctx, &clusters, client.MatchingFields{fencingIndex: "true"}, client.UnsafeDisableDeepCopy)
@@ -98,6 +116,11 @@ func (r *reconciler) reconcile(ctx context.Context, cached *dr.DRCluster) (time.
 		cluster: f.DRClusters[cached.Name].DeepCopy(), peers: peersOf(f, cached.Name), reports: map[string]report{},
 		freshName: names.Derive(validation.DNS1123LabelMaxLength, "fence", cached.Name, rand.Text()),
 	}
+	inventory, err := clusteragent.Inventory(ctx, r.hub, cached.Name)
+	if err != nil {
+		return 0, err
+	}
+	observed.nodes = knownNodes(observed.cluster, inventory, observed.peers)
 	if observed.cluster.MayBeFenced() {
 		if observed.oldCopies, err = oldCopies(ctx, r.hub, f, cached.Name); err != nil {
 			return 0, err
@@ -120,8 +143,8 @@ func (r *reconciler) store(ctx context.Context, f *fleet.Fleet, p *plan) error {
 	if err := fleet.SetFinalizer(ctx, r.hub, stored, finalizer, held); err != nil || (stored.DeletionTimestamp != nil && !held) {
 		return client.IgnoreNotFound(err)
 	}
-	validated, cluster := validate(f, stored), stored.DeepCopy()
-	cluster.Status.Fencing, cluster.Status.Phase = p.ledger, phase(cluster.Spec, validated, p.fenced)
+	validated, cluster := validate(f, p.facts), stored.DeepCopy()
+	cluster.Status.Nodes, cluster.Status.Fencing, cluster.Status.Phase = p.nodes, p.ledger, phase(cluster.Spec, validated, p.fenced)
 	p.fenced.Set(&cluster.Status.Conditions, dr.ConditionFenced, cluster.Generation)
 	p.clean().Set(&cluster.Status.Conditions, dr.ConditionClean, cluster.Generation)
 	if err := r.publisher.Publish(ctx, stored, cluster, &cluster.Status.Conditions, validated); err != nil {

@@ -2,8 +2,6 @@ package drcluster
 
 import (
 	"context"
-	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -11,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
@@ -21,6 +20,7 @@ import (
 type peer struct {
 	name  string
 	cidrs []string
+	nodes []lifeboatv1.Node
 	// unfit says why it can't carry a NetworkFence, if it can't.
 	unfit string
 }
@@ -55,7 +55,7 @@ func peersOf(f *fleet.Fleet, cluster string) (peers []peer) {
 			found.unfit = "gets no orders"
 		}
 		if site != nil && !site.Spec.Lost {
-			found.cidrs = site.Spec.CIDRs
+			found.cidrs, found.nodes = site.Spec.CIDRs, site.Status.Nodes
 		}
 		peers = append(peers, found)
 	}
@@ -74,24 +74,6 @@ func choose(peers []peer) (name, problem string) {
 		reasons = append(reasons, candidate.name+" "+candidate.unfit)
 	}
 	return "", "No peer can carry a NetworkFence: " + strings.Join(reasons, ", ")
-}
-
-// checkRanges says what is wrong with ranges that are malformed, or would fence a peer too.
-func checkRanges(cidrs []string, peers []peer) string {
-	for _, cidr := range cidrs {
-		own, err := netip.ParsePrefix(cidr)
-		if err != nil {
-			return fmt.Sprintf("spec.cidrs holds %.64q: write each range like 192.0.2.0/24", cidr)
-		}
-		for _, other := range peers {
-			for _, text := range other.cidrs {
-				if theirs, err := netip.ParsePrefix(text); err == nil && own.Overlaps(theirs) {
-					return fmt.Sprintf("Fencing %s would also cut off %s of cluster %s: narrow spec.cidrs to the cluster's own nodes", cidr, text, other.name)
-				}
-			}
-		}
-	}
-	return ""
 }
 
 // oldCopies names, in order, the applications that the cluster must be kept from writing to.

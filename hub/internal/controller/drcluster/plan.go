@@ -1,9 +1,11 @@
 package drcluster
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
@@ -26,6 +28,8 @@ const (
 // facts are all that a decision about a cluster's fence rests on.
 type facts struct {
 	cluster *dr.DRCluster
+	// nodes are the cluster's, as last reported.
+	nodes []lifeboatv1.Node
 	// peers share the cluster's storage, in order of name.
 	peers []peer
 	// reports are by the name of their operation.
@@ -108,7 +112,8 @@ func (p *plan) fence() conditions.Condition {
 	if op != nil {
 		p.ledger.Blocked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.ledger.Blocked, op.CIDRs))))
 	}
-	switch {
+	// The ranges are fenced even if they miss a node, but the cluster does not count as fenced then.
+	switch problem := cmp.Or(checkNodes(p.cluster.Spec.CIDRs, p.nodes), problem); {
 	case problem != "":
 		return conditions.Unknown(reasonFenceError, "%s. Fix that, or fence the cluster yourself and set ManuallyFenced", problem)
 	case op.Stage == dr.FenceSucceeded:

@@ -21,7 +21,7 @@ type world struct {
 func newWorld() *world {
 	east := &dr.DRCluster{Spec: dr.DRClusterSpec{CIDRs: []string{"192.0.2.1/32"}}}
 	east.Annotations = map[string]string{dr.FenceClassAnnotation: "san"}
-	return &world{facts: facts{cluster: east, peers: []peer{{name: "north"}, {name: "west", cidrs: []string{"192.0.2.2/32"}}}, reports: map[string]report{}}}
+	return &world{facts: facts{cluster: east, nodes: nodeAt("192.0.2.1"), peers: []peer{{name: "north"}, {name: "west", cidrs: []string{"192.0.2.2/32"}}}, reports: map[string]report{}}}
 }
 
 type change func(*world)
@@ -69,18 +69,23 @@ func TestTheFenceFollowsTheSpec(t *testing.T) {
 		changes []change
 		want    string
 	}{
-		"never fenced":         {[]change{ask(dr.Unfenced)}, "False Clean"},
-		"asked":                {fencing, "Unknown Fencing 1:north:Fenced:Requested:1"},
-		"fenced":               {fenced, "True Fenced" + stands},
-		"the storage refuses":  {then(fencing, hear("1", report{failure: "no"})), "Unknown FenceError 1:north:Fenced:Requested:1"},
-		"no ranges":            {then([]change{ranges()}, fencing...), "Unknown FenceError"},
-		"a peer's range":       {then([]change{ranges("192.0.2.0/24")}, fencing...), "Unknown FenceError"},
-		"no storage":           {then([]change{func(w *world) { w.cluster.Annotations = nil }}, fencing...), "Unknown FenceError"},
-		"no peer":              {then([]change{dies(0), dies(1)}, fencing...), "Unknown FenceError"},
-		"the peer dies first":  {then(fencing, dies(0)), "Unknown Fencing 1:north:Fenced:Requested:1 2:west:Fenced:Requested:1"},
-		"the peer dies after":  {then(fenced, dies(0), hear("1", report{})), "True Fenced" + stands},
-		"someone edits it":     {then(fenced, hear("1", report{altered: true})), "Unknown Fencing 1:north:Fenced:Requested:1"},
-		"the ranges change":    {then(fenced, ranges("192.0.2.9/32")), "Unknown Fencing" + stands + " 2:north:Fenced:Requested:1"},
+		"never fenced":        {[]change{ask(dr.Unfenced)}, "False Clean"},
+		"asked":               {fencing, "Unknown Fencing 1:north:Fenced:Requested:1"},
+		"fenced":              {fenced, "True Fenced" + stands},
+		"the storage refuses": {then(fencing, hear("1", report{failure: "no"})), "Unknown FenceError 1:north:Fenced:Requested:1"},
+		"no ranges":           {then([]change{ranges()}, fencing...), "Unknown FenceError"},
+		"a peer's range":      {then([]change{ranges("192.0.2.0/24")}, fencing...), "Unknown FenceError"},
+		"no storage":          {then([]change{func(w *world) { w.cluster.Annotations = nil }}, fencing...), "Unknown FenceError"},
+		"no peer":             {then([]change{dies(0), dies(1)}, fencing...), "Unknown FenceError"},
+		"the peer dies first": {then(fencing, dies(0)), "Unknown Fencing 1:north:Fenced:Requested:1 2:west:Fenced:Requested:1"},
+		"the peer dies after": {then(fenced, dies(0), hear("1", report{})), "True Fenced" + stands},
+		"someone edits it":    {then(fenced, hear("1", report{altered: true})), "Unknown Fencing 1:north:Fenced:Requested:1"},
+		"the ranges change":   {then(fenced, ranges("192.0.2.0/31")), "Unknown Fencing" + stands + " 2:north:Fenced:Requested:1"},
+		"a node is missed":    {then([]change{nodes("192.0.2.7")}, fenced...), "Unknown FenceError" + stands},
+		"a node is added":     {then(fenced, nodes("192.0.2.1", "192.0.2.7")), "Unknown FenceError" + stands},
+		"and then covered": {
+			then(fenced, nodes("192.0.2.1", "192.0.2.7"), ranges("192.0.2.1/32", "192.0.2.7/32"), hear("2", done)), "True Fenced" + stands + " 2:north:Fenced:Succeeded:2",
+		},
 		"the field is removed": {then(fenced, ask("")), "Unknown FenceKept" + stands},
 		"an old copy may run":  {then(fenced, copies("shop/shop"), ask(dr.Unfenced)), "Unknown OldCopyMayRun" + stands},
 		"the fence goes first": {then(fenced, ask(dr.Unfenced)), "Unknown Unfencing 1:north:Fenced:Releasing:1"},

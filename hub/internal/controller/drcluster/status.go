@@ -63,12 +63,13 @@ func (p *plan) events() (events []conditions.Condition) {
 
 const reasonInvalidCIDR = "InvalidCIDR"
 
-func validate(f *fleet.Fleet, cluster *dr.DRCluster) conditions.Condition {
-	if problem := checkRanges(cluster.Spec.CIDRs, nil); problem != "" {
-		return conditions.False(reasonInvalidCIDR, "%s", problem)
-	}
+func validate(f *fleet.Fleet, observed facts) conditions.Condition {
+	cluster := observed.cluster
 	if known := f.CheckCluster(cluster.Name); !known.IsTrue() {
 		return known
+	}
+	if problem := observed.checkCIDRs(); !problem.IsZero() {
+		return problem
 	}
 	// The message names the bucket, so an earlier success with another does not count.
 	valid := conditions.True(fleet.ReasonSucceeded, "The cluster is usable with BackupBucket %s", cluster.Spec.S3ProfileName)

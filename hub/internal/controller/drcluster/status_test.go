@@ -33,7 +33,7 @@ func TestAClusterSaysWhyItIsNotUsable(t *testing.T) {
 		cluster.Name = test.name
 		f.DRClusters = fleet.ByName(*cluster)
 		fenced := decide(facts{cluster: cluster}).fenced
-		if got := validate(f, cluster); got.Reason != test.reason || phase(cluster.Spec, got, fenced) != test.phase {
+		if got := validate(f, facts{cluster: cluster}); got.Reason != test.reason || phase(cluster.Spec, got, fenced) != test.phase {
 			t.Errorf("%s %+v: got %v in phase %s, want %s in %s", test.name, test.spec, got, phase(cluster.Spec, got, fenced), test.reason, test.phase)
 		}
 	}

@@ -23,6 +23,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drcluster"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
@@ -106,6 +107,7 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 		LinkFault: fleet.LinkFault(&managed),
 		Lost:      site.Spec.Lost,
 		Fenced:    site.Fenced(), Fencing: site.MayBeFenced(),
+		CIDRProblem: drcluster.CIDRProblem(&site),
 		Refused:     delivery.Failure,
 		Absent:      answer.State == ocm.Absent,
 		ViewFailure: answer.Failure,

@@ -1,17 +1,20 @@
 package clusteragent
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -19,7 +22,7 @@ import (
 )
 
 // +kubebuilder:rbac:groups=lifeboat.io,resources=clusterinventories,verbs=get;list;watch;create;update
-// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=namespaces;nodes,verbs=get;list;watch
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get;list;watch
 
 type inventoryReconciler struct {
@@ -34,6 +37,7 @@ func SetupInventory(mgr manager.Manager) error {
 		Watches(&lifeboatv1.ClusterInventory{}, wake).
 		Watches(&corev1.Namespace{}, wake).
 		Watches(&storagev1.StorageClass{}, wake).
+		Watches(&corev1.Node{}, wake, builder.WithPredicates(addressesChanged)).
 		Complete(inventoryReconciler{mgr.GetClient(), controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)})
 }
 
@@ -46,12 +50,16 @@ func (r inventoryReconciler) update(ctx context.Context, inventory *lifeboatv1.C
 	var (
 		namespaces corev1.NamespaceList
 		classes    storagev1.StorageClassList
+		nodes      corev1.NodeList
 	)
-	if err := errors.Join(r.client.List(ctx, &namespaces, client.UnsafeDisableDeepCopy), r.client.List(ctx, &classes, client.UnsafeDisableDeepCopy)); err != nil {
-		return err
+	for _, list := range []client.ObjectList{&namespaces, &classes, &nodes} {
+		if err := r.client.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+			return err
+		}
 	}
 	_, err := controllerutil.CreateOrUpdate(ctx, r.client, inventory, func() error {
 		inventory.Status = inventoryOf(namespaces.Items, classes.Items)
+		inventory.Status.Nodes = nodesOf(nodes.Items)
 		return nil
 	})
 	return err
@@ -71,3 +79,25 @@ func inventoryOf(namespaces []corev1.Namespace, classes []storagev1.StorageClass
 	slices.Sort(inventory.StorageClasses)
 	return inventory
 }
+
+func nodesOf(nodes []corev1.Node) (all []lifeboatv1.Node) {
+	for i := range nodes {
+		byType := map[corev1.NodeAddressType][]string{}
+		for _, address := range nodes[i].Status.Addresses {
+			byType[address.Type] = append(byType[address.Type], address.Address)
+		}
+		node := lifeboatv1.Node{Name: nodes[i].Name, Addresses: byType[corev1.NodeInternalIP]}
+		if len(node.Addresses) == 0 {
+			node.Addresses = byType[corev1.NodeExternalIP]
+		}
+		all = append(all, node)
+	}
+	slices.SortFunc(all, func(a, b lifeboatv1.Node) int { return cmp.Compare(a.Name, b.Name) })
+	return all
+}
+
+var addressesChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, _ := e.ObjectOld.(*corev1.Node)
+	after, _ := e.ObjectNew.(*corev1.Node)
+	return !slices.Equal(before.Status.Addresses, after.Status.Addresses)
+}}

@@ -48,6 +48,7 @@ func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGro
 		return o, err
 	}
 	work.restorer.Match(o.Volumes.Volumes, o.Restores)
+	o.Target = observeTarget(ctx, work, volumes, o)
 	o.Now = time.Now()
 	if stop, _ := o.Stopping(); stop != nil {
 		o.Running, err = r.Stopper.Find(ctx, r.copyOf(o))

@@ -3,6 +3,7 @@ package vrg
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
@@ -23,6 +24,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/crdwatch"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
@@ -64,7 +66,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 	// A reconcile may stop many workloads, so it has no deadline.
 	options.MaxConcurrentReconciles, options.ReconciliationTimeout = workers, 0
 	neighbours := handler.EnqueueRequestsFromMapFunc(r.groupsBeside)
-	groups, err := builder.ControllerManagedBy(mgr).
+	groups, err := r.watchTarget(r.watchWorkloads(builder.ControllerManagedBy(mgr))).
 		Named("vrg").
 		WithOptions(options).
 		Watches(&dr.VolumeReplicationGroup{}, handler.EnqueueRequestsFromMapFunc(r.groupAndRivals),
@@ -128,7 +130,7 @@ func (r *reconciler) groupsOfPod(ctx context.Context, object client.Object) []re
 	pod, _ := object.(*corev1.Pod)
 	return r.choose(ctx, moverlabels.NamespaceOf(pod), func(group *dr.VolumeReplicationGroup) bool {
 		stops := group.Spec.Order.Step != dr.StepServe || group.Status.Superseded != nil
-		return len(volume.ClaimsOf(pod)) > 0 || (stops && group.Spec.KubeObjectProtection != nil)
+		return len(volume.ClaimsOf(pod)) > 0 || coverage.HasInlineData(pod) || (stops && group.Spec.KubeObjectProtection != nil)
 	})
 }
 
@@ -193,5 +195,6 @@ var storageQuotaChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) 
 var useChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, _ := e.ObjectOld.(*corev1.Pod)
 	after, _ := e.ObjectNew.(*corev1.Pod)
-	return before.Status.Phase != after.Status.Phase || !before.DeletionTimestamp.Equal(after.DeletionTimestamp) || before.Spec.NodeName != after.Spec.NodeName
+	return before.Status.Phase != after.Status.Phase || !before.DeletionTimestamp.Equal(after.DeletionTimestamp) || before.Spec.NodeName != after.Spec.NodeName ||
+		!maps.Equal(before.Labels, after.Labels)
 }}

@@ -35,6 +35,7 @@ type orderWork struct {
 	survey   *primary.Survey
 	follower *standby.Follower
 	restorer *standby.Restorer
+	checker  *standby.Checker
 	base     *promotion.Base
 	jobs     map[decide.Job]*job.Task
 }
@@ -85,7 +86,8 @@ func (o *orders) of(group *dr.VolumeReplicationGroup) *orderWork {
 	o.byGroup[key] = &orderWork{
 		id: id, scope: scope, cancel: cancel, hooks: hooks, memory: memory, survey: primary.NewSurvey(scope), jobs: map[decide.Job]*job.Task{},
 		epochs: &fencing.Watcher{Scope: scope}, syncer: primary.NewSyncer(scope, hooks), salvage: &primary.Salvage{Scope: scope},
-		follower: &standby.Follower{Scope: scope}, restorer: standby.NewRestorer(scope), base: &promotion.Base{Scope: scope},
+		follower: &standby.Follower{Scope: scope}, restorer: standby.NewRestorer(scope),
+		checker: &standby.Checker{Scope: scope, Live: o.site.Stopper.Live}, base: &promotion.Base{Scope: scope},
 	}
 	return o.byGroup[key]
 }

@@ -30,7 +30,7 @@ func (a *restorer) setAttributes(p location, want *entry) error {
 		return err
 	}
 	have, want := entryOf(p.name, stat), want.reowned(a.reown)
-	if p.path == topPath && ownedByProvisioner(have, want) {
+	if p.path == topPath && ownedByProvisioner(have, want) || madeForPod(p, want) && have.UID == 0 {
 		return nil
 	}
 	chowned := have.UID != want.UID || have.GID != want.GID
@@ -65,11 +65,22 @@ func ownedByProvisioner(have, want *entry) bool {
 	return user != 0 && int(have.UID) != user && int(want.UID) != user
 }
 
+// madeForPod reports whether a mover without privileges meets a directory that root made for the workload: the top one, lost+found,
+// or one for a subPath, which the kubelet opens to the fsGroup or to all. The workload can do the same in it, whoever owns it.
+func madeForPod(p location, want *entry) bool {
+	const toGroup, toAll = unix.S_ISGID | unix.S_IRWXG, unix.S_IRWXO
+	return os.Geteuid() != 0 && want.Kind == kindDirectory && want.UID == 0 &&
+		(p.path == topPath || p.path == "lost+found" || want.Mode&toGroup == toGroup || want.Mode&toAll == toAll)
+}
+
 func (a *restorer) setOwner(p location, want *entry) error {
 	err := unix.Fchownat(p.dir, p.name, int(want.UID), int(want.GID), unix.AT_SYMLINK_NOFOLLOW)
 	if err != nil {
 		// We may still be allowed to change the group alone.
 		_ = unix.Fchownat(p.dir, p.name, -1, int(want.GID), unix.AT_SYMLINK_NOFOLLOW)
+	}
+	if madeForPod(p, want) && errors.Is(err, unix.EPERM) {
+		return nil
 	}
 	return a.warnings.tolerate(setOwner, p, err)
 }

@@ -27,7 +27,7 @@ type Fault struct {
 func Check(workloads []Workload, claims []corev1.PersistentVolumeClaim, captured func(*corev1.PersistentVolumeClaim) bool) (faults []Fault) {
 	for i := range claims {
 		claim := &claims[i]
-		if !holdsData(claim) || lifeboatv1.Excluded(claim) || captured(claim) {
+		if !Missed(claim, captured) {
 			continue
 		}
 		if at := slices.IndexFunc(workloads, func(w Workload) bool { return w.Uses(claim) }); at >= 0 {
@@ -43,15 +43,20 @@ func Check(workloads []Workload, claims []corev1.PersistentVolumeClaim, captured
 			}
 		}
 	}
+	return Sorted(faults)
+}
+
+// Sorted puts faults in a stable order, and drops repeats.
+func Sorted(faults []Fault) []Fault {
 	slices.SortFunc(faults, func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(a.Workload, b.Workload), cmp.Compare(a.Volume, b.Volume), cmp.Compare(a.Claim, b.Claim))
 	})
 	return slices.Compact(faults)
 }
 
-// holdsData is false for a PVC that has no volume yet, and for one whose owner has asked to delete it.
-func holdsData(claim *corev1.PersistentVolumeClaim) bool {
-	return claim.Spec.VolumeName != "" && claim.DeletionTimestamp == nil
+// Missed reports whether a PVC is neither captured nor excluded. One that has no volume yet, or is being deleted, has no data to miss.
+func Missed(claim *corev1.PersistentVolumeClaim, captured func(*corev1.PersistentVolumeClaim) bool) bool {
+	return claim.Spec.VolumeName != "" && claim.DeletionTimestamp == nil && !lifeboatv1.Excluded(claim) && !captured(claim)
 }
 
 // Describe names the faults and their remedies. selector is the field that picks PVCs, such as "spec.pvcSelector".

@@ -12,6 +12,11 @@ import (
 // nodePaths belong to the node's system, and hold nothing of an application's even if they are mounted writable.
 var nodePaths = []string{"/dev", "/proc", "/sys", "/run", "/var/run", "/etc/localtime", "/etc/timezone", "/usr/share/zoneinfo", "/lib/modules"}
 
+// HasInlineData reports whether a pod can keep data in a volume without a PVC.
+func HasInlineData(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return inlineData(&pod.Spec, volume) != "" })
+}
+
 // inlineData returns the type of a volume without a PVC in which the pod can keep data that outlives it, or "".
 func inlineData(pod *corev1.PodSpec, volume corev1.Volume) string {
 	source, readOnly := inlineSource(volume.VolumeSource)

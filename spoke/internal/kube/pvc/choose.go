@@ -101,11 +101,16 @@ func (s *Storage) Take(choice Choice) {
 // StandIn picks the class for a PVC that starts blank, or reports that no class can give it a volume.
 func (s Storage) StandIn(wanted string) (class string, found bool) {
 	for _, class := range s.candidates(wanted, false) {
-		if Provisions(s.Class(class)) || slices.ContainsFunc(s.Volumes, func(pv corev1.PersistentVolume) bool { return free(&pv, class) }) {
+		if s.Provides(class) {
 			return class, true
 		}
 	}
 	return wanted, false
+}
+
+// Provides reports whether a class has a provisioner or a free PV.
+func (s Storage) Provides(class string) bool {
+	return Provisions(s.Class(class)) || slices.ContainsFunc(s.Volumes, func(pv corev1.PersistentVolume) bool { return free(&pv, class) })
 }
 
 // Class finds a StorageClass, and is nil if there is none of that name.

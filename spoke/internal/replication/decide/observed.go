@@ -37,6 +37,7 @@ type Observed struct {
 	Sync       Sync
 	// Newest is the point that a standby follows.
 	Newest Newest
+	Target Target
 	// Search looks for the point that a promotion starts from, which is Base once it is done. Offered is one that needs a person's consent.
 	Search  JobState
 	Base    recoverypoint.Found

@@ -24,6 +24,7 @@ func (d *decision) serve() {
 	starting, protected := d.startApplication(), recorded(d.volumesWhere((*volume.Volume).Protected))
 	d.report.Unstarted, d.report.Pending = cmp.Or(starting, d.podsRefused(protected)), cmp.Or(starting, volumes)
 	d.report.Unreplicated = cmp.Or(firstOf(d.report.Members, (*volume.Volume).Unpaired), d.syncRegularly(d.report.Pending))
+	d.report.Unreplicated = d.withUncaptured(cmp.Or(d.report.Unreplicated, firstOf(d.report.Members, (*volume.Volume).NotReplicating)))
 	if d.order().Step == dr.StepHold {
 		if !volumes.Stalled {
 			volumes = conditions.Condition{} // Draining will wait for whatever this is.
@@ -80,12 +81,15 @@ func (d *decision) namespaceGone() conditions.Condition {
 // checkRelocation finds what would fail a relocation's final point, before the application is stopped for it.
 func (d *decision) checkRelocation() conditions.Condition {
 	members := d.report.Members
-	switch mirrors := cmp.Or(firstOf(members, (*volume.Volume).Unpaired), firstOf(members, (*volume.Volume).NeverSynced), d.mirrorsOverdue()); {
+	switch mirrors := cmp.Or(firstOf(members, (*volume.Volume).Unpaired), firstOf(members, (*volume.Volume).NeverSynced),
+		firstOf(members, (*volume.Volume).NotReplicating), d.mirrorsOverdue()); {
 	case !mirrors.IsZero():
 		return mirrors
 	case len(members) == 0 && len(d.Volumes.Unprotected) > 0:
 		return conditions.Stalled(dr.ReasonNoPVCs, "spec.pvcSelector matches no bound PVC, so a relocation would leave the data of PVC %s behind: "+
 			"label the application's PVCs, or withdraw the action", strings.Join(d.Volumes.Unprotected, ", "))
+	case len(d.Volumes.Uncaptured) > 0:
+		return d.uncaptured()
 	case d.ownsObjects():
 		return d.run(ListObjects, dr.ReasonActionUnderWay)
 	default:

@@ -22,7 +22,7 @@ func (d *decision) standBy() {
 	if d.haltsFor(d.provideNamespaces(newest.Record)) || d.haltsFor(d.retire((*volume.Volume).Next)) {
 		return
 	}
-	if newest.Record == nil {
+	if d.report.Unstarted = d.targetLacks(); newest.Record == nil {
 		d.report.Unreplicated = cmp.Or(memory.Damage, newest.Unusable, conditions.False(dr.ReasonWaitingForSync, "no store has shown a recovery point yet"))
 		return
 	}
@@ -51,7 +51,7 @@ func (d *decision) standBy() {
 	}
 	memory.PointInUse = d.plan.Outdated() || (!pending.IsZero() && !pending.Stalled)
 	d.report.Unreplicated = cmp.Or(memory.Damage, memory.RestoreFailure, newest.Unusable, warmingUp,
-		firstOf(d.Volumes.Volumes, promotionObstacle), d.podsRefused(newest.Volumes))
+		firstOf(d.Volumes.Volumes, promotionObstacle), d.podsRefused(newest.Volumes), firstOf(d.Volumes.Volumes, d.ownersChanged))
 	d.report.Warning = restoreWarning(d.Volumes)
 }
 

@@ -1,7 +1,6 @@
 package standby
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -101,7 +100,8 @@ func (r *Restorer) Ensure(wanted decide.Restore, store string, urgent bool) {
 	}
 	before := ptr.Deref(v.Annotations.Replica, volume.Replica{})
 	known := before.Known
-	if r.untouched.Has(v.Claim.UID) && len(known) == 2 {
+	// With one known snapshot a restore passes over unchanged files, and would not find out whether a warning still stands.
+	if r.untouched.Has(v.Claim.UID) && len(known) == 2 && before.Warning == "" {
 		known = known[:1]
 	}
 	r.untouched.Delete(v.Claim.UID)
@@ -115,9 +115,7 @@ func (r *Restorer) Ensure(wanted decide.Restore, store string, urgent bool) {
 		if err != nil {
 			return nil, err
 		}
-		// A restore passes over unchanged files, so what an earlier one could not set still stands.
-		warning := cmp.Or(strings.Join(restored.Warnings, "; "), before.Warning)
-		return &volume.Replica{Known: []snapshot.Snapshot{target}, Whole: true, Writer: writer, Warning: warning}, nil
+		return &volume.Replica{Known: []snapshot.Snapshot{target}, Whole: true, Writer: writer, Warning: strings.Join(restored.Warnings, "; ")}, nil
 	})
 }
 

@@ -12,8 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
@@ -25,8 +28,10 @@ type Set struct {
 	Unbound []string
 	// Provisioning means that a pod waits for one of those.
 	Provisioning bool
-	// Unprotected names the namespace's bound PVCs that no group selects.
+	// Unprotected names the namespace's bound PVCs that no group selects, and that are not excluded.
 	Unprotected []string
+	// Uncaptured is the data of a running application that no recovery point has.
+	Uncaptured []coverage.Fault
 }
 
 // objects are what a Set is assembled from. They belong to the cache, and must not be changed.
@@ -36,6 +41,7 @@ type objects struct {
 	groups         []dr.VolumeReplicationGroup
 	claims         []corev1.PersistentVolumeClaim
 	pods           []corev1.Pod
+	workloads      []coverage.Workload
 	replications   []replicationv1.VolumeReplication
 	classes        []replicationv1.VolumeReplicationClass
 	storageClasses []storagev1.StorageClass
@@ -51,7 +57,7 @@ func (all *objects) useOf(claim *corev1.PersistentVolumeClaim) Use {
 
 // selects reports whether the group protects the claim.
 func selects(group *dr.VolumeReplicationGroup, claim *corev1.PersistentVolumeClaim) bool {
-	return persistent(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
+	return persistent(claim) && !lifeboatv1.Excluded(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
 }
 
 // persistent leaves out the agent's own claims, and those of ephemeral volumes, which each pod must get anew.
@@ -76,8 +82,7 @@ func (all *objects) anySelects(claim *corev1.PersistentVolumeClaim) bool {
 }
 
 func matches(selector *metav1.LabelSelector, set labels.Set) bool {
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && parsed.Matches(set)
+	return selectorOf(selector).Matches(set)
 }
 
 // otherPVNames lists the PVs that matter but do not have the lineage label yet.
@@ -136,13 +141,14 @@ func (all *objects) assemble() (Set, error) {
 			}
 		}
 		all.chooseClasses(v)
+		v.privileged = all.namespaces[v.Namespace].Annotations[identity.PrivilegedAnnotation] == "true"
 	}
 	slices.SortFunc(set.Volumes, func(a, b *Volume) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.pvName(), b.pvName()))
 	})
 	for i := range all.claims {
 		claim := &all.claims[i]
-		if claim.Status.Phase == corev1.ClaimBound && persistent(claim) && !all.anySelects(claim) {
+		if claim.Status.Phase == corev1.ClaimBound && persistent(claim) && !lifeboatv1.Excluded(claim) && !all.anySelects(claim) {
 			set.Unprotected = append(set.Unprotected, claim.Name)
 		}
 		if selects(all.group, claim) && claim.DeletionTimestamp == nil && all.pvs[claim.Spec.VolumeName] == nil {
@@ -152,6 +158,7 @@ func (all *objects) assemble() (Set, error) {
 	}
 	slices.Sort(set.Unbound)
 	slices.Sort(set.Unprotected)
+	set.Uncaptured = all.uncaptured()
 	return set, nil
 }
 

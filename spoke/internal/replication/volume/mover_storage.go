@@ -107,7 +107,12 @@ func (o Observer) readNodes(ctx context.Context, set Set, storage pvc.Storage) e
 }
 
 // Writer names the user whose mover gives a copy of the wanted volume the right owners, as in Replica.
-func (v *Volume) Writer() string { return v.Wanted.RunAs.Writer(v.Wanted.Data.Owner) }
+func (v *Volume) Writer() string {
+	if v.privileged {
+		return identity.RootWriter
+	}
+	return v.Wanted.RunAs.Writer(v.Wanted.Data.Owner)
+}
 
 // hasOtherOwners reports whether a replica was written by another user than its workload now calls for.
 func (v moverVolume) hasOtherOwners(replica *Replica) bool {
@@ -126,7 +131,7 @@ func (v moverVolume) needsReplacing(goal Goal) bool {
 		return false
 	}
 	return v.Stranded && !equality.Semantic.DeepEqual(v.Annotations.Scheduling, v.Wanted.Scheduling) ||
-		v.Wanted.RunAs.FollowsOwner() && v.hasOtherOwners(v.Annotations.Replica)
+		v.Wanted.RunAs.FollowsOwner() && !v.privileged && v.hasOtherOwners(v.Annotations.Replica)
 }
 
 // Reachable blocks if the workload's selectors keep it from every node that can mount the volume.

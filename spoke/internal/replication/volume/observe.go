@@ -69,7 +69,7 @@ func (o Observer) Observe(ctx context.Context, group *dr.VolumeReplicationGroup,
 		namespaces: map[string]metav1.ObjectMeta{},
 	}
 	for _, namespace := range group.Namespaces() {
-		if err := errors.Join(o.readNamespace(ctx, &all, namespace), o.readOverflow(ctx, &all, namespace)); err != nil {
+		if err := errors.Join(o.readNamespace(ctx, &all, namespace), o.readOverflow(ctx, &all, namespace), o.readWorkloads(ctx, &all, namespace)); err != nil {
 			return Set{}, err
 		}
 	}

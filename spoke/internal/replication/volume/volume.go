@@ -50,6 +50,8 @@ type Volume struct {
 
 	// StorageID names the storage behind its StorageClass, if the class has that label.
 	StorageID string
+	// privileged means that the movers of its namespace run as root.
+	privileged bool
 	// SnapshotClass is the class that can snapshot it, if any.
 	SnapshotClass string
 	// Storage is where a waiting volume that has no PV yet is to come from, and NoStorage why there is no such place.

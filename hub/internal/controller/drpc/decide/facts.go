@@ -50,6 +50,8 @@ type Cluster struct {
 	Lost      bool
 	// Fenced means that it is known to be cut off from shared storage, and Fencing that it may be.
 	Fenced, Fencing bool
+	// CIDRProblem is why fencing its ranges would not cut off its nodes, and only those.
+	CIDRProblem string
 	// Sent is the order in the cluster's ManifestWork.
 	Sent *dr.VolumeReplicationGroupSpec
 	// Refused is the cluster's reason for not applying that order.

@@ -116,7 +116,7 @@ func (s *situation) check() conditions.Condition {
 	if wait := s.awaitStandbys(); !wait.IsZero() {
 		return wait
 	}
-	if wait := s.awaitWarmStandby(pending.Cluster); !wait.IsZero() {
+	if wait := cmp.Or(s.awaitWarmStandby(pending.Cluster), s.targetLacks(pending.Cluster)); !wait.IsZero() {
 		return wait
 	}
 	// The target's report may be from before it fell silent.

@@ -1,0 +1,54 @@
+package decide
+
+import (
+	"slices"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+)
+
+// targetLacks says what a standby lacks for the newest point, such as a StorageClass, a CRD or quota. Without a point there is nothing to check.
+func (s *situation) targetLacks(name string) conditions.Condition {
+	standby := s.Clusters[name].current(s.ledger.Lineage)
+	if standby == nil || s.lastSync() == nil {
+		return noWait
+	}
+	lack := conditions.Of(standby.Status.Conditions, dr.ConditionClusterDataReady)
+	if lack.IsZero() || lack.IsTrue() {
+		return noWait
+	}
+	wait := conditions.False(lack.Reason, "on %s: %s", name, lack.Message)
+	wait.Stalled = lack.Reason != string(dr.ReasonWaitingForSync)
+	return wait
+}
+
+// mirrorMissing says why the standby may not have a mirrored volume. Only the primary's storage reports on the peer's copy.
+func (s *situation) mirrorMissing() conditions.Condition {
+	primary, report := s.ledger.Live.Cluster, s.primaryReport()
+	if report == nil {
+		return noWait
+	}
+	mirrors := slices.DeleteFunc(slices.Clone(report.Status.ProtectedPVCs), func(pvc dr.ProtectedPVC) bool { return pvc.Method != dr.MethodStorage })
+	if len(mirrors) == 0 {
+		return noWait
+	}
+	problem := s.unmetCondition(primary, report, dr.ConditionDataProtected)
+	if problem.Reason == string(dr.ReasonSyncOverdue) || problem.Reason == string(dr.ReasonStorageFailed) {
+		return problem
+	}
+	if at := slices.IndexFunc(mirrors, func(pvc dr.ProtectedPVC) bool { return pvc.LastSyncTime == nil }); at >= 0 {
+		return conditions.False(dr.ReasonWaitingForSync, "the storage on %s has not reported that PVC %s has reached the peer: "+
+			"if that lasts, see its VolumeReplication", primary, mirrors[at].Name)
+	}
+	return noWait
+}
+
+// unfenceable says why a failover on shared storage could not rely on Lifeboat's fence.
+func (s *situation) unfenceable(standby string) conditions.Condition {
+	for _, name := range []string{s.ledger.Live.Cluster, standby} {
+		if problem := s.Clusters[name].CIDRProblem; problem != "" && s.ledger.Replication.Synchronous() {
+			return conditions.Stalled(dr.ReasonCIDRMismatch, "DRCluster %s: %s", name, problem)
+		}
+	}
+	return noWait
+}

@@ -1,0 +1,54 @@
+package decide
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+)
+
+func TestWhatWouldNotComeBackIsAFault(t *testing.T) {
+	uncaptured := func(o *Observed) {
+		o.Volumes.Uncaptured = []coverage.Fault{{Workload: "Pod shop/web", Claim: "uploads"}}
+	}
+	lacking := func(o *Observed) { o.Target.Lack = conditions.Stalled(dr.ReasonTargetNotReady, "no quota") }
+	accepted := func(o *Observed) { o.Group.Spec.Accept = lifeboatv1.Gaps{lifeboatv1.GapOwnersChanged} }
+	reowned := pvc("data", holding(newestData), func(v *volume.Volume, _ *Observed) {
+		v.Annotations.Replica.Warning = "could not set the owner of 1 file"
+	})
+	mirror := func(replicating metav1.ConditionStatus) given {
+		return pvc("data", mirrored(time.Second), func(v *volume.Volume, _ *Observed) {
+			v.Replication.Status.Conditions = append(v.Replication.Status.Conditions, metav1.Condition{Type: "Replicating", Status: replicating})
+		})
+	}
+	used, synced := pvc("data", inUse), committed(time.Second, false, "east", "west")
+	for name, test := range map[string]struct {
+		o                 Observed
+		condition         string
+		reason            dr.Reason
+		actions, reported string
+	}{
+		"points are made of the rest":      {observe(dr.StepServe, used, uncaptured), dr.ConditionDataProtected, dr.ReasonDataNotCaptured, "sync", "Done"},
+		"a relocation does not start":      {observe(dr.StepHold, used, synced, uncaptured), dr.ConditionDataProtected, dr.ReasonDataNotCaptured, "", "Blocked DataNotCaptured"},
+		"a broken mirror":                  {observe(dr.StepHold, mirror("False"), synced), dr.ConditionDataProtected, dr.ReasonStorageFailed, "", "Blocked StorageFailed"},
+		"a driver that can't tell":         {observe(dr.StepServe, mirror("Unknown"), synced), dr.ConditionDataProtected, dr.ReasonReady, "", "Done"},
+		"a standby that lacks something":   {observe(dr.StepStandby, pointFound(), lacking), dr.ConditionClusterDataReady, dr.ReasonTargetNotReady, "", "Done"},
+		"a standby that has seen no point": {observe(dr.StepStandby), dr.ConditionClusterDataReady, dr.ReasonWaitingForSync, "", "Done"},
+		"other owners":                     {observe(dr.StepStandby, reowned, pointFound("data")), dr.ConditionDataProtected, dr.ReasonOwnersChanged, "", "Done"},
+		"that are accepted":                {observe(dr.StepStandby, reowned, pointFound("data"), accepted), dr.ConditionDataProtected, dr.ReasonReady, "", "Done"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, plan := NewWithT(t), Decide(test.o)
+			g.Expect(actions(plan)).To(Equal(test.actions))
+			g.Expect(outcome(test.o, plan)).To(Equal(test.reported))
+			g.Expect(conditions.Of(test.o.Status(*plan.Report).Conditions, test.condition).Reason).To(BeEquivalentTo(test.reason))
+		})
+	}
+}

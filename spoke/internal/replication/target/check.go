@@ -1,0 +1,125 @@
+package target
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
+
+// maxNamed bounds the lacks that one message spells out.
+const maxNamed = 3
+
+// Point is what a promotion would bring to the cluster.
+type Point struct {
+	Objects
+	Volumes []Volume
+}
+
+// Volume is a PVC whose data the point holds.
+type Volume struct {
+	Claim *corev1.PersistentVolumeClaim
+	// Reserved means that a waiting PVC holds its room in the namespace's quotas already.
+	Reserved bool
+}
+
+// Kinds are those that a cluster serves.
+type Kinds interface {
+	Served(schema.GroupVersionKind) (kube.Kind, bool)
+	Preferred(schema.GroupKind) (kube.Kind, bool)
+}
+
+// Cluster is what the standby has. Its namespaced objects are those of the application's namespaces.
+type Cluster struct {
+	// Kinds and Storage are needed only for a point with objects.
+	Kinds       Kinds
+	Storage     pvc.Storage
+	Quotas      []corev1.ResourceQuota
+	LimitRanges []corev1.LimitRange
+	Claims      []corev1.PersistentVolumeClaim
+	// Pods leave out movers, which end before the application starts.
+	Pods []corev1.Pod
+	// Existing has the objects that ClassesNeeded and Counted ask about.
+	Existing sets.Set[archive.Ref]
+}
+
+// Check says what the cluster lacks for the point. It returns the zero Condition if that is nothing.
+func Check(p Point, c Cluster) conditions.Condition {
+	lacks := slices.Concat(p.missingKinds(c), p.missingClasses(c), p.missingStorage(c), p.beyondLimits(c), p.beyondQuotas(c))
+	if len(lacks) == 0 {
+		return conditions.Condition{}
+	}
+	if more := len(lacks) - maxNamed; more > 0 {
+		lacks = append(lacks[:maxNamed], fmt.Sprintf("and %d more", more))
+	}
+	return conditions.Stalled(dr.ReasonTargetNotReady, "%s", strings.Join(lacks, "; "))
+}
+
+func (o Objects) refs() sets.Set[archive.Ref] {
+	refs := sets.New[archive.Ref]()
+	for _, header := range o.Headers {
+		refs.Insert(header.Ref)
+	}
+	return refs
+}
+
+// missingKinds counts a CRD that the point brings only if the cluster has none of that name, which a restore would leave as it is.
+func (o Objects) missingKinds(c Cluster) (lacks []string) {
+	brought, seen := o.refs(), sets.New[schema.GroupVersionKind]()
+	for _, header := range o.Headers {
+		kind := header.GroupVersionKind()
+		if seen.Has(kind) {
+			continue
+		}
+		seen.Insert(kind)
+		_, served := c.Kinds.Served(kind)
+		switch other, known := c.Kinds.Preferred(kind.GroupKind()); {
+		case served || brought.Has(rewrite.RefTo(rewrite.APIService, kind.Version+"."+kind.Group)):
+		case known:
+			lacks = append(lacks, fmt.Sprintf("%s needs version %s, and this cluster serves %s: upgrade its CRD or API server", header.Ref, kind.Version, other.Version))
+		case !brought.Has(rewrite.RefTo(rewrite.CRD, header.Resource+"."+kind.Group)):
+			lacks = append(lacks, fmt.Sprintf("this cluster does not serve the kind of %s: install the CRD or API service for %s.%s", header.Ref, header.Resource, kind.Group))
+		}
+	}
+	return lacks
+}
+
+// ClassesNeeded lists the classes without which the API server refuses the point's pods, and which the point does not bring.
+func (o Objects) ClassesNeeded() (needed []archive.Ref) {
+	skipped := o.refs()
+	for _, header := range o.Headers {
+		// An old ReplicaSet may name a class that no pod needs any more.
+		if !slices.ContainsFunc(header.Needs, isPodClass) || !slices.ContainsFunc(o.Workloads, func(w Workload) bool { return w.Ref == header.Ref }) {
+			continue
+		}
+		for _, need := range header.Needs {
+			if isPodClass(need) && !skipped.Has(need) {
+				needed, skipped = append(needed, need), skipped.Insert(need)
+			}
+		}
+	}
+	return needed
+}
+
+func isPodClass(ref archive.Ref) bool {
+	return ref.Kind == "PriorityClass" || ref.Kind == "RuntimeClass"
+}
+
+func (o Objects) missingClasses(c Cluster) (lacks []string) {
+	for _, class := range o.ClassesNeeded() {
+		if !c.Existing.Has(class) {
+			lacks = append(lacks, fmt.Sprintf("the application's pods need %s %s: create it", class.Kind, class.Name))
+		}
+	}
+	return lacks
+}

@@ -1,0 +1,86 @@
+package volume
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
+)
+
+// readWorkloads reads them only where the application runs.
+func (o Observer) readWorkloads(ctx context.Context, all *objects, namespace string) error {
+	if step := all.group.Spec.Order.Step; step != dr.StepServe && step != dr.StepHold {
+		return nil
+	}
+	workloads, err := coverage.Read(ctx, o.reader(), namespace)
+	all.workloads = append(all.workloads, workloads...)
+	return err
+}
+
+// uncaptured finds the application's data that no group replicates.
+func (all *objects) uncaptured() []coverage.Fault {
+	captured := func(claim *corev1.PersistentVolumeClaim) bool { return !persistent(claim) || all.anySelects(claim) }
+	workloads, selected := all.applicationWorkloads(), objectSelector(all.group)
+	faults := coverage.Check(workloads, all.claims, captured)
+	// A PVC that is one of the application's objects comes back blank, even if its workload is of an unknown kind or has no pod now.
+	for i := range all.claims {
+		claim := &all.claims[i]
+		if selected.Matches(labels.Set(claim.Labels)) && coverage.Missed(claim, captured) &&
+			!slices.ContainsFunc(workloads, func(w coverage.Workload) bool { return w.Uses(claim) }) {
+			faults = append(faults, coverage.Fault{Workload: "namespace " + claim.Namespace, Claim: claim.Name})
+		}
+	}
+	return coverage.Sorted(faults)
+}
+
+// applicationWorkloads are those that a move takes along. With GitOps only the deploying tool knows them all, so
+// a workload also counts if it has the labels that the PVCs are picked by, or was deployed together with one that mounts them.
+func (all *objects) applicationWorkloads() []coverage.Workload {
+	var ours, theirs []*corev1.PersistentVolumeClaim
+	for i := range all.claims {
+		if claim := &all.claims[i]; selects(all.group, claim) {
+			ours = append(ours, claim)
+		} else if all.anySelects(claim) {
+			theirs = append(theirs, claim)
+		}
+	}
+	mounting := slices.DeleteFunc(slices.Clone(all.workloads), func(w coverage.Workload) bool { return !slices.ContainsFunc(ours, w.Uses) })
+	selected, likeClaims := objectSelector(all.group), selectorOf(&all.group.Spec.PVCSelector)
+	if likeClaims.Matches(labels.Set{}) {
+		likeClaims = labels.Nothing() // It names no application.
+	}
+	return slices.DeleteFunc(slices.Clone(all.workloads), func(w coverage.Workload) bool {
+		switch {
+		case slices.ContainsFunc(ours, w.Uses):
+			return false
+		case w.Excluded || slices.ContainsFunc(theirs, w.Uses):
+			return true
+		case all.group.Spec.KubeObjectProtection != nil:
+			return !w.Matches(selected)
+		default:
+			return !w.Matches(likeClaims) && !slices.ContainsFunc(mounting, w.DeployedWith)
+		}
+	})
+}
+
+// objectSelector picks nothing if a GitOps tool deploys the application.
+func objectSelector(group *dr.VolumeReplicationGroup) labels.Selector {
+	if protection := group.Spec.KubeObjectProtection; protection != nil {
+		return selectorOf(cmp.Or(protection.KubeObjectSelector, &metav1.LabelSelector{}))
+	}
+	return labels.Nothing()
+}
+
+func selectorOf(selector *metav1.LabelSelector) labels.Selector {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return parsed
+}

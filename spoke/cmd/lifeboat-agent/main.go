@@ -1,5 +1,5 @@
 // Command lifeboat-agent protects and restores the volumes of one cluster. Its
-// subcommand mover is the process of the pods that it starts.
+// subcommands mover and probe are the processes of the pods that it starts.
 package main
 
 import (
@@ -30,11 +30,15 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/drill/probe"
 )
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "mover" {
 		os.Exit(pod.Main(os.Args[2:]))
+	}
+	if len(os.Args) > 1 && os.Args[1] == "probe" {
+		os.Exit(probe.Main(os.Args[2:]))
 	}
 	if len(os.Args) > 1 && os.Args[1] == "uninstall" {
 		os.Exit(uninstall.Main(os.Args[2:], uninstall.Agent))

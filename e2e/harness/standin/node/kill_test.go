@@ -14,7 +14,7 @@ func TestContainersAreKilledByTheirProgramsName(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	byName, byPath, other := exec.Command("sleep", "600"), exec.Command(path, "600"), exec.Command("sleep", "601")
 	for _, cmd := range []*exec.Cmd{byName, byPath, other} {
-		reap, err := k.launch(cmd)
+		reap, err := k.launch(cmd, &sandbox{})
 		g.Expect(err).NotTo(HaveOccurred())
 		t.Cleanup(reap)
 		// The kernel shows a command line only once it has loaded the program.

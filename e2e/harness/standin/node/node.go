@@ -1,6 +1,6 @@
 // Package node is the stand-in for a scheduler and a kubelet. It runs pods as
 // local processes, ignoring their images, all probes but a command for readiness,
-// and all of their security contexts but the capability CHOWN.
+// and all of their security contexts but the capability CHOWN. Of NetworkPolicies it enforces only the denial of egress.
 package node
 
 import (

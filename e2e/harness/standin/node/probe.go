@@ -51,7 +51,7 @@ func (w *worker) probe(ctx context.Context, spec corev1.Container, box *sandbox)
 		argv = append(argv, box.mounts.rewrite(word))
 	}
 	cmd := box.command(argv)
-	reap, err := w.node.launch(cmd)
+	reap, err := w.node.launch(cmd, box)
 	if err != nil {
 		return false
 	}

@@ -52,10 +52,14 @@ func killGroup(record string) error {
 }
 
 // launch starts cmd as a process group, and returns the function that kills what is left of it.
-func (k *kubelet) launch(cmd *exec.Cmd) (reap func(), _ error) {
+func (k *kubelet) launch(cmd *exec.Cmd, box *sandbox) (reap func(), _ error) {
 	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
 	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Pdeathsig = true, syscall.SIGKILL
-	if err := cmd.Start(); err != nil {
+	start := (*exec.Cmd).Start
+	if box.isolated {
+		start = startIsolated
+	}
+	if err := start(cmd); err != nil {
 		return nil, err
 	}
 	record := filepath.Join(groupsDir(k.SiteDir), rand.Text())
@@ -91,7 +95,7 @@ func (w *worker) runContainer(ctx context.Context, spec corev1.Container) (*core
 	defer closeAll(cmd.ExtraFiles)
 	cmd.Stdout, cmd.Stderr = log, log
 	end := &corev1.ContainerStateTerminated{StartedAt: metav1.Now()}
-	reap, err := w.node.launch(cmd)
+	reap, err := w.node.launch(cmd, box)
 	w.update(spec.Name, func(s *corev1.ContainerStatus) {
 		setRunning(s, end.StartedAt)
 		s.Ready = readinessCommand(spec) == nil

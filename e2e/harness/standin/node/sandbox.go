@@ -40,6 +40,8 @@ type sandbox struct {
 	mounts mounts
 	env    map[string]string
 	dir    string
+	// isolated means that they run apart from the host's network.
+	isolated bool
 }
 
 func (w *worker) sandbox(ctx context.Context, spec corev1.Container) (*sandbox, error) {
@@ -70,6 +72,10 @@ func (w *worker) sandboxThrough(ctx context.Context, spec corev1.Container, reac
 		box.mounts[path.Clean(mount.MountPath)] = reach(dir)
 	}
 	box.dir = cmp.Or(box.mounts.rewrite(spec.WorkingDir), home)
+	var err error
+	if box.isolated, err = w.isolated(ctx); err != nil {
+		return nil, err
+	}
 	return box, w.fillEnv(ctx, spec, box)
 }
 

@@ -142,7 +142,7 @@ func (t target) ExecInContainer(ctx context.Context, _, _, _ string, argv []stri
 	if err != nil {
 		return err
 	}
-	reap, err := t.node.launch(cmd)
+	reap, err := t.node.launch(cmd, box)
 	if err != nil {
 		return err
 	}

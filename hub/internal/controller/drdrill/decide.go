@@ -88,9 +88,12 @@ func updateSchedule(drill *lifeboatv1.DRDrill, now time.Time) bool {
 func start(drill *lifeboatv1.DRDrill, f facts, deadline time.Time) {
 	status, faults := &drill.Status, validation.Drill(drill.Spec)
 	cluster, waiting := choose(drill.Spec, f, &faults)
+	gap := knownGap(f.drpc)
 	switch {
 	case len(faults) > 0:
 		agenttask.End(&status.Run, lifeboatv1.PhaseFailedValidation, faults.String(), f.now)
+	case gap != "":
+		agenttask.End(&status.Run, lifeboatv1.PhaseFailed, "The application would not come back whole: "+gap, f.now)
 	case cluster != "":
 		status.Phase, status.Message, status.StartTime = lifeboatv1.PhaseReadyToStart, "", new(metav1.NewTime(f.now))
 		status.Cluster, status.Task = cluster, agenttask.Reference(cluster, "drill", drill, drill.ResourceVersion)
@@ -99,6 +102,23 @@ func start(drill *lifeboatv1.DRDrill, f facts, deadline time.Time) {
 	default:
 		agenttask.End(&status.Run, lifeboatv1.PhaseFailed, "It could not start in time. "+waiting, f.now)
 	}
+}
+
+// knownGap says what the application is already known to lack. Waiting does not mend it, and the standby may not see it:
+// a point does not list the volumes that a GitOps tool's workload mounts.
+func knownGap(drpc *dr.DRPlacementControl) string {
+	if unsettled(drpc) != "" {
+		return ""
+	}
+	for _, condition := range drpc.Status.Conditions {
+		reason := dr.Reason(condition.Reason)
+		// While Protected says NotCrashConsistent, a failover may still have a consistent point, which the drill then tries.
+		if condition.Status == metav1.ConditionFalse && (reason == dr.ReasonDataNotCaptured || reason == dr.ReasonOwnersChanged ||
+			reason == dr.ReasonNotCrashConsistent && condition.Type == dr.ConditionPeerReady) {
+			return condition.Message
+		}
+	}
+	return ""
 }
 
 // choose returns the standby to drill on, or says what is awaited.

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -32,6 +33,9 @@ func (s *scene) complete()                { s.reconcile(); s.drill.Status.Phase 
 func (s *scene) failOver() {
 	s.drpc.Spec.Action, s.drpc.Spec.FailoverCluster = dr.ActionFailover, "west"
 }
+func (s *scene) lacks(condition string, reason dr.Reason) {
+	meta.SetStatusCondition(&s.drpc.Status.Conditions, metav1.Condition{Type: condition, Status: metav1.ConditionFalse, Reason: string(reason), Message: "a gap"})
+}
 func (s *scene) hourly() { s.drill.Spec.Schedule = "@every 1h" }
 
 func TestWhatBecomesOfADrill(t *testing.T) {
@@ -46,6 +50,10 @@ func TestWhatBecomesOfADrill(t *testing.T) {
 		"needs its application":        {func(s *scene) { s.drpc = nil }, "FailedValidation "},
 		"waits for a point":            {func(s *scene) { s.drpc.Status.Conditions = nil }, "Queued "},
 		"but not for ever":             {func(s *scene) { s.drpc.Status.Conditions = nil; s.after(time.Hour) }, "Failed "},
+		"fails for data left out":      {func(s *scene) { s.lacks(dr.ConditionProtected, dr.ReasonDataNotCaptured) }, "Failed "},
+		"fails for lost owners":        {func(s *scene) { s.lacks(dr.ConditionPeerReady, dr.ReasonOwnersChanged) }, "Failed "},
+		"fails with only torn points":  {func(s *scene) { s.lacks(dr.ConditionPeerReady, dr.ReasonNotCrashConsistent) }, "Failed "},
+		"tries the point before those": {func(s *scene) { s.lacks(dr.ConditionProtected, dr.ReasonNotCrashConsistent) }, "ReadyToStart west"},
 		"waits for an action":          {func(s *scene) { s.failOver() }, "Queued "},
 		"runs for a dry run":           {func(s *scene) { s.failOver(); s.drpc.Spec.DryRun = true }, "ReadyToStart west"},
 		"gives way to a request":       {func(s *scene) { s.reconcile(); s.failOver() }, "Cancelled west"},

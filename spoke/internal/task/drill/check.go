@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
@@ -69,15 +68,13 @@ func (r *run) ownPod(ctx context.Context) (*corev1.Pod, error) {
 	if others := len(r.point.Volumes) - len(mounted); others > 0 {
 		r.notProved("the data of %s outside namespace %s, which the check's pod cannot mount", volumes(others), original)
 	}
-	var namespace corev1.Namespace
-	if err := r.Live.Get(ctx, client.ObjectKey{Name: r.scratch.name(original)}, &namespace); err != nil {
-		return nil, err
-	}
-	pod := checkPod(namespace.ObjectMeta, cmp.Or(r.order.Check.Container, "check"), r.order.Check.Image, mounted)
+	proof := r.isolated[r.scratch.name(original)]
+	pod := checkPod(proof.namespace, cmp.Or(r.order.Check.Container, "check"), r.order.Check.Image, mounted)
+	proof.hold(&pod.Spec)
 	err := r.waiter().CreateUntil(ctx, pod, func() (bool, error) {
 		r.tracker.Step("waiting for the check's pod" + podProblem([]corev1.Pod{*pod}))
 		if pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
-			return false, errors.New("it ended at once: spec.check.image must have the program sleep")
+			return false, fmt.Errorf("it ended at once%s: spec.check.image must have the program sleep", podProblem([]corev1.Pod{*pod}))
 		}
 		return podexec.Ready(pod), nil
 	})

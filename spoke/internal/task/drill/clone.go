@@ -16,10 +16,12 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/drill/probe"
 )
 
 // snapshotErrorTimeout is how long a VolumeSnapshot may show an error. Some errors are transient.
@@ -88,6 +90,48 @@ func (r *run) clone(ctx context.Context, v recoverypoint.Volume, claim *corev1.P
 		return nil
 	}
 	r.tracker.Step("waiting for the storage to clone PVC " + claim.Name)
+	return r.waiter().Bound(ctx, claim)
+}
+
+// proveClones waits until every clone exists. A class that binds on first use has made none for a PVC that no pod has used.
+func (r *run) proveClones(ctx context.Context) error {
+	cloned := 0
+	for _, v := range r.point.Volumes {
+		if v.Method == dr.MethodMover {
+			continue
+		}
+		cloned++
+		claim := &corev1.PersistentVolumeClaim{}
+		err := r.Live.Get(ctx, client.ObjectKey{Namespace: r.scratch.name(v.Claim.Namespace), Name: v.Claim.Name}, claim)
+		if err == nil && claim.Status.Phase != corev1.ClaimBound {
+			r.tracker.Step("waiting for the storage to clone PVC " + claim.Name)
+			err = r.bindByUse(ctx, claim, v.Scheduling.Tolerations)
+		}
+		if err != nil {
+			return fmt.Errorf("PVC %s: %w", client.ObjectKeyFromObject(v.Claim), err)
+		}
+	}
+	if cloned > 0 {
+		r.proved("this cluster's storage has %s, and can clone what it has", volumes(cloned))
+		r.notProved("that the storage can hand its own volumes over to this cluster: the drill ran on clones")
+	}
+	return nil
+}
+
+// bindByUse has the scheduler place a probe that names the PVC. Whether the probe then runs does not matter.
+func (r *run) bindByUse(ctx context.Context, claim *corev1.PersistentVolumeClaim, tolerations []corev1.Toleration) error {
+	var namespace corev1.Namespace
+	agent, err := r.Movers.Agent(ctx)
+	if err = errors.Join(err, r.Live.Get(ctx, client.ObjectKey{Name: claim.Namespace}, &namespace)); err != nil {
+		return err
+	}
+	pod := isolation{agent: agent, namespace: namespace.ObjectMeta}.pod(probe.Blocked, "")
+	pod.Spec.Tolerations, pod.Spec.Volumes = tolerations, []corev1.Volume{{Name: "clone", VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
+	}}}
+	if err := r.Client.Create(ctx, pod); err != nil {
+		return err
+	}
 	return r.waiter().Bound(ctx, claim)
 }
 

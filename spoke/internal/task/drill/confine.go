@@ -37,7 +37,7 @@ func derived(item resources.Item) bool {
 }
 
 // confine removes from an object everything that reaches outside its namespace. It fails if the object cannot work without that.
-func (s scratch) confine(object *unstructured.Unstructured) error {
+func (s scratch) confine(object *unstructured.Unstructured, proof isolation) error {
 	// Annotations ask outside controllers for DNS names, cloud identities and copies of Secrets.
 	annotations := object.GetAnnotations()
 	object.SetAnnotations(only(annotations, func(key string) bool { return strings.HasPrefix(key, "kubernetes.io/") || workload.IsNote(key) }))
@@ -45,11 +45,11 @@ func (s scratch) confine(object *unstructured.Unstructured) error {
 	switch kind := object.GroupVersionKind().GroupKind(); {
 	case kind == rewrite.Pod:
 		object.SetAnnotations(annotations)
-		return edit(object, confinePod)
+		return edit(object, proof.confinePod)
 	case kind.Kind == "StatefulSet":
-		return edit(object, confineStatefulSet, "spec")
+		return edit(object, proof.confineStatefulSet, "spec")
 	case rewrite.Workload(kind):
-		return edit(object, confinePod, "spec", "template")
+		return edit(object, proof.confinePod, "spec", "template")
 	case kind.Kind == "Service":
 		return edit(object, confineService, "spec")
 	case kind.Kind == "RoleBinding":
@@ -79,7 +79,7 @@ func edit[T any](object *unstructured.Unstructured, change func(*T) error, field
 }
 
 // confinePod works on a Pod and on a pod template, which have the same fields.
-func confinePod(pod *corev1.PodTemplateSpec) error {
+func (i isolation) confinePod(pod *corev1.PodTemplateSpec) error {
 	spec := &pod.Spec
 	escapes := func(what string) error { return fmt.Errorf("it %s, so a drill cannot isolate it", what) }
 	if spec.HostNetwork || spec.HostPID || spec.HostIPC {
@@ -99,8 +99,8 @@ func confinePod(pod *corev1.PodTemplateSpec) error {
 			if security := container.SecurityContext; security != nil && ptr.Deref(security.Privileged, false) {
 				return escapes("has the privileged container " + container.Name)
 			}
-			for i := range container.Ports {
-				container.Ports[i].HostPort, container.Ports[i].HostIP = 0, ""
+			for at := range container.Ports {
+				container.Ports[at].HostPort, container.Ports[at].HostIP = 0, ""
 			}
 		}
 	}
@@ -109,21 +109,22 @@ func confinePod(pod *corev1.PodTemplateSpec) error {
 	if spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil {
 		// Anti-affinity also repels the pods that it selects, and in other namespaces those may belong to a real failover.
 		terms := spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-		for i := range terms {
-			terms[i].Namespaces, terms[i].NamespaceSelector = nil, nil
+		for at := range terms {
+			terms[at].Namespaces, terms[at].NamespaceSelector = nil, nil
 		}
 	}
 	// NetworkPolicies do not apply to secondary networks.
 	pod.Annotations = only(pod.Annotations, func(key string) bool { return !strings.Contains(key, "cni.") })
 	delete(pod.Labels, moverlabels.OwnerLabel)
+	i.hold(spec)
 	return nil
 }
 
-func confineStatefulSet(spec *appsv1.StatefulSetSpec) error {
-	for i := range spec.VolumeClaimTemplates {
-		confineClaim(&spec.VolumeClaimTemplates[i].Spec)
+func (i isolation) confineStatefulSet(spec *appsv1.StatefulSetSpec) error {
+	for at := range spec.VolumeClaimTemplates {
+		confineClaim(&spec.VolumeClaimTemplates[at].Spec)
 	}
-	return confinePod(&spec.Template)
+	return i.confinePod(&spec.Template)
 }
 
 // confineClaim makes a PVC template ask for a new volume, and never for an existing one such as production's file share.

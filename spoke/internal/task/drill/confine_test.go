@@ -30,7 +30,9 @@ func TestNothingThatIsRestoredReachesOutside(t *testing.T) {
 		"a stopped workload": {object: "{apiVersion: apps/v1, kind: Deployment, metadata: {annotations: {stopped.lifeboat.io/was: '3'}}}", kept: "stopped.lifeboat.io/was"},
 		"a pod's ways out": {object: deployment("{metadata: {labels: {lifeboat.io/mover: x}, annotations: {k8s.v1.cni.cncf.io/networks: lan}}, " +
 			"spec: {priorityClassName: top, containers: [{name: web, ports: [{containerPort: 80, hostPort: 8080}]}]}}"), kept: "web", gone: "mover lan top 8080"},
-		"a pod's own volumes": {object: deployment("{spec: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}}"), kept: "claimName"},
+		"a pod on any node":         {object: "{apiVersion: v1, kind: Pod, spec: {nodeName: unprobed}}", kept: "node-1", gone: "unprobed"},
+		"a new pod's first moments": {object: "{apiVersion: apps/v1, kind: StatefulSet, spec: {}}", kept: "probe blocked"},
+		"a pod's own volumes":       {object: deployment("{spec: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}}"), kept: "claimName"},
 		"a volume that is there": {object: "{apiVersion: apps/v1, kind: StatefulSet, spec: {replicas: 7, volumeClaimTemplates: [{spec: {storageClassName: '', selector: {matchLabels: {is: share}}}}], " +
 			"template: {spec: {volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {volumeName: ledger}}}}]}}}}", kept: "replicas:7", gone: "share ledger storageClassName"},
 		"a claim to the nodes": {object: deployment("{spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
@@ -46,7 +48,7 @@ func TestNothingThatIsRestoredReachesOutside(t *testing.T) {
 		if err := yaml.Unmarshal([]byte(test.object), &object.Object); err != nil {
 			t.Fatal(name, err)
 		}
-		if err := ours.confine(object); (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
+		if err := ours.confine(object, proof); (err == nil) != (test.refusal == "") || err != nil && !strings.Contains(err.Error(), test.refusal) {
 			t.Errorf("%s: got %v, want the refusal %q", name, err, test.refusal)
 		}
 		text := fmt.Sprint(object.Object)

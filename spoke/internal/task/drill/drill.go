@@ -51,11 +51,20 @@ type run struct {
 	group   *dr.VolumeReplicationGroup
 	point   recoverypoint.Found
 	result  lifeboatv1.DrillResult
+	// isolated has a proof for each scratch namespace, unless the run starts no pod but Lifeboat's own.
+	isolated map[string]isolation
+	// blanks are the PVCs that are neither in the point nor excluded, each with its name in the application.
+	blanks map[client.ObjectKey]string
+	// started means that a pod of the application has run.
+	started bool
 }
 
 // Run runs one drill. With an error it returns the results so far. Call Tidy afterwards.
 func (c Cluster) Run(ctx context.Context, task types.UID, order lifeboatv1.DrillOrder, tracker *progress.Tracker) (*lifeboatv1.DrillResult, error) {
-	r := &run{Cluster: c, scratch: scratch{task}, order: order, tracker: tracker, group: &dr.VolumeReplicationGroup{}}
+	r := &run{
+		Cluster: c, scratch: scratch{task}, order: order, tracker: tracker, group: &dr.VolumeReplicationGroup{},
+		isolated: map[string]isolation{}, blanks: map[client.ObjectKey]string{},
+	}
 	if err := c.Live.Get(ctx, client.ObjectKey{Namespace: order.Namespace, Name: order.Name}, r.group); err != nil {
 		return nil, fmt.Errorf("this cluster is no standby of the application: %w", err)
 	}
@@ -92,13 +101,34 @@ func (r *run) recoverAndCheck(ctx context.Context) error {
 	if err := r.find(ctx, began); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{r.createNamespaces, r.provideVolumes, r.removeMoverEgress, r.startWorkloads} {
+	if err := r.createNamespaces(ctx); err != nil {
+		return err
+	}
+	if r.point.Objects != nil || r.mountedTogether() {
+		probing := time.Now()
+		if err := r.proveIsolation(ctx); err != nil {
+			return err
+		}
+		began = began.Add(time.Since(probing)) // A failover does not probe.
+	}
+	for _, step := range []func(context.Context) error{r.provideVolumes, r.removeMoverEgress} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	r.result.RecoveryTime = &metav1.Duration{Duration: time.Since(began).Round(time.Millisecond)}
-	return r.check(ctx)
+	ready, err := r.startWorkloads(ctx)
+	if err != nil {
+		return err
+	}
+	r.result.RecoveryTime = &metav1.Duration{Duration: ready.Sub(began).Round(time.Millisecond)}
+	if len(r.point.Volumes) == 0 && !r.started && r.order.Check == nil {
+		return errors.New("the point has no volume and starts no pod, so the drill has proved nothing: " +
+			"check the application's spec.pvcSelector, and that it runs, or give the drill a spec.check")
+	}
+	if err := r.check(ctx); err != nil {
+		return err
+	}
+	return r.proveClones(ctx)
 }
 
 // find picks the recovery point that a failover would.

@@ -20,6 +20,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/drill/probe"
 )
 
 // scratch names and describes the namespaces of one task.
@@ -63,8 +64,8 @@ func only(all map[string]string, keep func(key string) bool) map[string]string {
 	return kept
 }
 
-// isolation denies all traffic, but that among the drill's own pods and to the cluster's DNS.
-func (s scratch) isolation(namespace string) *networkingv1.NetworkPolicy {
+// policy denies all traffic, but that among the drill's own pods and to the cluster's DNS.
+func (s scratch) policy(namespace string) *networkingv1.NetworkPolicy {
 	own := []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{MatchLabels: s.labels()}}}
 	dns := networkingv1.NetworkPolicyEgressRule{To: []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{
 		MatchExpressions: []metav1.LabelSelectorRequirement{
@@ -83,10 +84,14 @@ func (s scratch) isolation(namespace string) *networkingv1.NetworkPolicy {
 	}}
 }
 
-// moverEgress lets movers reach the credential broker and the store. It is deleted before any of the application's objects exist.
+// moverEgress lets movers reach the credential broker and the store, and the probes' control too.
+// It is deleted before any of the application's objects exist.
 func moverEgress(namespace string) *networkingv1.NetworkPolicy {
 	return &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "lifeboat-drill-movers"}, Spec: networkingv1.NetworkPolicySpec{
-		PodSelector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: moverlabels.OwnerLabel, Operator: metav1.LabelSelectorOpExists}}},
+		PodSelector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+			{Key: moverlabels.OwnerLabel, Operator: metav1.LabelSelectorOpExists},
+			{Key: probeLabel, Operator: metav1.LabelSelectorOpNotIn, Values: []string{string(probe.Blocked)}},
+		}},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeEgress},
 		Egress:      []networkingv1.NetworkPolicyEgressRule{{}},
 	}}
@@ -109,7 +114,7 @@ func (r *run) createNamespaces(ctx context.Context) error {
 			return err
 		}
 		namespace := r.scratch.namespace(original)
-		for _, object := range []client.Object{namespace, r.scratch.isolation(namespace.Name), moverEgress(namespace.Name)} {
+		for _, object := range []client.Object{namespace, r.scratch.policy(namespace.Name), moverEgress(namespace.Name)} {
 			if err := r.Client.Create(ctx, object); err != nil {
 				return fmt.Errorf("making scratch namespace %s: %w", namespace.Name, err)
 			}

@@ -46,13 +46,8 @@ func (r *run) provideVolumes(ctx context.Context) error {
 	if err := restores.Wait(); err != nil {
 		return err
 	}
-	moved := len(r.point.Moved())
-	if moved > 0 {
+	if moved := len(r.point.Moved()); moved > 0 {
 		r.proved("%s can be restored whole from store %s", volumes(moved), r.point.Store)
-	}
-	if cloned := len(r.point.Volumes) - moved; cloned > 0 {
-		r.proved("this cluster's storage has %s, and can clone what it has", volumes(cloned))
-		r.notProved("that the storage can hand its own volumes over to this cluster: the drill ran on clones")
 	}
 	return nil
 }

@@ -8,11 +8,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,11 +22,11 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 )
 
-// startWorkloads restores the point's objects, restarts workloads that a relocation had stopped, and waits until all are ready.
-func (r *run) startWorkloads(ctx context.Context) error {
+// startWorkloads restores the point's objects, restarts workloads that a relocation had stopped, and returns when all became ready.
+func (r *run) startWorkloads(ctx context.Context) (ready time.Time, _ error) {
 	if r.point.Objects == nil {
 		r.notProved("that the application starts: a GitOps tool deploys it, so the point has no workloads, and the recovery time is that of the volumes")
-		return nil
+		return time.Now(), nil
 	}
 	stopped := workload.Copy{ID: r.order.Lineage, Namespaces: r.namespaces()}
 	for _, name := range r.group.Spec.S3Profiles {
@@ -36,15 +35,15 @@ func (r *run) startWorkloads(ctx context.Context) error {
 		}
 	}
 	if err := r.restoreObjects(ctx); err != nil {
-		return err
+		return ready, err
 	}
 	r.tracker.Step("starting the workloads")
 	if err := (workload.Stopper{Client: r.Client, Live: r.Live}).Restart(ctx, stopped); err != nil {
-		return err
+		return ready, err
 	}
 	for _, original := range r.group.Namespaces() {
 		if err := r.startSavedPods(ctx, stopped, original); err != nil {
-			return err
+			return ready, err
 		}
 	}
 	return r.awaitReady(ctx)
@@ -82,6 +81,9 @@ func (r *run) restoreObjects(ctx context.Context) error {
 		first := restored.Items[0]
 		return fmt.Errorf("%d of the objects failed, such as %s %s: %s", restored.Failed, first.Kind, path.Join(first.Namespace, first.Name), first.Reason)
 	}
+	for _, warning := range restored.Warnings {
+		r.tracker.Warn(warning)
+	}
 	r.tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = restored.Created })
 	r.proved("the point's objects can be read, and this cluster accepts those that were restored")
 	if leftOut.Len() > 0 {
@@ -101,7 +103,7 @@ func (r *run) confineInside(object *unstructured.Unstructured) error {
 	if !r.scratch.owns(object.GetNamespace()) {
 		return fmt.Errorf("namespace %q is not the drill's", object.GetNamespace())
 	}
-	return r.scratch.confine(object)
+	return r.scratch.confine(object, r.isolated[object.GetNamespace()])
 }
 
 // blankClaims creates the PVCs that the application's pvcSelector leaves out, as a failover does.
@@ -118,7 +120,9 @@ func (r *run) blankClaims(ctx context.Context, claims []resources.Claim) []resou
 		if outcomes[i].Verdict = lifeboatv1.VerdictCreated; err != nil {
 			outcomes[i] = resources.Outcome{Verdict: lifeboatv1.VerdictFailed, Reason: err.Error()}
 		}
-		r.tracker.Warn(fmt.Sprintf("PVC %s is not protected, so it starts blank, as it would after a failover", claim.Source))
+		if !lifeboatv1.Excluded(claim.PVC) {
+			r.blanks[client.ObjectKeyFromObject(claim.PVC)] = fmt.Sprint(claim.Source)
+		}
 	}
 	return outcomes
 }
@@ -133,7 +137,7 @@ func (r *run) startSavedPods(ctx context.Context, stopped workload.Copy, origina
 		bare, err := stopped.Unseal(original, stash.Data)
 		if err == nil {
 			template := corev1.PodTemplateSpec{ObjectMeta: bare.ObjectMeta, Spec: bare.Spec}
-			if template.Namespace, err = stash.Namespace, confinePod(&template); err == nil {
+			if template.Namespace, err = stash.Namespace, r.isolated[stash.Namespace].confinePod(&template); err == nil {
 				err = r.Client.Create(ctx, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec})
 			}
 		}
@@ -142,57 +146,4 @@ func (r *run) startSavedPods(ctx context.Context, stopped workload.Copy, origina
 		}
 	}
 	return nil
-}
-
-func (r *run) awaitReady(ctx context.Context) error {
-	application, pods := workload.Application{Namespaces: r.namespaces(), Selector: labels.Everything()}, 0
-	err := await(ctx, func(ctx context.Context) (bool, error) {
-		scene, err := application.Observe(ctx, r.Live)
-		waiting := application.Waiting(scene)
-		if pods = len(scene.Pods); err == nil && pods+len(scene.Workloads) == 0 && !r.hasControllers(ctx) {
-			return true, nil
-		}
-		if waiting != "" {
-			r.tracker.Step("waiting for " + waiting + podProblem(scene.Pods))
-		}
-		return err == nil && waiting == "", nil
-	})
-	switch {
-	case err != nil:
-	case pods == 0:
-		r.notProved("that the application starts: nothing that was restored asks for a pod")
-	default:
-		r.proved("the workloads start on the restored volumes and become ready")
-		r.notProved("anything that needs the network beyond the scratch namespaces, or the Kubernetes API")
-	}
-	return err
-}
-
-// hasControllers reports whether a ReplicaSet or ReplicationController may yet create a pod. It assumes so if it cannot list them.
-func (r *run) hasControllers(ctx context.Context) bool {
-	return slices.ContainsFunc(r.namespaces(), func(namespace string) bool {
-		var (
-			replicaSets appsv1.ReplicaSetList
-			controllers corev1.ReplicationControllerList
-		)
-		in := client.InNamespace(namespace)
-		return r.Live.List(ctx, &replicaSets, in) != nil || r.Live.List(ctx, &controllers, in) != nil || len(replicaSets.Items)+len(controllers.Items) > 0
-	})
-}
-
-// podProblem says why the first stuck pod is not running. It goes into the status, since the pod is deleted before anyone can look.
-func podProblem(pods []corev1.Pod) string {
-	for _, pod := range pods {
-		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if waiting := container.State.Waiting; waiting != nil {
-				return fmt.Sprintf(" (container %s of pod %s: %s)", container.Name, pod.Name, strings.TrimSpace(waiting.Reason+" "+waiting.Message))
-			}
-		}
-		for _, condition := range pod.Status.Conditions {
-			if condition.Status == corev1.ConditionFalse && condition.Message != "" {
-				return fmt.Sprintf(" (pod %s: %s)", pod.Name, condition.Message)
-			}
-		}
-	}
-	return ""
 }

@@ -1,0 +1,134 @@
+package drill
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+)
+
+// steadyFor is how long the workloads must stay ready. A container without a readiness probe is ready between its crashes.
+const steadyFor = 5 * time.Second
+
+// steadiness knows since when the same containers have all been ready.
+type steadiness struct {
+	since    time.Time
+	restarts map[types.UID]int32
+}
+
+func (s *steadiness) observe(ready bool, pods []corev1.Pod, now time.Time) (steady bool) {
+	restarts := map[types.UID]int32{}
+	for _, pod := range pods {
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			restarts[pod.UID] += container.RestartCount
+		}
+	}
+	if !ready {
+		s.since = time.Time{}
+	} else if s.since.IsZero() || !maps.Equal(restarts, s.restarts) {
+		s.since = now
+	}
+	s.restarts = restarts
+	return ready && now.Sub(s.since) >= steadyFor
+}
+
+// awaitReady returns the moment from which the workloads stayed ready.
+func (r *run) awaitReady(ctx context.Context) (time.Time, error) {
+	var (
+		application = workload.Application{Namespaces: r.namespaces(), Selector: labels.Everything()}
+		scene       workload.Objects
+		state       steadiness
+	)
+	err := await(ctx, func(ctx context.Context) (_ bool, err error) {
+		if scene, err = application.Observe(ctx, r.Live); err != nil {
+			return false, nil
+		}
+		if err := hopeless(scene.Pods, r.blanks); err != nil {
+			return false, err
+		}
+		if len(scene.Pods)+len(scene.Workloads) == 0 && !r.hasControllers(ctx) {
+			state.since = time.Now()
+			return true, nil
+		}
+		waiting := application.Waiting(scene)
+		if waiting != "" {
+			r.tracker.Step("waiting for " + waiting + podProblem(scene.Pods))
+		} else {
+			r.tracker.Step("waiting for the workloads to stay ready")
+		}
+		return state.observe(waiting == "", scene.Pods, time.Now()), nil
+	})
+	switch {
+	case err != nil:
+	case len(scene.Pods) == 0:
+		r.notProved("that the application starts: nothing that was restored asks for a pod")
+	default:
+		r.started = true
+		r.proved("the workloads start on the restored volumes, and stay ready for %s", steadyFor)
+		r.notProved("anything that needs the network beyond the scratch namespaces, or the Kubernetes API")
+	}
+	return state.since, err
+}
+
+// hopeless names a pod with which the drill cannot pass, however long it waits. Blanks are the PVCs whose data the point
+// lacks, by their names in the drill.
+func hopeless(pods []corev1.Pod, blanks map[client.ObjectKey]string) error {
+	for i := range pods {
+		pod := &pods[i]
+		if pod.Status.Phase == corev1.PodFailed && metav1.GetControllerOfNoCopy(pod) == nil {
+			return fmt.Errorf("pod %s has failed%s: find out why it cannot run on the restored data", pod.Name, podProblem(pods[i:i+1]))
+		}
+		for _, claim := range volume.ClaimsOf(pod) {
+			if original, blank := blanks[client.ObjectKey{Namespace: pod.Namespace, Name: claim}]; blank {
+				return fmt.Errorf("PVC %s is not protected, so pod %s gets it blank, as it would after a failover: have spec.pvcSelector select it, or label it %s=true",
+					original, pod.Name, lifeboatv1.LabelExclude)
+			}
+		}
+	}
+	return nil
+}
+
+// hasControllers reports whether a ReplicaSet or ReplicationController may yet create a pod. It assumes so if it cannot list them.
+func (r *run) hasControllers(ctx context.Context) bool {
+	return slices.ContainsFunc(r.namespaces(), func(namespace string) bool {
+		var (
+			replicaSets appsv1.ReplicaSetList
+			controllers corev1.ReplicationControllerList
+		)
+		in := client.InNamespace(namespace)
+		return r.Live.List(ctx, &replicaSets, in) != nil || r.Live.List(ctx, &controllers, in) != nil || len(replicaSets.Items)+len(controllers.Items) > 0
+	})
+}
+
+// podProblem says why the first stuck pod is not running. It goes into the status, since the pod is deleted before anyone can look.
+func podProblem(pods []corev1.Pod) string {
+	for _, pod := range pods {
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			if waiting := container.State.Waiting; waiting != nil {
+				return fmt.Sprintf(" (container %s of pod %s: %s)", container.Name, pod.Name, strings.TrimSpace(waiting.Reason+" "+waiting.Message))
+			}
+			if end := container.State.Terminated; end != nil && end.ExitCode != 0 {
+				return fmt.Sprintf(" (container %s of pod %s: exit code %d)", container.Name, pod.Name, end.ExitCode)
+			}
+		}
+		for _, condition := range pod.Status.Conditions {
+			if condition.Status == corev1.ConditionFalse && condition.Message != "" {
+				return fmt.Sprintf(" (pod %s: %s)", pod.Name, condition.Message)
+			}
+		}
+	}
+	return ""
+}

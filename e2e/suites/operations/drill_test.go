@@ -126,6 +126,7 @@ const reachingOut = `
 `
 
 func TestADrillIsIsolatedAndGivesWayToAFailover(t *testing.T) {
+	needsIsolation(t)
 	t.Parallel()
 	r, ctx := newDrillTarget(t, "rehearsed", "standard"), t.Context()
 	r.WithoutGitOps()
@@ -159,6 +160,7 @@ func TestADrillIsIsolatedAndGivesWayToAFailover(t *testing.T) {
 }
 
 func TestADrillClonesAMirrorAndReportsItsCheck(t *testing.T) {
+	needsIsolation(t)
 	t.Parallel()
 	r := newDrillTarget(t, "reflected", "mirrored")
 	r.protect()
@@ -184,7 +186,7 @@ func TestADrillClonesAMirrorAndReportsItsCheck(t *testing.T) {
 
 func TestADryRunNeverBecomesAFailover(t *testing.T) {
 	t.Parallel()
-	r := newDrillTarget(t, "pretended", "late")
+	r := newDrillTarget(t, "pretended", "standard")
 	r.protect()
 	patch := func(spec string) error {
 		return r.Hub.Patch(t.Context(), r.NewDRPC(), client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`)))
@@ -220,6 +222,7 @@ func TestADrillRunsAgainOnItsSchedule(t *testing.T) {
 
 // This kills west's agent, so it runs alone.
 func TestADrillOutlivesItsAgent(t *testing.T) {
+	needsIsolation(t)
 	r := newDrillTarget(t, "interrupted", "standard")
 	r.StatefulSet = true
 	r.WithoutGitOps()

@@ -152,8 +152,18 @@ func (r *run) find(ctx context.Context, now time.Time) (err error) {
 	r.point.Volumes = r.point.OnStandbyOf(order.Live.Cluster)
 	r.result.Point = string(r.point.ID)
 	r.result.DataAge = &metav1.Duration{Duration: max(now.Sub(r.point.CaptureTime.Time), 0).Round(time.Second)}
-	if r.point.NotCrashConsistent {
-		r.tracker.Warn("the point was read from volumes that were in use, so it is not crash-consistent: use storage that has snapshots")
+	return unfit(r.point.Point, query.NewestKnown, r.group.Spec.Accept)
+}
+
+// unfit says why a failover would not start from the point without a person's consent.
+func unfit(point dr.Point, newestKnown dr.PointID, accept lifeboatv1.Gaps) error {
+	switch {
+	case point.NotCrashConsistent && !accept.Has(lifeboatv1.GapNotCrashConsistent):
+		return fmt.Errorf("point %s is not known to be crash-consistent, so a failover would wait for a person: "+
+			"use storage that has snapshots, stop the writes with a hook, or add %s to the application's spec.accept", point.ID, lifeboatv1.GapNotCrashConsistent)
+	case point.ID.Before(newestKnown):
+		return fmt.Errorf("the stores offer only point %s, which is older than the standby's %s: see the conditions of the BackupBuckets, and drill again after the next sync",
+			point.ID, newestKnown)
 	}
 	return nil
 }

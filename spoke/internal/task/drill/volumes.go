@@ -2,6 +2,7 @@ package drill
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
@@ -103,8 +105,11 @@ func (r *run) provide(ctx context.Context, v recoverypoint.Volume, node string) 
 		return "", err
 	}
 	job.Progress(v.Data.Size, v.Data.Size)
+	if changed := identity.OwnersChanged(v.Claim.Namespace, v.Claim.Name, restored.Warnings, r.group.Spec.Accept); changed.Message != "" {
+		return "", errors.New(changed.Message)
+	}
 	if len(restored.Warnings) > 0 {
-		r.tracker.Warn(fmt.Sprintf("PVC %s has its data, but its mover %s", client.ObjectKeyFromObject(v.Claim), strings.Join(restored.Warnings, "; ")))
+		r.tracker.Warn(fmt.Sprintf("as spec.accept allows, the mover of PVC %s %s", client.ObjectKeyFromObject(v.Claim), strings.Join(restored.Warnings, "; ")))
 	}
 	if node == "" {
 		err = r.Live.Get(ctx, client.ObjectKeyFromObject(claim), claim)

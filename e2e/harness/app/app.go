@@ -26,6 +26,16 @@ const (
 	Placement     PlacementKind = "Placement"
 )
 
+// Journal says where an application notes each record just before it writes it. Such an application writes in bursts
+// of a second, with a second's rest between them, or without rest while its BusyFile exists.
+type Journal string
+
+// The places for a journal.
+const (
+	JournalBeside   Journal = "beside the records"
+	JournalOnItsOwn Journal = "on a PVC of its own"
+)
+
 // App is one application. Its workload, placement and DRPlacementControl all have its Name.
 type App struct {
 	*Fleet
@@ -39,7 +49,10 @@ type App struct {
 	// Preferred is the preferredCluster, and may be empty.
 	Preferred string
 	// RunLogDir, if set, is a directory in which each of its processes notes what it found and wrote.
+	// It also gives the volume a file of ballast, which never changes, so that later uploads rest on earlier ones.
 	RunLogDir string
+	// Journal, which needs a RunLogDir, makes a copy that is not of one instant show as Torn.
+	Journal Journal
 
 	// HubNamespace holds the placement and the DRPlacementControl, if Namespace doesn't.
 	HubNamespace string

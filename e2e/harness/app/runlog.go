@@ -1,12 +1,42 @@
 package app
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 )
+
+// BallastSize is the length of the random bytes in the file of ballast. Their checksum follows them.
+const BallastSize = 65536
+
+// State is what the volumes of an application with a RunLogDir hold.
+type State struct {
+	// Found are the records, up to the first line that is wrong.
+	Found Records
+	// Garbled means that a line is wrong, or that the ballast is.
+	Garbled bool
+	// Torn means that the records and the journal never were so at one instant.
+	Torn bool
+}
+
+// ReadState reads the directory with the records and the one with the journal, which may be the same.
+func (a *App) ReadState(dir, journalDir string) State {
+	found, err := ReadRecords(dir)
+	state := State{Found: found, Garbled: err != nil || len(found) > 0 && !hasBallast(dir)}
+	if a.Journal != "" {
+		journal, _ := os.ReadFile(filepath.Join(journalDir, "journal")) // One that is missing has no entries.
+		state.Torn = len(journal) != len(found) && len(journal) != len(found)+1
+	}
+	return state
+}
+
+func hasBallast(dir string) bool {
+	ballast, err := os.ReadFile(filepath.Join(dir, "ballast"))
+	return err == nil && len(ballast) > BallastSize && string(ballast[BallastSize:]) == fmt.Sprintf("%x  -\n", sha256.Sum256(ballast[:BallastSize]))
+}
 
 // RunLog is what one process of the application has noted outside its volume.
 type RunLog struct {
@@ -15,9 +45,8 @@ type RunLog struct {
 	// Volume is the directory that it wrote to.
 	Volume string
 	Start  time.Time
-	// Found is what the volume held at the start, up to the first line that was Garbled.
-	Found   Records
-	Garbled bool
+	// State is what it found at the start.
+	State
 	// Writes are the moments just before each record that the volume took.
 	Writes []time.Time
 }
@@ -34,7 +63,7 @@ func (a *App) RunLogs() (all []RunLog, _ error) {
 			return nil, err
 		}
 		lines := strings.Split(string(text), "\n")
-		t, err := parseRunLog(filepath.Dir(log), lines[:len(lines)-1])
+		t, err := a.parseRunLog(filepath.Dir(log), lines[:len(lines)-1])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", log, err)
 		}
@@ -44,7 +73,7 @@ func (a *App) RunLogs() (all []RunLog, _ error) {
 }
 
 // parseRunLog takes the lines of a log: the cluster, the records' path, the start and the writes.
-func parseRunLog(dir string, lines []string) (RunLog, error) {
+func (a *App) parseRunLog(dir string, lines []string) (RunLog, error) {
 	t := RunLog{Pod: filepath.Base(dir), Cluster: lines[0], Volume: filepath.Dir(lines[1])}
 	var moments []time.Time
 	for _, line := range lines[2:] {
@@ -54,7 +83,6 @@ func parseRunLog(dir string, lines []string) (RunLog, error) {
 		}
 		moments = append(moments, time.Unix(seconds, micros*int64(time.Microsecond)))
 	}
-	found, err := ReadRecords(dir)
-	t.Start, t.Writes, t.Found, t.Garbled = moments[0], moments[1:], found, err != nil
+	t.Start, t.Writes, t.State = moments[0], moments[1:], a.ReadState(dir, dir)
 	return t, nil
 }

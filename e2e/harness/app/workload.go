@@ -32,6 +32,17 @@ func (a *App) PVC() string {
 	return a.Name
 }
 
+// JournalPVC is the name of the claim that the journal is on, if that is not PVC.
+func (a *App) JournalPVC() string {
+	if a.Journal != JournalOnItsOwn {
+		return ""
+	}
+	return a.Name + "-journal"
+}
+
+// BusyFile keeps an application with a journal from resting, for as long as it exists.
+func (a *App) BusyFile() string { return filepath.Join(a.RunLogDir, "busy") }
+
 // Manifests are the application's objects, with no namespace.
 func (a *App) Manifests() string {
 	var manifests strings.Builder

@@ -15,6 +15,7 @@ import (
 
 // Each site has two volumes of the class: one for the application's PVC, and one for a pod's ephemeral volume.
 func TestADrillUsesUpNoHandMadeVolume(t *testing.T) {
+	needsIsolation(t)
 	t.Parallel()
 	const class = "racks"
 	r, ctx := newDrillTarget(t, "racked", class), t.Context()

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"path/filepath"
 	"runtime"
 	"time"
@@ -34,6 +35,8 @@ const (
 type Config struct {
 	// Name is the Node's name, from which a pod can tell its site.
 	Name, SiteDir, BinDir string
+	// Address is what shared storage sees of the node. It is only reported, after the loopback address, and never dialled.
+	Address netip.Addr
 	// Addr is where logs and exec are served, to clients with a certificate from ClientCAFile.
 	Addr, CertFile, KeyFile, ClientCAFile string
 }
@@ -69,7 +72,7 @@ func (k *kubelet) heartbeat(ctx context.Context, address *net.TCPAddr) error {
 	if err := k.cluster.Get(ctx, client.ObjectKey{Name: k.Name}, node); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if status := nodeStatus(address); node.Name == "" {
+	if status := k.nodeStatus(address); node.Name == "" {
 		node.Name, node.Labels, node.Status = k.Name, labelsOf(k.Name), status
 		if err := k.cluster.Create(ctx, node); err != nil {
 			return err
@@ -92,10 +95,13 @@ func labelsOf(name string) map[string]string {
 	return map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: runtime.GOOS, corev1.LabelArchStable: runtime.GOARCH}
 }
 
-func nodeStatus(address *net.TCPAddr) corev1.NodeStatus {
-	now := metav1.Now()
+func (k *kubelet) nodeStatus(address *net.TCPAddr) corev1.NodeStatus {
+	now, addresses := metav1.Now(), []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.IP.String()}}
+	if k.Address.IsValid() {
+		addresses = append(addresses, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: k.Address.String()})
+	}
 	return corev1.NodeStatus{
-		Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.IP.String()}},
+		Addresses:       addresses,
 		DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(address.Port)}},
 		NodeInfo:        corev1.NodeSystemInfo{OperatingSystem: runtime.GOOS, Architecture: runtime.GOARCH, KubeletVersion: "stand-in"},
 		Conditions: []corev1.NodeCondition{{

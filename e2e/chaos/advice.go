@@ -21,6 +21,7 @@ import (
 var (
 	stayAdvice    = regexp.MustCompile(`set action Failover with failoverCluster (\w+)`)
 	confirmAdvice = regexp.MustCompile(`set the annotation (\S+)=(\w+)`)
+	pointAdvice   = regexp.MustCompile(`--point ([-\w]+)`)
 	lingeringPod  = regexp.MustCompile(`^on (\w+): .*waiting for pod .* to go`)
 )
 
@@ -28,6 +29,8 @@ var (
 type remedy struct {
 	note string
 	do   func(context.Context) error
+	// point is the recovery point that it consents to, if any.
+	point dr.PointID
 }
 
 // tend does what the application asks of a person. It returns nil if it did, or if nothing is known.
@@ -36,7 +39,10 @@ func (c *campaign) tend(ctx context.Context, s *subject) *dr.DRPlacementControl 
 	if drpc == nil {
 		return nil
 	}
-	next := s.advised(drpc, !c.stormy(ctx))
+	next := s.afterEviction(drpc)
+	if next == nil {
+		next = s.advised(drpc, !c.stormy(ctx))
+	}
 	if next == nil && s.forgotten.Load() {
 		next = s.afterHubLoss(ctx, drpc)
 	}
@@ -44,7 +50,7 @@ func (c *campaign) tend(ctx context.Context, s *subject) *dr.DRPlacementControl 
 		return drpc
 	}
 	// One that fails is asked for again.
-	_ = c.request(ctx, history.Action{App: s.Name, Verb: history.Answer, Note: next.note}, next.do)
+	_ = c.request(ctx, history.Action{App: s.Name, Verb: history.Answer, Point: string(next.point), Note: next.note}, next.do)
 	return nil
 }
 
@@ -54,20 +60,37 @@ func (s *subject) advised(drpc *dr.DRPlacementControl, calm bool) *remedy {
 		return nil
 	}
 	message := meta.FindStatusCondition(drpc.Status.Conditions, dr.ConditionAvailable).Message
+	if offer := pointAdvice.FindStringSubmatch(message); offer != nil && meets(drpc, app.IsFalse(dr.ConditionAvailable, dr.ReasonOlderPoint, dr.ReasonNotCrashConsistent)) {
+		return s.consent(drpc, dr.PointID(offer[1]), calm)
+	}
 	switch stay, confirm := stayAdvice.FindStringSubmatch(message), confirmAdvice.FindStringSubmatch(message); {
 	case confirm != nil && (stay == nil || s.dice.oneIn(2)):
 		patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, confirm[1], confirm[2]))
 		if drpc.Annotations[confirm[1]] == confirm[2] {
 			return nil
 		}
-		return &remedy{confirm[0], func(ctx context.Context) error { return s.Hub.Patch(ctx, drpc, patch) }}
+		return &remedy{note: confirm[0], do: func(ctx context.Context) error { return s.Hub.Patch(ctx, drpc, patch) }}
 	case stay != nil:
-		return &remedy{stay[0], func(ctx context.Context) error { return s.Failover(ctx, stay[1]) }}
+		return &remedy{note: stay[0], do: s.ask(history.Failover, stay[1])}
+	case calm && drpc.Spec.RecoveryPoint != "":
+		return &remedy{note: "give up point " + string(drpc.Spec.RecoveryPoint), do: s.ask(history.Failover, drpc.Spec.FailoverCluster)}
 	case calm && drpc.Spec.Action != "" && strings.Contains(message, "withdraw the action"):
-		return &remedy{"withdraw the action", s.Withdraw}
+		return &remedy{note: "withdraw the action", do: s.ask(history.Withdraw, "")}
 	default:
 		return nil
 	}
+}
+
+// consent names the point that a failover offers. During the faults the operator hesitates, since the newer one may come back.
+func (s *subject) consent(drpc *dr.DRPlacementControl, point dr.PointID, calm bool) *remedy {
+	if drpc.Spec.RecoveryPoint == point || !calm && !s.dice.oneIn(5) {
+		return nil
+	}
+	return &remedy{note: "--point " + string(point), point: point, do: func(ctx context.Context) error {
+		patch := client.MergeFromWithOptions(drpc.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		drpc.Spec.RecoveryPoint = point
+		return s.Hub.Patch(ctx, drpc, patch)
+	}}
 }
 
 // afterHubLoss resumes GitOps last, as the runbook says. The new tool does not prune what the old one deployed, so a person must.
@@ -77,7 +100,7 @@ func (s *subject) afterHubLoss(ctx context.Context, drpc *dr.DRPlacementControl)
 		return nil
 	}
 	if s.paused.Load() && len(decided) > 0 {
-		return &remedy{"resume GitOps", func(ctx context.Context) error {
+		return &remedy{note: "resume GitOps", do: func(ctx context.Context) error {
 			err := client.IgnoreAlreadyExists(s.Hub.Create(ctx, s.Source()))
 			s.paused.Store(err != nil)
 			return err
@@ -85,7 +108,7 @@ func (s *subject) afterHubLoss(ctx context.Context, drpc *dr.DRPlacementControl)
 	}
 	for _, condition := range drpc.Status.Conditions {
 		if on := lingeringPod.FindStringSubmatch(condition.Message); on != nil && !slices.Contains(decided, on[1]) {
-			return &remedy{"delete the workload on " + on[1], func(ctx context.Context) error { return s.Client(on[1]).Delete(ctx, s.workload()) }}
+			return &remedy{note: "delete the workload on " + on[1], do: func(ctx context.Context) error { return s.Client(on[1]).Delete(ctx, s.workload()) }}
 		}
 	}
 	return nil

@@ -40,6 +40,8 @@ type campaign struct {
 
 	began time.Time
 	acted atomic.Int64
+	// tasks numbers the Backups and Restores.
+	tasks atomic.Int64
 	// hubInUse is held for writing while the hub is being replaced.
 	hubInUse sync.RWMutex
 	// sitesWhole is held while a site or its link is at fault, and while a new hub has yet to hear from both.
@@ -99,6 +101,7 @@ func (c *campaign) runFaultsAndActions(ctx context.Context) (err error) {
 	}
 	d := c.dice.split()
 	group.Go(func() error { c.archive(ctx, d); return nil })
+	defer c.recorder.Note(func(h *history.History) { h.Storm = history.Span{From: c.began, Until: time.Now()} })
 	return group.Wait()
 }
 

@@ -7,12 +7,15 @@ import (
 	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 )
 
 func TestAShortCampaignBreaksNoPromise(t *testing.T) {
+	needs.Lab(t)
 	ctrllog.SetLogger(logr.Discard())
 	const actions = 15
-	v := settings{actions: actions}.judge(t.Context(), 1, filepath.Join(t.ArtifactDir(), "lab"))
+	v := settings{actions: actions, restores: 3}.judge(t.Context(), 1, filepath.Join(t.ArtifactDir(), "lab"))
 	if v.err != nil {
 		t.Fatal(v)
 	}

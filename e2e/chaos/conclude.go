@@ -16,18 +16,15 @@ const restLength = 2 * time.Second
 
 var settled = app.All(available, peerReady, app.IsTrue(dr.ConditionProtected), app.At(dr.ProgressionCompleted))
 
-// conclude lets all settle and rest, and then ends every protection. What does not happen in time is for the checker to find.
+// conclude lets all settle, audits the backups, lets all rest, and then ends every protection. What does not happen in time is for the checker to find.
 func (c *campaign) conclude(ctx context.Context) (err error) {
-	homes := map[*subject]string{}
-	calm := within(ctx, history.Timeout, func() bool {
-		clear(homes)
-		for _, s := range c.apps {
-			if drpc := c.tend(ctx, s); meets(drpc, settled) {
-				homes[s] = liveSite(drpc)
-			}
+	homes, calm := c.settle(ctx)
+	if calm {
+		if err := c.audit(ctx, homes); err != nil {
+			return err
 		}
-		return len(homes) == len(c.apps) && c.tasksEnded(ctx)
-	})
+		homes, calm = c.settle(ctx)
+	}
 	rest := history.Span{From: time.Now()}
 	pause(ctx, restLength)
 	if calm {
@@ -40,6 +37,20 @@ func (c *campaign) conclude(ctx context.Context) (err error) {
 		return err
 	}
 	return c.release(ctx, homes)
+}
+
+// settle returns where each application runs, and whether all have settled in time.
+func (c *campaign) settle(ctx context.Context) (homes map[*subject]string, calm bool) {
+	homes = map[*subject]string{}
+	return homes, within(ctx, history.Timeout, func() bool {
+		clear(homes)
+		for _, s := range c.apps {
+			if drpc := c.tend(ctx, s); meets(drpc, settled) && s.evicted == "" {
+				homes[s] = liveSite(drpc)
+			}
+		}
+		return len(homes) == len(c.apps) && c.tasksEnded(ctx)
+	})
 }
 
 func (s *subject) awaitWrites(ctx context.Context, site string) error {

@@ -24,7 +24,7 @@ type faultGroup struct {
 }
 
 func (s settings) faultGroups() (faultGroups []faultGroup) {
-	for _, cards := range []faultGroup{{hubFaults(), 8 * time.Second}, {siteFaults(), 8 * time.Second}, {storeFaults(), 5 * time.Second}} {
+	for _, cards := range []faultGroup{{hubFaults(), 8 * time.Second}, {siteFaults(), 8 * time.Second}, {storeFaults(), 5 * time.Second}, {writerFaults(), 30 * time.Second}} {
 		cards.faults = slices.DeleteFunc(cards.faults, func(f fault) bool { return !strings.Contains(string(f.kind), s.faults) })
 		if len(cards.faults) > 0 {
 			faultGroups = append(faultGroups, cards)

@@ -67,7 +67,7 @@ func (s *injection) disaster(ctx context.Context, evacuated chan<- struct{}) err
 				return nil
 			}
 			err := s.move(ctx, a, history.Failover, other(s.site))
-			within(ctx, history.Timeout, func() bool { return err != nil || meets(a.look(ctx), available) })
+			within(ctx, history.Timeout, func() bool { return err != nil || meets(s.tend(ctx, a), available) })
 			return err
 		})
 	}

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/record"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3proxy"
 )
 
@@ -23,7 +24,8 @@ func storeFaults() []fault {
 		{"store stalls", misbehaving(s3proxy.Stall())},
 		{"store cuts bodies short", misbehaving(s3proxy.CutShort())},
 		{"store is full", misbehaving(s3proxy.Full())},
-		{history.ObjectsLost, (*injection).loseObjects},
+		{"store loses objects", losing(objectsLostAtOnce, func(record.Object) bool { return true })},
+		{"store loses a pack", losing(1, holdsBallast)},
 	}
 }
 
@@ -43,21 +45,28 @@ func misbehaving(how s3proxy.Fault) func(*injection, context.Context) error {
 	}
 }
 
-// loseObjects takes any: records, packs, indexes and a repository's own keys.
-func (s *injection) loseObjects(ctx context.Context) error {
-	objects, err := record.Objects(s.Lab, s.lossy)
-	spared, spareErr := s.lastCopies(ctx, objects)
-	err = errors.Join(err, spareErr)
-	objects = slices.DeleteFunc(objects, func(object record.Object) bool {
-		return slices.ContainsFunc(spared, func(prefix string) bool { return strings.HasPrefix(object.Key, prefix) })
-	})
-	s.entry.Target, s.entry.Missed = s.lossy, true
-	for _, at := range s.dice.Perm(len(objects))[:min(len(objects), objectsLostAtOnce)] {
-		if removeErr := os.Remove(objects[at].Path); !errors.Is(removeErr, fs.ErrNotExist) {
-			s.entry.Missed, s.entry.Note, err = false, s.entry.Note+"\n\t"+objects[at].Key, errors.Join(err, removeErr)
+// holdsBallast picks the packs on which every later upload of a volume would rest. No other is as large.
+func holdsBallast(object record.Object) bool {
+	return strings.Contains(object.Key, "/repos/") && strings.HasPrefix(path.Base(object.Key), "p") && object.Size > app.BallastSize
+}
+
+// losing takes some of the chosen objects, which may be records, packs, indexes and a repository's own keys.
+func losing(count int, chosen func(record.Object) bool) func(*injection, context.Context) error {
+	return func(s *injection, ctx context.Context) error {
+		objects, err := record.Objects(s.Lab, s.lossy)
+		spared, spareErr := s.lastCopies(ctx, objects)
+		err = errors.Join(err, spareErr)
+		objects = slices.DeleteFunc(objects, func(object record.Object) bool {
+			return !chosen(object) || slices.ContainsFunc(spared, func(prefix string) bool { return strings.HasPrefix(object.Key, prefix) })
+		})
+		for _, at := range s.dice.Perm(len(objects))[:min(len(objects), count)] {
+			if removeErr := os.Remove(objects[at].Path); !errors.Is(removeErr, fs.ErrNotExist) {
+				s.entry.Lost, err = append(s.entry.Lost, objects[at].Key), errors.Join(err, removeErr)
+			}
 		}
+		s.entry.Target, s.entry.Missed = s.lossy, len(s.entry.Lost) == 0
+		return err
 	}
-	return err
 }
 
 // lastCopies lists the key prefixes of what a promotion may have chosen and not yet restored, where the other store

@@ -105,6 +105,8 @@ func (c *campaign) recreate(ctx context.Context, old *unstructured.Unstructured,
 	for _, field := range []string{"uid", "resourceVersion", "finalizers", "managedFields", "ownerReferences"} {
 		unstructured.RemoveNestedField(object.Object, "metadata", field)
 	}
+	// The operator consents to a point for one failover, and not again by restoring a copy.
+	unstructured.RemoveNestedField(object.Object, "spec", "recoveryPoint")
 	if err := c.Hub.Create(ctx, object); err != nil || !withStatus {
 		return client.IgnoreAlreadyExists(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -26,7 +27,9 @@ type settings struct {
 	first, seeds uint64
 	parallel     int
 	// A seed's faults end after so many actions, or after the duration if that is set.
-	actions  int64
+	actions int64
+	// restores is how many restores a seed compares at least.
+	restores int
 	duration time.Duration
 	// faults narrows the random faults to the kinds that have this in their name.
 	faults string
@@ -37,9 +40,10 @@ type settings struct {
 func main() {
 	var given settings
 	flag.Uint64Var(&given.first, "seed", 1, "the first seed")
-	flag.Uint64Var(&given.seeds, "seeds", 20, "how many seeds to play, each in a new lab")
-	flag.IntVar(&given.parallel, "parallel", 1, "how many seeds to play at once")
-	flag.Int64Var(&given.actions, "actions", 30, "end a seed's faults after so many actions")
+	flag.Uint64Var(&given.seeds, "seeds", 10, "how many seeds to play, each in a new lab")
+	flag.IntVar(&given.parallel, "parallel", runtime.NumCPU(), "how many seeds to play at once")
+	flag.Int64Var(&given.actions, "actions", 150, "end a seed's faults after so many actions")
+	flag.IntVar(&given.restores, "restores", 10, "fail a seed that compares fewer restores")
 	flag.DurationVar(&given.duration, "duration", 0, "end them after this time instead")
 	flag.StringVar(&given.faults, "faults", "", "draw only the faults that have this in their name, such as link or store")
 	flag.StringVar(&given.logs, "logs", "", "the directory for labs and timelines; by default a temporary one")

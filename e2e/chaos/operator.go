@@ -13,6 +13,8 @@ import (
 var (
 	available = app.IsTrue(dr.ConditionAvailable)
 	peerReady = app.IsTrue(dr.ConditionPeerReady)
+	// standingBy means that no action is under way.
+	standingBy = app.All(available, peerReady, app.At(dr.ProgressionCompleted))
 )
 
 // operate moves one application about. Some actions get their time, and some are overturned in mid-course.
@@ -20,7 +22,11 @@ func (c *campaign) operate(ctx context.Context, s *subject) {
 	d := s.dice
 	for pause(ctx, d.between(0, 2*time.Second)); c.stormy(ctx); {
 		drpc := c.tend(ctx, s)
-		if drpc == nil || c.move(ctx, s, s.choose(drpc), other(liveSite(drpc))) != nil {
+		if drpc != nil && s.evicted == "" && meets(drpc, standingBy) && d.oneIn(4) {
+			c.deleteNamespace(ctx, s, liveSite(drpc))
+			continue
+		}
+		if drpc == nil || s.evicted != "" || c.move(ctx, s, s.choose(drpc), other(liveSite(drpc))) != nil {
 			pause(ctx, lookEvery)
 			continue
 		}
@@ -47,14 +53,25 @@ func (s *subject) choose(drpc *dr.DRPlacementControl) history.Verb {
 }
 
 func (c *campaign) move(ctx context.Context, s *subject, verb history.Verb, to string) error {
+	action := history.Action{App: s.Name, Verb: verb, Site: to}
 	if verb == history.Withdraw {
-		return c.request(ctx, history.Action{App: s.Name, Verb: verb}, s.Withdraw)
+		action.Site = ""
 	}
-	ask := s.Failover
-	if verb == history.Relocate {
-		ask = s.Relocate
+	return c.request(ctx, action, s.ask(verb, to))
+}
+
+// ask also removes the point that an earlier failover was given, as the plugin does.
+func (s *subject) ask(verb history.Verb, to string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return s.Edit(ctx, func(spec *dr.DRPlacementControlSpec) {
+			switch spec.Action, spec.RecoveryPoint = "", ""; verb {
+			case history.Failover:
+				spec.Action, spec.FailoverCluster = dr.ActionFailover, to
+			case history.Relocate:
+				spec.Action, spec.PreferredCluster = dr.ActionRelocate, to
+			}
+		})
 	}
-	return c.request(ctx, history.Action{App: s.Name, Verb: verb, Site: to}, func(ctx context.Context) error { return ask(ctx, to) })
 }
 
 // look is nil while the hub is away, or does not know where the application is.

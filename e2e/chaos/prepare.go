@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -36,6 +37,16 @@ type subject struct {
 	dice dice
 	// forgotten means that its GitOps tool was lost with the hub, and paused that the new one has yet to be given it.
 	forgotten, paused atomic.Bool
+	// evicted is the site on which its namespace was deleted while it ran there, until that site stands by.
+	evicted string
+}
+
+// claims are the application's PVCs. The first has the records, and the last the journal.
+func (s *subject) claims() []string {
+	if journal := s.JournalPVC(); journal != "" {
+		return []string{s.PVC(), journal}
+	}
+	return []string{s.PVC()}
 }
 
 // prepare returns once every application has records that are safe on its peer.
@@ -46,7 +57,7 @@ func (c *campaign) prepare(ctx context.Context) error {
 		}
 	}
 	for _, site := range sites {
-		if err := errors.Join(c.interpose(ctx, site), c.Client(site).Create(ctx, storage.ReplicationClass(interval))); err != nil {
+		if err := errors.Join(c.interpose(ctx, site), c.Client(site).Create(ctx, storage.ReplicationClass(interval)), c.snapshotMirrors(ctx, site)); err != nil {
 			return err
 		}
 	}
@@ -56,6 +67,13 @@ func (c *campaign) prepare(ctx context.Context) error {
 	}
 	c.applications()
 	return c.eachApp(func(s *subject) error { return c.deploy(ctx, s) })
+}
+
+// snapshotMirrors lets mirrored volumes be backed up from snapshots, and keep the writes that a failover leaves behind.
+func (c *campaign) snapshotMirrors(ctx context.Context, site string) error {
+	return c.Client(site).Create(ctx, &snapshotv1.VolumeSnapshotClass{
+		ObjectMeta: metav1.ObjectMeta{Name: mirrored}, Driver: "mirrored.lab.lifeboat.io", DeletionPolicy: snapshotv1.VolumeSnapshotContentDelete,
+	})
 }
 
 // interpose puts a proxy between the agents and a site's store.
@@ -84,6 +102,7 @@ func (c *campaign) noteKeys(ctx context.Context) error {
 }
 
 // applications has an application for each way of deploying and of replicating, and one whose PVC is never pruned.
+// Two have a journal: one on a second PVC, and one on storage without snapshots.
 func (c *campaign) applications() {
 	home := pick(c.dice, sites)
 	add := func(name, class string) *subject {
@@ -93,16 +112,18 @@ func (c *campaign) applications() {
 		c.apps, home = append(c.apps, s), other(home)
 		return s
 	}
-	movable := []string{"standard", "standard", late}
 	add("gitops-mirror", mirrored)
-	add("gitops-mover", pick(c.dice, movable)).StatefulSet = c.dice.oneIn(3)
-	add("plain-mover", pick(c.dice, movable)).WithoutGitOps()
+	live := add("gitops-mover", late)
+	live.StatefulSet, live.Journal = c.dice.oneIn(3), app.JournalBeside
+	pair := add("plain-mover", "standard")
+	pair.Journal = app.JournalOnItsOwn
+	pair.WithoutGitOps()
 	add("plain-mirror", mirrored).WithoutGitOps()
 	add("set-mirror", mirrored).StatefulSet = true
 	c.recorder.Note(func(h *history.History) {
 		for _, s := range c.apps {
 			h.Apps = append(h.Apps, history.App{
-				Name: s.Name, HubNamespace: s.Meta().Namespace, Mirrored: s.StorageClass == mirrored, ReadLive: s.StorageClass == late,
+				Name: s.Name, HubNamespace: s.Meta().Namespace, Mirrored: s.StorageClass == mirrored, ReadLive: s.StorageClass == late, Volumes: len(s.claims()),
 			})
 		}
 	})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,6 +40,9 @@ func (s settings) judge(ctx context.Context, seed uint64, dir string) seedResult
 	for _, violation := range v.violations {
 		v.err = errors.Join(v.err, errors.New(violation.String()))
 	}
+	if compared := len(v.history.Copies); v.err == nil && compared < s.restores {
+		v.err = fmt.Errorf("it compared only %d restores of the %d that --restores asks for", compared, s.restores)
+	}
 	v.took = time.Since(began)
 	if v.err == nil && !s.keep {
 		v.err = os.RemoveAll(dir)
@@ -54,7 +58,8 @@ func (s settings) judge(ctx context.Context, seed uint64, dir string) seedResult
 func (v seedResult) String() string {
 	h := v.history
 	if v.err == nil {
-		return fmt.Sprintf("seed %d passed in %s: %d actions, %d faults, clocks %v\n", h.Seed, v.took.Round(time.Second), len(moves(h)), len(h.Faults), h.Clocks)
+		return fmt.Sprintf("seed %d passed in %s, %s of them under faults: %d actions, %d faults, %d restores compared, clocks %v\n",
+			h.Seed, v.took.Round(time.Second), h.Storm.Until.Sub(h.Storm.From).Round(time.Second), len(moves(h)), len(h.Faults), len(h.Copies), h.Clocks)
 	}
 	var timeline string
 	if len(v.violations) > 0 {
@@ -63,15 +68,15 @@ func (v seedResult) String() string {
 	return fmt.Sprintf("%sseed %d FAILED, with clocks %v and its logs in %s:\n%v\n", timeline, h.Seed, h.Clocks, v.dir, v.err)
 }
 
-// moves are the actions that the operator chose, rather than answers and bad input.
+// moves are the actions that the operator chose, rather than answers, bad input and the audit after the faults.
 func moves(h *history.History) []history.Action {
-	return slices.DeleteFunc(slices.Clone(h.Actions), func(a history.Action) bool { return a.Verb == history.Answer || a.Verb == history.Trespass })
+	return slices.DeleteFunc(slices.Clone(h.Actions), func(a history.Action) bool { return a.Verb == history.Answer || a.Verb == history.Trespass || a.Calm })
 }
 
 // tally adds up the seeds that passed, so that a campaign that tried nothing shows it.
 type tally struct {
-	passed, failed, actions, underFault int
-	counts                              map[string]int
+	passed, failed, actions, underFault, restores int
+	counts                                        map[string]int
 }
 
 func (t *tally) add(v seedResult) {
@@ -90,7 +95,14 @@ func (t *tally) add(v seedResult) {
 		}
 	}
 	for _, a := range h.Actions {
-		t.counts["action: "+string(a.Verb)]++
+		switch {
+		case a.Calm:
+			t.counts["audit: "+string(a.Verb)]++
+		case a.Point != "":
+			t.counts["action: consent to a point"]++
+		default:
+			t.counts["action: "+string(a.Verb)]++
+		}
 	}
 	for _, f := range h.Faults {
 		if f.Missed {
@@ -107,7 +119,19 @@ func (t *tally) add(v seedResult) {
 		}
 	}
 	t.counts["checked: starts of an application"] += len(h.Runs)
-	t.counts["checked: completed restores"] += len(h.Copies)
+	t.restores += len(h.Copies)
+	ends, damaged := map[string]string{}, map[string]bool{}
+	for _, task := range h.Tasks {
+		if ends[task.Name] = task.Phase; task.Damaged {
+			damaged[task.Name] = true
+		}
+	}
+	for _, a := range h.Actions {
+		if a.Verb == history.Backup || a.Verb == history.Restore {
+			t.counts[fmt.Sprintf("last phase of a %s: %s", a.Verb, cmp.Or(ends[a.Task], "none"))]++
+		}
+	}
+	t.counts["checked: backups marked as damaged"] += len(damaged)
 }
 
 func (t *tally) String() string {
@@ -115,7 +139,7 @@ func (t *tally) String() string {
 	for _, name := range slices.Sorted(maps.Keys(t.counts)) {
 		fmt.Fprintf(&text, "%6d %s\n", t.counts[name], name)
 	}
-	fmt.Fprintf(&text, "%d seeds passed and %d failed. Those that passed had %d actions, %d of them while a fault was in force.\n",
-		t.passed, t.failed, t.actions, t.underFault)
+	fmt.Fprintf(&text, "%d seeds passed and %d failed. Those that passed had %d actions, %d of them while a fault was in force, and compared %d restores.\n",
+		t.passed, t.failed, t.actions, t.underFault, t.restores)
 	return text.String()
 }

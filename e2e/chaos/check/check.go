@@ -1,4 +1,4 @@
-// Package check holds a history against the ten promises of docs/concepts/architecture.md. It shares no code
+// Package check holds a history against the promises of docs/concepts/architecture.md. It shares no code
 // with the product, and says that one thing preceded another only where the history proves it.
 package check
 
@@ -26,6 +26,8 @@ const (
 	Settles
 	TenantsApart
 	NoSecretInClear
+	GreenMeansRecoverable
+	StoredDataIsChecked
 )
 
 // Violation is a broken promise.
@@ -48,6 +50,7 @@ func Check(h *history.History) []Violation {
 		for _, check := range []func(){
 			s.traceTerms, s.checkOrders, s.checkDecisions, s.checkSites, s.checkPoints, s.checkProofs,
 			s.checkRuns, s.checkCopies, s.checkOutages, s.checkRest, s.checkTasks, s.checkRelease, s.checkReach,
+			s.checkStops, s.checkLineage, s.checkBackups,
 		} {
 			check()
 		}

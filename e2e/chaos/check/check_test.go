@@ -3,6 +3,7 @@ package check_test
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -22,10 +23,13 @@ func TestWhatFaultsExplainPasses(t *testing.T) {
 		"a write is heard of late":      func(h *story) { ledgerAt(h, 44).Until = at(49) },
 		"a kill hides a run's last one": func(h *story) { h.Runs[2].Writes = h.Runs[2].Writes[:8] },
 		"a task is lost with the hub": func(h *story) {
-			h.Tasks, h.Faults = h.Tasks[:3], append(h.Faults, history.Fault{Span: span(37, 38), Kind: history.HubRestored})
+			h.Tasks, h.Faults = slices.Delete(h.Tasks, 3, 4), append(h.Faults, history.Fault{Span: span(37, 38), Kind: history.HubRestored})
 		},
-		"a lossy store offers an older point": func(h *story) {
-			ledgerAt(h, 20).SyncedTo, h.Faults = at(75), append(h.Faults, history.Fault{Span: span(5, 5), Kind: history.ObjectsLost})
+		"a person names an older point":              func(h *story) { ledgerAt(h, 20).SyncedTo = at(75); consent(h, 20.5, failedTo.Base) },
+		"a person names a torn point":                func(h *story) { h.Runs[1].Torn = true; consent(h, 20.5, failedTo.Base) },
+		"a backup is marked after its pack was lost": func(h *story) { lose(h, 50, east, "shop/repos/1/p1"); markDamaged(h) },
+		"a person deletes the primary's namespace": func(h *story) {
+			h.Runs[1].VolumeGone, h.Actions = true, append(h.Actions, history.Action{At: at(41), App: shop, Verb: history.DeletePrimary, Site: west})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,6 +62,7 @@ func TestALateRunMayPassOnOnlyWhatItFound(t *testing.T) {
 		live := ledgerAt(h, 44).Live
 		live.Cause, live.Base, reportOn(h, 42).Result = "Failover", failedTo.Base, failedTo.Base
 		h.Runs[1], h.Copies = run("b", west, 44.1, 1, by("a", 8)), nil
+		reportOn(h, 44.3).Span = span(46, 46.1)
 		h.Runs[2].Found = records(by("a", 8), by("b", lateRecords))
 		h.Runs[3].Found = records(h.Runs[2].Found, by("c", 9))
 		return check.Check(h)
@@ -82,13 +87,14 @@ var tamperings = []struct {
 	{1, "with other data", func(h *story) { h.Runs[2].Start = at(43) }},
 	{1, "went back to west without an action", func(h *story) { ledgerAt(h, 53).Live.Site = west }},
 	{1, `runs on \[west east\] at rest`, func(h *story) { h.Runs[1].Writes = append(h.Runs[1].Writes, at(72)) }},
+	{1, "knew of epoch 2-ab and claimed to stand by", func(h *story) { h.Runs[0].Writes[24] = at(30) }},
 	{2, "was relocated to east with 23 records", func(h *story) { h.Runs[2].Found = h.Runs[2].Found[:23] }},
 	{2, "ran on west and east at once", func(h *story) { h.Runs[1].Writes[15] = at(47) }},
 	{2, "not its source's final one", func(h *story) { orderAt(h, 42).Point = "2-ab-30" }},
 	{3, "blank or garbled", func(h *story) { h.Runs[1].Found = nil }},
 	{3, "blank or garbled", func(h *story) { h.Runs[1].Found[7] = "" }},
 	{3, "with no base point", func(h *story) { ledgerAt(h, 22).Live.Base = "" }},
-	{3, "lastGroupSyncTime had promised 11", func(h *story) { ledgerAt(h, 20).SyncedTo = at(75) }},
+	{3, "began lineage new", func(h *story) { ledgerAt(h, 53).Lineage = "new" }},
 	{3, "before its backup", func(h *story) { h.Copies[0].Content = by("a", 8) }},
 	{3, "before its backup", func(h *story) { h.Copies[0] = history.Copy{Task: "restore"} }},
 	{3, "which it never held", func(h *story) { h.Copies[0].Content[2] = "" }},
@@ -106,6 +112,9 @@ var tamperings = []struct {
 	}},
 	{6, "restarted on east with no records", func(h *story) { h.Runs[3].Found = nil }},
 	{6, "lost the volume that it had on west", func(h *story) { h.Runs[1].VolumeGone = true }},
+	{6, "lost the volume that it had on west", func(h *story) {
+		h.Runs[1].VolumeGone, h.Actions = true, append(h.Actions, history.Action{At: at(60), App: shop, Verb: history.DeleteStandby, Site: west})
+	}},
 	{6, "stopped when its DRPlacementControl was deleted", func(h *story) { h.Runs[3].Writes = h.Runs[3].Writes[:20] }},
 	{6, "lost its newest points in store west", func(h *story) { h.Remaining = nil }},
 	{7, "did not fail over to west while east was down", func(h *story) { ledgerAt(h, 22).Available = false }},
@@ -124,6 +133,21 @@ var tamperings = []struct {
 	{9, "credentials are in a mover's", func(h *story) { h.TenantSecrets["a mover's"] = []byte(credential) }},
 	{10, "can be read in a log", func(h *story) { h.Public["a log"] = []byte("key=" + credential) }},
 	{10, "can be read in a work", func(h *story) { h.Public["a work"] = base64.StdEncoding.AppendEncode(nil, []byte("x"+private)) }},
+	{11, "lastGroupSyncTime had promised 11", func(h *story) { ledgerAt(h, 20).SyncedTo = at(75) }},
+	{11, "lastGroupSyncTime had promised 11", func(h *story) { ledgerAt(h, 20).SyncedTo = at(75); lose(h, 5, west, "shop/repos/1/p1") }},
+	{11, "lastGroupSyncTime had promised 11", func(h *story) { ledgerAt(h, 20).SyncedTo = at(75); consent(h, 20.5, "1-ab-10") }},
+	{11, "torn state, from a point that nobody had named", func(h *story) { h.Runs[1].Torn = true }},
+	{11, "torn state, from a point that nobody had named", func(h *story) { h.Runs[1].Torn = true; consent(h, 30, failedTo.Base) }},
+	{11, "restored by restore in a torn state", func(h *story) { h.Copies[0].Torn = true }},
+	{11, "Completed with 1 of its 2 volumes", func(h *story) { h.Apps[0].Volumes = 2 }},
+	{11, "which is Completed and not marked, but audit is Failed", func(h *story) { h.Tasks[5].Phase = "Failed" }},
+	{11, "could not be backed up after the faults", func(h *story) { h.Actions[1].Calm, h.Tasks[1].Phase = true, "Failed" }},
+	{12, "never verified", func(h *story) { h.Tasks[4].Verified = false }},
+	{12, "did not find", func(h *story) { h.Tasks[5].Phase = "Failed"; lose(h, 50, east, "shop/repos/1/p1") }},
+	{12, "lost nothing of it since", markDamaged},
+	{12, "lost nothing of it since", func(h *story) { lose(h, 29, east, "shop/repos/1/p1"); markDamaged(h) }},
+	{12, "lost nothing of it since", func(h *story) { lose(h, 50, west, "shop/repos/1/p1"); markDamaged(h) }},
+	{12, "lost nothing of it since", func(h *story) { lose(h, 50, east, "bank/repos/1/p1"); markDamaged(h) }},
 }
 
 func TestEachTamperingIsCaught(t *testing.T) {

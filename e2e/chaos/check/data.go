@@ -46,7 +46,10 @@ func (s *story) checkRuns() {
 			if next, back := first(s.terms, func(n *term) bool { return n.Site == t.Site && n.live.Seq > t.live.Seq }); back && r.End().After(next.live.Until) {
 				s.broke(NoSupersededWrites, next.live.Until, "had run %s of epoch %s write on into epoch %s", r.ID, t.Epoch, next.Epoch)
 			}
-			if r.VolumeGone {
+			deleted := slices.ContainsFunc(s.actions, func(a history.Action) bool {
+				return a.Verb == history.DeletePrimary && a.Site == r.Site && a.At.After(r.Start)
+			})
+			if r.VolumeGone && !deleted {
 				s.broke(NoUnaskedDeletion, r.End(), "lost the volume that it had on %s", r.Site)
 			}
 		}
@@ -67,10 +70,10 @@ func (s *story) checkRestart(t *term, before, r history.Run) {
 
 // checkArrival compares what a term's first run found with what the last term that ran had.
 func (s *story) checkArrival(t *term, r history.Run) {
-	heir, lossless := t, t.Cause == causeRelocate
+	heir, lossless, named := t, t.Cause == causeRelocate, s.named(t)
 	for heir.parent.parent != nil && (len(heir.parent.runs) == 0 || s.rereads(heir)) {
 		heir = heir.parent
-		lossless = lossless && heir.Cause == causeRelocate
+		lossless, named = lossless && heir.Cause == causeRelocate, named || s.named(heir)
 	}
 	source := heir.parent.runs
 	if len(source) == 0 {
@@ -80,6 +83,8 @@ func (s *story) checkArrival(t *term, r history.Run) {
 	switch {
 	case len(r.Found) == 0 || slices.Contains(r.Found, ""):
 		s.broke(WholeVolumes, r.Start, "started on %s on a blank or garbled volume: %s", r.Site, r.Found)
+	case r.Torn && !named:
+		s.broke(GreenMeansRecoverable, r.Start, "started on %s on a torn state, from a point that nobody had named", r.Site)
 	case lossless && final.End().After(r.Start):
 		s.broke(LosslessRelocation, r.Start, "ran on %s and %s at once during the relocation of epoch %s", final.Site, r.Site, t.Epoch)
 	case lossless && !follows(final, r.Found):
@@ -88,9 +93,14 @@ func (s *story) checkArrival(t *term, r history.Run) {
 		s.broke(NoSupersededWrites, r.Start, "started on %s with %s, which epoch %s never held", r.Site, r.Found, heir.parent.Epoch)
 	case len(r.Found) > max(len(source[0].Found), len(writtenBy(source, heir.live.Until))+2):
 		s.broke(NoSupersededWrites, r.Start, "started on %s with what was written after epoch %s had ended", r.Site, heir.parent.Epoch)
-	case heir.Cause == causeFailover && len(r.Found) < len(s.promised(heir)):
-		s.broke(WholeVolumes, r.Start, "failed over to %s with %s, and lastGroupSyncTime had promised %d", r.Site, r.Found, len(s.promised(heir)))
+	case heir.Cause == causeFailover && !named && len(r.Found) < len(s.promised(heir)):
+		s.broke(GreenMeansRecoverable, r.Start, "failed over to %s with %s, and lastGroupSyncTime had promised %d", r.Site, r.Found, len(s.promised(heir)))
 	}
+}
+
+// named reports whether the operator had consented to the term's point.
+func (s *story) named(t *term) bool {
+	return slices.ContainsFunc(s.actions, func(a history.Action) bool { return a.Point != "" && a.Point == t.Base && a.At.Before(t.live.Until) })
 }
 
 // rereads reports whether a failover went back to its source's own base point, whose copy in another store may be longer or shorter.
@@ -98,37 +108,11 @@ func (s *story) rereads(t *term) bool {
 	return s.app.ReadLive && t.Cause == causeFailover && t.parent.Cause == causeFailover && t.Base == t.parent.Base
 }
 
-// promised is what the status called safe when a failover began. A mover's point may give way to an older one if its store fails.
+// promised is what the status called safe when a failover began.
 func (s *story) promised(t *term) history.Content {
 	began, found := first(s.ledgers, isPending(t.Epoch))
 	if !found || began.Live == nil || began.Live.Site != t.parent.Site || began.SyncedTo.IsZero() {
 		return nil
 	}
-	failing := s.faulted(history.Span{From: began.From, Until: t.live.Until}, func(f history.Fault) bool { return f.OnStore && f.Target == t.Site })
-	lossy := s.faulted(history.Span{Until: t.live.Until}, func(f history.Fault) bool { return f.Kind == history.ObjectsLost })
-	if !s.app.Mirrored && (failing || lossy) {
-		return nil
-	}
 	return writtenBy(t.parent.runs, began.SyncedTo.Add(-s.all.Clocks[t.parent.Site]))
-}
-
-// checkCopies wants a completed restore to bring back what the application had when its backup was asked for.
-func (s *story) checkCopies() {
-	for _, c := range s.all.Copies {
-		restore, ours := first(s.actions, func(a history.Action) bool { return a.Task == c.Task })
-		if !ours {
-			continue
-		}
-		if !slices.ContainsFunc(s.runs, func(r history.Run) bool { return held(r, c.Content) }) {
-			s.broke(WholeVolumes, restore.At, "was restored by %s with %s, which it never held", c.Task, c.Content)
-		}
-		backup, _ := first(s.actions, func(a history.Action) bool { return a.Task == restore.Source })
-		end, _ := first(s.all.Tasks, func(t history.Task) bool { return t.Name == restore.Source && isFinal(t) })
-		throughout := those(s.runs, func(r history.Run) bool {
-			return r.Site == backup.Site && r.Start.Before(backup.At) && r.End().After(end.Until)
-		})
-		if due := writtenBy(throughout, backup.At); len(throughout) > 0 && (!c.HasPVC || !startsWith(c.Content, due)) {
-			s.broke(WholeVolumes, restore.At, "was restored by %s with %s, and had %s before its backup", c.Task, c.Content, due)
-		}
-	}
 }

@@ -65,7 +65,7 @@ func isFinal(t history.Task) bool {
 
 // checkTasks wants each backup and restore to end once, unless it was lost with the hub.
 func (s *story) checkTasks() {
-	for _, a := range those(s.actions, func(a history.Action) bool { return a.Task != "" }) {
+	for _, a := range those(s.actions, func(a history.Action) bool { return a.Task != "" && a.Verb != history.Verify }) {
 		versions := those(s.all.Tasks, func(t history.Task) bool { return t.Name == a.Task })
 		end, ended := first(versions, isFinal)
 		if !ended && !s.hubRestored(history.Span{From: a.At, Until: s.all.Rest.Until}) {

@@ -90,6 +90,26 @@ func (s *story) checkSites() {
 	}
 }
 
+// checkStops wants a site to have stopped the application by the time that it reports standing by for a later epoch.
+func (s *story) checkStops() {
+	for _, t := range s.terms {
+		stood, found := first(s.reports, func(r history.Report) bool {
+			return r.Done && r.Step == stepStandby && r.Site == t.Site && r.Live != nil && r.Live.Epoch.Number > t.Epoch.Number
+		})
+		if r, on := first(t.runs, func(r history.Run) bool { return r.End().After(stood.Until) }); found && on {
+			s.broke(OnePrimary, stood.Until, "had run %s write on %s, which knew of epoch %s and claimed to stand by", r.ID, t.Site, stood.Live.Epoch)
+		}
+	}
+}
+
+// checkLineage wants a new hub to adopt the points that exist. Every application has some before the faults begin.
+func (s *story) checkLineage() {
+	live := those(s.ledgers, func(l history.Ledger) bool { return l.Live != nil })
+	if l, found := first(live, func(l history.Ledger) bool { return l.Lineage != live[0].Lineage }); found {
+		s.broke(WholeVolumes, l.Until, "began lineage %s, although the stores held the points of %s", l.Lineage, live[0].Lineage)
+	}
+}
+
 func (s *story) checkPoints() {
 	for _, p := range those(s.all.Points, func(p history.Point) bool { return p.App == s.app.Name && p.Epoch.ID != salvagedID }) {
 		if l, live := first(s.ledgers, isLive(p.Epoch)); !live || p.Stored.Add(fileTick).Before(l.From) {

@@ -48,17 +48,20 @@ var (
 	kept      = promotion(5, east, "Keep", "3-ab-50")
 )
 
-// goodHistory has a failover from a site that writes on, a relocation back, a withdrawal, a restart and a restore.
+// goodHistory has a failover from a site that writes on, a relocation back, a withdrawal, a restart, and a backup
+// that is restored, and then verified and restored again.
 func goodHistory() *history.History {
 	h := &history.History{
-		Apps:   []history.App{{Name: shop, HubNamespace: shop}},
+		Apps:   []history.App{{Name: shop, HubNamespace: shop, Volumes: 1}},
 		Clocks: map[string]time.Duration{east: time.Minute},
 		Faults: []history.Fault{{Span: span(15, 200), Kind: history.SiteFrozen, Target: east, OnStore: true}},
 		Actions: []history.Action{
 			{At: at(20), App: shop, Verb: history.Failover, Site: west},
-			{At: at(30), App: shop, Verb: history.Backup, Site: west, Task: "backup"},
+			{At: at(30), App: shop, Verb: history.Backup, Site: west, Task: "backup", Store: east},
 			{At: at(34), App: shop, Verb: history.Restore, Site: east, Task: "restore", Source: "backup"},
 			{At: at(36), App: shop, Verb: history.Trespass, Task: "trespass"},
+			{At: at(66), App: shop, Verb: history.Verify, Task: "backup", Calm: true},
+			{At: at(68), App: shop, Verb: history.Restore, Site: east, Task: "audit", Source: "backup", Calm: true},
 		},
 		Runs: []history.Run{
 			run("a", east, 2, 25, nil),
@@ -74,8 +77,11 @@ func goodHistory() *history.History {
 		TenantSecrets: map[string][]byte{"the application's own": []byte(private)},
 	}
 	for i, version := range [][2]string{{"backup", "InProgress"}, {"backup", "Completed"}, {"restore", "Completed"}, {"trespass", "FailedValidation"}} {
-		h.Tasks = append(h.Tasks, history.Task{Write: write(31 + 2*float64(i)), Name: version[0], UID: version[0], Phase: version[1]})
+		h.Tasks = append(h.Tasks, history.Task{Write: write(31 + 2*float64(i)), Name: version[0], UID: version[0], Phase: version[1], Volumes: 1})
 	}
+	h.Tasks = append(h.Tasks,
+		history.Task{Write: write(67), Name: "backup", UID: "backup", Phase: "Completed", Volumes: 1, Verified: true},
+		history.Task{Write: write(69), Name: "audit", UID: "audit", Phase: "Completed", Volumes: 1})
 	for second, p := range map[float64]*history.Promotion{10: deployed, 25: failedTo, 60: kept} {
 		h.Points = append(h.Points, history.Point{Store: west, Namespace: shop, App: shop, Epoch: p.Epoch, Stored: at(second)})
 	}
@@ -113,6 +119,9 @@ func (t teller) live(second float64, p *history.Promotion) {
 	t.pending(second, p, nil)
 	t.order(second+0.2, p.Site, "Serve", p, p, "").done("")
 	t.order(second+0.3, map[string]string{east: west, west: east}[p.Site], "Standby", p, p, "").done("")
+	if p == failedTo {
+		t.Reports[len(t.Reports)-1].Span = span(28, 28.1) // East was cut off, and wrote on until then.
+	}
 	t.Decisions = append(t.Decisions, history.Decision{Write: write(second + 0.4), Sites: []string{p.Site}})
 }
 
@@ -145,6 +154,17 @@ func orderAt(h *history.History, second float64) *history.Order {
 
 func reportOn(h *history.History, second float64) *history.Report {
 	return &h.Reports[slices.IndexFunc(h.Reports, func(r history.Report) bool { return r.From.Equal(at(second)) })]
+}
+
+func lose(h *history.History, second float64, store, key string) {
+	h.Faults = append(h.Faults, history.Fault{Span: span(second, second), Target: store, Lost: []string{"lifeboat/v1/" + key}})
+}
+
+// markDamaged has the verification find damage, and the restore after it fail.
+func markDamaged(h *history.History) { h.Tasks[4].Damaged, h.Tasks[5].Phase = true, "Failed" }
+
+func consent(h *history.History, second float64, point string) {
+	h.Actions = append(h.Actions, history.Action{At: at(second), App: shop, Verb: history.Answer, Point: point})
 }
 
 func broken(promise int, text string) string {

@@ -19,6 +19,8 @@ type History struct {
 
 	Actions []Action
 	Faults  []Fault
+	// Storm is the time of the faults.
+	Storm Span
 	// Rest is a time after the faults, in which the campaign did nothing and held all to be settled.
 	Rest Span
 	// Release is the time from deleting every DRPlacementControl until the last look at the applications.
@@ -51,6 +53,8 @@ type App struct {
 	Mirrored     bool
 	// ReadLive means that each store has its own reading of a point, for want of snapshots.
 	ReadLive bool
+	// Volumes counts its PVCs.
+	Volumes int
 }
 
 // Span is a stretch of time.
@@ -81,6 +85,11 @@ const (
 	Restore  Verb = "restore"
 	Trespass Verb = "trespass"
 	Answer   Verb = "answer"
+	// Verify has all of a backup's data read.
+	Verify Verb = "verify"
+	// DeleteStandby and DeletePrimary delete the application's namespace on that site.
+	DeleteStandby Verb = "delete the standby's namespace"
+	DeletePrimary Verb = "delete the primary's namespace"
 )
 
 // Action is a request that the hub accepted.
@@ -92,7 +101,13 @@ type Action struct {
 	Site string
 	// Task names the Backup or Restore, and Source the Backup that a restore reads.
 	Task, Source string
-	Note         string
+	// Store is a backup's bucket.
+	Store string
+	// Point is the recovery point that an answer consents to.
+	Point string
+	// Calm means that the faults had ended, and all had settled.
+	Calm bool
+	Note string
 }
 
 // FaultKind is a kind of fault.
@@ -103,7 +118,6 @@ const (
 	SiteKilled  FaultKind = "site killed"
 	SiteFrozen  FaultKind = "site frozen"
 	HubRestored FaultKind = "hub restored from an old copy"
-	ObjectsLost FaultKind = "store loses objects"
 )
 
 // Fault lasts until it is undone.
@@ -115,7 +129,9 @@ type Fault struct {
 	OnStore bool
 	// Missed means that it met no request, mover or object.
 	Missed bool
-	Note   string
+	// Lost are the keys that the target's store has lost.
+	Lost []string
+	Note string
 }
 
 // Epoch is the hub's number for a promotion.
@@ -135,6 +151,7 @@ type Promotion struct {
 // Ledger is one version of a DRPlacementControl.
 type Ledger struct {
 	Write
+	Lineage       string
 	Live, Pending *Promotion
 	// Target is where the spec's action points, and Current means that the status answers that spec.
 	Target                          string
@@ -177,6 +194,10 @@ type Decision struct {
 type Task struct {
 	Write
 	Name, UID, Phase, Message string
+	// Volumes counts those that it has done.
+	Volumes int
+	// Verified means that a request to verify the backup was answered. Damaged is the mark that it is not whole.
+	Verified, Damaged bool
 }
 
 // Content is a volume's records, oldest first, each as the ID of the run that wrote it. One that is garbled is empty.
@@ -187,6 +208,8 @@ type Run struct {
 	ID, App, Site string
 	Start         time.Time
 	Found         Content
+	// Torn means that its journal and its records were not of one instant.
+	Torn bool
 	// Writes are the moments just before each record that the volume took.
 	Writes []time.Time
 	// VolumeGone means that its volume did not exist at rest.
@@ -198,6 +221,7 @@ type Copy struct {
 	Task    string
 	HasPVC  bool
 	Content Content
+	Torn    bool
 }
 
 // Point is a recovery point's record in a store.

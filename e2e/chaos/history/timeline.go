@@ -28,16 +28,17 @@ func Clock(at time.Time) string { return at.Format("15:04:05.000") }
 
 func (h *History) campaignLines() (lines []line) {
 	for _, f := range h.Faults {
-		lines = append(lines, line{f.From, "", fmt.Sprintf("FAULT %s: %s %s", f.Target, f.Kind, f.Note)}, line{f.Until, "", fmt.Sprintf("MENDED %s: %s", f.Target, f.Kind)})
+		lines = append(lines, line{f.From, "", fmt.Sprintf("FAULT %s: %s %s", f.Target, f.Kind, strings.Join(append([]string{f.Note}, f.Lost...), "\n\t"))},
+			line{f.Until, "", fmt.Sprintf("MENDED %s: %s", f.Target, f.Kind)})
 	}
 	for _, a := range h.Actions {
-		lines = append(lines, line{a.At, a.App, strings.Join(strings.Fields(fmt.Sprintln("ACTION", a.Verb, a.Site, a.Task, a.Source, a.Note)), " ")})
+		lines = append(lines, line{a.At, a.App, strings.Join(strings.Fields(fmt.Sprintln("ACTION", a.Verb, a.Site, a.Task, a.Source, a.Store, a.Note)), " ")})
 	}
 	for _, r := range h.Runs {
-		lines = append(lines, line{r.Start, r.App, fmt.Sprintf("%s: run %s starts on %s", r.Site, r.ID, r.Found)},
+		lines = append(lines, line{r.Start, r.App, fmt.Sprintf("%s: run %s starts on %s, torn=%t", r.Site, r.ID, r.Found, r.Torn)},
 			line{r.End(), r.App, fmt.Sprintf("%s: run %s writes its last of %d", r.Site, r.ID, len(r.Writes))})
 	}
-	for name, span := range map[string]Span{"REST": h.Rest, "RELEASE": h.Release} {
+	for name, span := range map[string]Span{"CALM": {From: h.Storm.Until}, "REST": h.Rest, "RELEASE": h.Release} {
 		if !span.From.IsZero() {
 			lines = append(lines, line{span.From, "", name})
 		}
@@ -65,7 +66,7 @@ func (h *History) clusterLines() (lines []line) {
 		add(d.Write, "decision", "%s", d.Sites)
 	}
 	for _, t := range h.Tasks {
-		add(t.Write, t.Name, "%s %s", t.Phase, t.Message)
+		add(t.Write, t.Name, "%s damaged=%t %s", t.Phase, t.Damaged, t.Message)
 	}
 	return lines
 }

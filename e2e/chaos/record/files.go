@@ -33,7 +33,7 @@ func (r *Recorder) Runs(a *app.App) error {
 	r.Note(func(h *history.History) {
 		for _, t := range runLogs {
 			h.Runs = append(h.Runs, history.Run{
-				ID: t.Pod, App: a.Name, Site: t.Cluster, Start: t.Start, Found: Content(t.Found, t.Garbled), Writes: t.Writes, VolumeGone: r.gone[t.Pod],
+				ID: t.Pod, App: a.Name, Site: t.Cluster, Start: t.Start, Found: Content(t.State), Torn: t.Torn, Writes: t.Writes, VolumeGone: r.gone[t.Pod],
 			})
 		}
 		slices.SortFunc(h.Runs, func(a, b history.Run) int { return a.Start.Compare(b.Start) })
@@ -42,11 +42,11 @@ func (r *Recorder) Runs(a *app.App) error {
 }
 
 // Content is a volume as the history has it.
-func Content(records app.Records, garbled bool) (content history.Content) {
-	for _, record := range records {
+func Content(state app.State) (content history.Content) {
+	for _, record := range state.Found {
 		content = append(content, record.Pod)
 	}
-	if garbled {
+	if state.Garbled {
 		content = append(content, "")
 	}
 	return content
@@ -56,6 +56,7 @@ func Content(records app.Records, garbled bool) (content history.Content) {
 type Object struct {
 	Store, Key, Path string
 	Stored           time.Time
+	Size             int64
 }
 
 // Objects lists what Lifeboat has in a site's store.
@@ -65,7 +66,7 @@ func Objects(l *lab.Lab, site string) (objects []Object, _ error) {
 		if err == nil && !entry.IsDir() {
 			var info fs.FileInfo
 			if info, err = entry.Info(); err == nil {
-				objects = append(objects, Object{Store: site, Key: strings.TrimPrefix(path, dir+"/"), Path: path, Stored: info.ModTime()})
+				objects = append(objects, Object{Store: site, Key: strings.TrimPrefix(path, dir+"/"), Path: path, Stored: info.ModTime(), Size: info.Size()})
 			}
 		}
 		return unlessGone(err)

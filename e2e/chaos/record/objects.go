@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	workv1 "open-cluster-management.io/api/work/v1"
@@ -37,19 +38,21 @@ func (r *Recorder) interpret(cluster string, key []string, w history.Write, valu
 			h.Decisions = append(h.Decisions, decisionOf(w, placed))
 		})
 	case resource == "backups" || resource == "restores":
-		return decode(value, func(t *task) {
-			w.App = t.Labels[AppLabel]
-			h.Tasks = append(h.Tasks, history.Task{Write: w, Name: t.Name, UID: string(t.UID), Phase: string(t.Status.Phase), Message: t.Status.Message})
-		})
+		// A Backup has every field of a Restore that matters here.
+		return decode(value, func(task *lifeboatv1.Backup) { h.Tasks = append(h.Tasks, taskOf(w, task)) })
 	case resource == "manifestworks":
 		return r.noteOrders(w, value)
 	}
 	return nil
 }
 
-type task struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Status            lifeboatv1.Run `json:"status"`
+func taskOf(w history.Write, task *lifeboatv1.Backup) history.Task {
+	w.App = task.Labels[AppLabel]
+	status := task.Status
+	return history.Task{
+		Write: w, Name: task.Name, UID: string(task.UID), Phase: string(status.Phase), Message: status.Message, Volumes: int(status.Progress.VolumesDone),
+		Verified: status.Verify.CompletionTime != nil && meta.FindStatusCondition(status.Conditions, lifeboatv1.ConditionVerified) != nil, Damaged: task.Damaged(),
+	}
 }
 
 func decode[T any](value []byte, use func(*T)) error {
@@ -113,7 +116,7 @@ func ledgerOf(w history.Write, drpc *dr.DRPlacementControl) history.Ledger {
 		Target: Target(drpc),
 	}
 	if status.Protection != nil {
-		l.Live = promotionOf(status.Protection.Live)
+		l.Lineage, l.Live = status.Protection.Lineage, promotionOf(status.Protection.Live)
 		if pending := status.Protection.Pending; pending != nil {
 			l.Pending = promotionOf(&pending.Promotion)
 		}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
@@ -33,7 +34,10 @@ func TestADrillUsesUpNoHandMadeVolume(t *testing.T) {
 {apiVersion: v1, kind: Pod, metadata: {name: sorter}, spec: {containers: [{name: main, image: bash:5, command: [sleep, infinity]}], volumes: [
   {name: scratch, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: racks, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]}}`)).To(Succeed())
 	r.Expect(r.AwaitWrites(ctx, lab.East)).NotTo(BeEmpty())
-	r.Expect(r.Create(ctx, r.NewPlacement(), r.NewDRPC())).To(Succeed())
+	// These disks have no snapshots, and the application never stops writing.
+	drpc := r.NewDRPC()
+	drpc.Spec.Accept = lifeboatv1.Gaps{lifeboatv1.GapNotCrashConsistent}
+	r.Expect(r.Create(ctx, r.NewPlacement(), drpc)).To(Succeed())
 	r.reach(app.Settled(dr.PhaseDeployed), app.SyncedAfter(time.Now()))
 
 	r.drill("racked", "grep -q east /data/records")

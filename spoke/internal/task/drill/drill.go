@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +17,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
@@ -138,34 +138,28 @@ func (r *run) find(ctx context.Context, now time.Time) (err error) {
 		return fmt.Errorf("a failover would be refused now: %s", outcome.Message)
 	}
 	order := r.group.Spec.Order
-	query := recoverypoint.Query{Live: *order.Live, Stores: slices.Clone(r.group.Spec.S3Profiles)}
-	if at := slices.Index(query.Stores, order.LocalStore); at > 0 {
-		query.Stores[0], query.Stores[at] = query.Stores[at], query.Stores[0]
-	}
-	if held := r.group.Status.HeldPoint; held != nil {
-		query.NewestKnown = held.ID
-	}
+	search := decide.NewSearch(r.group)
 	prefix := recoverypoint.Prefix{Namespace: r.group.Namespace, Name: r.group.Name, Lineage: order.Lineage}
-	if r.point, err = prefix.Find(ctx, r.Stores, query); err != nil {
-		return fmt.Errorf("there is no recovery point to fail over to: %w", err)
+	if r.point, err = search.Choose(prefix.Find(ctx, r.Stores, search.Query)); err != nil {
+		return noPoint(r.point, err)
 	}
 	r.point.Volumes = r.point.OnStandbyOf(order.Live.Cluster)
 	r.result.Point = string(r.point.ID)
 	r.result.DataAge = &metav1.Duration{Duration: max(now.Sub(r.point.CaptureTime.Time), 0).Round(time.Second)}
-	return unfit(r.point.Point, query.NewestKnown, r.group.Spec.Accept)
+	return nil
 }
 
-// unfit says why a failover would not start from the point without a person's consent.
-func unfit(point dr.Point, newestKnown dr.PointID, accept lifeboatv1.Gaps) error {
+// noPoint adds the remedy to the reason for which a failover would start from no point, or only with a person's consent to the one offered.
+func noPoint(offered recoverypoint.Found, cause error) error {
 	switch {
-	case point.NotCrashConsistent && !accept.Has(lifeboatv1.GapNotCrashConsistent):
-		return fmt.Errorf("point %s is not known to be crash-consistent, so a failover would wait for a person: "+
-			"use storage that has snapshots, stop the writes with a hook, or add %s to the application's spec.accept", point.ID, lifeboatv1.GapNotCrashConsistent)
-	case point.ID.Before(newestKnown):
-		return fmt.Errorf("the stores offer only point %s, which is older than the standby's %s: see the conditions of the BackupBuckets, and drill again after the next sync",
-			point.ID, newestKnown)
+	case offered.Record == nil:
+		return fmt.Errorf("there is no recovery point to fail over to: %w", cause)
+	case offered.NotCrashConsistent:
+		return fmt.Errorf("a failover would wait for a person, since %w: do what the application's condition Protected says, or add %s to its spec.accept",
+			cause, lifeboatv1.GapNotCrashConsistent)
+	default:
+		return fmt.Errorf("a failover would wait for a person, since %w: see the conditions of the BackupBuckets, and drill again after the next sync", cause)
 	}
-	return nil
 }
 
 func (r *run) proved(format string, args ...any) {

@@ -72,6 +72,8 @@ func (s *subject) advised(drpc *dr.DRPlacementControl, calm bool) *remedy {
 		return &remedy{note: confirm[0], do: func(ctx context.Context) error { return s.Hub.Patch(ctx, drpc, patch) }}
 	case stay != nil:
 		return &remedy{note: stay[0], do: s.ask(history.Failover, stay[1])}
+	case meets(drpc, app.IsFalse(dr.ConditionAvailable, dr.ReasonPointsExist)):
+		return &remedy{note: "fail over to the points", do: s.ask(history.Failover, other(liveSite(drpc)))}
 	case calm && drpc.Spec.RecoveryPoint != "":
 		return &remedy{note: "give up point " + string(drpc.Spec.RecoveryPoint), do: s.ask(history.Failover, drpc.Spec.FailoverCluster)}
 	case calm && drpc.Spec.Action != "" && strings.Contains(message, "withdraw the action"):

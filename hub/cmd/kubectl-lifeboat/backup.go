@@ -32,7 +32,9 @@ func (f *backupFlags) bind(p plugin, command *cobra.Command) {
 	clusters.bind(p, command, &f.spec.Cluster, "from", "Back up this cluster")
 	buckets.bind(p, command, &f.spec.Bucket, "bucket", "The BackupBucket (default: the only one)")
 	command.Flags().Var(durationFlag{&f.spec.TTL}, "ttl", "Delete the backup and its data this long after its end (default: never)")
+	bindAccept(command, &f.spec.Accept)
 	f.filterFlags.bind(command)
+	command.PreRunE = refuseEmptyFlags
 }
 
 func (f *backupFlags) resolve(ctx context.Context, s *session) (spec lifeboatv1.BackupSpec, err error) {

@@ -32,7 +32,7 @@ type restoreOptions struct {
 func newRestoreCreateCommand(p plugin) *cobra.Command {
 	var o restoreOptions
 	command := &cobra.Command{
-		Use: "create [NAME] --backup BACKUP", Short: "Restore a backup, on any cluster", Args: atMostOne, RunE: p.run(o.run),
+		Use: "create [NAME] --backup BACKUP", Short: "Restore a backup, on any cluster", Args: atMostOne, PreRunE: refuseEmptyFlags, RunE: p.run(o.run),
 		Example: "kubectl lifeboat restore create --backup shop-1 --to west --map-namespace shop=shop-copy",
 	}
 	flags := command.Flags()
@@ -40,7 +40,7 @@ func newRestoreCreateCommand(p plugin) *cobra.Command {
 	clusters.bind(p, command, &o.spec.Cluster, "to", "The cluster to restore to (default: the backup's)")
 	flags.StringToStringVar(&o.spec.NamespaceMapping, "map-namespace", nil, "New names for namespaces, as `OLD=NEW,...`")
 	flags.StringToStringVar(&o.spec.StorageClassMapping, "map-storage-class", nil, "New names for storage classes, as `OLD=NEW,...`")
-	flags.BoolVar(&o.update, "update", false, "Update the objects that exist. The data of a PVC is never overwritten")
+	flags.BoolVar(&o.update, "update", false, "Update the objects that exist, or load a dump over its database. The data of a PVC is never overwritten")
 	flags.BoolVar(&o.spec.DryRun, "dry-run", false, "Change nothing on the cluster, and list what would happen")
 	o.filter.bind(command)
 	o.bind(command, 0)

@@ -41,6 +41,8 @@ func TestWhatCanBeEditedInTheExample(t *testing.T) {
 		{"Backup", `{"cleanPolicy":"Delete","ttl":"1h","cancel":true}`, ""},
 		{"Backup", `{"ttl":null}`, ""},
 		{"Backup", `{"ttl":"30d"}`, "spec.ttl"},
+		{"Backup", `{"ttl":"-1h"}`, "spec.ttl"},
+		{"Backup", `{"accept":["OwnersChanged"]}`, "accept cannot be changed"},
 		{"Backup", `{"bucket":"east"}`, "bucket cannot be changed"},
 		{"Backup", `{"excludedNamespaces":null}`, "excludedNamespaces cannot be changed"},
 		{"Backup", `{"imported":{"namespace":"shop","id":"a"}}`, "imported cannot be changed"},

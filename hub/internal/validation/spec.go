@@ -33,9 +33,6 @@ func Tenant(admins tenancy.Admins, namespace string) string {
 	return namespace
 }
 
-// IsLiteral reports whether a pattern is a plain name.
-func IsLiteral(p string) bool { return !strings.ContainsAny(p, "*?[") }
-
 func (f *Faults) reach(field, namespace, tenant string) {
 	if tenant != "" && namespace != tenant {
 		f.Add(field, "an object in namespace %s reaches only that namespace, not %q: create it in an admin namespace to reach others", tenant, namespace)
@@ -61,7 +58,7 @@ func (f *Faults) patterns(field string, patterns []string, literal func(field, n
 		item := fmt.Sprintf("%s[%d]", field, i)
 		if err := pattern.Validate(p); err != nil {
 			f.Add(item, "%v", err)
-		} else if literal != nil && IsLiteral(p) {
+		} else if literal != nil && pattern.IsLiteral(p) {
 			literal(item, p)
 		}
 	}
@@ -98,6 +95,9 @@ func Backup(path string, spec lifeboatv1.BackupSpec, tenant string) Faults {
 	if database := spec.Database; database != nil {
 		if len(database.Members.MatchLabels)+len(database.Members.MatchExpressions) == 0 {
 			f.Add(path+".database.members", "an empty selector picks every pod: give the labels of the database's")
+		}
+		if len(spec.IncludedKinds) > 0 || spec.LabelSelector != nil || (spec.IncludeClusterResources != nil && *spec.IncludeClusterResources) {
+			f.Add(path+".database", "a dump holds no objects: move includedKinds, labelSelector and includeClusterResources to a Backup of their own")
 		}
 		f.selector(path+".database.members", &database.Members)
 		f.selector(path+".database.secondary", database.Secondary)

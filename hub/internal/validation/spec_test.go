@@ -31,7 +31,7 @@ func TestEachBadFieldOfABackupIsNamed(t *testing.T) {
 		{"", ``, "bucket cluster"},
 		{"", good + `,"drpcRef":{"name":"shop"}`, "cluster"},
 		{"", good + `,"includedNamespaces":["a[","Shop"],"excludedKinds":[""]`, "includedNamespaces[0] includedNamespaces[1] excludedKinds[0]"},
-		{"", good + `,"labelSelector":{"matchLabels":{"a b":"c"}},"database":{}`, "labelSelector database.members"},
+		{"", good + `,"labelSelector":{"matchLabels":{"a b":"c"}},"database":{}`, "labelSelector database.members database"},
 		{"shop", good + `,"includedNamespaces":["shop","*"],"excludedNamespaces":["bank"]`, ""},
 		{"shop", good + `,"includedNamespaces":["bank"],"includeClusterResources":true`, "includedNamespaces[0] includeClusterResources"},
 		{"shop", `"bucket":"west","imported":{"namespace":"shop","id":"1"}`, ""},

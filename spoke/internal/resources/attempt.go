@@ -121,7 +121,7 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 	kind, err := r.kindOf(t)
 	switch {
 	case r.blockedBy != "" && t.stage >= rewrite.CustomResources:
-		return r.blocked(ctx, t, kind, err == nil)
+		return r.blocked(ctx, t, kind, err == nil, r.blockedBy)
 	case !errors.Is(err, errNotServed) && err != nil:
 		return failed(err)
 	case err != nil && r.options.DryRun && r.results.wasCreated(rewrite.RefTo(rewrite.CRD, t.header.Resource+"."+t.header.Group)):
@@ -146,6 +146,9 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 	}
 	t.object.SetOwnerReferences(owners)
 	blank := r.missingClaim(ctx, t)
+	if r.plan.filteredClaims.Has(Ref{Kind: rewrite.Claim.Kind, Namespace: t.target.Namespace, Name: blank}) {
+		return r.blocked(ctx, t, kind, true, "it would start on a blank volume: restore its PVC "+blank+" too, or create that first")
+	}
 	outcome := r.create(ctx, t, kind)
 	if blank != "" && outcome.verdict == v1alpha1.VerdictCreated {
 		r.results.warn("%s starts on a blank volume, since its PVC %s neither exists nor is part of this restore", t.target, blank)
@@ -155,8 +158,8 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 }
 
 // blocked fails an object that could start a pod on an incomplete volume, unless it would be skipped anyway.
-func (r *restore) blocked(ctx context.Context, t task, kind kube.Kind, served bool) result {
-	outcome := failed(errors.New("not restored, because " + r.blockedBy))
+func (r *restore) blocked(ctx context.Context, t task, kind kube.Kind, served bool, cause string) result {
+	outcome := failed(errors.New("not restored, because " + cause))
 	if !served {
 		return outcome
 	}
@@ -213,7 +216,10 @@ func (r *restore) update(ctx context.Context, t task, kind kube.Kind, live *unst
 	switch {
 	case !r.updates(t):
 		if isBinding && len(rewrite.Join(live, t.object)) > 0 {
-			r.results.warn("%s exists without all of the backup's subjects: add them, or restore with existingResourcePolicy Update", t.target)
+			r.results.fault("%s exists without all of the backup's subjects: add them, or restore with existingResourcePolicy Update", t.target)
+		}
+		if kind.Namespaced && !ControlledByWorkload(t.header.Item) && len(rewrite.Patch(live, t.object)) > 0 {
+			r.results.warn("%s exists and differs from the backup: to change it, restore with existingResourcePolicy Update", t.target)
 		}
 		return skipped("it exists")
 	case isBinding && t.dependency:

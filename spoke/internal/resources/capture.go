@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
@@ -23,10 +24,13 @@ import (
 
 type capture struct {
 	*lister
-	out      *archive.Writer
-	progress func(int64)
-	claims   []*corev1.PersistentVolumeClaim
-	warnings warnings
+	out       *archive.Writer
+	progress  func(int64)
+	claims    []*corev1.PersistentVolumeClaim
+	warnings  warnings
+	workloads []Ref
+	// mounted are the PVCs that the captured workloads name, and listedClaims those that were seen.
+	mounted, listedClaims sets.Set[Ref]
 	// annotations caches those of the namespaces that have a bare pod to capture.
 	annotations map[string]map[string]string
 }
@@ -37,9 +41,12 @@ func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) 
 	if err != nil {
 		return Captured{}, err
 	}
-	c := &capture{lister: s, out: archive.NewWriter(w), progress: selection.Progress, annotations: map[string]map[string]string{}}
+	c := &capture{
+		lister: s, out: archive.NewWriter(w), progress: selection.Progress,
+		mounted: sets.New[Ref](), listedClaims: sets.New[Ref](), annotations: map[string]map[string]string{},
+	}
 	// The order is the one that archive.Header promises.
-	for _, step := range []func(context.Context) error{c.takeNamespaced, c.takeNamespaces, c.takeClusterScoped, c.takeNeeded, c.warnOfUnboundPVs} {
+	for _, step := range []func(context.Context) error{c.takeNamespaced, c.takeExcludedClaims, c.takeNamespaces, c.takeClusterScoped, c.takeNeeded, c.warnOfUnboundPVs} {
 		if err := cmp.Or(step(ctx), context.Cause(ctx)); err != nil {
 			return Captured{}, err
 		}
@@ -48,31 +55,36 @@ func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) 
 	if err != nil {
 		return Captured{}, err
 	}
-	return Captured{Digest: digest, Objects: c.out.Objects(), Claims: c.claims, Gaps: c.gaps, Warnings: c.warnings.list()}, nil
+	return Captured{
+		Digest: digest, Objects: c.out.Objects(), Claims: c.claims, Workloads: c.workloads,
+		Unmatched: c.selector.unmatched(), Gaps: c.gaps, Warnings: c.warnings.list(),
+	}, nil
 }
 
 func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error {
-	isClaim := kind.GroupKind() == rewrite.Claim
+	item, isClaim := itemOf(kind, object), kind.GroupKind() == rewrite.Claim
+	if isClaim {
+		c.listedClaims.Insert(item.Ref)
+	}
 	// A deleted PVC lasts as long as a pod uses it, and holds that pod's data.
-	if (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
+	if c.leavesOut(item) || (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
 		return nil
 	}
-	header := archive.Header{Item: itemOf(kind, object), Needs: rewrite.Needs(object, kind.Resource), Serves: rewrite.Serves(object)}
+	header := archive.Header{Item: item, Needs: rewrite.Needs(object, kind.Resource), Serves: rewrite.Serves(object)}
 	var taken bool
 	if taken, header.Dependency = c.selector.pick(header); !taken {
 		return nil
 	}
-	if isClaim {
+	if isClaim && !labelledExcluded(item) {
 		claim := &corev1.PersistentVolumeClaim{}
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, claim); err != nil {
 			return fmt.Errorf("cannot read %s: %w", header.Ref, err)
 		}
 		c.claims, header.Static = append(c.claims, claim), rewrite.Static(claim)
 	}
-	for _, volume := range rewrite.SharedDisks(object) {
-		if !ControlledByWorkload(header.Item) {
-			c.warnings.add("the data of volume %s of %s is not in the backup: only that of PVCs is", volume, header.Ref)
-		}
+	if rewrite.Workload(kind.GroupKind()) {
+		c.workloads = append(c.workloads, item.Ref)
+		c.mounted.Insert(rewrite.MountedClaims(object)...)
 	}
 	rewrite.Strip(object)
 	if err := c.out.Add(header, object.Object); err != nil {

@@ -63,8 +63,12 @@ type Captured struct {
 	Digest string
 	// Objects is how many were taken.
 	Objects int64
-	// Claims are the PVCs that were taken, as the cluster has them. Their data is the caller's to save.
+	// Claims are the PVCs that were taken and are not excluded, as the cluster has them. Their data is the caller's to save.
 	Claims []*corev1.PersistentVolumeClaim
+	// Workloads are the pods and their controllers that were taken.
+	Workloads []Ref
+	// Unmatched, if set, says that the filter matched no object.
+	Unmatched error
 	// Gaps make the capture partial.
 	Gaps     []Gap
 	Warnings []string
@@ -73,10 +77,18 @@ type Captured struct {
 // Opener yields an archive from its start. It may be called several times.
 type Opener func(context.Context) (io.ReadCloser, error)
 
+// Backup is what a backup was asked to hold.
+type Backup struct {
+	Namespaces []string
+	Filter     v1alpha1.Filter
+}
+
 // Options say what Restore restores, and how. Its functions are not called concurrently, but for Storage.
 type Options struct {
 	v1alpha1.RestoreOptions
 
+	// Backup is set if a person wrote the options, for a backup. Restore then refuses names that the archive does not have.
+	Backup *Backup
 	// Tenant, if set, is the only namespace in which anything is created or changed.
 	// Any other object fails, whatever the archive, the mapping or Mutate say.
 	Tenant string
@@ -128,6 +140,6 @@ type Progress struct {
 type Restored struct {
 	v1alpha1.RestoreResult
 
-	// Warnings are at most 40.
-	Warnings []string
+	// Faults are what was asked for and not done, besides the objects that failed. They are at most 40, as are Warnings.
+	Faults, Warnings []string
 }

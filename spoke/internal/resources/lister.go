@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
@@ -24,12 +27,14 @@ type lister struct {
 	// wholeCluster means that the namespaces are all of the cluster's.
 	wholeCluster bool
 	gaps         []Gap
+	// excluded has the objects that were left out for their label, or for their controller's.
+	excluded sets.Set[types.UID]
 }
 
 type visitor func(kube.Kind, *unstructured.Unstructured) error
 
 func (e *Engine) newLister(ctx context.Context, selection Selection) (*lister, error) {
-	s := &lister{client: e.client, namespaces: slices.Compact(slices.Sorted(slices.Values(selection.Namespaces)))}
+	s := &lister{client: e.client, excluded: sets.New[types.UID](), namespaces: slices.Compact(slices.Sorted(slices.Values(selection.Namespaces)))}
 	selected := func(namespace string) bool {
 		_, found := slices.BinarySearch(s.namespaces, namespace)
 		return found
@@ -75,7 +80,7 @@ func (s *lister) namespaced(ctx context.Context, visit visitor) error {
 		namespaces = []string{metav1.NamespaceAll}
 	}
 	var queries []kube.Query
-	for _, kind := range s.kinds(true) {
+	for _, kind := range slices.SortedStableFunc(slices.Values(s.kinds(true)), ownersFirst) {
 		for _, namespace := range namespaces {
 			queries = append(queries, kube.Query{Kind: kind, Namespace: namespace, Labels: s.selector.labels.String()})
 		}
@@ -114,20 +119,24 @@ func (e *Engine) List(ctx context.Context, selection Selection) ([]Item, error) 
 	}
 	var found []Item
 	err = s.namespaced(ctx, func(kind kube.Kind, object *unstructured.Unstructured) error {
-		if rewrite.OmitsContent(object) {
+		item := itemOf(kind, object)
+		if s.leavesOut(item) || rewrite.OmitsContent(object) {
 			return nil
 		}
-		item := itemOf(kind, object)
 		if taken, _ := s.selector.pick(archive.Header{Item: item}); taken {
 			found = append(found, item)
 		}
 		return nil
 	})
-	switch {
-	case err != nil:
+	if err = cmp.Or(err, s.firstGap()); err != nil {
 		return nil, err
-	case len(s.gaps) > 0:
-		return nil, errors.New(s.gaps[0].String())
 	}
 	return found, nil
+}
+
+func (s *lister) firstGap() error {
+	if len(s.gaps) == 0 {
+		return nil
+	}
+	return errors.New(s.gaps[0].String())
 }

@@ -86,7 +86,7 @@ func (r *restore) link(ctx context.Context) error {
 	return r.each(ctx, indexes, func(t task) {
 		err := retry.OnError(retry.DefaultBackoff, func(err error) bool { return refused(err).retryable }, func() error { return r.adopt(ctx, t) })
 		if err != nil {
-			r.results.warn("%s is restored, but not linked to its owner: %s", t.target, reason(t.target, err))
+			r.results.fault("%s is restored, but not linked to its owner, so add its ownerReferences by hand: %s", t.target, reason(t.target, err))
 		}
 	})
 }

@@ -32,13 +32,17 @@ type entry struct {
 // plan says which objects of an archive are restored, and in what order. It identifies them by their index in the archive.
 type plan struct {
 	entries []entry
-	total   int64
 	// owners are the picked objects that own other picked ones.
 	owners      map[types.UID]int
 	apiServices bool
 	gaps        []Gap
 	// namespace reports whether one of the archive's is selected.
 	namespace func(string) bool
+	// unmatched, if set, says that the filter picks nothing.
+	unmatched error
+	// request is nil unless the archive is a backup's. So is filteredClaims, the PVCs with data that the filter leaves out.
+	request        *request
+	filteredClaims sets.Set[Ref]
 }
 
 func newPlan(ctx context.Context, from *source, options Options, mapping rewrite.Mapping) (*plan, error) {
@@ -49,6 +53,9 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	if err != nil {
 		return nil, err
 	}
+	if options.Backup != nil {
+		p.request, p.filteredClaims = newRequest(options.RestoreOptions, *options.Backup), sets.New[Ref]()
+	}
 	children, namespaces := map[int][]types.UID{}, map[string]bool{}
 	p.gaps, err = from.walk(ctx, func(index int, h archive.Header, _ []byte) {
 		e := entry{stage: rewrite.StageOf(h.GroupKind())}
@@ -56,10 +63,14 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 			e.picked, e.dependency = selector.pick(h)
 		}
 		e.dependency = e.dependency || h.Dependency
+		if p.request != nil {
+			if p.request.see(h, e.picked); !e.picked && e.stage == rewrite.Claims && !labelledExcluded(h.Item) {
+				p.filteredClaims.Insert(mapping.Ref(h.Ref))
+			}
+		}
 		if p.entries = append(p.entries, e); !e.picked {
 			return
 		}
-		p.total++
 		p.apiServices = p.apiServices || h.GroupKind() == rewrite.APIService
 		namespaces[h.Namespace] = true
 		for _, owner := range h.Owners {
@@ -69,6 +80,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	if err = cmp.Or(err, checkMapping(mapping, namespaces)); err != nil {
 		return nil, err
 	}
+	p.unmatched = selector.unmatched()
 	return p, p.order(ctx, from, children)
 }
 

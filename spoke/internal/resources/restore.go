@@ -57,6 +57,9 @@ func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Res
 	if r.catalog, err = e.client.Catalog(ctx); err != nil {
 		return Restored{}, err
 	}
+	if err := r.checkRequest(ctx); err != nil {
+		return Restored{}, err
+	}
 	r.results = newResults(r.plan, options)
 	r.noteGaps()
 	err = r.run(ctx)
@@ -64,15 +67,26 @@ func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Res
 	return r.results.result(), err
 }
 
-func (r *restore) noteGaps() {
-	if r.plan.total == 0 {
-		r.results.warn("no object in the backup matches the filter")
+// checkRequest refuses a backup's restore that names what isn't there, or matches nothing.
+func (r *restore) checkRequest(ctx context.Context) (err error) {
+	if r.plan.request == nil {
+		return nil
 	}
+	var storage pvc.Storage
+	if len(r.options.StorageClassMapping) > 0 && r.options.Storage != nil {
+		if storage, err = r.options.Storage(ctx); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(r.plan.request.check(r.catalog.Kinds(), storage), r.plan.unmatched)
+}
+
+func (r *restore) noteGaps() {
 	for _, gap := range r.plan.gaps {
 		if gap.Namespace != "" && !r.plan.namespace(gap.Namespace) {
 			continue
 		}
-		r.results.warn("the backup is partial: %s", gap)
+		r.results.fault("the backup is partial: %s", gap)
 		if gap.GroupKind() == rewrite.Claim {
 			r.blockedBy = "the backup could not read the PVCs, so it might start on a blank volume"
 		}
@@ -183,7 +197,7 @@ func (r *restore) awaitDefinitions(ctx context.Context) error {
 		return len(missing) == 0, nil
 	})
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
-		r.results.warn("CustomResourceDefinition %s is not established: see its conditions", name)
+		r.results.fault("CustomResourceDefinition %s is not established: see its conditions", name)
 	}
 	return err
 }

@@ -20,7 +20,7 @@ type results struct {
 	restored Restored
 	// failures are listed first. Only a dry run lists the others.
 	failures, others []v1alpha1.RestoredItem
-	warnings         warnings
+	faults, warnings warnings
 	// pending has the last refusal of each object that will be tried again.
 	pending map[int]refusal
 	// prerequisites has the CRDs, namespaces, classes and PVCs that exist. The value is true if this restore created them.
@@ -151,6 +151,12 @@ func (l *results) warn(format string, args ...any) {
 	l.warnings.add(format, args...)
 }
 
+func (l *results) fault(format string, args ...any) {
+	l.Lock()
+	defer l.Unlock()
+	l.faults.add(format, args...)
+}
+
 func (l *results) step(name string) {
 	l.Lock()
 	defer l.Unlock()
@@ -178,6 +184,6 @@ func (l *results) result() Restored {
 	if l.options.DryRun {
 		restored.Unlisted = l.progress.Done - int64(len(restored.Items))
 	}
-	restored.Warnings = l.warnings.list()
+	restored.Faults, restored.Warnings = l.faults.list(), l.warnings.list()
 	return restored
 }

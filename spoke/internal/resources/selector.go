@@ -28,6 +28,8 @@ type selector struct {
 
 	// needed has the objects that selected ones refer to. Those that have been selected since are in provided too.
 	needed, provided, accounts sets.Set[Ref]
+	// matched means that an object was selected for its own sake.
+	matched bool
 }
 
 func newSelector(filter v1alpha1.Filter, namespace func(string) bool, everyNamespace bool, skip func(Item) bool) (*selector, error) {
@@ -77,7 +79,33 @@ func (p *selector) pick(h archive.Header) (taken, dependency bool) {
 		return false, false
 	}
 	p.note(h)
+	// A Namespace with the selector's labels is not what the selector was written for.
+	p.matched = p.matched || (matched && (h.GroupKind() != rewrite.Namespace || p.labels.Empty() || len(p.filter.IncludedKinds) > 0))
 	return true, !matched
+}
+
+// unmatched is an error if no object has matched the filter.
+func (p *selector) unmatched() error {
+	if p.matched {
+		return nil
+	}
+	var fields []string
+	add := func(field string, patterns []string) {
+		if len(patterns) > 0 {
+			fields = append(fields, fmt.Sprintf("%s %q", field, patterns))
+		}
+	}
+	add("includedNamespaces", p.filter.IncludedNamespaces)
+	add("excludedNamespaces", p.filter.ExcludedNamespaces)
+	add("includedKinds", p.filter.IncludedKinds)
+	add("excludedKinds", p.filter.ExcludedKinds)
+	if !p.labels.Empty() {
+		fields = append(fields, fmt.Sprintf("labelSelector %q", p.labels))
+	}
+	if len(fields) == 0 {
+		return errors.New("there is no object to take: check the namespace and the cluster")
+	}
+	return fmt.Errorf("no object matches %s: correct the filter", strings.Join(fields, " and "))
 }
 
 func (p *selector) note(h archive.Header) {
@@ -108,9 +136,6 @@ func (p *selector) excludes(kind schema.GroupKind, resource string) bool {
 
 func matchesKind(patterns []string, kind schema.GroupKind, resource string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool {
-		return slices.ContainsFunc([]string{kind.Kind, resource}, func(name string) bool {
-			p, name := strings.ToLower(p), strings.ToLower(name)
-			return pattern.Match(p, name) || (kind.Group != "" && pattern.Match(p, name+"."+kind.Group))
-		})
+		return pattern.MatchesAny(strings.ToLower(p), namesOf(kind, resource))
 	})
 }

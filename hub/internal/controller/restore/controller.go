@@ -107,9 +107,6 @@ func (r *reconciler) accept(ctx context.Context, restore *lifeboatv1.Restore, no
 	default:
 		status.Run = lifeboatv1.Run{Phase: lifeboatv1.PhaseReadyToStart}
 		status.Cluster, status.Bucket, status.Stored, status.Task = cluster, backup.Spec.Bucket, backup.Status.Stored, agenttask.Reference(cluster, "restore", restore)
-		if backup.Status.Phase == lifeboatv1.PhasePartiallyFailed {
-			status.Warnings = []string{"Backup " + backup.Name + " is PartiallyFailed, so it lacks something: " + backup.Status.Message}
-		}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,38 +43,13 @@ type Session struct {
 	runner Runner
 	ledger Ledger
 	owed   []lifeboatv1.OwedHook
+	// absent are the hooks that had no pod.
+	absent []Call
 }
 
 // Session begins with what the ledger holds already, if anything.
 func (r Runner) Session(ledger Ledger, owed []lifeboatv1.OwedHook) *Session {
 	return &Session{runner: r, ledger: ledger, owed: slices.Clone(owed)}
-}
-
-// Call is one hook in one container.
-type Call struct {
-	lifeboatv1.Hook
-	In lifeboatv1.PodContainer
-}
-
-// Find returns the calls of hooks in these namespaces, and a warning for each hook that picks no pod.
-func (r Runner) Find(ctx context.Context, namespaces []string, hooks []lifeboatv1.Hook) (calls []Call, warnings []string, _ error) {
-	for _, hook := range hooks {
-		pods, err := podexec.Running(ctx, r.Pods, namespaces, &hook.PodSelector)
-		if err != nil {
-			return nil, nil, fmt.Errorf("hook %s: %w", hook.Name, err)
-		}
-		if len(pods) == 0 {
-			warnings = append(warnings, fmt.Sprintf("hook %s did not run: its podSelector picks no running pod", hook.Name))
-		}
-		for i := range pods {
-			in, err := podexec.Container(&pods[i], hook.Container)
-			if err != nil {
-				return nil, nil, fmt.Errorf("hook %s: %w", hook.Name, err)
-			}
-			calls = append(calls, Call{hook, in})
-		}
-	}
-	return calls, warnings, nil
 }
 
 // Pre runs the pre hooks in order, and stops at the first that fails. Call Post whatever it returns.
@@ -84,6 +60,10 @@ func (s *Session) Pre(ctx context.Context, calls []Call) error {
 	for _, call := range calls {
 		if ctx.Err() != nil {
 			break
+		}
+		if !call.Runs() {
+			s.absent = append(s.absent, call)
+			continue
 		}
 		if call.Post != nil {
 			owed := append(slices.Clone(s.owed), lifeboatv1.OwedHook{PodContainer: call.In, Hook: call.Name, Command: *call.Post})
@@ -101,7 +81,8 @@ func (s *Session) Pre(ctx context.Context, calls []Call) error {
 	return ctx.Err()
 }
 
-// Post runs all that is owed, last first, even if ctx has ended. It returns the failure of each.
+// Post runs all that is owed, last first, even if ctx has ended. It returns the failure of each,
+// and of each hook that should have run and had no pod.
 func (s *Session) Post(ctx context.Context) (failures []error) {
 	ctx = context.WithoutCancel(ctx)
 	for deadline := time.Now().Add(postHookTimeout); len(s.owed) > 0; {
@@ -123,11 +104,16 @@ func (s *Session) Post(ctx context.Context) (failures []error) {
 			time.Sleep(retryPause)
 		}
 	}
+	for _, call := range s.absent {
+		if err := s.runner.checkAbsent(ctx, call); err != nil {
+			failures = append(failures, err)
+		}
+	}
 	return failures
 }
 
 func (r Runner) run(ctx context.Context, kind, name string, in lifeboatv1.PodContainer, command lifeboatv1.Command) error {
-	timeout := command.Timeout.Or(defaultTimeout)
+	timeout := cmp.Or(command.Timeout.Or(0), defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it timed out after %s: fix the command, or raise its timeout", timeout))
 	defer cancel()
 	if err := r.Exec.Run(ctx, in, command.Command, nil, nil); err != nil {

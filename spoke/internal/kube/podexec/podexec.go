@@ -47,9 +47,6 @@ func New(config *rest.Config) (*Executor, error) {
 // Run returns nil only if the command exited with 0, and stdout took all its output.
 // Either stream may be nil. A failure quotes the end of the standard error.
 func (e *Executor) Run(ctx context.Context, in lifeboatv1.PodContainer, command []string, stdin io.Reader, stdout io.Writer) error {
-	address := e.pods.Post().Namespace(in.Namespace).Resource("pods").Name(in.Pod).SubResource("exec").VersionedParams(&corev1.PodExecOptions{
-		Container: in.Container, Command: command, Stdin: stdin != nil, Stdout: true, Stderr: true,
-	}, scheme.ParameterCodec).URL()
 	// client-go only logs the failures of streams, and passes one of stdin on as its end.
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
@@ -63,7 +60,7 @@ func (e *Executor) Run(ctx context.Context, in lifeboatv1.PodContainer, command 
 	if stdin != nil {
 		options.Stdin = input{stdin, abort, returned}
 	}
-	err := e.stream(ctx, address, options)
+	err := e.stream(ctx, in, command, options)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -75,13 +72,13 @@ func (e *Executor) Run(ctx context.Context, in lifeboatv1.PodContainer, command 
 
 // stream prefers SPDY, which alone shows whether an exit status came. For a WebSocket
 // the API server reports success when its own connection to the node breaks.
-func (e *Executor) stream(ctx context.Context, address *url.URL, options remotecommand.StreamOptions) error {
+func (e *Executor) stream(ctx context.Context, in lifeboatv1.PodContainer, command []string, options remotecommand.StreamOptions) error {
 	transport, upgrader, err := spdy.RoundTripperFor(e.config)
 	if err != nil {
 		return err
 	}
 	seen := &statusDetector{Upgrader: upgrader}
-	executor, err := remotecommand.NewSPDYExecutorForTransports(transport, seen, http.MethodPost, address)
+	executor, err := remotecommand.NewSPDYExecutorForTransports(transport, seen, http.MethodPost, e.address(in, command, options))
 	if err != nil {
 		return err
 	}
@@ -93,14 +90,27 @@ func (e *Executor) stream(ctx context.Context, address *url.URL, options remotec
 		return fmt.Errorf("%w before the command had ended: check the pod and its node", ErrConnection)
 	}
 	// Some proxies pass only WebSockets.
-	if executor, err = remotecommand.NewWebSocketExecutor(e.config, http.MethodGet, address.String()); err != nil {
+	confirmed := newConfirmation(options.Stdout)
+	options.Stdout = confirmed
+	if executor, err = remotecommand.NewWebSocketExecutor(e.config, http.MethodGet, e.address(in, confirmed.wrap(command), options).String()); err != nil {
 		return err
 	}
 	err = executor.StreamWithContext(ctx, options)
-	if _, exited := errors.AsType[exec.CodeExitError](err); err != nil && !exited {
-		return fmt.Errorf("%w: %w", ErrConnection, err)
+	switch exit, exited := errors.AsType[exec.CodeExitError](err); {
+	case exited && (exit.Code == 126 || exit.Code == 127):
+		return fmt.Errorf("%w: check the command; where a proxy refuses SPDY, the container needs sh too", err)
+	case err != nil && !exited:
+		return fmt.Errorf("%w: %w; where a proxy refuses SPDY, the container needs sh", ErrConnection, err)
+	case err == nil && !confirmed.arrived():
+		return fmt.Errorf("%w before the command had ended: check the pod and its node", ErrConnection)
 	}
 	return err
+}
+
+func (e *Executor) address(in lifeboatv1.PodContainer, command []string, options remotecommand.StreamOptions) *url.URL {
+	return e.pods.Post().Namespace(in.Namespace).Resource("pods").Name(in.Pod).SubResource("exec").VersionedParams(&corev1.PodExecOptions{
+		Container: in.Container, Command: command, Stdin: options.Stdin != nil, Stdout: true, Stderr: true,
+	}, scheme.ParameterCodec).URL()
 }
 
 // Killed reports whether Run failed because a signal ended the command.

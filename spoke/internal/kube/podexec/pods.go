@@ -14,8 +14,19 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
-// Running lists the running pods that a selector picks in these namespaces, in order. Movers are not among them.
-func Running(ctx context.Context, reader client.Reader, namespaces []string, picks *metav1.LabelSelector) (pods []corev1.Pod, _ error) {
+// Running lists the running pods that a selector picks in these namespaces, in order.
+func Running(ctx context.Context, reader client.Reader, namespaces []string, picks *metav1.LabelSelector) ([]corev1.Pod, error) {
+	pods, err := Pods(ctx, reader, namespaces, picks)
+	return slices.DeleteFunc(pods, NotRunning), err
+}
+
+// NotRunning reports whether a pod has yet to start, has ended or is being deleted.
+func NotRunning(pod corev1.Pod) bool {
+	return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil
+}
+
+// Pods lists the pods that a selector picks in these namespaces, in order. Movers are not among them.
+func Pods(ctx context.Context, reader client.Reader, namespaces []string, picks *metav1.LabelSelector) (pods []corev1.Pod, _ error) {
 	selector, err := metav1.LabelSelectorAsSelector(picks)
 	if err != nil {
 		return nil, fmt.Errorf("correct the pod selector: %w", err)
@@ -28,9 +39,7 @@ func Running(ctx context.Context, reader client.Reader, namespaces []string, pic
 		if err := reader.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 			return nil, fmt.Errorf("list the pods of namespace %s: %w", namespace, err)
 		}
-		pods = append(pods, slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-			return pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil || pod.Labels[moverlabels.OwnerLabel] != ""
-		})...)
+		pods = append(pods, slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return pod.Labels[moverlabels.OwnerLabel] != "" })...)
 	}
 	slices.SortFunc(pods, func(a, b corev1.Pod) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))

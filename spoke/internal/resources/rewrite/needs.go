@@ -95,6 +95,16 @@ func SharedDisks(object *unstructured.Unstructured) []string {
 	return names
 }
 
+// MountedClaims lists the PVCs that a workload's pods name.
+func MountedClaims(object *unstructured.Unstructured) (claims []archive.Ref) {
+	for _, source := range all(podSpec(object), "volumes.persistentVolumeClaim") {
+		if name := text(source, "claimName"); name != "" {
+			claims = append(claims, archive.Ref{Kind: Claim.Kind, Namespace: object.GetNamespace(), Name: name})
+		}
+	}
+	return claims
+}
+
 // ClaimNames yields the names of the PVCs that a StatefulSet makes unless they exist.
 func ClaimNames(object *unstructured.Unstructured) iter.Seq[string] {
 	return func(yield func(string) bool) {

@@ -3,7 +3,6 @@ package backup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/capture"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
@@ -43,6 +43,10 @@ type Backup struct {
 
 // Take returns the record that it has committed. When it returns, no mover runs and no hook is owed.
 func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
+	var err error
+	if b.Order.Namespaces, err = b.namespaces(ctx); err != nil {
+		return nil, err
+	}
 	b.Tracker.Step("opening the repository")
 	if err := b.Location.Begin(ctx, b.Order.Namespaces); err != nil {
 		return nil, err
@@ -55,7 +59,7 @@ func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
 
 	record := &backuprecord.Record{CatalogEntry: lifeboatv1.CatalogEntry{
 		Stored: b.Order.Stored, Name: b.Order.Name, Cluster: b.Order.Cluster, Schedule: b.Order.Schedule, Namespaces: b.Order.Namespaces,
-	}}
+	}, Filter: b.Order.Filter, Accept: b.Order.Accept}
 	if b.Order.Database != nil {
 		err = b.dump(ctx, streams, record)
 	} else {
@@ -92,9 +96,6 @@ func (b Backup) run(ctx context.Context, c capture.Capture) error {
 
 func (b Backup) dump(ctx context.Context, streams *repository.Repository, record *backuprecord.Record) error {
 	db := database.Database{Cluster: b.Databases, Spec: *b.Order.Database, Namespaces: b.Order.Namespaces, Tracker: b.Tracker}
-	if len(db.Namespaces) == 0 {
-		return errors.New("includedNamespaces picks no namespace: name the database's")
-	}
 	// Nothing is frozen while there is no member.
 	if _, err := db.Await(ctx, database.ForDump); err != nil {
 		return err
@@ -108,9 +109,21 @@ func (b Backup) dump(ctx context.Context, streams *repository.Repository, record
 
 func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repository, record *backuprecord.Record) error {
 	count := func(objects int64) { b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = objects }) }
+	selection := resources.Selection{Namespaces: b.Order.Namespaces, Filter: b.Order.Filter, Tenant: b.Order.Tenant, Progress: count}
+	faults, err := b.Objects.CheckKinds(ctx, selection)
+	if err != nil {
+		return err
+	}
+	for _, fault := range faults {
+		b.Tracker.Fault(fault)
+	}
+	uses, err := b.readDataUse(ctx)
+	if err != nil {
+		b.Tracker.Fault("it is not known whether all of the workloads' data is in the backup: " + err.Error())
+	}
 	return b.run(ctx, capture.Capture{
 		Objects:   b.Objects,
-		Selection: &resources.Selection{Namespaces: b.Order.Namespaces, Filter: b.Order.Filter, Tenant: b.Order.Tenant, Progress: count},
+		Selection: &selection,
 		SaveObjects: func(ctx context.Context, write func(context.Context, io.Writer) error) error {
 			b.Tracker.Step("capturing objects")
 			stream, err := streams.WriteFrom(ctx, b.Location.SourcePrefix()+"objects", write)
@@ -120,7 +133,12 @@ func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repos
 			return nil
 		},
 		SaveData: func(ctx context.Context, objects resources.Captured, captured func()) (err error) {
-			count(objects.Objects)
+			if count(objects.Objects); objects.Unmatched != nil {
+				return objects.Unmatched
+			}
+			if faults := uncaptured(b.Order.Filter, uses, objects); len(faults) > 0 {
+				b.Tracker.Fault(coverage.Describe(faults, "the Backup's labelSelector and kinds"))
+			}
 			record.Volumes, err = b.saveVolumes(ctx, objects.Claims, captured)
 			return err
 		},

@@ -95,13 +95,32 @@ var countUnread = []string{"sh", "-c", `"$@" >/dev/null || exit; wc -c`, "sh"}
 
 var errUnread = errors.New("it ended without reading the whole dump: have it read its standard input to the end")
 
+// refusing is a writer that fails at the first byte.
+type refusing struct{}
+
+var errHoldsData = errors.New("it holds data")
+
+func (refusing) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		return 0, nil
+	}
+	return 0, errHoldsData
+}
+
+// CheckEmpty fails unless a load can overwrite nothing. The only proof of that is a dumpCommand that succeeds and has nothing to write.
+func (d Database) CheckEmpty(ctx context.Context, member *Member) error {
+	d.Tracker.Step("checking that the database is empty")
+	err := d.run(ctx, member, d.Spec.DumpCommand, nil, refusing{})
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return fmt.Errorf("nothing was loaded, since the dump would overwrite the database in pod %s/%s: to do that, "+
+		"create a Restore with existingResourcePolicy: Update (--update)", member.Namespace, member.Pod)
+}
+
 // Load streams a dump into the primary. The caller has verified the dump, since
 // a command can't tell input that broke off from input that ended.
-func (d Database) Load(ctx context.Context, from *repository.Repository, data snapshot.Snapshot) error {
-	member, err := d.Await(ctx, ForLoad)
-	if err != nil {
-		return err
-	}
+func (d Database) Load(ctx context.Context, member *Member, from *repository.Repository, data snapshot.Snapshot) error {
 	d.Tracker.Step("loading the dump into pod " + member.Pod)
 	dump, err := from.ReadStream(ctx, data)
 	if err != nil {
@@ -124,7 +143,8 @@ func (d Database) load(ctx context.Context, member *Member, dump io.Reader, size
 	case errors.Is(err, podexec.ErrConnection), errors.Is(err, errMemberGone), ctx.Err() != nil:
 		return err
 	default:
-		d.Tracker.Warn("the container has no sh and wc, so it is known only that the whole dump was sent to loadCommand, not that it was read")
+		d.Tracker.Fault("the container has no sh and wc, so it is not known that loadCommand read the whole dump: " +
+			"check the database, and give its container both, or name one that has them in the Backup's database.container")
 	}
 	var unread podexec.Tail
 	sent := &counter{total: size, report: d.Tracker.Meter.For("dump")}

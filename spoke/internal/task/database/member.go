@@ -3,6 +3,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -19,8 +19,13 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
 )
 
-// recheck is how often the cache is asked about members.
-const recheck = 250 * time.Millisecond
+const (
+	// recheck is how often the cache is asked about a member that is in use, and awaitPause how often about one that is awaited.
+	recheck    = 250 * time.Millisecond
+	awaitPause = time.Second
+	// selectorTimeout is how long a selector may pick nothing, as it does while a database is deployed or elects its primary.
+	selectorTimeout = 20 * time.Second
+)
 
 // Cluster reaches the databases of one cluster.
 type Cluster struct {
@@ -51,45 +56,31 @@ type Member struct {
 	pod *corev1.Pod
 }
 
-// choose picks among running members: for a dump a ready secondary, else a ready primary, else none.
-func choose(spec lifeboatv1.Database, members []corev1.Pod, need Need) (*corev1.Pod, error) {
-	secondary, err := metav1.LabelSelectorAsSelector(spec.Secondary)
-	if err != nil {
-		return nil, fmt.Errorf("correct database.secondary: %w", err)
-	}
-	primary, err := metav1.LabelSelectorAsSelector(spec.Primary)
-	if err != nil {
-		return nil, fmt.Errorf("correct database.primary: %w", err)
-	}
-	var chosen *corev1.Pod
-	for i := range members {
-		pod, set := &members[i], labels.Set(members[i].Labels)
-		switch {
-		case pod.Namespace != members[0].Namespace:
-			return nil, fmt.Errorf("database.members picks pods in the namespaces %s and %s: include only one", members[0].Namespace, pod.Namespace)
-		case !podexec.Ready(pod):
-		case need == ForDump && secondary.Matches(set):
-			if chosen == nil || !secondary.Matches(labels.Set(chosen.Labels)) {
-				chosen = pod
-			}
-		case chosen == nil && (primary.Matches(set) || spec.Primary == nil && !secondary.Matches(set)):
-			chosen = pod
-		}
-	}
-	return chosen, nil
-}
-
 // Find returns the member to use now, or nil.
 func (d Database) Find(ctx context.Context, need Need) (*Member, error) {
 	return d.find(ctx, d.Live, need)
 }
 
 func (d Database) find(ctx context.Context, reader client.Reader, need Need) (*Member, error) {
-	members, err := podexec.Running(ctx, reader, d.Namespaces, &d.Spec.Members)
+	selectors, err := parseSelectors(d.Spec)
 	if err != nil {
 		return nil, err
 	}
-	pod, err := choose(d.Spec, members, need)
+	members, err := podexec.Pods(ctx, reader, d.Namespaces, &d.Spec.Members)
+	if err != nil {
+		return nil, err
+	}
+	// The workloads are read only if the pods leave a doubt.
+	if selectors.check(members, nil) != nil {
+		templates, err := podexec.Templates(ctx, d.Live, d.Namespaces)
+		if err == nil {
+			err = selectors.check(members, templates)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	pod, err := selectors.choose(slices.DeleteFunc(members, podexec.NotRunning), need)
 	if pod == nil {
 		return nil, err
 	}
@@ -100,15 +91,17 @@ func (d Database) find(ctx context.Context, reader client.Reader, need Need) (*M
 	return &Member{in, pod}, nil
 }
 
-// Await waits for a member, and says so meanwhile.
+// Await waits for a member, and says so meanwhile. It fails if a selector goes on picking nothing.
 func (d Database) Await(ctx context.Context, need Need) (*Member, error) {
-	for {
+	for plausible := time.Now(); ; {
 		member, err := d.find(ctx, d.Cache, need)
 		if member != nil {
 			// Confirm by a live read, since the roles may just have changed.
 			member, err = d.Find(ctx, need)
 		}
-		if err != nil {
+		if err == nil {
+			plausible = time.Now()
+		} else if !errors.Is(err, errPicksNothing) || time.Since(plausible) > selectorTimeout {
 			return nil, err
 		}
 		if member != nil {
@@ -121,7 +114,7 @@ func (d Database) Await(ctx context.Context, need Need) (*Member, error) {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(recheck):
+		case <-time.After(awaitPause):
 		}
 	}
 }

@@ -1,12 +1,14 @@
 package database
 
 import (
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
 )
 
 func member(name, role string, ready corev1.ConditionStatus) corev1.Pod {
@@ -16,10 +18,49 @@ func member(name, role string, ready corev1.ConditionStatus) corev1.Pod {
 	}
 }
 
-func TestChoose(t *testing.T) {
-	role := func(name string) *metav1.LabelSelector {
-		return &metav1.LabelSelector{MatchLabels: map[string]string{"role": name}}
+func role(name string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{"role": name}}
+}
+
+func parsed(t *testing.T, spec lifeboatv1.Database) selectors {
+	s, err := parseSelectors(spec)
+	if err != nil {
+		t.Fatal(err)
 	}
+	return s
+}
+
+func TestAMisspeltSelectorIsToldFromAMemberThatIsAway(t *testing.T) {
+	primary, replica := member("primary", "primary", corev1.ConditionTrue), member("replica", "replica", corev1.ConditionTrue)
+	arbiter, replicas := member("arbiter", "arbiter", corev1.ConditionTrue), []podexec.Template{{Labels: replica.Labels}}
+	for name, c := range map[string]struct {
+		primary, secondary *metav1.LabelSelector
+		members            []corev1.Pod
+		templates          []podexec.Template
+		want               string
+	}{
+		"all is well":                {role("primary"), role("replica"), []corev1.Pod{arbiter, primary, replica}, nil, ""},
+		"no members":                 {nil, nil, nil, nil, "database.members"},
+		"scaled to zero":             {nil, nil, nil, replicas, ""},
+		"no secondary today":         {role("primary"), role("replica"), []corev1.Pod{primary}, nil, ""},
+		"secondaries scaled to zero": {role("primary"), role("replica"), []corev1.Pod{arbiter, primary}, replicas, ""},
+		"the primary is down":        {role("primary"), role("replica"), []corev1.Pod{replica}, nil, ""},
+		"a lone member":              {nil, role("replica"), []corev1.Pod{primary}, nil, ""},
+		"a misspelt secondary":       {role("primary"), role("replika"), []corev1.Pod{primary, replica}, nil, "database.secondary"},
+		"with no primary named":      {nil, role("replika"), []corev1.Pod{primary, replica}, nil, "database.secondary"},
+		"a misspelt primary":         {role("primry"), role("replica"), []corev1.Pod{primary, replica}, nil, "database.primary"},
+	} {
+		var got string
+		if err := parsed(t, lifeboatv1.Database{Primary: c.primary, Secondary: c.secondary}).check(c.members, c.templates); err != nil {
+			got, _, _ = strings.Cut(err.Error(), " ")
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestChoose(t *testing.T) {
 	var (
 		both          = lifeboatv1.Database{Primary: role("primary"), Secondary: role("replica")}
 		onlySecondary = lifeboatv1.Database{Secondary: role("replica")}
@@ -45,14 +86,14 @@ func TestChoose(t *testing.T) {
 		"without roles any that's well": {lifeboatv1.Database{}, []corev1.Pod{sickPrimary, replica}, "replica", "replica"},
 	} {
 		for need, want := range map[Need]string{ForDump: c.dump, ForLoad: c.load} {
-			got, err := choose(c.spec, c.members, need)
+			got, err := parsed(t, c.spec).choose(c.members, need)
 			if err != nil || (got == nil) != (want == "") || (got != nil && got.Name != want) {
 				t.Errorf("%s: the %s is %v, %v; want %q", name, need, got, err, want)
 			}
 		}
 	}
 	replica.Namespace = "other"
-	if _, err := choose(both, []corev1.Pod{primary, replica}, ForDump); err == nil {
+	if _, err := parsed(t, both).choose([]corev1.Pod{primary, replica}, ForDump); err == nil {
 		t.Error("the members of two namespaces were taken for one database")
 	}
 }

@@ -28,8 +28,10 @@ const (
 	createBlank
 	// skipBlank leaves a PVC for which the backup has no data.
 	skipBlank
-	// skipData leaves a PVC that holds the application's current data.
+	// skipData leaves the PVC that was backed up, which holds the application's current data and not the backup's.
 	skipData
+	// skipRestored leaves a PVC that another restore has made from this backup.
+	skipRestored
 	// restoredBefore means that an earlier attempt of this restore made it.
 	restoredBefore
 )
@@ -57,5 +59,5 @@ func decide(saved *backuprecord.Volume, existing *corev1.PersistentVolumeClaim, 
 	case existing.Annotations[restoredByAnnotation] == string(task):
 		return restoredBefore, nil
 	}
-	return skipData, nil
+	return skipRestored, nil
 }

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
@@ -59,7 +58,8 @@ func (r Restore) Run(ctx context.Context) (*lifeboatv1.RestoreResult, error) {
 		return nil, err
 	}
 	if record.Run.Phase == lifeboatv1.PhasePartiallyFailed {
-		r.Tracker.Warn("the backup is PartiallyFailed: " + record.Run.Message)
+		// It is noted last, so that the message gives a fault of the restore itself if there is one.
+		defer r.Tracker.Fault("the backup is PartiallyFailed, so check what was restored, or restore one that is Completed: " + record.Run.Message)
 	}
 	if record.Dump != nil {
 		return r.load(ctx, record.Dump)
@@ -90,10 +90,11 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	}
 	defer func() { _ = streams.Close(context.WithoutCancel(ctx)) }()
 
-	volumes := &volumeRestorer{Restore: r, saved: saved}
+	volumes := &volumeRestorer{Restore: r, saved: saved, accept: record.Accept}
 	options := resources.Options{RestoreOptions: r.Order.RestoreOptions, Tenant: r.Order.Tenant, Volumes: volumes.restoreClaims, Progress: func(p resources.Progress) {
 		r.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Step, run.Progress.Objects = p.Step, p.Done })
 	}}
+	options.Backup = &resources.Backup{Namespaces: record.Namespaces, Filter: record.Filter}
 	options.Storage = func(ctx context.Context) (pvc.Storage, error) { return pvc.Read(ctx, r.Live) }
 	if r.Order.DryRun {
 		options.Mutate = volumes.checkDryRun(ctx)
@@ -106,6 +107,9 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 		first := restored.Items[0]
 		r.Tracker.Fault(fmt.Sprintf("%d of the objects failed (see status.result.items), such as %s %s: %s", restored.Failed, first.Kind, first.Name, first.Reason))
 	}
+	for _, fault := range restored.Faults {
+		r.Tracker.Fault(fault)
+	}
 	return &restored.RestoreResult, cmp.Or(volumes.failure, err)
 }
 
@@ -117,8 +121,9 @@ func (r Restore) load(ctx context.Context, dump *backuprecord.Dump) (*lifeboatv1
 		return nil, errors.New("the agent stopped during the restore, and the database may hold part of the dump: check it, then make a new Restore")
 	case !r.reaches(namespace):
 		return nil, r.outside(namespace)
-	case !pattern.Selects(r.Order.IncludedNamespaces, r.Order.ExcludedNamespaces, dump.Namespace):
-		return nil, fmt.Errorf("the backup holds only a database of namespace %s, which the Restore leaves out: include it", dump.Namespace)
+	}
+	if err := resources.CheckDump(r.Order.RestoreOptions, dump.Namespace); err != nil {
+		return nil, err
 	}
 	streams, err := r.Location.Readable(ctx, r.Order.Stored.Namespace, dump.Data.Repository)
 	if err != nil {
@@ -130,14 +135,23 @@ func (r Restore) load(ctx context.Context, dump *backuprecord.Dump) (*lifeboatv1
 		return nil, fmt.Errorf("the dump cannot be read, and none of it was loaded: %w", err)
 	}
 	db := database.Database{Cluster: r.Databases, Spec: dump.Database, Namespaces: []string{namespace}, Tracker: r.Tracker}
-	if !r.Order.DryRun {
-		return nil, db.Load(ctx, streams, dump.Data)
+	find := db.Await
+	if r.Order.DryRun {
+		find = db.Find
 	}
-	member, err := db.Find(ctx, database.ForLoad)
-	if member != nil {
-		r.Tracker.Update(func(run *lifeboatv1.Run) { run.Member = &member.PodContainer })
-	} else if err == nil {
-		r.Tracker.Warn(fmt.Sprintf("namespace %s has no ready primary, so the restore would wait", namespace))
+	member, err := find(ctx, database.ForLoad)
+	switch {
+	case err != nil:
+		return nil, err
+	case member == nil:
+		return nil, fmt.Errorf("namespace %s has no ready primary, so the restore would wait: start the database", namespace)
 	}
-	return nil, err
+	r.Tracker.Update(func(run *lifeboatv1.Run) { run.Member = &member.PodContainer })
+	if r.Order.ExistingResourcePolicy != lifeboatv1.ExistingUpdate {
+		err = db.CheckEmpty(ctx, member)
+	}
+	if err != nil || r.Order.DryRun {
+		return nil, err
+	}
+	return nil, db.Load(ctx, member, streams, dump.Data)
 }

@@ -41,6 +41,8 @@ const (
 type volumeRestorer struct {
 	Restore
 	saved map[types.NamespacedName]*backuprecord.Volume
+	// accept has the gaps that the backup's owner has accepted.
+	accept lifeboatv1.Gaps
 	// nodeGroups has a *nodeGroup for each formerNode.
 	nodeGroups sync.Map
 	// storage is the cluster's, less the free PVs that other PVCs have taken. choosing guards it.
@@ -79,8 +81,11 @@ func (f *volumeRestorer) restoreClaim(ctx context.Context, claim resources.Claim
 	do, err := decide(saved, claim.Existing, f.Task)
 	switch do {
 	case skipData:
-		f.warnOfSkip(claim.Existing)
+		f.noteSkippedData(claim.Existing)
 		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it exists, and its data was not restored"}, nil
+	case skipRestored:
+		f.checkOwners(claim.Existing)
+		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it was restored from this backup before"}, nil
 	case skipBlank:
 		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it exists"}, nil
 	case createBlank:
@@ -90,16 +95,30 @@ func (f *volumeRestorer) restoreClaim(ctx context.Context, claim resources.Claim
 	case restoreData:
 		err = f.restoreData(ctx, made, saved)
 	}
-	if warnings := made.Annotations[warningsAnnotation]; err == nil && warnings != "" {
-		f.Tracker.Fault(fmt.Sprintf("PVC %s has its data, but its mover %s; to run movers as root, annotate the namespace with %s=true",
-			client.ObjectKeyFromObject(made), warnings, identity.PrivilegedAnnotation))
+	if err == nil {
+		f.checkOwners(made)
 	}
 	return resources.Outcome{Verdict: lifeboatv1.VerdictCreated}, err
 }
 
-func (f *volumeRestorer) warnOfSkip(claim *corev1.PersistentVolumeClaim) {
-	f.Tracker.Warn(fmt.Sprintf("PVC %s exists, so its data was not restored: to get the backup's, delete it first or restore into another namespace",
-		client.ObjectKeyFromObject(claim)))
+// checkOwners reports what the mover that restored the PVC could not set.
+func (f *volumeRestorer) checkOwners(claim *corev1.PersistentVolumeClaim) {
+	warnings := claim.Annotations[warningsAnnotation]
+	if warnings == "" {
+		return
+	}
+	text := fmt.Sprintf("PVC %s has its data, but its mover %s", client.ObjectKeyFromObject(claim), warnings)
+	if f.accept.Has(lifeboatv1.GapOwnersChanged) {
+		f.Tracker.Warn(text)
+		return
+	}
+	f.Tracker.Fault(fmt.Sprintf("%s; to run movers as root, annotate the namespace with %s=true, delete the PVC and restore again; or add %s to the accept of later Backups",
+		text, identity.PrivilegedAnnotation, lifeboatv1.GapOwnersChanged))
+}
+
+func (f *volumeRestorer) noteSkippedData(claim *corev1.PersistentVolumeClaim) {
+	f.Tracker.Fault(fmt.Sprintf("PVC %s exists, so its data was not restored: to get the backup's, delete it first or restore into another namespace; "+
+		"to restore only objects, add PersistentVolumeClaim to excludedKinds", client.ObjectKeyFromObject(claim)))
 }
 
 // checkDryRun makes a dry run fail for the PVCs that a real restore would refuse.
@@ -119,7 +138,7 @@ func (f *volumeRestorer) checkDryRun(ctx context.Context) func(*unstructured.Uns
 		}
 		do, err := decide(byTarget[key], existing, f.Task)
 		if do == skipData {
-			f.warnOfSkip(existing)
+			f.noteSkippedData(existing)
 		}
 		return err
 	}

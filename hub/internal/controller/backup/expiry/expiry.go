@@ -13,9 +13,13 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
+// minTTL is the shortest ttl that expires. People write 0s for "never", and nobody takes a backup to keep it for less than a second.
+const minTTL = time.Second
+
 // Expiry is when a backup's ttl runs out, or nil if it has none or has not ended.
 func Expiry(backup *lifeboatv1.Backup) *metav1.Time {
-	if backup.Spec.TTL == nil || !backup.Status.Phase.Final() {
+	ttl := backup.Spec.TTL.Or(0)
+	if ttl < minTTL || !backup.Status.Phase.Final() {
 		return nil
 	}
 	// The end is by a spoke's clock, which may be behind. The creation is by the hub's.
@@ -23,8 +27,7 @@ func Expiry(backup *lifeboatv1.Backup) *metav1.Time {
 	if backup.Spec.Imported == nil && end.Before(backup.CreationTimestamp.Time) {
 		end = backup.CreationTimestamp.Time
 	}
-	const never = 100 * 365 * 24 * time.Hour
-	return new(metav1.NewTime(end.Add(backup.Spec.TTL.Or(never))).Rfc3339Copy())
+	return new(metav1.NewTime(end.Add(ttl)).Rfc3339Copy())
 }
 
 func endOf(backup *lifeboatv1.Backup) time.Time {

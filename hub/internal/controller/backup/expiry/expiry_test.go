@@ -44,6 +44,10 @@ func TestWhichBackupsExpire(t *testing.T) {
 	}{
 		"no ttl":                         {"CCF", "", "", "CCF", 0},
 		"a ttl":                          {"CFCR", "", "9h30m", ".FCR", 30 * time.Minute},
+		"a ttl of zero":                  {"CCF", "", "0s", "CCF", 0},
+		"also from a schedule":           {"CCF", "deleted", "0h0m", "CCF", 0},
+		"a ttl of milliseconds":          {"C", "", "720ms", "C", 0},
+		"a negative ttl":                 {"C", "", "-1h", "C", 0},
 		"a lone backup expires":          {"C", "", "1h", ".", 0},
 		"the last good one stays":        {"CCFFF", "two", "1h", ".C...", 0},
 		"also without its schedule":      {"CCF", "deleted", "1h", ".C.", 0},

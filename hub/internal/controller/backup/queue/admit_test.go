@@ -120,25 +120,24 @@ func TestPatterns(t *testing.T) {
 		includes, excludes, tenant string
 		inventory                  *lifeboatv1.Inventory
 		want                       string
-		warnings                   int
 	}{
-		"no includes means all":             {"", "b*", "", inventory, "shop shop-1 shop-scratch", 0},
-		"excludes win":                      {"shop shop-* shop-?", "shop-scratch", "", inventory, "shop shop-1", 0},
-		"no match selects nothing":          {"x[a-z]", "", "", inventory, "", 1},
-		"all excluded":                      {"shop", "*", "", inventory, "", 1},
-		"a name that is not reported yet":   {"new", "", "", inventory, "new", 0},
-		"names need no inventory":           {"shop", "", "", nil, "shop", 0},
-		"patterns do":                       {"shop s*", "", "", nil, "unresolved", 0},
-		"a tenant's all is its own":         {"", "", "shop", nil, "shop", 0},
-		"a tenant's patterns reach no more": {"shop* bank", "", "shop", inventory, "shop", 1},
+		"no includes means all":             {"", "b*", "", inventory, "shop shop-1 shop-scratch"},
+		"excludes win":                      {"shop shop-* shop-?", "shop-scratch", "", inventory, "shop shop-1"},
+		"no match selects nothing":          {"x[a-z]", "", "", inventory, ""},
+		"all excluded":                      {"shop", "*", "", inventory, ""},
+		"a name that is not reported yet":   {"new", "", "", inventory, "new"},
+		"names need no inventory":           {"shop", "", "", nil, "shop"},
+		"patterns do":                       {"shop s*", "", "", nil, "unresolved"},
+		"a tenant's all is its own":         {"", "", "shop", nil, "shop"},
+		"a tenant's patterns reach no more": {"shop* bank", "", "shop", inventory, "shop"},
 	} {
 		picked, resolved := resolve(lifeboatv1.Filter{IncludedNamespaces: strings.Fields(test.includes), ExcludedNamespaces: strings.Fields(test.excludes)}, test.tenant, test.inventory)
-		got := strings.Join(picked.namespaces, " ")
+		got := strings.Join(picked, " ")
 		if !resolved {
 			got = "unresolved"
 		}
-		if got != test.want || len(picked.warnings) != test.warnings {
-			t.Errorf("%s: got %q with warnings %q, want %q with %d", name, got, picked.warnings, test.want, test.warnings)
+		if got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }

@@ -149,7 +149,7 @@ func (r *reconciler) advance(ctx context.Context, cluster string, queue []member
 // started binds a backup to its cluster, its namespaces and its place in the bucket.
 func started(m member, cluster string) lifeboatv1.BackupStatus {
 	return lifeboatv1.BackupStatus{
-		Run:     lifeboatv1.Run{Phase: lifeboatv1.PhaseReadyToStart, Warnings: m.warnings},
+		Run:     lifeboatv1.Run{Phase: lifeboatv1.PhaseReadyToStart},
 		Cluster: cluster, Namespaces: m.namespaces, Arrival: m.backup.Status.Arrival,
 		Stored: &lifeboatv1.StoredBackup{Namespace: m.backup.Namespace, ID: string(m.backup.UID)},
 		Task:   agenttask.Reference(cluster, "backup", m.backup),

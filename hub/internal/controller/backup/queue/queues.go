@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -24,8 +23,7 @@ import (
 // member is a backup with its entry. The backup is the cache's, and must not be changed.
 type member struct {
 	entry
-	backup   *lifeboatv1.Backup
-	warnings []string
+	backup *lifeboatv1.Backup
 	// hold says why it is held.
 	hold string
 }
@@ -122,8 +120,8 @@ func (r *reconciler) examine(ctx context.Context, cluster string, queue []member
 		if m.state == running {
 			continue
 		}
-		picked, resolved := resolve(m.backup.Spec.Filter, validation.Tenant(r.admins, m.backup.Namespace), inventory)
-		m.namespaces, m.warnings, m.unresolved = picked.namespaces, picked.warnings, !resolved
+		namespaces, resolved := resolve(m.backup.Spec.Filter, validation.Tenant(r.admins, m.backup.Namespace), inventory)
+		m.namespaces, m.unresolved = namespaces, !resolved
 		if m.hold = cmp.Or(m.hold, site.Gone, site.Silent); m.hold == "" && !resolved {
 			m.hold = "Waiting for cluster " + cluster + " to report its namespaces"
 		}
@@ -158,48 +156,32 @@ func (r *reconciler) explain(queue []member, i int, p place) string {
 	}
 }
 
-// selection is what a filter comes to on one cluster.
-type selection struct {
-	namespaces, warnings []string
-}
-
 // resolve turns patterns into namespaces. It fails if that needs the inventory and there is none.
 // Plain names and a tenant's own namespace need none, so a report that lags never hides them.
-func resolve(filter lifeboatv1.Filter, tenant string, inventory *lifeboatv1.Inventory) (selection, bool) {
+// The agent judges the patterns that match nothing, since it sees the cluster as it is.
+func resolve(filter lifeboatv1.Filter, tenant string, inventory *lifeboatv1.Inventory) (picked []string, resolved bool) {
 	includes := filter.IncludedNamespaces
 	if len(includes) == 0 {
 		includes = []string{"*"}
 	}
-	var picked selection
 	for _, include := range includes {
 		var candidates []string
 		switch {
 		case tenant != "":
 			candidates = []string{tenant}
-		case validation.IsLiteral(include):
+		case pattern.IsLiteral(include):
 			candidates = []string{include}
 		case inventory == nil:
-			return selection{}, false
+			return nil, false
 		default:
 			candidates = inventory.Namespaces
 		}
-		matched := false
 		for _, name := range candidates {
-			if pattern.Match(include, name) {
-				matched = true
-				if pattern.Selects(nil, filter.ExcludedNamespaces, name) {
-					picked.namespaces = append(picked.namespaces, name)
-				}
+			if pattern.Selects([]string{include}, filter.ExcludedNamespaces, name) {
+				picked = append(picked, name)
 			}
 		}
-		if !matched && len(picked.warnings) < agenttask.MaxWarnings/2 {
-			picked.warnings = append(picked.warnings, fmt.Sprintf("includedNamespaces: %q matches no namespace", include))
-		}
 	}
-	slices.Sort(picked.namespaces)
-	picked.namespaces = slices.Compact(picked.namespaces)
-	if len(picked.namespaces) == 0 && len(picked.warnings) == 0 {
-		picked.warnings = []string{"excludedNamespaces leaves no namespace"}
-	}
-	return picked, true
+	slices.Sort(picked)
+	return slices.Compact(picked), true
 }

@@ -143,6 +143,9 @@ func (u *upgrade) expectApplication(namespace string, files formats.Part) {
 func (u *upgrade) restore(backup string, namespaces map[string]string) lifeboatv1.RestoreStatus {
 	restore := &lifeboatv1.Restore{ObjectMeta: metav1.ObjectMeta{Namespace: lab.Namespace, Name: backup}}
 	restore.Spec.BackupName, restore.Spec.Cluster, restore.Spec.NamespaceMapping = backup, lab.East, namespaces
+	if backup == formats.DumpBackup {
+		restore.Spec.ExistingResourcePolicy = lifeboatv1.ExistingUpdate
+	}
 	u.must(u.Hub.Create(u.ctx, restore))
 	var list lifeboatv1.RestoreList
 	err := app.Until(u.ctx, u.Hub, &list, func() bool { return list.Items[0].Status.Phase.Final() }, app.Named(lab.Namespace, backup))

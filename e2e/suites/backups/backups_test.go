@@ -37,12 +37,13 @@ func TestBackups(t *testing.T) {
 		aBackupRunsAfterTwentyHaveFailed, aBlockedScheduleSkipsItsTicks, cancellingStopsTheMover, theLastGoodBackupOutlivesItsTTL,
 		thePostHookFollowsAFailure, aWriteOnceStoreTakesBackups, aSecretIsNotInTheBucket, oneNameOnTwoClustersOverwritesNothing,
 		theDataOutlivesTheNamespace, cleaningWithoutCredentialsEndsOrSaysWhy, theCurrentCleanPolicyHolds,
-		badBackupsAreNamedAndNotRetried, kubectlIsRefusedBadFields, aTenantsBackupStaysInItsNamespace)
+		badBackupsAreNamedAndNotRetried, kubectlIsRefusedBadFields, aTenantsBackupStaysInItsNamespace,
+		aHookWithoutAPodFailsUnlessItsWorkloadIsStopped, aBackupNamesWhatItLacks)
 	play(round.Round{Name: "restoring"},
 		aDeletedNamespaceReturnsElsewhere, oneRestoreBringsWhatDependsOnOthers, aDryRunChangesNothing, theExampleRuns,
 		aDeletedPVCGetsItsDataBack, aBlankPVCIsNotCalledRestored, nothingStartsWithoutTheBucket, nothingStartsOnDamagedData,
 		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
-		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady,
+		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady, aDumpOverwritesOnlyOnRequest, aMisspeltRestoreWritesNothing,
 		anEndpointMayHaveAPathAndASlash, aBucketsNameInTheEndpointIsNamed, aBusyStoreIsWaitedFor)
 	play(round.Round{Name: "hand-made volumes"},
 		aLocalVolumeComesBackWithoutItsDisk, aHandMadeVolumeIsFilledOnlyIfEmpty, aCopyNeverGoesToItsSourcesExport,

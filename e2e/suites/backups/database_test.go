@@ -37,6 +37,12 @@ func dumping(db *postgres.Database, script *lifeboatv1.Command) backupChange {
 	}
 }
 
+// load asks for the dump to overwrite a site's database.
+func (s *scene) load(b *lifeboatv1.Backup, site string, phase lifeboatv1.Phase) lifeboatv1.RestoreStatus {
+	s.t.Helper()
+	return s.restoreEnds(s.startRestore(b, site, lifeboatv1.RestoreOptions{ExistingResourcePolicy: lifeboatv1.ExistingUpdate}), phase)
+}
+
 // ranOn checks that the status, a condition and an Event all name the member.
 func (s *scene) ranOn(b *lifeboatv1.Backup, pod string) {
 	s.t.Helper()
@@ -66,13 +72,13 @@ func aReplicaIsDumpedAndAPrimaryLoaded(s *scene) {
 
 	s.create(west, s.namespace())
 	s.runDatabase(west, db)
-	s.Expect(s.restore(b, west).Member).To(HaveField("Pod", db.Pod(postgres.Primary)))
+	s.Expect(s.load(b, west, completed).Member).To(HaveField("Pod", db.Pod(postgres.Primary)))
 	s.Expect(db.Member(west, s.Namespace, postgres.Primary).Ledger(s.ctx)).To(holdsAll)
 
 	unread := s.backUp("unread", dumping(db, nil), func(b *lifeboatv1.Backup) {
 		b.Spec.Database.LoadCommand = []string{"psql", "-Xc", "SELECT FROM no_such_table"}
 	})
-	s.Expect(s.tryRestore(unread, west, failed).Message).To(ContainSubstring("no_such_table"))
+	s.Expect(s.load(unread, west, failed).Message).To(ContainSubstring("no_such_table"))
 }
 
 func aDumpFindsAMemberThatIsReady(s *scene) {
@@ -98,6 +104,8 @@ func aDumpFindsAMemberThatIsReady(s *scene) {
 	s.ranOn(s.backupEnds(b, completed), db.Pod(postgres.Primary))
 
 	s.Expect(primary.Query(s.ctx, "DROP TABLE ledger")).Error().NotTo(HaveOccurred())
-	s.restore(b, east)
+	s.Expect(s.tryRestore(b, east, failed).Message).To(ContainSubstring("existingResourcePolicy: Update"))
+	s.Expect(primary.Ledger(s.ctx)).Error().To(HaveOccurred(), "a default Restore loads nothing")
+	s.load(b, east, completed)
 	s.Expect(primary.Ledger(s.ctx)).To(HaveExactElements(1, 2, 3))
 }

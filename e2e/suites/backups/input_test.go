@@ -29,9 +29,8 @@ func badBackupsAreNamedAndNotRetried(s *scene) {
 	s.backupEnds(early, invalid)
 
 	s.Expect(s.tryRestore(&lifeboatv1.Backup{ObjectMeta: s.meta("later")}, "north", invalid).Message).To(ContainSubstring("spec.cluster"))
-	nothing := s.backUp("nothing", byAdmin, func(b *lifeboatv1.Backup) { b.Spec.IncludedNamespaces = []string{"no-such-*"} })
-	s.Expect(nothing.Status.Namespaces).To(BeEmpty())
-	s.Expect(nothing.Status.Warnings).To(ContainElement(ContainSubstring("no-such-*")))
+	nothing := s.startBackup("nothing", byAdmin, func(b *lifeboatv1.Backup) { b.Spec.IncludedNamespaces = []string{"no-such-*"} })
+	s.Expect(s.backupEnds(nothing, failed).Status.Message).To(ContainSubstring("no-such-*"))
 }
 
 func kubectlIsRefusedBadFields(s *scene) {

@@ -100,10 +100,17 @@ func queuePlace(status *lifeboatv1.BackupStatus) string {
 	return fmt.Sprintf("position %d", status.QueuePosition)
 }
 
+func damaged(backup *lifeboatv1.Backup) string {
+	if backup.Damaged() {
+		return "Damaged"
+	}
+	return ""
+}
+
 func backupCells(backup *lifeboatv1.Backup) []cell {
 	status := &backup.Status
 	return []cell{
-		column("CLUSTER", status.Cluster), column("BUCKET", backup.Spec.Bucket), column("PHASE", joined(", ", string(status.Phase), queuePlace(status))),
+		column("CLUSTER", status.Cluster), column("BUCKET", backup.Spec.Bucket), column("PHASE", joined(", ", string(status.Phase), queuePlace(status), damaged(backup))),
 		column("AGE", age(&backup.CreationTimestamp)), column("EXPIRES", stamp(status.ExpirationTime)),
 		wideColumn("NAMESPACES", joined(",", status.Namespaces...)), wideColumn("MESSAGE", cmp.Or(status.WaitingFor, status.Message)),
 	}
@@ -116,6 +123,7 @@ func describeBackup(sheet *page, backup *lifeboatv1.Backup) {
 	sheet.fact("Namespaces", joined(", ", status.Namespaces...))
 	sheet.fact("Schedule", backup.Labels[lifeboatv1.LabelSchedule])
 	sheet.run(&status.Run)
+	sheet.fact("Verification", joined(": ", damaged(backup), conditions.Of(status.Conditions, lifeboatv1.ConditionVerified).Message))
 	sheet.fact("Queue", joined(": ", queuePlace(status), status.WaitingFor))
 	sheet.fact("Expires", stamp(status.ExpirationTime))
 	sheet.fact("Clean policy", string(backup.Spec.CleanPolicy))

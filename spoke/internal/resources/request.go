@@ -70,7 +70,7 @@ func (q *request) see(h archive.Header, picked bool) {
 
 // check returns an error that names each field which asks for something that isn't there. served and storage are the target's.
 func (q *request) check(served []kube.Kind, storage pvc.Storage) error {
-	return refusal(slices.Concat(q.backup.namespaceFaults(q.RestoreOptions, sets.List(q.namespaces)), q.kindFaults(served), q.labelFaults(), q.classFaults(storage)))
+	return nothingRestored(slices.Concat(q.backup.namespaceFaults(q.RestoreOptions, sets.List(q.namespaces)), q.kindFaults(served), q.labelFaults(), q.classFaults(storage)))
 }
 
 // CheckDump does the same for the Restore of a database's dump from that namespace.
@@ -83,10 +83,10 @@ func CheckDump(options v1alpha1.RestoreOptions, namespace string) error {
 	if len(options.IncludedKinds)+len(options.ExcludedKinds)+len(options.StorageClassMapping) > 0 || options.LabelSelector != nil {
 		faults = append(faults, "the backup holds a dump, which is loaded whole, and no objects or volumes: remove includedKinds, excludedKinds, labelSelector and storageClassMapping")
 	}
-	return refusal(faults)
+	return nothingRestored(faults)
 }
 
-func refusal(faults []string) error {
+func nothingRestored(faults []string) error {
 	if len(faults) == 0 {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
@@ -23,22 +24,27 @@ var dataKinds = []schema.GroupKind{
 }
 
 // orphanData keeps Kubernetes from collecting a namespace's data along with the objects that are removed.
-func (s Stopper) orphanData(ctx context.Context, c Copy, namespace string, removed sets.Set[types.UID]) error {
+// It does the same for the objects of the kinds in excluded that are labelled lifeboat.io/exclude.
+func (s Stopper) orphanData(ctx context.Context, c Copy, namespace string, removed sets.Set[types.UID], excluded []schema.GroupKind) error {
 	spared := dataKinds
 	if !c.ownsNamespaces() {
 		// What an operator generated, such as a password, may lack the selector's labels and so be in no point.
 		spared = slices.Concat(spared, []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}})
 	}
 	fall := cascade{newOwnerCache(s.Live, nil), namespace, removed}
-	for _, kind := range spared {
-		if err := s.disown(ctx, kind, fall); err != nil && !meta.IsNoMatchError(err) {
+	// A pod or a ReplicaSet has the label from its controller's template, and goes with that controller.
+	excluded = slices.DeleteFunc(slices.Clone(excluded), func(kind schema.GroupKind) bool {
+		return rewrite.Workload(kind) || rewrite.StageOf(kind) == rewrite.Revisions
+	})
+	for _, kind := range slices.Concat(spared, excluded) {
+		if err := s.disown(ctx, kind, !slices.Contains(spared, kind), fall); err != nil && !meta.IsNoMatchError(err) {
 			return fmt.Errorf("keeping each %s of namespace %s from going with its owner: %w", kind.Kind, namespace, err)
 		}
 	}
 	return nil
 }
 
-func (s Stopper) disown(ctx context.Context, kind schema.GroupKind, fall cascade) error {
+func (s Stopper) disown(ctx context.Context, kind schema.GroupKind, onlyExcluded bool, fall cascade) error {
 	mapping, err := s.Client.RESTMapper().RESTMapping(kind)
 	if err != nil {
 		return err
@@ -49,6 +55,9 @@ func (s Stopper) disown(ctx context.Context, kind schema.GroupKind, fall cascade
 		return err
 	}
 	for _, holder := range holders.Items {
+		if onlyExcluded && !lifeboatv1.Excluded(&holder) {
+			continue
+		}
 		if kind == rewrite.Claim && rewrite.Ephemeral(holder.Name, holder.OwnerReferences) {
 			continue // Left behind, it would keep the next pod of that name from starting.
 		}

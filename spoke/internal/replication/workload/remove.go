@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 )
@@ -34,11 +36,16 @@ const (
 )
 
 // Remove deletes a stopped copy's objects, which a recovery point must hold already, and waits until they have gone.
+// Those that are labelled lifeboat.io/exclude are in no point, and stay.
 func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, selection resources.Selection) error {
 	selection.Skip = func(item resources.Item) bool { return !removable(item) }
 	removed, err := engine.List(ctx, selection)
+	if err != nil {
+		return err
+	}
+	excluded, err := engine.ExcludedKinds(ctx, selection)
 	if err == nil {
-		err = s.deleteAll(ctx, c, removed)
+		err = s.deleteAll(ctx, c, removed, excluded)
 	}
 	if err == nil {
 		err = awaitGone(ctx, engine, selection, uidsOf(removed, nil))
@@ -66,12 +73,12 @@ func awaitGone(ctx context.Context, engine *resources.Engine, selection resource
 	return err
 }
 
-func (s Stopper) deleteAll(ctx context.Context, c Copy, removed []resources.Item) error {
+func (s Stopper) deleteAll(ctx context.Context, c Copy, removed []resources.Item, excluded []schema.GroupKind) error {
 	var finished []client.Object
 	for _, namespace := range c.Namespaces {
 		found, err := s.finished(ctx, c, namespace)
 		if err == nil {
-			err = s.orphanData(ctx, c, namespace, uidsOf(removed, found))
+			err = s.orphanData(ctx, c, namespace, uidsOf(removed, found), excluded)
 		}
 		if err != nil {
 			return err
@@ -125,7 +132,7 @@ func (s Stopper) finished(ctx context.Context, c Copy, namespace string) (found 
 	workloads, err := s.workloads(ctx, namespace)
 	err = errors.Join(err, s.Live.List(ctx, &pods, client.InNamespace(namespace)))
 	take := func(object client.Object, finished bool) {
-		if finished && c.selects(object) && object.GetLabels()[moverlabels.OwnerLabel] == "" {
+		if finished && c.selects(object) && object.GetLabels()[moverlabels.OwnerLabel] == "" && !lifeboatv1.Excluded(object) {
 			found = append(found, object)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
@@ -49,7 +50,10 @@ func (b Backup) namespaces(ctx context.Context) ([]string, error) {
 func pickNamespaces(order lifeboatv1.BackupOrder, live []corev1.Namespace) (picked, faults []string, _ error) {
 	includes, excludes := order.IncludedNamespaces, order.ExcludedNamespaces
 	picked = slices.Clone(order.Namespaces)
-	existing := slices.Clone(picked)
+	var existing []string
+	if order.Tenant {
+		existing = order.Namespaces
+	}
 	for i := range live {
 		name := live[i].Name
 		switch existing = append(existing, name); {
@@ -67,13 +71,15 @@ func pickNamespaces(order lifeboatv1.BackupOrder, live []corev1.Namespace) (pick
 		}
 	}
 	for _, p := range pattern.Missing(includes, existing) {
-		if pattern.Selects(nil, excludes, p) {
+		// A capture of objects reports a plain name that is missing by itself.
+		if pattern.Selects(nil, excludes, p) && (!pattern.IsLiteral(p) || order.Database != nil) {
 			faults = append(faults, fmt.Sprintf("includedNamespaces: %q matches no namespace: correct it, or remove it", p))
 		}
 	}
-	exists := func(name string) bool {
-		return order.Tenant || slices.ContainsFunc(live, func(namespace corev1.Namespace) bool { return namespace.Name == name })
+	if slices.Contains(includes, rewrite.OwnNamespace) && slices.Contains(picked, rewrite.OwnNamespace) {
+		faults = append(faults, "includedNamespaces: "+rewrite.OwnNamespace+" is Lifeboat's own, and is never captured: remove it")
 	}
+	exists := func(name string) bool { return slices.Contains(existing, name) }
 	clusterOnly := len(includes) == 0 && order.Database == nil && order.IncludeClusterResources != nil && *order.IncludeClusterResources
 	if !slices.ContainsFunc(picked, exists) && !clusterOnly {
 		return nil, nil, fmt.Errorf("includedNamespaces %q and excludedNamespaces %q pick no namespace that exists: correct them", includes, excludes)

@@ -66,10 +66,10 @@ func findExpired(backups []lifeboatv1.Backup, schedules []lifeboatv1.BackupSched
 		slices.SortFunc(history, newestFirst)
 		kept, ranks := lastGood(history), map[bool]int32{}
 		for i, backup := range history {
-			ranks[isCompleted(backup)]++
+			ranks[isGood(backup)]++
 			switch owner, expiry := byName[name], Expiry(backup); {
 			case name != "" && slices.Contains(kept, i):
-			case owner != nil && owner.Spec.KeepLast != nil && ranks[isCompleted(backup)] > *owner.Spec.KeepLast:
+			case owner != nil && owner.Spec.KeepLast != nil && ranks[isGood(backup)] > *owner.Spec.KeepLast:
 				toDelete = append(toDelete, expired{backup, fmt.Sprintf("BackupSchedule %s keeps the last %d", name, *owner.Spec.KeepLast)})
 			case expiry == nil:
 			case expiry.After(now):
@@ -82,18 +82,22 @@ func findExpired(backups []lifeboatv1.Backup, schedules []lifeboatv1.BackupSched
 	return toDelete, requeueAfter
 }
 
+// isGood is false for a Completed backup whose data has since been damaged.
+func isGood(backup *lifeboatv1.Backup) bool { return isCompleted(backup) && !backup.Damaged() }
+
 func isCompleted(backup *lifeboatv1.Backup) bool {
 	return backup.Status.Phase == lifeboatv1.PhaseCompleted
 }
 
-// lastGood returns the indexes of the newest completed, restorable and non-empty backups, which are never deleted. A schedule
-// whose namespace is gone keeps completing empty backups, and they must not displace the last real one.
+// lastGood returns the indexes of the newest completed, restorable, undamaged and non-empty backups, which are never deleted.
+// Earlier releases completed empty backups of a namespace that was gone, and those must not displace the last real one.
 func lastGood(history []*lifeboatv1.Backup) []int {
 	return []int{
 		slices.IndexFunc(history, isCompleted),
 		slices.IndexFunc(history, func(backup *lifeboatv1.Backup) bool { return backup.Status.Phase.Restorable() }),
+		slices.IndexFunc(history, func(backup *lifeboatv1.Backup) bool { return backup.Status.Phase.Restorable() && !backup.Damaged() }),
 		slices.IndexFunc(history, func(backup *lifeboatv1.Backup) bool {
-			return isCompleted(backup) && (backup.Status.Progress.Objects > 0 || backup.Status.Progress.BytesDone > 0)
+			return isGood(backup) && (backup.Status.Progress.Objects > 0 || backup.Status.Progress.BytesDone > 0)
 		}),
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// history makes an hourly backup for each letter: Completed, Empty, PartiallyFailed, Failed, Running or Deleted.
+// history makes an hourly backup for each letter: Completed, Empty, PartiallyFailed, Failed, Running, Deleted or Lost in the bucket.
 func history(letters, schedule string, ttl lifeboatv1.Duration) []lifeboatv1.Backup {
 	phases := map[rune]lifeboatv1.Phase{'P': lifeboatv1.PhasePartiallyFailed, 'F': lifeboatv1.PhaseFailed, 'R': lifeboatv1.PhaseInProgress}
 	backups := make([]lifeboatv1.Backup, len(letters))
@@ -26,6 +26,9 @@ func history(letters, schedule string, ttl lifeboatv1.Duration) []lifeboatv1.Bac
 		}
 		if letter == 'D' {
 			backup.DeletionTimestamp = &at
+		}
+		if letter == 'L' {
+			backup.Status.Conditions = []metav1.Condition{{Type: lifeboatv1.ConditionVerified, Status: metav1.ConditionFalse}}
 		}
 		if ttl != "" {
 			backup.Spec.TTL = &ttl
@@ -54,6 +57,8 @@ func TestWhichBackupsExpire(t *testing.T) {
 		"and beside a newer partial one": {"CPPF", "two", "1h", "C.P.", 0},
 		"and beside empty ones":          {"CCEEE", "two", "", ".C.EE", 0},
 		"one being deleted is not it":    {"CD", "two", "1h", "CD", 0},
+		"nor do damaged ones":            {"CCCLL", "two", "", ".CCLL", 0},
+		"a whole one outlives its ttl":   {"CCLL", "two", "1h", ".C.L", 0},
 		"failures displace no good one":  {"CCCFFFR", "two", "", ".CC.FFR", 0},
 	} {
 		toDelete, requeueAfter := findExpired(history(test.letters, test.schedule, test.ttl), schedules, epoch.Add(10*time.Hour))

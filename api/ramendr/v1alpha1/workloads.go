@@ -8,7 +8,7 @@ const (
 	// ReasonNoWorkloads means that the application consists of volumes only.
 	ReasonNoWorkloads  Reason = "NoWorkloads"
 	ReasonScaledToZero Reason = "ScaledToZero"
-	// ReasonNotDeployed means that workloads which the application had are not there.
+	// ReasonNotDeployed means that workloads which the application had before a move have yet to appear.
 	ReasonNotDeployed Reason = "NotDeployed"
 	ReasonPending     Reason = "Pending"
 	ReasonStarting    Reason = "Starting"
@@ -22,6 +22,8 @@ const (
 	ReasonUnschedulable        Reason = "Unschedulable"
 	// ReasonFailedCreate means that the cluster refuses a workload's pods, as when a quota is used up.
 	ReasonFailedCreate Reason = "FailedCreate"
+	// ReasonWorkloadsGone means that workloads were deleted from the primary on which they ran.
+	ReasonWorkloadsGone Reason = "WorkloadsGone"
 	// ReasonPodNotReady means that a pod has ceased to be ready, or has taken too long to become so.
 	ReasonPodNotReady Reason = "PodNotReady"
 )

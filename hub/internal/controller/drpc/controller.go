@@ -44,11 +44,13 @@ type reconciler struct {
 func (r *reconciler) reconcile(ctx context.Context, drpc *dr.DRPlacementControl) (time.Duration, error) {
 	scoped := *r
 	scoped.client = confirmingClient(r.client, r.live, drpc)
+	began := time.Now()
 	err := scoped.step(ctx, drpc)
 	if conditions.Of(drpc.Status.Conditions, dr.ConditionAvailable).Reason == string(dr.ReasonNamespaceNotFound) {
 		return applicationSetPoll, err
 	}
-	return 0, err
+	// Data becomes late without any event.
+	return max(drpc.Status.LateAt().Sub(began), 0), err
 }
 
 // step observes, decides, stores the status and only then acts, so that every action follows from stored intent.
@@ -58,7 +60,7 @@ func (r *reconciler) step(ctx context.Context, drpc *dr.DRPlacementControl) erro
 	}
 	// Until the new status is stored, an error leaves the old conditions unproven.
 	unchecked := func(err error) error {
-		return controller.Unchecked(err, dr.ConditionAvailable, dr.ConditionPeerReady, dr.ConditionProtected)
+		return controller.Unchecked(err, dr.ConditionAvailable, dr.ConditionPeerReady, dr.ConditionProtected, dr.ConditionWorkloadsReady)
 	}
 	if controllerutil.AddFinalizer(drpc, dr.DRPCFinalizer) {
 		if err := r.client.Update(ctx, drpc); err != nil {

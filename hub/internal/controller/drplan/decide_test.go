@@ -73,19 +73,18 @@ func (s *site) edit(name string, change func(*dr.DRPlacementControlSpec)) {
 	s.app(name).Generation++
 }
 
-// land carries the action out. The workloads are ready as of an epoch, of which 2 is the live one.
-func (s *site) land(name string, readyIn int64) {
+// land carries the action out, with the given status of WorkloadsReady.
+func (s *site) land(name string, running metav1.ConditionStatus) {
 	drpc := s.app(name)
 	drpc.Status.ObservedGeneration = drpc.Generation
 	drpc.Status.Protection.Live = &dr.Promotion{Cluster: drpc.Destination(), Epoch: dr.Epoch{Number: 2}}
-	drpc.Status.Conditions = []metav1.Condition{{Type: dr.ConditionAvailable, Status: metav1.ConditionTrue}}
-	drpc.Status.Workloads = &dr.Workloads{Epoch: dr.Epoch{Number: readyIn}, Ready: true}
+	drpc.Status.Conditions = []metav1.Condition{{Type: dr.ConditionAvailable, Status: metav1.ConditionTrue}, {Type: dr.ConditionWorkloadsReady, Status: running}}
 }
 
 func (s *site) arrive(names ...string) {
 	for _, name := range names {
 		s.settle()
-		s.land(name, 2)
+		s.land(name, metav1.ConditionTrue)
 	}
 }
 
@@ -112,10 +111,9 @@ func TestWhatAPlanDoes(t *testing.T) {
 		"starts with the first wave": {func(*site) {}, "InProgress Moving Moving Pending", "ab"},
 		"bounds concurrency":         {func(s *site) { s.plan.Spec.Concurrency = 1 }, "InProgress Moving Pending Pending", "a"},
 		"waits for the whole wave":   {func(s *site) { s.arrive("a") }, "InProgress Ready Moving Pending", "ab"},
-		"waits for workloads": {func(s *site) { s.arrive("a", "b"); s.app("b").Status.Workloads.Ready = false },
+		"waits for workloads": {func(s *site) { s.arrive("a"); s.land("b", metav1.ConditionFalse) },
 			"InProgress Ready Starting Pending", "ab"},
-		"ignores the old primary's readiness": {func(s *site) { s.arrive("a"); s.land("b", 1) }, "InProgress Ready Starting Pending", "ab"},
-		"completes":                           {func(s *site) { s.arrive("a", "b", "c") }, "Completed Ready Ready Ready", "abc"},
+		"completes": {func(s *site) { s.arrive("a", "b", "c") }, "Completed Ready Ready Ready", "abc"},
 		"relocates": {func(s *site) { s.plan.Spec.Action = lifeboatv1.PlanRelocate; s.arrive("a", "b", "c") },
 			"Completed Ready Ready Ready", "abc"},
 		"goes on after a crash before its edits": {func(s *site) { s.store() }, "InProgress Moving Moving Pending", "ab"},

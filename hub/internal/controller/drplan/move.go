@@ -86,19 +86,21 @@ func follow(move *lifeboatv1.Move, spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacem
 	}
 }
 
-// progress uses only a status for the current generation, and only workloads that were seen in the live epoch.
+// progress uses only a status for the current generation.
 func progress(move *lifeboatv1.Move, drpc *dr.DRPlacementControl) (lifeboatv1.MoveState, string) {
 	status := &drpc.Status
-	ledger, available := status.Protection, conditions.Of(status.Conditions, dr.ConditionAvailable)
+	ledger := status.Protection
+	available, workloads := conditions.Of(status.Conditions, dr.ConditionAvailable), conditions.Of(status.Conditions, dr.ConditionWorkloadsReady)
 	switch {
 	case application.Target(drpc) != move.To || status.ObservedGeneration != drpc.Generation:
 		return lifeboatv1.MoveMoving, "Waiting for the action to be taken up"
+	case status.Phase == dr.PhaseWaitForUser:
+		// The remedy comes last in a message, which may be clipped.
+		return lifeboatv1.MoveMoving, fmt.Sprintf("%s (see kubectl lifeboat describe %s -n %s): %s", status.Phase, drpc.Name, drpc.Namespace, available.Message)
 	case ledger == nil || ledger.Live == nil || ledger.Live.Cluster != move.To || ledger.Pending != nil || !available.IsTrue():
 		return lifeboatv1.MoveMoving, fmt.Sprintf("%s: %s", status.Phase, cmp.Or(available.Message, string(status.Progression)))
-	case status.Workloads == nil || status.Workloads.Epoch != ledger.Live.Epoch:
-		return lifeboatv1.MoveStarting, "Waiting for " + move.To + " to report on the workloads"
-	case !status.Workloads.Ready:
-		return lifeboatv1.MoveStarting, "Waiting for " + status.Workloads.Waiting
+	case !workloads.IsTrue():
+		return lifeboatv1.MoveStarting, fmt.Sprintf("%s: %s", workloads.Reason, workloads.Message)
 	}
 	return lifeboatv1.MoveReady, ""
 }

@@ -103,7 +103,7 @@ func (d *decision) mirrorsOverdue() conditions.Condition {
 	if first.IsZero() {
 		*first = oldest
 	}
-	if oldest.IsZero() || oldest.After(*first) || d.Now.Sub(oldest) <= 2*d.Group.Spec.Async.SchedulingInterval.Duration()+syncSlack {
+	if oldest.IsZero() || oldest.After(*first) || d.Now.Sub(oldest) < dr.LateAfter(d.Group.Spec.Async.SchedulingInterval.Duration()) {
 		return conditions.Condition{}
 	}
 	return conditions.False(dr.ReasonSyncOverdue, "the application runs on until its mirrors sync again, which they have not since %s: "+

@@ -61,8 +61,10 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 	if order.Step == dr.StepPromote && !r.Pending.IsZero() {
 		status.HeldPoint = before.HeldPoint // An agent that restarts must not overwrite it with an older one.
 	}
-	if order.Step == dr.StepServe {
+	if serving {
 		status.Workloads = before.Workloads
+	}
+	if order.Step == dr.StepServe {
 		for _, v := range r.Departed {
 			status.Departures = append(status.Departures, v.PV.UID)
 		}

@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// syncSlack is how much later than two intervals a sync counts as overdue.
-	syncSlack = 30 * time.Second
 	// actionDelay spares an action a regular sync that its next step would only cut short.
 	actionDelay = 10 * time.Second
 	// storeRetry is how soon a failed store is tried again once the hub has changed one.
@@ -192,7 +190,7 @@ func (d *decision) staleness() conditions.Condition {
 	if d.Group.Spec.Sync != nil && !last.HasData {
 		return conditions.Condition{} // Shared storage does not sync, so nothing is due.
 	}
-	if !d.dueOrRequeue(last.CaptureTime.Add(2*max(Interval(d.Group), d.Group.Spec.Async.SchedulingInterval.Duration()) + syncSlack)) {
+	if !d.dueOrRequeue(last.CaptureTime.Add(dr.LateAfter(max(Interval(d.Group), d.Group.Spec.Async.SchedulingInterval.Duration())))) {
 		return conditions.Condition{}
 	}
 	return cmp.Or(d.report.Unrecorded, conditions.False(dr.ReasonSyncOverdue,

@@ -1,12 +1,15 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,8 +23,10 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
@@ -33,7 +38,7 @@ import (
 // Application is what must be ready.
 type Application struct {
 	Namespaces []string
-	// Selector picks its workloads and pods. A pod that mounts one of Claims counts in any case.
+	// Selector picks its workloads and pods. One that mounts one of Claims counts in any case.
 	Selector labels.Selector
 	Claims   sets.Set[types.NamespacedName]
 }
@@ -99,48 +104,120 @@ func readinessOf(object client.Object) (kind string, wanted int64, ready bool) {
 	return kind, wanted, err == nil && result.Status == kstatus.CurrentStatus
 }
 
-// Waiting names the first thing that is not ready, or is empty if the application is.
-// An empty namespace is not ready: a GitOps tool may have yet to deploy to it.
-func (a Application) Waiting(s Objects) string {
-	var unready []string
-	workloads, wanted := 0, int64(0)
+// Assess says whether the application runs, for any epoch. Recheck is when the answer may change though no object does, or zero.
+func (a Application) Assess(s Objects, now time.Time) (seen dr.Workloads, recheck time.Time) {
+	var (
+		problems         []problem
+		t                = timer{now: now}
+		controlled, bare = dr.PresenceNone, dr.PresenceNone
+		wanted, pods     int64
+	)
+	note := func(presence *dr.Presence, mounts bool) {
+		if mounts || a.Claims.Len() == 0 {
+			*presence = dr.PresenceMounted
+		} else if *presence == dr.PresenceNone {
+			*presence = dr.PresenceUnmounted
+		}
+	}
 	for _, object := range s.Workloads {
-		if !a.Selector.Matches(labels.Set(object.GetLabels())) || object.GetDeletionTimestamp() != nil {
+		mounts := a.usedBy(object)
+		if !a.includes(object, mounts) || object.GetDeletionTimestamp() != nil {
 			continue
 		}
+		note(&controlled, mounts)
 		kind, want, ready := readinessOf(object)
 		// The cache may still show a workload as a relocation scaled it down.
 		stopped := want == 0 && slices.ContainsFunc(slices.Collect(maps.Keys(object.GetAnnotations())), IsNote)
-		if workloads, wanted = workloads+1, wanted+want; stopped || !ready {
-			unready = append(unready, kind+" "+object.GetNamespace()+"/"+object.GetName())
+		if wanted += want; stopped || !ready {
+			problems = append(problems, workloadProblem(kind, object, &t))
 		}
 	}
-	var unbound []string
-	started := workloads > 0 && wanted == 0
 	for i := range s.Pods {
 		pod := &s.Pods[i]
-		mounts := slices.ContainsFunc(volume.ClaimsOf(pod), func(claim string) bool {
-			return a.Claims.Has(types.NamespacedName{Namespace: pod.Namespace, Name: claim})
-		})
-		if !serves(pod) || !mounts && !a.Selector.Matches(labels.Set(pod.Labels)) {
+		mounts := a.mountedBy(pod)
+		if !serves(pod) || !a.includes(pod, mounts) {
 			continue
 		}
-		if started = started || mounts || a.Claims.Len() == 0; !podexec.Ready(pod) {
-			unready = append(unready, "Pod "+pod.Namespace+"/"+pod.Name)
-			unbound = append(unbound, s.unbound(pod)...)
+		if pods++; metav1.GetControllerOfNoCopy(pod) == nil {
+			note(&bare, mounts)
+		} else {
+			note(&controlled, mounts)
+		}
+		if p := s.podProblem(pod, &t); p != (problem{}) {
+			problems = append(problems, p)
 		}
 	}
+	seen = dr.Workloads{Ready: len(problems) == 0, Presence: controlled, Reason: dr.ReasonReady}
+	if !controlled.Covers(bare) {
+		seen.Presence, seen.BarePods = bare, true
+	}
 	switch {
-	case len(unbound) > 0:
-		return slices.Min(unready) + " to be ready (" + slices.Min(unbound) + ")"
-	case len(unready) > 0:
-		return slices.Min(unready) + " to be ready"
-	case started:
-		return ""
+	case !seen.Ready:
+		worst := slices.MinFunc(problems, func(a, b problem) int { return cmp.Or(b.severity()-a.severity(), strings.Compare(a.text, b.text)) })
+		seen.Reason, seen.Waiting = worst.reason, conditions.Clip(worst.text, conditions.MaxEventNote)
+	case seen.Presence == dr.PresenceNone:
+		seen.Reason = dr.ReasonNoWorkloads
+	case wanted+pods == 0:
+		seen.Reason = dr.ReasonScaledToZero
+	}
+	return seen, t.next
+}
+
+// Waiting names the first thing that is not ready, or is empty if the application is. An empty namespace is not ready.
+func (a Application) Waiting(s Objects) string {
+	switch seen, _ := a.Assess(s, time.Now()); {
+	case !seen.Ready || seen.Presence == dr.PresenceMounted:
+		return seen.Waiting
 	case a.Claims.Len() > 0:
 		return "a pod that mounts one of the application's volumes"
+	default:
+		return "the application's first pod"
 	}
-	return "the application's first pod"
+}
+
+func (a Application) includes(object client.Object, mounts bool) bool {
+	return mounts || a.Selector.Matches(labels.Set(object.GetLabels())) && !lifeboatv1.Excluded(object)
+}
+
+func (a Application) mountedBy(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(volume.ClaimsOf(pod), func(claim string) bool {
+		return a.Claims.Has(types.NamespacedName{Namespace: pod.Namespace, Name: claim})
+	})
+}
+
+// usedBy reports whether a workload's pods would mount one of the application's PVCs.
+func (a Application) usedBy(object client.Object) bool {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace()}}
+	switch typed := object.(type) {
+	case *appsv1.Deployment:
+		pod.Spec = typed.Spec.Template.Spec
+	case *appsv1.DaemonSet:
+		pod.Spec = typed.Spec.Template.Spec
+	case *corev1.ReplicationController:
+		pod.Spec = cmp.Or(typed.Spec.Template, &corev1.PodTemplateSpec{}).Spec
+	case *appsv1.StatefulSet:
+		pod.Spec = typed.Spec.Template.Spec
+		first := cmp.Or(typed.Spec.Ordinals, &appsv1.StatefulSetOrdinals{}).Start
+		for _, template := range typed.Spec.VolumeClaimTemplates {
+			if a.Claims.Has(types.NamespacedName{Namespace: typed.Namespace, Name: fmt.Sprintf("%s-%s-%d", template.Name, typed.Name, first)}) {
+				return true
+			}
+		}
+	}
+	return a.mountedBy(pod)
+}
+
+// workloadProblem describes a workload that is not ready. Only a Deployment says why its pods are refused.
+func workloadProblem(kind string, object client.Object, t *timer) problem {
+	text := kind + " " + object.GetNamespace() + "/" + object.GetName() + " to be ready"
+	if deployment, is := object.(*appsv1.Deployment); is {
+		for _, c := range deployment.Status.Conditions {
+			if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+				return problem{t.pendingUntil(c.LastTransitionTime.Add(setupGrace), dr.ReasonFailedCreate), text + " (" + c.Message + ")"}
+			}
+		}
+	}
+	return problem{dr.ReasonStarting, text}
 }
 
 // unbound describes the pod's PVCs that have no volume.

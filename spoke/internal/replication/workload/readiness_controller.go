@@ -60,7 +60,8 @@ func (r readinessReconciler) groupsOf(ctx context.Context, object client.Object)
 
 // serving reports whether the group is the live primary, and has restored and resumed its workloads.
 func serving(group *dr.VolumeReplicationGroup) bool {
-	return group.Spec.Order.Step == dr.StepServe && group.Spec.Order.Live != nil && group.Status.ObservedGeneration == group.Generation &&
+	order := group.Spec.Order
+	return (order.Step == dr.StepServe || order.Step == dr.StepHold) && order.Live != nil && group.Status.ObservedGeneration == group.Generation &&
 		group.DeletionTimestamp == nil && meta.IsStatusConditionTrue(group.Status.Conditions, dr.ConditionClusterDataReady)
 }
 
@@ -82,11 +83,15 @@ func (r readinessReconciler) reconcile(ctx context.Context, group *dr.VolumeRepl
 	if err != nil {
 		return 0, err
 	}
-	waiting := application.Waiting(objects)
-	seen := dr.Workloads{Epoch: group.Spec.Order.Live.Epoch, Ready: waiting == "", Waiting: waiting}
+	seen, recheck := application.Assess(objects, time.Now())
+	seen.Epoch = group.Spec.Order.Live.Epoch
+	var requeueAfter time.Duration
+	if !recheck.IsZero() {
+		requeueAfter = max(time.Until(recheck), time.Millisecond)
+	}
 	if before := group.Status.Workloads; before != nil && *before == seen {
-		return 0, nil
+		return requeueAfter, nil
 	}
 	group.Status.Workloads = &seen
-	return 0, client.IgnoreNotFound(r.Status().Update(ctx, group))
+	return requeueAfter, client.IgnoreNotFound(r.Status().Update(ctx, group))
 }

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
@@ -31,14 +32,18 @@ func TestWhenAnApplicationIsReady(t *testing.T) {
 	}{
 		"all runs":             {func(*Objects) {}, ""},
 		"nothing is deployed":  {func(s *Objects) { *s = Objects{} }, unmounted},
-		"only a neighbour is":  {func(s *Objects) { s.Pods[0].Spec.Volumes = nil }, unmounted},
-		"only a mover runs":    {func(s *Objects) { s.Pods[0].Labels = map[string]string{moverlabels.OwnerLabel: "x"} }, unmounted},
-		"a pod is not ready":   {func(s *Objects) { s.Pods[0].Status.Conditions = nil }, "Pod shop/db to be ready"},
+		"only a neighbour is":  {func(s *Objects) { s.Pods[0].Spec.Volumes, db(s).Spec.Template.Spec = nil, corev1.PodSpec{} }, unmounted},
+		"only a mover runs":    {func(s *Objects) { s.Workloads, s.Pods[0].Labels = nil, map[string]string{moverlabels.OwnerLabel: "x"} }, unmounted},
+		"a pod is not ready":   {func(s *Objects) { s.Pods[0].Status.Conditions = nil }, "Pod shop/db to be ready (it is Pending: see its Events)"},
 		"a replica is to come": {func(s *Objects) { db(s).Spec.Replicas = new(int32(2)) }, "StatefulSet shop/db to be ready"},
 		"a status is old":      {func(s *Objects) { db(s).Generation++ }, "StatefulSet shop/db to be ready"},
 		"it is scaled to zero": {func(s *Objects) {
 			s.Pods, db(s).Spec.Replicas, db(s).Status = nil, new(int32(0)), appsv1.StatefulSetStatus{}
 		}, ""},
+		"only a neighbour is scaled to zero": {func(s *Objects) {
+			s.Pods, db(s).Spec, db(s).Status = nil, appsv1.StatefulSetSpec{Replicas: new(int32(0))}, appsv1.StatefulSetStatus{}
+		}, unmounted},
+		"an excluded neighbour is broken": {add(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Generation: 1, Labels: map[string]string{lifeboatv1.LabelExclude: "true"}}}), ""},
 		"it is still stopped": {func(s *Objects) {
 			s.Pods, db(s).Spec.Replicas, db(s).Status = nil, new(int32(0)), appsv1.StatefulSetStatus{}
 			db(s).Annotations = map[string]string{"stopped.lifeboat.io/was": "1"}
@@ -80,6 +85,7 @@ func TestWhenAnApplicationIsReady(t *testing.T) {
 			Spec:       corev1.PodSpec{Volumes: []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}},
 			Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 		}}}
+		set.Spec.Template.Spec = objects.Pods[0].Spec
 		test.change(&objects)
 		application := Application{Selector: labels.Everything(), Claims: sets.New(types.NamespacedName{Namespace: "shop", Name: "data"})}
 		if got := application.Waiting(objects); got != test.want {

@@ -28,26 +28,31 @@ func (s *situation) setConditions(status *dr.DRPlacementControlStatus, wait cond
 		problem := conditions.False(dr.ReasonActionUnderWay, "see the condition Available")
 		set(dr.ConditionPeerReady, problem, "", "")
 		set(dr.ConditionProtected, problem, "", "")
+		set(dr.ConditionWorkloadsReady, problem, "", "")
+		status.ReadyStandbys = nil
 		return
 	}
 	primary := s.ledger.Live.Cluster
 	set(dr.ConditionAvailable, wait, dr.Reason(status.Phase), "the application is placed on "+primary)
-	peer, problem := s.readyPeer()
-	set(dr.ConditionPeerReady, problem, dr.ReasonSuccess, s.peerMessage(peer))
-	set(dr.ConditionProtected, s.protectionProblem(), dr.ReasonProtected, "every volume on "+primary+" is replicated")
+	peers, problem := s.readyPeers()
+	status.ReadyStandbys = peers
+	set(dr.ConditionPeerReady, problem, dr.ReasonSuccess, s.peerMessage(cmp.Or(peers...)))
+	set(dr.ConditionProtected, s.orLate(s.protectionProblem(), status), dr.ReasonProtected, "every volume on "+primary+" is replicated")
+	set(dr.ConditionWorkloadsReady, s.workloadsReady(status.ExpectedWorkloads), "", "")
 }
 
-// readyPeer finds a standby that holds a whole point of the live epoch.
-func (s *situation) readyPeer() (string, conditions.Condition) {
-	var first conditions.Condition
+// readyPeers lists the standbys that hold a whole point of the live epoch, or says why none does.
+func (s *situation) readyPeers() (ready []string, first conditions.Condition) {
 	for _, name := range s.standbys() {
 		problem := s.peerProblem(name)
-		if problem.IsZero() {
-			return name, noWait
+		if first = cmp.Or(first, problem); problem.IsZero() {
+			ready = append(ready, name)
 		}
-		first = cmp.Or(first, problem)
 	}
-	return "", cmp.Or(first, conditions.False(dr.ReasonClusterLost, "every other cluster of the policy is declared lost"))
+	if len(ready) > 0 {
+		return ready, noWait
+	}
+	return nil, cmp.Or(first, conditions.False(dr.ReasonClusterLost, "every other cluster of the policy is declared lost"))
 }
 
 func (s *situation) peerProblem(name string) conditions.Condition {

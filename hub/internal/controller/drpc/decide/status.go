@@ -20,14 +20,15 @@ func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStat
 	}
 	status.Phase, status.Progression = s.phase(wait), s.progression(wait)
 	status.LastKnownDRState = s.drState(status)
-	s.setConditions(&status, wait)
-	if s.ledger == nil {
-		return status, nil
-	}
-	if s.ledger.Live != nil {
+	if s.ledger != nil && s.ledger.Live != nil {
 		s.setHome(&status)
 		s.setSync(&status)
 		s.setTransferAndPoints(&status)
+		status.ExpectedWorkloads = s.expectedWorkloads()
+	}
+	s.setConditions(&status, wait)
+	if s.ledger == nil {
+		return status, nil
 	}
 	return status, s.timeAction(&status, wait.IsZero() && !s.deleting())
 }

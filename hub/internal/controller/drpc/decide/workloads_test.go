@@ -1,0 +1,94 @@
+package decide_test
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+)
+
+// runs has the live primary report its workloads.
+func (w *world) runs(seen dr.Workloads) {
+	live := w.ledger().Live
+	status := &w.sites[live.Cluster].group.Status
+	seen.Epoch = live.Epoch
+	status.Workloads, status.ProtectedPVCs = &seen, []dr.ProtectedPVC{{Name: "data"}}
+	w.settle()
+}
+
+func TestWhetherAnApplicationRuns(t *testing.T) {
+	var (
+		running  = dr.Workloads{Ready: true, Presence: dr.PresenceMounted, Reason: dr.ReasonReady}
+		bare     = dr.Workloads{Ready: true, Presence: dr.PresenceMounted, Reason: dr.ReasonReady, BarePods: true}
+		partly   = dr.Workloads{Ready: true, Presence: dr.PresenceUnmounted, Reason: dr.ReasonReady}
+		zero     = dr.Workloads{Ready: true, Presence: dr.PresenceMounted, Reason: dr.ReasonScaledToZero}
+		none     = dr.Workloads{Ready: true, Presence: dr.PresenceNone, Reason: dr.ReasonNoWorkloads}
+		crashing = dr.Workloads{Presence: dr.PresenceMounted, Reason: dr.ReasonCrashLoopBackOff}
+	)
+	type reports = []dr.Workloads
+	for name, test := range map[string]struct {
+		// With onWest, the application fails over after the reports of east.
+		onEast, onWest reports
+		waived         bool
+		want           dr.Reason
+		ready          bool
+	}{
+		"it breaks at rest":            {onEast: reports{running, crashing}, want: dr.ReasonCrashLoopBackOff},
+		"it is deleted":                {onEast: reports{running, none}, want: dr.ReasonWorkloadsGone},
+		"it is deleted for good":       {onEast: reports{running, none}, waived: true, want: dr.ReasonNoWorkloads, ready: true},
+		"it arrives":                   {onEast: reports{running}, onWest: reports{none, running}, want: dr.ReasonReady, ready: true},
+		"west has not reported":        {onEast: reports{running}, onWest: reports{}, want: dr.ReasonStarting},
+		"it is not deployed yet":       {onEast: reports{running}, onWest: reports{none}, want: dr.ReasonNotDeployed},
+		"it is deployed in part":       {onEast: reports{running}, onWest: reports{partly}, want: dr.ReasonNotDeployed},
+		"it was deleted on east":       {onEast: reports{running, none}, onWest: reports{none}, want: dr.ReasonNotDeployed},
+		"east never reported":          {onWest: reports{none}, want: dr.ReasonNotDeployed},
+		"it crashes on west":           {onEast: reports{running}, onWest: reports{crashing}, want: dr.ReasonCrashLoopBackOff},
+		"it has only volumes":          {onEast: reports{none}, onWest: reports{none}, want: dr.ReasonNoWorkloads, ready: true},
+		"its bare pod had ended":       {onEast: reports{bare, none}, onWest: reports{none}, want: dr.ReasonNoWorkloads, ready: true},
+		"its bare pod is to come":      {onEast: reports{bare}, onWest: reports{none}, want: dr.ReasonNotDeployed},
+		"it is scaled to zero":         {onEast: reports{zero}, onWest: reports{zero}, want: dr.ReasonScaledToZero, ready: true},
+		"no workload mounts its PVCs":  {onEast: reports{partly}, onWest: reports{partly}, want: dr.ReasonReady, ready: true},
+		"an earlier release's agent's": {onEast: reports{{Ready: true}}, want: dr.ReasonReady, ready: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, w := NewWithT(t), newWorld("east", "west")
+			if w.settle(); test.waived {
+				metav1.SetMetaDataAnnotation(&w.drpc.ObjectMeta, dr.NoWorkloadsAnnotation, "True")
+			}
+			for _, seen := range test.onEast {
+				w.runs(seen)
+			}
+			if test.onWest != nil {
+				w.sites["east"].dead = true
+				w.failOver("west")
+				w.settle()
+			}
+			for _, seen := range test.onWest {
+				w.runs(seen)
+			}
+			g.Expect(w.drpc.Status.Conditions[3]).To(And(HaveField("Type", dr.ConditionWorkloadsReady), HaveField("Reason", string(test.want))))
+			g.Expect(w.drpc.Status.Conditions[3].Status == metav1.ConditionTrue).To(Equal(test.ready))
+			g.Expect(w.decide().Status).To(Equal(w.drpc.Status), "nothing is written at rest")
+		})
+	}
+}
+
+func TestLateDataIsNotProtectedThoughThePrimarySaysNothing(t *testing.T) {
+	for _, dead := range []bool{false, true} {
+		g, w := NewWithT(t), newWorld("east", "west")
+		w.settle()
+		east := w.sites["east"]
+		for _, conditionType := range []string{dr.ConditionDataProtected, dr.ConditionClusterDataProtected} {
+			conditions.True(dr.ReasonReady, "").Set(&east.group.Status.Conditions, conditionType, 1)
+		}
+		g.Expect(conditions.Of(w.settle().Status.Conditions, dr.ConditionProtected).IsTrue()).To(BeTrue())
+		east.dead, w.now = dead, w.drpc.Status.LateAt().Add(-2*time.Second)
+		g.Expect(conditions.Of(w.reconcile().Status.Conditions, dr.ConditionProtected).Reason).NotTo(BeEquivalentTo(dr.ReasonSyncOverdue))
+		g.Expect(conditions.Of(w.reconcile().Status.Conditions, dr.ConditionProtected).Reason).To(BeEquivalentTo(dr.ReasonSyncOverdue))
+		g.Expect(w.decide().Status).To(Equal(w.drpc.Status), "nothing is written at rest")
+	}
+}

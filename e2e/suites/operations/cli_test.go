@@ -81,7 +81,7 @@ func TestTheManualsWalkThrough(t *testing.T) {
 	_, code := o.try("kubectl lifeboat abort wiki")
 	o.Expect(code).To(Equal(6))
 
-	o.Eventually(o.run, app.Timeout, time.Second).WithArguments("kubectl lifeboat status wiki").Should(MatchRegexp(`Yes .* <none>\n$`))
+	o.Eventually(func() string { output, _ := o.try("kubectl lifeboat status wiki"); return output }, app.Timeout, time.Second).Should(MatchRegexp(`Yes .* Ready +<none>\n$`))
 	o.Eventually(o.unserved, app.Timeout, time.Second).Should(BeEmpty())
 	o.Expect(o.run("kubectl lifeboat relocate wiki")).To(ContainSubstring("wiki moved to east"))
 	o.Expect(o.run("kubectl lifeboat describe wiki")).To(MatchRegexp(`(?s)Recovery points.*Drills:.*Completed.*Timeline:.*FailedOver.*Relocate`))
@@ -89,8 +89,8 @@ func TestTheManualsWalkThrough(t *testing.T) {
 	o.run("kubectl --kubeconfig .lab/east.kubeconfig -n wiki get deployment/wiki pvc/pages")
 }
 
-// occasional matches the metrics that have a series only during an action, or with a queue, a schedule, a failure or a chore.
-var occasional = regexp.MustCompile(`^lifeboat_(action_start|backup_queue|backup_schedule|backup_last_failure|bucket_chore)_`)
+// occasional matches the metrics that have a series only during an action, or with a queue, a schedule, a fault or a chore.
+var occasional = regexp.MustCompile(`^lifeboat_(action_start|backup_queue|backup_schedule|backup_last_failure|backup_damaged|restore_last_failure|plan_failure|object_fault|bucket_chore)`)
 
 // unserved names the other metrics of the alerts and of Grafana that have no series.
 func (o operator) unserved() []string {

@@ -148,7 +148,9 @@ func TestASitesRefusalIsQuoted(t *testing.T) {
 	quotes("only approved images run here")
 	n.on(lab.East, "delete validatingadmissionpolicybinding refused")
 	quotes("exceeded quota: fits")
-	n.Expect(n.run("kubectl lifeboat status")).NotTo(ContainSubstring("Yes"))
+	output, code = n.try("kubectl lifeboat status")
+	n.Expect(code).To(Equal(1))
+	n.Expect(output).NotTo(ContainSubstring("Yes"))
 	n.on(lab.West, "delete quota fits")
 	n.settles(dr.PhaseDeployed)
 }

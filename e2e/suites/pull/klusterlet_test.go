@@ -26,8 +26,9 @@ func aDeadKlusterletIsNoticed(x *trial) {
 		text, err := exec.CommandContext(x.ctx, x.Lab.Root().Bin("kubectl-lifeboat"), args...).CombinedOutput()
 		return string(text), err
 	}
-	x.Expect(plugin("status", "--output=json")).To(MatchRegexp(`"possible": *"No"`))
-	for _, args := range [][]string{{"doctor"}, {"failover", x.Name, "--yes"}, {"relocate", x.Name, "--to", west}} {
+	summary, _ := plugin("status", "--output=json")
+	x.Expect(summary).To(MatchRegexp(`"possible": *"No"`))
+	for _, args := range [][]string{{"status"}, {"doctor"}, {"failover", x.Name, "--yes"}, {"relocate", x.Name, "--to", west}} {
 		text, err := plugin(args...)
 		x.Expect(err).To(HaveOccurred(), text)
 		x.Expect(text).To(ContainSubstring("klusterlet applies no"))

@@ -22,6 +22,8 @@ const (
 	// pausedTimeout is how long an application must wait for a person before the command gives up. The hub's caches may lag for a
 	// moment.
 	pausedTimeout = 5 * time.Second
+	// failingTimeout is how long workloads must keep failing before the command gives up. A pod may crash until its database is up.
+	failingTimeout = time.Minute
 )
 
 // edit writes the spec that plan returns, under an optimistic lock. After a conflict, plan sees the object anew.
@@ -74,10 +76,15 @@ func refuse(drpc *dr.DRPlacementControl, why error) error {
 	return fail(exitRefused, "nothing was changed for %s, since %w", drpc.Name, why)
 }
 
-// followMove follows an application until it is usable on the edit's target.
+// followMove follows an application until it runs on the edit's target.
 func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacementControl, edit application.Edit) error {
-	before, asked := drpc, application.Target(drpc)
-	return applications.follow(ctx, s, w, drpc, "", untilPaused(func(drpc *dr.DRPlacementControl) observation {
+	return applications.follow(ctx, s, w, drpc, "", untilRunning(untilPlaced(drpc, edit)))
+}
+
+// untilPlaced ends a wait once the application is placed on the edit's target, with usable volumes.
+func untilPlaced(edited *dr.DRPlacementControl, edit application.Edit) func(*dr.DRPlacementControl) observation {
+	asked := application.Target(edited)
+	return untilPaused(func(drpc *dr.DRPlacementControl) observation {
 		if application.Target(drpc) != asked {
 			return observation{err: fail(exitFailed, "someone else has changed the action of %s: see kubectl lifeboat describe", drpc.Name)}
 		}
@@ -88,11 +95,30 @@ func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacemen
 		case primary != edit.To:
 			return observation{err: fail(exitFailed, "%s runs on %s, and not on %s: see kubectl lifeboat describe", drpc.Name, primary, edit.To)}
 		case edit.Moves():
-			return observation{result: fmt.Sprintf("%s moved to %s in %s", drpc.Name, primary, cmp.Or(span(drpc.Status.ActionDuration), "no time")), notes: shortfall(before, drpc)}
+			return observation{result: fmt.Sprintf("%s moved to %s in %s", drpc.Name, primary, cmp.Or(span(drpc.Status.ActionDuration), "no time"))}
 		default:
 			return observation{result: fmt.Sprintf("%s stays on %s", drpc.Name, primary)}
 		}
-	}))
+	})
+}
+
+// untilRunning holds back a result until the workloads are ready, and fails if they keep failing.
+func untilRunning(look func(*dr.DRPlacementControl) observation) func(*dr.DRPlacementControl) observation {
+	healthy := time.Now()
+	return func(drpc *dr.DRPlacementControl) observation {
+		seen, wait := look(drpc), application.WorkloadsWait(drpc)
+		if seen.result == "" || !wait.Fault() {
+			healthy = time.Now()
+		}
+		switch {
+		case seen.result == "" || wait == nil:
+			return seen
+		case time.Since(healthy) >= failingTimeout:
+			return observation{err: fail(exitFailed, "%s is on %s, and does not run (%s): %s", drpc.Name, primaryOf(drpc), wait.Reason, wait.Message)}
+		default:
+			return observation{step: string(wait.Reason) + ": " + wait.Message}
+		}
+	}
 }
 
 // isTrue reports whether a condition is True for the current generation.
@@ -106,7 +132,7 @@ func stepOf(drpc *dr.DRPlacementControl) observation {
 		return observation{step: unseen}
 	}
 	seen := observation{step: string(status.Phase)}
-	if wait := application.WaitOf(drpc); wait != nil {
+	if wait := application.ProtectionWait(drpc); wait != nil {
 		seen.step += ": " + wait.Message
 	}
 	if status.Transfer != nil {
@@ -143,7 +169,7 @@ func newAbortCommand(p plugin) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.followMove(ctx, w, drpc, edit)
+			return applications.follow(ctx, s, w, drpc, "", untilPlaced(drpc, edit))
 		})
 	command.Long = "The application stays where it is, with every write. Once an action is live, abort refuses and changes nothing."
 	w.bind(command, actionTimeout)

@@ -66,6 +66,9 @@ func (d description) overview(sheet *page, drpc *dr.DRPlacementControl) {
 	sheet.fact("Standby", d.Failover.Target)
 	sheet.fact("Can fail over", joined(": ", string(d.Failover.Possible), d.Failover.Why))
 	sheet.fact("Would lose", inWords(d.Loss))
+	if d.Workloads != nil {
+		sheet.fact("Workloads", joined(": ", string(d.Workloads.Reason), d.Workloads.Message))
+	}
 	switch wait := d.WaitingFor; {
 	case wait == nil:
 		sheet.fact("Waiting for", "nothing")
@@ -97,6 +100,9 @@ func (d description) points(sheet *page, all bool) {
 		}
 		if point.NotCrashConsistent {
 			notes = append(notes, "not crash-consistent")
+		}
+		if point.Damaged {
+			notes = append(notes, "damaged")
 		}
 		rows = append(rows, []string{string(point.ID), stamp(&point.CaptureTime), age(&point.CaptureTime), joined(", ", notes...)})
 	}

@@ -1,9 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,7 +21,8 @@ type failoverOptions struct {
 func newFailoverCommand(p plugin) *cobra.Command {
 	var o failoverOptions
 	command := applications.verb(p, "failover APPLICATION", "Start an application on its standby, without its primary's help", o.run)
-	command.Long = "Prints what would be lost, and asks. The same command again follows the same failover: it never moves the application back unless --to says so."
+	command.Long = "Prints what would be lost, asks, and waits until the application runs. If the newest point is out of reach, it ends with the command that consents to another. " +
+		"The same command again follows the same failover: it never moves the application back unless --to says so."
 	command.Example = "kubectl lifeboat failover wiki --to west"
 	clusters.bind(p, command, &o.to, "to", "The cluster to move to (default: the first standby that answers)")
 	command.Flags().StringVar(&o.point, "point", "", "A recovery point that describe lists (default: the newest)")
@@ -36,6 +37,7 @@ func (o *failoverOptions) run(ctx context.Context, s *session, drpc *dr.DRPlacem
 	if err != nil {
 		return err
 	}
+	o.to, o.point = strings.ToLower(strings.TrimSpace(o.to)), strings.ToLower(strings.TrimSpace(o.point))
 	edit, err := application.RequestFailover(drpc, sites, o.to, dr.PointID(o.point))
 	if err != nil {
 		return refuse(drpc, err)
@@ -44,7 +46,9 @@ func (o *failoverOptions) run(ctx context.Context, s *session, drpc *dr.DRPlacem
 		if err := o.brief(s, drpc, sites, edit); err != nil {
 			return err
 		}
-		if err := s.confirm(ctx, o.yes, fmt.Sprintf("Fail %s over to %s?", drpc.Name, edit.To)); err != nil {
+		// To name the point that the hub has offered is the consent.
+		consented := application.FailingOverTo(drpc, edit.To) && application.Offered(drpc, dr.PointID(o.point))
+		if err := s.confirm(ctx, o.yes || consented, fmt.Sprintf("Fail %s over to %s?", drpc.Name, edit.To)); err != nil {
 			return err
 		}
 		if err := o.releasePoint(ctx, s, drpc, edit); err != nil {
@@ -57,35 +61,41 @@ func (o *failoverOptions) run(ctx context.Context, s *session, drpc *dr.DRPlacem
 	return s.followMove(ctx, o.waiting, drpc, edit)
 }
 
-// brief tells what the failover would do, or refuses one that can't succeed.
+// brief tells what the failover would do, or refuses one that can't succeed. One that is ordered already is never refused:
+// its status is that of a move, and the standby may have found points that the hub does not list.
 func (o *failoverOptions) brief(s *session, drpc *dr.DRPlacementControl, sites application.Sites, edit application.Edit) error {
-	prospect := application.FailoverTo(drpc, sites, edit.To)
-	if prospect.Possible == application.No && !o.force {
+	prospect, ordered := application.FailoverTo(drpc, sites, edit.To), application.FailingOverTo(drpc, edit.To)
+	id := dr.PointID(o.point)
+	point, wait := application.Listed(drpc, id), application.ProtectionWait(drpc)
+	switch {
+	case o.force:
+	case point != nil && point.Damaged:
+		return refuse(drpc, fmt.Errorf("no store has all the data of point %s: name another, or add --force", id))
+	case ordered:
+	case prospect.Possible == application.No:
 		return refuse(drpc, fmt.Errorf("%s: to order it all the same, add --force", prospect.Why))
+	case id != "" && point == nil:
+		return fail(exitNotFound, "%s has no recovery point %q: see kubectl lifeboat describe -o wide", drpc.Name, id)
 	}
-	loss, err := o.loss(drpc)
-	if err != nil {
-		return err
+	loss := application.LossAt(drpc, id, time.Now())
+	expected := inWords(loss)
+	if point == nil && application.Offered(drpc, id) {
+		expected = "what the hub says below"
 	}
-	s.say("%s moves from %s to %s. Expected loss: %s.", drpc.Name, edit.From, edit.To, inWords(loss))
-	if prospect.Why != "" {
-		s.say("It may have to wait: %s.", prospect.Why)
+	s.say("%s moves from %s to %s. Expected loss: %s.", drpc.Name, edit.From, edit.To, expected)
+	if point != nil && point.NotCrashConsistent {
+		s.say("Point %s is not crash-consistent, so files that were being written may be torn or missing.", id)
 	}
-	if wait := application.WaitOf(drpc); wait != nil && wait.OnPerson {
-		s.say("The hub says: %s.", wait.Message)
+	if prospect.Why != "" && !ordered {
+		s.say("Take note: %s.", prospect.Why)
 	}
-	if sites[edit.From].Heard && sites[edit.From].LinkFault == "" && isTrue(drpc, dr.ConditionAvailable) && !loss.Nothing && o.point == "" {
+	if wait != nil && wait.OnPerson {
+		s.say("The hub says: %s", wait.Message)
+	}
+	if sites[edit.From].Heard && sites[edit.From].LinkFault == "" && isTrue(drpc, dr.ConditionAvailable) && !loss.Nothing && id == "" {
 		s.say("Cluster %s still answers, and a relocate would lose nothing.", edit.From)
 	}
 	return nil
-}
-
-func (o *failoverOptions) loss(drpc *dr.DRPlacementControl) (application.Loss, error) {
-	point := dr.PointID(o.point)
-	if point != "" && application.Listed(drpc, point) == nil && !o.force {
-		return application.Loss{}, fail(exitNotFound, "%s has no recovery point %q: see kubectl lifeboat describe -o wide", drpc.Name, point)
-	}
-	return application.LossAt(drpc, point, time.Now()), nil
 }
 
 // releasePoint lets a recovery point be used a second time. The hub refuses one that has stayed in the spec since the last
@@ -113,15 +123,5 @@ func inWords(loss application.Loss) string {
 	case loss.Successors:
 		return "ALL that was written on any later primary than this point's, and whatever else was written after " + stamp(loss.After)
 	}
-	return fmt.Sprintf("what was written after %s, %s ago", stamp(loss.After), loss)
-}
-
-// shortfall tells of a failover that had to take an older point than the newest, as when a store is down.
-func shortfall(before, after *dr.DRPlacementControl) []string {
-	live := after.Status.Protection.Live
-	base := cmp.Or(application.Listed(after, live.BasePoint), application.Listed(before, live.BasePoint))
-	if live.Cause != dr.CauseFailover || after.Spec.RecoveryPoint != "" || base == nil || !base.CaptureTime.Before(before.Status.LastGroupSyncTime) {
-		return nil
-	}
-	return []string{"it lost more than expected, since the newest point was out of reach: it started from that of " + stamp(&base.CaptureTime)}
+	return fmt.Sprintf("what was written after %s, %s ago%s", stamp(loss.After), loss, lateMark(loss))
 }

@@ -86,7 +86,7 @@ func (o *protectOptions) run(ctx context.Context, s *session, args []string) (er
 		if isTrue(drpc, dr.ConditionAvailable) && isTrue(drpc, dr.ConditionPeerReady) && isTrue(drpc, dr.ConditionProtected) {
 			return observation{result: fmt.Sprintf("%s is protected on %s, and can fail over to %s", drpc.Name, primaryOf(drpc), joined(" or ", application.Standbys(drpc)...))}
 		}
-		if wait := application.WaitOf(drpc); !wait.Refused() {
+		if wait := application.ProtectionWait(drpc); !wait.Refused() {
 			unrefused = time.Now()
 		} else if time.Since(unrefused) >= refusalTimeout {
 			return observation{err: fail(exitRefused, "%s is not protected yet, and the request stays in force: %s", drpc.Name, wait.Message)}

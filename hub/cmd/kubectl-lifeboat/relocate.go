@@ -28,7 +28,7 @@ func newRelocateCommand(p plugin) *cobra.Command {
 			}
 			return s.followMove(ctx, w, drpc, edit)
 		})
-	command.Long = "Needs both clusters. The target becomes the preferred cluster."
+	command.Long = "Needs both clusters, and waits until the application runs. The target becomes the preferred cluster."
 	clusters.bind(p, command, &to, "to", "The cluster to move to (default: the preferred one)")
 	w.bind(command, actionTimeout)
 	return command

@@ -77,7 +77,7 @@ func observeSchedule(schedule *lifeboatv1.BackupSchedule) observation {
 	case ready.Status == metav1.ConditionTrue:
 		return observation{result: joined(", next at ", "schedule "+schedule.Name+" is active", stamp(schedule.Status.NextScheduleTime))}
 	default:
-		return observation{err: fail(exitRefused, "schedule %s exists, but makes no backups: %s", schedule.Name, ready.Message)}
+		return observation{err: fail(exitRefused, "schedule %s exists, and is stalled: %s", schedule.Name, ready.Message)}
 	}
 }
 

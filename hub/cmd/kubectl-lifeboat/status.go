@@ -29,8 +29,9 @@ func newStatusCommand(p plugin) *cobra.Command {
 	var l listing
 	command := &cobra.Command{
 		Use: "status [APPLICATION]", Short: "Show where each application runs, whether it can fail over, and what that would lose",
-		Long: "CAN FAIL OVER is Yes, No, AfterFencing on shared storage, or Maybe if a point exists that the standby has not confirmed. " +
-			"WOULD LOSE is the age of the newest point away from the primary's site. If a site refuses or fails at something, MESSAGE quotes it.",
+		Long: "CAN FAIL OVER is Yes, No, AfterFencing on shared storage, or Maybe if the newest point is in doubt or the standby has not confirmed it. " +
+			"WOULD LOSE is the age of the newest point away from the primary's site. WORKLOADS is the reason of the condition WorkloadsReady. " +
+			"If a site refuses or fails at something, MESSAGE quotes it. It exits with 1 if an answer is No or Maybe, or if workloads fail.",
 		Args: atMostOne, ValidArgsFunction: applications.complete(p),
 		RunE: p.run(func(ctx context.Context, s *session, args []string) error { return s.status(ctx, l, args) }),
 	}
@@ -47,26 +48,58 @@ func (s *session) status(ctx context.Context, l listing, args []string) error {
 	if err != nil {
 		return err
 	}
-	if !l.output.structured() {
-		faulty := slices.ContainsFunc(found, func(drpc *dr.DRPlacementControl) bool { return application.WaitOf(drpc).Fault() })
-		return printTable(s, l, found, func(drpc *dr.DRPlacementControl) []cell { return summarize(drpc, sites).cells(faulty) })
-	}
 	list := items[summary]{Items: []summary{}}
+	var unwell []summary
 	for _, drpc := range found {
-		list.Items = append(list.Items, summarize(drpc, sites))
+		a := summarize(drpc, sites)
+		if list.Items = append(list.Items, a); a.problem() != "" {
+			unwell = append(unwell, a)
+		}
 	}
-	return l.output.print(s.out, list)
+	if l.output.structured() {
+		err = l.output.print(s.out, list)
+	} else {
+		faulty := slices.ContainsFunc(list.Items, func(a summary) bool { return a.WaitingFor.Fault() })
+		err = printTable(s, l, found, func(drpc *dr.DRPlacementControl) []cell { return summarize(drpc, sites).cells(faulty) })
+	}
+	switch {
+	case err != nil || len(unwell) == 0:
+		return err
+	case len(unwell) == 1:
+		return fail(exitFailed, "%s %s", unwell[0].Name, unwell[0].problem())
+	default:
+		return fail(exitFailed, "%d of %d applications are not ready to fail over, or do not run: see kubectl lifeboat describe", len(unwell), len(found))
+	}
+}
+
+// problem says why status must not exit with 0 for the application, or is empty.
+func (a summary) problem() string {
+	switch {
+	case a.Workloads != nil && application.IsFault(a.Workloads.Reason):
+		return "does not run: " + a.Workloads.Message
+	case !a.Failover.Ready():
+		return "is not ready to fail over: " + a.Failover.Why
+	default:
+		return ""
+	}
 }
 
 func (a summary) cells(withMessage bool) []cell {
-	wait := cmp.Or(a.WaitingFor, &application.Wait{})
+	wait, workloads := cmp.Or(a.WaitingFor, &application.Wait{}), cmp.Or(a.Workloads, &application.Workloads{})
 	message := wideColumn("MESSAGE", cmp.Or(wait.Message, a.Failover.Why))
 	message.wide = !withMessage
 	return []cell{
 		column("CLUSTER", a.location()), column("PHASE", string(a.Phase)), column("CAN FAIL OVER", string(a.Failover.Possible)),
-		column("WOULD LOSE", a.Loss.String()), column("WAITING FOR", string(wait.Reason)),
+		column("WOULD LOSE", a.Loss.String()+lateMark(a.Loss)), column("WORKLOADS", string(workloads.Reason)), column("WAITING FOR", string(wait.Reason)),
 		wideColumn("POLICY", a.Policy), wideColumn("STANDBY", a.Failover.Target), message,
 	}
+}
+
+func lateMark(loss application.Loss) string {
+	if loss.Late {
+		return " (late)"
+	}
+	return ""
 }
 
 // location names the live primary, and the target of a move that is under way.

@@ -37,9 +37,14 @@ func arrived(name string, generation int, cluster string) string {
 		`conditions: [{type: Available, status: "True"}, {type: PeerReady, status: "True"}, {type: Protected, status: "True"}]}}`, name, generation, cluster)
 }
 
+// starting has the application placed on west, with the given WorkloadsReady.
+func starting(name, status, reason string) string {
+	return strings.Replace(arrived(name, 2, "west"), "conditions: [", fmt.Sprintf("conditions: [{type: WorkloadsReady, status: %q, reason: %s, message: see the pods}, ", status, reason), 1)
+}
+
 func TestStatus(t *testing.T) {
 	golden(t, lines("status", "status -A -o wide", "status moving -o json", "status ledger -A -o yaml", "status -n empty", "status -n empty -o json",
-		"describe wiki", "describe moving", "describe moved -o yaml", "doctor")...)
+		"status wiki", "status stranded", "describe short -n attic", "describe wiki", "describe moving", "describe moved -o yaml", "doctor")...)
 }
 
 func TestMistakes(t *testing.T) {
@@ -61,8 +66,13 @@ func TestFailover(t *testing.T) {
 		scene{line: "failover moved --to east --point 1-ab-1 -y", manager: []string{arrived("moved", 2, "west"), arrived("moved", 3, "east")}},
 		scene{line: "failover wiki -y", manager: []string{underWay("wiki", 2, "no store has a point", "phase: WaitForUser, progression: Paused")}},
 		scene{line: "failover wiki -y", manager: []string{
-			"drpc shop/wiki {status: {protection: {live: {cause: Failover, basePoint: 1-ab-1}}}}", arrived("wiki", 2, "west"),
+			starting("wiki", "False", "NotDeployed"), starting("wiki", "False", "CrashLoopBackOff"), starting("wiki", "True", "Ready"),
 		}},
+		scene{line: "failover wiki -y", manager: []string{starting("wiki", "False", "CrashLoopBackOff")}},
+		scene{line: "failover wiki -y --timeout 3m", manager: []string{starting("wiki", "False", "NotDeployed")}},
+		scene{line: "failover short -n attic --to west --point 1-AB-7", manager: []string{"drpc attic" + strings.TrimPrefix(arrived("short", 2, "west"), "drpc shop")}},
+		scene{line: "failover short -n attic --to west --point 1-ab-70"},
+		scene{line: "failover short -n attic --point 1-ab-8"},
 		scene{line: "failover wiki -y", manager: []string{"drpc shop/wiki {spec: {action: null}}"}},
 	)...)
 }

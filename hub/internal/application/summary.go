@@ -4,16 +4,14 @@
 package application
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // Summary interprets an application's status for a person. Its messages may quote text that users wrote.
@@ -24,8 +22,17 @@ type Summary struct {
 	MovingTo string   `json:"movingTo,omitempty"`
 	Failover Failover `json:"failover"`
 	Loss     Loss     `json:"loss"`
-	// WaitingFor is nil for an application that is settled and protected.
+	// Workloads is nil until the hub has said whether the application runs.
+	Workloads *Workloads `json:"workloads,omitempty"`
+	// WaitingFor is nil for an application that is settled and protected, and runs.
 	WaitingFor *Wait `json:"waitingFor,omitempty"`
+}
+
+// Workloads repeats the condition WorkloadsReady.
+type Workloads struct {
+	Ready   bool      `json:"ready"`
+	Reason  dr.Reason `json:"reason"`
+	Message string    `json:"message"`
 }
 
 // Loss is what a failover would lose.
@@ -36,6 +43,8 @@ type Loss struct {
 	After *metav1.Time `json:"after,omitempty"`
 	// Age is the time since then. Less is lost if the primary has stopped writing.
 	Age metav1.Duration `json:"age,omitzero"`
+	// Late means that the age is more than the policy allows.
+	Late bool `json:"late,omitempty"`
 	// Successors means that everything written on later primaries is lost too, even if it was written before After.
 	Successors bool `json:"successors,omitempty"`
 }
@@ -63,7 +72,9 @@ func LossAt(drpc *dr.DRPlacementControl, id dr.PointID, now time.Time) Loss {
 	case id == "" && ledger.Replication.Synchronous():
 		return Loss{Nothing: true}
 	case id == "":
-		return lossSince(drpc.Status.LastGroupSyncTime, now)
+		loss := lossSince(drpc.Status.LastGroupSyncTime, now)
+		loss.Late = drpc.Status.Late(now)
+		return loss
 	case point == nil:
 		return Loss{}
 	}
@@ -89,20 +100,12 @@ func lossSince(captured *metav1.Time, now time.Time) Loss {
 	return Loss{After: captured, Age: metav1.Duration{Duration: max(0, now.Sub(captured.Time)).Truncate(time.Second)}}
 }
 
-// Wait is the first unmet condition of an application, as the CLI prints it in JSON and YAML.
-type Wait struct {
-	Reason  dr.Reason `json:"reason"`
-	Message string    `json:"message"`
-	// OnPerson means that nothing happens until a person acts.
-	OnPerson bool `json:"onPerson,omitempty"`
-}
-
-// reasonNotAcknowledged means that the hub manager has yet to see the spec.
-const reasonNotAcknowledged dr.Reason = "NotAcknowledged"
-
 // Of summarizes an application. Sites may be nil, as for a user who can't read clusters.
 func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Summary {
 	o := Summary{Failover: FailoverTo(drpc, sites, ""), Loss: LossAt(drpc, "", now), WaitingFor: WaitOf(drpc)}
+	if running := conditions.Of(drpc.Status.Conditions, dr.ConditionWorkloadsReady); !running.IsZero() {
+		o.Workloads = &Workloads{running.IsTrue(), dr.Reason(running.Reason), running.Message}
+	}
 	ledger := drpc.Status.Protection
 	if ledger == nil {
 		return o
@@ -116,36 +119,6 @@ func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Summary {
 	return o
 }
 
-// WaitOf says what an application waits for, or nil.
-func WaitOf(drpc *dr.DRPlacementControl) *Wait {
-	status := &drpc.Status
-	if failed := unmet(drpc, controller.ConditionReconciled); failed != nil {
-		return failed
-	}
-	if status.ObservedGeneration != drpc.Generation {
-		return &Wait{Reason: reasonNotAcknowledged, Message: "the hub manager has not seen the latest edit yet"}
-	}
-	peer, protection := unmet(drpc, dr.ConditionPeerReady), unmet(drpc, dr.ConditionProtected)
-	// A standby that waits for a point is only the effect of a primary that can't make one.
-	if protection.Fault() && peer != nil && peer.Reason == dr.ReasonWaitingForSync {
-		peer = nil
-	}
-	wait := cmp.Or(unmet(drpc, dr.ConditionAvailable), peer, protection)
-	if wait != nil {
-		wait.OnPerson = status.Progression == dr.ProgressionPaused || status.Progression == dr.ProgressionWaitOnUserToCleanUp ||
-			wait.Reason == dr.ReasonWaitingForFencing
-	}
-	return wait
-}
-
-func unmet(drpc *dr.DRPlacementControl, conditionType string) *Wait {
-	condition := meta.FindStatusCondition(drpc.Status.Conditions, conditionType)
-	if condition == nil || condition.Status == metav1.ConditionTrue {
-		return nil
-	}
-	return &Wait{Reason: dr.Reason(condition.Reason), Message: condition.Message}
-}
-
 // Standbys names the application's clusters other than its live primary.
 func Standbys(drpc *dr.DRPlacementControl) []string {
 	ledger := drpc.Status.Protection
@@ -154,26 +127,3 @@ func Standbys(drpc *dr.DRPlacementControl) []string {
 	}
 	return slices.DeleteFunc(dr.ClusterNames(ledger.Clusters), func(name string) bool { return name == ledger.Live.Cluster })
 }
-
-// refusals are the reasons which say that a cluster does not allow, or does not have, what the application needs.
-var refusals = []dr.Reason{
-	dr.ReasonMoverCannotStart, dr.ReasonMoverLacksPermission, dr.ReasonSnapshotFailed, dr.ReasonVolumeFull,
-	dr.ReasonUnsupportedPVC, dr.ReasonOrderRefused, dr.ReasonAgentError, dr.ReasonNoPeerClass, controller.ReasonReconcileFailed,
-}
-
-// failures are the other reasons with which a site says that its work fails.
-var failures = []dr.Reason{
-	dr.ReasonMoverKilled, dr.ReasonMoverFailed, dr.ReasonDataDamaged, dr.ReasonStoreFailed, dr.ReasonStorageFailed, dr.ReasonHookFailed,
-	dr.ReasonObjectsFailed, dr.ReasonPVCConflict, dr.ReasonTooManyPVCs, dr.ReasonNoPVCs, dr.ReasonNewerFormat, dr.ReasonSyncOverdue,
-}
-
-// IsFault reports whether a condition's reason means that something went wrong, and not just that work is under way.
-func IsFault(reason dr.Reason) bool {
-	return slices.Contains(refusals, reason) || slices.Contains(failures, reason)
-}
-
-// Refused reports whether a site refuses something. A nil wait is no refusal.
-func (w *Wait) Refused() bool { return w != nil && slices.Contains(refusals, w.Reason) }
-
-// Fault reports whether the wait is for something that went wrong on a site, and not just for work to finish.
-func (w *Wait) Fault() bool { return w != nil && IsFault(w.Reason) }

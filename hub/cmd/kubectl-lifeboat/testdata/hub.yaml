@@ -66,6 +66,7 @@ status:
   conditions:
     - {type: Available, status: "True", reason: Success, message: "the application is placed on east", lastTransitionTime: "1999-12-31T23:00:00Z"}
     - {type: PeerReady, status: "True", reason: Success, message: "a standby holds a whole recovery point", lastTransitionTime: "1999-12-31T23:00:00Z"}
+    - {type: WorkloadsReady, status: "True", reason: Ready, message: "the application runs on east", lastTransitionTime: "1999-12-31T23:00:00Z"}
 ---
 apiVersion: ramendr.openshift.io/v1alpha1
 kind: DRPlacementControl
@@ -123,7 +124,8 @@ status:
     live: {cluster: north, cause: Deploy}
   conditions:
     - {type: Available, status: "True", reason: Success, message: "the application is placed on north", lastTransitionTime: "1999-12-31T23:00:00Z"}
-    - {type: PeerReady, status: "False", reason: WaitingForCluster, message: "cluster north does not answer", lastTransitionTime: "1999-12-31T23:00:00Z"}
+    - {type: PeerReady, status: "True", reason: Success, message: "a standby holds a whole recovery point", lastTransitionTime: "1999-12-31T23:00:00Z"}
+    - {type: Protected, status: "False", reason: WaitingForCluster, message: "cluster north does not answer", lastTransitionTime: "1999-12-31T23:00:00Z"}
 ---
 apiVersion: ramendr.openshift.io/v1alpha1
 kind: DRPlacementControl
@@ -173,6 +175,30 @@ status:
     heldGeneration: 1
   conditions:
     - {type: Available, status: "False", reason: SpecDisagrees, message: "check where it runs", lastTransitionTime: "1999-12-31T23:00:00Z"}
+---
+apiVersion: ramendr.openshift.io/v1alpha1
+kind: DRPlacementControl
+metadata: {name: short, namespace: attic, uid: short, generation: 1, creationTimestamp: "1999-12-30T00:00:00Z"}
+spec: {drPolicyRef: {name: east-west}, placementRef: {name: short}, pvcSelector: {}, action: Failover, failoverCluster: west}
+status:
+  observedGeneration: 1
+  phase: WaitForUser
+  progression: Paused
+  lastGroupSyncTime: "1999-12-31T23:50:00Z"
+  recoveryPoints:
+    - {id: 1-ab-9, captureTime: "1999-12-31T23:55:00Z", notCrashConsistent: true}
+    - {id: 1-ab-8, captureTime: "1999-12-31T23:50:00Z", damaged: true}
+  protection:
+    clusters: [{name: south}, {name: west}]
+    replication: {schedulingInterval: "10s"}
+    live: {cluster: south, cause: Deploy, epoch: {number: 1, id: ab}}
+    pending: {cluster: west, cause: Failover}
+  conditions:
+    - type: Available
+      status: "False"
+      reason: OlderPoint
+      message: "5m more would be lost. To consent, run kubectl lifeboat failover short -n attic --to west --point 1-ab-7"
+      lastTransitionTime: "1999-12-31T23:00:00Z"
 ---
 apiVersion: v1
 kind: Event

@@ -24,17 +24,18 @@ const (
 
 // applicationView is one row of the page. Nothing in it changes by the second: the page works out ages.
 type applicationView struct {
-	Key       string               `json:"key"`
-	Namespace string               `json:"namespace"`
-	Name      string               `json:"name"`
-	Health    health               `json:"health"`
-	Phase     dr.Phase             `json:"phase"`
-	Cluster   string               `json:"cluster"`
-	MovingTo  string               `json:"movingTo,omitempty"`
-	Standbys  []string             `json:"standbys,omitempty"`
-	Failover  application.Failover `json:"failover"`
-	Note      string               `json:"note,omitempty"`
-	Action    *action              `json:"action,omitempty"`
+	Key       string                 `json:"key"`
+	Namespace string                 `json:"namespace"`
+	Name      string                 `json:"name"`
+	Health    health                 `json:"health"`
+	Phase     dr.Phase               `json:"phase"`
+	Cluster   string                 `json:"cluster"`
+	MovingTo  string                 `json:"movingTo,omitempty"`
+	Standbys  []string               `json:"standbys,omitempty"`
+	Failover  application.Failover   `json:"failover"`
+	Workloads *application.Workloads `json:"workloads,omitempty"`
+	Note      string                 `json:"note,omitempty"`
+	Action    *action                `json:"action,omitempty"`
 
 	Synchronous bool         `json:"synchronous,omitempty"`
 	Synced      *metav1.Time `json:"synced,omitempty"`
@@ -48,13 +49,11 @@ func applicationOf(drpc *dr.DRPlacementControl, sites application.Sites, now tim
 	o := application.Of(drpc, sites, now)
 	a := applicationView{
 		Key: keyOf(drpc), Namespace: drpc.Namespace, Name: drpc.Name, Phase: drpc.Status.Phase,
-		Cluster: o.Cluster, MovingTo: o.MovingTo, Standbys: application.Standbys(drpc), Failover: o.Failover,
+		Cluster: o.Cluster, MovingTo: o.MovingTo, Standbys: application.Standbys(drpc), Failover: o.Failover, Workloads: o.Workloads,
 		Action: actionOf(drpc), Synchronous: o.Loss.Nothing, Synced: o.Loss.After, Note: o.Failover.Why,
 	}
 	if ledger := drpc.Status.Protection; ledger != nil && !ledger.Replication.Synchronous() {
-		interval := ledger.Replication.SchedulingInterval.Duration()
-		overdue := 2*interval + 30*time.Second // as for the reason SyncOverdue, which a dead primary can't report
-		a.Interval, a.Overdue, a.Late = interval.Seconds(), overdue.Seconds(), o.Loss.Age.Duration > overdue
+		a.Interval, a.Overdue, a.Late = ledger.Replication.SchedulingInterval.Duration().Seconds(), drpc.Status.LateAfter().Seconds(), o.Loss.Late
 	}
 	if o.Failover.Possible == application.AfterFencing {
 		a.Note = ""
@@ -68,9 +67,9 @@ func applicationOf(drpc *dr.DRPlacementControl, sites application.Sites, now tim
 	switch onPerson := o.WaitingFor != nil && o.WaitingFor.OnPerson; {
 	case a.Action != nil && !onPerson:
 		a.Health = moving
-	case onPerson || a.Late || primarySilent || (o.Failover.Possible == application.No && a.Synced != nil):
+	case onPerson || o.WaitingFor.Fault() || a.Late || primarySilent || (o.Failover.Possible == application.No && a.Synced != nil):
 		a.Health = trouble
-	case o.WaitingFor != nil || o.Failover.Possible == application.No || o.Failover.Possible == application.Maybe:
+	case o.WaitingFor != nil || !o.Failover.Ready():
 		a.Health = waiting
 	default:
 		a.Health = well

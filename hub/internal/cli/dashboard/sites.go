@@ -77,9 +77,15 @@ func stateOf(s application.Site) (health, string) {
 }
 
 func stateOfBucket(buckets []lifeboatv1.BackupBucket, name string) (health, string) {
-	var ready conditions.Condition
+	var stored []metav1.Condition
 	if i := slices.IndexFunc(buckets, func(b lifeboatv1.BackupBucket) bool { return b.Name == name }); i >= 0 {
-		ready = conditions.Of(buckets[i].Status.Conditions, lifeboatv1.ConditionReady)
+		stored = buckets[i].Status.Conditions
+	}
+	ready := conditions.Of(stored, lifeboatv1.ConditionReady)
+	for _, conditionType := range []string{lifeboatv1.ConditionVerified, lifeboatv1.ConditionMaintained} {
+		if fault := conditions.Of(stored, conditionType); ready.IsTrue() && fault.Status == metav1.ConditionFalse {
+			ready = fault
+		}
 	}
 	switch ready.Status {
 	case metav1.ConditionTrue:

@@ -10,6 +10,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // view is all that the page shows.
@@ -112,7 +113,11 @@ func backupJob(backup *lifeboatv1.Backup) job {
 	if detail == "" && status.Cluster != "" {
 		detail = fmt.Sprintf("from %s to bucket %s", status.Cluster, backup.Spec.Bucket)
 	}
-	return newJob(backup, status.Run, detail)
+	j := newJob(backup, status.Run, detail)
+	if backup.Damaged() {
+		j.Health, j.Detail = trouble, "Damaged: "+conditions.Of(status.Conditions, lifeboatv1.ConditionVerified).Message
+	}
+	return j
 }
 
 func drillJob(drill *lifeboatv1.DRDrill) job {

@@ -127,7 +127,10 @@ func (f Facts) store(name string) []Finding {
 		}
 	}
 	if kept := conditions.Of(bucket.Status.Conditions, lifeboatv1.ConditionMaintained); kept.Status == metav1.ConditionFalse {
-		findings = append(findings, store.found(Warning, kept.Message, "see the agent's logs on its keeper "+fleet.KeeperOf(bucket)+": no space is freed meanwhile"))
+		findings = append(findings, store.found(Problem, kept.Message, "see the agent's logs on its keeper "+fleet.KeeperOf(bucket)+": no space is freed meanwhile"))
+	}
+	if verified := conditions.Of(bucket.Status.Conditions, lifeboatv1.ConditionVerified); verified.Status == metav1.ConditionFalse {
+		findings = append(findings, store.found(Problem, verified.Message, "see status.verification of BackupBucket "+name))
 	}
 	return findings
 }
@@ -223,8 +226,10 @@ func (f Facts) applications() (findings []Finding) {
 			findings = append(findings, check.found(Problem, "it can't fail over: "+failover.Why+", and "+wait.Message, remedy))
 		case failover.Possible == application.No:
 			findings = append(findings, check.found(Problem, "it can't fail over: "+failover.Why, remedy))
-		case wait.Refused():
+		case wait.Fault():
 			findings = append(findings, check.found(Problem, wait.Message, remedy))
+		case !failover.Ready():
+			findings = append(findings, check.found(Problem, "it is not ready to fail over: "+failover.Why, remedy))
 		case wait != nil:
 			findings = append(findings, check.found(Warning, wait.Message, remedy))
 		}

@@ -29,7 +29,7 @@ function compare(a, b) {
 function matching() {
   const words = byId('filter').value.toLowerCase().split(/\s+/);
   return [...all.values()].filter(a => {
-    const text = [a.key, a.cluster, a.movingTo, a.phase, a.note].join(' ').toLowerCase();
+    const text = [a.key, a.cluster, a.movingTo, a.phase, a.workloads?.reason, a.note].join(' ').toLowerCase();
     return (!only || a.health === only) && words.every(word => text.includes(word));
   }).sort(compare);
 }
@@ -71,10 +71,16 @@ function cells(a) {
     el('span', '', a.cluster || '–', a.movingTo && ` → ${a.movingTo}`),
     dataAge(a),
     a.action ? el('span', 'quiet', '–') : Object.assign(el('span', possible === 'No' ? 'refusal' : '', prospect), {title: why}),
-    el('span', 'quiet', a.phase || 'New'),
+    phase(a),
     a.action && steps(a.action),
     a.note && el('p', 'note', a.note),
   ];
+}
+
+function phase({phase, action, workloads}) {
+  const text = phase || 'New';
+  if (action || !workloads || workloads.reason === 'Ready') return el('span', 'quiet', text);
+  return Object.assign(el('span', workloads.ready ? 'quiet' : '', `${text}, ${workloads.reason}`), {title: workloads.message});
 }
 
 function dataAge(a) {

@@ -5,11 +5,8 @@ groups:
     rules:
       - alert: LifeboatSyncMissed
         expr: |
-          max by (obj_namespace, obj_name) (
-            time() - ramen_last_sync_timestamp_seconds
-            > on (policyname) group_left ()
-            2 * max by (policyname) (ramen_policy_schedule_interval_seconds > 0) + 60
-          )
+          time() - max by (obj_namespace, obj_name) (ramen_last_sync_timestamp_seconds)
+          >= max by (obj_namespace, obj_name) (lifeboat_application_late_after_seconds)
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -76,8 +73,68 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: "Nothing is being deleted from BackupBucket {{ $labels.bucket }}."
+          summary: "BackupBucket {{ $labels.bucket }} is not being maintained."
           runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotmaintained
+      - alert: LifeboatApplicationDown
+        expr: max by (obj_namespace, obj_name) (lifeboat_application_workloads_ready) == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.obj_namespace }}/{{ $labels.obj_name }} does not run on its primary."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatapplicationdown
+      - alert: LifeboatPlanFailed
+        expr: time() - max by (obj_namespace, obj_name) (lifeboat_plan_failure_timestamp_seconds) < 3600
+        labels: {severity: critical}
+        annotations:
+          summary: "DRPlan {{ $labels.obj_namespace }}/{{ $labels.obj_name }} failed within the last hour."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatplanfailed
+      - alert: LifeboatRestoreFailed
+        expr: time() - max by (obj_namespace, cluster) (lifeboat_restore_last_failure_timestamp_seconds) < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "A Restore in namespace {{ $labels.obj_namespace }} failed within the last hour."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatrestorefailed
+      - alert: LifeboatScheduleStalled
+        expr: max by (obj_namespace, obj_name) (lifeboat_backup_schedule_stalled) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "BackupSchedule {{ $labels.obj_namespace }}/{{ $labels.obj_name }} makes no good backups."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatschedulestalled
+      - alert: LifeboatBackupDamaged
+        expr: max by (obj_namespace, obj_name) (lifeboat_backup_damaged) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Backup {{ $labels.obj_namespace }}/{{ $labels.obj_name }} has lost data in its bucket."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbackupdamaged
+      - alert: LifeboatPointsDamaged
+        expr: max by (bucket) (lifeboat_bucket_damaged_points) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "Recovery points in BackupBucket {{ $labels.bucket }} are damaged."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatpointsdamaged
+      - alert: LifeboatBucketNotVerified
+        expr: time() - max by (bucket) (lifeboat_bucket_last_verification_timestamp_seconds) > 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "BackupBucket {{ $labels.bucket }} has not been checked for over a day."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotverified
+      - alert: LifeboatLinkDown
+        expr: max by (cluster) (lifeboat_link_up) == 0 unless max by (cluster) (lifeboat_agent_ready) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The hub's orders do not reach cluster {{ $labels.cluster }}."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatlinkdown
+      - alert: LifeboatObjectFailing
+        expr: max by (kind, obj_namespace, obj_name, condition) (lifeboat_object_fault) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The condition {{ $labels.condition }} of {{ $labels.kind }} {{ $labels.obj_name }} shows a fault."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatobjectfailing
       - alert: LifeboatHubSilent
         expr: absent(lifeboat_agent_ready)
         for: 5m

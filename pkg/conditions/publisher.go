@@ -2,6 +2,7 @@ package conditions
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,6 +51,17 @@ func (p Publisher) Publish(ctx context.Context, stored, object client.Object, co
 
 // Announce records an Event, which is a warning if the condition is False.
 func (p Publisher) Announce(object client.Object, v Condition) { Announce(p.recorder, object, v) }
+
+// AnnounceFaults records a Warning if the Publisher's condition has turned False, or is so for a new reason. It is
+// for a controller that stores the status itself.
+func (p Publisher) AnnounceFaults(object client.Object, before, after []metav1.Condition) {
+	bad := func(all []metav1.Condition) []metav1.Condition {
+		return slices.DeleteFunc(slices.Clone(all), func(c metav1.Condition) bool { return c.Type != p.conditionType || c.Status != metav1.ConditionFalse })
+	}
+	for _, fault := range NewFaults(bad(before), bad(after)) {
+		p.Announce(object, fault)
+	}
+}
 
 // Announce records an Event, which is a warning if the condition is False.
 func Announce(recorder events.EventRecorder, object client.Object, v Condition) {

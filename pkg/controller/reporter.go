@@ -160,6 +160,14 @@ func newLike[O client.Object](object O) O {
 	return empty
 }
 
+// ConditionsOf returns the status.conditions of an object of any kind that has them.
+func ConditionsOf(object client.Object) []metav1.Condition {
+	if list := conditionsOf(object); list != nil {
+		return *list
+	}
+	return nil
+}
+
 // conditionsOf returns an object's status.conditions, or nil if its kind has no standard ones.
 func conditionsOf(object client.Object) *[]metav1.Condition {
 	field := reflect.ValueOf(object).Elem()

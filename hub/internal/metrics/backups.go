@@ -22,8 +22,9 @@ var (
 	restores    = prometheus.NewDesc("lifeboat_restores", "Restores on the hub.", byPhase, nil)
 	queueLength = prometheus.NewDesc("lifeboat_backup_queue_length", "Backups that are Queued.", byCluster, nil)
 	queueWait   = prometheus.NewDesc("lifeboat_backup_queue_wait_seconds", "How long the oldest Queued backup has waited.", byCluster, nil)
-	active      = prometheus.NewDesc("lifeboat_backup_schedule_active", "1 unless the schedule is paused or cannot make backups.", bySchedule, nil)
-	lastSuccess = prometheus.NewDesc("lifeboat_backup_schedule_last_success_timestamp_seconds", "When its newest Completed backup ended, or 0.", bySchedule, nil)
+	active      = prometheus.NewDesc("lifeboat_backup_schedule_active", "1 unless the schedule is paused or stalled.", bySchedule, nil)
+	stalled     = prometheus.NewDesc("lifeboat_backup_schedule_stalled", "1 if the schedule is not paused, and makes no good backups.", bySchedule, nil)
+	lastSuccess = prometheus.NewDesc("lifeboat_backup_schedule_last_success_timestamp_seconds", "When its newest Completed backup that is not damaged ended, or 0.", bySchedule, nil)
 	skipped     = prometheus.NewDesc("lifeboat_backup_schedule_skipped_total", "Ticks at which an earlier backup still waited.", bySchedule, nil)
 )
 
@@ -31,7 +32,7 @@ var (
 func SetupBackups(mgr manager.Manager) error {
 	return errors.Join(
 		ctrlmetrics.Registry.Register(Collector(func(ctx context.Context, out Series) { collect(ctx, mgr.GetCache(), out) }, backups, restores, queueLength, queueWait)),
-		RegisterEach(mgr.GetCache(), &lifeboatv1.BackupScheduleList{}, collectSchedule, active, lastSuccess, skipped),
+		RegisterEach(mgr.GetCache(), &lifeboatv1.BackupScheduleList{}, collectSchedule, active, stalled, lastSuccess, skipped),
 	)
 }
 
@@ -80,6 +81,7 @@ func collectBackups(out Series, all []lifeboatv1.Backup) {
 
 func collectSchedule(out Series, schedule *lifeboatv1.BackupSchedule) {
 	out.Flag(active, meta.IsStatusConditionTrue(schedule.Status.Conditions, lifeboatv1.ConditionReady), schedule.Namespace, schedule.Name)
+	out.Flag(stalled, !schedule.Spec.Paused && meta.IsStatusConditionFalse(schedule.Status.Conditions, lifeboatv1.ConditionReady), schedule.Namespace, schedule.Name)
 	out.Time(lastSuccess, schedule.Status.LastSuccessfulTime, schedule.Namespace, schedule.Name)
 	out.Counter(skipped, schedule.Status.Skipped, schedule.Namespace, schedule.Name)
 }

@@ -55,6 +55,8 @@ lifeboat_application_peer_ready [fresh shop] 1
 lifeboat_application_peer_ready [stuck shop] 0
 lifeboat_application_waits_for_user [fresh shop] 0
 lifeboat_application_waits_for_user [stuck shop] 1
+lifeboat_application_workloads_ready [fresh shop] 0
+lifeboat_application_workloads_ready [stuck shop] 0
 lifeboat_backup_last_failure_timestamp_seconds [ wiki] 420
 lifeboat_backup_last_failure_timestamp_seconds [east shop] 240
 lifeboat_bucket_chore_failing [east Maintenance] 1
@@ -80,8 +82,12 @@ func TestGaugesFollowTheStoredStatuses(t *testing.T) {
 }
 
 func gather(t *testing.T, f *fleet.Fleet, readErr error) string {
+	return scrape(t, fleetCollector(func(context.Context) (*fleet.Fleet, error) { return f, readErr }))
+}
+
+func scrape(t *testing.T, collector prometheus.Collector) string {
 	registry := prometheus.NewPedanticRegistry()
-	registry.MustRegister(fleetCollector(func(context.Context) (*fleet.Fleet, error) { return f, readErr }))
+	registry.MustRegister(collector)
 	families, err := registry.Gather()
 	if err != nil {
 		t.Fatal(err)

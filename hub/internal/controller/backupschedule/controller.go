@@ -41,13 +41,20 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), admins, conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)}
 	return controller.New(mgr, "backupschedule").
 		For(&lifeboatv1.BackupSchedule{}).
-		Watches(&lifeboatv1.Backup{}, maker, fleet.When(func(backup *lifeboatv1.Backup) bool { return backup.Status.Phase.Final() })).
+		Watches(&lifeboatv1.Backup{}, maker, fleet.When(stateOf)).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
+}
+
+// backupState is what a schedule heeds of a Backup.
+type backupState struct{ Waiting, Ended, Damaged bool }
+
+func stateOf(backup *lifeboatv1.Backup) backupState {
+	return backupState{isWaiting(*backup), backup.Status.Phase.Final(), backup.Damaged()}
 }
 
 func (r *reconciler) reconcile(ctx context.Context, cached *lifeboatv1.BackupSchedule) (time.Duration, error) {
 	stored, p, err := r.plan(ctx, r.hub, client.ObjectKeyFromObject(cached))
-	if p.create != nil || p.skippedFor != "" {
+	if p.create != nil || p.skipped {
 		// The cache may lack the last tick, or the backup that it made.
 		stored, p, err = r.plan(ctx, r.live, client.ObjectKeyFromObject(cached))
 	}
@@ -65,11 +72,8 @@ func (r *reconciler) reconcile(ctx context.Context, cached *lifeboatv1.BackupSch
 	if err := errors.Join(createErr, r.publisher.Publish(ctx, stored, schedule, &schedule.Status.Conditions, p.ready)); err != nil {
 		return 0, err
 	}
-	if p.skippedFor != "" {
-		r.publisher.Announce(schedule, conditions.False("Skipped", "Backup %s has not started yet, so no other is made", p.skippedFor))
-	}
-	if next := schedule.Status.NextScheduleTime; next != nil {
-		return max(time.Until(next.Time), time.Millisecond), nil
+	if !p.recheck.IsZero() {
+		return max(time.Until(p.recheck), time.Millisecond), nil
 	}
 	return 0, nil
 }

@@ -22,20 +22,17 @@ type plan struct {
 	ready  conditions.Condition
 	// create is the Backup of a tick that is due.
 	create *lifeboatv1.Backup
-	// skippedFor names the Backup that still waited at a tick.
-	skippedFor string
+	// skipped means that a Backup still waited at a tick that is due.
+	skipped bool
+	// recheck is when to decide again though nothing has changed, or zero.
+	recheck time.Time
 }
 
 // decide plans from a schedule and the backups that carry its label.
 func decide(schedule *lifeboatv1.BackupSchedule, backups []lifeboatv1.Backup, tenant string, now time.Time) plan {
 	p := plan{status: *schedule.Status.DeepCopy()}
 	p.status.NextScheduleTime = nil
-	for i := range backups {
-		status := &backups[i].Status
-		if status.Phase == lifeboatv1.PhaseCompleted && (p.status.LastSuccessfulTime == nil || p.status.LastSuccessfulTime.Before(status.CompletionTime)) {
-			p.status.LastSuccessfulTime = status.CompletionTime
-		}
-	}
+	p.status.LastSuccessfulTime = lastSuccess(p.status.LastSuccessfulTime, backups)
 	faults := validation.Backup("spec.template", schedule.Spec.Template, tenant)
 	timetable, err := parse(schedule.Spec.Schedule)
 	if err != nil {
@@ -49,13 +46,17 @@ func decide(schedule *lifeboatv1.BackupSchedule, backups []lifeboatv1.Backup, te
 		p.ready = conditions.False("Paused", "No backups are made until spec.paused is false")
 		return p
 	}
-	p.ready = conditions.True("Active", "Backups are made on schedule")
 	due, next := ticks(timetable, cmp.Or(p.status.LastScheduleTime, &schedule.CreationTimestamp).Time, now)
 	if !next.IsZero() {
 		p.status.NextScheduleTime = new(metav1.NewTime(next))
 	}
 	if !due.IsZero() {
 		p.tick(schedule, backups, metav1.NewTime(due))
+	}
+	blocked, deadline := notStarting(&p.status, backups, now)
+	p.ready = cmp.Or(blocked, notSucceeding(&schedule.Status, &p.status, backups), conditions.True("Active", "Backups are made on schedule"))
+	if p.recheck = next; !deadline.IsZero() && deadline.Before(next) {
+		p.recheck = deadline
 	}
 	return p
 }
@@ -68,8 +69,8 @@ func (p *plan) tick(schedule *lifeboatv1.BackupSchedule, backups []lifeboatv1.Ba
 		p.status.LastBackup = name
 		return
 	}
-	if i := slices.IndexFunc(backups, isWaiting); i >= 0 {
-		p.skippedFor, p.status.LastSkipTime = backups[i].Name, &due
+	if slices.ContainsFunc(backups, isWaiting) {
+		p.skipped, p.status.LastSkipTime = true, &due
 		p.status.Skipped++
 		return
 	}

@@ -2,41 +2,60 @@ package drpc
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
-// announce records an Event for a new phase, a new refusal and a loss of protection.
+// announce records an Event for a new phase, and a Warning for each turn to a bad state.
 func (r *reconciler) announce(ctx context.Context, drpc *dr.DRPlacementControl, before dr.DRPlacementControlStatus) {
-	record := func(eventType, reason, note string) {
-		log.FromContext(ctx).Info(note, "reason", reason)
-		r.recorder.Eventf(drpc, nil, eventType, reason, "Reconcile", "%s", conditions.Clip(note, conditions.MaxEventNote))
-	}
-	status := drpc.Status
-	available := meta.FindStatusCondition(status.Conditions, dr.ConditionAvailable)
-	wasAvailable := meta.FindStatusCondition(before.Conditions, dr.ConditionAvailable)
-	switch {
-	case status.Progression == dr.ProgressionPaused:
-		if before.Progression != dr.ProgressionPaused || wasAvailable == nil || wasAvailable.Reason != available.Reason {
-			record(corev1.EventTypeWarning, available.Reason, available.Message)
-		}
-	case status.Phase != before.Phase:
-		record(corev1.EventTypeNormal, string(status.Phase), available.Message)
-	}
-	protected := meta.FindStatusCondition(status.Conditions, dr.ConditionProtected)
-	wasProtected := meta.FindStatusCondition(before.Conditions, dr.ConditionProtected)
-	// Every new application lacks PVCs for a moment, since they follow the placement.
-	if reason := dr.Reason(protected.Reason); wasProtected != nil && wasProtected.Reason != protected.Reason && application.IsFault(reason) && reason != dr.ReasonNoPVCs {
-		record(corev1.EventTypeWarning, protected.Reason, protected.Message)
+	for _, event := range eventsOf(&before, &drpc.Status) {
+		log.FromContext(ctx).Info(event.Message, "reason", event.Reason)
+		conditions.Announce(r.recorder, drpc, event)
 	}
 }
+
+// eventsOf lists the Events of a change of status. A False condition is a Warning.
+func eventsOf(before, after *dr.DRPlacementControlStatus) (events []conditions.Condition) {
+	if after.Phase != before.Phase && after.Progression != dr.ProgressionPaused {
+		events = append(events, conditions.True(after.Phase, "%s", conditions.Of(after.Conditions, dr.ConditionAvailable).Message))
+	}
+	return append(events, conditions.NewFaults(faultsOf(before, nil), faultsOf(after, before.Conditions))...)
+}
+
+// faultsOf picks the conditions that are bad, and not just waiting for an ordinary step.
+func faultsOf(status *dr.DRPlacementControlStatus, earlier []metav1.Condition) []metav1.Condition {
+	return slices.DeleteFunc(slices.Clone(status.Conditions), func(c metav1.Condition) bool {
+		switch reason := dr.Reason(c.Reason); {
+		case c.Status != metav1.ConditionFalse || c.Type == controller.ConditionReconciled:
+			return true // The reporter announces failed reconciles.
+		case c.Type == dr.ConditionAvailable && status.Progression == dr.ProgressionPaused,
+			c.Type == dr.ConditionPeerReady && status.Progression == dr.ProgressionWaitOnUserToCleanUp:
+			return false
+		case reason == dr.ReasonNoPVCs || reason == dr.ReasonVolumeNotWhole:
+			// A new application lacks PVCs for a moment, and an old primary resyncs after each failover.
+			return !meta.IsStatusConditionTrue(earlier, c.Type)
+		case reason == dr.ReasonWaitingForCluster:
+			// Each order is awaited under this reason too.
+			return !strings.Contains(c.Message, "does not answer") && !strings.Contains(c.Message, "can't be read")
+		default:
+			return !application.IsFault(reason) && !slices.Contains(obstacles, reason)
+		}
+	})
+}
+
+// obstacles are the reasons under which a cluster is out of use until a person acts.
+var obstacles = []dr.Reason{dr.ReasonWaitingForLink, dr.ReasonWaitingForFencing, dr.ReasonClusterLost, dr.ReasonForeignGroup, dr.ReasonSuperseded}
 
 // refuseNewer reports whether a later release wrote the ledger. It only records an Event, since writing the status would drop
 // the fields that this release does not know.

@@ -43,7 +43,7 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 	r := &reconciler{hub: mgr.GetClient(), admins: admins, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionFailed), announcer: agenttask.NewAnnouncer(mgr, "plan")}
 	running := fleet.EnqueueMatching(r.hub, &lifeboatv1.DRPlanList{}, func(plan *lifeboatv1.DRPlan, _ client.Object) bool { return !plan.Status.Phase.Final() }, fleet.AllNamespaces)
 	return errors.Join(
-		metrics.RegisterEach(mgr.GetCache(), &lifeboatv1.DRPlanList{}, collect, applications),
+		metrics.RegisterEach(mgr.GetCache(), &lifeboatv1.DRPlanList{}, collect, applications, failure),
 		controller.New(mgr, "drplan").
 			For(&lifeboatv1.DRPlan{}).
 			Watches(&dr.DRPlacementControl{}, running).
@@ -107,9 +107,15 @@ func (r *reconciler) patch(ctx context.Context, before, after client.Object) err
 	return r.hub.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-var applications = prometheus.NewDesc("lifeboat_plan_applications", "A DRPlan's applications, by their state.", []string{"obj_namespace", "obj_name", "state"}, nil)
+var (
+	applications = prometheus.NewDesc("lifeboat_plan_applications", "A DRPlan's applications, by their state.", []string{"obj_namespace", "obj_name", "state"}, nil)
+	failure      = prometheus.NewDesc("lifeboat_plan_failure_timestamp_seconds", "When the DRPlan ended, if it failed wholly or in part.", []string{"obj_namespace", "obj_name"}, nil)
+)
 
 func collect(out metrics.Series, plan *lifeboatv1.DRPlan) {
+	if ended := metrics.FailedAt(plan, plan.Status.Run()); ended != nil {
+		out.Time(failure, ended, plan.Namespace, plan.Name)
+	}
 	counts := map[lifeboatv1.MoveState]float64{}
 	for _, move := range plan.Status.Applications {
 		counts[move.State]++

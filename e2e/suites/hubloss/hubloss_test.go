@@ -87,6 +87,7 @@ func deletedGroupsAreMadeAnew(w *world, saved string) {
 	w.restore(saved)
 	w.resumeGitOps()
 	w.awaitProtection(dr.PhaseDeployed)
+	w.expectSameLineage()
 	w.expectUntouched()
 	w.note()
 }
@@ -119,16 +120,21 @@ func oldSpecsMoveNothing(w *world, saved string) {
 	w.expectUntouched()
 }
 
-// Half of the specs already ask for the failover when the new hub first sees them.
+// Half of the specs already ask for the failover when the new hub first sees them. The other half are known only to east's store.
 func theHubIsLostWithThePrimary(w *world, _ string) {
 	w.note()
 	w.awaitProtection(dr.PhaseFailedOver)
 	saved := w.save()
 	w.must(w.Lab.Kill(west))
 	w.wipe()
+	ctx := w.t.Context()
+	for _, s := range w.apps[1:3] {
+		w.must(w.Client(east).Delete(ctx, w.group(s, east)))
+		var groups dr.VolumeReplicationGroupList
+		w.must(app.Until(ctx, w.Client(east), &groups, func() bool { return len(groups.Items) == 0 }, app.Named(s.Namespace, s.Name)))
+	}
 	w.runbook(saved, "Restore the Secrets")
 	w.runbook(saved, "Restore the fleet")
-	ctx := w.t.Context()
 	for i, s := range w.apps {
 		drpc := s.NewDRPC()
 		if !s.gitOps {

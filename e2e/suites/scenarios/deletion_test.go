@@ -61,14 +61,14 @@ func theNamespaceCanBeDeletedAfterwards(s *scene) {
 	}).Should(Succeed())
 }
 
-func protectingAgainStartsANewLineage(s *scene) {
+func protectingAgainTakesNoOldPoint(s *scene) {
 	onWest := s.failOver(west, s.start())
 	old := s.await(app.Settled(dr.PhaseFailedOver)).Status.Protection.Lineage
 	s.unprotect()
 
 	lift := s.stallSync(s, west)
 	s.create(s.NewDRPC())
-	s.Expect(s.await(app.Is(dr.PhaseDeployed), protects(s.PVC())).Status.Protection.Lineage).NotTo(Equal(old))
+	s.Expect(s.await(app.Is(dr.PhaseDeployed), protects(s.PVC())).Status.Protection.Lineage).To(Equal(old))
 	s.undisturbed(onWest)
 
 	s.must(s.Failover(s.ctx, east))

@@ -19,7 +19,7 @@
 //	D5   failoverBeforeTheFirstSyncIsRefused
 //	D6   supersededWritesAreNeverRestored
 //	D7   failoverDoesNotWaitForAHangingSite
-//	D8   theOtherStoreServesLostRecords, anOlderPointServesWhenTheNewestIsLost, failoverStopsWithoutRecords
+//	D8   theOtherStoreServesLostRecords, anOlderPointNeedsConsent, failoverStopsWithoutRecords
 //	D9   aPrivateCAIsTrustedOnlyWhenGiven
 //	D10  aFailingViewProvesNothing
 //	D11  aStaleVolumeStatusProvesNothing
@@ -31,5 +31,5 @@
 //	D17  onlyTheNewcomerIsRefused
 //	D18  actionsWorkWhileThePolicyIsBeingDeleted, actionsWorkWithoutThePolicy
 //	D19  aFailoverTurnsBackFromADeadTarget, aRelocationTurnsBackFromADeadTarget
-//	D20  protectingAgainStartsANewLineage
+//	D20  protectingAgainTakesNoOldPoint
 package scenarios

@@ -88,7 +88,7 @@ func theOtherStoreServesDamagedData(s *scene) {
 		s.must(s.Failover(s.ctx, west))
 		s.awaitGroup(west, ordered(dr.StepPromote))
 		lift()
-		s.failOver(west, safe)
+		s.failOverFromOneStore(west, safe)
 		s.Expect(os.ReadFile(s.fileOn(west, bulk))).To(Equal(content))
 	})
 }
@@ -96,6 +96,7 @@ func theOtherStoreServesDamagedData(s *scene) {
 func damagedDataIsNeverHandedOver(s *scene) {
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
+	whole := s.awaitHeld(west)
 	_, lift := s.uploadBulk(ofEast, ofWest)
 	s.during(func() {
 		ofEast.damageBulk(s)
@@ -103,7 +104,9 @@ func damagedDataIsNeverHandedOver(s *scene) {
 		s.must(s.Failover(s.ctx, west))
 		s.awaitGroup(west, ordered(dr.StepPromote))
 		lift()
-		s.failOver(west, safe)
+		s.refused(dr.ReasonOlderPoint, "--point")
+		s.failOverTo(west, whole.ID)
+		s.continues(west, safe)
 		s.Expect(s.fileOn(west, bulk)).NotTo(BeAnExistingFile(), "only a point from before the file is whole")
 	})
 }

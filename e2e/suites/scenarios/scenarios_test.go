@@ -92,7 +92,7 @@ func roundsWithoutOutage() []round {
 			theOldNamespaceIsDeletedAfterARelocation, theOldNamespaceIsDeletedAfterARelocationWithoutGitOps,
 		}},
 		{name: "actions", onBoth: []scenario{
-			deletionLeavesTheApplication, theNamespaceCanBeDeletedAfterwards, protectingAgainStartsANewLineage,
+			deletionLeavesTheApplication, theNamespaceCanBeDeletedAfterwards, protectingAgainTakesNoOldPoint,
 			deletionWithdrawsAStalledRelocation, deletionDuringAFailoverLeavesOneCopy,
 		}, scenarios: []scenario{
 			failbackNeedsAnotherCluster, askingForWhereItIsChangesNothing, aNewActionClaimsNoOldSuccess, aFailingViewProvesNothing,
@@ -106,7 +106,7 @@ func roundsWithoutOutage() []round {
 			objectsAreUploadedOnlyWhenChanged, aSelectorLeavesNeighboursRunning, aHalfRestoredCopyIsStoppedToo,
 			aFailingHookIsNamed, argoNamesTheNamespaceByAnnotation, argoNamesTheNamespaceByApplicationSet, aTenantReachesNoOtherNamespace,
 		}, moverOnly: []scenario{
-			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, noSecretTravelsInClear,
+			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, pointsOutliveTheirApplication, noSecretTravelsInClear,
 		}},
 		{name: "kinds", moverOnly: []scenario{
 			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
@@ -139,13 +139,13 @@ func outageRounds(l *lab.Lab) []round {
 		}},
 		{name: "east hangs", beginOutage: onEast(l.Freeze), endOutage: onEast(l.Thaw), onBoth: []scenario{failoverDoesNotWaitForAHangingSite}},
 		{name: "east is killed", beginOutage: onEast(l.Kill), endOutage: start(east), scenarios: []scenario{
-			aPlacementFailsOverAndReturns, theOtherStoreServesLostRecords, anOlderPointServesWhenTheNewestIsLost,
+			aPlacementFailsOverAndReturns, theOtherStoreServesLostRecords, anOlderPointNeedsConsent,
 		}, onBoth: []scenario{
 			aRuleFailsOverAndReturns, anApplicationRestartsWithItsSite, failoverStopsWithoutRecords,
 			aFailoverTurnsBackFromADeadTarget, aRelocationTurnsBackFromADeadTarget,
 		}, moverOnly: []scenario{
 			aReturningPrimaryIsSalvaged, theOtherStoreServesDamagedData, damagedDataIsNeverHandedOver, aFailoverGoesThroughAnyStore,
-			everyWorkloadFailsOverAndComesHome, aDatabaseFailsOverWithEverySyncedRow,
+			everyWorkloadFailsOverAndComesHome, theStandbyServesWithoutRecords, aDatabaseFailsOverWithEverySyncedRow,
 		}},
 		{name: "hub and agents are killed", endOutage: start(lab.Hub), beginOutage: func(ctx context.Context) error {
 			return errors.Join(l.Kill(lab.Hub), l.Process(east, lab.Lifeboat).Kill(), l.Process(west, lab.Lifeboat).Kill(),

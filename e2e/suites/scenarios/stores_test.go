@@ -111,36 +111,26 @@ func (s *scene) awaitBucket(name string, reason lifeboatv1.BucketReason) {
 	}, app.Named("", name))
 }
 
+// An application with objects needs a store, whatever its standby holds.
 func theOtherStoreServesLostRecords(s *scene) {
+	s.WithoutGitOps()
 	_, ofWest := s.lastingStores()
 	safe := s.start()
+	s.safeRecords(east, dr.PhaseDeployed)
 	s.during(func() {
 		ofWest.lose(s, ofWest.records(s)...)
-		s.failOver(west, safe)
+		s.failOverFromOneStore(west, safe)
 	})
 	s.await(app.Settled(dr.PhaseFailedOver))
 }
 
-func anOlderPointServesWhenTheNewestIsLost(s *scene) {
-	ofEast, ofWest := s.lastingStores()
-	safe := s.start()
-	s.safeRecords(east, dr.PhaseDeployed)
-	s.during(func() {
-		for _, st := range []store{ofEast, ofWest} {
-			keys := st.records(s)
-			s.Expect(len(keys)).To(BeNumerically(">", 1))
-			st.lose(s, keys[len(keys)-1])
-		}
-		s.failOver(west, safe)
-	})
-}
-
 func failoverStopsWithoutRecords(s *scene) {
+	s.WithoutGitOps()
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
 	s.during(func() {
-		restore := ofEast.lose(s, ofEast.records(s)...)
-		ofWest.lose(s, ofWest.records(s)...)
+		ofEast.lose(s, ofEast.records(s)...)
+		restore := ofWest.lose(s, ofWest.records(s)...)
 		s.must(s.Failover(s.ctx, west))
 		s.refused(dr.ReasonNoRecoveryPoint, ofWest.bucket)
 		s.Expect(s.decision()).To(ConsistOf(east))

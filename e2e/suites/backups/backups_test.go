@@ -42,6 +42,7 @@ func TestBackups(t *testing.T) {
 	play(round.Round{Name: "restoring"},
 		aDeletedNamespaceReturnsElsewhere, oneRestoreBringsWhatDependsOnOthers, aDryRunChangesNothing, theExampleRuns,
 		aDeletedPVCGetsItsDataBack, aBlankPVCIsNotCalledRestored, nothingStartsWithoutTheBucket, nothingStartsOnDamagedData,
+		theNextBackupUploadsLostPacksAgain,
 		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
 		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady, aDumpOverwritesOnlyOnRequest, aMisspeltRestoreWritesNothing,
 		anEndpointMayHaveAPathAndASlash, aBucketsNameInTheEndpointIsNamed, aBusyStoreIsWaitedFor)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -44,6 +45,13 @@ func aFailingHookIsNamed(s *scene) {
 	s.Eventually(said).WithArguments(filepath.Dir(broken)).Should(ContainSubstring("east:refuse east:thaw"))
 	s.must(os.Remove(broken))
 	s.safeRecords(east, dr.PhaseDeployed)
+
+	s.must(s.Edit(s.ctx, func(spec *dr.DRPlacementControlSpec) {
+		spec.KubeObjectProtection.Hooks[0].PodSelector.MatchLabels = map[string]string{"app": "misspelt"}
+	}))
+	noPod := app.All(app.IsFalse(dr.ConditionProtected, dr.ReasonHookFailed), says(dr.ConditionProtected, "picks no pod"))
+	s.await(noPod)
+	s.await(noPod, app.SyncedAfter(time.Now()))
 }
 
 func aPostHookOutlivesTheAgent(s *scene) {

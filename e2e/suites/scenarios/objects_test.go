@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
@@ -99,6 +100,12 @@ func aSelectorLeavesNeighboursRunning(s *scene) {
 	s.note(east, "ours", "moves")
 	ours, between := &corev1.ConfigMap{ObjectMeta: s.named("ours")}, &corev1.ServiceAccount{ObjectMeta: s.named("between")}
 	s.get(east, ours)
+	s.note(east, "local", "stays")
+	local := &corev1.ConfigMap{ObjectMeta: s.named("local")}
+	s.edit(east, local, func() {
+		local.Labels[lifeboatv1.LabelExclude] = "true"
+		s.must(controllerutil.SetOwnerReference(ours, local, s.Hub.Scheme()))
+	})
 	s.must(controllerutil.SetOwnerReference(ours, between, s.Hub.Scheme()))
 	s.must(s.Client(east).Create(s.ctx, between))
 	file, unselected := neighbour.addClaim(east, extra), s.claim(extra)
@@ -109,7 +116,8 @@ func aSelectorLeavesNeighboursRunning(s *scene) {
 	s.relocate(west)
 	s.gone(east, &corev1.ServiceAccountList{}, s.Namespace, between.Name)
 	s.Consistently(os.ReadFile).WithArguments(file).Should(BeEquivalentTo(extra), "a PVC went with its owner's owner")
-	s.Expect(s.notes(west)).To(HaveKey("ours"))
+	s.Expect(s.notes(west)).To(And(HaveKey("ours"), Not(HaveKey("local"))))
+	s.Expect(s.notes(east)).To(HaveKey("local"), "an excluded object was removed as if it had been carried")
 	s.Expect(neighbour.writes(east).Runs()).To(HaveLen(1))
 	s.Expect(neighbour.notes(east)).To(HaveKey("theirs"))
 	s.Expect(neighbour.notes(west)).To(BeEmpty())

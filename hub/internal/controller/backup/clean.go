@@ -66,7 +66,10 @@ func (r *reconciler) finalize(ctx context.Context, stored *lifeboatv1.Backup) (t
 	}
 	conditions.False(reason, "%s. To let go and leave the data in the bucket, set spec.cleanPolicy to Retain",
 		cmp.Or(attempt.Waiting, "The bucket's keeper is deleting the data")).Set(&backup.Status.Conditions, lifeboatv1.ConditionCleaned, backup.Generation)
-	return attempt.RequeueAfter, agenttask.Store(ctx, r.hub, stored, backup)
+	if err = agenttask.Store(ctx, r.hub, stored, backup); err == nil && backup.Status.Cleaning.Failures > 0 {
+		r.cleaned.AnnounceFaults(backup, stored.Status.Conditions, backup.Status.Conditions)
+	}
+	return attempt.RequeueAfter, err
 }
 
 // restoreRecheck polls for a Restore in another namespace, whose end does not enqueue this Backup.

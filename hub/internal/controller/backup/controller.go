@@ -29,11 +29,15 @@ type reconciler struct {
 	admins    tenancy.Admins
 	tasks     agenttask.Dispatcher
 	announcer agenttask.Announcer
+	cleaned   conditions.Publisher
 }
 
 // Setup adds the controller to the hub's manager.
 func Setup(mgr manager.Manager, admins tenancy.Admins) error {
-	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr), announcer: agenttask.NewAnnouncer(mgr, "backup")}
+	r := &reconciler{
+		hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr),
+		announcer: agenttask.NewAnnouncer(mgr, "backup"), cleaned: conditions.NewPublisher(mgr, lifeboatv1.ConditionCleaned),
+	}
 	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {
 		return !backup.Status.Phase.Final() || backup.DeletionTimestamp != nil
 	})

@@ -30,6 +30,7 @@ func TestTasks(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *site){
 			"volumes": volumesComeBack, "missing": missingDataIsNeverBlank, "hooks": postHooksAlwaysRun, "bucket": aBadBucketFailsTasks,
 			"database": dumpsComeBack, "members": membersAreReplaced, "cut": aCutConnectionIsNoSuccess, "replaced": aReplacedClaimIsNotSavedAsTheOld,
+			"roles": aMisspeltRoleDumpsNoOtherMember, "websocket": aWebSocketCarriesCommandsWhole,
 		} {
 			t.Run(name, func(t *testing.T) { t.Parallel(); test(t, s) })
 		}
@@ -69,7 +70,7 @@ func volumesComeBack(t *testing.T, s *site) {
 	a.Expect(pv.Spec).To(And(HaveField("PersistentVolumeReclaimPolicy", corev1.PersistentVolumeReclaimDelete), HaveField("StorageClassName", "late")))
 
 	a.Expect(os.WriteFile(twin.file("data"), []byte("newer"), 0o600)).To(Succeed())
-	a.Expect(a.ends(a.start(order), completed, "").Warnings).To(ContainElement(ContainSubstring("its data was not restored")))
+	a.Expect(a.ends(a.start(order), completed, "").Warnings).To(ContainElement(ContainSubstring("keeps its data")))
 	a.Expect(os.ReadFile(twin.file("data"))).To(BeEquivalentTo("newer"))
 
 	blank.claim("data", "standard", "ReadWriteOnce")

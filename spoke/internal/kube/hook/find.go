@@ -23,12 +23,14 @@ type Call struct {
 	// absence is zero if the hook runs.
 	absence    absence
 	namespaces []string
+	// pod is the one that is restarting.
+	pod lifeboatv1.PodContainer
 }
 
 // Runs reports whether the hook has a pod.
 func (c Call) Runs() bool { return c.absence == 0 }
 
-// absence is why a hook's selector picks no running pod.
+// absence is why a hook has no running container.
 type absence int
 
 const (
@@ -38,13 +40,15 @@ const (
 	starting
 	// stopping means that a pod is being deleted, and may still write.
 	stopping
+	// restarting means that its container is down in a pod that runs, whose other containers may write.
+	restarting
 	// unknown means that it fits no pod and no workload.
 	unknown
 )
 
 // timeout is how long a capture waits for that to change. A pod gets 30 s to stop by default.
 func (a absence) timeout() time.Duration {
-	return map[absence]time.Duration{starting: 15 * time.Second, stopping: 40 * time.Second}[a]
+	return map[absence]time.Duration{starting: 15 * time.Second, restarting: 15 * time.Second, stopping: 40 * time.Second}[a]
 }
 
 // Find returns the calls of hooks in these namespaces, and a warning for each hook whose workload is stopped.
@@ -67,33 +71,30 @@ func (r Runner) Find(ctx context.Context, namespaces []string, hooks []lifeboatv
 			if err != nil {
 				return nil, nil, fmt.Errorf("hook %s: %w", hook.Name, err)
 			}
-			calls = append(calls, Call{Hook: hook, In: in})
+			if isDown(&pods[i], hook.Container) {
+				calls = append(calls, Call{Hook: hook, absence: restarting, pod: in})
+			} else {
+				calls = append(calls, Call{Hook: hook, In: in})
+			}
 		}
 	}
 	return calls, warnings, nil
 }
 
-// await returns the hook's running pods, or why there are none. It waits a while for a pod that starts or stops.
+// await returns the hook's running pods, or why there are none. It waits a while for a pod that starts, restarts or stops.
 func (r Runner) await(ctx context.Context, namespaces []string, hook lifeboatv1.Hook, began time.Time) ([]corev1.Pod, absence, error) {
 	selector, err := metav1.LabelSelectorAsSelector(&hook.PodSelector)
 	if err != nil {
 		return nil, 0, fmt.Errorf("correct its podSelector: %w", err)
 	}
 	for {
-		running, err := podexec.Running(ctx, r.Pods, namespaces, &hook.PodSelector)
-		if err != nil || len(running) > 0 {
-			return running, 0, err
+		pods, why, err := r.look(ctx, namespaces, hook, selector)
+		timeout := why.timeout()
+		if slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return isDown(&pod, hook.Container) }) {
+			timeout = restarting.timeout()
 		}
-		pods, err := podexec.Pods(ctx, r.Pods, namespaces, &metav1.LabelSelector{})
-		if err != nil {
-			return nil, 0, err
-		}
-		templates, err := podexec.Templates(ctx, r.Pods, namespaces)
-		if err != nil {
-			return nil, 0, err
-		}
-		if why := explain(selector, pods, templates); time.Since(began) >= why.timeout() {
-			return nil, why, nil
+		if err != nil || time.Since(began) >= timeout {
+			return pods, why, err
 		}
 		select {
 		case <-ctx.Done():
@@ -101,6 +102,27 @@ func (r Runner) await(ctx context.Context, namespaces []string, hook lifeboatv1.
 		case <-time.After(retryPause):
 		}
 	}
+}
+
+func (r Runner) look(ctx context.Context, namespaces []string, hook lifeboatv1.Hook, selector labels.Selector) ([]corev1.Pod, absence, error) {
+	running, err := podexec.Running(ctx, r.Pods, namespaces, &hook.PodSelector)
+	if err != nil || len(running) > 0 {
+		return running, 0, err
+	}
+	pods, err := podexec.Pods(ctx, r.Pods, namespaces, &metav1.LabelSelector{})
+	if err != nil {
+		return nil, 0, err
+	}
+	templates, err := podexec.Templates(ctx, r.Pods, namespaces)
+	return nil, explain(selector, pods, templates), err
+}
+
+// isDown reports whether the container in which a hook runs waits to be restarted.
+func isDown(pod *corev1.Pod, container string) bool {
+	in, err := podexec.Container(pod, container)
+	return err == nil && slices.ContainsFunc(slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses), func(c corev1.ContainerStatus) bool {
+		return c.Name == in.Container && (c.State.Waiting != nil || c.State.Terminated != nil)
+	})
 }
 
 // explain says why the selector picked no running pod. pods are all of the namespaces'.
@@ -146,6 +168,8 @@ func (r Runner) checkAbsent(ctx context.Context, call Call) error {
 	case unknown:
 		return fmt.Errorf("hook %s did not run: its podSelector %q picks no pod and no workload's pod template in namespace %s: correct it, or remove the hook",
 			call.Name, metav1.FormatLabelSelector(&call.PodSelector), strings.Join(call.namespaces, ", "))
+	case restarting:
+		return fmt.Errorf("hook %s did not run in pod %s/%s, whose container %s is down: see its logs", call.Name, call.pod.Namespace, call.pod.Pod, call.pod.Container)
 	case stopping:
 		return fmt.Errorf("hook %s did not run: its pods are being deleted, and may still write: see why they take so long, and capture again", call.Name)
 	}

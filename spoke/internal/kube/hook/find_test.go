@@ -48,6 +48,19 @@ func TestWhyAHookHasNoPod(t *testing.T) {
 	}
 }
 
+func TestOnlyTheHooksContainerMustRun(t *testing.T) {
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "db"}, {Name: "metrics"}}}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+		{Name: "db", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}},
+		{Name: "metrics", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}},
+	}
+	for container, want := range map[string]bool{"": true, "db": true, "metrics": false} {
+		if got := isDown(pod, container); got != want {
+			t.Errorf("container %q: got %v", container, got)
+		}
+	}
+}
+
 func TestAHookWithoutAPodFailsAfterTheCapture(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}

@@ -28,6 +28,7 @@ func TestMetro(t *testing.T) {
 		play func(scene)
 	}{
 		{"plain storage is refused", plainStorageIsRefused},
+		{"a node outside the ranges voids the fence", aNodeOutsideTheRangesVoidsTheFence},
 		{"a fence alone stops the writes", aFenceAloneStopsTheWrites},
 		{"failover waits for the fence", failoverWaitsForTheFence},
 		{"a fenced cluster is no target", aFencedClusterIsNoTarget},

@@ -16,6 +16,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/node"
 )
 
 // The CronJob has no pod, and is the application's because it mounts its PVC.
@@ -100,6 +101,9 @@ func aQuotaMustHaveRoomForAMirror(s *scene) {
 func lostOwnersAreAFaultUntilTheyAreBack(s *scene) {
 	needs.Root(s.t, "give a file to another owner")
 	s.WithoutGitOps()
+	enforcing := s.namespace()
+	enforcing.Annotations = map[string]string{node.EnforceUsers: "true"}
+	s.must(s.Client(east).Create(s.ctx, enforcing))
 	const podSpec = "automountServiceAccountToken: false"
 	s.install(east, strings.Replace(s.Manifests(), podSpec, podSpec+"\n      securityContext: {runAsUser: 1001, runAsGroup: 1001, fsGroup: 2000}", 1))
 	s.writes(east)

@@ -81,6 +81,7 @@ func (d *decision) namespaceGone() conditions.Condition {
 // checkRelocation finds what would fail a relocation's final point, before the application is stopped for it.
 func (d *decision) checkRelocation() conditions.Condition {
 	members := d.report.Members
+	leftBehind := cmp.Or(d.uncaptured(), firstOf(members, (*volume.Volume).OnUnknownNode))
 	switch mirrors := cmp.Or(firstOf(members, (*volume.Volume).Unpaired), firstOf(members, (*volume.Volume).NeverSynced),
 		firstOf(members, (*volume.Volume).NotReplicating), d.mirrorsOverdue()); {
 	case !mirrors.IsZero():
@@ -88,8 +89,8 @@ func (d *decision) checkRelocation() conditions.Condition {
 	case len(members) == 0 && len(d.Volumes.Unprotected) > 0:
 		return conditions.Stalled(dr.ReasonNoPVCs, "spec.pvcSelector matches no bound PVC, so a relocation would leave the data of PVC %s behind: "+
 			"label the application's PVCs, or withdraw the action", strings.Join(d.Volumes.Unprotected, ", "))
-	case len(d.Volumes.Uncaptured) > 0:
-		return d.uncaptured()
+	case !leftBehind.IsZero():
+		return leftBehind
 	case d.ownsObjects():
 		return d.run(ListObjects, dr.ReasonActionUnderWay)
 	default:

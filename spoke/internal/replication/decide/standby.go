@@ -88,7 +88,7 @@ func (d *decision) pastTheDamage() bool {
 
 // promotionObstacle finds what would stop a promotion, before a relocation stops the application.
 func promotionObstacle(v *volume.Volume) conditions.Condition {
-	return cmp.Or(v.Unobstructed().Condition, v.Reachable().Condition)
+	return cmp.Or(v.Unobstructed().Condition, v.Reachable().Condition, v.OnUnknownNode())
 }
 
 func restoreWarning(set volume.Set) string {

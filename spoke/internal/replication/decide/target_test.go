@@ -28,6 +28,7 @@ func TestWhatWouldNotComeBackIsAFault(t *testing.T) {
 			v.Replication.Status.Conditions = append(v.Replication.Status.Conditions, metav1.Condition{Type: "Replicating", Status: replicating})
 		})
 	}
+	ambiguous := func(v *volume.Volume, _ *Observed) { v.AmbiguousNode = true }
 	used, synced := pvc("data", inUse), committed(time.Second, false, "east", "west")
 	for name, test := range map[string]struct {
 		o                 Observed
@@ -35,8 +36,12 @@ func TestWhatWouldNotComeBackIsAFault(t *testing.T) {
 		reason            dr.Reason
 		actions, reported string
 	}{
-		"points are made of the rest":      {observe(dr.StepServe, used, uncaptured), dr.ConditionDataProtected, dr.ReasonDataNotCaptured, "sync", "Done"},
-		"a relocation does not start":      {observe(dr.StepHold, used, synced, uncaptured), dr.ConditionDataProtected, dr.ReasonDataNotCaptured, "", "Blocked DataNotCaptured"},
+		"points are made of the rest": {observe(dr.StepServe, used, uncaptured), dr.ConditionDataProtected, dr.ReasonDataNotCaptured, "sync", "Done"},
+		"a relocation does not start": {observe(dr.StepHold, used, synced, uncaptured), dr.ConditionDataProtected, dr.ReasonDataNotCaptured, "", "Blocked DataNotCaptured"},
+		"a hostPath on one of several nodes is not relocated": {
+			observe(dr.StepHold, pvc("data", inUse, ambiguous), synced), dr.ConditionDataProtected, dr.ReasonUnsupportedPVC, "", "Blocked UnsupportedPVC"},
+		"nor is it a standby's volume": {
+			observe(dr.StepStandby, pvc("data", holding(newestData), ambiguous), pointFound("data")), dr.ConditionDataProtected, dr.ReasonUnsupportedPVC, "", "Done"},
 		"a broken mirror":                  {observe(dr.StepHold, mirror("False"), synced), dr.ConditionDataProtected, dr.ReasonStorageFailed, "", "Blocked StorageFailed"},
 		"a driver that can't tell":         {observe(dr.StepServe, mirror("Unknown"), synced), dr.ConditionDataProtected, dr.ReasonReady, "", "Done"},
 		"a standby that lacks something":   {observe(dr.StepStandby, pointFound(), lacking), dr.ConditionClusterDataReady, dr.ReasonTargetNotReady, "", "Done"},

@@ -6,8 +6,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
@@ -94,31 +98,30 @@ func (o Objects) missingKinds(c Cluster) (lacks []string) {
 	return lacks
 }
 
-// ClassesNeeded lists the classes without which the API server refuses the point's pods, and which the point does not bring.
+// ClassesNeeded lists the cluster-scoped objects without which the point's pods don't start, and which the point does not bring.
 func (o Objects) ClassesNeeded() (needed []archive.Ref) {
-	skipped := o.refs()
-	for _, header := range o.Headers {
-		// An old ReplicaSet may name a class that no pod needs any more.
-		if !slices.ContainsFunc(header.Needs, isPodClass) || !slices.ContainsFunc(o.Workloads, func(w Workload) bool { return w.Ref == header.Ref }) {
-			continue
+	brought := o.refs()
+	need := func(group, kind, name string) {
+		if ref := (archive.Ref{Group: group, Kind: kind, Name: name}); name != "" && !brought.Has(ref) && !slices.Contains(needed, ref) {
+			needed = append(needed, ref)
 		}
-		for _, need := range header.Needs {
-			if isPodClass(need) && !skipped.Has(need) {
-				needed, skipped = append(needed, need), skipped.Insert(need)
+	}
+	for _, w := range o.Workloads {
+		need(schedulingv1.GroupName, "PriorityClass", w.Pod.PriorityClassName)
+		need(nodev1.GroupName, "RuntimeClass", ptr.Deref(w.Pod.RuntimeClassName, ""))
+		for _, volume := range w.Pod.Volumes {
+			if volume.CSI != nil {
+				need(storagev1.GroupName, "CSIDriver", volume.CSI.Driver)
 			}
 		}
 	}
 	return needed
 }
 
-func isPodClass(ref archive.Ref) bool {
-	return ref.Kind == "PriorityClass" || ref.Kind == "RuntimeClass"
-}
-
 func (o Objects) missingClasses(c Cluster) (lacks []string) {
 	for _, class := range o.ClassesNeeded() {
 		if !c.Existing.Has(class) {
-			lacks = append(lacks, fmt.Sprintf("the application's pods need %s %s: create it", class.Kind, class.Name))
+			lacks = append(lacks, fmt.Sprintf("the application's pods need %s %s: install it", class.Kind, class.Name))
 		}
 	}
 	return lacks

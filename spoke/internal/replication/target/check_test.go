@@ -15,7 +15,6 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
 // servedInV1 serves every kind but Widget, in version v1 alone.
@@ -41,7 +40,7 @@ func objectsOf(g *WithT, manifests []string) Objects {
 			Ref:     archive.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName()},
 			Version: kind.Version, Resource: strings.ToLower(kind.Kind) + "s", Owners: object.GetOwnerReferences(),
 		}
-		g.Expect(out.Add(archive.Header{Item: item, Needs: rewrite.Needs(object, item.Resource)}, object.Object)).To(Succeed())
+		g.Expect(out.Add(archive.Header{Item: item}, object.Object)).To(Succeed())
 	}
 	g.Expect(out.Close(nil)).Error().NotTo(HaveOccurred())
 	objects, err := ReadObjects(&buffer)
@@ -85,6 +84,7 @@ func TestCheck(t *testing.T) {
 		"a missing CRD":                     {objects: []string{widget}, says: "install the CRD or API service for widgets.example.com"},
 		"the point brings it":               {objects: []string{widget, crd("widgets")}},
 		"a CRD that is there is left as is": {objects: []string{gadget, crd("gadgets")}, says: "needs version v2, and this cluster serves v1"},
+		"a missing driver":                  {objects: []string{`{apiVersion: v1, kind: Pod, ` + named + `, spec: {volumes: [{csi: {driver: smb}}]}}`}, says: "CSIDriver smb"},
 		"a missing PriorityClass":           {objects: []string{important}, says: "PriorityClass high"},
 
 		"a blank PVC without a class":       {objects: []string{blank}, says: `PVC shop/a needs StorageClass "fast"`},

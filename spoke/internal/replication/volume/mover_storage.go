@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
@@ -141,6 +142,14 @@ func (v *Volume) Reachable() Decision {
 	}
 	return v.block(dr.ReasonUnsupportedPVC, "its workload's node selectors rule out every node that can mount PersistentVolume %s: "+
 		"give such a node those labels, or delete that PV and its PVC to have it made anew", v.PV.Name)
+}
+
+// OnUnknownNode is about a hostPath without nodeAffinity once a second node has joined. A mover or a pod may find another node's blank directory.
+func (v *Volume) OnUnknownNode() conditions.Condition {
+	if !v.AmbiguousNode || !v.ByMover() {
+		return conditions.Condition{}
+	}
+	return v.block(dr.ReasonUnsupportedPVC, "%s", pvc.WhichNode(v.PV)).Condition
 }
 
 // FirstNode says where the first mover of an unbound waiting volume must run, so that

@@ -50,7 +50,7 @@ func Check(h *history.History) []Violation {
 		for _, check := range []func(){
 			s.traceTerms, s.checkOrders, s.checkDecisions, s.checkSites, s.checkPoints, s.checkProofs,
 			s.checkRuns, s.checkCopies, s.checkOutages, s.checkRest, s.checkTasks, s.checkRelease, s.checkReach,
-			s.checkStops, s.checkLineage, s.checkBackups,
+			s.checkStops, s.checkLineage, s.checkSalvage, s.checkBackups,
 		} {
 			check()
 		}

@@ -115,6 +115,8 @@ var tamperings = []struct {
 	{6, "lost the volume that it had on west", func(h *story) {
 		h.Runs[1].VolumeGone, h.Actions = true, append(h.Actions, history.Action{At: at(60), App: shop, Verb: history.DeleteStandby, Site: west})
 	}},
+	{6, "left 17 records behind on east", func(h *story) { h.Points = h.Points[:3] }},
+	{6, "left 17 records behind on east", func(h *story) { h.Points[3].Stored = at(26) }},
 	{6, "stopped when its DRPlacementControl was deleted", func(h *story) { h.Runs[3].Writes = h.Runs[3].Writes[:20] }},
 	{6, "lost its newest points in store west", func(h *story) { h.Remaining = nil }},
 	{7, "did not fail over to west while east was down", func(h *story) { ledgerAt(h, 22).Available = false }},

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
@@ -115,4 +116,27 @@ func (s *story) promised(t *term) history.Content {
 		return nil
 	}
 	return writtenBy(t.parent.runs, began.SyncedTo.Add(-s.all.Clocks[t.parent.Site]))
+}
+
+// checkSalvage wants the writes that the last failover left behind to be in a salvaged point. Retention may have removed those of earlier ones.
+func (s *story) checkSalvage() {
+	t, found := last(s.terms, func(t *term) bool { return t.Cause == causeFailover })
+	if !found || t.parent == nil || len(t.runs) == 0 || len(t.parent.runs) == 0 || s.all.Release.From.IsZero() {
+		return
+	}
+	final := t.parent.runs[len(t.parent.runs)-1]
+	behind := len(final.Found) + len(final.Writes) - len(t.runs[0].Found)
+	deleted := slices.ContainsFunc(s.actions, func(a history.Action) bool {
+		return a.Verb == history.DeletePrimary && a.Site == final.Site && a.At.After(final.Start)
+	})
+	lost := s.faulted(history.Span{From: t.live.From, Until: s.all.Rest.Until}, func(f history.Fault) bool {
+		return slices.ContainsFunc(f.Lost, func(key string) bool {
+			return strings.Contains(key, "/points/"+s.app.Name+"/") && strings.Contains(key, "-"+salvagedID+"/")
+		})
+	})
+	if behind > 0 && len(final.Writes) > 0 && !deleted && !lost && !slices.ContainsFunc(s.all.Points, func(p history.Point) bool {
+		return p.App == s.app.Name && p.Epoch.ID == salvagedID && p.Stored.After(final.End())
+	}) {
+		s.broke(NoUnaskedDeletion, t.live.Until, "left %d records behind on %s in the failover of epoch %s, and no salvaged point has them", behind, final.Site, t.Epoch)
+	}
 }

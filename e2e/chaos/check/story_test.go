@@ -85,6 +85,7 @@ func goodHistory() *history.History {
 	for second, p := range map[float64]*history.Promotion{10: deployed, 25: failedTo, 60: kept} {
 		h.Points = append(h.Points, history.Point{Store: west, Namespace: shop, App: shop, Epoch: p.Epoch, Stored: at(second)})
 	}
+	h.Points = append(h.Points, history.Point{Store: west, Namespace: shop, App: shop, Epoch: history.Epoch{Number: 1, ID: "0"}, Stored: at(47)})
 	h.Remaining = slices.Clone(h.Points)
 	tellOfTheHub(teller{h})
 	return h

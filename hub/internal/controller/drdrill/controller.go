@@ -31,12 +31,16 @@ type reconciler struct {
 	live      client.Reader
 	tasks     agenttask.Dispatcher
 	announcer agenttask.Announcer
+	schedules conditions.Publisher
 }
 
 // Setup adds the controllers and their metrics to the hub's manager. A drill
 // reaches only the application beside it, so tenancy asks nothing more of it.
 func Setup(mgr manager.Manager) error {
-	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), tasks: agenttask.NewDispatcher(mgr), announcer: agenttask.NewAnnouncer(mgr, "drill")}
+	r := &reconciler{
+		hub: mgr.GetClient(), live: mgr.GetAPIReader(), tasks: agenttask.NewDispatcher(mgr),
+		announcer: agenttask.NewAnnouncer(mgr, "drill"), schedules: conditions.NewPublisher(mgr, lifeboatv1.ConditionReady),
+	}
 	running := func(drill *lifeboatv1.DRDrill, _ client.Object) bool { return !drill.Status.Phase.Final() }
 	naming := fleet.EnqueueMatching(r.hub, &lifeboatv1.DRDrillList{}, func(drill *lifeboatv1.DRDrill, drpc client.Object) bool {
 		return drill.Spec.DRPCRef.Name == drpc.GetName() && running(drill, drpc)
@@ -73,6 +77,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRDrill) 
 	if err := agenttask.Store(ctx, r.hub, stored, drill); err != nil {
 		return 0, client.IgnoreNotFound(err)
 	}
+	r.schedules.AnnounceFaults(drill, stored.Status.Conditions, status.Conditions)
 	before := stored.Status.Run
 	if !before.StartTime.Equal(status.StartTime) {
 		before = lifeboatv1.Run{} // Another run has begun, and may have ended at once.

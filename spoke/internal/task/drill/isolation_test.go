@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -60,22 +59,6 @@ func TestOnlyTheControlIsLetOut(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(letOut.Matches(labels.Set(proof.pod(probe.Reachable, "").Labels))).To(BeTrue())
 	g.Expect(letOut.Matches(labels.Set(proof.pod(probe.Blocked, "").Labels))).To(BeFalse())
-}
-
-func TestAPodThatCrashesIsNeverSteady(t *testing.T) {
-	var state steadiness
-	now := time.Unix(1e9, 0)
-	for i, look := range []struct {
-		ready    bool
-		restarts int32
-		steady   bool
-	}{{true, 0, false}, {true, 1, false}, {false, 1, false}, {true, 1, false}, {true, 1, true}} {
-		now = now.Add(steadyFor)
-		pods := []corev1.Pod{{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{RestartCount: look.restarts}}}}}
-		if got := state.observe(look.ready, pods, now); got != look.steady {
-			t.Errorf("look %d: steady is %t", i, got)
-		}
-	}
 }
 
 func TestAFailedPodOrABlankVolumeFailsTheDrill(t *testing.T) {

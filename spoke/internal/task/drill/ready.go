@@ -3,7 +3,6 @@ package drill
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,45 +11,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 )
 
-// steadyFor is how long the workloads must stay ready. A container without a readiness probe is ready between its crashes.
-const steadyFor = 5 * time.Second
-
-// steadiness knows since when the same containers have all been ready.
-type steadiness struct {
-	since    time.Time
-	restarts map[types.UID]int32
-}
-
-func (s *steadiness) observe(ready bool, pods []corev1.Pod, now time.Time) (steady bool) {
-	restarts := map[types.UID]int32{}
-	for _, pod := range pods {
-		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			restarts[pod.UID] += container.RestartCount
-		}
-	}
-	if !ready {
-		s.since = time.Time{}
-	} else if s.since.IsZero() || !maps.Equal(restarts, s.restarts) {
-		s.since = now
-	}
-	s.restarts = restarts
-	return ready && now.Sub(s.since) >= steadyFor
-}
-
-// awaitReady returns the moment from which the workloads stayed ready.
+// awaitReady returns the moment from which the workloads stayed ready. It waits for longer if they have no readiness probes.
 func (r *run) awaitReady(ctx context.Context) (time.Time, error) {
 	var (
 		application = workload.Application{Namespaces: r.namespaces(), Selector: labels.Everything()}
 		scene       workload.Objects
-		state       steadiness
+		since       = time.Now()
 	)
 	err := await(ctx, func(ctx context.Context) (_ bool, err error) {
 		if scene, err = application.Observe(ctx, r.Live); err != nil {
@@ -60,16 +34,17 @@ func (r *run) awaitReady(ctx context.Context) (time.Time, error) {
 			return false, err
 		}
 		if len(scene.Pods)+len(scene.Workloads) == 0 && !r.hasControllers(ctx) {
-			state.since = time.Now()
 			return true, nil
 		}
 		waiting := application.Waiting(scene)
-		if waiting != "" {
-			r.tracker.Step("waiting for " + waiting + podProblem(scene.Pods))
-		} else {
-			r.tracker.Step("waiting for the workloads to stay ready")
+		if waiting == "" {
+			return true, nil
 		}
-		return state.observe(waiting == "", scene.Pods, time.Now()), nil
+		if len(scene.Pods) == 0 || slices.ContainsFunc(scene.Pods, func(pod corev1.Pod) bool { return pod.Status.Phase != corev1.PodSucceeded && !podexec.Ready(&pod) }) {
+			since = time.Now()
+		}
+		r.tracker.Step("waiting for " + waiting)
+		return false, nil
 	})
 	switch {
 	case err != nil:
@@ -77,10 +52,10 @@ func (r *run) awaitReady(ctx context.Context) (time.Time, error) {
 		r.notProved("that the application starts: nothing that was restored asks for a pod")
 	default:
 		r.started = true
-		r.proved("the workloads start on the restored volumes, and stay ready for %s", steadyFor)
+		r.proved("the workloads start on the restored volumes and become ready")
 		r.notProved("anything that needs the network beyond the scratch namespaces, or the Kubernetes API")
 	}
-	return state.since, err
+	return since, err
 }
 
 // hopeless names a pod with which the drill cannot pass, however long it waits. Blanks are the PVCs whose data the point

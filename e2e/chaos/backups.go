@@ -25,9 +25,13 @@ func (c *campaign) archive(ctx context.Context, d dice) {
 		case s.ByGitOps() && d.oneIn(12):
 			_ = c.reachIntoOtherNamespace(ctx, s)
 		case len(backups) > 0 && !d.oneIn(3):
-			_ = c.restore(ctx, pick(d, backups), pick(d, sites), false)
+			backup := pick(d, backups)
+			if backup.Store == c.lossy {
+				backup = pick(d, backups) // Many of those are damaged, and their restores compare nothing.
+			}
+			_ = c.restore(ctx, backup, pick(d, sites), false)
 		default:
-			if drpc := s.look(ctx); meets(drpc, available) {
+			if drpc := s.look(ctx); drpc != nil {
 				_ = c.backUp(ctx, s, liveSite(drpc), pick(d, sites), false)
 			}
 		}

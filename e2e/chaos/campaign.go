@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	lookEvery      = 300 * time.Millisecond
+	lookEvery      = 500 * time.Millisecond
 	requestTimeout = 20 * time.Second
 )
 

@@ -16,6 +16,14 @@ type fault struct {
 	inflict func(*injection, context.Context) error
 }
 
+const (
+	hubAPIServerKilled  history.FaultKind = "hub's API server killed"
+	siteAPIServerKilled history.FaultKind = "site's API server killed"
+)
+
+// costly are the faults after which an API server starts again. That takes more CPU time than anything that Lifeboat does.
+var costly = []history.FaultKind{history.HubRestored, history.SiteKilled, hubAPIServerKilled, siteAPIServerKilled}
+
 // faultGroup has faults that never overlap each other. Those of different groups do.
 type faultGroup struct {
 	faults []fault
@@ -24,7 +32,9 @@ type faultGroup struct {
 }
 
 func (s settings) faultGroups() (faultGroups []faultGroup) {
-	for _, cards := range []faultGroup{{hubFaults(), 8 * time.Second}, {siteFaults(), 8 * time.Second}, {storeFaults(), 5 * time.Second}, {writerFaults(), 30 * time.Second}} {
+	for _, cards := range []faultGroup{
+		{hubFaults(), 16 * time.Second}, {siteFaults(), 16 * time.Second}, {storeFaults(), 12 * time.Second}, {writerFaults(), time.Minute},
+	} {
 		cards.faults = slices.DeleteFunc(cards.faults, func(f fault) bool { return !strings.Contains(string(f.kind), s.faults) })
 		if len(cards.faults) > 0 {
 			faultGroups = append(faultGroups, cards)
@@ -48,12 +58,15 @@ func (c *campaign) newInjection(d dice) *injection {
 	return &injection{campaign: c, dice: d, site: pick(d, sites), length: d.between(time.Second, 7*time.Second)}
 }
 
-// injectFrom injects a group's faults in random order, again and again.
+// injectFrom injects a group's faults in random order, again and again. A costly one sits out every other round.
 func (c *campaign) injectFrom(ctx context.Context, d dice, cards faultGroup) error {
-	for {
+	for round := d.IntN(2); ; round++ {
 		for _, at := range d.Perm(len(cards.faults)) {
+			if slices.Contains(costly, cards.faults[at].kind) && (round+at)%2 == 1 {
+				continue
+			}
 			s := c.newInjection(d.split())
-			if pause(ctx, d.between(0, cards.respite)); !c.stormy(ctx) {
+			if within(ctx, d.between(0, cards.respite), func() bool { return !c.stormy(ctx) }) {
 				return nil
 			}
 			if err := s.run(ctx, cards.faults[at]); err != nil {

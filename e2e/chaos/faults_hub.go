@@ -21,7 +21,7 @@ import (
 func hubFaults() []fault {
 	cards := []fault{
 		{"hub manager killed", killing(lab.Lifeboat)},
-		{"hub's API server killed", killing(lab.APIServer)},
+		{hubAPIServerKilled, killing(lab.APIServer)},
 		{"hub's leader changes", (*injection).changeLeader},
 		{"link delivers old reports", (*injection).replayReports},
 		{history.HubRestored, withWholeSites((*injection).restoreHub)},

@@ -23,7 +23,7 @@ func siteFaults() []fault {
 	cards := []fault{
 		siteKilled, siteFrozen,
 		{"agent killed", killing(lab.Lifeboat)},
-		{"site's API server killed", killing(lab.APIServer)},
+		{siteAPIServerKilled, killing(lab.APIServer)},
 		{"movers killed", (*injection).killMovers},
 		{"link cut", func(s *injection, ctx context.Context) error {
 			link := s.Lab.Process(s.site, lab.Network)

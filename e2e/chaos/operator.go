@@ -34,9 +34,9 @@ func (c *campaign) operate(ctx context.Context, s *subject) {
 			pause(ctx, d.between(0, 1500*time.Millisecond))
 			continue
 		}
-		goal := pick(d, []app.Goal{available, peerReady, peerReady})
-		within(ctx, d.between(5*time.Second, 25*time.Second), func() bool { return !c.stormy(ctx) || meets(c.tend(ctx, s), goal) })
-		pause(ctx, d.between(0, 2*time.Second))
+		goal := pick(d, []app.Goal{available, standingBy, standingBy})
+		within(ctx, d.between(5*time.Second, 45*time.Second), func() bool { return !c.stormy(ctx) || meets(c.tend(ctx, s), goal) })
+		pause(ctx, d.between(0, time.Second))
 	}
 }
 

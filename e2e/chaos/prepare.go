@@ -25,6 +25,7 @@ import (
 )
 
 const (
+	// policy is for mirrors, which wait for a sync after each move. A mover's syncs cost far more, so it keeps the lab's interval.
 	policy   = "brisk"
 	interval = "5s"
 	mirrored = "mirrored"
@@ -66,7 +67,11 @@ func (c *campaign) prepare(ctx context.Context) error {
 		return err
 	}
 	c.applications()
-	return c.eachApp(func(s *subject) error { return c.deploy(ctx, s) })
+	if err := c.eachApp(func(s *subject) error { return c.deploy(ctx, s) }); err != nil {
+		return err
+	}
+	within(ctx, history.Timeout, func() bool { return c.tasksEnded(ctx) })
+	return nil
 }
 
 // snapshotMirrors lets mirrored volumes be backed up from snapshots, and keep the writes that a failover leaves behind.
@@ -107,7 +112,10 @@ func (c *campaign) applications() {
 	home := pick(c.dice, sites)
 	add := func(name, class string) *subject {
 		s := &subject{App: c.New(name), dice: c.dice.split()}
-		s.StorageClass, s.Policy, s.Preferred, s.Placement = class, policy, home, pick(c.dice, []app.PlacementKind{app.PlacementRule, app.Placement})
+		s.StorageClass, s.Preferred, s.Placement = class, home, pick(c.dice, []app.PlacementKind{app.PlacementRule, app.Placement})
+		if class == mirrored {
+			s.Policy = policy
+		}
 		s.RunLogDir = filepath.Join(filepath.Dir(c.Lab.Dir(lab.Hub)), "witness", name)
 		c.apps, home = append(c.apps, s), other(home)
 		return s
@@ -146,6 +154,12 @@ func (c *campaign) deploy(ctx context.Context, s *subject) error {
 	}
 	var written time.Time
 	c.recorder.Note(func(h *history.History) { written = time.Now().Add(h.Clocks[s.Preferred]) })
+	// Restores need a backup from the start, and a lost pack needs one that rests on it.
+	for _, store := range sites {
+		if err := c.backUp(ctx, s, s.Preferred, store, false); err != nil {
+			return err
+		}
+	}
 	_, err := s.Await(ctx, app.Settled(dr.PhaseDeployed), app.SyncedAfter(written))
 	return err
 }

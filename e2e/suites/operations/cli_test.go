@@ -63,6 +63,7 @@ func (o operator) read(name string) []byte {
 }
 
 func TestTheManualsWalkThrough(t *testing.T) {
+	needsIsolation(t)
 	o := newOperator(t)
 	page, err := os.ReadFile(filepath.Join(string(fleet.Lab.Root()), "docs", "getting-started", "try-it.md"))
 	o.Expect(err).NotTo(HaveOccurred())

@@ -18,26 +18,27 @@ const (
 	reasonNoReport   = "WaitingForKeeper"
 )
 
-// updateChores copies the keeper's report into the bucket's status, and returns the
-// Maintained condition that it has set.
-func (r *reconciler) updateChores(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) (conditions.Condition, error) {
+// updateFromKeeper copies the keeper's report into the bucket's status, and sets the conditions Maintained and Verified.
+func (r *reconciler) updateFromKeeper(ctx context.Context, f *fleet.Fleet, bucket *lifeboatv1.BackupBucket) error {
 	var agent lifeboatv1.ClusterAgent
 	keeper := fleet.KeeperOf(bucket)
 	if slices.Contains(f.LiveClusters(), keeper) {
 		if _, err := ocm.Read(ctx, r.hub, clusteragent.Channel(keeper), &agent); err != nil {
-			return conditions.Condition{}, err
+			return err
 		}
 	}
-	var reported []lifeboatv1.Chore
+	var reported lifeboatv1.KeeperReport
 	for _, report := range agent.Status.Keeping {
 		if report.Name == bucket.Name {
-			reported = report.Chores
+			reported = report
 		}
 	}
-	bucket.Status.Chores = merge(bucket.Status.Chores, reported)
-	maintained := maintainedCondition(keeper, reported)
-	maintained.Set(&bucket.Status.Conditions, lifeboatv1.ConditionMaintained, bucket.Generation)
-	return maintained, nil
+	status := &bucket.Status
+	status.Chores, status.StoreID = merge(status.Chores, reported.Chores), cmp.Or(reported.StoreID, status.StoreID)
+	status.Verification = mergeVerification(status.Verification, reported.Verification, f.Applications)
+	maintainedCondition(keeper, reported.Chores).Set(&status.Conditions, lifeboatv1.ConditionMaintained, bucket.Generation)
+	verifiedCondition(bucket, f.Backups, reported.Verification != nil).Set(&status.Conditions, lifeboatv1.ConditionVerified, bucket.Generation)
+	return nil
 }
 
 // merge remembers when a chore was last done, which a new or restarted keeper does not know.

@@ -1,5 +1,5 @@
 // Package backupbucket gives each BackupBucket a key, and says from the agents' probes
-// whether it is usable and maintained. The hub itself never touches a store.
+// whether it is usable, maintained and whole. The hub itself never touches a store.
 package backupbucket
 
 import (
@@ -11,6 +11,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -43,9 +44,22 @@ func Setup(mgr manager.Manager, keys *secrets.Keyring) error {
 	return controller.New(mgr, "backupbucket").
 		For(&lifeboatv1.BackupBucket{}).
 		Watches(secrets.Watched(), fleet.Enqueue(keys.BucketsUsing)).
+		Watches(&lifeboatv1.Backup{}, all, builder.WithPredicates(damageChanges)).
 		Watches(&clusterv1.ManagedCluster{}, all, fleet.When(clusteragent.Readiness)).
 		Watches(&viewv1.ManagedClusterView{}, all, builder.WithPredicates(predicate.And(ofAgent, fleet.Changes(storeReports)))).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
+}
+
+// damageChanges passes a Backup that becomes damaged or whole, and one that is deleted while it is damaged.
+var damageChanges = predicate.Funcs{
+	CreateFunc: func(event.CreateEvent) bool { return false },
+	UpdateFunc: func(e event.UpdateEvent) bool { return isDamaged(e.ObjectOld) != isDamaged(e.ObjectNew) },
+	DeleteFunc: func(e event.DeleteEvent) bool { return isDamaged(e.Object) },
+}
+
+func isDamaged(object client.Object) bool {
+	backup, isBackup := object.(*lifeboatv1.Backup)
+	return isBackup && backup.Damaged()
 }
 
 // storeReports is what an agent says about stores, without the heartbeat and nonces that change all the time.
@@ -69,18 +83,20 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.BackupBuc
 	if secrets.KeyRef(bucket) != nil {
 		ready, checkErr = r.check(ctx, f, bucket)
 	}
-	maintained, choresErr := r.updateChores(ctx, f, bucket)
-	if err := errors.Join(checkErr, choresErr); err != nil {
-		return 0, controller.Unchecked(err, lifeboatv1.ConditionReady, lifeboatv1.ConditionMaintained)
+	if err := errors.Join(checkErr, r.updateFromKeeper(ctx, f, bucket)); err != nil {
+		return 0, controller.Unchecked(err, lifeboatv1.ConditionReady, lifeboatv1.ConditionMaintained, lifeboatv1.ConditionVerified)
 	}
 	if err := r.publisher.Publish(ctx, stored, bucket, &bucket.Status.Conditions, ready); err != nil {
-		return 0, controller.Unchecked(err, lifeboatv1.ConditionReady, lifeboatv1.ConditionMaintained)
+		return 0, controller.Unchecked(err, lifeboatv1.ConditionReady, lifeboatv1.ConditionMaintained, lifeboatv1.ConditionVerified)
 	}
 	if generated {
 		r.publisher.Announce(bucket, conditions.False("KeyGenerated", keepKey, r.secrets.Locate(*bucket.Status.KeySecretRef)))
 	}
-	if maintained.Status != metav1.ConditionUnknown && maintained != conditions.Of(stored.Status.Conditions, lifeboatv1.ConditionMaintained) {
-		r.publisher.Announce(bucket, maintained)
+	for _, conditionType := range []string{lifeboatv1.ConditionMaintained, lifeboatv1.ConditionVerified} {
+		now := conditions.Of(bucket.Status.Conditions, conditionType)
+		if now.Status != metav1.ConditionUnknown && now != conditions.Of(stored.Status.Conditions, conditionType) {
+			r.publisher.Announce(bucket, now)
+		}
 	}
 	if secrets.KeyRef(bucket) == nil && ready.Status == metav1.ConditionUnknown {
 		return keyRecheck, nil
@@ -104,7 +120,7 @@ func (r *reconciler) check(ctx context.Context, f *fleet.Fleet, bucket *lifeboat
 	key := r.secrets.Locate(*secrets.KeyRef(bucket))
 	ready := readyCondition(reports, key)
 	// Keep the reference to a key that is known to work until the new one has passed a probe.
-	if ready.IsTrue() || bucket.Status.KeySecretRef == nil {
+	if ready.IsTrue() || ready.Reason == string(lifeboatv1.BucketLifecycleRule) || bucket.Status.KeySecretRef == nil {
 		bucket.Status.KeySecretRef = &lifeboatv1.SecretReference{Namespace: key.Namespace, Name: key.Name}
 	}
 	return ready, nil

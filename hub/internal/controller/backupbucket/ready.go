@@ -21,7 +21,7 @@ type report struct {
 	probe   lifeboatv1.StoreProbe
 }
 
-// readyCondition follows the worst report: a configuration fault first, then an outage, then success.
+// readyCondition follows the worst report: a configuration fault first, then a lifecycle rule, then an outage, then success.
 func readyCondition(reports []report, key types.NamespacedName) conditions.Condition {
 	if len(reports) == 0 {
 		return conditions.Unknown(string(lifeboatv1.BucketNotProbed),
@@ -40,9 +40,11 @@ func severity(reason lifeboatv1.BucketReason) int {
 		return 0
 	case reason == lifeboatv1.BucketNotFound:
 		// Only the keeper knows why it could not create the bucket.
-		return 2
-	case reason.IsFault():
 		return 3
+	case reason.IsFault():
+		return 4
+	case reason == lifeboatv1.BucketLifecycleRule:
+		return 2
 	}
 	return 1
 }

@@ -21,14 +21,15 @@ type ChoreTimes struct {
 
 // bucketInputs are the parts of a bucket that an agent's order depends on.
 type bucketInputs struct {
-	Spec   lifeboatv1.BackupBucketSpec
-	Key    *lifeboatv1.SecretReference
-	Keeper string
-	Lease  metav1.Duration
+	Spec    lifeboatv1.BackupBucketSpec
+	Key     *lifeboatv1.SecretReference
+	Keeper  string
+	Lease   metav1.Duration
+	Damaged []lifeboatv1.DamagedPoints
 }
 
 func inputsOf(bucket *lifeboatv1.BackupBucket) bucketInputs {
-	return bucketInputs{bucket.Spec, bucket.Status.KeySecretRef, fleet.KeeperOf(bucket), bucket.Status.LongestLease}
+	return bucketInputs{bucket.Spec, bucket.Status.KeySecretRef, fleet.KeeperOf(bucket), bucket.Status.LongestLease, bucket.Status.Verification.DamagedPoints}
 }
 
 func keepersOf(buckets map[string]*lifeboatv1.BackupBucket) sets.Set[string] {
@@ -56,28 +57,39 @@ func (r *reconciler) addKeeperOrders(spec *lifeboatv1.ClusterAgentSpec, f *fleet
 			RetentionInterval: metav1.Duration{Duration: r.chores.Retention}, MaintenanceInterval: metav1.Duration{Duration: r.chores.Maintenance},
 		}
 		wanted := request{cluster: spec.ClusterName, store: store.Name, duration: bucket.Status.LongestLease.Duration}
+		where := placeOf(store.Location)
 		if j := slices.IndexFunc(reports, func(report lifeboatv1.KeeperReport) bool { return report.Name == store.Name }); j >= 0 {
 			wanted.nonce = reports[j].LeaseRequest
+			where = where.identifiedBy(reports[j].StoreID)
 		}
-		if where := placeOf(store.Location); r.leaseManager.grant(where, wanted, now) {
+		if r.leaseManager.grant(where, wanted, now) {
 			// No lease goes out without all of its pins.
-			if pins := pinsIn(f, leased.Clone().Insert(where)); len(pins) <= lifeboatv1.MaxPins {
+			if pins := pinsIn(f, leased.Clone().Insert(where, placeOf(store.Location))); len(pins) <= lifeboatv1.MaxPins {
 				store.Keeper.Lease, spec.Pins = wanted.nonce, pins
-				leased.Insert(where)
+				leased.Insert(where, placeOf(store.Location))
 			}
 		}
 	}
 }
 
 // place is a prefix of a bucket in a store. Two BackupBuckets that name one place share one lease.
-type place struct{ endpoint, bucket, prefix string }
+type place struct{ endpoint, bucket, prefix, storeID string }
+
+// identifiedBy replaces the address by the ID that a keeper has read in the bucket, if any, since a store may have several
+// host names. The bucket's name stays, so that a copy of the objects in another bucket has a lease of its own.
+func (p place) identifiedBy(storeID string) place {
+	if storeID != "" {
+		p.endpoint, p.storeID = "", storeID
+	}
+	return p
+}
 
 func placeOf(location lifeboatv1.Location) place {
 	endpoint := strings.TrimRight(location.Endpoint, "/")
 	if parsed, err := url.Parse(endpoint); err == nil {
 		endpoint = strings.ToLower(parsed.Host) + parsed.Path
 	}
-	return place{endpoint, location.Bucket, location.KeyPrefix()}
+	return place{endpoint: endpoint, bucket: location.Bucket, prefix: location.KeyPrefix()}
 }
 
 // request is a keeper's request for a lease. An empty nonce asks for none.

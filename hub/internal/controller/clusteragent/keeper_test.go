@@ -77,3 +77,25 @@ func TestEachPrefixOfABucketHasItsOwnLease(t *testing.T) {
 	g.Expect(below("/")).To(Equal(below("")))
 	g.Expect([]place{below(""), below("fleets"), below("fleets/two")}).NotTo(ContainElement(below("fleets/one")))
 }
+
+func TestOneBucketUnderTwoHostNamesHasOneLease(t *testing.T) {
+	g, r := NewWithT(t), &reconciler{}
+	f := &fleet.Fleet{Buckets: map[string]*lifeboatv1.BackupBucket{}, Applications: []ramendrv1.DRPlacementControl{protected("b", "west", "1-a-2")}}
+	for _, name := range []string{"east", "west"} {
+		bucket := &lifeboatv1.BackupBucket{}
+		bucket.Spec.Endpoint = "https://" + name + ".example.test"
+		bucket.Status = lifeboatv1.BackupBucketStatus{StoreID: "one", Keeper: &lifeboatv1.Assignment{Cluster: name}, LongestLease: metav1.Duration{Duration: time.Minute}}
+		f.Buckets[name] = bucket
+	}
+	order := func(name string, minute int64) lifeboatv1.ClusterAgentSpec {
+		config := storeConfig{location: f.Buckets[name].Spec.Location}
+		spec := lifeboatv1.ClusterAgentSpec{ClusterName: name, Stores: []lifeboatv1.StoreOrder{{Name: name, Location: config.location, Revision: config.secrets.Revision(config.location)}}}
+		r.addKeeperOrders(&spec, f, map[string]storeConfig{name: config}, []lifeboatv1.KeeperReport{{Name: name, StoreID: "one", LeaseRequest: "nonce"}}, time.Unix(60*minute, 0))
+		return spec
+	}
+	order("east", 0)
+	order("west", 0)
+	g.Expect(order("east", 1).Pins).To(ConsistOf(HaveField("Lineage", "b")))
+	g.Expect(order("west", 1).Stores[0].Keeper.Lease).To(BeEmpty())
+	g.Expect(order("west", 2).Stores[0].Keeper.Lease).To(Equal("nonce"))
+}

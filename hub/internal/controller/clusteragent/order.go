@@ -46,6 +46,7 @@ func (r *reconciler) order(ctx context.Context, f *fleet.Fleet, seen *observatio
 	}
 	spec := lifeboatv1.ClusterAgentSpec{ClusterName: seen.cluster, Stores: stores}
 	r.addKeeperOrders(&spec, f, storeConfigs, seen.reported.Status.Keeping, time.Now())
+	addRepairs(spec.Stores, f)
 	spec.Pins = steadyPins(seen.sent.Spec, spec)
 	objectMeta := metav1.ObjectMeta{Name: lifeboatv1.ClusterAgentName}
 	if fleet.UsesKlusterlet(f.Clusters[seen.cluster]) {
@@ -56,6 +57,16 @@ func (r *reconciler) order(ctx context.Context, f *fleet.Fleet, seen *observatio
 		ObjectMeta: objectMeta,
 		Spec:       spec,
 	}})
+}
+
+// addRepairs passes on the damaged points of each store to an agent that has another, in which they may be whole.
+func addRepairs(stores []lifeboatv1.StoreOrder, f *fleet.Fleet) {
+	for i := range stores {
+		stores[i].Repair = nil
+		if bucket := f.Buckets[stores[i].Name]; bucket != nil && len(stores) > 1 {
+			stores[i].Repair = bucket.Status.Verification.DamagedPoints
+		}
+	}
 }
 
 // storeConfigs leaves out a bucket whose object or Secrets are missing. The bucket's own condition, or its policy's, reports

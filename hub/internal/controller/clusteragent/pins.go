@@ -17,7 +17,7 @@ import (
 func pinsIn(f *fleet.Fleet, places sets.Set[place]) []lifeboatv1.Pin {
 	stores := sets.New[string]()
 	for name, bucket := range f.Buckets {
-		if places.Has(placeOf(bucket.Spec.Location)) {
+		if where := placeOf(bucket.Spec.Location); places.HasAny(where, where.identifiedBy(bucket.Status.StoreID)) {
 			stores.Insert(name)
 		}
 	}

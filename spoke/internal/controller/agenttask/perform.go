@@ -10,6 +10,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/backup"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/restore"
@@ -38,6 +39,8 @@ func (r run) perform(agentCtx, taskCtx context.Context) (status lifeboatv1.Agent
 		status.Drill, err = r.drill(agentCtx, taskCtx, *spec.Drill)
 	case spec.Clean != nil:
 		err = r.clean(taskCtx, spec.Clean.Stored)
+	case spec.Verify != nil:
+		status.Verified, err = r.verify(taskCtx, *spec.Verify)
 	case spec.Catalog != nil:
 		var from objectstore.Store
 		if from, err = r.awaitStore(taskCtx); err == nil {
@@ -131,6 +134,19 @@ func (r run) clean(ctx context.Context, stored lifeboatv1.StoredBackup) error {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// verify waits a while for a keeper that has just been chosen.
+func (r run) verify(ctx context.Context, order lifeboatv1.VerifyOrder) (answers []lifeboatv1.VerifiedBackup, err error) {
+	if err := r.mayAttempt(ctx); err != nil {
+		return nil, err
+	}
+	r.tracker.Step("the bucket's keeper checks the data, once it has finished what it is doing")
+	_ = wait.PollUntilContextTimeout(ctx, storeRecheck, storeTimeout, true, func(context.Context) (bool, error) {
+		answers, err = r.keepers.Verify(ctx, r.task.Spec.Bucket, order)
+		return !errors.Is(err, maintenance.ErrNotKeeper), nil
+	})
+	return answers, err
 }
 
 // drill starts from scratch after an agent's restart, and always cleans up.

@@ -35,6 +35,9 @@ type prober struct {
 	outcome atomic.Pointer[lifeboatv1.StoreProbe]
 	// create says to create a missing bucket, and worked that some probe has succeeded.
 	create, worked atomic.Bool
+	// rule describes a harmful lifecycle rule, and rulesShown is whether the store answered the last question about them.
+	rule       string
+	rulesShown bool
 }
 
 func (p *prober) follow(order lifeboatv1.StoreOrder) {
@@ -57,7 +60,7 @@ func (p *prober) record(reason lifeboatv1.BucketReason, err error) bool {
 		outcome.Message = err.Error()
 	}
 	previous := p.outcome.Load()
-	if previous != nil && (*previous == outcome || (previous.Reason == reason && !reason.IsFault())) {
+	if previous != nil && (*previous == outcome || (previous.Reason == reason && reason == lifeboatv1.BucketUnreachable)) {
 		return false
 	}
 	p.outcome.Store(&outcome)
@@ -71,16 +74,21 @@ func (p *prober) run(ctx context.Context, changed, usable func()) {
 		if ctx.Err() != nil {
 			return
 		}
-		reason := objectstore.Reason(err)
-		if p.record(reason, err) {
-			log.FromContext(ctx).Info("Store probed", "store", p.name, "reason", reason, "cause", err, "uploadsRelayed", p.store.RelaysUploads())
+		reason, cause := objectstore.Reason(err), err
+		if err == nil {
+			if p.readRules(ctx); p.rule != "" {
+				reason, cause = lifeboatv1.BucketLifecycleRule, errors.New(p.rule)
+			}
+		}
+		if p.record(reason, cause) {
+			log.FromContext(ctx).Info("Store probed", "store", p.name, "reason", reason, "cause", cause, "uploadsRelayed", p.store.RelaysUploads())
 			changed()
 			if err == nil {
 				usable()
 			}
 		}
 		if pause = nextPause(pause, err); sleep(ctx, pause, nil) && err == nil {
-			waitToProbe(ctx, p.store)
+			p.waitToProbe(ctx)
 		}
 	}
 }
@@ -110,10 +118,22 @@ func (p *prober) probe(ctx context.Context) error {
 	return err
 }
 
-// waitToProbe returns when a working store is due a probe, or a call to it has failed.
-func waitToProbe(ctx context.Context, s objectstore.Store) {
+// readRules reports whether the harmful rule has changed. It stays as it was while the store can't show its rules, as many never can.
+func (p *prober) readRules(ctx context.Context) (changed bool) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	rule, err := p.store.HarmfulRule(ctx)
+	if p.rulesShown = err == nil || objectstore.Transient(err); err != nil {
+		return false
+	}
+	changed, p.rule = rule != p.rule, rule
+	return changed
+}
+
+// waitToProbe returns when a working store is due a probe, a call to it has failed, or its lifecycle rules have changed.
+func (p *prober) waitToProbe(ctx context.Context) {
 	for range checksPerProbe {
-		if !sleep(ctx, checkPause, s.Failed()) || timed(ctx, s.Check) != nil {
+		if !sleep(ctx, checkPause, p.store.Failed()) || timed(ctx, p.store.Check) != nil || (p.rulesShown && p.readRules(ctx)) {
 			return
 		}
 	}

@@ -23,12 +23,13 @@ import (
 type stores struct {
 	registry *objectstore.Registry
 	probers  map[string]*prober
+	repairs  *repairs
 	// start runs a prober in a goroutine that outlives the reconcile.
 	start func(*prober, objectstore.Store)
 }
 
 func newStores(ctx context.Context, registry *objectstore.Registry, changed func()) *stores {
-	return &stores{registry: registry, probers: map[string]*prober{}, start: func(p *prober, s objectstore.Store) {
+	return &stores{registry: registry, probers: map[string]*prober{}, repairs: startRepairs(ctx, registry), start: func(p *prober, s objectstore.Store) {
 		probeCtx, stop := context.WithCancel(ctx)
 		p.store, p.stop = s, stop
 		go p.run(probeCtx, changed, registry.Announce)
@@ -56,6 +57,7 @@ func (s *stores) follow(spec lifeboatv1.ClusterAgentSpec, identity *age.X25519Id
 		delete(s.probers, name)
 		s.registry.Remove(name)
 	}
+	s.repairs.follow(spec.Stores)
 }
 
 // open leaves the previous store in the registry if the new order is unusable.

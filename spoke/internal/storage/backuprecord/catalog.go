@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -91,6 +92,17 @@ func candidates(ctx context.Context, s objectstore.Store, after *lifeboatv1.Stor
 		}
 	}
 	return found, nil
+}
+
+// List names the backups of a namespace that have a record.
+func List(ctx context.Context, s objectstore.Store, namespace string) (found []lifeboatv1.StoredBackup, _ error) {
+	objects, err := s.List(ctx, backupsDir(namespace))
+	for _, object := range objects {
+		if id, name, _ := strings.Cut(strings.TrimPrefix(object.Key, backupsDir(namespace)), "/"); name == recordName && plainName.MatchString(id) {
+			found = append(found, lifeboatv1.StoredBackup{Namespace: namespace, ID: id})
+		}
+	}
+	return found, err
 }
 
 // plainName matches valid names. Any other directory was not made by an agent, and the API server would refuse its name.

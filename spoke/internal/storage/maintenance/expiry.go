@@ -11,6 +11,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
@@ -22,7 +23,7 @@ type Record struct {
 	// Empty means that it has no volumes at all.
 	Empty bool
 	// Data are the snapshots that it refers to.
-	Data []snapshot.Snapshot
+	Data []Data
 }
 
 // metadataHistory is the retention for points that hold only metadata. A mirror cannot be rolled
@@ -87,33 +88,49 @@ func Unpinned(records []Record, lineage string, pins []lifeboatv1.Pin) []Record 
 const (
 	// supersededGrace is how long a snapshot without a record is kept, since the record is written last.
 	supersededGrace = 48 * time.Hour
-	// latestGrace applies instead while no later snapshot of its source has a record either: the
-	// first sync of another volume of the same point may take days.
+	// latestGrace applies instead if only other sources of its application have a later snapshot with a record: it
+	// may belong to a salvaged point, which is made beside those. Without any, its point may still be in the making.
 	latestGrace = 30 * 24 * time.Hour
 )
 
 // KeepFunc returns a function that reports whether a snapshot must be kept. records are all those of a
 // namespace, and released holds the manifests of the records that retention has deleted.
 func KeepFunc(records []Record, released sets.Set[string], now time.Time) func(snapshot.Snapshot) bool {
-	referred, latest := sets.New[string](), map[string]time.Time{}
+	manifests, referred := sets.New[string](), sets.New[repository.Identity]()
+	// latest is when the last snapshot with a record began, by source and by application.
+	latest := map[string]time.Time{}
 	for _, record := range records {
 		for _, data := range record.Data {
-			referred.Insert(data.Manifest)
-			if data.Began.After(latest[data.Source]) {
-				latest[data.Source] = data.Began
+			manifests.Insert(data.Manifest)
+			referred.Insert(repository.IdentityOf(data.Snapshot))
+			for _, key := range []string{data.Source, applicationOf(data.Source)} {
+				if data.Began.After(latest[key]) {
+					latest[key] = data.Began
+				}
 			}
 		}
 	}
 	return func(s snapshot.Snapshot) bool {
 		switch {
 		// Retention always leaves one record, so a listing without any is not to be trusted.
-		case len(records) == 0, !strings.HasPrefix(s.Source, "dr/") && !strings.HasPrefix(s.Source, "dr@"), referred.Has(s.Manifest):
+		case len(records) == 0, !strings.HasPrefix(s.Source, "dr/") && !strings.HasPrefix(s.Source, "dr@"):
+			return true
+		case manifests.Has(s.Manifest), referred.Has(repository.IdentityOf(s)):
 			return true
 		case released.Has(s.Manifest):
 			return false
 		case latest[s.Source].After(s.Began):
 			return now.Sub(s.Began) < supersededGrace
+		case latest[applicationOf(s.Source)].After(s.Began):
+			return now.Sub(s.Began) < latestGrace
 		}
-		return now.Sub(s.Began) < latestGrace
+		return true
 	}
+}
+
+// applicationOf returns the start that all the sources of a point's application share.
+func applicationOf(source string) string {
+	owner, rest, _ := strings.Cut(source, "/")
+	name, _, _ := strings.Cut(rest, "/")
+	return owner + "/" + name + "/"
 }

@@ -24,7 +24,7 @@ func like(model maintenance.Record, ids string) (records []maintenance.Record) {
 }
 
 func moved(last int32, base dr.PointID) maintenance.Record {
-	return maintenance.Record{History: dr.History{Last: last}, Base: base, Data: make([]snapshot.Snapshot, 1)}
+	return maintenance.Record{History: dr.History{Last: last}, Base: base, Data: make([]maintenance.Data, 1)}
 }
 
 func idsOf(records []maintenance.Record) string {
@@ -74,9 +74,11 @@ func TestPinsCoverOnlyTheirLineage(t *testing.T) {
 func TestWhichSnapshotsAreKept(t *testing.T) {
 	g, now := NewWithT(t), time.Now()
 	aged := func(manifest, source string, days time.Duration) snapshot.Snapshot {
-		return snapshot.Snapshot{Manifest: manifest, Source: source, Began: now.Add(-days * 24 * time.Hour)}
+		return snapshot.Snapshot{Manifest: manifest, Root: manifest, Source: source, Began: now.Add(-days * 24 * time.Hour)}
 	}
-	records := []maintenance.Record{{Data: []snapshot.Snapshot{aged("reused", "dr/a", 90)}}, {Data: []snapshot.Snapshot{aged("newest", "dr/a", 0)}}}
+	records := []maintenance.Record{{Data: []maintenance.Data{{Snapshot: aged("reused", "dr/a", 90)}}}, {Data: []maintenance.Data{{Snapshot: aged("newest", "dr/a", 0)}}}}
+	replaced := aged("reused", "dr/a", 90)
+	replaced.Manifest = "another"
 	released := sets.New("reused", "released", "backup")
 	for name, test := range map[string]struct {
 		snapshot snapshot.Snapshot
@@ -88,7 +90,10 @@ func TestWhichSnapshotsAreKept(t *testing.T) {
 		"its record may be on the way":   {aged("orphan", "dr/a", 1), true},
 		"a later one has a record":       {aged("orphan", "dr/a", 3), false},
 		"its point waits for a slow PVC": {aged("orphan", "dr/b", 3), true},
-		"its point never came":           {aged("orphan", "dr/b", 31), false},
+		"its point never came":           {aged("orphan", "dr/a/gone", 31), false},
+		"it may be of a salvaged point":  {aged("orphan", "dr/a/gone", 29), true},
+		"its point takes a year":         {aged("orphan", "dr/b", 365), true},
+		"its lost manifest was replaced": {replaced, true},
 	} {
 		g.Expect(maintenance.KeepFunc(records, released, now)(test.snapshot)).To(Equal(test.keep), name)
 		g.Expect(maintenance.KeepFunc(nil, released, now)(test.snapshot)).To(BeTrue(), "an empty listing proves nothing")

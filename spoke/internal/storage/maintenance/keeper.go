@@ -1,10 +1,11 @@
-// Package maintenance is the keeper: the worker that applies retention to a bucket and maintains its repositories, on the one cluster
-// that the hub has chosen. It runs one chore at a time, and deletes only while it holds the hub's lease.
+// Package maintenance is the keeper: the worker that checks a bucket, applies retention to it and maintains its repositories, on the one
+// cluster that the hub has chosen. It runs one chore at a time, and deletes only while it holds the hub's lease.
 package maintenance
 
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
@@ -33,16 +35,20 @@ type Keeper struct {
 	lease  *lease
 	chores []chore
 	notify func()
+	// verifier belongs to the goroutine of Run.
+	verifier *verifier
 
-	mu       sync.Mutex
-	outcomes []lifeboatv1.Chore
+	mu           sync.Mutex
+	outcomes     []lifeboatv1.Chore
+	storeID      string
+	verification *lifeboatv1.Verification
 }
 
 // New returns the keeper of a store. It calls notify when its Report has changed.
 func New(s objectstore.Store, notify func()) *Keeper {
 	records := &recordCache{store: s}
-	repositories := &maintenance{store: s, records: records, last: map[string]time.Time{}}
-	return &Keeper{store: s, tasks: make(chan task), lease: newLease(notify), notify: notify, chores: []chore{
+	repositories := &maintenance{store: s, records: records, last: map[string]time.Time{}, failed: map[string]failedRun{}}
+	return &Keeper{store: s, tasks: make(chan task), lease: newLease(notify), notify: notify, verifier: newVerifier(s, records), chores: []chore{
 		{lifeboatv1.ChoreRetention, records.planRetention},
 		{lifeboatv1.ChoreMaintenance, repositories.plan},
 	}}
@@ -58,15 +64,46 @@ func (k *Keeper) Report() lifeboatv1.KeeperReport {
 	_, request := k.lease.state()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return lifeboatv1.KeeperReport{Name: k.store.Name(), LeaseRequest: request, Chores: slices.Clone(k.outcomes)}
+	return lifeboatv1.KeeperReport{Name: k.store.Name(), StoreID: k.storeID, LeaseRequest: request, Chores: slices.Clone(k.outcomes), Verification: k.verification}
 }
 
 // Run runs the chores periodically, and the Registry's tasks in between, until ctx ends.
 func (k *Keeper) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		order, _ := k.lease.state()
+		k.identify(ctx)
+		k.verify(ctx, order)
 		k.runChores(ctx, order)
 		k.runTasks(ctx, time.After(max(order.RetentionInterval.Duration, time.Second)))
+	}
+}
+
+// identify keeps the last ID after a failure, which the chores meet and report too.
+func (k *Keeper) identify(ctx context.Context) {
+	id, _ := storeID(ctx, k.store)
+	k.mu.Lock()
+	changed := id != "" && id != k.storeID
+	k.storeID = cmp.Or(id, k.storeID)
+	k.mu.Unlock()
+	if changed {
+		k.notify()
+	}
+}
+
+func (k *Keeper) verify(ctx context.Context, order lifeboatv1.KeeperOrder) {
+	if k.verifier.run(ctx, order); ctx.Err() == nil {
+		k.publishVerification()
+	}
+}
+
+func (k *Keeper) publishVerification() {
+	report := k.verifier.report()
+	k.mu.Lock()
+	changed := !reflect.DeepEqual(report, k.verification)
+	k.verification = report
+	k.mu.Unlock()
+	if changed {
+		k.notify()
 	}
 }
 
@@ -97,8 +134,7 @@ func (k *Keeper) record(ctx context.Context, name lifeboatv1.ChoreName, done *me
 	last := k.outcomes[i]
 	outcome := lifeboatv1.Chore{Name: name, LastDone: cmp.Or(done, last.LastDone)}
 	if err != nil {
-		text := []rune(err.Error())
-		outcome.Failure = string(text[:min(len(text), maxFailure)])
+		outcome.Failure = conditions.Clip(err.Error(), maxFailure)
 	}
 	if outcome.Failure != last.Failure {
 		log.FromContext(ctx).Info("A chore's outcome changed", "store", k.store.Name(), "chore", name, "failure", outcome.Failure)
@@ -119,7 +155,7 @@ func (k *Keeper) runTasks(ctx context.Context, due <-chan time.Time) {
 		case e := <-k.tasks:
 			taskCtx, cancel := context.WithCancel(ctx)
 			stop := context.AfterFunc(e.ctx, cancel)
-			e.done <- k.lease.hold(taskCtx, e.do)
+			e.done <- e.do(taskCtx, k)
 			stop()
 			cancel()
 		}

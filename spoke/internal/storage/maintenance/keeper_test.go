@@ -42,13 +42,17 @@ type bench struct {
 
 func newBench(t *testing.T) *bench {
 	t.Parallel()
+	return benchOn(t, "0123456789abcdef")
+}
+
+func benchOn(t *testing.T, key string) *bench {
 	server := s3server.ForTest(t, s3server.Options{})
 	b := &bench{WithT: NewWithT(t), t: t, order: lifeboatv1.KeeperOrder{
 		LeaseDuration: metav1.Duration{Duration: time.Hour}, MaintenanceInterval: metav1.Duration{Duration: time.Hour},
 	}}
 	var err error
 	b.store, err = s3.New("east", lifeboatv1.Location{Bucket: "data", Endpoint: server.Endpoint()},
-		credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte("0123456789abcdef")})
+		credentials.Secrets{AccessKeyID: server.AccessKey, SecretAccessKey: server.SecretKey, Key: []byte(key)})
 	b.Expect(err).NotTo(HaveOccurred())
 	for range 2 {
 		b.Expect(b.store.Create(t.Context())).To(Succeed())

@@ -3,6 +3,7 @@ package maintenance
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -32,6 +33,13 @@ type maintenance struct {
 	records *recordCache
 	// last is when each namespace was last maintained successfully. One that fails stays due.
 	last map[string]time.Time
+	// failed has the failures that took so long that the next try has to wait.
+	failed map[string]failedRun
+}
+
+type failedRun struct {
+	err     error
+	retryAt time.Time
 }
 
 type dueNamespace struct {
@@ -47,6 +55,10 @@ func (m *maintenance) plan(ctx context.Context, order lifeboatv1.KeeperOrder) (w
 		if _, recent := m.last[n.name]; recent {
 			continue
 		}
+		if failed := m.failed[n.name]; time.Now().Before(failed.retryAt) {
+			failure = cmp.Or(failure, failed.err)
+			continue
+		}
 		switch ids, err := listRepositories(ctx, m.store, n.name); {
 		case err != nil:
 			failure = cmp.Or(failure, err)
@@ -60,10 +72,14 @@ func (m *maintenance) plan(ctx context.Context, order lifeboatv1.KeeperOrder) (w
 		return nil, failure
 	}
 	return func(ctx context.Context, check checkLease) (failure error) {
+		needed, unread := neededSnapshots(ctx, namespaces)
 		for _, n := range due {
-			if err := m.maintain(ctx, check, n); err != nil {
-				failure = cmp.Or(failure, fmt.Errorf("namespace %s: %w", n.name, err))
+			began := time.Now()
+			if err := m.maintain(ctx, check, n, needed, unread == nil); err != nil {
+				m.failed[n.name] = failedRun{fmt.Errorf("namespace %s: %w", n.name, err), retryAt(began, order)}
+				failure = cmp.Or(failure, m.failed[n.name].err)
 			} else {
+				delete(m.failed, n.name)
 				m.last[n.name] = time.Now()
 			}
 		}
@@ -78,7 +94,8 @@ func listRepositories(ctx context.Context, s objectstore.Store, namespace string
 }
 
 // maintain deletes unreferenced snapshots, but only if it could read every record of the namespace, and then runs kopia's maintenance.
-func (m *maintenance) maintain(ctx context.Context, check checkLease, n dueNamespace) error {
+// needed is what the store's records refer to, which is complete if every one of them could be read.
+func (m *maintenance) maintain(ctx context.Context, check checkLease, n dueNamespace, needed map[repositoryID][]snapshot.Snapshot, complete bool) error {
 	own, failure := n.keepFunc(ctx)
 	tests := map[string]func(snapshot.Snapshot) bool{"": own}
 	keep := func(s snapshot.Snapshot) bool {
@@ -92,6 +109,9 @@ func (m *maintenance) maintain(ctx context.Context, check checkLease, n dueNames
 	allRead := failure == nil
 	for _, id := range n.repositories {
 		failure = cmp.Or(failure, inRepository(ctx, check, m.store, n.name, id, func(ctx context.Context, opened *repository.Repository) error {
+			if err := opened.Protect(ctx, needed[repositoryID{n.name, id}], complete); err != nil {
+				return err
+			}
 			if allRead {
 				if err := opened.Sweep(ctx, keep); err != nil {
 					return err
@@ -122,7 +142,9 @@ func inRepository(ctx context.Context, check checkLease, s objectstore.Store, na
 	ctx, cancel := context.WithTimeout(ctx, repositoryTimeout)
 	defer cancel()
 	opened, err := repository.Open(ctx, leased{repository.Direct(s, namespace, id), check}, repository.Password(s, namespace), repository.Options{})
-	if err != nil {
+	if errors.Is(err, repository.ErrDamaged) {
+		return fmt.Errorf("%w: put the object back, or delete %s once its points have been repaired or have expired", err, repository.Prefix(namespace, id))
+	} else if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, opened.Close(ctx)) }()

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
@@ -19,7 +20,7 @@ import (
 // callTimeout bounds one read, listing or deletion.
 const callTimeout = 2 * time.Minute
 
-// recordCache caches a store's records. They never change, so each is read once.
+// recordCache caches a store's records. Only a repair changes one, so each is read once, and again by every check.
 type recordCache struct {
 	store       objectstore.Store
 	byNamespace map[string]*namespace
@@ -33,6 +34,10 @@ type namespace struct {
 	name  string
 	store objectstore.Store
 	known map[recoverypoint.Prefix]map[dr.PointID]Record
+	// vanished are records that were known, are no longer listed, and have not expired.
+	vanished map[recordID]Record
+	// backups has the data of each backup whose record has been read.
+	backups map[lifeboatv1.StoredBackup][]Data
 	// released are the manifests of the snapshots whose records were deleted since the last sweep.
 	released map[string]release
 }
@@ -57,7 +62,9 @@ func (s *recordCache) namespaces(ctx context.Context) ([]*namespace, error) {
 	}
 	listed, byName := make([]*namespace, len(names)), map[string]*namespace{}
 	for i, name := range names {
-		listed[i] = cmp.Or(s.byNamespace[name], &namespace{name: name, store: s.store, released: map[string]release{}})
+		listed[i] = cmp.Or(s.byNamespace[name], &namespace{
+			name: name, store: s.store, known: map[recoverypoint.Prefix]map[dr.PointID]Record{}, vanished: map[recordID]Record{}, released: map[string]release{},
+		})
 		byName[name] = listed[i]
 	}
 	s.byNamespace = byName
@@ -67,9 +74,7 @@ func (s *recordCache) namespaces(ctx context.Context) ([]*namespace, error) {
 // read lists the namespace again, and returns the prefixes of which it could read every
 // record. The result is complete only if there is no error.
 func (n *namespace) read(ctx context.Context) (map[recoverypoint.Prefix][]Record, error) {
-	listing, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	listed, failure := recoverypoint.ListNamespace(listing, n.store, n.name)
+	listed, failure := n.list(ctx)
 	if failure != nil {
 		return nil, failure
 	}
@@ -85,6 +90,47 @@ func (n *namespace) read(ctx context.Context) (map[recoverypoint.Prefix][]Record
 	}
 	n.known = known
 	return whole, failure
+}
+
+// list lists the namespace's records, and notes those that have vanished since the last listing.
+func (n *namespace) list(ctx context.Context) (recoverypoint.Listing, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	listed, err := recoverypoint.ListNamespace(ctx, n.store, n.name)
+	if err != nil {
+		return listed, err
+	}
+	for prefix, records := range n.known {
+		present := sets.New(listed.Points[prefix]...)
+		for id, record := range records {
+			if !present.Has(id) {
+				n.vanished[recordID{prefix, id}] = record
+				delete(records, id)
+			}
+		}
+	}
+	lost := map[recoverypoint.Prefix][]Record{}
+	for id, record := range n.vanished {
+		if slices.Contains(listed.Points[id.prefix], id.id) {
+			delete(n.vanished, id)
+		} else {
+			lost[id.prefix] = append(lost[id.prefix], record)
+		}
+	}
+	for prefix, records := range lost {
+		for _, record := range Expired(slices.AppendSeq(records, maps.Values(n.known[prefix]))) {
+			delete(n.vanished, recordID{prefix, record.ID})
+		}
+	}
+	return listed, nil
+}
+
+// remember replaces a cached record, which a repair may have written anew.
+func (n *namespace) remember(prefix recoverypoint.Prefix, record Record) {
+	if n.known[prefix] == nil {
+		n.known[prefix] = map[dr.PointID]Record{}
+	}
+	n.known[prefix][record.ID] = record
 }
 
 // readPrefix stops reading from the store after a failure, so that an outage costs only one timeout.
@@ -108,27 +154,18 @@ func (n *namespace) readRecord(ctx context.Context, prefix recoverypoint.Prefix,
 	defer cancel()
 	full, err := prefix.Read(ctx, n.store, id)
 	if errors.Is(err, recoverypoint.ErrDamaged) {
-		return Record{}, fmt.Errorf("the record of point %s of %s/%s in store %s is damaged, and nothing that it may need is deleted: "+
-			"restore the object, or remove it", id, prefix.Namespace, prefix.Name, n.store.Name())
+		return Record{}, fmt.Errorf("point %s of %s/%s in store %s: %w, and nothing that it may need is deleted: "+
+			"unless it is repaired from another store, put the object back or remove it", id, prefix.Namespace, prefix.Name, n.store.Name(), recoverypoint.ErrDamaged)
 	}
 	if err != nil {
 		return Record{}, err
 	}
-	record := Record{Point: full.Point, Base: full.Base, History: full.History, Empty: full.Empty()}
-	if full.Objects != nil {
-		record.Data = append(record.Data, full.Objects.Data)
-	}
-	for _, volume := range full.Volumes {
-		if volume.Data != nil {
-			record.Data = append(record.Data, *volume.Data)
-		}
-	}
-	return record, nil
+	return Record{Point: full.Point, Base: full.Base, History: full.History, Empty: full.Empty(), Data: dataOf(prefix, full)}, nil
 }
 
 // sortedPrefixes gives a stable order, so that the same failure is reported first each time.
 func sortedPrefixes[V any](byPrefix map[recoverypoint.Prefix]V) []recoverypoint.Prefix {
 	return slices.SortedFunc(maps.Keys(byPrefix), func(a, b recoverypoint.Prefix) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Lineage, b.Lineage))
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Lineage, b.Lineage))
 	})
 }

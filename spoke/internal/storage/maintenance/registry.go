@@ -30,7 +30,7 @@ type runningKeeper struct {
 type task struct {
 	// ctx ends when the caller gives up.
 	ctx  context.Context
-	do   work
+	do   func(context.Context, *Keeper) error
 	done chan error
 }
 
@@ -47,11 +47,30 @@ func (d *Registry) Run(ctx context.Context, k *Keeper) {
 
 // Clean has the store's keeper delete a backup, complete or not. It returns only once the keeper has stopped working on it.
 func (d *Registry) Clean(ctx context.Context, storeName string, stored lifeboatv1.StoredBackup) error {
+	return d.inKeeper(ctx, storeName, func(ctx context.Context, k *Keeper) error {
+		return k.lease.hold(ctx, deleteBackup(k.store, stored))
+	})
+}
+
+// Verify has the store's keeper say which of some backups are whole.
+func (d *Registry) Verify(ctx context.Context, storeName string, order lifeboatv1.VerifyOrder) (answers []lifeboatv1.VerifiedBackup, err error) {
+	err = d.inKeeper(ctx, storeName, func(ctx context.Context, k *Keeper) (err error) {
+		defer k.publishVerification()
+		answers, err = k.verifier.verify(ctx, order)
+		return err
+	})
+	return answers, err
+}
+
+// ErrNotKeeper means that no keeper of the store runs in this agent.
+var ErrNotKeeper = errors.New("this cluster is not, or not yet, the keeper")
+
+func (d *Registry) inKeeper(ctx context.Context, storeName string, do func(context.Context, *Keeper) error) error {
 	d.mu.Lock()
 	current, known := d.keepers[storeName]
 	d.mu.Unlock()
 	if known {
-		e := task{ctx: ctx, do: deleteBackup(current.keeper.store, stored), done: make(chan error, 1)}
+		e := task{ctx: ctx, do: do, done: make(chan error, 1)}
 		select {
 		case current.keeper.tasks <- e:
 			return <-e.done
@@ -60,7 +79,7 @@ func (d *Registry) Clean(ctx context.Context, storeName string, stored lifeboatv
 		case <-current.ended:
 		}
 	}
-	return fmt.Errorf("this cluster is not, or not yet, the keeper of store %s: check that its BackupBucket is Ready", storeName)
+	return fmt.Errorf("%w of store %s: check that its BackupBucket is Ready", ErrNotKeeper, storeName)
 }
 
 // deleteBackup deletes the record first, so that a half-deleted backup cannot be restored, and

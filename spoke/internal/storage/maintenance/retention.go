@@ -109,6 +109,7 @@ func (n *namespace) delete(ctx context.Context, prefix recoverypoint.Prefix, rec
 	ids := make([]dr.PointID, len(records))
 	for i, record := range records {
 		ids[i] = record.ID
+		delete(n.known[prefix], record.ID) // So it does not count as vanished.
 		// Marking first is safe: if the deletion fails, the sweep still finds the record and keeps its snapshots.
 		for _, data := range record.Data {
 			n.released[data.Manifest] = release{at: time.Now(), foreign: recoverypoint.OwningNamespace(data.Source) != ""}

@@ -66,6 +66,9 @@ type Admin interface {
 	Check(ctx context.Context) error
 	// Probe does a Check, and tries each kind of request on small objects that are named after the cluster.
 	Probe(ctx context.Context, cluster string) error
+	// HarmfulRule describes a lifecycle rule that would expire or archive our objects, and is empty if there is none.
+	// It fails if the store or the credentials can't show the rules.
+	HarmfulRule(ctx context.Context) (string, error)
 	// EnsureLayout fails with version.ErrNewer if a later release has changed the bucket's layout.
 	EnsureLayout(ctx context.Context) error
 	// Failed signals its single reader after a call has failed, so that it can probe early.

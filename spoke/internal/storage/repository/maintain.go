@@ -1,19 +1,21 @@
 package repository
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/kopia/kopia/repo"
 	"github.com/kopia/kopia/repo/content"
 	"github.com/kopia/kopia/repo/maintenance"
+	"github.com/kopia/kopia/repo/maintenancestats"
 	"github.com/kopia/kopia/repo/manifest"
 	"github.com/kopia/kopia/repo/object"
-	"github.com/kopia/kopia/snapshot/snapshotmaintenance"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
@@ -31,7 +33,7 @@ func (r *Repository) Sweep(ctx context.Context, keep func(snapshot.Snapshot) boo
 }
 
 // Maintain runs the maintenance that is due: it merges indexes every quarter of an
-// hour and collects garbage once a day. The caller ensures that only one runs at a time.
+// hour and collects garbage once a day. What fails stays due. The caller ensures that only one runs at a time.
 func (r *Repository) Maintain(ctx context.Context) error {
 	if len(r.storage.hidden) > 0 {
 		return fmt.Errorf("%w: no space is freed while the indexes %s are corrupt: rebuild them with `kopia index recover`, then delete them",
@@ -45,8 +47,75 @@ func (r *Repository) Maintain(ctx context.Context) error {
 		if err := takeOver(ctx, w); err != nil {
 			return err
 		}
-		return snapshotmaintenance.Run(ctx, w, maintenance.ModeAuto, false, maintenance.SafetyFull)
+		schedule, err := readSchedule(ctx, w)
+		if err != nil {
+			return err
+		}
+		mode := dueMode(schedule, w.Time())
+		if mode == maintenance.ModeNone {
+			return nil
+		}
+		return maintenance.RunExclusive(ctx, w, mode, false, func(ctx context.Context, run maintenance.RunParameters) error {
+			if err := r.runMaintenance(ctx, w, run); err != nil {
+				return err
+			}
+			return noteSuccess(ctx, w, mode)
+		})
 	})
+}
+
+func (r *Repository) runMaintenance(ctx context.Context, w repo.DirectRepositoryWriter, run maintenance.RunParameters) error {
+	safety := maintenance.SafetyFull
+	var collectErr error
+	if run.Mode == maintenance.ModeFull {
+		// kopia drops deleted contents only once it has seen two such runs succeed.
+		collectErr = maintenance.ReportRun(ctx, w, maintenance.TaskSnapshotGarbageCollection, nil, func() (maintenancestats.Kind, error) {
+			return nil, r.collect(ctx, w, run.MaintenanceStartTime.Add(-safety.MinContentAgeSubjectToGC))
+		})
+	}
+	if collectErr != nil {
+		run.Mode = maintenance.ModeQuick // It deletes no data, and keeps the repository cheap to open.
+	}
+	return cmp.Or(collectErr, maintenance.Run(ctx, run, safety))
+}
+
+// readSchedule replaces a corrupt schedule by an empty one, which only makes kopia's safety margins begin anew.
+func readSchedule(ctx context.Context, w repo.DirectRepositoryWriter) (*maintenance.Schedule, error) {
+	schedule, err := maintenance.GetSchedule(ctx, w)
+	if errors.Is(readFailure(ctx, err), ErrDamaged) {
+		schedule = &maintenance.Schedule{}
+		err = maintenance.SetSchedule(ctx, w, schedule)
+	}
+	return schedule, err
+}
+
+// successOf names the entry of the schedule that has a mode's last success. kopia's own next
+// times are no guide, since it moves them before the work, whether or not that then succeeds.
+func successOf(mode maintenance.Mode) maintenance.TaskType {
+	return maintenance.TaskType(identity + "-" + mode)
+}
+
+func dueMode(schedule *maintenance.Schedule, now time.Time) maintenance.Mode {
+	doneWithin := func(mode maintenance.Mode, period time.Duration) bool {
+		runs := schedule.Runs[successOf(mode)]
+		return len(runs) > 0 && now.Sub(runs[0].End).Abs() < period
+	}
+	switch {
+	case !doneWithin(maintenance.ModeFull, 24*time.Hour):
+		return maintenance.ModeFull
+	case !doneWithin(maintenance.ModeFull, indexEpoch) && !doneWithin(maintenance.ModeQuick, indexEpoch):
+		return maintenance.ModeQuick
+	}
+	return maintenance.ModeNone
+}
+
+func noteSuccess(ctx context.Context, w repo.DirectRepositoryWriter, mode maintenance.Mode) error {
+	schedule, err := maintenance.GetSchedule(ctx, w)
+	if err != nil {
+		return err
+	}
+	schedule.ReportRun(successOf(mode), maintenance.RunInfo{Start: w.Time(), End: w.Time(), Success: true})
+	return maintenance.SetSchedule(ctx, w, schedule)
 }
 
 // takeOver makes us the repository's maintenance owner. kopia runs maintenance for no one else.
@@ -79,12 +148,12 @@ func (r *Repository) inWriteSession(ctx context.Context, work func(context.Conte
 		damaged = badReads() > before
 		return err
 	})
-	if damaged || errors.Is(err, content.ErrContentNotFound) || errors.Is(err, object.ErrObjectNotFound) {
+	if !errors.Is(err, ErrDamaged) && (damaged || errors.Is(err, content.ErrContentNotFound) || errors.Is(err, object.ErrObjectNotFound)) {
 		err = readFailure(ctx, err)
 	}
 	if errors.Is(err, ErrDamaged) {
 		return fmt.Errorf("no space is freed in repository %s, since it is not known what its snapshots need. Syncs and restores go on. "+
-			"Put back the missing or corrupt object from a copy of the bucket, or move to a new bucket: %w", r.ID(), err)
+			"Put back the missing or corrupt object, delete the Backups that are marked as damaged, or wait until the damaged points expire: %w", r.ID(), err)
 	}
 	return failure(ctx, err)
 }

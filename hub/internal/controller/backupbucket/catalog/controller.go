@@ -12,7 +12,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -75,7 +74,9 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.BackupBuc
 // advance asks for the next page, or imports one that has come.
 func (r *reconciler) advance(ctx context.Context, bucket *lifeboatv1.BackupBucket) (conditions.Condition, time.Duration, error) {
 	status := &bucket.Status.Catalog
-	if status.Task == nil && !meta.IsStatusConditionTrue(bucket.Status.Conditions, lifeboatv1.ConditionReady) {
+	// What a lifecycle rule has left must still be restorable.
+	ready := conditions.Of(bucket.Status.Conditions, lifeboatv1.ConditionReady)
+	if status.Task == nil && !ready.IsTrue() && ready.Reason != string(lifeboatv1.BucketLifecycleRule) {
 		return conditions.Unknown("Waiting", "Waiting for the bucket to be Ready"), 0, nil
 	}
 	attempt, err := r.tasks.Run(ctx, bucket, &status.KeeperTask, "catalog", lifeboatv1.AgentTaskSpec{Bucket: bucket.Name, Catalog: &lifeboatv1.CatalogOrder{After: status.After}})

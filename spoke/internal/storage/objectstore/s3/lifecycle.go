@@ -1,0 +1,70 @@
+package s3
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+)
+
+// HarmfulRule describes a lifecycle rule that would take Lifeboat's objects away, with the remedy. It is empty if there is none.
+func (s *Store) HarmfulRule(ctx context.Context) (string, error) {
+	r := s.route.Load()
+	if r == nil {
+		return "", objectstore.ErrTransient
+	}
+	found, err := r.GetBucketLifecycleConfiguration(ctx, &awss3.GetBucketLifecycleConfigurationInput{Bucket: &s.bucket})
+	if objectstore.ErrorCode(err) == "NoSuchLifecycleConfiguration" {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	root := s.prefix + objectstore.Root
+	for _, rule := range found.Rules {
+		if harm := harmOf(rule); harm != "" && canMatch(rule, root) {
+			return fmt.Sprintf("store %s: its lifecycle rule %q %s objects below %s, though backups and points need them however old they are: "+
+				"remove the rule, or limit it to another prefix", s.name, aws.ToString(rule.ID), harm, root), nil
+		}
+	}
+	return "", nil
+}
+
+// needRestore are the storage classes whose objects can't be read until they are restored.
+var needRestore = []string{"GLACIER", "DEEP_ARCHIVE"}
+
+// harmOf says what a rule does to current versions, if that makes them unreadable.
+func harmOf(rule types.LifecycleRule) string {
+	if rule.Status != types.ExpirationStatusEnabled {
+		return ""
+	}
+	if expiration := rule.Expiration; expiration != nil && (aws.ToInt32(expiration.Days) > 0 || expiration.Date != nil) {
+		return "deletes"
+	}
+	for _, transition := range rule.Transitions {
+		if slices.Contains(needRestore, strings.ToUpper(string(transition.StorageClass))) {
+			return "moves to " + string(transition.StorageClass)
+		}
+	}
+	return ""
+}
+
+// largestObject is more than any pack or index takes.
+const largestObject = 1 << 30
+
+// canMatch reports whether a rule's filter can match an object below root that Lifeboat needs. None of them has tags.
+func canMatch(rule types.LifecycleRule, root string) bool {
+	filter := cmp.Or(rule.Filter, &types.LifecycleRuleFilter{})
+	and := cmp.Or(filter.And, &types.LifecycleRuleAndOperator{})
+	if filter.Tag != nil || len(and.Tags) > 0 || aws.ToInt64(cmp.Or(filter.ObjectSizeGreaterThan, and.ObjectSizeGreaterThan)) >= largestObject {
+		return false
+	}
+	prefix := aws.ToString(cmp.Or(filter.Prefix, and.Prefix, rule.Prefix)) //nolint:staticcheck // Stores still return rules in the old form.
+	return strings.HasPrefix(root, prefix) || (strings.HasPrefix(prefix, root) && !strings.HasPrefix(prefix, root+"_probe"))
+}

@@ -1,0 +1,187 @@
+package repository
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kopia/kopia/repo"
+	"github.com/kopia/kopia/repo/blob"
+	"github.com/kopia/kopia/repo/content"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+)
+
+// Depth is how much of a snapshot a check reads.
+type Depth int
+
+const (
+	// Existence reads directories and lists of chunks, and looks for all other chunks in one listing of the packs.
+	Existence Depth = iota
+	// AllData reads and authenticates every chunk.
+	AllData
+)
+
+// Check returns the damage of each snapshot, which is nil if it is whole. Its own error means that it could not tell.
+//
+// It rebuilds lost indexes from the packs. It marks corrupt chunks as deleted, so that the next upload of the same data stores them again.
+func (r *Repository) Check(ctx context.Context, snapshots []snapshot.Snapshot, depth Depth) ([]error, error) {
+	for recovered := sets.New[blob.ID](); ; {
+		c, err := r.newChecker(ctx, depth)
+		if err != nil {
+			return nil, err
+		}
+		damage, tree := make([]error, len(snapshots)), r.newWalker(c.check)
+		for i, s := range snapshots {
+			root, err := r.RootOf(s)
+			if err != nil {
+				damage[i] = fmt.Errorf("%w: %w", ErrDamaged, err)
+			} else if damage[i] = tree.walk(ctx, root); damage[i] != nil && !errors.Is(damage[i], ErrDamaged) {
+				return nil, damage[i]
+			}
+		}
+		if err := c.discardCorrupt(ctx); err != nil || len(c.unindexed) == 0 {
+			return damage, err
+		}
+		before := len(recovered)
+		err = r.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
+			return recoverIndexes(ctx, w, c.unindexed, recovered)
+		})
+		if err != nil || len(recovered) == before {
+			return damage, err
+		}
+	}
+}
+
+// checker checks single contents.
+type checker struct {
+	repository *Repository
+	depth      Depth
+	// sizes are those of the packs in the store.
+	sizes map[blob.ID]int64
+	// read has the result for each content that was read, and lost for each pack that is missing.
+	read map[content.ID]error
+	lost map[blob.ID]error
+	// corrupt has the pack in which each corrupt content was found.
+	corrupt   map[content.ID]blob.ID
+	unindexed sets.Set[content.ID]
+}
+
+func (r *Repository) newChecker(ctx context.Context, depth Depth) (*checker, error) {
+	ctx, end := withAbort(ctx)
+	defer end()
+	c := &checker{
+		repository: r, depth: depth, sizes: map[blob.ID]int64{}, read: map[content.ID]error{}, lost: map[blob.ID]error{},
+		corrupt: map[content.ID]blob.ID{}, unindexed: sets.New[content.ID](),
+	}
+	for _, prefix := range content.PackBlobIDPrefixes {
+		if err := r.storage.ListBlobs(ctx, prefix, func(pack blob.Metadata) error {
+			c.sizes[pack.BlobID] = pack.Length
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *checker) check(ctx context.Context, id content.ID) error {
+	if err, done := c.read[id]; done {
+		return err
+	}
+	ctx, end := withAbort(ctx)
+	defer end()
+	info, err := c.repository.kopia.ContentInfo(ctx, id)
+	if errors.Is(err, content.ErrContentNotFound) {
+		c.unindexed.Insert(id)
+		return fmt.Errorf("%w: no index has the chunk %s", ErrDamaged, id)
+	} else if err != nil {
+		return readFailure(ctx, err)
+	}
+	// A content that is marked as deleted may be one that an earlier check found corrupt.
+	if c.depth == Existence && !id.HasPrefix() && !info.Deleted && c.listed(info) {
+		return nil
+	}
+	c.read[id] = c.readBack(ctx, info)
+	return c.read[id]
+}
+
+func (c *checker) listed(info content.Info) bool {
+	return c.sizes[info.PackBlobID] >= int64(info.PackOffset)+int64(info.PackedLength)
+}
+
+// readBack also tries a pack that was not listed, since it may be newer than the listing.
+func (c *checker) readBack(ctx context.Context, info content.Info) error {
+	pack := info.PackBlobID
+	if err := c.lost[pack]; err != nil {
+		return err
+	}
+	ctx, end := withAbort(ctx)
+	defer end()
+	_, err := c.repository.kopia.ContentReader().GetContent(ctx, info.ContentID)
+	switch err = readFailure(ctx, err); {
+	case !errors.Is(err, ErrDamaged):
+		return err
+	case errors.Is(err, blob.ErrBlobNotFound):
+		c.lost[pack] = fmt.Errorf("%w: the pack %s is missing", ErrDamaged, pack)
+		return c.lost[pack]
+	case !c.listed(info):
+		return fmt.Errorf("%w: the pack %s is cut short", ErrDamaged, pack)
+	case !info.Deleted:
+		c.corrupt[info.ContentID] = pack
+	}
+	return fmt.Errorf("%w: the pack %s is corrupt", ErrDamaged, pack)
+}
+
+// discardCorrupt marks the corrupt contents as deleted. Those of a missing pack stay, since every writer sees that for itself.
+func (c *checker) discardCorrupt(ctx context.Context) error {
+	if len(c.corrupt) == 0 {
+		return nil
+	}
+	return c.repository.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
+		for id, pack := range c.corrupt {
+			// An upload may have replaced it meanwhile.
+			info, err := w.ContentInfo(ctx, id)
+			if err == nil && info.PackBlobID == pack {
+				err = w.ContentManager().DeleteContent(ctx, id)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// recoverIndexes indexes the packs that no index names and that hold any of the wanted contents. Each pack ends with
+// a list of its contents. It skips the packs in recovered, and adds the others to it.
+func recoverIndexes(ctx context.Context, w repo.DirectRepositoryWriter, wanted sets.Set[content.ID], recovered sets.Set[blob.ID]) error {
+	var orphans []blob.Metadata
+	contents := w.ContentManager()
+	// kopia lists each prefix in a goroutine of its own.
+	for _, prefix := range content.PackBlobIDPrefixes {
+		if err := contents.IterateUnreferencedPacks(ctx, []blob.ID{prefix}, 1, func(pack blob.Metadata) error {
+			orphans = append(orphans, pack)
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	for _, pack := range orphans {
+		// A pack whose own list is corrupt has nothing to give.
+		infos, err := contents.RecoverIndexFromPackBlob(ctx, pack.BlobID, pack.Length, false)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil || recovered.Has(pack.BlobID) || !slices.ContainsFunc(infos, func(info content.Info) bool { return wanted.Has(info.ContentID) }) {
+			continue
+		}
+		if _, err := contents.RecoverIndexFromPackBlob(ctx, pack.BlobID, pack.Length, true); err != nil {
+			return err
+		}
+		recovered.Insert(pack.BlobID)
+	}
+	return w.Flush(ctx)
+}

@@ -50,6 +50,8 @@ func TestBuckets(t *testing.T) {
 	run("the nearest cluster is the keeper, unless one is pinned", theNearestClusterKeeps)
 	run("a bucket in use is held", aBucketInUseIsHeld)
 	run("retention stops with a keeper that is cut off, and moves", retentionMovesWithItsKeeper)
+	run("damage is marked and repaired", damageIsMarkedAndRepaired)
+	run("a harmful lifecycle rule is named", aHarmfulLifecycleRuleIsNamed)
 	run("a policy in use is held", aPolicyInUseIsHeld)
 	run("a link follows its Secret", aLinkFollowsItsSecret)
 	run("a hanging spoke delays no other", aHangingSpokeDelaysNoOther)

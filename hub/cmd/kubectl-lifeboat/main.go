@@ -61,7 +61,9 @@ func newRootCommand(p plugin) *cobra.Command {
 	root.AddCommand(newStatusCommand(p), newDescribeCommand(p), newDoctorCommand(p), newVersionCommand(), newManualCommand())
 	root.AddCommand(newProtectCommand(p), newUnprotectCommand(p), newDrillCommand(p))
 	root.AddCommand(newFailoverCommand(p), newRelocateCommand(p), newAbortCommand(p), newEvacuateCommand(p))
-	root.AddCommand(newBackupCommand(p), newRestoreCommand(p), newScheduleCommand(p))
+	backup := newBackupCommand(p)
+	backup.AddCommand(newBackupVerifyCommand(p))
+	root.AddCommand(backup, newRestoreCommand(p), newScheduleCommand(p))
 	root.AddCommand(newJoinCommand(flags), newLeaveCommand(flags))
 	root.AddCommand(newDashboardCommand(flags))
 	return root

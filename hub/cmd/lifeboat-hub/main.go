@@ -26,6 +26,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/catalog"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/keeper"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/verify"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupschedule"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drcluster"
@@ -96,7 +97,9 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		backupschedule.Setup(local, admins),
 		restore.Setup(local, admins),
 		catalog.Setup(local, settings.Namespace),
+		verify.Setup(local),
 		metrics.SetupBackups(local),
+		metrics.SetupVerification(local),
 		drdrill.Setup(local),
 		drplan.Setup(local, admins),
 	); err != nil {

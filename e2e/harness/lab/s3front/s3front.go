@@ -15,16 +15,17 @@ import (
 
 // Serve forwards each connection to the server at a Unix socket, until the listener fails.
 func Serve(listener net.Listener, socket string) error {
+	rules := &lifecycles{byBucket: map[string][]byte{}}
 	for {
 		client, err := listener.Accept()
 		if err != nil {
 			return err
 		}
-		go forward(client, socket)
+		go forward(client, socket, rules)
 	}
 }
 
-func forward(client net.Conn, socket string) {
+func forward(client net.Conn, socket string, rules *lifecycles) {
 	defer func() { _ = client.Close() }()
 	server, err := net.Dial("unix", socket)
 	if err != nil {
@@ -33,7 +34,7 @@ func forward(client net.Conn, socket string) {
 	go func() {
 		defer func() { _ = server.Close() }()
 		for in := bufio.NewReader(client); ; {
-			if forwardRequest(in, client, server) != nil {
+			if forwardRequest(in, client, server, rules) != nil {
 				return
 			}
 		}
@@ -42,7 +43,7 @@ func forward(client net.Conn, socket string) {
 }
 
 // forwardRequest relies on clients sending no request before they have the answer to the last.
-func forwardRequest(in *bufio.Reader, client, server net.Conn) error {
+func forwardRequest(in *bufio.Reader, client, server net.Conn, rules *lifecycles) error {
 	head, err := readHead(in)
 	if err != nil {
 		return err
@@ -53,6 +54,9 @@ func forwardRequest(in *bufio.Reader, client, server net.Conn) error {
 	}
 	if refused := amazonRefusal(request); refused != nil {
 		return refuse(in, client, request, refused)
+	}
+	if request.URL.Query().Has("lifecycle") {
+		return rules.serve(in, client, request)
 	}
 	early, _ := in.Peek(int(min(int64(in.Buffered()), request.ContentLength))) // It is buffered.
 	if _, err := server.Write(append(head, early...)); err != nil {

@@ -16,7 +16,7 @@ func TestFindingsLastUntilACompleteCheck(t *testing.T) {
 	gone := func(lineage string) *lifeboatv1.Verification {
 		return &lifeboatv1.Verification{Time: now, DamagedPoints: []lifeboatv1.DamagedPoints{{Lineage: lineage, Gone: true}}}
 	}
-	applications := []dr.DRPlacementControl{{Status: dr.DRPlacementControlStatus{Protection: &dr.Ledger{Lineage: "live"}}}}
+	applications := []dr.DRPlacementControl{{Status: dr.DRPlacementControlStatus{Protection: &dr.Protection{Lineage: "live"}}}}
 	for name, test := range map[string]struct {
 		reported *lifeboatv1.Verification
 		reason   string

@@ -44,6 +44,9 @@ func (r *reconciler) observe(ctx context.Context, drpc *dr.DRPlacementControl) (
 		}
 		facts.Clusters[name] = cluster
 	}
+	if err := r.observeDamage(ctx, &facts); err != nil {
+		return facts, nil, err
+	}
 	if err := r.observeNamespaces(ctx, &facts); err != nil {
 		return facts, nil, err
 	}

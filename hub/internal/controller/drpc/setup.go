@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	appsv1 "github.com/lifeboat-dr/lifeboat/api/apps/v1"
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
@@ -71,6 +72,7 @@ func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, name
 		Watches(&clusterv1beta1.Placement{}, enqueue(usesPlacement)).
 		Watches(&clusterv1beta1.PlacementDecision{}, enqueue(usesDecision)).
 		Watches(&dr.DRPolicy{}, enqueue(usesPolicy)).
+		Watches(&lifeboatv1.BackupBucket{}, enqueue(usesBucket), fleet.When(damagedPointsIn)).
 		Watches(&dr.DRCluster{}, enqueue(usesCluster)).
 		Watches(&clusterv1.ManagedCluster{}, enqueue(usesCluster)).
 		Watches(&clusterv1beta2.ManagedClusterSet{}, enqueue(isWaiting)).

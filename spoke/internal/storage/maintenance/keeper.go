@@ -35,8 +35,9 @@ type Keeper struct {
 	lease  *lease
 	chores []chore
 	notify func()
-	// verifier belongs to the goroutine of Run.
-	verifier *verifier
+	// These belong to the goroutine of Run.
+	verifier     *verifier
+	repositories *maintenance
 
 	mu           sync.Mutex
 	outcomes     []lifeboatv1.Chore
@@ -48,7 +49,7 @@ type Keeper struct {
 func New(s objectstore.Store, notify func()) *Keeper {
 	records := &recordCache{store: s}
 	repositories := &maintenance{store: s, records: records, last: map[string]time.Time{}, failed: map[string]failedRun{}}
-	return &Keeper{store: s, tasks: make(chan task), lease: newLease(notify), notify: notify, verifier: newVerifier(s, records), chores: []chore{
+	return &Keeper{store: s, tasks: make(chan task), lease: newLease(notify), notify: notify, verifier: newVerifier(s, records), repositories: repositories, chores: []chore{
 		{lifeboatv1.ChoreRetention, records.planRetention},
 		{lifeboatv1.ChoreMaintenance, repositories.plan},
 	}}

@@ -48,7 +48,11 @@ func (d *Registry) Run(ctx context.Context, k *Keeper) {
 // Clean has the store's keeper delete a backup, complete or not. It returns only once the keeper has stopped working on it.
 func (d *Registry) Clean(ctx context.Context, storeName string, stored lifeboatv1.StoredBackup) error {
 	return d.inKeeper(ctx, storeName, func(ctx context.Context, k *Keeper) error {
-		return k.lease.hold(ctx, deleteBackup(k.store, stored))
+		err := k.lease.hold(ctx, deleteBackup(k.store, stored))
+		if errors.Is(err, repository.ErrDamaged) {
+			clear(k.repositories.last) // Maintenance drops the damaged manifests that are in the way.
+		}
+		return err
 	})
 }
 

@@ -102,6 +102,7 @@ func (v *verifier) recheck(ctx context.Context) {
 		}
 		if s := readBackup(ctx, v.store, stored); s.gone {
 			delete(v.backups, stored)
+			v.revision = rand.Text()
 		} else {
 			subjects = append(subjects, s)
 		}

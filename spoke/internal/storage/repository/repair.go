@@ -21,17 +21,13 @@ func (r *Repository) Heal(ctx context.Context, damaged snapshot.Snapshot, from *
 	if err := cmp.Or(ownErr, otherErr); err != nil {
 		return err
 	}
-	checker, err := r.newChecker(ctx, Existence)
-	if err != nil {
-		return err
-	}
 	w, err := r.NewWriter(ctx, true)
 	if err != nil {
 		return err
 	}
 	defer w.Close(ctx)
 	w.Source = damaged.Source
-	err = newCopier(w, from).heal(ctx, r.newWalker(checker.check), own, other)
+	err = newCopier(w, from).heal(ctx, r.newWalker(r.newChecker(Existence).check), own, other)
 	return cmp.Or(w.Flush(ctx), err)
 }
 

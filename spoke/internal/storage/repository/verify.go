@@ -29,10 +29,7 @@ const (
 // It rebuilds lost indexes from the packs. It marks corrupt chunks as deleted, so that the next upload of the same data stores them again.
 func (r *Repository) Check(ctx context.Context, snapshots []snapshot.Snapshot, depth Depth) ([]error, error) {
 	for recovered := sets.New[blob.ID](); ; {
-		c, err := r.newChecker(ctx, depth)
-		if err != nil {
-			return nil, err
-		}
+		c := r.newChecker(depth)
 		damage, tree := make([]error, len(snapshots)), r.newWalker(c.check)
 		for i, s := range snapshots {
 			root, err := r.RootOf(s)
@@ -46,7 +43,7 @@ func (r *Repository) Check(ctx context.Context, snapshots []snapshot.Snapshot, d
 			return damage, err
 		}
 		before := len(recovered)
-		err = r.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
+		err := r.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
 			return recoverIndexes(ctx, w, c.unindexed, recovered)
 		})
 		if err != nil || len(recovered) == before {
@@ -59,8 +56,6 @@ func (r *Repository) Check(ctx context.Context, snapshots []snapshot.Snapshot, d
 type checker struct {
 	repository *Repository
 	depth      Depth
-	// sizes are those of the packs in the store.
-	sizes map[blob.ID]int64
 	// read has the result for each content that was read, and lost for each pack that is missing.
 	read map[content.ID]error
 	lost map[blob.ID]error
@@ -69,22 +64,12 @@ type checker struct {
 	unindexed sets.Set[content.ID]
 }
 
-func (r *Repository) newChecker(ctx context.Context, depth Depth) (*checker, error) {
-	ctx, end := withAbort(ctx)
-	defer end()
-	c := &checker{
-		repository: r, depth: depth, sizes: map[blob.ID]int64{}, read: map[content.ID]error{}, lost: map[blob.ID]error{},
+func (r *Repository) newChecker(depth Depth) *checker {
+	r.storage.packs.forget()
+	return &checker{
+		repository: r, depth: depth, read: map[content.ID]error{}, lost: map[blob.ID]error{},
 		corrupt: map[content.ID]blob.ID{}, unindexed: sets.New[content.ID](),
 	}
-	for _, prefix := range content.PackBlobIDPrefixes {
-		if err := r.storage.ListBlobs(ctx, prefix, func(pack blob.Metadata) error {
-			c.sizes[pack.BlobID] = pack.Length
-			return nil
-		}); err != nil {
-			return nil, err
-		}
-	}
-	return c, nil
 }
 
 func (c *checker) check(ctx context.Context, id content.ID) error {
@@ -101,18 +86,15 @@ func (c *checker) check(ctx context.Context, id content.ID) error {
 		return readFailure(ctx, err)
 	}
 	// A content that is marked as deleted may be one that an earlier check found corrupt.
-	if c.depth == Existence && !id.HasPrefix() && !info.Deleted && c.listed(info) {
-		return nil
+	if c.depth == Existence && !id.HasPrefix() && !info.Deleted {
+		if there, err := c.repository.storage.hasContent(ctx, info); there || err != nil {
+			return err
+		}
 	}
 	c.read[id] = c.readBack(ctx, info)
 	return c.read[id]
 }
 
-func (c *checker) listed(info content.Info) bool {
-	return c.sizes[info.PackBlobID] >= int64(info.PackOffset)+int64(info.PackedLength)
-}
-
-// readBack also tries a pack that was not listed, since it may be newer than the listing.
 func (c *checker) readBack(ctx context.Context, info content.Info) error {
 	pack := info.PackBlobID
 	if err := c.lost[pack]; err != nil {
@@ -127,7 +109,7 @@ func (c *checker) readBack(ctx context.Context, info content.Info) error {
 	case errors.Is(err, blob.ErrBlobNotFound):
 		c.lost[pack] = fmt.Errorf("%w: the pack %s is missing", ErrDamaged, pack)
 		return c.lost[pack]
-	case !c.listed(info):
+	case errors.Is(err, blob.ErrInvalidRange):
 		return fmt.Errorf("%w: the pack %s is cut short", ErrDamaged, pack)
 	case !info.Deleted:
 		c.corrupt[info.ContentID] = pack

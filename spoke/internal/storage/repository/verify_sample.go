@@ -33,11 +33,7 @@ func (r *Repository) Sample(ctx context.Context, cycle time.Duration) error {
 	if err := r.storage.get(ctx, cursorBlob, 0, -1, &stored); err != nil && !errors.Is(err, objectstore.ErrNotFound) {
 		return err
 	}
-	c, err := r.newChecker(ctx, AllData)
-	if err != nil {
-		return err
-	}
-	now := r.kopia.Time()
+	c, now := r.newChecker(AllData), r.kopia.Time()
 	for from := resumeAt(stored.String(), now, cycle); from.Before(now); {
 		to := slices.MinFunc([]time.Time{from.Add(cycle / SamplesPerCycle), now}, time.Time.Compare)
 		if err := c.readPacks(ctx, func(pack blob.ID) bool { return packIsDue(pack, from, to, cycle) }); err != nil {

@@ -20,6 +20,7 @@ type Facts struct {
 	Refusal   conditions.Condition
 	Placement Placement
 	Clusters  map[string]Cluster
+	Damage    Damage
 	Now       time.Time
 	// RandomID names a new lineage or epoch, should one be needed.
 	RandomID string

@@ -24,6 +24,7 @@ func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStat
 		s.setHome(&status)
 		s.setSync(&status)
 		s.setTransferAndPoints(&status)
+		status.RecoveryPoints = s.Damage.mark(status.RecoveryPoints)
 		status.ExpectedWorkloads = s.expectedWorkloads()
 	}
 	s.setConditions(&status, wait)

@@ -120,13 +120,16 @@ func shortHash(id content.ID) uint64 {
 
 // usedContents fails if a directory or a list of chunks can't be read, since anything might be below it.
 func (r *Repository) usedContents(ctx context.Context, w repo.DirectRepositoryWriter) (sets.Set[uint64], error) {
-	used, unindexed := sets.New[uint64](), sets.New[content.ID]()
+	used, missing := sets.New[uint64](), sets.New[content.ID]()
 	tree := r.newWalker(func(ctx context.Context, id content.ID) error {
 		used.Insert(shortHash(id))
-		_, err := w.ContentInfo(ctx, id)
-		if errors.Is(err, content.ErrContentNotFound) {
-			unindexed.Insert(id)
-			return nil
+		info, err := w.ContentInfo(ctx, id)
+		if err != nil && !errors.Is(err, content.ErrContentNotFound) {
+			return err
+		}
+		there, err := r.storage.hasContent(ctx, info)
+		if !there {
+			missing.Insert(id)
 		}
 		return err
 	})
@@ -144,9 +147,9 @@ func (r *Repository) usedContents(ctx context.Context, w repo.DirectRepositoryWr
 			return nil, fmt.Errorf("snapshot %s: %w", m.Description, err)
 		}
 	}
-	if len(unindexed) == 0 {
+	if len(missing) == 0 {
 		return used, nil
 	}
-	// kopia deletes the packs that no index names.
-	return used, recoverIndexes(ctx, w, unindexed, sets.New[blob.ID]())
+	// They may be in packs whose index is lost, and kopia deletes the packs that no index names.
+	return used, recoverIndexes(ctx, w, missing, sets.New[blob.ID]())
 }

@@ -39,12 +39,12 @@ func (r *Repository) Check(ctx context.Context, snapshots []snapshot.Snapshot, d
 				return nil, damage[i]
 			}
 		}
-		if err := c.discardCorrupt(ctx); err != nil || len(c.unindexed) == 0 {
+		if err := c.discardCorrupt(ctx); err != nil || len(c.missing) == 0 {
 			return damage, err
 		}
 		before := len(recovered)
 		err := r.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
-			return recoverIndexes(ctx, w, c.unindexed, recovered)
+			return recoverIndexes(ctx, w, c.missing, recovered)
 		})
 		if err != nil || len(recovered) == before {
 			return damage, err
@@ -60,15 +60,15 @@ type checker struct {
 	read map[content.ID]error
 	lost map[blob.ID]error
 	// corrupt has the pack in which each corrupt content was found.
-	corrupt   map[content.ID]blob.ID
-	unindexed sets.Set[content.ID]
+	corrupt map[content.ID]blob.ID
+	missing sets.Set[content.ID]
 }
 
 func (r *Repository) newChecker(depth Depth) *checker {
 	r.storage.packs.forget()
 	return &checker{
 		repository: r, depth: depth, read: map[content.ID]error{}, lost: map[blob.ID]error{},
-		corrupt: map[content.ID]blob.ID{}, unindexed: sets.New[content.ID](),
+		corrupt: map[content.ID]blob.ID{}, missing: sets.New[content.ID](),
 	}
 }
 
@@ -80,7 +80,7 @@ func (c *checker) check(ctx context.Context, id content.ID) error {
 	defer end()
 	info, err := c.repository.kopia.ContentInfo(ctx, id)
 	if errors.Is(err, content.ErrContentNotFound) {
-		c.unindexed.Insert(id)
+		c.missing.Insert(id)
 		return fmt.Errorf("%w: no index has the chunk %s", ErrDamaged, id)
 	} else if err != nil {
 		return readFailure(ctx, err)
@@ -91,7 +91,9 @@ func (c *checker) check(ctx context.Context, id content.ID) error {
 			return err
 		}
 	}
-	c.read[id] = c.readBack(ctx, info)
+	if c.read[id] = c.readBack(ctx, info); c.lost[info.PackBlobID] != nil {
+		c.missing.Insert(id) // A lost index may have said that it has moved to another pack.
+	}
 	return c.read[id]
 }
 

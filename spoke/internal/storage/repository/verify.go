@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kopia/kopia/repo"
@@ -28,7 +29,7 @@ const (
 //
 // It rebuilds lost indexes from the packs. It marks corrupt chunks as deleted, so that the next upload of the same data stores them again.
 func (r *Repository) Check(ctx context.Context, snapshots []snapshot.Snapshot, depth Depth) ([]error, error) {
-	for recovered := sets.New[blob.ID](); ; {
+	for recovered, searched := sets.New[blob.ID](), false; ; {
 		c := r.newChecker(depth)
 		damage, tree := make([]error, len(snapshots)), r.newWalker(c.check)
 		for i, s := range snapshots {
@@ -38,6 +39,13 @@ func (r *Repository) Check(ctx context.Context, snapshots []snapshot.Snapshot, d
 			} else if damage[i] = tree.walk(ctx, root); damage[i] != nil && !errors.Is(damage[i], ErrDamaged) {
 				return nil, damage[i]
 			}
+		}
+		if len(c.corrupt) > 0 && !searched {
+			if err := c.readPacks(ctx, c.suspects()); err != nil {
+				return damage, err
+			}
+			searched = true
+			continue
 		}
 		if err := c.discardCorrupt(ctx); err != nil || len(c.missing) == 0 {
 			return damage, err
@@ -117,6 +125,13 @@ func (c *checker) readBack(ctx context.Context, info content.Info) error {
 		c.corrupt[info.ContentID] = pack
 	}
 	return fmt.Errorf("%w: the pack %s is corrupt", ErrDamaged, pack)
+}
+
+// suspects picks the packs in which corruption was found, and all packs of metadata: a corrupt
+// directory hides what is below it, and the next upload must not rest on that either.
+func (c *checker) suspects() func(blob.ID) bool {
+	corrupt := sets.New(slices.Collect(maps.Values(c.corrupt))...)
+	return func(pack blob.ID) bool { return corrupt.Has(pack) || pack[:1] == content.PackBlobIDPrefixSpecial }
 }
 
 // discardCorrupt marks the corrupt contents as deleted. Those of a missing pack stay, since every writer sees that for itself.

@@ -16,9 +16,9 @@ import (
 
 // HarmfulRule describes a lifecycle rule that would take Lifeboat's objects away, with the remedy. It is empty if there is none.
 func (s *Store) HarmfulRule(ctx context.Context) (string, error) {
-	r := s.route.Load()
-	if r == nil {
-		return "", objectstore.ErrTransient
+	r, err := s.connect(ctx)
+	if err != nil {
+		return "", err
 	}
 	found, err := r.GetBucketLifecycleConfiguration(ctx, &awss3.GetBucketLifecycleConfigurationInput{Bucket: &s.bucket})
 	if objectstore.ErrorCode(err) == "NoSuchLifecycleConfiguration" {

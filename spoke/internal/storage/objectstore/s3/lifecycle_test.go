@@ -53,7 +53,6 @@ func TestWhichLifecycleRulesAreHarmful(t *testing.T) {
 		s, err := s3.New("east", lifeboatv1.Location{Bucket: "data", Prefix: "/fleet", Endpoint: server.URL},
 			credentials.Secrets{AccessKeyID: "a", SecretAccessKey: "b", Key: []byte("0123456789abcdef")})
 		g.Expect(err).To(Succeed())
-		g.Expect(s.List(t.Context(), "lifeboat/")).To(BeEmpty())
 		if harmful {
 			g.Expect(s.HarmfulRule(t.Context())).To(ContainSubstring(`rule "tidy"`), rule)
 		} else {

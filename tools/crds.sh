@@ -38,4 +38,7 @@ copy klusterlet open-cluster-management.io/api \
 copy storage github.com/kubernetes-csi/external-snapshotter/client/v8 \
 	config/crd/snapshot.storage.k8s.io_volumesnapshots.yaml \
 	config/crd/snapshot.storage.k8s.io_volumesnapshotclasses.yaml \
-	config/crd/snapshot.storage.k8s.io_volumesnapshotcontents.yaml
+	config/crd/snapshot.storage.k8s.io_volumesnapshotcontents.yaml \
+	config/crd/groupsnapshot.storage.k8s.io_volumegroupsnapshots.yaml \
+	config/crd/groupsnapshot.storage.k8s.io_volumegroupsnapshotclasses.yaml \
+	config/crd/groupsnapshot.storage.k8s.io_volumegroupsnapshotcontents.yaml

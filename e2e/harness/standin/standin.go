@@ -11,6 +11,7 @@ import (
 
 	addonsv1 "github.com/csi-addons/kubernetes-csi-addons/api/csiaddons/v1alpha1"
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumegroupsnapshot/v1"
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	"go.uber.org/zap/zapcore"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -71,7 +72,7 @@ func Run(ctx context.Context, config Config) error {
 		fencer(config).Register(mgr),
 		gitops.Setup(mgr, config.Site, dir, unthrottled(config.Hub)),
 		node.Setup(mgr, node.Config{
-			Name: config.Site, SiteDir: dir, BinDir: config.BinDir,
+			Name: config.Site, SiteDir: dir, BinDir: config.BinDir, Address: config.Addresses[config.Site],
 			Addr: config.KubeletAddr, CertFile: config.KubeletCertFile, KeyFile: config.KubeletKeyFile, ClientCAFile: config.ClientCAFile,
 		}, volumes),
 	)
@@ -153,7 +154,9 @@ func KillPods(siteDir string) error { return node.KillPods(siteDir) }
 
 func newScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, replicationv1.AddToScheme, snapshotv1.AddToScheme, addonsv1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(
+		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, replicationv1.AddToScheme, snapshotv1.AddToScheme, groupv1.AddToScheme, addonsv1.AddToScheme,
+	)
 	return scheme, builder.AddToScheme(scheme)
 }
 

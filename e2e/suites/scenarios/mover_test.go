@@ -69,13 +69,6 @@ func theStandbyIsWarmAndFaithful(s *scene) {
 	s.Expect(syscall.Getxattr(s.fileOn(west, "kept"), "user.note", nil)).To(Equal(1))
 }
 
-func aLiveReadSaysSo(s *scene) {
-	s.StorageClass = "late"
-	s.start()
-	s.Expect(s.awaitHeld(west).NotCrashConsistent).To(BeTrue())
-	s.relocate(west)
-}
-
 func oneApplicationMixesMethods(s *scene) {
 	s.start()
 	s.StorageClass = "mirrored"

@@ -84,6 +84,7 @@ func roundsWithoutOutage() []round {
 		{name: "volumes", moverOnly: []scenario{
 			theStandbyIsWarmAndFaithful, aLiveReadSaysSo, oneApplicationMixesMethods, anUnmountedPVCGrowsAndChangesClass, readWriteOncePodNeedsSnapshots,
 			aFailoverNamesAnEarlierPoint, damagedDataIsNamedAndRepaired, aKilledMoverIsNamedAndReplaced, aRefusingStoreDoesNotStopTheOther,
+			pvcsThatAreWrittenTogetherComeBackInStep, withoutGroupSnapshotsOnlyOnePVCMayBeBusy,
 		}},
 		{name: "moves", storageOnly: []scenario{aStaleVolumeStatusProvesNothing}, onBoth: []scenario{
 			relocationWaitsForTheResync, relocationOutlivesADeletedPVC, aStatefulSetRelocatesAndReturns, aStalledRelocationCanBeWithdrawn,
@@ -143,6 +144,8 @@ func outageRounds(l *lab.Lab) []round {
 		}, onBoth: []scenario{
 			aRuleFailsOverAndReturns, anApplicationRestartsWithItsSite, failoverStopsWithoutRecords,
 			aFailoverTurnsBackFromADeadTarget, aRelocationTurnsBackFromADeadTarget,
+		}, storageOnly: []scenario{
+			aDivergedMirrorsLastWritesCanBeHadBack,
 		}, moverOnly: []scenario{
 			aReturningPrimaryIsSalvaged, theOtherStoreServesDamagedData, damagedDataIsNeverHandedOver, aFailoverGoesThroughAnyStore,
 			everyWorkloadFailsOverAndComesHome, theStandbyServesWithoutRecords, aDatabaseFailsOverWithEverySyncedRow,

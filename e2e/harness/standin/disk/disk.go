@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -55,6 +57,7 @@ type Disk struct {
 
 	locks     sync.Map
 	listeners sync.Map
+	paused    pauser
 }
 
 // Open clears what a killed process left half done. The peer is empty on a site that has none.
@@ -67,7 +70,7 @@ func Open(site, peer Site) (*Disk, error) {
 			return nil, err
 		}
 	}
-	return &Disk{Site: site, peer: peer}, site.attach(peer)
+	return &Disk{Site: site, peer: peer, paused: pauser{copies: map[int]int{}}}, site.attach(peer)
 }
 
 // OnChange has listen called whenever the view of a volume may have changed. It must not block.
@@ -127,12 +130,22 @@ func (d *Disk) Mount(handle string) (string, error) {
 	return d.VolumeDir(handle), nil
 }
 
-// Snapshot copies a volume, unless that snapshot exists.
-func (d *Disk) Snapshot(volume, snapshot string) error {
-	if _, err := os.Stat(d.SnapshotDir(snapshot)); err == nil {
+// Snapshot copies volumes at one instant, each to the snapshot that it maps to, unless that exists. As in Ceph, a secondary can't be snapshotted.
+func (d *Disk) Snapshot(snapshots map[string]string) error {
+	return d.atOneInstant(slices.Collect(maps.Keys(snapshots)), func() error {
+		for volume, snapshot := range snapshots {
+			if _, err := os.Stat(d.SnapshotDir(snapshot)); err == nil {
+				continue
+			}
+			if _, err := d.Mount(volume); err != nil {
+				return err
+			}
+			if err := d.fill(d.SnapshotDir(snapshot), d.VolumeDir(volume)); err != nil {
+				return err
+			}
+		}
 		return nil
-	}
-	return d.fill(d.SnapshotDir(snapshot), d.VolumeDir(volume))
+	})
 }
 
 // DeleteSnapshot removes a snapshot's files.

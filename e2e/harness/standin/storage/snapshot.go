@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
+	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumegroupsnapshot/v1"
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -30,6 +33,9 @@ func ready(snapshot *snapshotv1.VolumeSnapshot) bool {
 }
 
 func contentName(snapshot *snapshotv1.VolumeSnapshot) string {
+	if groupOf(snapshot) != nil {
+		return "snapcontent-" + strings.TrimPrefix(snapshot.Name, "snapshot-")
+	}
 	return ptr.Deref(snapshot.Spec.Source.VolumeSnapshotContentName, "snapcontent-"+string(snapshot.UID))
 }
 
@@ -37,7 +43,7 @@ func (s snapshotter) Reconcile(ctx context.Context, snapshot *snapshotv1.VolumeS
 	if snapshot.DeletionTimestamp != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(s.remove(ctx, snapshot))
 	}
-	if ready(snapshot) {
+	if ready(snapshot) || groupOf(snapshot) != nil {
 		return reconcile.Result{}, nil
 	}
 	if err := control.Edit(ctx, s, snapshot, func() bool { return controllerutil.AddFinalizer(snapshot, snapshotFinalizer) }); err != nil {
@@ -67,10 +73,15 @@ func (s snapshotter) take(ctx context.Context, snapshot *snapshotv1.VolumeSnapsh
 	if err != nil {
 		return nil, err
 	}
-	name, taken := contentName(snapshot), metav1.Now()
-	if err := s.disk.Snapshot(pv.Spec.CSI.VolumeHandle, name); err != nil {
+	if err := s.disk.Snapshot(map[string]string{pv.Spec.CSI.VolumeHandle: contentName(snapshot)}); err != nil {
 		return nil, err
 	}
+	return s.bind(ctx, snapshot, pv, class)
+}
+
+// bind creates the content of a snapshot that the disk has taken.
+func (s snapshotter) bind(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot, pv *corev1.PersistentVolume, class *snapshotv1.VolumeSnapshotClass) (*snapshotv1.VolumeSnapshotStatus, error) {
+	name, taken := contentName(snapshot), metav1.Now()
 	status := &snapshotv1.VolumeSnapshotStatus{
 		BoundVolumeSnapshotContentName: &name, CreationTime: &taken, ReadyToUse: new(true), RestoreSize: pv.Spec.Capacity.Storage(),
 	}
@@ -80,7 +91,7 @@ func (s snapshotter) take(ctx context.Context, snapshot *snapshotv1.VolumeSnapsh
 			VolumeSnapshotRef:       corev1.ObjectReference{Namespace: snapshot.Namespace, Name: snapshot.Name, UID: snapshot.UID},
 			DeletionPolicy:          class.DeletionPolicy,
 			Driver:                  class.Driver,
-			VolumeSnapshotClassName: &class.Name,
+			VolumeSnapshotClassName: snapshot.Spec.VolumeSnapshotClassName,
 			Source:                  snapshotv1.VolumeSnapshotContentSource{VolumeHandle: &pv.Spec.CSI.VolumeHandle},
 		},
 	}
@@ -126,6 +137,11 @@ func (s snapshotter) class(ctx context.Context, name *string, provisioner string
 }
 
 func (s snapshotter) remove(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) error {
+	if owner := groupOf(snapshot); owner != nil {
+		if err := s.live.Get(ctx, client.ObjectKey{Namespace: snapshot.Namespace, Name: owner.Name}, &groupv1.VolumeGroupSnapshot{}); !apierrors.IsNotFound(err) {
+			return errors.Join(err, fmt.Errorf("it belongs to VolumeGroupSnapshot %s, and goes only with that", owner.Name))
+		}
+	}
 	content := &snapshotv1.VolumeSnapshotContent{ObjectMeta: metav1.ObjectMeta{Name: contentName(snapshot)}}
 	if err := s.live.Get(ctx, client.ObjectKeyFromObject(content), content); client.IgnoreNotFound(err) != nil {
 		return err

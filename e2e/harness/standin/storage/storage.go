@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
+	groupv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumegroupsnapshot/v1"
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -21,7 +22,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/disk"
 )
 
-// The provisioners. Only the plain one has a VolumeSnapshotClass, and only the mirrored one replicates.
+// The provisioners. Only the plain one has a VolumeSnapshotClass and, like the CSI host-path driver, a
+// VolumeGroupSnapshotClass. Only the mirrored one replicates.
 const (
 	PlainProvisioner    = "plain.lab.lifeboat.io"
 	LateProvisioner     = "late.lab.lifeboat.io"
@@ -73,6 +75,15 @@ func Setup(ctx context.Context, mgr ctrl.Manager, volumes *disk.Disk, site, peer
 			Start: func() error {
 				return control.New(mgr, "snapshot", workers).For(&snapshotv1.VolumeSnapshot{}).
 					Complete(reconcile.AsReconciler(d, snapshotter{d}))
+			},
+		}.Register(mgr),
+		control.Addon{
+			Name:      "group-snapshot-crds",
+			Resources: resources(groupv1.SchemeGroupVersion, "volumegroupsnapshots", "volumegroupsnapshotclasses"),
+			Objects:   groupClasses,
+			Start: func() error {
+				return control.New(mgr, "group-snapshot", workers).For(&groupv1.VolumeGroupSnapshot{}).
+					Complete(reconcile.AsReconciler(d, groupSnapshotter{d}))
 			},
 		}.Register(mgr),
 		control.Addon{

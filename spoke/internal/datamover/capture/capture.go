@@ -4,7 +4,10 @@ package capture
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
@@ -24,7 +27,8 @@ type Capture struct {
 	SaveObjects func(ctx context.Context, write func(context.Context, io.Writer) error) error
 
 	// SaveData saves the volumes or the dump. It may call captured as soon as later writes can't be part of them, which runs the post hooks early.
-	SaveData func(ctx context.Context, objects resources.Captured, captured func()) error
+	// Until then the quiesced pods are between a pre hook and a post hook.
+	SaveData func(ctx context.Context, objects resources.Captured, captured func(), quiesced []types.NamespacedName) error
 }
 
 // Result is what is worth telling of a capture, whether or not it failed.
@@ -52,8 +56,21 @@ func (c Capture) Run(ctx context.Context) (result Result, err error) {
 		})
 	}
 	if err == nil {
-		err = c.SaveData(ctx, result.Objects, post)
+		err = c.SaveData(ctx, result.Objects, post, quiescedBy(calls))
 	}
 	post()
 	return result, err
+}
+
+// quiescedBy lists the pods that have both a pre and a post hook. A pre hook alone can't be holding writes back, since nothing would let them go on.
+func quiescedBy(calls []hook.Call) (pods []types.NamespacedName) {
+	podOf := func(call hook.Call) types.NamespacedName {
+		return types.NamespacedName{Namespace: call.In.Namespace, Name: call.In.Pod}
+	}
+	for _, call := range calls {
+		if call.Pre != nil && slices.ContainsFunc(calls, func(other hook.Call) bool { return other.Post != nil && podOf(other) == podOf(call) }) {
+			pods = append(pods, podOf(call))
+		}
+	}
+	return pods
 }

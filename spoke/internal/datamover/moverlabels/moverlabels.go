@@ -18,6 +18,8 @@ const (
 	AliasAnnotation = "lifeboat.io/alias-of"
 	// ClaimAnnotation on a mover pod names the application's PVC that it mounts through an alias.
 	ClaimAnnotation = "lifeboat.io/for-claim"
+	// GroupLabelPrefix begins the label by which a VolumeGroupSnapshot selects a PVC. The rest is that snapshot's name.
+	GroupLabelPrefix = "group-snapshot.lifeboat.io/"
 )
 
 // NamespaceOf returns the application's namespace that an object belongs to.

@@ -25,9 +25,6 @@ const gidAnnotation = "pv.beta.kubernetes.io/gid"
 
 // alias makes a bound PVC's volume available in the agent's namespace until the operation ends, and returns the PVC's name there.
 func (r *Runner) alias(ctx context.Context, c operation, claim *corev1.PersistentVolumeClaim) (string, error) {
-	if claim.DeletionTimestamp != nil {
-		return "", claimDeleted(claim.Name)
-	}
 	var original corev1.PersistentVolume
 	if err := r.live.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, &original); err != nil {
 		return "", fmt.Errorf("%w: %w", ErrCannotStart, err)

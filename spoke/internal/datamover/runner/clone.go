@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -27,7 +28,9 @@ type Clone struct {
 	// Captured is no later than the snapshot, by this process's clock.
 	Captured time.Time
 
-	readOnly bool
+	// snapshot names the VolumeSnapshot or VolumeGroupSnapshot that it comes from. groupFailure says why it is not of a group, if that was tried.
+	snapshot, groupFailure string
+	readOnly               bool
 	// topology is the source PV's node affinity. Zonal and local storage can clone a volume only where it is.
 	topology *corev1.NodeSelector
 }
@@ -45,7 +48,7 @@ func (s *source) cloneOf(c operation, captured time.Time) (*corev1.PersistentVol
 			size = needed
 		}
 	}
-	claim := &corev1.PersistentVolumeClaim{ObjectMeta: c.meta(s.snapshot.Namespace, s.snapshot.Name), Spec: corev1.PersistentVolumeClaimSpec{
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: c.meta(s.snapshot.Namespace, c.name(clonePrefix, s.Claim.Name)), Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes: source.Spec.AccessModes, VolumeMode: source.Spec.VolumeMode, StorageClassName: source.Spec.StorageClassName,
 		Resources:  corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: *size}},
 		DataSource: &corev1.TypedLocalObjectReference{APIGroup: new(snapshotv1.GroupName), Kind: "VolumeSnapshot", Name: s.snapshot.Name},
@@ -54,7 +57,7 @@ func (s *source) cloneOf(c operation, captured time.Time) (*corev1.PersistentVol
 		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}
 	}
 	clone := &Clone{
-		Key: client.ObjectKeyFromObject(claim), Captured: captured,
+		Key: client.ObjectKeyFromObject(claim), Captured: captured, snapshot: cmp.Or(s.group, s.taken.Name), groupFailure: s.groupFailure,
 		readOnly: len(claim.Spec.AccessModes) == 1 && claim.Spec.AccessModes[0] == corev1.ReadOnlyMany,
 		topology: ptr.Deref(s.pv.Spec.NodeAffinity, corev1.VolumeNodeAffinity{}).Required,
 	}
@@ -86,7 +89,7 @@ func (r *Runner) export(ctx context.Context, c operation, s *source) error {
 	if original.Status == nil || original.Status.SnapshotHandle == nil {
 		return fmt.Errorf("the snapshot of PVC %s is ready, but has no handle: check its CSI driver", s.Claim.Name)
 	}
-	name := s.taken.Name
+	name := c.name(clonePrefix, s.Claim.Name)
 	content := &snapshotv1.VolumeSnapshotContent{ObjectMeta: c.meta("", name), Spec: snapshotv1.VolumeSnapshotContentSpec{
 		VolumeSnapshotRef: corev1.ObjectReference{Namespace: r.options.Namespace, Name: name},
 		DeletionPolicy:    snapshotv1.VolumeSnapshotContentRetain,

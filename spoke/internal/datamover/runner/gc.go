@@ -33,6 +33,10 @@ func (r *Runner) setupGarbageCollector(mgr manager.Manager) error {
 		return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace}}
 	}
 	changes := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
+		if len(groupsNamedBy(object)) > 0 {
+			r.notifier.notify(object.GetNamespace())
+			return []reconcile.Request{requestFor(object.GetNamespace())}
+		}
 		if !createdByRunner(object) {
 			return nil
 		}
@@ -57,7 +61,7 @@ func (r *Runner) setupGarbageCollector(mgr manager.Manager) error {
 			if err == nil {
 				err = r.remove(ctx, slices.DeleteFunc(made, r.operations.uses)...)
 			}
-			return reporter.Finish(ctx, namespace, 0, err)
+			return reporter.Finish(ctx, namespace, 0, errors.Join(err, r.removeUnusedGroups(ctx, namespace.Name)))
 		}))
 	if err != nil {
 		return err
@@ -133,7 +137,8 @@ func createdByRunner(object client.Object) bool {
 	case *corev1.Pod:
 		return strings.HasPrefix(o.Name, podPrefix)
 	case *corev1.PersistentVolumeClaim:
-		return strings.HasPrefix(o.Name, clonePrefix) && o.Spec.DataSource != nil && o.Spec.DataSource.Name == o.Name ||
+		source := ptr.Deref(o.Spec.DataSource, corev1.TypedLocalObjectReference{}).Name
+		return strings.HasPrefix(o.Name, clonePrefix) && (source == o.Name || strings.HasPrefix(source, memberPrefix)) ||
 			strings.HasPrefix(o.Name, aliasPrefix) && o.Spec.VolumeName == o.Name
 	case *corev1.PersistentVolume:
 		return strings.HasPrefix(o.Name, aliasPrefix) && o.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
@@ -171,6 +176,9 @@ func (r *Runner) deleteContentWithSnapshot(ctx context.Context, snapshot *snapsh
 		return nil
 	}
 	// The snapshot controller uses this name only for content that it created for this very VolumeSnapshot.
-	content := &snapshotv1.VolumeSnapshotContent{ObjectMeta: metav1.ObjectMeta{Name: "snapcontent-" + string(snapshot.UID)}}
+	return r.setPolicyDelete(ctx, &snapshotv1.VolumeSnapshotContent{ObjectMeta: metav1.ObjectMeta{Name: "snapcontent-" + string(snapshot.UID)}})
+}
+
+func (r *Runner) setPolicyDelete(ctx context.Context, content client.Object) error {
 	return client.IgnoreNotFound(r.client.Patch(ctx, content, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"deletionPolicy":"Delete"}}`))))
 }

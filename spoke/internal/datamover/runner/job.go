@@ -51,6 +51,10 @@ type Job struct {
 	Claim client.ObjectKey
 	// Clone, if set, is mounted in the claim's place.
 	Clone *Clone
+	// InUse means that the claim may be written while it is uploaded.
+	InUse bool
+	// Held means that a finalizer keeps the claim bound. It is mounted through an alias, which works even if it is being deleted.
+	Held bool
 	// Node, if set, is where the pod must run, whatever its taints.
 	Node string
 	// NodeBound means that the volume is local to one node, so the pod must tolerate that node's taints.
@@ -70,7 +74,7 @@ type Job struct {
 // calls each exactly once for every store, from the calling goroutine, as soon as that store has finished or failed. It returns once the
 // pod's process has ended. Its error is the pod's own failure, which each has then been given for the unfinished stores.
 func (r *Runner) UploadVolume(ctx context.Context, job Job, source string, targets []broker.Target, each func(store string, uploaded filesync.UploadResult, err error)) error {
-	p := plan{Job: job, repoNamespace: job.Namespace, task: broker.Task{Source: source}}
+	p := plan{Job: job, repoNamespace: job.Namespace, task: broker.Task{Source: source, InUse: job.InUse}}
 	if job.Clone != nil {
 		p.task.Captured = job.Clone.Captured
 	}

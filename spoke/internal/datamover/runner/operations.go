@@ -27,6 +27,9 @@ const (
 	clonePrefix = "lifeboat-clone-"
 	// aliasPrefix begins the name that an alias's PV and PVC share.
 	aliasPrefix = "lifeboat-alias-"
+	groupPrefix = "lifeboat-group-"
+	// memberPrefix begins the name that the snapshot controller gives to a VolumeSnapshot of a group.
+	memberPrefix = "snapshot-"
 )
 
 // operation is one run of a pod, or one TakeSnapshots. Its namespace is the application's.
@@ -130,6 +133,13 @@ func (cs *operations) uses(object client.Object) bool {
 	open := cs.open[object.GetAnnotations()[operationAnnotation]]
 	cs.mu.Unlock()
 	return open || cs.keeps(object)
+}
+
+// named reports whether the name of an object ends in the ID of an operation that is open.
+func (cs *operations) named(name string) bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	return cs.open[name[strings.LastIndex(name, "-")+1:]]
 }
 
 // recheck is how often a waiting operation checks its deadlines, and retries a failed read of the API server.

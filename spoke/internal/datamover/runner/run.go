@@ -51,7 +51,7 @@ func (r *Runner) run(ctx context.Context, p plan, onOutcome func(broker.Outcome)
 // that. It does not work around an admission policy, which an administrator has set on purpose.
 func (r *Runner) runInEitherNamespace(ctx context.Context, p plan, onOutcome func(broker.Outcome)) error {
 	var inPlace error
-	if p.host = p.claim.Namespace; p.host != r.options.Namespace && !p.as.OutOfRange && !r.cannotPull(p.Namespace) {
+	if p.host = p.claim.Namespace; p.host != r.options.Namespace && !p.Held && !p.as.OutOfRange && !r.cannotPull(p.Namespace) {
 		inPlace = r.runPod(ctx, p, onOutcome)
 		if errors.Is(inPlace, ErrLingering) || !errors.Is(inPlace, errNoImage) && (!errors.Is(inPlace, errRefused) || !NoRoom(inPlace)) {
 			return inPlace
@@ -76,8 +76,10 @@ func (r *Runner) runPod(ctx context.Context, p plan, onOutcome func(broker.Outco
 		return err
 	}
 	if p.mounted = p.claim.Name; p.aliased() {
-		if err := r.bindWithoutPod(ctx, p); err != nil {
-			return err
+		if !p.Held {
+			if err := r.bindWithoutPod(ctx, p); err != nil {
+				return err
+			}
 		}
 		if p.mounted, err = r.alias(ctx, c, p.claim); err != nil {
 			return err
@@ -212,7 +214,7 @@ func (r *Runner) follow(ctx context.Context, p plan, pod *corev1.Pod, session *b
 // checkClaimStays fails if the PVC is being deleted, because Kubernetes then never starts the pod.
 func (r *Runner) checkClaimStays(ctx context.Context, p plan) error {
 	var claim corev1.PersistentVolumeClaim
-	if err := r.get(ctx, p.claimKey(), &claim); apierrors.IsNotFound(err) || claim.DeletionTimestamp != nil {
+	if err := r.get(ctx, p.claimKey(), &claim); apierrors.IsNotFound(err) || claim.DeletionTimestamp != nil && !p.Held {
 		return claimDeleted(p.claimKey().Name)
 	}
 	return nil

@@ -41,6 +41,8 @@ type Runner struct {
 	snapshotKinds *crdwatch.Kinds
 	// unpullable has the namespaces that lack a pull secret for the movers' image.
 	unpullable *cache.Expiring
+	// busy has the UIDs of the PVCs whose last live read did not find them idle.
+	busy *cache.Expiring
 
 	slots      slots
 	operations operations
@@ -61,7 +63,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options, stores *ob
 	options.BrokerURL = options.brokerURL(bound, os.Getenv("POD_IP"))
 	r := &Runner{
 		options: options, client: mgr.GetClient(), live: mgr.GetAPIReader(),
-		slots: newSlots(options), unpullable: cache.NewExpiring(),
+		slots: newSlots(options), unpullable: cache.NewExpiring(), busy: cache.NewExpiring(),
 		operations: operations{open: map[string]bool{}, kept: map[operation]*keptSnapshots{}},
 		notifier:   notifier{listeners: map[chan struct{}]string{}},
 	}

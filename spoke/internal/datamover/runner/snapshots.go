@@ -39,11 +39,13 @@ type source struct {
 	taken, snapshot *snapshotv1.VolumeSnapshot
 	clone           *corev1.PersistentVolumeClaim
 	result          *Clone
+	// group names the VolumeGroupSnapshot that owns taken, if one does. groupFailure says why none does, if one was tried.
+	group, groupFailure string
 }
 
-// TakeSnapshots snapshots one or more PVCs of one namespace together, and clones each. It calls onTaken once the
-// storage has taken all snapshots, which may be long before they are ready to use. After an error onTaken may not
-// have been called, and there is nothing to release.
+// TakeSnapshots snapshots one or more PVCs of one namespace, and clones each. Those that are written together share a
+// VolumeGroupSnapshot where that is possible. It calls onTaken once the storage has taken all snapshots, which may be long
+// before they are ready to use. After an error onTaken may not have been called, and there is nothing to release.
 func (r *Runner) TakeSnapshots(ctx context.Context, owner string, volumes []Volume, onTaken func()) (Snapshots, error) {
 	f := Snapshots{Clones: map[string]*Clone{}, runner: r, operation: r.operations.begin(volumes[0].Claim.Namespace, owner)}
 	for _, volume := range volumes {
@@ -64,7 +66,7 @@ func (r *Runner) TakeSnapshots(ctx context.Context, owner string, volumes []Volu
 func (f Snapshots) KeepUntil(done context.Context) {
 	var kept []types.UID
 	for _, s := range f.sources {
-		if buildsOnLastSnapshot(s.driver()) {
+		if buildsOnLastSnapshot(s.driver()) && s.group == "" {
 			kept = append(kept, s.taken.UID)
 		}
 	}
@@ -72,14 +74,15 @@ func (f Snapshots) KeepUntil(done context.Context) {
 }
 
 // Release deletes the clones, their volumes and the snapshots, even if ctx has ended. It does not
-// wait for them to go. The garbage collector retries what it fails to delete.
+// wait for them to go. The garbage collector retries what it fails to delete, and deletes the VolumeGroupSnapshots.
 func (f Snapshots) Release(ctx context.Context) (failures error) {
 	defer f.runner.operations.end(f.operation)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	for _, s := range f.sources {
 		made := slices.Compact([]client.Object{s.clone, s.snapshot, s.taken})
-		failures = errors.Join(failures, f.runner.remove(ctx, slices.DeleteFunc(made, f.runner.operations.keeps)...))
+		made = slices.DeleteFunc(made, func(object client.Object) bool { return !createdByRunner(object) || f.runner.operations.keeps(object) })
+		failures = errors.Join(failures, f.runner.remove(ctx, made...))
 	}
 	return failures
 }
@@ -89,7 +92,10 @@ func (f *Snapshots) take(ctx context.Context, onTaken func()) error {
 	if !r.snapshotKinds.Present() {
 		return errors.New("the cluster has no VolumeSnapshot kind: install the CSI snapshot CRDs and controller")
 	}
-	if err := f.each(func(s *source) error { return f.createSnapshot(ctx, s) }); err != nil {
+	if err := concurrently(f.sources, func(s *source) error { return f.readPV(ctx, s) }); err != nil {
+		return err
+	}
+	if err := concurrently(groupsOf(f.sources), func(group []*source) error { return f.createSnapshots(ctx, group) }); err != nil {
 		return err
 	}
 	if err := r.awaitSnapshots(ctx, f.sources, isTaken, time.Now().Add(r.options.StartTimeout)); err != nil {
@@ -100,7 +106,7 @@ func (f *Snapshots) take(ctx context.Context, onTaken func()) error {
 	if err := r.awaitSnapshots(ctx, f.sources, isReady, time.Time{}); err != nil {
 		return err
 	}
-	if err := f.each(func(s *source) error { return f.createClone(ctx, s, captured) }); err != nil {
+	if err := concurrently(f.sources, func(s *source) error { return f.createClone(ctx, s, captured) }); err != nil {
 		return err
 	}
 	for _, s := range f.sources {
@@ -140,14 +146,28 @@ func (f *Snapshots) createClone(ctx context.Context, s *source, captured time.Ti
 	return create()
 }
 
+func (f *Snapshots) readPV(ctx context.Context, s *source) error {
+	if namespace := f.operation.namespace; s.Claim.Namespace != namespace {
+		return fmt.Errorf("PVC %s is not in namespace %s: snapshot each namespace separately", s.Claim.Name, namespace)
+	}
+	return f.runner.get(ctx, client.ObjectKey{Name: s.Claim.Spec.VolumeName}, &s.pv)
+}
+
+// createSnapshots falls back on a snapshot of each source if there is none of the group. That may still be proved consistent, and is better than nothing.
+func (f *Snapshots) createSnapshots(ctx context.Context, group []*source) error {
+	if len(group) > 1 {
+		if err := f.takeGroup(ctx, group); err != nil {
+			group[0].groupFailure = strings.ReplaceAll(err.Error(), f.operation.id, "*")
+		}
+	}
+	if group[0].group != "" {
+		return nil
+	}
+	return concurrently(group, func(s *source) error { return f.createSnapshot(ctx, s) })
+}
+
 func (f *Snapshots) createSnapshot(ctx context.Context, s *source) error {
 	r, c := f.runner, f.operation
-	if s.Claim.Namespace != c.namespace {
-		return fmt.Errorf("PVC %s is not in namespace %s: snapshot each namespace separately", s.Claim.Name, c.namespace)
-	}
-	if err := r.get(ctx, client.ObjectKey{Name: s.Claim.Spec.VolumeName}, &s.pv); err != nil {
-		return err
-	}
 	create := func(namespace, claim string) error {
 		s.taken = &snapshotv1.VolumeSnapshot{ObjectMeta: c.meta(namespace, c.name(clonePrefix, s.Claim.Name)), Spec: snapshotv1.VolumeSnapshotSpec{
 			Source: snapshotv1.VolumeSnapshotSource{PersistentVolumeClaimName: &claim}, VolumeSnapshotClassName: new(s.SnapshotClass),
@@ -158,6 +178,9 @@ func (f *Snapshots) createSnapshot(ctx context.Context, s *source) error {
 	if err := create(c.namespace, s.Claim.Name); !NoRoom(err) || c.namespace == r.options.Namespace {
 		return err
 	}
+	if s.Claim.DeletionTimestamp != nil {
+		return claimDeleted(s.Claim.Name)
+	}
 	alias, err := r.alias(ctx, c, s.Claim)
 	if err != nil {
 		return err
@@ -165,10 +188,10 @@ func (f *Snapshots) createSnapshot(ctx context.Context, s *source) error {
 	return create(r.options.Namespace, alias)
 }
 
-func (f *Snapshots) each(do func(*source) error) error {
+func concurrently[T any](items []T, do func(T) error) error {
 	var group errgroup.Group
-	for _, s := range f.sources {
-		group.Go(func() error { return do(s) })
+	for _, item := range items {
+		group.Go(func() error { return do(item) })
 	}
 	return group.Wait()
 }

@@ -11,12 +11,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
@@ -31,6 +30,11 @@ type Volume struct {
 	Source string
 	// SnapshotClass is the VolumeSnapshotClass to use. If it is empty, the live PVC is read.
 	SnapshotClass string
+	// Writers are the pods that may write to it. AtRest means that none can begin to, either.
+	Writers []types.NamespacedName
+	AtRest  bool
+	// Held is as in Job.
+	Held bool
 	// Node is where the claim is mounted, if anywhere.
 	Node       string
 	NodeBound  bool
@@ -54,6 +58,10 @@ type Upload struct {
 	Destinations []Destination
 	Urgent       bool
 	Meter        *Meter
+	// Hooks are those between which the upload runs, until Captured.
+	Hooks consistency.Hooks
+	// AcceptInconsistent spares the volumes the live reads that serve only to prove them crash-consistent.
+	AcceptInconsistent bool
 	// Captured, if set, is called as soon as later writes to the volumes can no longer end up in the upload.
 	Captured func()
 	// Series, if set, ends when no further upload of these volumes will follow. Until then the
@@ -61,11 +69,15 @@ type Upload struct {
 	Series context.Context
 }
 
-// Uploaded is the result of an Upload that is complete in one store.
+// Uploaded is the result of an Upload in one store.
 type Uploaded struct {
 	// Snapshots are by source.
 	Snapshots map[string]snapshot.Snapshot
 	Bytes     int64
+	// Failures are those of single volumes, by source. The other volumes are whole.
+	Failures map[string]error
+	// Evidence says how each uploaded volume was read, unless it was at rest. It is for consistency.Check.
+	Evidence []consistency.Volume
 	// Began is a time up to which the snapshots contain every write.
 	Began time.Time
 }
@@ -99,60 +111,32 @@ func (s Upload) Run(ctx context.Context, runner *Runner, each func(store string,
 			each(target.Store, uploaded, err)
 		})
 	}
-	for _, volume := range s.Volumes {
-		running.Go(func() {
-			// The callback gets the pod's own failure too, so the returned error adds nothing.
-			_ = runner.UploadVolume(ctx, s.job(volume, snapshots[volume.Claim.Namespace]), volume.Source, s.targetsOf(volume), func(store string, uploaded filesync.UploadResult, err error) {
-				results[store] <- volumeResult{volume, uploaded, err}
-			})
-		})
+	for _, read := range s.planReads(ctx, runner, snapshots, began) {
+		running.Go(func() { read.run(ctx, func(store string, result volumeResult) { results[store] <- result }) })
 	}
 	running.Wait()
 }
 
-func (s Upload) job(volume Volume, snapshots Snapshots) Job {
-	job := Job{
-		Owner: s.Owner, Namespace: volume.Namespace, Claim: client.ObjectKeyFromObject(volume.Claim), Node: volume.Node, NodeBound: volume.NodeBound,
-		RunAs: volume.RunAs, Scheduling: volume.Scheduling, Urgent: s.Urgent, Progress: s.Meter.For(volume.Source),
-	}
-	if job.Clone = snapshots.Clones[volume.Claim.Name]; job.Clone != nil {
-		job.Node = ""
-	}
-	return job
-}
-
-func (s Upload) targetsOf(volume Volume) []broker.Target {
-	targets := make([]broker.Target, len(s.Destinations))
-	for i, target := range s.Destinations {
-		targets[i] = broker.Target{Store: target.Store, Repair: target.Repair}
-		if previous, known := target.Previous[volume.Source]; known {
-			targets[i].Previous = &previous
-		}
-	}
-	return targets
-}
-
-type volumeResult struct {
-	volume   Volume
-	uploaded filesync.UploadResult
-	err      error
-}
-
 func gather(results <-chan volumeResult, began time.Time) (Uploaded, error) {
-	uploaded := Uploaded{Snapshots: map[string]snapshot.Snapshot{}, Began: began}
+	all := make([]volumeResult, cap(results))
+	for i := range all {
+		all[i] = <-results
+	}
+	slices.SortFunc(all, func(a, b volumeResult) int { return cmp.Compare(a.volume.Source, b.volume.Source) })
+	uploaded := Uploaded{Snapshots: map[string]snapshot.Snapshot{}, Failures: map[string]error{}, Began: began}
 	var failure error
-	for range cap(results) {
-		next := <-results
+	for _, next := range all {
 		if next.err != nil {
-			failure = cmp.Or(failure, fmt.Errorf("PVC %s: %w", next.volume.Claim.Name, next.err))
+			uploaded.Failures[next.volume.Source], failure = next.err, cmp.Or(failure, fmt.Errorf("PVC %s: %w", next.volume.Claim.Name, next.err))
+			continue
 		}
 		uploaded.Snapshots[next.volume.Source] = next.uploaded.Snapshot
 		uploaded.Bytes += next.uploaded.Uploaded
+		if !next.volume.AtRest {
+			uploaded.Evidence = append(uploaded.Evidence, next.evidence)
+		}
 	}
-	if failure != nil {
-		return Uploaded{}, failure
-	}
-	return uploaded, nil
+	return uploaded, failure
 }
 
 // snapshotSets holds the snapshots of each namespace.

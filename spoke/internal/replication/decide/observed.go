@@ -118,6 +118,8 @@ type Point struct {
 	Final bool
 	// Inconsistency says why the record is NotCrashConsistent, and what to do about it. It is not stored.
 	Inconsistency string
+	// writersGone is when the pods that wrote several of its mirrors were first seen to have gone, until all mirrors have synced since.
+	writersGone time.Time
 }
 
 // Newest is what a standby has found in the stores.

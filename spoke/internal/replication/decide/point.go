@@ -8,15 +8,42 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
 func (o Observed) newPoint(summary dr.Point, volumes []*volume.Volume) *Point {
 	live := o.order().Live.DeepCopy()
-	return &Point{PVs: pvsOf(volumes), HasData: o.hasData(volumes), Record: recoverypoint.Record{
+	point := &Point{PVs: pvsOf(volumes), HasData: o.hasData(volumes), Record: recoverypoint.Record{
 		Point: summary, Volumes: recorded(volumes), Base: live.BasePoint, Live: live, History: o.Group.Spec.Async.History.OrDefault(),
 	}}
+	// Only mirrors that sync have dated a point by now. Those of a final point have sent their last writes.
+	if !summary.CaptureTime.IsZero() {
+		o.checkMirrors(point, volumes)
+	}
+	return point
+}
+
+// checkMirrors marks a point in which a mirror is written together with another volume. The upload checks the other volumes.
+func (o Observed) checkMirrors(point *Point, volumes []*volume.Volume) {
+	var evidence []consistency.Volume
+	for _, set := range consistency.WrittenTogether(volumes, func(v *volume.Volume) []types.NamespacedName { return v.Writers }) {
+		if !slices.ContainsFunc(set, (*volume.Volume).Mirrored) {
+			continue
+		}
+		for _, v := range set {
+			evidence = append(evidence, consistency.Volume{Claim: v.Key(), Writers: v.Writers, Mirror: v.Mirrored()})
+		}
+	}
+	point.Inconsistency = consistency.Summary(consistency.Check(evidence, consistency.Hooks{}))
+	// The peer's copies stay as they are when the writers go, until each has synced again.
+	if last := o.Sync.Newest; point.Inconsistency == "" && last != nil && last.Inconsistency != "" {
+		if gone := cmp.Or(last.writersGone, o.Now); !point.CaptureTime.After(gone) {
+			point.Inconsistency, point.writersGone = last.Inconsistency, gone
+		}
+	}
+	point.NotCrashConsistent = point.Inconsistency != ""
 }
 
 // hasData reports whether a point of these volumes is more than a record.

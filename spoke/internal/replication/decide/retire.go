@@ -13,9 +13,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
-// salvageEpochID is no real epoch's, so a salvaged point is never eligible by itself.
-const salvageEpochID = "0"
-
 // provideNamespaces lets a namespace go that someone has deleted, and creates the missing ones as the point has them.
 // The PVs are retained, so the volumes are taken up again afterwards.
 func (d *decision) provideNamespaces(point *recoverypoint.Record) conditions.Condition {
@@ -86,11 +83,20 @@ func (d *decision) retire(next func(*volume.Volume, volume.Goal) volume.Decision
 // salvage keeps what a former primary holds as a point, before it is overwritten.
 func (d *decision) salvage() conditions.Condition {
 	volumes := d.volumesWhere((*volume.Volume).Salvageable)
-	epoch := dr.Epoch{Number: max(1, d.order().Live.Epoch.Number-1), ID: salvageEpochID}
+	epoch := dr.Epoch{Number: max(1, d.order().Live.Epoch.Number-1), ID: recoverypoint.SalvagedEpochID}
 	point := d.newPoint(dr.Point{ID: dr.NewPointID(epoch, d.Now.UnixMilli()), Salvaged: true}, volumes)
 	point.Final = true
+	var mirrors []*volume.Volume
+	for i, v := range volumes {
+		if point.Volumes[i] = v.Salvaged(d.plan.Goal); v.Mirrored() && v.NeedsSalvage(d.plan.Goal) {
+			mirrors = append(mirrors, v)
+		}
+	}
 	d.plan.Salvage = &Upload{Point: point, Volumes: volumes, Objects: d.objectsPresent()}
 	if failure := d.Jobs[Salvage].Failure; !failure.IsZero() {
+		if len(mirrors) > 0 {
+			failure.Message += ". To resync its mirrors anyway, and lose their last writes, run on this cluster: " + volume.DiscardCommand(d.plan.Goal, mirrors...)
+		}
 		return conditions.Stalled(failure.Reason, "what this cluster holds can't be salvaged, so it is left as it is: %s", failure.Message)
 	}
 	return conditions.False(dr.ReasonSalvaging, "%s", Salvage)

@@ -10,9 +10,12 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/capture"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
@@ -59,14 +62,19 @@ func newUpload(scope *job.Scope, group *dr.VolumeReplicationGroup, next decide.U
 	u := &upload{
 		scope: scope, stores: group.Spec.S3Profiles, point: point, namespaces: namespaces,
 		sources: make([]string, len(next.Volumes)), previous: map[string]*decide.Point{},
-		volumes: runner.Upload{Owner: scope.Owner, Series: scope.Ctx, Meter: &transfer.Meter, Urgent: point.Final && decide.Urgent(group)},
+		volumes: runner.Upload{
+			Owner: scope.Owner, Series: scope.Ctx, Meter: &transfer.Meter, Urgent: point.Final && decide.Urgent(group),
+			Hooks: consistency.Hooks{Possible: group.Spec.KubeObjectProtection != nil},
+			// A point whose mirrors are not consistent can't be proved to be, whatever its other volumes are.
+			AcceptInconsistent: point.NotCrashConsistent || group.Spec.Accept.Has(lifeboatv1.GapNotCrashConsistent),
+		},
 		capture: capture.Capture{Namespaces: group.Namespaces(), HookRunner: scope.Hooks, Objects: scope.Objects},
 	}
 	if next.Objects {
 		u.capture.Selection, u.capture.SaveObjects = new(selection(group, point.Volumes)), u.archive.write
 	}
 	for i, v := range next.Volumes {
-		if !v.ByMover() {
+		if point.Volumes[i].Method != dr.MethodMover {
 			continue
 		}
 		// The source name includes the PV's UID, so an incremental upload never reuses file metadata from another volume.
@@ -74,10 +82,10 @@ func newUpload(scope *job.Scope, group *dr.VolumeReplicationGroup, next decide.U
 		source := runner.Volume{
 			Namespace: v.Namespace, Claim: v.Claim.DeepCopy(), Source: u.sources[i], Node: v.Node, NodeBound: pvc.NodeBound(v.PV),
 			RunAs: v.Annotations.RunAs, Scheduling: v.Annotations.Scheduling,
+			Writers: v.Writers, AtRest: v.Aside() || point.Salvaged, Held: v.Mirrored(),
 		}
-		if !v.Aside() {
+		if !source.AtRest {
 			source.SnapshotClass = v.SnapshotClass
-			point.NotCrashConsistent = point.NotCrashConsistent || v.SnapshotClass == ""
 		}
 		u.volumes.Volumes = append(u.volumes.Volumes, source)
 	}
@@ -99,11 +107,11 @@ func (u *upload) run(ctx context.Context, report func(result)) {
 		u.capture.OwedHooks = u.hooks.storeOwed
 	}
 	began := time.Now()
-	u.capture.SaveData = func(ctx context.Context, objects resources.Captured, captured func()) error {
+	u.capture.SaveData = func(ctx context.Context, objects resources.Captured, captured func(), quiesced []types.NamespacedName) error {
 		if gap := gapIn(objects); gap != nil && (u.point.Final || lacksAKind(objects)) {
 			return gap
 		}
-		u.archive.digest, u.volumes.Captured = objects.Digest, captured
+		u.archive.digest, u.volumes.Captured, u.volumes.Hooks.Quiesced = objects.Digest, captured, quiesced
 		u.uploadVolumes(ctx, stores, began, report)
 		return nil
 	}
@@ -159,6 +167,8 @@ func (u *upload) pointWith(uploaded runner.Uploaded, began time.Time) *decide.Po
 			point.Volumes[i].Data = new(uploaded.Snapshots[source])
 		}
 	}
+	point.Inconsistency = cmp.Or(point.Inconsistency, consistency.Summary(consistency.Check(uploaded.Evidence, u.volumes.Hooks)))
+	point.NotCrashConsistent = point.Inconsistency != ""
 	if began := metav1.NewTime(began.Truncate(time.Second)); point.CaptureTime.IsZero() || began.Before(&point.CaptureTime) {
 		point.CaptureTime = began
 	}

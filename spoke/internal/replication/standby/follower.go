@@ -101,10 +101,14 @@ func (l lookup) next(ctx context.Context, scope *job.Scope, query recoverypoint.
 		l.unusable = job.StoreError(fmt.Errorf("the volumes hold recovery point %s, and the stores in reach have only older ones: check the BackupBuckets", query.NewestKnown))
 		return l
 	}
-	if store, err := scope.Stores.Get(found.Store); err == nil && found.HasPast() && (l.found.Record == nil || l.found.ID != found.ID || l.catalog == nil) {
+	if store, err := scope.Stores.Get(found.Store); err == nil && (l.found.Record == nil || l.found.ID != found.ID || l.catalog == nil) {
 		ctx, cancel := context.WithTimeout(ctx, job.StoreTimeout)
 		defer cancel()
-		if catalog, err := scope.Prefix.Catalog(ctx, store, l.catalog); err == nil {
+		list := scope.Prefix.Catalog
+		if !found.HasPast() {
+			list = scope.Prefix.SalvagedCatalog
+		}
+		if catalog, err := list(ctx, store, l.catalog); err == nil {
 			l.catalog = catalog
 		}
 	}

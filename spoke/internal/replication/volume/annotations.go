@@ -14,6 +14,7 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
 )
@@ -54,13 +55,15 @@ type Annotations struct {
 	// PeerHandle is the volume handle of the peer's copy, if the driver reports one.
 	PeerHandle string  `json:"peerHandle,omitempty"`
 	Resync     *Resync `json:"resync,omitempty"`
+	// Repromoted means that a demoted mirror was made primary again, only to be salvaged.
+	Repromoted bool `json:"repromoted,omitempty"`
 	// DroppedAt is a recovery point which showed that the primary no longer has this volume. No older point may be restored on it.
 	DroppedAt dr.PointID `json:"droppedAt,omitempty"`
 	// Reinstate means that a deleted PVC is put back. The step Serve turns it into
 	// ReinstateUntil, since only then does the PlacementDecision name this cluster again.
 	Reinstate      bool      `json:"reinstate,omitempty"`
 	ReinstateUntil time.Time `json:"reinstateUntil,omitzero"`
-	// RunAs is the identity of the pod that last used a mover volume.
+	// RunAs is the identity of the pod that last used the volume.
 	RunAs identity.RunAs `json:"runAs,omitzero"`
 	// Node is where that pod ran.
 	Node string `json:"node,omitempty"`
@@ -69,7 +72,7 @@ type Annotations struct {
 	// RestoredRoot is the root of the snapshot that it held when it was last promoted.
 	RestoredRoot string `json:"restoredRoot,omitempty"`
 	// Unwritten is the epoch of a drain or promotion during which all of the volume's
-	// content was in a recovery point.
+	// content was in a recovery point. For a mirror it is the live epoch under which its resync may go ahead.
 	Unwritten dr.Epoch `json:"unwritten,omitzero"`
 	Replica   *Replica `json:"replica,omitempty"`
 	// Parked means that the volume is a standby's copy, with nothing left to resync or salvage.
@@ -139,6 +142,7 @@ func portableMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	}
 	portable := metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, Labels: maps.Clone(meta.Labels), Annotations: maps.Clone(meta.Annotations)}
 	delete(portable.Labels, LineageLabel)
+	maps.DeleteFunc(portable.Labels, func(key, _ string) bool { return strings.HasPrefix(key, moverlabels.GroupLabelPrefix) })
 	maps.DeleteFunc(portable.Annotations, local)
 	return portable
 }

@@ -64,7 +64,7 @@ func (v mirrorVolume) drain(goal Goal) Decision {
 }
 
 func (v mirrorVolume) standBy(goal Goal) Decision {
-	return v.standByAfter(goal, v.awaitUnused, v.ensureClaim, v.resync)
+	return v.standByAfter(goal, v.salvage, v.awaitMover, v.awaitUnused, v.ensureClaim, v.resync)
 }
 
 func (v mirrorVolume) obstacle(goal Goal) Decision {

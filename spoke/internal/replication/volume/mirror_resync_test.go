@@ -157,7 +157,7 @@ func TestAMirrorIsWholeOnlyWhenItsPrimarySaysSo(t *testing.T) {
 		{"but not by a promotion", dr.StepPromote, with{restored, destination("False")}, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			v, goal := usual(c.step, c.changes...)
+			v, goal := usual(c.step, append(c.changes, lastWritesKept)...)
 			if got := outcome(v, goal); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}

@@ -152,7 +152,7 @@ func TestNext(t *testing.T) {
 		{"a withdrawal replaces a pruned PVC", dr.StepKeep, with{deleted, noMirror, inUse}, Reserve, ""},
 
 		{"an old primary waits for its pods", dr.StepStandby, with{inUse}, "", dr.ReasonWaitingForPods},
-		{"an old primary notes that it will be partial", dr.StepStandby, nil, AnnotatePV, ""},
+		{"an old primary notes that it will be partial", dr.StepStandby, with{lastWritesKept}, AnnotatePV, ""},
 		{"and is then resynced", dr.StepStandby, with{resyncNoted}, ResyncMirror, ""},
 		{"a relocation's source never discards", dr.StepStandby, with{justDemoted, afterRelocation}, "", dr.ReasonDemoting},
 		{"a drain overtaken by a failover discards", dr.StepStandby, with{justDemoted, resyncNoted}, ResyncMirror, ""},

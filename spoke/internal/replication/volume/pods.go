@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
@@ -18,6 +19,8 @@ import (
 type Use struct {
 	// Users are the application's pods that use the PVC or are about to.
 	Users []string
+	// Writers are those of the Users that have a node, and may write to it.
+	Writers []client.ObjectKey
 	// Running means that one of the Users is not being deleted.
 	Running bool
 	// Moving means that a mover uses the PVC.
@@ -48,6 +51,9 @@ func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace met
 			use.Running = use.Running || pod.DeletionTimestamp == nil
 			if pod.Spec.NodeName == "" {
 				continue
+			}
+			if consistency.Writes(pod, claim.Name) {
+				use.Writers = append(use.Writers, client.ObjectKeyFromObject(pod))
 			}
 			use.starting = use.starting || pod.Status.Phase != corev1.PodRunning
 			if runAs := identity.Of(pod, claim.Name, namespace); use.Node == "" {

@@ -58,7 +58,7 @@ func (v *Volume) protect(goal Goal) Decision {
 	if !retained {
 		annotations.ReclaimPolicy = v.PV.Spec.PersistentVolumeReclaimPolicy
 	}
-	if v.RunAs != nil && chosen == dr.MethodMover {
+	if v.RunAs != nil && chosen != dr.MethodShared {
 		annotations.RunAs, annotations.Node, annotations.Scheduling = *v.RunAs, v.Node, v.Scheduling
 	}
 	annotations.Method, annotations.Claim, annotations.Parked, annotations.Replica = chosen, portableClaim(v.Claim), false, nil

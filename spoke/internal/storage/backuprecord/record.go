@@ -56,6 +56,9 @@ type Volume struct {
 	// Data is nil if it could not be backed up, and Missing then says why.
 	Data    *snapshot.Snapshot `json:"data,omitempty"`
 	Missing string             `json:"missing,omitempty"`
+	// Inconsistency says why the data is not known to be crash-consistent. InconsistencyAccepted means that the backup's spec accepted that.
+	Inconsistency         string `json:"inconsistency,omitempty"`
+	InconsistencyAccepted bool   `json:"inconsistencyAccepted,omitempty"`
 }
 
 // Dump is a database's dump, a stream in the repository of the backup's own namespace.

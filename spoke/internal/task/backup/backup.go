@@ -100,7 +100,7 @@ func (b Backup) dump(ctx context.Context, streams *repository.Repository, record
 	if _, err := db.Await(ctx, database.ForDump); err != nil {
 		return err
 	}
-	return b.run(ctx, capture.Capture{SaveData: func(ctx context.Context, _ resources.Captured, _ func()) (err error) {
+	return b.run(ctx, capture.Capture{SaveData: func(ctx context.Context, _ resources.Captured, _ func(), _ []client.ObjectKey) (err error) {
 		record.Dump = &backuprecord.Dump{Database: db.Spec}
 		record.Dump.Data, record.Dump.Namespace, err = db.Dump(ctx, streams, b.Location.SourcePrefix()+"dump")
 		return err
@@ -132,14 +132,14 @@ func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repos
 			}
 			return nil
 		},
-		SaveData: func(ctx context.Context, objects resources.Captured, captured func()) (err error) {
+		SaveData: func(ctx context.Context, objects resources.Captured, captured func(), quiesced []client.ObjectKey) (err error) {
 			if count(objects.Objects); objects.Unmatched != nil {
 				return objects.Unmatched
 			}
 			if faults := uncaptured(b.Order.Filter, uses, objects); len(faults) > 0 {
 				b.Tracker.Fault(coverage.Describe(faults, "the Backup's labelSelector and kinds"))
 			}
-			record.Volumes, err = b.saveVolumes(ctx, objects.Claims, captured)
+			record.Volumes, err = b.saveVolumes(ctx, objects.Claims, captured, quiesced)
 			return err
 		},
 	})

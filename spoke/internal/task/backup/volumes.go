@@ -1,29 +1,34 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
 )
 
 // saveVolumes saves the claims that have a volume, and calls captured once later writes can't
-// be part of any. Each is an upload of its own, so that one that fails loses no other.
-func (b Backup) saveVolumes(ctx context.Context, claims []*corev1.PersistentVolumeClaim, captured func()) ([]backuprecord.Volume, error) {
+// be part of any. Only those that are written together share an upload, so a failure loses no unrelated volume.
+func (b Backup) saveVolumes(ctx context.Context, claims []*corev1.PersistentVolumeClaim, captured func(), quiesced []client.ObjectKey) ([]backuprecord.Volume, error) {
 	var bound []*corev1.PersistentVolumeClaim
 	pods, namespaces := map[string]*corev1.PodList{}, map[string]*corev1.Namespace{}
 	for _, claim := range claims {
@@ -41,75 +46,130 @@ func (b Backup) saveVolumes(ctx context.Context, claims []*corev1.PersistentVolu
 	b.Tracker.Update(func(run *lifeboatv1.Run) {
 		run.Progress.Step, run.Progress.VolumesTotal = "uploading volumes", int32(len(bound))
 	})
-	volumes := make([]backuprecord.Volume, len(bound))
-	var reading, uploading sync.WaitGroup
+	saved := make([]backuprecord.Volume, len(bound))
+	var readable []source
 	for i, claim := range bound {
+		next := b.sourceOf(claim, volume.UseOf(claim, pods[claim.Namespace].Items, namespaces[claim.Namespace].ObjectMeta), &saved[i])
+		if err := b.inspect(ctx, &next.Volume, next.saved); err != nil {
+			b.lose(ctx, next, err)
+		} else {
+			readable = append(readable, next)
+		}
+	}
+	var reading, uploading sync.WaitGroup
+	sets := consistency.WrittenTogether(readable, func(s source) []client.ObjectKey { return s.Writers })
+	hooks, evidence := consistency.Hooks{Possible: true, Quiesced: quiesced}, make([][]consistency.Volume, len(sets))
+	for i, set := range sets {
 		reading.Add(1)
-		uploading.Go(func() {
-			read := sync.OnceFunc(reading.Done)
-			defer read()
-			volumes[i] = b.saveVolume(ctx, claim, volume.UseOf(claim, pods[claim.Namespace].Items, namespaces[claim.Namespace].ObjectMeta), read)
-		})
+		uploading.Go(func() { evidence[i] = b.upload(ctx, set, hooks, reading.Done) })
 	}
 	reading.Wait()
 	captured()
 	uploading.Wait()
-	return volumes, ctx.Err()
+	// A pod that started meanwhile may have written the volumes of several uploads.
+	b.reportInconsistent(consistency.Check(slices.Concat(evidence...), hooks), readable)
+	return saved, ctx.Err()
 }
 
-func (b Backup) saveVolume(ctx context.Context, claim *corev1.PersistentVolumeClaim, use volume.Use, captured func()) backuprecord.Volume {
-	saved := backuprecord.Volume{
+// source is a volume to upload, with its entry in the record.
+type source struct {
+	runner.Volume
+	saved *backuprecord.Volume
+}
+
+func (b Backup) sourceOf(claim *corev1.PersistentVolumeClaim, use volume.Use, saved *backuprecord.Volume) source {
+	*saved = backuprecord.Volume{
 		Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, Node: use.Node, RunAs: ptr.Deref(use.RunAs, identity.RunAs{}), Scheduling: use.Scheduling,
 	}
-	source := b.Location.SourcePrefix() + "volumes/" + claim.Namespace + "/" + claim.Name
-	toUpload := runner.Volume{Namespace: claim.Namespace, Claim: claim, Source: source, Node: use.Node, RunAs: saved.RunAs, Scheduling: use.Scheduling}
-	err := b.inspect(ctx, &toUpload, &saved)
-	if err == nil {
-		saved.Data, err = b.upload(ctx, toUpload, captured)
-	}
-	switch {
-	case err == nil:
-		b.Tracker.Meter.For(source)(saved.Data.Size, saved.Data.Size)
-		b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.VolumesDone++ })
-	case ctx.Err() == nil:
-		saved.Missing = progress.Clip(err.Error())
-		b.Tracker.Fault(fmt.Sprintf("the data of PVC %s/%s is not in the backup: %s", claim.Namespace, claim.Name, saved.Missing))
-	}
-	return saved
+	return source{saved: saved, Volume: runner.Volume{
+		Namespace: claim.Namespace, Claim: claim, Source: b.Location.SourcePrefix() + "volumes/" + claim.Namespace + "/" + claim.Name,
+		Writers: use.Writers, Node: use.Node, RunAs: saved.RunAs, Scheduling: use.Scheduling,
+	}}
 }
 
-func (b Backup) upload(ctx context.Context, v runner.Volume, captured func()) (*snapshot.Snapshot, error) {
+// upload saves volumes that are written together, and calls captured once.
+func (b Backup) upload(ctx context.Context, set []source, hooks consistency.Hooks, captured func()) []consistency.Volume {
 	var (
-		data     snapshot.Snapshot
-		err      error
-		replaced bool
+		uploaded runner.Uploaded
+		failure  error
+		replaced = make([]error, len(set))
 	)
-	runner.Upload{
-		Owner: "backup/" + b.Order.Stored.ID, Meter: &b.Tracker.Meter,
-		Captured:     func() { captured(); replaced = b.replaced(ctx, v.Claim) },
-		Volumes:      []runner.Volume{v},
+	upload := runner.Upload{
+		Owner: "backup/" + b.Order.Stored.ID, Meter: &b.Tracker.Meter, Hooks: hooks, AcceptInconsistent: b.Order.Accept.Has(lifeboatv1.GapNotCrashConsistent),
 		Destinations: []runner.Destination{{Store: b.Location.Store.Name()}},
-	}.Run(ctx, b.Movers, func(_ string, delivery runner.Uploaded, failure error) {
-		data, err = delivery.Snapshots[v.Source], failure
+		Captured: func() {
+			captured()
+			for i, s := range set {
+				replaced[i] = b.checkNotReplaced(ctx, s.Claim)
+			}
+		},
+	}
+	for _, s := range set {
+		upload.Volumes = append(upload.Volumes, s.Volume)
+	}
+	upload.Run(ctx, b.Movers, func(_ string, result runner.Uploaded, err error) { uploaded, failure = result, err })
+	for i, s := range set {
+		data, whole := uploaded.Snapshots[s.Source]
+		if whole && slices.ContainsFunc(uploaded.Evidence, s.readLive) {
+			replaced[i] = cmp.Or(replaced[i], b.checkNotReplaced(ctx, s.Claim))
+		}
+		if !whole || replaced[i] != nil {
+			b.lose(ctx, s, cmp.Or(replaced[i], uploaded.Failures[s.Source], failure))
+			continue
+		}
+		s.saved.Data = &data
+		b.Tracker.Meter.For(s.Source)(data.Size, data.Size)
+		b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.VolumesDone++ })
+	}
+	return uploaded.Evidence
+}
+
+func (b Backup) reportInconsistent(faults []consistency.Fault, sources []source) {
+	accepted := b.Order.Accept.Has(lifeboatv1.GapNotCrashConsistent)
+	for _, fault := range faults {
+		message, report := "the backup is not crash-consistent: "+fault.Message, b.Tracker.Fault
+		if accepted {
+			report = b.Tracker.Warn
+		}
+		report(message)
+		for _, s := range sources {
+			if slices.Contains(fault.Claims, client.ObjectKeyFromObject(s.Claim)) {
+				s.saved.Inconsistency, s.saved.InconsistencyAccepted = progress.Clip(message), accepted
+			}
+		}
+	}
+}
+
+// readLive holds for the evidence of this volume, if a mover found it by its name. That may have been after its snapshot was taken.
+func (s source) readLive(evidence consistency.Volume) bool {
+	return evidence.Claim == client.ObjectKeyFromObject(s.Claim) && evidence.Snapshot == ""
+}
+
+func (b Backup) lose(ctx context.Context, s source, cause error) {
+	if ctx.Err() == nil {
+		s.saved.Missing = progress.Clip(cause.Error())
+		b.Tracker.Fault(fmt.Sprintf("the data of PVC %s/%s is not in the backup: %s", s.Namespace, s.Claim.Name, s.saved.Missing))
+	}
+}
+
+// replacedCheck outlasts a restart of the API server.
+var replacedCheck = wait.Backoff{Duration: time.Second, Factor: 1.5, Steps: 10}
+
+// checkNotReplaced fails unless the claim's name, by which snapshots and movers find it, is known not to be another's now.
+// No finalizer holds the claim, as one does in replication.
+func (b Backup) checkNotReplaced(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	var now corev1.PersistentVolumeClaim
+	err := retry.OnError(replacedCheck, func(error) bool { return ctx.Err() == nil }, func() error {
+		return client.IgnoreNotFound(b.Live.Get(ctx, client.ObjectKeyFromObject(claim), &now))
 	})
 	switch {
-	case replaced:
-		return nil, errors.New("another PVC took its name during the backup: take a new backup")
 	case err != nil:
-		return nil, err
+		return fmt.Errorf("the API server did not confirm that it was this PVC that was read (%w): take a new backup", err)
+	case now.UID != "" && now.UID != claim.UID:
+		return errors.New("another PVC took its name during the backup: take a new backup")
+	default:
+		return nil
 	}
-	return &data, nil
-}
-
-// replaced reports whether the claim's name, by which snapshots and movers find it, is known to be another's now.
-// No finalizer holds the claim, as one does in replication.
-func (b Backup) replaced(ctx context.Context, claim *corev1.PersistentVolumeClaim) bool {
-	var now corev1.PersistentVolumeClaim
-	err := b.Live.Get(ctx, client.ObjectKeyFromObject(claim), &now)
-	if client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
-		b.Tracker.Warn(fmt.Sprintf("could not check that PVC %s/%s was not replaced during the backup: if it was, take a new backup: %v", claim.Namespace, claim.Name, err))
-	}
-	return err == nil && now.UID != claim.UID
 }
 
 // inspect adds what the volume's PV tells. It fails for one that no mover can read.

@@ -1,0 +1,153 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/filesync"
+)
+
+// busyTTL is how long to remember that a volume was not idle. It outlasts the time between two daily backups.
+const busyTTL = 48 * time.Hour
+
+// read is the part of an Upload that concerns one volume.
+type read struct {
+	Volume
+	upload Upload
+	runner *Runner
+	// began is when the upload began, before any snapshot.
+	began time.Time
+	// clone is nil if the volume has no snapshot. liveFirst means that it is read only if the live volume proves not to be idle.
+	clone     *Clone
+	liveFirst bool
+}
+
+type volumeResult struct {
+	volume   Volume
+	uploaded filesync.UploadResult
+	evidence consistency.Volume
+	err      error
+}
+
+func (s Upload) planReads(ctx context.Context, runner *Runner, snapshots snapshotSets, began time.Time) (reads []*read) {
+	var planned []consistency.Volume
+	claims := map[client.ObjectKey]*corev1.PersistentVolumeClaim{}
+	for _, volume := range s.Volumes {
+		next := &read{Volume: volume, upload: s, runner: runner, began: began, clone: snapshots[volume.Claim.Namespace].Clones[volume.Claim.Name]}
+		next.Writers = next.writersSoFar(ctx)
+		reads, planned, claims[next.key()] = append(reads, next), append(planned, next.evidence(next.clone)), volume.Claim
+	}
+	if s.AcceptInconsistent {
+		return reads
+	}
+	live := consistency.WorthReadingLive(planned, s.Hooks, func(v consistency.Volume) bool {
+		return slices.Contains(claims[v.Claim].Spec.AccessModes, corev1.ReadWriteOncePod)
+	}, func(v consistency.Volume) bool {
+		_, busy := runner.busy.Get(claims[v.Claim].UID)
+		return busy
+	})
+	for _, next := range reads {
+		next.liveFirst = slices.Contains(live, next.key())
+	}
+	return reads
+}
+
+// run reports once for each store.
+func (r *read) run(ctx context.Context, report func(store string, result volumeResult)) {
+	targets := r.targets()
+	if r.liveFirst {
+		targets = r.readIfIdle(ctx, targets, report)
+	}
+	r.readFrom(ctx, r.clone, targets, report)
+}
+
+// readIfIdle uploads the live volume, and gives up as soon as that proves nothing. It returns the targets that it has not reported.
+func (r *read) readIfIdle(ctx context.Context, targets []broker.Target, report func(string, volumeResult)) []broker.Target {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	left := slices.Clone(targets)
+	r.readFrom(ctx, nil, targets, func(store string, result volumeResult) {
+		if !result.evidence.Idle && !errors.Is(result.err, ErrStore) {
+			giveUp()
+			return
+		}
+		left = slices.DeleteFunc(left, func(target broker.Target) bool { return target.Store == store })
+		report(store, result)
+	})
+	if len(left) > 0 {
+		r.runner.busy.Set(r.Claim.UID, struct{}{}, busyTTL)
+	} else {
+		r.runner.busy.Delete(r.Claim.UID)
+	}
+	return left
+}
+
+// readFrom uploads the clone, or the live volume if that is nil.
+func (r *read) readFrom(ctx context.Context, clone *Clone, targets []broker.Target, report func(string, volumeResult)) {
+	job := Job{
+		Owner: r.upload.Owner, Namespace: r.Namespace, Claim: r.key(), Clone: clone, Held: r.Held, NodeBound: r.NodeBound,
+		RunAs: r.RunAs, Scheduling: r.Scheduling, Urgent: r.upload.Urgent, Progress: r.upload.Meter.For(r.Source),
+	}
+	if clone == nil {
+		job.Node, job.InUse = r.Node, !r.AtRest
+	}
+	// The callback gets the pod's own failure too, so the returned error adds nothing.
+	_ = r.runner.UploadVolume(ctx, job, r.Source, targets, func(store string, uploaded filesync.UploadResult, err error) {
+		evidence := r.evidence(clone)
+		if period := uploaded.Unchanged; clone == nil && !period.Until.IsZero() {
+			evidence.From, evidence.Until, evidence.Node = period.From, period.Until, r.Node
+			// The period ended before now, so its length shows by when it began, however far the mover's clock is from this one.
+			evidence.Idle = period.Until.Sub(period.From) >= time.Since(r.began)
+			evidence.Changed, evidence.Writers = uploaded.Changed, r.writersSoFar(ctx)
+		}
+		report(store, volumeResult{r.Volume, uploaded, evidence, err})
+	})
+}
+
+// writersSoFar adds the pods that have come since the caller looked, such as a CronJob's, even if they have finished again.
+func (r *read) writersSoFar(ctx context.Context) []client.ObjectKey {
+	var pods corev1.PodList
+	if err := r.runner.client.List(ctx, &pods, client.InNamespace(r.Claim.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return r.Writers // The cache fails only once ctx has ended.
+	}
+	writers := slices.Clone(r.Writers)
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		key := client.ObjectKeyFromObject(pod)
+		if !createdByRunner(pod) && consistency.Writes(pod, r.Claim.Name) && consistency.RanSince(pod, r.began) && !slices.Contains(writers, key) {
+			writers = append(writers, key)
+		}
+	}
+	return writers
+}
+
+func (r *read) key() client.ObjectKey { return client.ObjectKeyFromObject(r.Claim) }
+
+func (r *read) evidence(clone *Clone) consistency.Volume {
+	evidence := consistency.Volume{Claim: r.key(), Writers: r.Writers}
+	if clone != nil {
+		evidence.Snapshot = clone.snapshot
+	}
+	if r.clone != nil {
+		evidence.GroupFailure = r.clone.groupFailure
+	}
+	return evidence
+}
+
+func (r *read) targets() []broker.Target {
+	targets := make([]broker.Target, len(r.upload.Destinations))
+	for i, target := range r.upload.Destinations {
+		targets[i] = broker.Target{Store: target.Store, Repair: target.Repair}
+		if previous, known := target.Previous[r.Source]; known {
+			targets[i].Previous = &previous
+		}
+	}
+	return targets
+}

@@ -1,0 +1,65 @@
+package decide
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+)
+
+func writtenBy(pod string) func(*volume.Volume, *Observed) {
+	return func(v *volume.Volume, _ *Observed) {
+		v.Writers = []types.NamespacedName{{Namespace: "shop", Name: pod}}
+	}
+}
+
+func TestAMirrorThatIsWrittenWithAnotherVolumeIsNotCrashConsistent(t *testing.T) {
+	mirror := mirrored(time.Minute)
+	for name, c := range map[string]struct {
+		volumes      []given
+		inconsistent bool
+	}{
+		"two mirrors of one pod":       {[]given{pvc("data", mirror, writtenBy("db")), pvc("log", mirror, writtenBy("db"))}, true},
+		"a mirror beside a mover's":    {[]given{pvc("data", mirror, writtenBy("db")), pvc("log", writtenBy("db"))}, true},
+		"mirrors of two pods":          {[]given{pvc("a", mirror, writtenBy("p")), pvc("b", mirror, writtenBy("q"))}, false},
+		"the mover's are the upload's": {[]given{pvc("a", mirror, writtenBy("p")), pvc("data", writtenBy("db")), pvc("log", writtenBy("db"))}, false},
+	} {
+		g, o := NewWithT(t), observe(dr.StepServe, c.volumes...)
+		point := o.newPoint(summarizeMirrors(o.Volumes.Volumes), o.Volumes.Volumes)
+		g.Expect(point.NotCrashConsistent).To(Equal(c.inconsistent), name)
+		g.Expect(point.Inconsistency != "").To(Equal(c.inconsistent), name)
+		o.Sync.Newest = point
+		g.Expect(o.newPoint(dr.Point{}, o.Volumes.Volumes).NotCrashConsistent).To(BeFalse(), "%s, in a final point", name)
+	}
+}
+
+func TestMirrorsAreConsistentOnlyOnceTheyHaveSyncedWithoutTheirWriter(t *testing.T) {
+	g := NewWithT(t)
+	o := observe(dr.StepServe, pvc("data", mirrored(0), writtenBy("db")), pvc("log", mirrored(0), writtenBy("db")))
+	inconsistentAt := func(synced time.Duration) bool {
+		o.Now = o.Now.Add(time.Minute)
+		o.Sync.Newest = o.newPoint(dr.Point{CaptureTime: metav1.NewTime(now.Add(synced))}, o.Volumes.Volumes)
+		return o.Sync.Newest.NotCrashConsistent
+	}
+	g.Expect(inconsistentAt(0)).To(BeTrue())
+	for _, v := range o.Volumes.Volumes {
+		v.Writers = nil
+	}
+	g.Expect(inconsistentAt(time.Minute)).To(BeTrue(), "the writer was seen to have gone at minute 2")
+	g.Expect(inconsistentAt(2*time.Minute - time.Second)).To(BeTrue())
+	g.Expect(inconsistentAt(2*time.Minute + time.Second)).To(BeFalse())
+}
+
+func TestASalvageThatFailsOffersToDiscardOnlyMirrors(t *testing.T) {
+	g := NewWithT(t)
+	failed := func(o *Observed) { o.Jobs[Salvage] = JobState{Failure: storeDown} }
+	plan := Decide(observe(dr.StepStandby, pvc("data", mirrored(0)), pvc("files", aside), failed))
+	g.Expect(plan.Moves).To(BeEmpty())
+	g.Expect(plan.Salvage.Point.Volumes).To(HaveEach(HaveField("Method", dr.MethodMover)))
+	g.Expect(plan.Report.Pending.Message).To(HaveSuffix("kubectl annotate --overwrite pv pv-data lifeboat.io/discard-writes=2"))
+}

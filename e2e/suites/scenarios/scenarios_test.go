@@ -104,6 +104,7 @@ func roundsWithoutOutage() []round {
 			aClassWithoutACounterpartLeavesItToTheMover, aLostCounterpartIsAFault,
 		}},
 		{name: "objects", onBoth: []scenario{whatChangedAwayStaysChanged}, scenarios: []scenario{
+			unchangedObjectsThatWereLostAreUploadedAgain,
 			objectsAreUploadedOnlyWhenChanged, aSelectorLeavesNeighboursRunning, aHalfRestoredCopyIsStoppedToo,
 			aFailingHookIsNamed, argoNamesTheNamespaceByAnnotation, argoNamesTheNamespaceByApplicationSet, aTenantReachesNoOtherNamespace,
 		}, moverOnly: []scenario{

@@ -14,6 +14,7 @@ import (
 	clusterv1beta1 "open-cluster-management.io/api/cluster/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 )
@@ -26,6 +27,7 @@ type protectOptions struct {
 	policy, cluster, placement, appNamespace string
 	namespaces                               []string
 	pvcs, objects                            selectorFlag
+	accept                                   lifeboatv1.Gaps
 	gitOps, dryRun                           bool
 }
 
@@ -49,6 +51,7 @@ func newProtectCommand(p plugin) *cobra.Command {
 	flags.StringVar(&o.placement, "placement", "", "Take over this existing Placement")
 	flags.StringVar(&o.appNamespace, "app-namespace", "", "With --gitops in an admin namespace, the namespace that it is deployed to")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "Only print the two objects")
+	bindAccept(command, &o.accept)
 	o.bind(command, actionTimeout)
 	return command
 }
@@ -113,7 +116,7 @@ func (o *protectOptions) control(name string) *dr.DRPlacementControl {
 	drpc := &dr.DRPlacementControl{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: dr.DRPlacementControlSpec{
 		PlacementRef: corev1.ObjectReference{Kind: "Placement", Name: cmp.Or(o.placement, name)},
 		DRPolicyRef:  corev1.ObjectReference{Name: o.policy},
-		PVCSelector:  o.pvcs.orAll(), PreferredCluster: o.cluster, ProtectedNamespaces: o.namespaces,
+		PVCSelector:  o.pvcs.orAll(), PreferredCluster: o.cluster, ProtectedNamespaces: o.namespaces, Accept: o.accept,
 	}}
 	if !o.gitOps {
 		drpc.Spec.KubeObjectProtection = &dr.KubeObjectProtection{KubeObjectSelector: o.objects.LabelSelector}

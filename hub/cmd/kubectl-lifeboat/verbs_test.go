@@ -89,7 +89,7 @@ func TestAbort(t *testing.T) {
 
 func TestProtect(t *testing.T) {
 	golden(t, append(lines("protect blog", "protect Blog --gitops", "protect blog --gitops --policy east-wset", "protect cart --gitops",
-		"protect cart --gitops --placement cart --wait=false", "protect blog --gitops -l tier!=cache --dry-run", "unprotect wiki", "unprotect wiki -y"),
+		"protect cart --gitops --placement cart --wait=false", "protect blog --gitops -l tier!=cache --dry-run", "protect blog --gitops --accept notcrashconsistent --wait=false", "protect blog --gitops --accept torn", "unprotect wiki", "unprotect wiki -y"),
 		scene{line: "protect blog --namespaces shop --on east", manager: []string{underWay("blog", 1, "taking the first point", "phase: Deploying"), arrived("blog", 1, "east")}})...)
 }
 

@@ -101,17 +101,19 @@ func roundsWithoutOutage() []round {
 		}},
 		{name: "mirrors", storageOnly: []scenario{
 			aHalfCopiedMirrorIsNeverPromoted, aSyncFromBeforeAResyncProvesNothing, aVolumeThatThePrimaryLacksIsKept,
-			aClassWithoutACounterpartLeavesItToTheMover, aLostCounterpartIsAFault,
+			aClassWithoutACounterpartLeavesItToTheMover, aLostCounterpartIsAFault, aQuotaMustHaveRoomForAMirror,
 		}},
 		{name: "objects", onBoth: []scenario{whatChangedAwayStaysChanged}, scenarios: []scenario{
 			unchangedObjectsThatWereLostAreUploadedAgain,
 			objectsAreUploadedOnlyWhenChanged, aSelectorLeavesNeighboursRunning, aHalfRestoredCopyIsStoppedToo,
 			aFailingHookIsNamed, argoNamesTheNamespaceByAnnotation, argoNamesTheNamespaceByApplicationSet, aTenantReachesNoOtherNamespace,
+			aPVCThatTheSelectorMissesIsNamed, anExcludedPVCComesBackBlank, aStandbyNamesWhatItLacks,
 		}, moverOnly: []scenario{
 			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, pointsOutliveTheirApplication, noSecretTravelsInClear,
 		}},
 		{name: "kinds", moverOnly: []scenario{
 			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
+			lostOwnersAreAFaultUntilTheyAreBack,
 		}},
 		{name: "input", onBoth: []scenario{aLostDecisionLosesNoData}, scenarios: []scenario{
 			aRuleIsScheduledByItsConstraints, aPlacementIsScheduledByItsConstraints, aRuleMustBeHandedOver, aPlacementMustBeHandedOver,

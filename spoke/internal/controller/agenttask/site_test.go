@@ -203,6 +203,7 @@ func (a app) stored(id string) lifeboatv1.StoredBackup {
 }
 
 func (a app) backup(id string, contents lifeboatv1.Contents) lifeboatv1.AgentTaskSpec {
+	contents.IncludedNamespaces = []string{a.namespace}
 	return lifeboatv1.AgentTaskSpec{Bucket: "east", Backup: &lifeboatv1.BackupOrder{
 		Stored: a.stored(id), Name: id, Cluster: "east", Namespaces: []string{a.namespace}, Contents: contents,
 	}}

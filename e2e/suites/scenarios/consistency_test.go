@@ -23,7 +23,7 @@ import (
 )
 
 // ledger counts transactions in the PVC log and then in the PVC data, in each of them while it has the file "on".
-const ledger = `
+const ledger = `---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: log},
  spec: {storageClassName: %[1]s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
 ---
@@ -32,7 +32,7 @@ const ledger = `
 ---
 apiVersion: v1
 kind: Pod
-metadata: {name: ledger}
+metadata: {name: ledger, labels: {app: %[2]s}}
 spec:
   containers:
     - name: ledger
@@ -54,7 +54,7 @@ spec:
 
 func (s *scene) startLedger(busy ...string) {
 	s.t.Helper()
-	s.install(east, fmt.Sprintf(ledger, s.StorageClass))
+	s.install(east, fmt.Sprintf(ledger, s.StorageClass, s.Name))
 	s.Eventually(s.pods).WithArguments(east).Should(ContainElement(HaveField("Status.Phase", corev1.PodRunning)))
 	s.writeTo(busy...)
 }

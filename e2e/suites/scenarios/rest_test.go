@@ -33,6 +33,7 @@ func nothingIsWrittenAtRest(s *scene) {
 	refused.refused(dr.ReasonPlacementNotFound, refused.Name)
 	s.await(app.Settled(dr.PhaseDeployed))
 	s.relocate(west)
+	s.await(app.IsTrue(dr.ConditionWorkloadsReady))
 
 	var settled map[string]string
 	s.Eventually(func() bool {

@@ -60,6 +60,13 @@ func (s *recordCache) namespaces(ctx context.Context) ([]*namespace, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A namespace whose objects are all lost is not listed, and its points must still be missed.
+	for name, n := range s.byNamespace {
+		if len(n.known)+len(n.vanished) > 0 {
+			names = append(names, name)
+		}
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	listed, byName := make([]*namespace, len(names)), map[string]*namespace{}
 	for i, name := range names {
 		listed[i] = cmp.Or(s.byNamespace[name], &namespace{
@@ -89,6 +96,7 @@ func (n *namespace) read(ctx context.Context) (map[recoverypoint.Prefix][]Record
 		}
 	}
 	n.known = known
+	n.forgetExpired()
 	return whole, failure
 }
 
@@ -109,20 +117,22 @@ func (n *namespace) list(ctx context.Context) (recoverypoint.Listing, error) {
 			}
 		}
 	}
+	maps.DeleteFunc(n.vanished, func(id recordID, _ Record) bool { return slices.Contains(listed.Points[id.prefix], id.id) })
+	return listed, nil
+}
+
+// forgetExpired drops the vanished records that retention would not keep, since another keeper
+// may have deleted them. Call it once the listed records have been read: they made those expire.
+func (n *namespace) forgetExpired() {
 	lost := map[recoverypoint.Prefix][]Record{}
 	for id, record := range n.vanished {
-		if slices.Contains(listed.Points[id.prefix], id.id) {
-			delete(n.vanished, id)
-		} else {
-			lost[id.prefix] = append(lost[id.prefix], record)
-		}
+		lost[id.prefix] = append(lost[id.prefix], record)
 	}
 	for prefix, records := range lost {
 		for _, record := range Expired(slices.AppendSeq(records, maps.Values(n.known[prefix]))) {
 			delete(n.vanished, recordID{prefix, record.ID})
 		}
 	}
-	return listed, nil
 }
 
 // remember replaces a cached record, which a repair may have written anew.

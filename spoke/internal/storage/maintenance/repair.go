@@ -14,7 +14,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
 
-// Repair copies what a store has lost of some points from the other stores that have them. It only adds data, so any agent
+// Repair copies what a store has lost of some points from the other stores that have them. It deletes no data, so any agent
 // that has the stores may run it, with no lease. The keeper's next check says whether the points are whole again.
 func Repair(ctx context.Context, to objectstore.Store, others []objectstore.Store, damaged lifeboatv1.DamagedPoints) (failure error) {
 	prefix := recoverypoint.Prefix{Namespace: damaged.Namespace, Name: damaged.Name, Lineage: damaged.Lineage}
@@ -83,11 +83,16 @@ func (r *repair) point(ctx context.Context, id dr.PointID) error {
 			return err
 		}
 	}
-	return nil
+	// A volume in use is read once for each store, so the two may differ in the very data that is lost.
+	if err := r.to.check(ctx, dataOf(r.prefix, own)); !isLost(err) || whole.NotCrashConsistent && !own.NotCrashConsistent {
+		return err
+	}
+	return r.replace(ctx, whole)
 }
 
-// replace copies a whole point, whose record or repository is lost.
-func (r *repair) replace(ctx context.Context, record *recoverypoint.Record) (err error) {
+// replace copies a whole point, if the other store has all of it.
+func (r *repair) replace(ctx context.Context, record *recoverypoint.Record) error {
+	err := r.from.check(ctx, dataOf(r.prefix, record))
 	eachSnapshot(r.prefix, record, func(namespace string, s *snapshot.Snapshot) {
 		if err == nil {
 			*s, err = r.copy(ctx, Data{namespace, *s})
@@ -131,6 +136,21 @@ func (o *openRepositories) get(ctx context.Context, id repositoryID) (*repositor
 	}
 	o.opened[id] = opened
 	return opened, nil
+}
+
+// check returns the first damage of some snapshots, or why it could not tell.
+func (o *openRepositories) check(ctx context.Context, all []Data) error {
+	for _, data := range all {
+		opened, err := o.get(ctx, data.repositoryID())
+		if err != nil {
+			return err
+		}
+		damage, err := opened.Check(ctx, []snapshot.Snapshot{data.Snapshot}, repository.Existence)
+		if err = cmp.Or(err, cmp.Or(damage...)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *openRepositories) close(ctx context.Context) {

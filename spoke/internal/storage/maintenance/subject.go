@@ -76,6 +76,7 @@ func (n *namespace) pointSubjects(ctx context.Context, chosen func(recoverypoint
 			subjects = append(subjects, s)
 		}
 	}
+	n.forgetExpired()
 	for id, record := range n.vanished {
 		if chosen(id.prefix) {
 			s := &subject{point: id, salvaged: record.Salvaged}

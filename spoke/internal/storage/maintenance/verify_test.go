@@ -11,6 +11,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/sys/unix"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -211,4 +212,98 @@ func TestALostManifestIsReplaced(t *testing.T) {
 		b.Expect(b.runChores()).To(succeed)
 		b.Expect(b.manifests()).To(HaveLen(3))
 	}
+}
+
+func TestEveryKindOfFileIsWholeAndIsCopied(t *testing.T) {
+	b, peer := newBench(t), benchOn(t, "another key of 16 bytes")
+	dir, data := b.volume()
+	at := func(name string) string { return filepath.Join(dir, name) }
+	b.Expect([]error{
+		os.WriteFile(at("empty"), nil, 0o600), os.WriteFile(at("\xff"), nil, 0o600), os.Truncate(at("\xff"), 3<<20), os.Link(at("\xff"), at("link")),
+		os.Mkdir(at("bare"), 0o700), os.Symlink("nowhere", at("symlink")), unix.Mkfifo(at("fifo"), 0o600),
+	}).To(HaveEach(Succeed()))
+	uploaded := b.uploadDir(dir, "dr/web/data")
+	b.commit(shop, uploaded, 1)
+	peer.commit(shop, peer.uploadDir(dir, "dr/web/data"), 1)
+	b.Expect(b.check().DamagedPoints).To(BeEmpty())
+
+	b.lose(slices.Concat(b.blobs("p"), b.blobs("q"))...)
+	b.Expect(Repair(t.Context(), b.store, []objectstore.Store{peer.store}, b.check().DamagedPoints[0])).To(Succeed())
+	b.expectRestores(*uploaded, data)
+}
+
+func TestAPointThatDiffersInTheOtherStoreIsReplaced(t *testing.T) {
+	b, peer := newBench(t), benchOn(t, "another key of 16 bytes")
+	dir, data := b.volume()
+	b.commit(shop, b.uploadDir(dir, "dr/web/data"), 1)
+	data[0]++
+	b.Expect(os.WriteFile(filepath.Join(dir, "sub", `"obj":"a"`), data, 0o600)).To(Succeed())
+	peer.commit(shop, peer.uploadDir(dir, "dr/web/data"), 1)
+	b.lose(b.blobs("p")...)
+
+	b.Expect(Repair(t.Context(), b.store, []objectstore.Store{peer.store}, b.check().DamagedPoints[0])).To(Succeed())
+	b.Expect(b.recheck().DamagedPoints).To(BeEmpty())
+	repaired, err := shop.Read(t.Context(), b.store, dr.NewPointID(epoch, 1))
+	b.Expect(err).NotTo(HaveOccurred())
+	b.expectRestores(*repaired.Volumes[0].Data, data)
+}
+
+func TestThePointsOfALostNamespaceAreMissed(t *testing.T) {
+	b := newBench(t)
+	b.commit(shop, nil, 1)
+	b.Expect(b.check().DamagedPoints).To(BeEmpty())
+	b.lose(objectstore.Root + "shop/points/web/one/1-a/1")
+	b.Expect(b.check().DamagedPoints).To(ConsistOf(And(HaveField("Newest", true), HaveField("Gone", true))))
+}
+
+func TestWhatAnotherKeeperExpiredIsNotMissed(t *testing.T) {
+	b := newBench(t)
+	b.commit(shop, nil, 1, 2, 3)
+	b.Expect(b.check().DamagedPoints).To(BeEmpty())
+	b.commit(shop, nil, 4)
+	b.Expect(shop.Delete(t.Context(), b.store, dr.NewPointID(epoch, 1))).To(Succeed())
+	b.Expect(b.check().DamagedPoints).To(BeEmpty())
+}
+
+func TestMaintenanceRebuildsACorruptIndex(t *testing.T) {
+	b := newBench(t)
+	dir, data := b.volume()
+	uploaded := b.uploadDir(dir, "dr/web/data")
+	b.commit(shop, uploaded, 1)
+	corrupt := b.blobs("xn")
+	b.change(corrupt, flip)
+
+	unreadable := objectstore.Root + "shop/backups/first/record"
+	b.Expect(b.store.Put(t.Context(), unreadable, []byte("rubbish"))).To(Succeed())
+	b.Expect(b.runChores()).To(ContainElement(HaveField("Failure", ContainSubstring("once every record"))))
+	b.Expect(b.blobs("xn")).To(ContainElements(corrupt))
+
+	b.lose(unreadable)
+	b.Expect(b.runChores()).To(succeed)
+	b.Expect(b.blobs("xn")).NotTo(ContainElement(BeElementOf(corrupt)))
+	b.expectRestores(*uploaded, data)
+}
+
+func TestALostIndexIsRebuiltThoughALaterOneNamesItsPack(t *testing.T) {
+	b := newBench(t)
+	dir, _ := b.volume()
+	first, indexes := b.backUp(dir, "first"), b.blobs("xn")
+	b.change(b.blobs("p"), func(data []byte) []byte { data[1000]++; return data })
+	b.Expect(b.damageOf(first, true)).To(ContainSubstring("is corrupt"))
+	b.change(b.blobs("p"), func(data []byte) []byte { data[1000]--; return data })
+	b.lose(indexes...)
+	b.Expect(b.damageOf(first, true)).To(BeEmpty())
+}
+
+func TestDamageToASnapshotWithoutARecordDoesNotStopMaintenance(t *testing.T) {
+	b := newBench(t)
+	dir, _ := b.volume()
+	b.uploadDir(dir, "backup/failed/data")
+	lost := b.blobs("q")
+	// Only the top directory is new, so the pack with this manifest does not have the directory below.
+	b.Expect(os.WriteFile(filepath.Join(dir, "new"), nil, 0o600)).To(Succeed())
+	damaged := b.uploadDir(dir, "backup/failed/data")
+	b.lose(lost...)
+	b.Expect(b.runChores()).To(succeed)
+	b.Expect(b.manifests()).To(ConsistOf(damaged.Manifest))
 }

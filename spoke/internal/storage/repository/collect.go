@@ -28,17 +28,24 @@ type Identity struct {
 func IdentityOf(s snapshot.Snapshot) Identity { return Identity{s.Source, s.Root, s.Began.UnixNano()} }
 
 // Protect writes a manifest for each needed snapshot that has lost its own, so that Maintain keeps its data. If
-// needed is all that any record refers to, it first drops the manifests that can't be read, which stop Sweep and Maintain.
+// needed is all that any record refers to, it first drops the indexes and manifests that can't be read, which stop Sweep
+// and Maintain. Damage to any other snapshot then no longer stops Maintain, which must not run at the same time.
 func (r *Repository) Protect(ctx context.Context, needed []snapshot.Snapshot, all bool) error {
+	if r.recorded = nil; all {
+		if err := r.dropCorruptIndexes(ctx, needed); err != nil {
+			return err
+		}
+	}
 	return r.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
+		wanted := map[Identity]snapshot.Snapshot{}
+		for _, s := range needed {
+			wanted[IdentityOf(s)] = s
+		}
 		if all {
 			if err := r.dropDamagedManifests(ctx, w); err != nil {
 				return err
 			}
-		}
-		wanted := map[Identity]snapshot.Snapshot{}
-		for _, s := range needed {
-			wanted[IdentityOf(s)] = s
+			r.recorded = sets.KeySet(wanted)
 		}
 		protected := sets.New[Identity]()
 		if err := r.eachSnapshot(ctx, w, func(id manifest.ID, s snapshot.Snapshot) error {
@@ -72,6 +79,22 @@ func isIndexed(ctx context.Context, w repo.DirectRepositoryWriter, s snapshot.Sn
 	return !errors.Is(err, content.ErrContentNotFound)
 }
 
+// dropCorruptIndexes rebuilds from the packs what the needed snapshots had in the corrupt indexes, and then deletes those.
+func (r *Repository) dropCorruptIndexes(ctx context.Context, needed []snapshot.Snapshot) error {
+	if len(r.storage.hidden) == 0 {
+		return nil
+	}
+	if _, err := r.Check(ctx, needed, Existence); err != nil {
+		return err
+	}
+	for id := range r.storage.hidden {
+		if err := r.storage.DeleteBlob(ctx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *Repository) dropDamagedManifests(ctx context.Context, w repo.DirectRepositoryWriter) error {
 	return w.ContentReader().IterateContents(ctx, content.IterateOptions{Range: index.PrefixRange(manifest.ContentPrefix)}, func(info content.Info) error {
 		_, err := w.ContentReader().GetContent(ctx, info.ContentID)
@@ -84,10 +107,11 @@ func (r *Repository) dropDamagedManifests(ctx context.Context, w repo.DirectRepo
 
 // collect marks as deleted the contents that no snapshot needs and that were written before the given time. It
 // does what kopia's own collector does, which however gives up for good on one needed content that is lost.
-func (r *Repository) collect(ctx context.Context, w repo.DirectRepositoryWriter, before time.Time) error {
+// It reports whether a needed content stays marked as deleted, because it can't be read.
+func (r *Repository) collect(ctx context.Context, w repo.DirectRepositoryWriter, before time.Time) (corrupt bool, _ error) {
 	used, err := r.usedContents(ctx, w)
 	if err != nil {
-		return err
+		return false, err
 	}
 	contents := w.ContentManager()
 	if err := contents.IterateContents(ctx, content.IterateOptions{IncludeDeleted: true}, func(info content.Info) error {
@@ -101,14 +125,15 @@ func (r *Repository) collect(ctx context.Context, w repo.DirectRepositoryWriter,
 			} else if !errors.Is(err, ErrDamaged) {
 				return err
 			}
+			corrupt = true
 		case !used.Has(shortHash(id)) && !info.Deleted && info.Timestamp().Before(before):
 			return contents.DeleteContent(ctx, id)
 		}
 		return nil
 	}); err != nil {
-		return err
+		return false, err
 	}
-	return w.Flush(ctx)
+	return corrupt, w.Flush(ctx)
 }
 
 // shortHash keeps the set of used contents small. A collision only keeps some garbage.
@@ -118,7 +143,7 @@ func shortHash(id content.ID) uint64 {
 	return binary.BigEndian.Uint64(start[:])
 }
 
-// usedContents fails if a directory or a list of chunks can't be read, since anything might be below it.
+// usedContents fails if a directory or a list of chunks of a needed snapshot can't be read, since anything might be below it.
 func (r *Repository) usedContents(ctx context.Context, w repo.DirectRepositoryWriter) (sets.Set[uint64], error) {
 	used, missing := sets.New[uint64](), sets.New[content.ID]()
 	tree := r.newWalker(func(ctx context.Context, id content.ID) error {
@@ -142,8 +167,10 @@ func (r *Repository) usedContents(ctx context.Context, w repo.DirectRepositoryWr
 		if err != nil {
 			return nil, err
 		}
-		// A long upload checks its contents again before it ends, so a damaged checkpoint is no reason to stop.
-		if err := tree.walk(ctx, m.RootObjectID()); err != nil && (m.IncompleteReason == "" || !errors.Is(err, ErrDamaged)) {
+		// A long upload checks its contents again before it ends, so a damaged checkpoint is no reason to stop. Nor
+		// is a snapshot without a record, such as a failed backup's: nothing marks it as damaged, or repairs it.
+		needed := m.IncompleteReason == "" && (r.recorded == nil || r.recorded.Has(IdentityOf(r.snapshotOf(m))))
+		if err := tree.walk(ctx, m.RootObjectID()); err != nil && (needed || !errors.Is(err, ErrDamaged)) {
 			return nil, fmt.Errorf("snapshot %s: %w", m.Description, err)
 		}
 	}

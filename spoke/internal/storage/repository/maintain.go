@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -35,13 +34,9 @@ func (r *Repository) Sweep(ctx context.Context, keep func(snapshot.Snapshot) boo
 // Maintain runs the maintenance that is due: it merges indexes every quarter of an
 // hour and collects garbage once a day. What fails stays due. The caller ensures that only one runs at a time.
 func (r *Repository) Maintain(ctx context.Context) error {
-	if len(r.storage.hidden) > 0 {
-		return fmt.Errorf("%w: no space is freed while the indexes %s are corrupt: rebuild them with `kopia index recover`, then delete them",
-			ErrDamaged, slices.Sorted(maps.Keys(r.storage.hidden)))
-	}
-	// kopia repacks garbage too, so one lost pack of garbage would fail every later run. This variable is the only way to ignore that.
-	if err := os.Setenv("KOPIA_IGNORE_MAINTENANCE_REWRITE_ERROR", "1"); err != nil {
-		return err
+	if len(r.storage.hidden) > 0 && r.recorded == nil {
+		return fmt.Errorf("%w: no space is freed while the indexes %s are corrupt. They are rebuilt once every record in the bucket can be read: "+
+			"repair or delete the points and Backups whose records are damaged", ErrDamaged, slices.Sorted(maps.Keys(r.storage.hidden)))
 	}
 	return r.inWriteSession(ctx, func(ctx context.Context, w repo.DirectRepositoryWriter) error {
 		if err := takeOver(ctx, w); err != nil {
@@ -64,19 +59,50 @@ func (r *Repository) Maintain(ctx context.Context) error {
 	})
 }
 
+// corruptGrace is how long a corrupt chunk that a snapshot needs stays in the indexes. After
+// that its pack may be deleted, and a sound copy of the pack that is put back no longer helps.
+const corruptGrace = 30 * 24 * time.Hour
+
 func (r *Repository) runMaintenance(ctx context.Context, w repo.DirectRepositoryWriter, run maintenance.RunParameters) error {
 	safety := maintenance.SafetyFull
 	var collectErr error
 	if run.Mode == maintenance.ModeFull {
 		// kopia drops deleted contents only once it has seen two such runs succeed.
 		collectErr = maintenance.ReportRun(ctx, w, maintenance.TaskSnapshotGarbageCollection, nil, func() (maintenancestats.Kind, error) {
-			return nil, r.collect(ctx, w, run.MaintenanceStartTime.Add(-safety.MinContentAgeSubjectToGC))
+			corrupt, err := r.collect(ctx, w, run.MaintenanceStartTime.Add(-safety.MinContentAgeSubjectToGC))
+			if corrupt {
+				// kopia drops deleted contents by their age alone, so the garbage has to wait as long.
+				safety.DropContentFromIndexExtraMargin = corruptGrace
+			}
+			return nil, err
 		})
 	}
 	if collectErr != nil {
 		run.Mode = maintenance.ModeQuick // It deletes no data, and keeps the repository cheap to open.
 	}
-	return cmp.Or(collectErr, maintenance.Run(ctx, run, safety))
+	return cmp.Or(collectErr, runPastDamage(ctx, w, run, safety))
+}
+
+// runPastDamage runs kopia's maintenance, which begins by merging short packs and gives up if one of them can't be
+// read. A failure of the store would have ended ctx. So this keeps what could be merged, and has kopia do the rest.
+func runPastDamage(ctx context.Context, w repo.DirectRepositoryWriter, run maintenance.RunParameters, safety maintenance.SafetyParameters) error {
+	runErr := maintenance.Run(ctx, run, safety)
+	if runErr == nil || ctx.Err() != nil || run.Mode != maintenance.ModeFull {
+		return runErr
+	}
+	schedule, err := maintenance.GetSchedule(ctx, w)
+	if err != nil {
+		return runErr
+	}
+	if merges := schedule.Runs[maintenance.TaskRewriteContentsFull]; len(merges) == 0 || merges[0].Success {
+		return runErr
+	}
+	if err := maintenance.ReportRun(ctx, w, maintenance.TaskRewriteContentsFull, schedule, func() (maintenancestats.Kind, error) {
+		return nil, w.Flush(ctx)
+	}); err != nil {
+		return err
+	}
+	return maintenance.Run(ctx, run, safety)
 }
 
 // readSchedule replaces a corrupt schedule by an empty one, which only makes kopia's safety margins begin anew.

@@ -17,6 +17,7 @@ import (
 	"github.com/kopia/kopia/repo/blob"
 	"github.com/kopia/kopia/repo/content"
 	"github.com/kopia/kopia/repo/format"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
@@ -41,6 +42,8 @@ type Repository struct {
 	scratch string
 	// metDamage means that a read has failed.
 	metDamage atomic.Bool
+	// recorded has all the snapshots that records refer to, if Protect was told so. Otherwise it is nil.
+	recorded sets.Set[Identity]
 }
 
 // Open opens a repository. It ignores corrupt indexes, so that what the others describe can be restored, and the rest uploaded again.

@@ -154,21 +154,15 @@ func (c *checker) discardCorrupt(ctx context.Context) error {
 	})
 }
 
-// recoverIndexes indexes the packs that no index names and that hold any of the wanted contents. Each pack ends with
+// recoverIndexes indexes the packs whose index may be lost and that hold any of the wanted contents. Each pack ends with
 // a list of its contents. It skips the packs in recovered, and adds the others to it.
 func recoverIndexes(ctx context.Context, w repo.DirectRepositoryWriter, wanted sets.Set[content.ID], recovered sets.Set[blob.ID]) error {
-	var orphans []blob.Metadata
-	contents := w.ContentManager()
-	// kopia lists each prefix in a goroutine of its own.
-	for _, prefix := range content.PackBlobIDPrefixes {
-		if err := contents.IterateUnreferencedPacks(ctx, []blob.ID{prefix}, 1, func(pack blob.Metadata) error {
-			orphans = append(orphans, pack)
-			return nil
-		}); err != nil {
-			return err
-		}
+	candidates, err := unindexedPacks(ctx, w)
+	if err != nil {
+		return err
 	}
-	for _, pack := range orphans {
+	contents := w.ContentManager()
+	for _, pack := range candidates {
 		// A pack whose own list is corrupt has nothing to give.
 		infos, err := contents.RecoverIndexFromPackBlob(ctx, pack.BlobID, pack.Length, false)
 		if ctx.Err() != nil {
@@ -183,4 +177,27 @@ func recoverIndexes(ctx context.Context, w repo.DirectRepositoryWriter, wanted s
 		recovered.Insert(pack.BlobID)
 	}
 	return w.Flush(ctx)
+}
+
+// unindexedPacks lists the packs in which the indexes have no live content. A deleted
+// one does not show that the pack's own index is there, since a later index has the mark.
+func unindexedPacks(ctx context.Context, w repo.DirectRepositoryWriter) (packs []blob.Metadata, _ error) {
+	indexed := sets.New[blob.ID]()
+	if err := w.ContentReader().IteratePacks(ctx, content.IteratePackOptions{}, func(pack content.PackInfo) error {
+		indexed.Insert(pack.PackID)
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	for _, prefix := range content.PackBlobIDPrefixes {
+		if err := w.BlobReader().ListBlobs(ctx, prefix, func(pack blob.Metadata) error {
+			if !indexed.Has(pack.BlobID) {
+				packs = append(packs, pack)
+			}
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return packs, nil
 }

@@ -118,12 +118,12 @@ func (p *prober) probe(ctx context.Context) error {
 	return err
 }
 
-// readRules reports whether the harmful rule has changed. It stays as it was while the store can't show its rules, as many never can.
+// readRules reports whether the harmful rule has changed. It stays as it was while the store does not answer.
 func (p *prober) readRules(ctx context.Context) (changed bool) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	rule, err := p.store.HarmfulRule(ctx)
-	if p.rulesShown = err == nil || objectstore.Transient(err); err != nil {
+	if p.rulesShown = err == nil || objectstore.Transient(err); err != nil && !errors.Is(err, objectstore.ErrRulesHidden) {
 		return false
 	}
 	changed, p.rule = rule != p.rule, rule

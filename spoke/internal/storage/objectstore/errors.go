@@ -29,6 +29,8 @@ var (
 	ErrBadURL = errors.New("spec.endpoint does not make a URL")
 	// ErrWrongListing means that the endpoint answered with a listing of something other than the bucket.
 	ErrWrongListing = errors.New("its answer is not a listing of the bucket: set spec.endpoint to the store's S3 address, without the bucket's name")
+	// ErrRulesHidden means that the store refuses to show its lifecycle rules, or has no such call.
+	ErrRulesHidden = errors.New("the store does not show its lifecycle rules")
 
 	errNoRanges = errors.New("it ignored a Range header")
 	errBadCA    = errors.New("spec.caCertificates holds no PEM certificate: give the CA's certificate in PEM, encoded in base64")

@@ -67,7 +67,7 @@ type Admin interface {
 	// Probe does a Check, and tries each kind of request on small objects that are named after the cluster.
 	Probe(ctx context.Context, cluster string) error
 	// HarmfulRule describes a lifecycle rule that would expire or archive our objects, and is empty if there is none.
-	// It fails if the store or the credentials can't show the rules.
+	// If the store or the credentials can't show the rules, it returns ErrRulesHidden along with what an object's expiry date tells.
 	HarmfulRule(ctx context.Context) (string, error)
 	// EnsureLayout fails with version.ErrNewer if a later release has changed the bucket's layout.
 	EnsureLayout(ctx context.Context) error

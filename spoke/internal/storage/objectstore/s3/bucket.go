@@ -58,6 +58,10 @@ func (s *Store) DeriveKey(namespace, purpose string) []byte {
 	return key
 }
 
+func (s *Store) claimKey() string {
+	return claimPrefix + hex.EncodeToString(s.DeriveKey("", "key-check")[:16])
+}
+
 func (s *Store) ensureKey(ctx context.Context) error {
 	if s.keyChecked.Load() {
 		return nil
@@ -70,7 +74,7 @@ func (s *Store) checkKey(ctx context.Context) error {
 	if err := s.checkLayout(ctx); err != nil {
 		return err
 	}
-	ours := claimPrefix + hex.EncodeToString(s.DeriveKey("", "key-check")[:16])
+	ours := s.claimKey()
 	claims, err := s.list(ctx, claimPrefix)
 	switch {
 	case err != nil:

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/s3"
 )
 
@@ -58,5 +60,33 @@ func TestWhichLifecycleRulesAreHarmful(t *testing.T) {
 		} else {
 			g.Expect(s.HarmfulRule(t.Context())).To(BeEmpty(), rule)
 		}
+	}
+}
+
+func TestAnExpiryDateShowsARuleThatIsHidden(t *testing.T) {
+	for header, want := range map[string]OmegaMatcher{
+		`expiry-date="Fri, 23 Dec 2033 00:00:00 GMT", rule-id="tidy"`: ContainSubstring(`rule "tidy" deletes`),
+		"NotImplemented": BeEmpty(),
+		"":               BeEmpty(),
+	} {
+		g := NewWithT(t)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.URL.Query().Has("lifecycle"):
+				http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
+			case r.Method == http.MethodHead && strings.HasPrefix(r.URL.Path, "/data/fleet/lifeboat/v1/_key-check/"):
+				w.Header().Set("X-Amz-Expiration", header)
+			default:
+				_, _ = fmt.Fprintf(w, "<ListBucketResult><Name>data</Name><Prefix>%s</Prefix></ListBucketResult>", r.URL.Query().Get("prefix"))
+			}
+		}))
+		t.Cleanup(server.Close)
+		s, err := s3.New("east", lifeboatv1.Location{Bucket: "data", Prefix: "/fleet", Endpoint: server.URL},
+			credentials.Secrets{AccessKeyID: "a", SecretAccessKey: "b", Key: []byte("0123456789abcdef")})
+		g.Expect(err).To(Succeed())
+		rule, err := s.HarmfulRule(t.Context())
+		g.Expect(err).To(MatchError(objectstore.ErrRulesHidden))
+		g.Expect(objectstore.Transient(err)).To(BeFalse(), "the prober does not ask again at every check")
+		g.Expect(rule).To(want, header)
 	}
 }

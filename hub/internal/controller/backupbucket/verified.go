@@ -44,6 +44,10 @@ func verifiedCondition(bucket *lifeboatv1.BackupBucket, backups []lifeboatv1.Bac
 	if count := max(marked, found.DamagedBackups); count > 0 {
 		damage = append(damage, fmt.Sprintf("Damaged backups: %d. See the condition %s of each Backup", count, lifeboatv1.ConditionVerified))
 	}
+	if found.DamagedBackups > marked {
+		damage = append(damage, fmt.Sprintf("If none shows it, its Backup was deleted without its data: set the bucket's annotation %s to a new value, "+
+			"which imports it again", lifeboatv1.AnnotationSyncCatalog))
+	}
 	if len(found.DamagedPoints) > 0 {
 		first := found.DamagedPoints[0]
 		damage = append(damage, fmt.Sprintf("Applications with damaged recovery points: %d, such as %s/%s (%s). The agents repair them from another store "+

@@ -33,3 +33,11 @@ func TestFindingsLastUntilACompleteCheck(t *testing.T) {
 		NewWithT(t).Expect(verifiedCondition(bucket, nil, test.reported != nil).Reason).To(Equal(test.reason), name)
 	}
 }
+
+func TestADamagedBackupWithoutAnObjectHasARemedy(t *testing.T) {
+	g, bucket, marked := NewWithT(t), &lifeboatv1.BackupBucket{}, lifeboatv1.Backup{}
+	bucket.Status.Verification.DamagedBackups = 1
+	marked.Status.Conditions = []metav1.Condition{{Type: lifeboatv1.ConditionVerified, Status: metav1.ConditionFalse}}
+	g.Expect(verifiedCondition(bucket, nil, true).Message).To(ContainSubstring(lifeboatv1.AnnotationSyncCatalog))
+	g.Expect(verifiedCondition(bucket, []lifeboatv1.Backup{marked}, true).Message).NotTo(ContainSubstring(lifeboatv1.AnnotationSyncCatalog))
+}

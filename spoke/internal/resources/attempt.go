@@ -145,13 +145,13 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 		return failed(err)
 	}
 	t.object.SetOwnerReferences(owners)
-	blank := r.missingClaim(ctx, t)
-	if r.plan.filteredClaims.Has(Ref{Kind: rewrite.Claim.Kind, Namespace: t.target.Namespace, Name: blank}) {
-		return r.blocked(ctx, t, kind, true, "it would start on a blank volume: restore its PVC "+blank+" too, or create that first")
+	blank := r.missingClaims(ctx, t, rewrite.ClaimNames(t.object))
+	if hazard := r.hazard(t, blank); hazard != "" {
+		return r.blocked(ctx, t, kind, true, hazard)
 	}
 	outcome := r.create(ctx, t, kind)
-	if blank != "" && outcome.verdict == v1alpha1.VerdictCreated {
-		r.results.warn("%s starts on a blank volume, since its PVC %s neither exists nor is part of this restore", t.target, blank)
+	if outcome.verdict == v1alpha1.VerdictCreated {
+		r.noteMissingClaims(ctx, t, blank)
 	}
 	outcome.unlinked = unlinked
 	return outcome

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -128,18 +130,54 @@ func (r *restore) recordClaim(t task, outcome result) {
 	r.results.record(t, outcome)
 }
 
-// missingClaim names a PVC that a StatefulSet would create blank, for example because a filter left it out.
-func (r *restore) missingClaim(ctx context.Context, t task) string {
+// missingClaims returns those of a workload's PVCs that the cluster is not known to have, for example because a filter left them out.
+func (r *restore) missingClaims(ctx context.Context, t task, names iter.Seq[string]) (missing []Ref) {
 	kind, _ := r.catalog.Preferred(rewrite.Claim)
-	for name := range rewrite.ClaimNames(t.object) {
-		if r.results.wasCreated(Ref{Kind: kind.Kind, Namespace: t.target.Namespace, Name: name}) {
+	for name := range names {
+		claim := Ref{Kind: rewrite.Claim.Kind, Namespace: t.target.Namespace, Name: name}
+		if r.results.wasCreated(claim) {
 			continue
 		}
-		if _, err := r.client.Get(ctx, kind, t.target.Namespace, name); apierrors.IsNotFound(err) {
-			return name
-		} else if err != nil {
+		if _, err := r.client.Get(ctx, kind, claim.Namespace, name); apierrors.IsNotFound(err) || (err != nil && r.plan.filteredClaims.Has(claim)) {
+			missing = append(missing, claim)
+		}
+		// A StatefulSet may ask for any number of replicas.
+		if len(missing) == maxMissingClaims {
 			break
 		}
 	}
+	return missing
+}
+
+const maxMissingClaims = 100
+
+// hazard says why starting a workload would harm data, or is empty. blank are the PVCs that it would create.
+func (r *restore) hazard(t task, blank []Ref) string {
+	if at := slices.IndexFunc(blank, r.plan.filteredClaims.Has); at >= 0 {
+		return "it would start on a blank volume: restore its PVC " + blank[at].Name + " too, or create that first"
+	}
+	if disks := rewrite.WrittenDisks(t.object); len(disks) > 0 && r.options.Backup != nil && t.target.Namespace != t.header.Namespace {
+		return fmt.Sprintf("as a copy it would write to the original's disk, through its volume %s: restore it into its own namespace, "+
+			"or label its pod template %s=true before the backup if they may share that disk", disks[0], v1alpha1.LabelExclude)
+	}
 	return ""
+}
+
+// noteMissingClaims reports the PVCs that a workload which was created lacks.
+func (r *restore) noteMissingClaims(ctx context.Context, t task, blank []Ref) {
+	if len(blank) > 0 {
+		r.results.warn("%s starts on a blank volume, since its PVC %s neither exists nor is part of this restore", t.target, blank[0].Name)
+	}
+	if ControlledByWorkload(t.header.Item) {
+		return
+	}
+	var filtered []string
+	for _, claim := range rewrite.MountedClaims(t.object) {
+		if r.plan.filteredClaims.Has(claim) {
+			filtered = append(filtered, claim.Name)
+		}
+	}
+	for _, claim := range r.missingClaims(ctx, t, slices.Values(filtered)) {
+		r.results.fault("%s can't start, since the filter leaves out its PVC %s: restore that too, or create it", t.target, claim.Name)
+	}
 }

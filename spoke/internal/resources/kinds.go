@@ -61,11 +61,23 @@ func checkKinds(filter v1alpha1.Filter, served []kube.Kind, down []string, allOf
 			faults = append(faults, fmt.Sprintf("includedKinds: %q matches no kind of this cluster: %s", p, howToNameKinds))
 		case len(captured) == 0:
 			faults = append(faults, fmt.Sprintf("includedKinds: %q is never captured, since it belongs to one cluster: remove it", p))
+		case onlyVolumes(captured) && !wantsClaims(filter):
+			faults = append(faults, fmt.Sprintf(volumesNeedClaims, p))
 		case !allOfCluster && !slices.ContainsFunc(captured, comesWithNamespaces):
 			faults = append(faults, fmt.Sprintf("includedKinds: %q is cluster-scoped: set includeClusterResources to true, or remove it", p))
 		}
 	}
 	return faults, nil
+}
+
+const volumesNeedClaims = "includedKinds: %q brings no volume by itself, since a volume comes with its PVC: include PersistentVolumeClaim"
+
+func onlyVolumes(kinds []kube.Kind) bool {
+	return len(kinds) == 1 && kinds[0].GroupKind() == rewrite.Volume
+}
+
+func wantsClaims(filter v1alpha1.Filter) bool {
+	return (&selector{filter: filter}).wants(rewrite.Claim, "persistentvolumeclaims")
 }
 
 // comesWithNamespaces reports whether a backup of some namespaces can hold the kind, if only as a dependency.

@@ -36,15 +36,17 @@ func optionsOf(t *testing.T, text string) (options v1alpha1.RestoreOptions) {
 
 func TestTheKindsOfABackup(t *testing.T) {
 	for filter, want := range map[string]string{
-		`includedKinds: [SECRETS, deployments.apps, PersistentVolume, ClusterRole]`: "fine",
-		`includedKinds: [Secret, Deploymnt]`:                                        "partial",
-		`includedKinds: [Secret, Event]`:                                            "partial",
-		`includedKinds: [Secret, ClusterIssuer]`:                                    "partial",
-		`excludedKinds: [Event, widgets.other.io, "*.other.io", gadgets.down.io]`:   "fine",
-		`excludedKinds: [pvc]`:                                                      "partial",
-		`excludedKinds: [Secrte]`:                                                   "refused",
-		`excludedKinds: [secrets.v1]`:                                               "refused",
-		`excludedKinds: ["*.exmaple.com"]`:                                          "refused",
+		`includedKinds: [SECRETS, deployments.apps, ClusterRole]`:                 "fine",
+		`includedKinds: [PersistentVolume, PersistentVolumeClaim]`:                "fine",
+		`includedKinds: [Secret, PersistentVolume]`:                               "partial",
+		`includedKinds: [Secret, Deploymnt]`:                                      "partial",
+		`includedKinds: [Secret, Event]`:                                          "partial",
+		`includedKinds: [Secret, ClusterIssuer]`:                                  "partial",
+		`excludedKinds: [Event, widgets.other.io, "*.other.io", gadgets.down.io]`: "fine",
+		`excludedKinds: [pvc]`:                                                    "partial",
+		`excludedKinds: [Secrte]`:                                                 "refused",
+		`excludedKinds: [secrets.v1]`:                                             "refused",
+		`excludedKinds: ["*.exmaple.com"]`:                                        "refused",
 	} {
 		got := "fine"
 		faults, err := checkKinds(optionsOf(t, filter).Filter, servedKinds(), []string{"down.io"}, false)
@@ -76,6 +78,8 @@ func TestTheNamesOfARestore(t *testing.T) {
 		`includedNamespaces: [shop, idle]`:                                                 "includedNamespaces",
 		`excludedNamespaces: [shpo]`:                                                       "excludedNamespaces",
 		`namespaceMapping: {shpo: copy}`:                                                   "namespaceMapping",
+		`includedKinds: [PersistentVolume, PersistentVolumeClaim]`:                         "",
+		`includedKinds: [Service, PersistentVolume]`:                                       "includedKinds",
 		`includedKinds: [Service, pvc]`:                                                    "includedKinds",
 		`includedKinds: [Service, Secret]`:                                                 "includedKinds",
 		`excludedKinds: [ConfgMap]`:                                                        "excludedKinds",

@@ -128,9 +128,13 @@ func (q *request) kindFaults(served []kube.Kind) (faults []string) {
 		unknown("excludedKinds", p)
 	}
 	for _, p := range q.IncludedKinds {
-		if !unknown("includedKinds", p) && len(matching(p, held)) == 0 && !slices.ContainsFunc(matching(p, served), func(kind kube.Kind) bool {
-			return kind.GroupKind() == rewrite.Volume || source.wants(kind.GroupKind(), kind.Resource)
-		}) {
+		switch kinds := matching(p, served); {
+		case unknown("includedKinds", p), len(matching(p, held)) > 0:
+		case onlyVolumes(kinds):
+			if !wantsClaims(q.Filter) {
+				faults = append(faults, fmt.Sprintf(volumesNeedClaims, p))
+			}
+		case !slices.ContainsFunc(kinds, func(kind kube.Kind) bool { return source.wants(kind.GroupKind(), kind.Resource) }):
 			faults = append(faults, fmt.Sprintf("includedKinds: %q was left out of the backup: remove it, or restore another backup", p))
 		}
 	}

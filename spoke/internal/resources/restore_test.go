@@ -242,3 +242,42 @@ func TestACancelledRestoreStops(t *testing.T) {
 	s.Expect(restored.Created).To(BeNumerically(">", 0))
 	s.Expect(s.list("apps/v1", "StatefulSet", "halt-copy")).To(BeEmpty())
 }
+
+func TestAFilterLeavesNoWorkloadWithoutItsData(t *testing.T) {
+	s := newSite(t, east)
+	const size = `spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`
+	s.apply("sifted", namespaceYAML,
+		`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: cache-db-0, namespace: NS, labels: {lifeboat.io/exclude: "true"}}, `+size+`}`,
+		`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-db-0, namespace: NS}, `+size+`}`,
+		`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: pages, namespace: NS}, `+size+`}`,
+		`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: NS}, spec: {selector: {matchLabels: {app: db}},
+		  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: main, image: db}]}},
+		  volumeClaimTemplates: [{metadata: {name: cache}, `+size+`}, {metadata: {name: data}, `+size+`}]}}`,
+		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: NS}, spec: {selector: {matchLabels: {app: web}},
+		  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, image: web}], volumes: [{name: pages, persistentVolumeClaim: {claimName: pages}}]}}}}`)
+	b, options := s.capture(of("sifted")), mapped("sifted", "sifted-copy")
+	options.Backup, options.IncludedKinds = &resources.Backup{}, []string{"StatefulSet", "Deployment"}
+	restored := s.restore(b, options)
+	s.Expect(verdicts(restored)).To(ConsistOf(MatchRegexp("^Failed StatefulSet.* blank volume.* data-db-0")))
+	s.Expect(restored.Faults).To(ConsistOf(MatchRegexp("sifted-copy/web can't start.* PVC pages")))
+
+	options.IncludedKinds, options.NamespaceMapping["sifted"] = nil, "sifted-whole"
+	s.Expect(s.restore(b, options)).To(And(HaveField("Items", BeEmpty()), HaveField("Faults", BeEmpty())))
+}
+
+func TestACopyDoesNotWriteToTheOriginalsDisk(t *testing.T) {
+	from, to := newSite(t, east), newSite(t, west)
+	deployment := func(name, labels, mount string) string {
+		return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: ` + name + `, namespace: NS}, spec: {selector: {matchLabels: {app: ` + name + `}},
+		  template: {metadata: {labels: {app: ` + name + labels + `}}, spec: {volumes: [{name: share, nfs: {server: files.invalid, path: /}}],
+		  containers: [{name: main, image: any, volumeMounts: [{name: share, mountPath: /data` + mount + `}]}]}}}}`
+	}
+	from.apply("direct", namespaceYAML,
+		deployment("writer", "", ""), deployment("reader", "", ", readOnly: true"), deployment("sharer", `, lifeboat.io/exclude: "true"`, ""))
+	from.Eventually(func() []unstructured.Unstructured { return from.list("v1", "Pod", "direct") }).Should(HaveLen(3))
+	b, options := from.capture(of("direct")), mapped("direct", "direct-copy")
+	options.Backup = &resources.Backup{}
+	from.Expect(verdicts(from.restore(b, options))).To(ConsistOf(
+		MatchRegexp("^Failed ReplicaSet.apps writer-.* original's disk"), MatchRegexp("^Failed Deployment.apps writer: .* original's disk")))
+	to.Expect(to.restore(b, resources.Options{Backup: options.Backup}).Items).To(BeEmpty())
+}

@@ -31,6 +31,7 @@ func FuzzBody(f *testing.F) {
 		rewrite.Demote(object)
 		rewrite.Unbind(object)
 		rewrite.SharedDisks(object)
+		rewrite.WrittenDisks(object)
 		rewrite.Join(live, object)
 		rewrite.Patch(live, object)
 		rewrite.ClaimNames(object)(func(string) bool { return false })

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 )
 
@@ -86,10 +87,39 @@ func accountOf(subject fields) (namespace, name string) {
 func SharedDisks(object *unstructured.Unstructured) []string {
 	var names []string
 	for _, volume := range all(podSpec(object), "volumes") {
-		for _, source := range []string{"nfs", "iscsi", "fc", "cephfs", "rbd", "azureFile", "azureDisk", "awsElasticBlockStore", "gcePersistentDisk"} {
-			if volume[source] != nil {
-				names = append(names, text(volume, "name"))
-			}
+		if diskOf(volume) != nil {
+			names = append(names, text(volume, "name"))
+		}
+	}
+	return names
+}
+
+func diskOf(volume fields) fields {
+	for _, source := range []string{"nfs", "iscsi", "fc", "cephfs", "rbd", "azureFile", "azureDisk", "awsElasticBlockStore", "gcePersistentDisk"} {
+		if disk, found := volume[source].(fields); found {
+			return disk
+		}
+	}
+	return nil
+}
+
+// WrittenDisks names the SharedDisks to which a workload writes once it is created. It has none if its pods have the label
+// lifeboat.io/exclude, with which the owner says that those disks are none of Lifeboat's concern.
+func WrittenDisks(object *unstructured.Unstructured) (names []string) {
+	pod := podSpec(object)
+	if pod == nil || at(object.Object, "spec")["replicas"] == int64(0) {
+		return nil
+	}
+	labels := at(object.Object, strings.TrimSuffix(podSpecs[object.GroupVersionKind().GroupKind()], "spec")+"metadata.labels")
+	if strings.EqualFold(text(labels, v1alpha1.LabelExclude), "true") {
+		return nil
+	}
+	mounts := slices.Concat(all(pod, "initContainers.volumeMounts"), all(pod, "containers.volumeMounts"))
+	for _, volume := range all(pod, "volumes") {
+		name := text(volume, "name")
+		writes := func(mount fields) bool { return text(mount, "name") == name && mount["readOnly"] != true }
+		if disk := diskOf(volume); disk != nil && disk["readOnly"] != true && slices.ContainsFunc(mounts, writes) {
+			names = append(names, name)
 		}
 	}
 	return names

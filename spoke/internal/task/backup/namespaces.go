@@ -59,6 +59,8 @@ func pickNamespaces(order lifeboatv1.BackupOrder, live []corev1.Namespace) (pick
 		switch existing = append(existing, name); {
 		case lifeboatv1.Excluded(&live[i]) && !slices.Contains(includes, name):
 			picked = slices.DeleteFunc(picked, func(other string) bool { return other == name })
+		case live[i].Labels[lifeboatv1.LabelDrill] != "":
+			// A backup must not take a drill's copy for the application, or run hooks and movers in it.
 		case live[i].DeletionTimestamp == nil && pattern.Selects(includes, excludes, name):
 			picked = append(picked, name)
 		}

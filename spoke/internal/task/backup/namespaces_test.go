@@ -11,7 +11,10 @@ import (
 )
 
 func TestPickNamespaces(t *testing.T) {
-	live := []corev1.Namespace{{ObjectMeta: metav1.ObjectMeta{Name: "shop-cache", Labels: map[string]string{lifeboatv1.LabelExclude: "true"}}}}
+	live := []corev1.Namespace{
+		{ObjectMeta: metav1.ObjectMeta{Name: "shop-cache", Labels: map[string]string{lifeboatv1.LabelExclude: "true"}}},
+		{ObjectMeta: metav1.ObjectMeta{Name: "drill-1-bank", Labels: map[string]string{lifeboatv1.LabelDrill: "1"}}},
+	}
 	for _, name := range strings.Fields("bank shop shop-1 shop-scratch") {
 		live = append(live, corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
@@ -32,6 +35,7 @@ func TestPickNamespaces(t *testing.T) {
 		"a misspelt exclusion":           {"shop-*", "shop-scrach", "shop-1 shop-scratch", refused, 0},
 		"the label excludes":             {"shop-*", "shop-scratch", "shop-1 shop-cache", "shop-1", 0},
 		"unless it is named":             {"shop-cache", "", "shop-cache", "shop-cache", 0},
+		"a drill's copy is no match":     {"*bank", "", "bank", "bank", 0},
 	} {
 		order := lifeboatv1.BackupOrder{Namespaces: strings.Fields(c.resolved)}
 		order.IncludedNamespaces, order.ExcludedNamespaces = strings.Fields(c.includes), strings.Fields(c.excludes)

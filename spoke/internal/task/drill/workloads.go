@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -74,12 +75,8 @@ func (r *run) restoreObjects(ctx context.Context) error {
 	}}
 	options.NamespaceMapping, options.IncludedNamespaces = mapping, slices.Collect(maps.Keys(mapping))
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, data) }, options)
-	if err != nil {
+	if err = cmp.Or(err, shortfall(restored)); err != nil {
 		return err
-	}
-	if restored.Failed > 0 {
-		first := restored.Items[0]
-		return fmt.Errorf("%d of the objects failed, such as %s %s: %s", restored.Failed, first.Kind, path.Join(first.Namespace, first.Name), first.Reason)
 	}
 	for _, warning := range restored.Warnings {
 		r.tracker.Warn(warning)
@@ -88,6 +85,18 @@ func (r *run) restoreObjects(ctx context.Context) error {
 	r.proved("the point's objects can be read, and this cluster accepts those that were restored")
 	if leftOut.Len() > 0 {
 		r.notProved("these kinds, which could act outside the scratch namespace and were left out: %s", strings.Join(sets.List(leftOut), ", "))
+	}
+	return nil
+}
+
+// shortfall says what did not come back, such as an object, its owner references, or a kind that the point could not capture.
+func shortfall(restored resources.Restored) error {
+	switch {
+	case restored.Failed > 0:
+		first := restored.Items[0]
+		return fmt.Errorf("%d of the objects failed, such as %s %s: %s", restored.Failed, first.Kind, path.Join(first.Namespace, first.Name), first.Reason)
+	case len(restored.Faults) > 0:
+		return fmt.Errorf("the objects did not come back whole: %s: fix that, and drill again after the next sync", restored.Faults[0])
 	}
 	return nil
 }

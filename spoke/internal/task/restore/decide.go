@@ -28,10 +28,9 @@ const (
 	createBlank
 	// skipBlank leaves a PVC for which the backup has no data.
 	skipBlank
-	// skipData leaves the PVC that was backed up, which holds the application's current data and not the backup's.
+	// skipData leaves the PVC that was backed up, or that another restore has made from this backup. Either
+	// holds whatever the application has written since, and not the backup's data.
 	skipData
-	// skipRestored leaves a PVC that another restore has made from this backup.
-	skipRestored
 	// restoredBefore means that an earlier attempt of this restore made it.
 	restoredBefore
 )
@@ -59,5 +58,5 @@ func decide(saved *backuprecord.Volume, existing *corev1.PersistentVolumeClaim, 
 	case existing.Annotations[restoredByAnnotation] == string(task):
 		return restoredBefore, nil
 	}
-	return skipRestored, nil
+	return skipData, nil
 }

@@ -46,7 +46,7 @@ func TestDecide(t *testing.T) {
 		"the original, going":      {saved, deleting(original), refuse},
 		"a blank one":              {saved, blank, refuse},
 		"an earlier attempt's":     {saved, restored("this", "task", corev1.ClaimBound), restoredBefore},
-		"an earlier restore's":     {saved, restored("this", "other", corev1.ClaimBound), skipRestored},
+		"an earlier restore's":     {saved, restored("this", "other", corev1.ClaimBound), skipData},
 		"its manifest, unbound":    {saved, restored("this", "other", corev1.ClaimPending), refuse},
 		"another backup's":         {saved, restored("that", "other", corev1.ClaimBound), refuse},
 		"no data":                  {missing, nil, refuse},

@@ -83,9 +83,6 @@ func (f *volumeRestorer) restoreClaim(ctx context.Context, claim resources.Claim
 	case skipData:
 		f.noteSkippedData(claim.Existing)
 		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it exists, and its data was not restored"}, nil
-	case skipRestored:
-		f.checkOwners(claim.Existing)
-		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it was restored from this backup before"}, nil
 	case skipBlank:
 		return resources.Outcome{Verdict: lifeboatv1.VerdictSkipped, Reason: "it exists"}, nil
 	case createBlank:

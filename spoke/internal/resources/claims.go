@@ -165,7 +165,10 @@ func (r *restore) hazard(t task, blank []Ref) string {
 
 // noteMissingClaims reports the PVCs that a workload which was created lacks.
 func (r *restore) noteMissingClaims(ctx context.Context, t task, blank []Ref) {
-	if len(blank) > 0 {
+	if at := slices.IndexFunc(blank, r.plan.lacks); at >= 0 {
+		r.results.fault("%s starts on a blank volume, since the backup does not have its PVC %s: if that had data, "+
+			"delete the workload and the PVC, and restore another backup", t.target, blank[at].Name)
+	} else if len(blank) > 0 {
 		r.results.warn("%s starts on a blank volume, since its PVC %s neither exists nor is part of this restore", t.target, blank[0].Name)
 	}
 	if ControlledByWorkload(t.header.Item) {

@@ -40,9 +40,10 @@ type plan struct {
 	namespace func(string) bool
 	// unmatched, if set, says that the filter picks nothing.
 	unmatched error
-	// request is nil unless the archive is a backup's. So is filteredClaims, the PVCs with data that the filter leaves out.
-	request        *request
-	filteredClaims sets.Set[Ref]
+	// request is nil unless the archive is a backup's. So are heldClaims, the archive's PVCs,
+	// and filteredClaims, those with data that the filter leaves out.
+	request                    *request
+	heldClaims, filteredClaims sets.Set[Ref]
 }
 
 func newPlan(ctx context.Context, from *source, options Options, mapping rewrite.Mapping) (*plan, error) {
@@ -54,7 +55,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 		return nil, err
 	}
 	if options.Backup != nil {
-		p.request, p.filteredClaims = newRequest(options.RestoreOptions, *options.Backup), sets.New[Ref]()
+		p.request, p.heldClaims, p.filteredClaims = newRequest(options.RestoreOptions, *options.Backup), sets.New[Ref](), sets.New[Ref]()
 	}
 	children, namespaces := map[int][]types.UID{}, map[string]bool{}
 	p.gaps, err = from.walk(ctx, func(index int, h archive.Header, _ []byte) {
@@ -64,7 +65,10 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 		}
 		e.dependency = e.dependency || h.Dependency
 		if p.request != nil {
-			if p.request.see(h, e.picked); !e.picked && e.stage == rewrite.Claims && !labelledExcluded(h.Item) {
+			p.request.see(h, e.picked)
+		}
+		if p.request != nil && e.stage == rewrite.Claims {
+			if p.heldClaims.Insert(mapping.Ref(h.Ref)); !e.picked && !labelledExcluded(h.Item) {
 				p.filteredClaims.Insert(mapping.Ref(h.Ref))
 			}
 		}
@@ -82,6 +86,12 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	}
 	p.unmatched = selector.unmatched()
 	return p, p.order(ctx, from, children)
+}
+
+// lacks reports whether a backup looked for PVCs and does not have this one. Earlier releases
+// completed such a backup even if its selector had missed the PVC of a captured workload.
+func (p *plan) lacks(claim Ref) bool {
+	return p.request != nil && wantsClaims(p.request.backup.Filter) && !p.heldClaims.Has(claim)
 }
 
 // checkMapping refuses to merge namespaces, because one's PVC could be mistaken for the other's.

@@ -263,6 +263,11 @@ func TestAFilterLeavesNoWorkloadWithoutItsData(t *testing.T) {
 
 	options.IncludedKinds, options.NamespaceMapping["sifted"] = nil, "sifted-whole"
 	s.Expect(s.restore(b, options)).To(And(HaveField("Items", BeEmpty()), HaveField("Faults", BeEmpty())))
+
+	// An earlier release completed such a backup, and did not record its filter.
+	dataless := of("sifted")
+	dataless.Filter.IncludedKinds, options.NamespaceMapping["sifted"] = []string{"StatefulSet"}, "sifted-blank"
+	s.Expect(s.restore(s.capture(dataless), options).Faults).To(ConsistOf(MatchRegexp("sifted-blank/db starts on a blank volume")))
 }
 
 func TestACopyDoesNotWriteToTheOriginalsDisk(t *testing.T) {

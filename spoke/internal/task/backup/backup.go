@@ -139,6 +139,7 @@ func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repos
 			if faults := uncaptured(b.Order.Filter, uses, objects); len(faults) > 0 {
 				b.Tracker.Fault(coverage.Describe(faults, "the Backup's labelSelector and kinds"))
 			}
+			b.checkNotStandby(ctx, objects)
 			record.Volumes, err = b.saveVolumes(ctx, objects.Claims, captured, quiesced)
 			return err
 		},

@@ -90,7 +90,7 @@ func isCompleted(backup *lifeboatv1.Backup) bool {
 }
 
 // lastGood returns the indexes of the newest completed, restorable, undamaged and non-empty backups, which are never deleted.
-// Earlier releases completed empty backups of a namespace that was gone, and those must not displace the last real one.
+// Backups of a namespace that has lost its objects, or only its volumes, must not displace the last one that has them.
 func lastGood(history []*lifeboatv1.Backup) []int {
 	return []int{
 		slices.IndexFunc(history, isCompleted),
@@ -99,5 +99,14 @@ func lastGood(history []*lifeboatv1.Backup) []int {
 		slices.IndexFunc(history, func(backup *lifeboatv1.Backup) bool {
 			return isGood(backup) && (backup.Status.Progress.Objects > 0 || backup.Status.Progress.BytesDone > 0)
 		}),
+		slices.IndexFunc(history, func(backup *lifeboatv1.Backup) bool { return isGood(backup) && hasData(backup) }),
+		slices.IndexFunc(history, func(backup *lifeboatv1.Backup) bool {
+			return backup.Status.Phase.Restorable() && !backup.Damaged() && hasData(backup)
+		}),
 	}
+}
+
+// hasData reports whether a backup holds a volume or a dump.
+func hasData(backup *lifeboatv1.Backup) bool {
+	return backup.Status.Progress.VolumesDone > 0 || backup.Status.Progress.BytesDone > 0
 }

@@ -14,8 +14,11 @@ import (
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // history makes an hourly backup for each letter: Completed, Empty, PartiallyFailed, Failed, Running, Deleted or Lost in the bucket.
+// V is Completed and W is PartiallyFailed, each with a volume.
 func history(letters, schedule string, ttl lifeboatv1.Duration) []lifeboatv1.Backup {
-	phases := map[rune]lifeboatv1.Phase{'P': lifeboatv1.PhasePartiallyFailed, 'F': lifeboatv1.PhaseFailed, 'R': lifeboatv1.PhaseInProgress}
+	phases := map[rune]lifeboatv1.Phase{
+		'P': lifeboatv1.PhasePartiallyFailed, 'W': lifeboatv1.PhasePartiallyFailed, 'F': lifeboatv1.PhaseFailed, 'R': lifeboatv1.PhaseInProgress,
+	}
 	backups := make([]lifeboatv1.Backup, len(letters))
 	for i, letter := range letters {
 		backup, at := &backups[i], metav1.NewTime(epoch.Add(time.Duration(i)*time.Hour))
@@ -23,6 +26,9 @@ func history(letters, schedule string, ttl lifeboatv1.Duration) []lifeboatv1.Bac
 		backup.Status.Phase, backup.Status.CompletionTime = cmp.Or(phases[letter], lifeboatv1.PhaseCompleted), &at
 		if letter != 'E' {
 			backup.Status.Progress.Objects = 1
+		}
+		if letter == 'V' || letter == 'W' {
+			backup.Status.Progress.VolumesDone = 1
 		}
 		if letter == 'D' {
 			backup.DeletionTimestamp = &at
@@ -56,6 +62,8 @@ func TestWhichBackupsExpire(t *testing.T) {
 		"also without its schedule":      {"CCF", "deleted", "1h", ".C.", 0},
 		"and beside a newer partial one": {"CPPF", "two", "1h", "C.P.", 0},
 		"and beside empty ones":          {"CCEEE", "two", "", ".C.EE", 0},
+		"and beside ones with no volume": {"VVCCC", "two", "", ".V.CC", 0},
+		"even if it is partial":          {"WWPPP", "two", "1h", ".W..P", 0},
 		"one being deleted is not it":    {"CD", "two", "1h", "CD", 0},
 		"nor do damaged ones":            {"CCCLL", "two", "", ".CCLL", 0},
 		"a whole one outlives its ttl":   {"CCLL", "two", "1h", ".C.L", 0},

@@ -46,10 +46,10 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 }
 
 // backupState is what a schedule heeds of a Backup.
-type backupState struct{ Waiting, Ended, Damaged bool }
+type backupState struct{ Waiting, AwaitsMember, Ended, Damaged bool }
 
 func stateOf(backup *lifeboatv1.Backup) backupState {
-	return backupState{isWaiting(*backup), backup.Status.Phase.Final(), backup.Damaged()}
+	return backupState{isWaiting(*backup), awaitsMember(*backup), backup.Status.Phase.Final(), backup.Damaged()}
 }
 
 func (r *reconciler) reconcile(ctx context.Context, cached *lifeboatv1.BackupSchedule) (time.Duration, error) {

@@ -42,15 +42,23 @@ func lastSuccess(stored *metav1.Time, backups []lifeboatv1.Backup) *metav1.Time 
 	return stored
 }
 
+// awaitsMember reports whether a dump has left the queue, and has no ready member of its database to run on.
+func awaitsMember(backup lifeboatv1.Backup) bool {
+	return backup.Spec.Database != nil && backup.Status.Phase == lifeboatv1.PhaseInProgress && backup.Status.Member == nil && backup.DeletionTimestamp == nil
+}
+
 // notStarting says why a schedule's backups don't start. If one waits and may yet start in time, it returns until when.
 func notStarting(status *lifeboatv1.BackupScheduleStatus, backups []lifeboatv1.Backup, now time.Time) (_ conditions.Condition, deadline time.Time) {
 	at := slices.IndexFunc(backups, isWaiting)
+	if at < 0 {
+		at = slices.IndexFunc(backups, awaitsMember)
+	}
 	if at < 0 {
 		return conditions.Condition{}, time.Time{}
 	}
 	waiting := &backups[at]
 	switch deadline = waiting.CreationTimestamp.Add(maxWait); {
-	case status.LastSkipTime != nil && status.LastSkipTime.Equal(status.LastScheduleTime):
+	case isWaiting(*waiting) && status.LastSkipTime != nil && status.LastSkipTime.Equal(status.LastScheduleTime):
 		return conditions.False(reasonSkipped, "Backup %s has not started yet, so no other is made: see what it waits for, or cancel it", waiting.Name), time.Time{}
 	case !now.Before(deadline):
 		return conditions.False(reasonBlocked, "Backup %s has not started within %v: see what it waits for, or cancel it", waiting.Name, maxWait), time.Time{}

@@ -19,6 +19,10 @@ func TestWhenAScheduleIsStalled(t *testing.T) {
 	}
 	good, failed, damaged := backup(1, lifeboatv1.PhaseCompleted), backup(2, lifeboatv1.PhasePartiallyFailed), backup(2, lifeboatv1.PhaseCompleted)
 	conditions.False("DataDamaged", "").Set(&damaged.Status.Conditions, lifeboatv1.ConditionVerified, 1)
+	awaiting := backup(3, lifeboatv1.PhaseInProgress)
+	awaiting.Spec.Database = &lifeboatv1.Database{}
+	dumping := awaiting
+	dumping.Status.Member = &lifeboatv1.PodContainer{Pod: "db-0"}
 	for name, test := range map[string]struct {
 		cron        string
 		first, then backups
@@ -34,6 +38,8 @@ func TestWhenAScheduleIsStalled(t *testing.T) {
 		"and was repaired":        {"@daily", backups{good, damaged}, backups{good, backup(2, lifeboatv1.PhaseCompleted)}, "Active", 2},
 		"one waits its turn":      {"@daily", nil, backups{good, backup(4, lifeboatv1.PhaseQueued)}, "Active", 1},
 		"one waits for hours":     {"@daily", nil, backups{good, backup(3, lifeboatv1.PhaseQueued)}, reasonBlocked, 1},
+		"a dump has no member":    {"@daily", nil, backups{good, awaiting}, reasonBlocked, 1},
+		"and gets one":            {"@daily", backups{good, awaiting}, backups{good, dumping}, "Active", 1},
 		"a tick is skipped":       {"@hourly", backups{backup(4, lifeboatv1.PhaseQueued)}, backups{good, backup(4, lifeboatv1.PhaseQueued)}, reasonSkipped, 1},
 		"and the backup starts":   {"@hourly", backups{backup(4, lifeboatv1.PhaseQueued)}, backups{good, backup(4, lifeboatv1.PhaseInProgress)}, "Active", 1},
 	} {

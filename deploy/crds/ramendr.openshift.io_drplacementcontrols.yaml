@@ -613,8 +613,8 @@ spec:
                   a move.
                 properties:
                   barePods:
-                    description: BarePods means that only pods without a controller
-                      made up that presence. Such pods may end for good.
+                    description: BarePods means that only pods that may end for good
+                      made up that presence.
                     type: boolean
                   epoch:
                     description: Epoch is the live epoch in which this was seen.
@@ -1184,8 +1184,8 @@ spec:
                   the live primary.
                 properties:
                   barePods:
-                    description: BarePods means that only pods without a controller
-                      make up that presence.
+                    description: BarePods means that only pods that have no controller,
+                      or run to completion, make up that presence.
                     type: boolean
                   epoch:
                     description: Epoch is the live epoch in which this was seen.

@@ -37,7 +37,7 @@ const (
 	PresenceNone Presence = "None"
 	// PresenceUnmounted means that there are some, and none uses a protected PVC.
 	PresenceUnmounted Presence = "Unmounted"
-	// PresenceMounted means that one uses a protected PVC, or that the application has no PVC.
+	// PresenceMounted means that one uses a protected PVC.
 	PresenceMounted Presence = "Mounted"
 )
 
@@ -54,7 +54,7 @@ type Workloads struct {
 	Ready bool `json:"ready"`
 	// +optional
 	Presence Presence `json:"presence,omitempty"`
-	// BarePods means that only pods without a controller make up that presence.
+	// BarePods means that only pods that have no controller, or run to completion, make up that presence.
 	// +optional
 	BarePods bool `json:"barePods,omitempty"`
 	// +optional
@@ -70,7 +70,7 @@ type ExpectedWorkloads struct {
 	// Epoch is the live epoch in which this was seen.
 	Epoch    Epoch    `json:"epoch"`
 	Presence Presence `json:"presence"`
-	// BarePods means that only pods without a controller made up that presence. Such pods may end for good.
+	// BarePods means that only pods that may end for good made up that presence.
 	// +optional
 	BarePods bool `json:"barePods,omitempty"`
 }

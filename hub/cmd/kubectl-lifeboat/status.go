@@ -31,7 +31,8 @@ func newStatusCommand(p plugin) *cobra.Command {
 		Use: "status [APPLICATION]", Short: "Show where each application runs, whether it can fail over, and what that would lose",
 		Long: "CAN FAIL OVER is Yes, No, AfterFencing on shared storage, or Maybe if the newest point is in doubt or the standby has not confirmed it. " +
 			"WOULD LOSE is the age of the newest point away from the primary's site. WORKLOADS is the reason of the condition WorkloadsReady. " +
-			"If a site refuses or fails at something, MESSAGE quotes it. It exits with 1 if an answer is No or Maybe, or if workloads fail.",
+			"If a site refuses or fails at something, MESSAGE quotes it. " +
+			"It exits with 1 if an answer is No or Maybe, if workloads fail or are not deployed, if replication fails or is late, or if the hub waits for a person.",
 		Args: atMostOne, ValidArgsFunction: applications.complete(p),
 		RunE: p.run(func(ctx context.Context, s *session, args []string) error { return s.status(ctx, l, args) }),
 	}
@@ -68,17 +69,19 @@ func (s *session) status(ctx context.Context, l listing, args []string) error {
 	case len(unwell) == 1:
 		return fail(exitFailed, "%s %s", unwell[0].Name, unwell[0].problem())
 	default:
-		return fail(exitFailed, "%d of %d applications are not ready to fail over, or do not run: see kubectl lifeboat describe", len(unwell), len(found))
+		return fail(exitFailed, "%d of %d applications are not ready to fail over, do not run or need attention: see kubectl lifeboat describe", len(unwell), len(found))
 	}
 }
 
 // problem says why status must not exit with 0 for the application, or is empty.
 func (a summary) problem() string {
 	switch {
-	case a.Workloads != nil && application.IsFault(a.Workloads.Reason):
+	case a.Workloads != nil && (application.IsFault(a.Workloads.Reason) || a.Workloads.Reason == dr.ReasonNotDeployed):
 		return "does not run: " + a.Workloads.Message
 	case !a.Failover.Ready():
 		return "is not ready to fail over: " + a.Failover.Why
+	case a.WaitingFor != nil && (a.WaitingFor.Fault() || a.WaitingFor.OnPerson):
+		return "needs attention: " + a.WaitingFor.Message
 	default:
 		return ""
 	}

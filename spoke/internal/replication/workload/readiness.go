@@ -110,10 +110,11 @@ func (a Application) Assess(s Objects, now time.Time) (seen dr.Workloads, rechec
 		problems         []problem
 		t                = timer{now: now}
 		controlled, bare = dr.PresenceNone, dr.PresenceNone
+		failed           []*corev1.Pod
 		wanted, pods     int64
 	)
 	note := func(presence *dr.Presence, mounts bool) {
-		if mounts || a.Claims.Len() == 0 {
+		if mounts {
 			*presence = dr.PresenceMounted
 		} else if *presence == dr.PresenceNone {
 			*presence = dr.PresenceUnmounted
@@ -138,13 +139,29 @@ func (a Application) Assess(s Objects, now time.Time) (seen dr.Workloads, rechec
 		if !serves(pod) || !a.includes(pod, mounts) {
 			continue
 		}
-		if pods++; metav1.GetControllerOfNoCopy(pod) == nil {
+		uncontrolled := metav1.GetControllerOfNoCopy(pod) == nil
+		if pod.Status.Phase == corev1.PodFailed {
+			if uncontrolled {
+				failed = append(failed, pod)
+			}
+			continue
+		}
+		// A pod that runs to completion, as a workflow's does, may end for good although it has a controller.
+		if pods++; uncontrolled || pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure {
 			note(&bare, mounts)
 		} else {
 			note(&controlled, mounts)
 		}
 		if p := s.podProblem(pod, &t); p != (problem{}) {
 			problems = append(problems, p)
+		}
+	}
+	// Nothing replaces a failed pod without a controller. Beside workloads that run, it is only a leftover, as of a debugging session.
+	if controlled == dr.PresenceNone && bare == dr.PresenceNone {
+		for _, pod := range failed {
+			note(&bare, a.mountedBy(pod))
+			problems = append(problems, problem{dr.ReasonPodNotReady,
+				"Pod " + pod.Namespace + "/" + pod.Name + " to be replaced (it has failed, and has no controller: see its logs, and delete it or create it again)"})
 		}
 	}
 	seen = dr.Workloads{Ready: len(problems) == 0, Presence: controlled, Reason: dr.ReasonReady}
@@ -170,8 +187,10 @@ func (a Application) Waiting(s Objects) string {
 		return seen.Waiting
 	case a.Claims.Len() > 0:
 		return "a pod that mounts one of the application's volumes"
-	default:
+	case seen.Presence == dr.PresenceNone:
 		return "the application's first pod"
+	default:
+		return ""
 	}
 }
 
@@ -231,9 +250,9 @@ func (s Objects) unbound(pod *corev1.Pod) (found []string) {
 	return found
 }
 
-// serves reports whether the pod is meant to run on: it is not a mover, a Job's or a build's, and has not ended.
+// serves reports whether the pod is meant to run on: it is not a mover, a Job's or a build's, and has not succeeded.
 func serves(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return pod.DeletionTimestamp == nil && pod.Labels[moverlabels.OwnerLabel] == "" && (owner == nil || owner.Kind != "Job") &&
-		!rewrite.Transient(pod.Labels, pod.OwnerReferences) && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+		!rewrite.Transient(pod.Labels, pod.OwnerReferences) && pod.Status.Phase != corev1.PodSucceeded
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 )
 
@@ -71,6 +73,8 @@ func TestWhenAnApplicationIsReady(t *testing.T) {
 		"a rollout's pod is not ready": {func(s *Objects) {
 			s.Pods = append(s.Pods, corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"openshift.io/deployer-pod-for.name": "web-2"}}})
 		}, ""},
+		"its only pod has failed": {func(s *Objects) { s.Workloads, s.Pods[0].Status.Phase = nil, corev1.PodFailed },
+			"Pod shop/db to be replaced (it has failed, and has no controller: see its logs, and delete it or create it again)"},
 		"another pod has ended": {func(s *Objects) {
 			s.Pods = append(s.Pods, corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodFailed}})
 		}, ""},
@@ -90,6 +94,19 @@ func TestWhenAnApplicationIsReady(t *testing.T) {
 		application := Application{Selector: labels.Everything(), Claims: sets.New(types.NamespacedName{Namespace: "shop", Name: "data"})}
 		if got := application.Waiting(objects); got != test.want {
 			t.Errorf("%s: waits for %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestWhatIsExpectedOfAPod(t *testing.T) {
+	for policy, mayEnd := range map[corev1.RestartPolicy]bool{corev1.RestartPolicyAlways: false, corev1.RestartPolicyNever: true} {
+		pod := corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Kind: "Workflow", Controller: new(true)}}},
+			Spec:       corev1.PodSpec{RestartPolicy: policy},
+		}
+		seen, _ := Application{Selector: labels.Everything()}.Assess(Objects{Pods: []corev1.Pod{pod}}, time.Now())
+		if seen.Presence != dr.PresenceUnmounted || seen.BarePods != mayEnd {
+			t.Errorf("with restartPolicy %s: got %+v", policy, seen)
 		}
 	}
 }

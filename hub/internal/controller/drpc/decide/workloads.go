@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
@@ -18,7 +20,8 @@ func (s *situation) reportedWorkloads() *dr.Workloads {
 }
 
 // expectedWorkloads remembers how much of the application is deployed. It expects less than before only after bare pods have ended
-// where they ran, or when a person says so. Otherwise the failover of a deleted application would be done before GitOps has deployed it.
+// where they ran, when no PVC is left to mount, or when a person says so. Otherwise the failover of a deleted application would be done
+// before GitOps has deployed it.
 func (s *situation) expectedWorkloads() dr.ExpectedWorkloads {
 	expected, seen, pending := s.DRPC.Status.ExpectedWorkloads, s.reportedWorkloads(), s.ledger.Pending
 	waived := strings.EqualFold(strings.TrimSpace(s.DRPC.Annotations[dr.NoWorkloadsAnnotation]), "true")
@@ -29,7 +32,8 @@ func (s *situation) expectedWorkloads() dr.ExpectedWorkloads {
 			expected.Presence = dr.PresenceUnmounted
 		}
 		return expected
-	case waived, expected.Presence == "", seen.Presence.Covers(expected.Presence), expected.BarePods && expected.Epoch == seen.Epoch:
+	case waived, expected.Presence == "", seen.Presence.Covers(expected.Presence), expected.BarePods && expected.Epoch == seen.Epoch,
+		seen.Presence == dr.PresenceUnmounted && len(s.primaryReport().Status.ProtectedPVCs) == 0:
 		return dr.ExpectedWorkloads{Epoch: seen.Epoch, Presence: seen.Presence, BarePods: seen.BarePods}
 	default:
 		return expected
@@ -43,6 +47,8 @@ func (s *situation) workloadsReady(expected dr.ExpectedWorkloads) conditions.Con
 	switch {
 	case !s.Clusters[primary].Ready || s.primaryReport() == nil:
 		return s.noAnswer(primary)
+	case meta.IsStatusConditionFalse(s.primaryReport().Status.Conditions, dr.ConditionClusterDataReady):
+		return s.notInService(expected)
 	case seen == nil:
 		return conditions.False(dr.ReasonStarting, "waiting for %s to report on the workloads", primary)
 	case !seen.Ready:
@@ -61,5 +67,19 @@ func (s *situation) workloadsReady(expected dr.ExpectedWorkloads) conditions.Con
 		return conditions.True(seen.Reason, "the application's workloads on %s are scaled to zero", primary)
 	default:
 		return conditions.True(dr.ReasonReady, "the application runs on %s", primary)
+	}
+}
+
+// notInService says why the live primary does not serve the application. Its agent does not judge the workloads meanwhile, so
+// what it last said of them proves nothing.
+func (s *situation) notInService(expected dr.ExpectedWorkloads) conditions.Condition {
+	cause := s.unmetCondition(s.ledger.Live.Cluster, s.primaryReport(), dr.ConditionClusterDataReady)
+	switch {
+	case cause.Reason != string(dr.ReasonNamespaceNotFound) && cause.Reason != string(dr.ReasonPointsExist):
+		return conditions.False(dr.ReasonStarting, "%s", cause.Message)
+	case expected.Presence == "":
+		return conditions.False(dr.ReasonNotDeployed, "%s", cause.Message)
+	default:
+		return conditions.False(dr.ReasonWorkloadsGone, "%s", cause.Message)
 	}
 }

@@ -77,6 +77,27 @@ func TestWhetherAnApplicationRuns(t *testing.T) {
 	}
 }
 
+func TestWorkloadsAreNotReadyOnAnOldReport(t *testing.T) {
+	for cause, want := range map[dr.Reason]dr.Reason{
+		dr.ReasonNamespaceNotFound: dr.ReasonWorkloadsGone, dr.ReasonPointsExist: dr.ReasonWorkloadsGone, dr.ReasonRestoring: dr.ReasonStarting,
+	} {
+		w := newWorld("east", "west")
+		w.settle()
+		w.runs(dr.Workloads{Ready: true, Presence: dr.PresenceMounted, Reason: dr.ReasonReady})
+		conditions.False(cause, "the cause").Set(&w.sites["east"].group.Status.Conditions, dr.ConditionClusterDataReady, 1)
+		NewWithT(t).Expect(conditions.Of(w.settle().Status.Conditions, dr.ConditionWorkloadsReady)).To(Equal(conditions.False(want, "on east: the cause")))
+	}
+}
+
+func TestWorkloadsNeedNotMountAPVCThatIsGone(t *testing.T) {
+	w := newWorld("east", "west")
+	w.settle()
+	w.runs(dr.Workloads{Ready: true, Presence: dr.PresenceMounted, Reason: dr.ReasonReady})
+	status := &w.sites["east"].group.Status
+	status.Workloads.Presence, status.ProtectedPVCs = dr.PresenceUnmounted, nil
+	NewWithT(t).Expect(conditions.Of(w.settle().Status.Conditions, dr.ConditionWorkloadsReady).IsTrue()).To(BeTrue())
+}
+
 func TestLateDataIsNotProtectedThoughThePrimarySaysNothing(t *testing.T) {
 	for _, dead := range []bool{false, true} {
 		g, w := NewWithT(t), newWorld("east", "west")

@@ -441,6 +441,10 @@ spec:
                     - id
                     - number
                     type: object
+                  inPlace:
+                    description: InPlace means that the cluster to promote is the
+                      live primary itself, which has lost its volumes.
+                    type: boolean
                   lineage:
                     maxLength: 32
                     pattern: ^[0-9a-f]{1,32}$
@@ -939,6 +943,12 @@ spec:
                   - pod
                   type: object
                 type: array
+              pointPVCs:
+                description: PointPVCs are those of the newest point that a standby
+                  has found, as NAMESPACE/NAME.
+                items:
+                  type: string
+                type: array
               protectedPVCs:
                 items:
                   description: ProtectedPVC is one volume of the group.
@@ -1169,8 +1179,8 @@ spec:
                   the live primary.
                 properties:
                   barePods:
-                    description: BarePods means that only pods without a controller
-                      make up that presence.
+                    description: BarePods means that only pods that have no controller,
+                      or run to completion, make up that presence.
                     type: boolean
                   epoch:
                     description: Epoch is the live epoch in which this was seen.

@@ -63,6 +63,9 @@ type Order struct {
 	// NewestKnown is the point that lastGroupSyncTime stands for. A promotion takes no older one unless that is named.
 	// +optional
 	NewestKnown PointID `json:"newestKnown,omitempty"`
+	// InPlace means that the cluster to promote is the live primary itself, which has lost its volumes.
+	// +optional
+	InPlace bool `json:"inPlace,omitempty"`
 	// LocalStore is the store at this cluster's site.
 	// +optional
 	LocalStore string `json:"localStore,omitempty"`

@@ -117,6 +117,9 @@ type VolumeReplicationGroupStatus struct {
 	// HeldPoint is the last point that a standby's waiting volumes held whole.
 	// +optional
 	HeldPoint *Point `json:"heldPoint,omitempty"`
+	// PointPVCs are those of the newest point that a standby has found, as NAMESPACE/NAME.
+	// +optional
+	PointPVCs []string `json:"pointPVCs,omitempty"`
 	// RecoveryPoints are the mover's points that a standby can restore, newest first.
 	// +kubebuilder:validation:MaxItems=400
 	// +optional

@@ -1199,6 +1199,11 @@ func (in *VolumeReplicationGroupStatus) DeepCopyInto(out *VolumeReplicationGroup
 		*out = new(Point)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.PointPVCs != nil {
+		in, out := &in.PointPVCs, &out.PointPVCs
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.RecoveryPoints != nil {
 		in, out := &in.RecoveryPoints, &out.RecoveryPoints
 		*out = make([]Point, len(*in))

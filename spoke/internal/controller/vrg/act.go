@@ -103,7 +103,7 @@ func (r *reconciler) startJobs(work *orderWork, o decide.Observed, plan decide.P
 	}
 	for _, name := range plan.Jobs {
 		if name == decide.VerifyObjects {
-			work.base.VerifyObjects()
+			work.base.VerifyObjects(o.Group.DeepCopy())
 			continue
 		}
 		if work.jobs[name] == nil {
@@ -124,8 +124,13 @@ func (r *reconciler) objectsJob(name decide.Job, scope *job.Scope, o decide.Obse
 		decide.RestoreObjects: func(ctx context.Context) error {
 			return promotion.RestoreObjects(ctx, scope, group, !o.Jobs[name].Failure.IsZero())
 		},
-		decide.StartWorkloads: func(ctx context.Context) error { return r.Stopper.Resume(ctx, application) },
-		decide.AdmitPods:      func(ctx context.Context) error { return r.Stopper.AdmitPods(ctx, application) },
+		decide.StartWorkloads: func(ctx context.Context) error {
+			if err := r.Stopper.Resume(ctx, application); err != nil || group.Spec.KubeObjectProtection == nil {
+				return err
+			}
+			return promotion.DropSavedObjects(ctx, r.Client, group)
+		},
+		decide.AdmitPods: func(ctx context.Context) error { return r.Stopper.AdmitPods(ctx, application) },
 		decide.RemoveObjects: func(ctx context.Context) error {
 			return r.Stopper.Remove(ctx, application, r.Objects, workload.Selection(group))
 		},

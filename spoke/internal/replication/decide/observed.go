@@ -127,7 +127,7 @@ type Newest struct {
 	recoverypoint.Found
 	// Catalog lists the points that can be named in a failover.
 	Catalog []dr.Point
-	// Unusable says why the point's objects, or a newer point, can't be read.
+	// Unusable says why the point's objects, a newer point or the stores can't be read.
 	Unusable conditions.Condition
 	// None means that every store has answered, and none has a point.
 	None bool
@@ -138,10 +138,12 @@ func (o Observed) Wanted() []recoverypoint.Volume {
 	switch {
 	case o.order().Step == dr.StepStandby:
 		return o.Newest.Moved()
-	case o.Base.Record != nil && o.refuseBase().IsZero():
-		return o.Base.OnStandbyOf(o.order().Live.Cluster)
-	default:
+	case o.Base.Record == nil || !o.refuseBase().IsZero():
 		return nil
+	case o.order().InPlace:
+		return o.Base.On(o.order().Live.Cluster)
+	default:
+		return o.Base.OnStandbyOf(o.order().Live.Cluster)
 	}
 }
 

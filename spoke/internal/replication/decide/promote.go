@@ -63,7 +63,7 @@ func (d *decision) search() conditions.Condition {
 		memory.Reported = reported.Point
 	}
 	if memory.Reported != "" {
-		query.Only = memory.Reported // The order was amended, but the hub may have stored this point.
+		query.Only, query.Named = memory.Reported, false // The order was amended, but the hub may have stored this point.
 	}
 	d.plan.Search = &query
 
@@ -129,7 +129,7 @@ func (d *decision) tryAnotherCopy(failure conditions.Condition) {
 	if d.plan.Restores, d.plan.Jobs = nil, nil; d.MoversRunning() || verify.Running {
 		return
 	}
-	if d.plan.DropPoint = true; memory.Held.Record != nil && memory.Held.Copy() == d.Base.Copy() {
+	if d.plan.DropPoint = true; memory.Held.Record == d.Base.Record {
 		memory.Held = recoverypoint.Found{}
 	}
 	if !damaged {

@@ -2,10 +2,12 @@ package decide
 
 import (
 	"cmp"
+	"slices"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
 // Report is what the hub is told. A condition that is zero means that nothing is wrong.
@@ -25,6 +27,8 @@ type Report struct {
 	Warning string
 	Catalog []dr.Point
 	Survey  dr.Survey
+	// Followed is the newest point that a standby has found.
+	Followed *recoverypoint.Record
 
 	Members, Departed []*volume.Volume
 	// Resyncing means that a standby's resyncs have all begun.
@@ -57,6 +61,9 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 	}
 	if order.Step == dr.StepStandby {
 		status.HeldPoint, status.RecoveryPoints = cmp.Or(r.Held, before.HeldPoint), r.Catalog
+		if status.PointPVCs = before.PointPVCs; r.Followed != nil {
+			status.PointPVCs = pvcsOf(r.Followed)
+		}
 	}
 	if order.Step == dr.StepPromote && !r.Pending.IsZero() {
 		status.HeldPoint = before.HeldPoint // An agent that restarts must not overwrite it with an older one.
@@ -118,4 +125,12 @@ func protectedPVCs(members []*volume.Volume) (pvcs []dr.ProtectedPVC) {
 		pvcs = append(pvcs, pvc)
 	}
 	return pvcs
+}
+
+func pvcsOf(point *recoverypoint.Record) (names []string) {
+	for _, v := range point.Volumes {
+		names = append(names, v.Claim.Namespace+"/"+v.Claim.Name)
+	}
+	slices.Sort(names)
+	return names
 }

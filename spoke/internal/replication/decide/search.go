@@ -22,6 +22,10 @@ type Search struct {
 	Held recoverypoint.Found
 	// LocalStore is where the primary's points count as synced.
 	LocalStore string
+	// Named means that Only is a person's choice, and not a relocation's final point.
+	Named bool
+	// OnVolumes is the last point that the standby's volumes had whole. Unlike Held, it is still known after a restart.
+	OnVolumes dr.PointID
 }
 
 // NewSearch returns the search of a failover to the group's cluster. It takes no point that is older than the hub's, or than the standby's own.
@@ -31,10 +35,29 @@ func NewSearch(group *dr.VolumeReplicationGroup) Search {
 		Stores: LocalFirst(group), Only: order.Point, Live: *order.Live, NewestKnown: order.NewestKnown,
 		ConsistentOnly: !group.Spec.Accept.Has(lifeboatv1.GapNotCrashConsistent),
 	}}
-	if held := group.Status.HeldPoint; held != nil && order.Point == "" && search.Admits(*held) && search.NewestKnown.Before(held.ID) {
-		search.NewestKnown = held.ID
+	search.Named = order.Point != "" && group.Spec.Action == dr.ActionFailover
+	if held := group.Status.HeldPoint; held != nil && order.Point == "" && search.Admits(*held) {
+		if search.OnVolumes = held.ID; search.NewestKnown.Before(held.ID) {
+			search.NewestKnown = held.ID
+		}
 	}
 	return search
+}
+
+// Run asks the stores through find, and answers as Choose does. In place of a named point whose data is damaged, it offers the one before.
+func (s Search) Run(find func(recoverypoint.Query) (recoverypoint.Found, error)) (recoverypoint.Found, error) {
+	found, err := s.Choose(find(s.Query))
+	damaged := slices.ContainsFunc(s.Skip, func(skipped recoverypoint.Copy) bool { return skipped.ID == s.Only })
+	if err == nil || !s.Named || !damaged || errors.Is(err, version.ErrNewer) {
+		return found, err
+	}
+	earlier := s.Query
+	earlier.Only, earlier.NewestKnown, earlier.OlderThan = "", "", s.Only
+	if older, failure := find(earlier); failure == nil {
+		return older, conditions.StalledError(dr.ReasonOlderPoint, fmt.Errorf(
+			"no store in reach has a whole copy of recovery point %s. The one before it is of %s, and lacks all that was written since", s.Only, captured(older.Record)))
+	}
+	return found, err
 }
 
 // Choose takes what the stores have answered, and returns the point to start from. If the best in reach needs a
@@ -43,11 +66,11 @@ func (s Search) Choose(found recoverypoint.Found, err error) (recoverypoint.Foun
 	if errors.Is(err, version.ErrNewer) {
 		return recoverypoint.Found{}, err
 	}
-	// The objects are in a store alone, so a point that has any is of no use without one.
-	if held := s.Held; held.Record != nil && held.Objects == nil && !held.Empty() {
+	if held := s.Held; held.Record != nil && (held.Objects == nil || held.Archive != nil) && !held.Empty() {
 		switch {
-		case s.Admits(held.Point) && (found.Record == nil || !held.ID.Before(found.ID)):
-			found.Record, found.Store, err = held.Record, held.Store, nil
+		// A store that has the same point serves its objects, which spares the promotion saving them.
+		case s.Admits(held.Point) && (found.Record == nil || found.ID.Before(held.ID) || (found.ID == held.ID && held.Objects == nil)):
+			found.Record, found.Store, found.Archive, err = held.Record, held.Store, held.Archive, nil
 		case s.Only == "" && held.NotCrashConsistent && held.ID.Epoch() == s.Live.Epoch && (found.Inconsistent == nil || found.Inconsistent.ID.Before(held.ID)):
 			found.Inconsistent = held.Record
 		}
@@ -63,7 +86,7 @@ func (s Search) Choose(found recoverypoint.Found, err error) (recoverypoint.Foun
 	unsure := s.NewestKnown == "" && found.HasPast() && found.Store != s.LocalStore && slices.Contains(found.Unreached, s.LocalStore)
 	if err == nil && (unsure || found.ID.Before(s.NewestKnown)) {
 		return found, conditions.StalledError(dr.ReasonOlderPoint, fmt.Errorf(
-			"the newest recovery point in reach is of %s, and lacks all that was written since. %s", captured(found.Record), whyOlder(found, s.NewestKnown)))
+			"the newest recovery point in reach is of %s, and lacks all that was written since. %s", captured(found.Record), s.whyOlder(found)))
 	}
 	return found, err
 }
@@ -86,10 +109,14 @@ func captured(record *recoverypoint.Record) string {
 	return record.CaptureTime.UTC().Format(time.RFC3339)
 }
 
-func whyOlder(found recoverypoint.Found, newest dr.PointID) string {
-	newer := cmp.Or(string(newest), "a newer one")
+func (s Search) whyOlder(found recoverypoint.Found) string {
+	newer := cmp.Or(string(s.NewestKnown), "a newer one")
+	why := "No store has a whole copy of " + newer
 	if len(found.Unreached) > 0 {
-		return fmt.Sprintf("Store %s does not answer, and may have %s", strings.Join(found.Unreached, " or "), newer)
+		why = fmt.Sprintf("Store %s does not answer, and may have %s", strings.Join(found.Unreached, " or "), newer)
 	}
-	return "No store has a whole copy of " + newer
+	if found.HasPast() && found.ID.Before(s.OnVolumes) {
+		why += fmt.Sprintf(". The volumes here last held %s, which they can't serve without a store, and would be overwritten", s.OnVolumes)
+	}
+	return why
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -35,6 +36,8 @@ func TestWhichPointAFailoverTakes(t *testing.T) {
 		// held is what the standby's volumes have. After a restart, only the status names it.
 		held      *recoverypoint.Record
 		restarted bool
+		// archived means that the standby has kept the held point's objects.
+		archived bool
 
 		want  dr.PointID
 		waits dr.Reason
@@ -49,6 +52,7 @@ func TestWhichPointAFailoverTakes(t *testing.T) {
 		"but not if it is behind":                {promised: id(5), held: record(4), want: id(4), waits: dr.ReasonOlderPoint},
 		"nor if it is superseded":                {promised: id(5), held: record(1, superseded), waits: dr.ReasonStoreFailed},
 		"nor without its objects":                {promised: id(5), inStore: record(4, objects), held: record(5, objects), want: id(4), waits: dr.ReasonOlderPoint},
+		"but with its own copy of them":          {promised: id(5), inStore: record(4, objects), held: record(5, objects), archived: true, want: id(5)},
 		"a standby that is ahead of the hub":     {promised: id(3), inStore: record(4), held: record(5), restarted: true, want: id(4), waits: dr.ReasonOlderPoint},
 		"nobody knows what the silent store has": {inStore: record(4), want: id(4), waits: dr.ReasonOlderPoint},
 
@@ -70,6 +74,9 @@ func TestWhichPointAFailoverTakes(t *testing.T) {
 			if !test.restarted {
 				search.Held = recoverypoint.Found{Record: test.held, Store: "east"}
 			}
+			if test.archived {
+				search.Held.Archive = []byte("objects")
+			}
 			var err error
 			if test.inStore == nil {
 				err = conditions.StalledError(dr.ReasonStoreFailed, errors.New("down"))
@@ -81,6 +88,7 @@ func TestWhichPointAFailoverTakes(t *testing.T) {
 				got = found.ID
 			}
 			g.Expect(got).To(Equal(test.want))
+			g.Expect(found.Archive != nil).To(Equal(test.archived))
 			if test.waits == "" {
 				g.Expect(err).NotTo(HaveOccurred())
 			} else {
@@ -88,6 +96,62 @@ func TestWhichPointAFailoverTakes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestThePointBeforeADamagedOneIsOffered(t *testing.T) {
+	named, before := dr.NewPointID(live, 5), dr.NewPointID(live, 4)
+	skipped := []recoverypoint.Copy{{Store: "east", ID: named}}
+	for name, test := range map[string]struct {
+		action  dr.Action
+		skip    []recoverypoint.Copy
+		offered bool
+	}{
+		"a person has named it":      {dr.ActionFailover, skipped, true},
+		"it is only out of reach":    {dr.ActionFailover, nil, false},
+		"a relocation loses nothing": {dr.ActionRelocate, skipped, false},
+	} {
+		g, group := NewWithT(t), observe(dr.StepPromote).Group
+		group.Spec.Order.Point, group.Spec.Action = named, test.action
+		search := NewSearch(group)
+		search.Skip = test.skip
+		found, err := search.Run(func(query recoverypoint.Query) (recoverypoint.Found, error) {
+			if query.Only != "" || query.OlderThan != named {
+				return recoverypoint.Found{}, errors.New("unusable")
+			}
+			return recoverypoint.Found{Record: &recoverypoint.Record{Point: dr.Point{ID: before}}}, nil
+		})
+		if test.offered {
+			g.Expect(err).To(HaveField("Condition.Reason", string(dr.ReasonOlderPoint)), name)
+			g.Expect(found.ID).To(Equal(before), name)
+		} else {
+			g.Expect(err).To(MatchError("unusable"), name)
+			g.Expect(found.Record).To(BeNil(), name)
+		}
+	}
+}
+
+func TestAMirrorIsRestoredByItsHandleOnThisCluster(t *testing.T) {
+	for name, test := range map[string]struct {
+		madeOn  string
+		inPlace bool
+		want    string
+	}{
+		"a standby takes the primary's point":   {"east", false, "peer"},
+		"a standby takes its own earlier point": {"west", false, "own"},
+		"the primary takes its own point":       {"east", true, "own"},
+		"the primary takes its base point":      {"west", true, "peer"},
+	} {
+		o, pv := observe(dr.StepPromote, pointFound()), &corev1.PersistentVolume{}
+		pv.Spec.CSI = &corev1.CSIPersistentVolumeSource{VolumeHandle: "own"}
+		o.Base.Live, o.Base.Volumes = &dr.Promotion{Cluster: test.madeOn}, []recoverypoint.Volume{{Method: dr.MethodStorage, PV: pv, PeerHandle: "peer"}}
+		o.Group.Spec.Order.InPlace = test.inPlace
+		NewWithT(t).Expect(o.Wanted()).To(ConsistOf(HaveField("PV.Spec.CSI.VolumeHandle", test.want)), name)
+	}
+}
+
+func TestAStandbyNamesThePVCsOfItsPoint(t *testing.T) {
+	o := observe(dr.StepStandby, pointFound("logs", "data"))
+	NewWithT(t).Expect(o.Status(*Decide(o).Report).PointPVCs).To(Equal([]string{"shop/data", "shop/logs"}))
 }
 
 func TestAnOfferedPointIsReportedAndNotRestored(t *testing.T) {

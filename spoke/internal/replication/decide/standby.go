@@ -16,7 +16,7 @@ func (d *decision) standBy() {
 	defer d.follow()
 	memory.PointInUse = false
 	d.plan.Goal.Point, d.plan.Goal.Searching = newest.Record, newest.Record == nil && !newest.None
-	if d.report.Catalog = newest.Catalog; newest.Record == nil {
+	if d.report.Catalog, d.report.Followed = newest.Catalog, newest.Record; newest.Record == nil {
 		d.report.Catalog = d.Group.Status.RecoveryPoints
 	}
 	if d.haltsFor(d.provideNamespaces(newest.Record)) || d.haltsFor(d.retire((*volume.Volume).Next)) {

@@ -20,9 +20,10 @@ type Target struct {
 // targetLacks says why a promotion would not bring the application up here. It stops no promotion.
 func (d *decision) targetLacks() conditions.Condition {
 	if d.Newest.Record == nil {
-		return conditions.False(dr.ReasonWaitingForSync, "no store has shown a recovery point yet")
+		return cmp.Or(d.Newest.Unusable, conditions.False(dr.ReasonWaitingForSync, "no store has shown a recovery point yet"))
 	}
-	return cmp.Or(firstOf(d.Target.Volumes, func(v *volume.Volume) conditions.Condition { return v.Promotable(d.plan.Goal) }), d.Target.Lack)
+	unpromotable := firstOf(d.Target.Volumes, func(v *volume.Volume) conditions.Condition { return v.Promotable(d.plan.Goal) })
+	return cmp.Or(unpromotable, d.Target.Lack, d.Newest.Unusable)
 }
 
 // ownersChanged says what the movers could not bring back of a waiting volume, unless the application accepts that.

@@ -46,8 +46,10 @@ func TestWhatWouldNotComeBackIsAFault(t *testing.T) {
 		"a driver that can't tell":         {observe(dr.StepServe, mirror("Unknown"), synced), dr.ConditionDataProtected, dr.ReasonReady, "", "Done"},
 		"a standby that lacks something":   {observe(dr.StepStandby, pointFound(), lacking), dr.ConditionClusterDataReady, dr.ReasonTargetNotReady, "", "Done"},
 		"a standby that has seen no point": {observe(dr.StepStandby), dr.ConditionClusterDataReady, dr.ReasonWaitingForSync, "", "Done"},
-		"other owners":                     {observe(dr.StepStandby, reowned, pointFound("data")), dr.ConditionDataProtected, dr.ReasonOwnersChanged, "", "Done"},
-		"that are accepted":                {observe(dr.StepStandby, reowned, pointFound("data"), accepted), dr.ConditionDataProtected, dr.ReasonReady, "", "Done"},
+		"a standby that reaches no store": {
+			observe(dr.StepStandby, pointFound(), func(o *Observed) { o.Newest.Unusable = storeDown }), dr.ConditionClusterDataReady, dr.ReasonStoreFailed, "", "Done"},
+		"other owners":      {observe(dr.StepStandby, reowned, pointFound("data")), dr.ConditionDataProtected, dr.ReasonOwnersChanged, "", "Done"},
+		"that are accepted": {observe(dr.StepStandby, reowned, pointFound("data"), accepted), dr.ConditionDataProtected, dr.ReasonReady, "", "Done"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, plan := NewWithT(t), Decide(test.o)

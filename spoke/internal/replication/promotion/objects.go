@@ -1,7 +1,9 @@
 package promotion
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -21,9 +23,16 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 )
 
-// RestoreObjects restores the live epoch's base point from the first store that has it whole.
+// RestoreObjects restores the live epoch's base point from what its promotion has saved, or else from the first store that has it whole.
 // A retry leaves alone what the first attempt has started.
 func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, retry bool) error {
+	saved, err := savedArchive(ctx, scope, group)
+	if err != nil {
+		return err
+	}
+	if saved != nil {
+		return restoreArchive(ctx, scope, group, func(context.Context) (io.ReadCloser, error) { return gzip.NewReader(bytes.NewReader(saved)) }, retry)
+	}
 	query := recoverypoint.Query{Stores: decide.LocalFirst(group), Only: group.Spec.Order.Live.BasePoint}
 	var unreadable error
 	for query.Only != "" {

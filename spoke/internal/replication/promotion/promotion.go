@@ -4,6 +4,7 @@ package promotion
 import (
 	"context"
 	"errors"
+	"io"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
@@ -45,7 +46,9 @@ func (b *Base) Offered() dr.PointID {
 // Search asks the stores for the point, and again while they have none.
 func (b *Base) Search(search decide.Search) {
 	b.search.Ensure(b.Scope, func(ctx context.Context) (recoverypoint.Found, error) {
-		return search.Choose(b.Scope.Prefix.Find(ctx, b.Scope.Stores, search.Query))
+		return search.Run(func(query recoverypoint.Query) (recoverypoint.Found, error) {
+			return b.Scope.Prefix.Find(ctx, b.Scope.Stores, query)
+		})
 	})
 }
 
@@ -56,12 +59,15 @@ func (b *Base) Drop() {
 	}
 }
 
-// VerifyObjects reads the objects of the point that was found.
-func (b *Base) VerifyObjects() {
+// VerifyObjects makes sure that the objects of the point that was found can be read once its epoch is live.
+func (b *Base) VerifyObjects(group *dr.VolumeReplicationGroup) {
 	found := b.search.Value
 	b.verify.Ensure(b.Scope, func(ctx context.Context) error {
+		if found.Archive != nil {
+			return saveObjects(ctx, b.Scope, group, found)
+		}
 		// A workload that lacks storage must not keep the others from starting. Its restore names it.
-		if err := standby.VerifyObjects(ctx, b.Scope, found); !errors.Is(err, pvc.ErrNoStorage) {
+		if err := standby.VerifyObjects(ctx, b.Scope, found, io.Discard); !errors.Is(err, pvc.ErrNoStorage) {
 			return err
 		}
 		return nil

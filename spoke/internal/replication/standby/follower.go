@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -41,8 +42,9 @@ type Follower struct {
 type lookup struct {
 	found   recoverypoint.Found
 	catalog map[dr.PointID]dr.Point
-	// verified is the manifest of the last objects that were read whole.
+	// verified is the manifest of the last objects that were read whole, and archive their copy if it is small enough.
 	verified string
+	archive  []byte
 	unusable error
 	none     bool
 }
@@ -91,10 +93,8 @@ func (l lookup) next(ctx context.Context, scope *job.Scope, query recoverypoint.
 	if err != nil || len(query.Skip) > 0 || found.ID.Before(query.NewestKnown) {
 		found, err = scope.Prefix.Find(ctx, scope.Stores, query)
 	}
-	if errors.Is(err, version.ErrNewer) {
-		l.unusable = err
-	}
 	if l.none = errors.Is(err, recoverypoint.ErrNone); err != nil {
+		l.unusable = l.fault(err, len(found.Unreached) == len(query.Stores))
 		return l
 	}
 	if found.ID.Before(query.NewestKnown) {
@@ -113,23 +113,40 @@ func (l lookup) next(ctx context.Context, scope *job.Scope, query recoverypoint.
 		}
 	}
 	if l.found, l.unusable = found, nil; found.Objects != nil && found.Objects.Data.Manifest != l.verified {
-		if l.unusable = VerifyObjects(ctx, scope, found); l.unusable == nil {
-			l.verified = found.Objects.Data.Manifest
+		kept := newArchiveCopy()
+		if l.unusable = VerifyObjects(ctx, scope, found, kept); l.unusable != nil {
+			return l
 		}
+		l.verified, l.archive = found.Objects.Data.Manifest, kept.finish()
+	}
+	if found.Objects != nil {
+		l.found.Archive = l.archive
 	}
 	return l
 }
 
-// VerifyObjects reads a point's archive to its end, and asks for a repair if it is damaged.
+// fault judges a look that found no point. Once there has been one, the primary may be far ahead of a standby that finds none.
+func (l lookup) fault(err error, noneAnswered bool) error {
+	switch {
+	case errors.Is(err, version.ErrNewer):
+		return err
+	case noneAnswered || l.found.Record != nil:
+		return job.StoreError(fmt.Errorf("no store in reach has a recovery point: check the BackupBuckets, and that this cluster reaches them (%w)", err))
+	default:
+		return nil
+	}
+}
+
+// VerifyObjects reads a point's archive to its end and into kept, and asks for a repair if it is damaged.
 // It fails with pvc.ErrNoStorage if the archive is whole, and one of its workloads could not start here.
-func VerifyObjects(ctx context.Context, scope *job.Scope, point recoverypoint.Found) error {
+func VerifyObjects(ctx context.Context, scope *job.Scope, point recoverypoint.Found, kept io.Writer) error {
 	var noStorage error
 	err := scope.InRepository(ctx, point.Store, point.Objects.Data.Repository, func(r *repository.Repository) error {
 		stream, err := r.ReadStream(ctx, point.Objects.Data)
 		if err != nil {
 			return err
 		}
-		err = resources.CheckStorage(stream, sync.OnceValues(func() (pvc.Storage, error) { return pvc.Read(ctx, scope.Client) }))
+		err = resources.CheckStorage(io.TeeReader(stream, kept), sync.OnceValues(func() (pvc.Storage, error) { return pvc.Read(ctx, scope.Client) }))
 		if errors.Is(err, pvc.ErrNoStorage) {
 			noStorage, err = err, nil
 		}

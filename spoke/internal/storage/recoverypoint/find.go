@@ -36,6 +36,8 @@ type Query struct {
 	Live dr.Promotion
 	// NewestKnown is a point that some store is known to have held.
 	NewestKnown dr.PointID
+	// OlderThan, if set, passes over that point and all later ones.
+	OlderThan dr.PointID
 	// Skip lists copies whose data is damaged.
 	Skip []Copy
 	// ConsistentOnly passes over the live epoch's points that are not crash-consistent.
@@ -64,6 +66,8 @@ type Found struct {
 	Inconsistent *Record
 	// Unreached are the stores that may hold a newer point, since they failed or were not waited for.
 	Unreached []string
+	// Archive is the point's objects, gzipped, if a standby has kept them. They then need no store.
+	Archive []byte
 }
 
 // Copy names what was found.
@@ -179,6 +183,9 @@ func (p Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name
 		ids = append(ids, base)
 	}
 	var firstErr error
+	if query.OlderThan != "" {
+		ids = slices.DeleteFunc(ids, func(id dr.PointID) bool { return !id.Before(query.OlderThan) })
+	}
 	for _, id := range slices.DeleteFunc(ids, skipped) {
 		record, err := p.Read(ctx, from, id)
 		// A relocation ends with an empty point. Failing over to that would start the application on blank volumes.

@@ -40,9 +40,9 @@ func TestFind(t *testing.T) {
 		name               string
 		near, far, damaged ids
 		// newer are in near, and of a later format.
-		newer             ids
-		only, newestKnown dr.PointID
-		want              dr.PointID
+		newer                        ids
+		only, newestKnown, olderThan dr.PointID
+		want                         dr.PointID
 		// from is the store that serves, or a part of the error.
 		from string
 	}{
@@ -50,6 +50,7 @@ func TestFind(t *testing.T) {
 		{name: "behind", near: ids{"2-b-1"}, far: ids{"2-b-2"}, newestKnown: "2-b-2", want: "2-b-2", from: "far"},
 		{name: "superseded", near: ids{"1-a-5", "1-a-6", "2-c-7", "3-d-8"}, want: "1-a-5", from: "near"},
 		{name: "named", near: ids{"2-b-1"}, far: ids{"1-a-6"}, only: "1-a-6", want: "1-a-6", from: "far"},
+		{name: "older", near: ids{"2-b-1", "2-b-2", "2-b-3", "2-b-4"}, olderThan: "2-b-3", want: "2-b-2", from: "near"},
 		{name: "damaged", near: ids{"2-b-1", "2-b-2"}, damaged: ids{"2-b-2"}, want: "2-b-1", from: "near"},
 		{name: "newer", near: ids{"2-b-1", "2-b-2"}, far: ids{"2-b-1"}, newer: ids{"2-b-2"}, newestKnown: "2-b-2", from: "format version 2"},
 		{name: "newer-in-one", near: ids{"2-b-2"}, far: ids{"2-b-2"}, newer: ids{"2-b-2"}, want: "2-b-2", from: "far"},
@@ -74,7 +75,7 @@ func TestFind(t *testing.T) {
 					}
 				}
 			}
-			found, err := prefix.Find(t.Context(), stores, Query{Stores: []string{"near", "far"}, Live: live, Only: c.only, NewestKnown: c.newestKnown})
+			found, err := prefix.Find(t.Context(), stores, Query{Stores: []string{"near", "far"}, Live: live, Only: c.only, NewestKnown: c.newestKnown, OlderThan: c.olderThan})
 			switch {
 			case c.want == "" && (err == nil || !strings.Contains(err.Error(), c.from)):
 				t.Errorf("got %+v and %v, want an error that names %s", found, err, c.from)

@@ -70,9 +70,18 @@ func (r *Record) Moved() (volumes []Volume) {
 // OnStandbyOf returns the volumes with the handles that they have on that primary's standby.
 // A point of another cluster is one that the standby itself committed, and has its handles already.
 func (r *Record) OnStandbyOf(primary string) []Volume {
+	return r.withHandles(r.Live != nil && r.Live.Cluster == primary)
+}
+
+// On returns the volumes with the handles that they have on the named cluster.
+func (r *Record) On(cluster string) []Volume {
+	return r.withHandles(r.Live != nil && r.Live.Cluster != cluster)
+}
+
+func (r *Record) withHandles(ofPeer bool) []Volume {
 	volumes := slices.Clone(r.Volumes)
 	for i, volume := range volumes {
-		if volume.PeerHandle != "" && volume.PV != nil && volume.PV.Spec.CSI != nil && r.Live != nil && r.Live.Cluster == primary {
+		if ofPeer && volume.PeerHandle != "" && volume.PV != nil && volume.PV.Spec.CSI != nil {
 			volumes[i].PV = volume.PV.DeepCopy()
 			volumes[i].PV.Spec.CSI.VolumeHandle, volumes[i].PeerHandle = volume.PeerHandle, volume.PV.Spec.CSI.VolumeHandle
 		}

@@ -68,7 +68,7 @@ func (s *situation) peerProblem(name string) conditions.Condition {
 		}
 		return conditions.False(dr.ReasonWaitingForSync, "no recovery point of epoch %d has reached %s yet", s.ledger.Live.Epoch.Number, name)
 	}
-	return cmp.Or(s.unfenceable(name), s.mirrorMissing(), s.awaitWarmStandby(name), s.targetLacks(name))
+	return cmp.Or(s.unfenceable(name), s.mirrorMissing(), s.awaitWarmStandby(name), s.targetLacks(name), s.pvcMissing(name))
 }
 
 func (s *situation) protectionProblem() conditions.Condition {

@@ -51,6 +51,8 @@ func Decide(facts Facts) Plan {
 type situation struct {
 	Facts
 	ledger *dr.Protection
+	// adopted is a stored point that this decision takes for the last sync, since no primary reports one.
+	adopted *dr.Point
 }
 
 // advance updates the ledger as far as the facts allow, and returns what it then waits for.

@@ -101,6 +101,7 @@ func (s *situation) order(cluster string) dr.Order {
 		order.Epoch = pending.Epoch
 		if pending.Stage == dr.StagePromoting {
 			order.Step, order.Point, order.NewestKnown = promotionStep(pending), pending.BasePoint, pending.NewestKnown
+			order.InPlace = order.Step == dr.StepPromote && cluster == live.Cluster
 		}
 	case cluster == live.Cluster && pending.Cause == dr.CauseRelocate:
 		order.Epoch, order.Step = pending.Epoch, dr.StepDrain

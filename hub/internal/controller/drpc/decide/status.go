@@ -138,7 +138,7 @@ func (s *situation) setSync(status *dr.DRPlacementControlStatus) {
 		status.ResourceConditions, status.Workloads = dr.ResourceConditions{}, nil
 	}
 	s.ledger.LastSync = s.promisedPoint()
-	if sync := s.lastSync(); sync != nil && !sync.CaptureTime.Before(status.LastGroupSyncTime) {
+	if sync := cmp.Or(s.lastSync(), s.adopted); sync != nil && !sync.CaptureTime.Before(status.LastGroupSyncTime) {
 		status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = &sync.CaptureTime, sync.Duration, sync.Bytes
 	}
 	if s.DRPC.Spec.ProtectsObjects() {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
@@ -93,15 +94,30 @@ func (s *situation) adoptStored(found survey) bool {
 		// Its primary may be running, as after any loss of the hub.
 		s.replaceLineage(found.stored.ID)
 		s.adopt([]dr.Order{{Lineage: found.stored.ID, Epoch: live.Epoch, Live: live}})
+		s.adoptLastSync(found)
 	case s.DRPC.Spec.Action == dr.ActionFailover && len(found.silent) == 0 && slices.Contains(found.answered, target) && !s.Clusters[target].Fencing:
 		// No cluster has the volumes, so even the last primary gets them from a point.
 		s.replaceLineage(found.stored.ID)
 		s.ledger.Live = live.DeepCopy()
+		s.adoptLastSync(found)
 		s.beginFailover(target).Undeployed = true
 	default:
 		return false
 	}
 	return true
+}
+
+// adoptLastSync promises the newest stored point, so that a person sees what a failover loses, and none takes an older one unasked.
+// It promises nothing while a store away from the primary's site may have a newer one.
+func (s *situation) adoptLastSync(found survey) {
+	live, newest := found.stored.Live, found.stored.Newest
+	unsure := slices.ContainsFunc(s.ledger.Clusters, func(member dr.PolicyCluster) bool {
+		return member.Name != live.Cluster && slices.Contains(found.unreached, member.S3ProfileName)
+	})
+	consistent := !newest.NotCrashConsistent || s.DRPC.Spec.Accept.Has(lifeboatv1.GapNotCrashConsistent)
+	if !unsure && (newest.ID.Epoch() == live.Epoch && consistent || newest.ID != "" && newest.ID == live.BasePoint) {
+		s.ledger.LastSync, s.adopted = newest.ID, &newest
+	}
 }
 
 // pointsExist asks a person whether the stored points are of this application.

@@ -4,7 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
@@ -65,6 +67,43 @@ func TestPointsThatOnlyTheStoresKnow(t *testing.T) {
 			w.settle()
 		}, summary{dr.PhaseDeployed, completed, "", "west", "", serve}},
 	})
+}
+
+func TestAdoptedPointsArePromised(t *testing.T) {
+	for name, test := range map[string]struct {
+		unreached      []string
+		torn, promised bool
+	}{
+		"the primary's store is lost with it":      {unreached: []string{"east"}, promised: true},
+		"the standby's store may have a newer one": {unreached: []string{"west"}},
+		"the newest is not crash-consistent":       {torn: true},
+	} {
+		g, w := NewWithT(t), newWorld("east", "west")
+		w.settle()
+		old := w.ledger()
+		newest := dr.Point{ID: w.newest[old.Live.Epoch], CaptureTime: metav1.NewTime(w.now), NotCrashConsistent: test.torn}
+		w.survey = dr.Survey{Lineage: &dr.StoredLineage{ID: old.Lineage, Live: old.Live, Newest: newest}, Unreached: test.unreached}
+		w.drpc.Status, w.decided, w.sites = dr.DRPlacementControlStatus{}, nil, map[string]*site{"east": {dead: true}, "west": {}}
+		w.settle()
+		w.failOver("west")
+		w.reconcile()
+		g.Expect(w.ledger().Pending.Cause).To(Equal(dr.CauseFailover), name)
+		g.Expect(w.ledger().Pending.NewestKnown == newest.ID).To(Equal(test.promised), name)
+		g.Expect(newest.CaptureTime.Equal(w.drpc.Status.LastGroupSyncTime)).To(Equal(test.promised), name)
+	}
+}
+
+func TestOnlyTheLivePrimaryIsPromotedInPlace(t *testing.T) {
+	for _, target := range []string{"east", "west"} {
+		g, w := NewWithT(t), newWorld("east", "west")
+		w.settle()
+		w.survey.Lineage = &dr.StoredLineage{ID: w.ledger().Lineage, Live: w.ledger().Live}
+		w.drpc.Status, w.decided, w.sites = dr.DRPlacementControlStatus{}, nil, map[string]*site{"east": {}, "west": {}}
+		clear(w.points) // The promotion stays at its order.
+		w.failOver(target)
+		w.settle()
+		g.Expect(w.sites[target].group.Spec.Order).To(And(HaveField("Step", dr.StepPromote), HaveField("InPlace", target == "east")))
+	}
 }
 
 func TestAClusterThatAnswersLateKeepsItsLineage(t *testing.T) {

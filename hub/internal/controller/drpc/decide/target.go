@@ -3,6 +3,8 @@ package decide
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
@@ -18,8 +20,25 @@ func (s *situation) targetLacks(name string) conditions.Condition {
 		return noWait
 	}
 	wait := conditions.False(lack.Reason, "on %s: %s", name, lack.Message)
-	wait.Stalled = lack.Reason != string(dr.ReasonWaitingForSync)
+	wait.Stalled = lack.Reason != string(dr.ReasonWaitingForSync) && lack.Reason != string(dr.ReasonStoreFailed)
 	return wait
+}
+
+// pvcMissing names a PVC of the primary that a failover would bring back blank. While the primary is protected, the stores have a point
+// with all its PVCs, even if the standby has yet to see it.
+func (s *situation) pvcMissing(name string) conditions.Condition {
+	primary, standby := s.primaryReport(), s.Clusters[name].current(s.ledger.Lineage)
+	if primary == nil || standby == nil || len(standby.Status.PointPVCs) == 0 || s.protectionProblem().IsZero() {
+		return noWait
+	}
+	recorded := sets.New(standby.Status.PointPVCs...)
+	for _, pvc := range primary.Status.ProtectedPVCs {
+		if key := pvc.Namespace + "/" + pvc.Name; !recorded.Has(key) {
+			return conditions.False(dr.ReasonWaitingForSync, "no recovery point with PVC %s has reached %s, so a failover would lose all its data: "+
+				"if that lasts, see the condition Protected", key, name)
+		}
+	}
+	return noWait
 }
 
 // mirrorMissing says why the standby may not have a mirrored volume. Only the primary's storage reports on the peer's copy.

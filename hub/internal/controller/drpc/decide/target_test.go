@@ -32,6 +32,19 @@ func TestPeerReadyCoversWhatTheTargetNeeds(t *testing.T) {
 			s.Clusters["east"], s.ledger.Replication.SchedulingInterval = east, interval
 		}
 	}
+	pointHas := func(pvc string, failing bool) func(*situation) {
+		return func(s *situation) {
+			s.Clusters["west"].Report.Status.PointPVCs = []string{pvc}
+			primary := &s.Clusters["east"].Report.Status
+			primary.ProtectedPVCs[0].Namespace = "shop"
+			for _, conditionType := range []string{dr.ConditionDataProtected, dr.ConditionClusterDataProtected} {
+				conditions.True(dr.ReasonReady, "").Set(&primary.Conditions, conditionType, 0)
+			}
+			if failing {
+				says("east", dr.ConditionDataProtected, dr.ReasonHookFailed)(s)
+			}
+		}
+	}
 	for name, test := range map[string]struct {
 		change func(*situation)
 		want   dr.Reason
@@ -42,6 +55,9 @@ func TestPeerReadyCoversWhatTheTargetNeeds(t *testing.T) {
 		"the mirror has stalled":         {says("east", dr.ConditionDataProtected, dr.ReasonSyncOverdue), dr.ReasonSyncOverdue},
 		"a fault of the primary's own":   {says("east", dr.ConditionDataProtected, dr.ReasonHookFailed), ""},
 		"a new mirror has yet to sync":   {func(s *situation) { s.Clusters["east"].Report.Status.ProtectedPVCs[0].LastSyncTime = nil }, dr.ReasonWaitingForSync},
+		"no point has a new PVC":         {pointHas("shop/older", true), dr.ReasonWaitingForSync},
+		"the standby has yet to see it":  {pointHas("shop/older", false), ""},
+		"an earlier point has every PVC": {pointHas("shop/data", true), ""},
 		"a fence would miss a node":      {badRanges(""), dr.ReasonCIDRMismatch},
 		"but this policy needs no fence": {badRanges("5m"), ""},
 	} {

@@ -103,8 +103,10 @@ func TestAQuotaThatJustFitsStopsNothing(t *testing.T) {
 			n.Expect(n.Install(ctx, lab.East, n.Manifests())).To(Succeed())
 			first, err := n.AwaitWrites(ctx, lab.East)
 			n.Expect(err).NotTo(HaveOccurred())
-			n.run(fmt.Sprintf("kubectl lifeboat protect %s --namespaces %[1]s %s --policy east-west --on east", n.Name, selector))
-			n.run("kubectl lifeboat backup create first --application " + n.Name + " --bucket west")
+			// That class has no snapshots, and the application never stops writing.
+			accept := map[string]string{"late": " --accept NotCrashConsistent"}[class]
+			n.run(fmt.Sprintf("kubectl lifeboat protect %s --namespaces %[1]s %s --policy east-west --on east", n.Name, selector) + accept)
+			n.run("kubectl lifeboat backup create first --application " + n.Name + " --bucket west" + accept)
 
 			n.run("kubectl lifeboat relocate " + n.Name + " --to west")
 			moved, err := n.AwaitWrites(ctx, lab.West)

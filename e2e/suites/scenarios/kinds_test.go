@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
@@ -84,7 +85,7 @@ func aHandMadeVolumeMovesAndReturns(s *scene) {
 		s.must(s.Client(site).Create(s.ctx, app.HandMade(s.Namespace+"-"+site, s.Namespace, app.Local, dir)))
 	}
 	s.StorageClass = s.Namespace
-	s.deploy()
+	s.deployWithoutSnapshots()
 	s.await(says(dr.ConditionPeerReady, "PersistentVolume "+s.Namespace+"-west"), says(dr.ConditionPeerReady, `"theirs"`))
 	s.Expect(os.ReadFile(theirs)).To(BeEquivalentTo("precious"))
 
@@ -94,6 +95,14 @@ func aHandMadeVolumeMovesAndReturns(s *scene) {
 		s.relocate(site)
 		s.Expect(s.volume(site, s.PVC())).To(Equal(dirs[site]))
 	}
+}
+
+// deployWithoutSnapshots accepts torn points: the application writes ten times a second, and a live read may never fit between two writes.
+func (s *scene) deployWithoutSnapshots() {
+	s.t.Helper()
+	drpc := s.NewDRPC()
+	drpc.Spec.Accept = lifeboatv1.Gaps{lifeboatv1.GapNotCrashConsistent}
+	s.create(s.Source(), s.NewPlacement(), drpc)
 }
 
 func (s *scene) disk() string {

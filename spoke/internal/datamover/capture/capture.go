@@ -20,6 +20,8 @@ type Capture struct {
 	Hooks      []lifeboatv1.Hook
 	HookRunner hook.Runner
 	OwedHooks  hook.Ledger
+	// HooksFailed, if set, is called when the post hooks have shown that the quiesced pods may have written after all.
+	HooksFailed func()
 
 	// Selection is nil if no objects are saved. SaveObjects calls write with the place for their archive.
 	Selection   *resources.Selection
@@ -43,7 +45,11 @@ type Result struct {
 // Run runs the pre hooks, saves the objects and then the data, and runs the post hooks whatever has failed.
 func (c Capture) Run(ctx context.Context) (result Result, err error) {
 	session := c.HookRunner.Session(c.OwedHooks, nil)
-	post := sync.OnceFunc(func() { result.PostHooks = session.Post(ctx) })
+	post := sync.OnceFunc(func() {
+		if result.PostHooks = session.Post(ctx); len(result.PostHooks) > 0 && c.HooksFailed != nil {
+			c.HooksFailed()
+		}
+	})
 	defer post()
 	calls, warnings, err := c.HookRunner.Find(ctx, c.Namespaces, c.Hooks)
 	if result.HookWarnings = warnings; err == nil {

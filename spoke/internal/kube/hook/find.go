@@ -20,6 +20,8 @@ type Call struct {
 	lifeboatv1.Hook
 	In lifeboatv1.PodContainer
 
+	// process is the container's, when the hook found it.
+	process process
 	// absence is zero if the hook runs.
 	absence    absence
 	namespaces []string
@@ -74,7 +76,7 @@ func (r Runner) Find(ctx context.Context, namespaces []string, hooks []lifeboatv
 			if isDown(&pods[i], hook.Container) {
 				calls = append(calls, Call{Hook: hook, absence: restarting, pod: in})
 			} else {
-				calls = append(calls, Call{Hook: hook, In: in})
+				calls = append(calls, Call{Hook: hook, In: in, process: processOf(&pods[i], in.Container)})
 			}
 		}
 	}

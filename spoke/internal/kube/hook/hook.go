@@ -45,6 +45,8 @@ type Session struct {
 	owed   []lifeboatv1.OwedHook
 	// absent are the hooks that had no pod.
 	absent []Call
+	// holding are the calls whose pre hook has run, and is to hold until their post hook.
+	holding []Call
 }
 
 // Session begins with what the ledger holds already, if anything.
@@ -76,15 +78,19 @@ func (s *Session) Pre(ctx context.Context, calls []Call) error {
 			if err := s.runner.run(running, "pre", call.Name, call.In, *call.Pre); err != nil {
 				return err
 			}
+			if call.Post != nil {
+				s.holding = append(s.holding, call)
+			}
 		}
 	}
 	return ctx.Err()
 }
 
 // Post runs all that is owed, last first, even if ctx has ended. It returns the failure of each,
-// and of each hook that should have run and had no pod.
+// of each hook whose container has restarted, and of each that should have run and had no pod.
 func (s *Session) Post(ctx context.Context) (failures []error) {
 	ctx = context.WithoutCancel(ctx)
+	failures = s.runner.checkRestarts(ctx, s.holding)
 	for deadline := time.Now().Add(postHookTimeout); len(s.owed) > 0; {
 		for i := len(s.owed) - 1; i >= 0; i-- {
 			owed := s.owed[i]

@@ -98,6 +98,10 @@ func (s *Syncer) Begin(group *dr.VolumeReplicationGroup, next decide.Upload, nam
 			s.fail(name, conditions.Condition{})
 		}
 	}
+	if s.state.Newest == nil && next.Objects {
+		// Failed hooks and missing objects are reported at the upload's end, after the stores have the point.
+		s.state.Incomplete = conditions.False(dr.ReasonUploading, "finishing the first point")
+	}
 	if s.state.Newest, s.state.Began = next.Point, time.Now(); !next.Point.HasData {
 		return
 	}

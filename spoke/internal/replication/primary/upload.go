@@ -104,7 +104,7 @@ func (u *upload) run(ctx context.Context, report func(result)) {
 	if len(u.capture.Hooks) > 0 {
 		u.hooks.capturing.Lock()
 		defer u.hooks.capturing.Unlock()
-		u.capture.OwedHooks = u.hooks.storeOwed
+		u.capture.OwedHooks, u.capture.HooksFailed = u.hooks.storeOwed, func() { u.volumes.Hooks.Quiesced = nil }
 	}
 	began := time.Now()
 	u.capture.SaveData = func(ctx context.Context, objects resources.Captured, captured func(), quiesced []types.NamespacedName) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -14,7 +15,11 @@ type Volume struct {
 	Claim types.NamespacedName
 	// Writers are the pods that may write to it.
 	Writers []types.NamespacedName
+	// LateWriters are pods that came during the capture, and may have changed it. Their other volumes may have been read before they came.
+	LateWriters []*corev1.Pod
 
+	// Foreign means that it is in the points of another application.
+	Foreign bool
 	// Mirror means that the storage copies it, at times of its own.
 	Mirror bool
 	// Snapshot names the VolumeSnapshot or VolumeGroupSnapshot that it was read from.
@@ -49,7 +54,7 @@ type Fault struct {
 
 // Check returns a fault for each set of volumes that are written together, and not proved to be of one instant.
 func Check(volumes []Volume, hooks Hooks) (faults []Fault) {
-	for _, set := range WrittenTogether(volumes, Volume.writers) {
+	for _, set := range WrittenTogether(withLateWriters(volumes), Volume.writers) {
 		if !proved(set, hooks) {
 			faults = append(faults, Fault{Claims: claimsOf(set), Message: explain(set, hooks)})
 		}
@@ -57,9 +62,25 @@ func Check(volumes []Volume, hooks Hooks) (faults []Fault) {
 	return faults
 }
 
+// withLateWriters adds each pod that came during the capture to the writers of all its volumes.
+func withLateWriters(volumes []Volume) []Volume {
+	all := slices.Clone(volumes)
+	for _, seenOn := range volumes {
+		for _, pod := range seenOn.LateWriters {
+			key := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
+			for i, v := range all {
+				if v.Claim.Namespace == pod.Namespace && Writes(pod, v.Claim.Name) && !slices.Contains(v.Writers, key) {
+					all[i].Writers = append(slices.Clone(v.Writers), key)
+				}
+			}
+		}
+	}
+	return all
+}
+
 func proved(set []Volume, hooks Hooks) bool {
 	switch {
-	case slices.ContainsFunc(set, Volume.mirror):
+	case slices.ContainsFunc(set, Volume.mirror), slices.ContainsFunc(set, Volume.foreign):
 		return len(set) == 1
 	case slices.ContainsFunc(set, Volume.torn):
 		return false
@@ -107,6 +128,7 @@ func (h Hooks) missed(set []Volume) []types.NamespacedName {
 }
 
 func (v Volume) writers() []types.NamespacedName { return v.Writers }
+func (v Volume) foreign() bool                   { return v.Foreign }
 func (v Volume) mirror() bool                    { return v.Mirror }
 func (v Volume) live() bool                      { return !v.Mirror && v.Snapshot == "" }
 func (v Volume) torn() bool                      { return v.live() && v.Until.IsZero() }

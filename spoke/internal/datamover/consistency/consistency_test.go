@@ -48,6 +48,14 @@ func with(v Volume, change func(*Volume)) Volume { change(&v); return v }
 func TestCheck(t *testing.T) {
 	type set = []Volume
 	elsewhere := func(v *Volume) { v.Node = "b" }
+	foreign := func(v *Volume) { v.Foreign = true }
+	job := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "job"}, Spec: corev1.PodSpec{Containers: make([]corev1.Container, 1)}}
+	for _, claim := range []string{"data", "log"} {
+		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
+		job.Spec.Volumes = append(job.Spec.Volumes, corev1.Volume{Name: claim, VolumeSource: source})
+		job.Spec.Containers[0].VolumeMounts = append(job.Spec.Containers[0].VolumeMounts, corev1.VolumeMount{Name: claim})
+	}
+	afterJob := with(unchanged("log", "", 25, 30), func(v *Volume) { v.LateWriters = []*corev1.Pod{job} })
 	const snapshotClass, groupClass, hook = "add a VolumeSnapshotClass", "VolumeGroupSnapshotClass", "with a pre and a post hook"
 	for name, c := range map[string]struct {
 		volumes  set
@@ -82,6 +90,12 @@ func TestCheck(t *testing.T) {
 		"written between the hooks":   {set{unchanged("data", "db", 5, 20), unchanged("log", "db", 21, 30)}, "db", "data log", "although hooks ran"},
 		"two mirrors, whatever hooks": {set{mirrored("data", "db"), mirrored("log", "db")}, "db", "data log", "each mirror syncs"},
 		"a mirror beside a mover's":   {set{mirrored("data", "db"), snapshotted("log", "db", "1")}, "", "data log", "each mirror syncs"},
+
+		"a job between two reads":         {set{unchanged("data", "", 5, 20), afterJob}, "", "data log", "by pod shop/job"},
+		"between a snapshot and a read":   {set{snapshotted("data", "", "1"), afterJob}, "", "data log", "by pod shop/job"},
+		"a job before both reads":         {volumes: set{unchanged("data", "", 24, 28), afterJob}},
+		"a job that has no other of them": {volumes: set{unchanged("other", "", 5, 20), afterJob}},
+		"the PVCs of two applications":    {set{snapshotted("data", "db", "1"), with(torn("log", "db"), foreign)}, "db", "data log", "captures PVC shop/log at times"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

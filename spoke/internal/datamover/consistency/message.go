@@ -36,6 +36,9 @@ func explain(set []Volume, hooks Hooks) string {
 	cause, remedy := together+", and were not captured at one instant", "keep them on one CSI driver that has a VolumeSnapshotClass and a VolumeGroupSnapshotClass"
 	failed := slices.IndexFunc(set, func(v Volume) bool { return v.GroupFailure != "" })
 	switch torn := where(set, Volume.torn); {
+	case slices.ContainsFunc(set, Volume.foreign):
+		cause, hooks.Possible = together+", but another DRPlacementControl captures "+list("PVC", claimsOf(where(set, Volume.foreign)))+" at times of its own", false
+		remedy = "protect them with one DRPlacementControl, or mount the other application's PVCs read-only"
 	case slices.ContainsFunc(set, Volume.mirror):
 		cause, hooks.Possible = together+", but each mirror syncs at a time of its own", false
 		remedy = "keep the data in one PVC, or in PVCs that are not mirrored and whose driver has a VolumeGroupSnapshotClass"

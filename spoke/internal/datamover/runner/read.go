@@ -41,7 +41,7 @@ func (s Upload) planReads(ctx context.Context, runner *Runner, snapshots snapsho
 	claims := map[client.ObjectKey]*corev1.PersistentVolumeClaim{}
 	for _, volume := range s.Volumes {
 		next := &read{Volume: volume, upload: s, runner: runner, began: began, clone: snapshots[volume.Claim.Namespace].Clones[volume.Claim.Name]}
-		next.Writers = next.writersSoFar(ctx)
+		next.Writers = withPods(next.Writers, next.lateWriters(ctx))
 		reads, planned, claims[next.key()] = append(reads, next), append(planned, next.evidence(next.clone)), volume.Claim
 	}
 	if s.AcceptInconsistent {
@@ -105,27 +105,36 @@ func (r *read) readFrom(ctx context.Context, clone *Clone, targets []broker.Targ
 			evidence.From, evidence.Until, evidence.Node = period.From, period.Until, r.Node
 			// The period ended before now, so its length shows by when it began, however far the mover's clock is from this one.
 			evidence.Idle = period.Until.Sub(period.From) >= time.Since(r.began)
-			evidence.Changed, evidence.Writers = uploaded.Changed, r.writersSoFar(ctx)
+			if evidence.Changed = uploaded.Changed; !evidence.Idle {
+				evidence.LateWriters = r.lateWriters(ctx)
+			}
 		}
 		report(store, volumeResult{r.Volume, uploaded, evidence, err})
 	})
 }
 
-// writersSoFar adds the pods that have come since the caller looked, such as a CronJob's, even if they have finished again.
-func (r *read) writersSoFar(ctx context.Context) []client.ObjectKey {
+// lateWriters are the pods that have come since Writers was listed, such as a CronJob's, even if they have finished again. They are read-only.
+func (r *read) lateWriters(ctx context.Context) (late []*corev1.Pod) {
 	var pods corev1.PodList
 	if err := r.runner.client.List(ctx, &pods, client.InNamespace(r.Claim.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return r.Writers // The cache fails only once ctx has ended.
+		return nil // The cache fails only once ctx has ended.
 	}
-	writers := slices.Clone(r.Writers)
 	for i := range pods.Items {
 		pod := &pods.Items[i]
-		key := client.ObjectKeyFromObject(pod)
-		if !createdByRunner(pod) && consistency.Writes(pod, r.Claim.Name) && consistency.RanSince(pod, r.began) && !slices.Contains(writers, key) {
-			writers = append(writers, key)
+		known := slices.Contains(r.Writers, client.ObjectKeyFromObject(pod))
+		if !known && !createdByRunner(pod) && consistency.Writes(pod, r.Claim.Name) && consistency.RanSince(pod, r.began) {
+			late = append(late, pod)
 		}
 	}
-	return writers
+	return late
+}
+
+func withPods(keys []client.ObjectKey, pods []*corev1.Pod) []client.ObjectKey {
+	keys = slices.Clone(keys)
+	for _, pod := range pods {
+		keys = append(keys, client.ObjectKeyFromObject(pod))
+	}
+	return keys
 }
 
 func (r *read) key() client.ObjectKey { return client.ObjectKeyFromObject(r.Claim) }

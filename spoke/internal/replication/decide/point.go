@@ -22,18 +22,22 @@ func (o Observed) newPoint(summary dr.Point, volumes []*volume.Volume) *Point {
 	if !summary.CaptureTime.IsZero() {
 		o.checkMirrors(point, volumes)
 	}
+	point.Inconsistency = cmp.Or(point.Inconsistency, consistency.Summary(o.Volumes.Split))
+	point.NotCrashConsistent = point.Inconsistency != ""
 	return point
 }
 
 // checkMirrors marks a point in which a mirror is written together with another volume. The upload checks the other volumes.
 func (o Observed) checkMirrors(point *Point, volumes []*volume.Volume) {
 	var evidence []consistency.Volume
-	for _, set := range consistency.WrittenTogether(volumes, func(v *volume.Volume) []types.NamespacedName { return v.Writers }) {
+	// A pod that ran only between two mirrors' syncs has its writes in one of them.
+	writers := func(v *volume.Volume) []types.NamespacedName { return v.WritersSince(point.CaptureTime.Time) }
+	for _, set := range consistency.WrittenTogether(volumes, writers) {
 		if !slices.ContainsFunc(set, (*volume.Volume).Mirrored) {
 			continue
 		}
 		for _, v := range set {
-			evidence = append(evidence, consistency.Volume{Claim: v.Key(), Writers: v.Writers, Mirror: v.Mirrored()})
+			evidence = append(evidence, consistency.Volume{Claim: v.Key(), Writers: writers(v), Mirror: v.Mirrored()})
 		}
 	}
 	point.Inconsistency = consistency.Summary(consistency.Check(evidence, consistency.Hooks{}))
@@ -43,7 +47,6 @@ func (o Observed) checkMirrors(point *Point, volumes []*volume.Volume) {
 			point.Inconsistency, point.writersGone = last.Inconsistency, gone
 		}
 	}
-	point.NotCrashConsistent = point.Inconsistency != ""
 }
 
 // hasData reports whether a point of these volumes is more than a record.

@@ -5,10 +5,12 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 )
 
@@ -53,6 +55,32 @@ func TestMirrorsAreConsistentOnlyOnceTheyHaveSyncedWithoutTheirWriter(t *testing
 	g.Expect(inconsistentAt(time.Minute)).To(BeTrue(), "the writer was seen to have gone at minute 2")
 	g.Expect(inconsistentAt(2*time.Minute - time.Second)).To(BeTrue())
 	g.Expect(inconsistentAt(2*time.Minute + time.Second)).To(BeFalse())
+}
+
+func TestAJobThatRanBetweenTwoMirrorsSyncsTearsThem(t *testing.T) {
+	finishedAt := func(at time.Time) func(*volume.Volume, *Observed) {
+		return func(v *volume.Volume, _ *Observed) {
+			job := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: v.Claim.Namespace, Name: "job"}, Spec: corev1.PodSpec{
+				Containers: []corev1.Container{{VolumeMounts: []corev1.VolumeMount{{}}}},
+				Volumes:    []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: v.Claim.Name}}}},
+			}}
+			job.Status = corev1.PodStatus{Phase: corev1.PodSucceeded, ContainerStatuses: []corev1.ContainerStatus{
+				{State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(at)}}},
+			}}
+			v.Use = volume.UseOf(v.Claim, []corev1.Pod{job}, metav1.ObjectMeta{})
+		}
+	}
+	for ago, torn := range map[time.Duration]bool{2 * time.Minute: true, 4 * time.Minute: false} {
+		job := finishedAt(now.Add(-ago))
+		o := observe(dr.StepServe, pvc("data", mirrored(3*time.Minute), job), pvc("log", mirrored(time.Minute), job))
+		NewWithT(t).Expect(o.newPoint(summarizeMirrors(o.Volumes.Volumes), o.Volumes.Volumes).NotCrashConsistent).To(Equal(torn), "%s ago", ago)
+	}
+}
+
+func TestAPointOfHalfOfWhatAPodWritesIsNotCrashConsistent(t *testing.T) {
+	o := observe(dr.StepServe, pvc("data"))
+	o.Volumes.Split = []consistency.Fault{{Message: "split"}}
+	NewWithT(t).Expect(o.newPoint(dr.Point{}, o.Volumes.Volumes)).To(And(HaveField("NotCrashConsistent", true), HaveField("Inconsistency", "split")))
 }
 
 func TestASalvageThatFailsOffersToDiscardOnlyMirrors(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
@@ -32,6 +33,8 @@ type Set struct {
 	Unprotected []string
 	// Uncaptured is the data of a running application that no recovery point has.
 	Uncaptured []coverage.Fault
+	// Split are the sets of PVCs that are written together, and of which another group has some.
+	Split []consistency.Fault
 }
 
 // objects are what a Set is assembled from. They belong to the cache, and must not be changed.
@@ -158,7 +161,7 @@ func (all *objects) assemble() (Set, error) {
 	}
 	slices.Sort(set.Unbound)
 	slices.Sort(set.Unprotected)
-	set.Uncaptured = all.uncaptured()
+	set.Uncaptured, set.Split = all.uncaptured(), all.split()
 	return set, nil
 }
 

@@ -8,8 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/consistency"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
 )
 
@@ -37,6 +39,30 @@ func (all *objects) uncaptured() []coverage.Fault {
 		}
 	}
 	return coverage.Sorted(faults)
+}
+
+// split finds the pods that write both to this group's PVCs and to another's. No two groups make their points at one instant.
+func (all *objects) split() (faults []consistency.Fault) {
+	// Shared storage is never copied, so it has no instants to differ.
+	if all.group.Spec.Sync != nil || !slices.ContainsFunc(all.groups, func(other dr.VolumeReplicationGroup) bool {
+		return client.ObjectKeyFromObject(&other) != client.ObjectKeyFromObject(all.group)
+	}) {
+		return nil
+	}
+	var volumes []consistency.Volume
+	for i := range all.claims {
+		if claim := &all.claims[i]; all.anySelects(claim) {
+			volumes = append(volumes, consistency.Volume{
+				Claim: client.ObjectKeyFromObject(claim), Writers: all.useOf(claim).Writers, Foreign: !selects(all.group, claim),
+			})
+		}
+	}
+	for _, set := range consistency.WrittenTogether(volumes, func(v consistency.Volume) []client.ObjectKey { return v.Writers }) {
+		if slices.ContainsFunc(set, func(v consistency.Volume) bool { return v.Foreign != set[0].Foreign }) {
+			faults = append(faults, consistency.Check(set, consistency.Hooks{})...)
+		}
+	}
+	return faults
 }
 
 // applicationWorkloads are those that a move takes along. With GitOps only the deploying tool knows them all, so

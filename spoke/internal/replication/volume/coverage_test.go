@@ -74,6 +74,25 @@ func TestWhichWorkloadsAreTheApplications(t *testing.T) {
 	}
 }
 
+func TestAPodThatWritesThePVCsOfTwoGroupsSplitsThem(t *testing.T) {
+	for mounts, split := range map[string]bool{"data theirs": true, "data theirs:ro": false, "data log": false, "theirs their-log": false, "data stray": false} {
+		group := groupSelecting("shop")
+		pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}, Spec: corev1.PodSpec{NodeName: "a", Containers: make([]corev1.Container, 1)}}
+		for mount := range strings.FieldsSeq(mounts) {
+			claim, readOnly := strings.CutSuffix(mount, ":ro")
+			source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
+			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim, VolumeSource: source})
+			pod.Spec.Containers[0].VolumeMounts = append(pod.Spec.Containers[0].VolumeMounts, corev1.VolumeMount{Name: claim, ReadOnly: readOnly})
+		}
+		ours, theirs := map[string]string{"app": "shop"}, map[string]string{"app": "other"}
+		all := objects{group: &group, groups: []dr.VolumeReplicationGroup{group, groupSelecting("other")}, pods: []corev1.Pod{pod}, claims: []corev1.PersistentVolumeClaim{
+			boundClaim("data", ours), boundClaim("log", ours), boundClaim("theirs", theirs), boundClaim("their-log", theirs), boundClaim("stray", nil),
+		}}
+		set, err := all.assemble()
+		NewWithT(t).Expect(len(set.Split) > 0, err).To(Equal(split), mounts)
+	}
+}
+
 func TestAnExcludedPVCIsNotSelected(t *testing.T) {
 	group, claim := groupSelecting("shop"), boundClaim("cache", map[string]string{"app": "shop", lifeboatv1.LabelExclude: "true"})
 	claim.Status.Phase = corev1.ClaimBound

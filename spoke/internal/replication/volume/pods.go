@@ -3,6 +3,7 @@ package volume
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,6 +32,19 @@ type Use struct {
 	RunAs      *identity.RunAs
 	// starting means that a user's containers have yet to run, so that no kubelet can have reported who they are.
 	starting bool
+	// finishedWriters belong to the cache.
+	finishedWriters []*corev1.Pod
+}
+
+// WritersSince adds to the Writers those that have finished since then, such as a CronJob's pods.
+func (u Use) WritersSince(since time.Time) []client.ObjectKey {
+	writers := slices.Clone(u.Writers)
+	for _, pod := range u.finishedWriters {
+		if consistency.RanSince(pod, since) {
+			writers = append(writers, client.ObjectKeyFromObject(pod))
+		}
+	}
+	return writers
 }
 
 // UseOf leaves out pods that can never mount the claim: finished ones, and
@@ -41,6 +55,11 @@ func UseOf(claim *corev1.PersistentVolumeClaim, pods []corev1.Pod, namespace met
 		return moverlabels.MountsAlias(pod, client.ObjectKeyFromObject(claim)) && !finished(pod)
 	}
 	use := Use{Moving: find(pods, byAlias) != nil}
+	for i := range pods {
+		if pod := &pods[i]; finished(pod) && pod.Namespace == claim.Namespace && consistency.Writes(pod, claim.Name) {
+			use.finishedWriters = append(use.finishedWriters, pod)
+		}
+	}
 	for _, pod := range podsUsing(claim, pods) {
 		switch {
 		case pod.Spec.NodeName == "" && claim.DeletionTimestamp != nil:

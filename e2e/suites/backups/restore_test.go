@@ -72,7 +72,7 @@ func aDeletedNamespaceReturnsElsewhere(s *scene) {
 	serves(west)
 	s.Expect(s.objectsAsYAML(west)).To(BeComparableTo(objects))
 
-	again := s.restore(b, west).Result
+	again := s.tryRestore(b, west, partial).Result
 	s.Expect(again).To(And(HaveField("Created", BeZero()), HaveField("Updated", BeZero()), HaveField("Skipped", BeNumerically(">=", 12))))
 	s.Expect(s.files(west)).To(Equal(data))
 }

@@ -21,6 +21,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/standin/storage"
 )
 
 // drillTarget is a protected application on east, to be drilled or planned for.
@@ -169,6 +170,7 @@ func TestADrillClonesAMirrorAndReportsItsCheck(t *testing.T) {
 
 	class := &snapshotv1.VolumeSnapshotClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "reflected"}, Driver: "mirrored.lab.lifeboat.io", DeletionPolicy: snapshotv1.VolumeSnapshotContentRetain,
+		Parameters: map[string]string{storage.OfSecondaries: "true"},
 	}
 	r.Expect(r.Client(lab.West).Create(t.Context(), class)).To(Succeed())
 	defer func() { r.Expect(r.Client(lab.West).Delete(t.Context(), class)).To(Succeed()) }()

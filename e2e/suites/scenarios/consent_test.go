@@ -1,14 +1,17 @@
 package scenarios
 
 import (
+	"crypto/rand"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
@@ -53,11 +56,33 @@ func theStandbyServesWithoutRecords(s *scene) {
 	})
 }
 
+func theStandbyServesItsObjectsToo(s *scene) {
+	s.WithoutGitOps()
+	theStandbyServesWithoutRecords(s)
+}
+
+// outgrowTheStandby gives the application more objects than a standby keeps a copy of, so that a failover needs a store.
+func (s *scene) outgrowTheStandby() {
+	s.t.Helper()
+	for _, name := range []string{"noise-1", "noise-2"} {
+		noise := make([]byte, 600<<10)
+		_, _ = rand.Read(noise) // It never fails.
+		s.must(s.Client(east).Create(s.ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name, Labels: s.Labels()}, BinaryData: map[string][]byte{"noise": noise},
+		}))
+	}
+	grown := time.Now()
+	s.awaitGroup(west, func(group *dr.VolumeReplicationGroup) bool {
+		return group.Status.HeldPoint != nil && group.Status.HeldPoint.CaptureTime.After(grown)
+	})
+}
+
 // Without its objects, the standby's own point is of no use.
 func anOlderPointNeedsConsent(s *scene) {
 	s.WithoutGitOps()
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
+	s.outgrowTheStandby()
 	older := ofWest.records(s)
 	// The second sync begins only once both stores have the first.
 	s.safeRecords(east, dr.PhaseDeployed)

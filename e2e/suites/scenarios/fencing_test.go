@@ -34,11 +34,11 @@ func supersededWritesAreNeverRestored(s *scene) {
 	bucket := st.backupBucket()
 	bucket.Spec.Endpoint = proxy.Endpoint()
 	s.create(st.secret(), bucket, s.ownPolicy(st.bucket, st.bucket))
+	safe := s.start()
 	proxy.Set(s3proxy.Failing().Only(func(r *http.Request) bool {
 		prefix, byDirectory := r.URL.Query().Get("prefix"), r.URL.Query().Get("delimiter") != ""
 		return strings.Contains(prefix, "/epochs/") || (byDirectory && strings.Contains(prefix, "/points/"))
 	}))
-	safe := s.start()
 	var onWest app.Records
 	s.during(func() {
 		onWest = s.failOver(west, safe)

@@ -151,7 +151,7 @@ func outageRounds(l *lab.Lab) []round {
 			aDivergedMirrorsLastWritesCanBeHadBack,
 		}, moverOnly: []scenario{
 			aReturningPrimaryIsSalvaged, theOtherStoreServesDamagedData, damagedDataIsNeverHandedOver, aFailoverGoesThroughAnyStore,
-			everyWorkloadFailsOverAndComesHome, theStandbyServesWithoutRecords, aDatabaseFailsOverWithEverySyncedRow,
+			everyWorkloadFailsOverAndComesHome, theStandbyServesWithoutRecords, theStandbyServesItsObjectsToo, aDatabaseFailsOverWithEverySyncedRow,
 		}},
 		{name: "hub and agents are killed", endOutage: start(lab.Hub), beginOutage: func(ctx context.Context) error {
 			return errors.Join(l.Kill(lab.Hub), l.Process(east, lab.Lifeboat).Kill(), l.Process(west, lab.Lifeboat).Kill(),

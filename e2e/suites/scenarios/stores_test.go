@@ -111,11 +111,11 @@ func (s *scene) awaitBucket(name string, reason lifeboatv1.BucketReason) {
 	}, app.Named("", name))
 }
 
-// An application with objects needs a store, whatever its standby holds.
 func theOtherStoreServesLostRecords(s *scene) {
 	s.WithoutGitOps()
 	_, ofWest := s.lastingStores()
 	safe := s.start()
+	s.outgrowTheStandby()
 	s.safeRecords(east, dr.PhaseDeployed)
 	s.during(func() {
 		ofWest.lose(s, ofWest.records(s)...)
@@ -128,6 +128,7 @@ func failoverStopsWithoutRecords(s *scene) {
 	s.WithoutGitOps()
 	ofEast, ofWest := s.lastingStores()
 	safe := s.start()
+	s.outgrowTheStandby()
 	s.during(func() {
 		ofEast.lose(s, ofEast.records(s)...)
 		restore := ofWest.lose(s, ofWest.records(s)...)

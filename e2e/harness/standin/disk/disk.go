@@ -114,6 +114,8 @@ func (d *Disk) Delete(handle string) error {
 	})
 }
 
+var errSecondary = errors.New("the volume is not primary on this site")
+
 // Mount returns the directory of a volume that may be written to.
 func (d *Disk) Mount(handle string) (string, error) {
 	s, err := d.State(handle)
@@ -125,19 +127,20 @@ func (d *Disk) Mount(handle string) (string, error) {
 	case isShared(handle):
 		return d.mountPath(handle)
 	case s.Role == Secondary:
-		return "", errors.New("the volume is not primary on this site")
+		return "", errSecondary
 	}
 	return d.VolumeDir(handle), nil
 }
 
-// Snapshot copies volumes at one instant, each to the snapshot that it maps to, unless that exists. As in Ceph, a secondary can't be snapshotted.
-func (d *Disk) Snapshot(snapshots map[string]string) error {
+// Snapshot copies volumes at one instant, each to the snapshot that it maps to, unless that exists. Ceph can't snapshot
+// a secondary, and some arrays can.
+func (d *Disk) Snapshot(snapshots map[string]string, ofSecondaries bool) error {
 	return d.atOneInstant(slices.Collect(maps.Keys(snapshots)), func() error {
 		for volume, snapshot := range snapshots {
 			if _, err := os.Stat(d.SnapshotDir(snapshot)); err == nil {
 				continue
 			}
-			if _, err := d.Mount(volume); err != nil {
+			if _, err := d.Mount(volume); err != nil && (!ofSecondaries || !errors.Is(err, errSecondary)) {
 				return err
 			}
 			if err := d.fill(d.SnapshotDir(snapshot), d.VolumeDir(volume)); err != nil {

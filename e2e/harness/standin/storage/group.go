@@ -91,7 +91,7 @@ func (s groupSnapshotter) take(ctx context.Context, group *groupv1.VolumeGroupSn
 		hash := fmt.Sprintf("%x", sha256.Sum256([]byte(string(group.UID)+pv.Spec.CSI.VolumeHandle)))
 		pvs[hash], handles[pv.Spec.CSI.VolumeHandle] = pv, "snapcontent-"+hash
 	}
-	if err := s.disk.Snapshot(handles); err != nil {
+	if err := s.disk.Snapshot(handles, false); err != nil {
 		return err
 	}
 	for hash, pv := range pvs {

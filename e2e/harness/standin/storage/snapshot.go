@@ -26,6 +26,9 @@ const (
 	snapshotFinalizer    = "snapshot.storage.kubernetes.io/volumesnapshot-bound-protection"
 )
 
+// OfSecondaries is a parameter of a VolumeSnapshotClass. With "true", it snapshots a mirror that is not primary.
+const OfSecondaries = "ofSecondaries"
+
 type snapshotter struct{ driver }
 
 func ready(snapshot *snapshotv1.VolumeSnapshot) bool {
@@ -73,7 +76,7 @@ func (s snapshotter) take(ctx context.Context, snapshot *snapshotv1.VolumeSnapsh
 	if err != nil {
 		return nil, err
 	}
-	if err := s.disk.Snapshot(map[string]string{pv.Spec.CSI.VolumeHandle: contentName(snapshot)}); err != nil {
+	if err := s.disk.Snapshot(map[string]string{pv.Spec.CSI.VolumeHandle: contentName(snapshot)}, class.Parameters[OfSecondaries] == "true"); err != nil {
 		return nil, err
 	}
 	return s.bind(ctx, snapshot, pv, class)

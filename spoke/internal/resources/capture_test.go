@@ -104,8 +104,15 @@ func TestWhatCannotBeReadIsAGap(t *testing.T) {
 	  spec: {group: down.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: NS, name: missing}}}`)
 	gaps := func() []resources.Gap { return s.capture(of("gaps")).Gaps }
 	s.Eventually(gaps).Should(ConsistOf(HaveField("Group", "down.example.com")))
+	s.Expect(s.restore(s.capture(of("gaps")), mapped("gaps", "gaps-copy")).Gaps).To(ConsistOf(HaveField("Group", "down.example.com")))
+
+	// The metrics API holds nothing to restore, so it is no gap.
+	s.apply("gaps", `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.metrics.k8s.io},
+	  spec: {group: metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: NS, name: missing}}}`)
+	s.Eventually(s.engine.Catalog).WithArguments(t.Context()).Should(HaveField("Failed", HaveKey("metrics.k8s.io")))
 	s.Expect(s.api.Delete(t.Context(), s.get("apiregistration.k8s.io/v1", "APIService", "", "v1.down.example.com"))).To(Succeed())
 	s.Eventually(gaps).Should(BeEmpty())
+	s.Expect(s.api.Delete(t.Context(), s.get("apiregistration.k8s.io/v1", "APIService", "", "v1beta1.metrics.k8s.io"))).To(Succeed())
 }
 
 func TestAWholeClusterRestoresOntoItself(t *testing.T) {

@@ -142,4 +142,6 @@ type Restored struct {
 
 	// Faults are what was asked for and not done, besides the objects that failed. They are at most 40, as are Warnings.
 	Faults, Warnings []string
+	// Gaps are what the capture could not read of the restored namespaces. Each is also a fault.
+	Gaps []Gap
 }

@@ -87,6 +87,7 @@ func (r *restore) noteGaps() {
 			continue
 		}
 		r.results.fault("the backup is partial: %s", gap)
+		r.results.restored.Gaps = append(r.results.restored.Gaps, gap)
 		if gap.GroupKind() == rewrite.Claim {
 			r.blockedBy = "the backup could not read the PVCs, so it might start on a blank volume"
 		}

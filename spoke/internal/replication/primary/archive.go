@@ -123,11 +123,15 @@ func gapIn(objects resources.Captured) error {
 	if len(objects.Gaps) == 0 {
 		return nil
 	}
-	return conditions.StalledError(dr.ReasonObjectsFailed, fmt.Errorf("the application's objects can't be captured whole: %s", objects.Gaps[0]))
+	gap, remedy := objects.Gaps[0], ""
+	if gap.Kind == "" {
+		remedy = ". Fix the server of its APIService, or delete the APIService if it is no longer needed"
+	}
+	return conditions.StalledError(dr.ReasonObjectsFailed, fmt.Errorf("the application's objects can't be captured whole: %s%s", gap, remedy))
 }
 
 // lacksAKind reports whether a list failed. An API group that is down as a whole, as an
-// aggregated one may be for weeks, does not keep the volumes from being protected.
+// aggregated one may be for weeks, does not keep points from being made. They are reported as incomplete.
 func lacksAKind(objects resources.Captured) bool {
 	return slices.ContainsFunc(objects.Gaps, func(gap resources.Gap) bool { return gap.Kind != "" })
 }

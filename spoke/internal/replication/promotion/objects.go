@@ -75,11 +75,20 @@ func restoreArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeRepli
 		options.Tenant = group.Namespace
 	}
 	restored, err := scope.Objects.Restore(ctx, open, options)
-	if err == nil && restored.Failed > 0 {
+	return cmp.Or(err, shortfall(restored))
+}
+
+// shortfall says which of the application's objects have not come back.
+func shortfall(restored resources.Restored) error {
+	switch {
+	case restored.Failed > 0:
 		first := restored.Items[0]
 		return fmt.Errorf("%d failed, such as %s %s: %s", restored.Failed, first.Kind, path.Join(first.Namespace, first.Name), first.Reason)
+	case len(restored.Gaps) > 0:
+		return fmt.Errorf("some may be missing, since when the point was made, %s. Create those that the application needs", restored.Gaps[0])
+	default:
+		return nil
 	}
-	return err
 }
 
 // blankClaims creates the PVCs that the application's pvcSelector leaves out. They have no data to bring.

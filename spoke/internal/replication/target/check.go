@@ -57,8 +57,11 @@ type Cluster struct {
 	Existing sets.Set[archive.Ref]
 }
 
-// Check says what the cluster lacks for the point. It returns the zero Condition if that is nothing.
+// Check says what the point lacks of the application, or the cluster for the point. It returns the zero Condition if that is nothing.
 func Check(p Point, c Cluster) conditions.Condition {
+	if len(p.Gaps) > 0 {
+		return conditions.Stalled(dr.ReasonObjectsFailed, "the newest recovery point may lack objects, since on the primary %s. Fix or delete its APIService there", p.Gaps[0])
+	}
 	lacks := slices.Concat(p.missingKinds(c), p.missingClasses(c), p.missingStorage(c), p.beyondLimits(c), p.beyondQuotas(c))
 	if len(lacks) == 0 {
 		return conditions.Condition{}

@@ -127,3 +127,13 @@ func TestCheck(t *testing.T) {
 		})
 	}
 }
+
+func TestAPointWithoutAnAPIGroupIsNotReady(t *testing.T) {
+	g := NewWithT(t)
+	var buffer bytes.Buffer
+	g.Expect(archive.NewWriter(&buffer).Close([]archive.Gap{{Ref: archive.Ref{Group: "route.openshift.io"}, Reason: "down"}})).Error().NotTo(HaveOccurred())
+	objects, err := ReadObjects(&buffer)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(Check(Point{Objects: objects}, Cluster{})).To(And(
+		HaveField("Reason", string(dr.ReasonObjectsFailed)), HaveField("Message", ContainSubstring("API group route.openshift.io"))))
+}

@@ -29,6 +29,8 @@ type Objects struct {
 	Quotas      []corev1.ResourceQuota
 	LimitRanges []corev1.LimitRange
 	Classes     []storagev1.StorageClass
+	// Gaps are what the primary could not read.
+	Gaps []archive.Gap
 }
 
 // Workload is an object that runs pods, and that no other workload controls.
@@ -45,7 +47,7 @@ type Workload struct {
 // ReadObjects reads an archive to its end.
 func ReadObjects(in io.Reader) (o Objects, _ error) {
 	var failure error
-	_, err := archive.Walk(in, func(_ int, header archive.Header, body []byte) {
+	gaps, err := archive.Walk(in, func(_ int, header archive.Header, body []byte) {
 		if resources.ControlledByWorkload(header.Item) && header.GroupKind() == rewrite.Pod {
 			return
 		}
@@ -55,6 +57,7 @@ func ReadObjects(in io.Reader) (o Objects, _ error) {
 		header.Labels, header.Owners = nil, nil
 		o.Headers = append(o.Headers, header)
 	})
+	o.Gaps = gaps
 	return o, cmp.Or(err, failure)
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
@@ -80,6 +81,8 @@ func (d *decision) search() conditions.Condition {
 			failure.Message += " (" + memory.Damage.Message + ")"
 		}
 		return failure
+	case failure.Reason == string(dr.ReasonNotCrashConsistent):
+		return failure
 	case !memory.Damage.IsZero():
 		return conditions.Stalled(dr.ReasonDataDamaged, "every eligible recovery point in reach is damaged: fix a store, or withdraw the action (%s)", memory.Damage.Message)
 	default:
@@ -98,9 +101,17 @@ func (o Observed) refuseBase() conditions.Condition {
 	case base.ID.Before(order.NewestKnown) && !base.HasPast():
 		return conditions.Stalled(dr.ReasonNoRecoveryPoint,
 			"mirrored volumes can't be rolled back to recovery point %s: remove spec.recoveryPoint, or name the newest, %s", base.ID, order.NewestKnown)
+	case o.hasSuccessor(base.ID) && mixesMethods(base.Record) && !o.Group.Spec.Accept.Has(lifeboatv1.GapNotCrashConsistent):
+		return conditions.Stalled(dr.ReasonNotCrashConsistent, "recovery point %s is not the newest, and %s: remove spec.recoveryPoint, or %s", base.ID, mixedInstants, acceptMix)
 	default:
 		return conditions.Condition{}
 	}
+}
+
+// hasSuccessor also asks the standby's own status, since the hub does not count points that are not crash-consistent.
+func (o Observed) hasSuccessor(point dr.PointID) bool {
+	held := o.Group.Status.HeldPoint
+	return point.Before(o.order().NewestKnown) || (held != nil && point.Before(held.ID))
 }
 
 // awaitResync searches again once the primary has committed a newer point, which may prove that a mirror's resync has finished.

@@ -54,7 +54,7 @@ func (s Search) Run(find func(recoverypoint.Query) (recoverypoint.Found, error))
 	earlier := s.Query
 	earlier.Only, earlier.NewestKnown, earlier.OlderThan = "", "", s.Only
 	if older, failure := find(earlier); failure == nil {
-		return older, conditions.StalledError(dr.ReasonOlderPoint, fmt.Errorf(
+		return s.offerOlder(older, fmt.Errorf(
 			"no store in reach has a whole copy of recovery point %s. The one before it is of %s, and lacks all that was written since", s.Only, captured(older.Record)))
 	}
 	return found, err
@@ -85,10 +85,32 @@ func (s Search) Choose(found recoverypoint.Found, err error) (recoverypoint.Foun
 	// If nobody knows how far the primary had come, only the store in which points count can tell.
 	unsure := s.NewestKnown == "" && found.HasPast() && found.Store != s.LocalStore && slices.Contains(found.Unreached, s.LocalStore)
 	if err == nil && (unsure || found.ID.Before(s.NewestKnown)) {
-		return found, conditions.StalledError(dr.ReasonOlderPoint, fmt.Errorf(
+		return s.offerOlder(found, fmt.Errorf(
 			"the newest recovery point in reach is of %s, and lacks all that was written since. %s", captured(found.Record), s.whyOlder(found)))
 	}
 	return found, err
+}
+
+const (
+	mixedInstants = "its files would be older than the mirrored volumes, which have only their last sync"
+	acceptMix     = "add NotCrashConsistent to spec.accept to start from data that is not of one instant"
+)
+
+// offerOlder asks for consent to a point that is not the newest. Naming it is not enough if its volumes would be of different times.
+func (s Search) offerOlder(older recoverypoint.Found, loss error) (recoverypoint.Found, error) {
+	if s.ConsistentOnly && mixesMethods(older.Record) {
+		return recoverypoint.Found{}, conditions.StalledError(dr.ReasonNotCrashConsistent, fmt.Errorf("%w. Also, %s: fix a store, or %s", loss, mixedInstants, acceptMix))
+	}
+	return older, conditions.StalledError(dr.ReasonOlderPoint, loss)
+}
+
+func hasMirrors(point *recoverypoint.Record) bool {
+	return slices.ContainsFunc(point.Volumes, func(v recoverypoint.Volume) bool { return v.Method == dr.MethodStorage })
+}
+
+// mixesMethods reports whether going back to the point would roll back only some of its volumes.
+func mixesMethods(point *recoverypoint.Record) bool {
+	return len(point.Moved()) > 0 && hasMirrors(point)
 }
 
 // needsInconsistent reports whether no consistent point can stand in for the newer one that is not.
@@ -100,8 +122,7 @@ func (s Search) needsInconsistent(found recoverypoint.Found) bool {
 		return false
 	default:
 		// A mirror has only its last sync, whichever point names it.
-		mirrored := slices.ContainsFunc(found.Volumes, func(v recoverypoint.Volume) bool { return v.Method == dr.MethodStorage })
-		return mirrored || s.NewestKnown == "" || found.ID.Before(s.NewestKnown)
+		return hasMirrors(found.Record) || s.NewestKnown == "" || found.ID.Before(s.NewestKnown)
 	}
 }
 

@@ -193,3 +193,35 @@ func TestAnInconsistentPointCountsOnlyIfThatIsAccepted(t *testing.T) {
 	g.Expect(status.LastGroupSync).To(Equal(&o.Sync.Newest.Point))
 	g.Expect(conditions.Of(status.Conditions, dr.ConditionDataProtected).IsTrue()).To(BeTrue())
 }
+
+func TestOlderFilesJoinCurrentMirrorsOnlyIfThatIsAccepted(t *testing.T) {
+	mixed := func(newest int64, accept ...lifeboatv1.Gap) Observed {
+		return observe(dr.StepPromote, pointFound("data"), func(o *Observed) {
+			o.Base.Volumes = append(o.Base.Volumes, recoverypoint.Volume{Method: dr.MethodStorage, Claim: claimNamed("mirror"), PV: &corev1.PersistentVolume{}})
+			spec := &o.Group.Spec
+			spec.Action, spec.Accept, spec.Order.Point, spec.Order.NewestKnown = dr.ActionFailover, accept, o.Base.ID, dr.NewPointID(live, newest)
+		})
+	}
+	g, refusal := NewWithT(t), And(HaveField("Reason", string(dr.ReasonNotCrashConsistent)), HaveField("Message", ContainSubstring("spec.accept")))
+	g.Expect(Decide(mixed(8)).Report.Pending).To(refusal)
+	g.Expect(mixed(8).Wanted()).To(BeEmpty(), "no volume is touched")
+	g.Expect(mixed(7).Wanted()).To(HaveLen(2), "the newest point may be named")
+	g.Expect(mixed(8, lifeboatv1.GapNotCrashConsistent).Wanted()).To(HaveLen(2))
+	behindTheStandby := mixed(7)
+	behindTheStandby.Group.Status.HeldPoint = &dr.Point{ID: dr.NewPointID(live, 8)}
+	g.Expect(Decide(behindTheStandby).Report.Pending).To(refusal)
+
+	// The hub takes the naming of an offered point for giving up the newer ones, so it must not be offered.
+	unnamed := func(o Observed) (recoverypoint.Found, error) {
+		o.Group.Spec.Order.Point = ""
+		return NewSearch(o.Group).Choose(o.Base, nil)
+	}
+	offered, err := unnamed(mixed(8))
+	g.Expect(offered.Record).To(BeNil())
+	g.Expect(Decide(observe(dr.StepPromote, func(o *Observed) {
+		o.Search.Failure = conditions.Stalled(dr.ReasonNotCrashConsistent, "%v", err)
+	})).Report.Pending).To(refusal)
+	offered, err = unnamed(mixed(8, lifeboatv1.GapNotCrashConsistent))
+	g.Expect(err).To(HaveOccurred())
+	g.Expect(offered.ID).To(Equal(dr.NewPointID(live, 7)))
+}

@@ -132,7 +132,7 @@ func (r *reconciler) objectsJob(name decide.Job, scope *job.Scope, o decide.Obse
 		},
 		decide.AdmitPods: func(ctx context.Context) error { return r.Stopper.AdmitPods(ctx, application) },
 		decide.RemoveObjects: func(ctx context.Context) error {
-			return r.Stopper.Remove(ctx, application, r.Objects, workload.Selection(group))
+			return r.Stopper.Remove(ctx, application, r.Objects, workload.Selection(group), primary.Unsaved(scope, group))
 		},
 		decide.ListObjects: func(ctx context.Context) error {
 			_, err := r.Objects.List(ctx, workload.Selection(group))

@@ -35,11 +35,17 @@ const (
 	removalTimeout = 30 * time.Second
 )
 
-// Remove deletes a stopped copy's objects, which a recovery point must hold already, and waits until they have gone.
-// Those that are labelled lifeboat.io/exclude are in no point, and stay.
-func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, selection resources.Selection) error {
+// Unsaved returns those of the objects that no recovery point holds.
+type Unsaved func(context.Context, sets.Set[types.UID]) (sets.Set[types.UID], error)
+
+// Remove deletes the objects of a stopped copy that a recovery point holds, and waits until they have gone.
+// Those that were created after the point, or are labelled lifeboat.io/exclude, stay.
+func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, selection resources.Selection, unsaved Unsaved) error {
 	selection.Skip = func(item resources.Item) bool { return !removable(item) }
 	removed, err := engine.List(ctx, selection)
+	if err == nil {
+		removed, err = s.dispensable(ctx, removed, unsaved)
+	}
 	if err != nil {
 		return err
 	}
@@ -54,6 +60,28 @@ func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, s
 		return err
 	}
 	return s.AdmitPods(ctx, c)
+}
+
+// dispensable returns the objects that a point holds, and those that someone has deleted already.
+func (s Stopper) dispensable(ctx context.Context, present []resources.Item, unsaved Unsaved) (found []resources.Item, _ error) {
+	inNoPoint, err := unsaved(ctx, uidsOf(present, nil))
+	if err != nil {
+		return nil, err
+	}
+	for _, item := range present {
+		if inNoPoint.Has(item.UID) {
+			object := &metav1.PartialObjectMetadata{}
+			object.SetGroupVersionKind(item.GroupVersionKind())
+			if err := s.Live.Get(ctx, client.ObjectKey{Namespace: item.Namespace, Name: item.Name}, object); client.IgnoreNotFound(err) != nil {
+				return nil, err
+			}
+			if object.DeletionTimestamp == nil {
+				continue
+			}
+		}
+		found = append(found, item)
+	}
+	return found, nil
 }
 
 // awaitGone goes by UID, so it does not wait for what the cluster makes anew by itself.

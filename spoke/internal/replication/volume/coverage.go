@@ -27,7 +27,7 @@ func (o Observer) readWorkloads(ctx context.Context, all *objects, namespace str
 
 // uncaptured finds the application's data that no group replicates.
 func (all *objects) uncaptured() []coverage.Fault {
-	captured := func(claim *corev1.PersistentVolumeClaim) bool { return !persistent(claim) || all.anySelects(claim) }
+	captured := func(claim *corev1.PersistentVolumeClaim) bool { return !persistent(claim) || all.replicated(claim) }
 	workloads, selected := all.applicationWorkloads(), objectSelector(all.group)
 	faults := coverage.Check(workloads, all.claims, captured)
 	// A PVC that is one of the application's objects comes back blank, even if its workload is of an unknown kind or has no pod now.
@@ -41,6 +41,19 @@ func (all *objects) uncaptured() []coverage.Fault {
 	return coverage.Sorted(faults)
 }
 
+// replicated reports whether this group selects the PVC, or another that makes its points on this cluster.
+func (all *objects) replicated(claim *corev1.PersistentVolumeClaim) bool {
+	return selects(all.group, claim) || find(all.groups, func(other *dr.VolumeReplicationGroup) bool { return makesPoints(other) && selects(other, claim) }) != nil
+}
+
+// makesPoints also holds for a group that is about to, or is making its final one.
+func makesPoints(group *dr.VolumeReplicationGroup) bool {
+	if group.Spec.Order.Lineage == "" {
+		return group.Spec.ReplicationState != dr.Secondary // It is Ramen's.
+	}
+	return !slices.Contains([]dr.Step{dr.StepSurvey, dr.StepStandby, dr.StepRelease}, group.Spec.Order.Step)
+}
+
 // split finds the pods that write both to this group's PVCs and to another's. No two groups make their points at one instant.
 func (all *objects) split() (faults []consistency.Fault) {
 	// Shared storage is never copied, so it has no instants to differ.
@@ -51,7 +64,7 @@ func (all *objects) split() (faults []consistency.Fault) {
 	}
 	var volumes []consistency.Volume
 	for i := range all.claims {
-		if claim := &all.claims[i]; all.anySelects(claim) {
+		if claim := &all.claims[i]; all.replicated(claim) {
 			volumes = append(volumes, consistency.Volume{
 				Claim: client.ObjectKeyFromObject(claim), Writers: all.useOf(claim).Writers, Foreign: !selects(all.group, claim),
 			})

@@ -99,3 +99,20 @@ func TestAnExcludedPVCIsNotSelected(t *testing.T) {
 	all := objects{group: &group, claims: []corev1.PersistentVolumeClaim{claim}}
 	NewWithT(t).Expect(all.assemble()).To(BeZero())
 }
+
+func TestOnlyAGroupThatMakesPointsHereCapturesAPVC(t *testing.T) {
+	pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}
+	for _, claim := range []string{"data", "theirs"} {
+		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim, VolumeSource: source})
+	}
+	for step, captured := range map[dr.Step]bool{dr.StepServe: true, dr.StepDrain: true, dr.StepStandby: false, dr.StepSurvey: false, dr.StepRelease: false} {
+		group, other := groupSelecting("shop"), groupSelecting("other")
+		other.Spec.Order = dr.Order{Lineage: "l", Step: step}
+		all := objects{
+			group: &group, groups: []dr.VolumeReplicationGroup{other}, workloads: coverage.Objects{Pods: []corev1.Pod{pod}}.Workloads(),
+			claims: []corev1.PersistentVolumeClaim{boundClaim("data", map[string]string{"app": "shop"}), boundClaim("theirs", map[string]string{"app": "other"})},
+		}
+		NewWithT(t).Expect(len(all.uncaptured()) == 0).To(Equal(captured), string(step))
+	}
+}

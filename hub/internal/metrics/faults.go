@@ -35,7 +35,7 @@ var faultKinds = []faultKind{
 		reasons: []string{"FenceError", "UnfenceError", "OldCopyMayRun", "FenceKept", "DeletionHeld"},
 	},
 	{name: "ManagedCluster", list: &clusterv1.ManagedClusterList{}},
-	{name: "BackupBucket", list: &lifeboatv1.BackupBucketList{}, whenFalse: []string{lifeboatv1.ConditionCataloged}},
+	{name: "BackupBucket", list: &lifeboatv1.BackupBucketList{}, whenFalse: []string{lifeboatv1.ConditionCataloged}, reasons: []string{"VerificationFailed"}},
 	{name: "Backup", list: &lifeboatv1.BackupList{}, whenFalse: []string{lifeboatv1.ConditionCleaned}},
 	{name: "BackupSchedule", list: &lifeboatv1.BackupScheduleList{}},
 	{name: "Restore", list: &lifeboatv1.RestoreList{}},

@@ -23,9 +23,12 @@ func TestOnlyFaultsHaveASeries(t *testing.T) {
 	conditions.False("Fenced", "").Set(&cluster.Status.Conditions, dr.ConditionClean, 1)
 	conditions.False("Completed", "").Set(&backup.Status.Conditions, lifeboatv1.ConditionFailed, 1)
 	conditions.False("ReconcileFailed", "").Set(&backup.Status.Conditions, "ExpiryReconciled", 1)
-	g.Expect(scrape(t, faultCollector(fake.NewClientBuilder().WithScheme(scheme).WithObjects(cluster, backup).Build()))).To(Equal(
+	bucket := &lifeboatv1.BackupBucket{ObjectMeta: metav1.ObjectMeta{Name: "west"}}
+	conditions.False("VerificationFailed", "").Set(&bucket.Status.Conditions, lifeboatv1.ConditionVerified, 1)
+	g.Expect(scrape(t, faultCollector(fake.NewClientBuilder().WithScheme(scheme).WithObjects(cluster, backup, bucket).Build()))).To(Equal(
 		`lifeboat_object_fault [ExpiryReconciled Backup b shop ReconcileFailed] 1
 lifeboat_object_fault [Fenced DRCluster east  FenceError] 1
 lifeboat_object_fault [Validated DRCluster east  InvalidCIDR] 1
+lifeboat_object_fault [Verified BackupBucket west  VerificationFailed] 1
 `))
 }

@@ -740,6 +740,12 @@ spec:
                     - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                         as the status lists them
                       rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  lastSyncByHub:
+                    description: 'LastSyncByHub is lastGroupSyncTime by the hub''s
+                      clock: when the hub learnt of that sync, less the time that
+                      it took.'
+                    format: date-time
+                    type: string
                   lineage:
                     description: Lineage is the random ID of this protection of the
                       application.

@@ -75,6 +75,9 @@ type Protection struct {
 	// LastSync is the point that lastGroupSyncTime stands for. It is kept here since the primary's report may go with the primary.
 	// +optional
 	LastSync PointID `json:"lastSync,omitempty"`
+	// LastSyncByHub is lastGroupSyncTime by the hub's clock: when the hub learnt of that sync, less the time that it took.
+	// +optional
+	LastSyncByHub *metav1.Time `json:"lastSyncByHub,omitempty"`
 	// Placed means that the placement's decision has been seen to name the live cluster.
 	// +optional
 	Placed bool `json:"placed,omitempty"`

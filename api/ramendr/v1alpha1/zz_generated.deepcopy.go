@@ -855,6 +855,10 @@ func (in *Protection) DeepCopyInto(out *Protection) {
 		*out = new(Promotion)
 		**out = **in
 	}
+	if in.LastSyncByHub != nil {
+		in, out := &in.LastSyncByHub, &out.LastSyncByHub
+		*out = (*in).DeepCopy()
+	}
 	if in.Pending != nil {
 		in, out := &in.Pending, &out.Pending
 		*out = new(PendingPromotion)

@@ -50,7 +50,7 @@ func (r *reconciler) reconcile(ctx context.Context, drpc *dr.DRPlacementControl)
 		return applicationSetPoll, err
 	}
 	// Data becomes late without any event.
-	return max(drpc.Status.LateAt().Sub(began), 0), err
+	return decide.UntilLate(&drpc.Status, began), err
 }
 
 // step observes, decides, stores the status and only then acts, so that every action follows from stored intent.

@@ -137,6 +137,7 @@ func (s *situation) setSync(status *dr.DRPlacementControlStatus) {
 		status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = nil, nil, nil
 		status.ResourceConditions, status.Workloads = dr.ResourceConditions{}, nil
 	}
+	s.noteSyncByHub(status.LastGroupSyncTime)
 	s.ledger.LastSync = s.promisedPoint()
 	if sync := cmp.Or(s.lastSync(), s.adopted); sync != nil && !sync.CaptureTime.Before(status.LastGroupSyncTime) {
 		status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = &sync.CaptureTime, sync.Duration, sync.Bytes

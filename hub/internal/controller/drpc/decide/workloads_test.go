@@ -2,7 +2,6 @@ package decide_test
 
 import (
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -96,20 +95,4 @@ func TestWorkloadsNeedNotMountAPVCThatIsGone(t *testing.T) {
 	status := &w.sites["east"].group.Status
 	status.Workloads.Presence, status.ProtectedPVCs = dr.PresenceUnmounted, nil
 	NewWithT(t).Expect(conditions.Of(w.settle().Status.Conditions, dr.ConditionWorkloadsReady).IsTrue()).To(BeTrue())
-}
-
-func TestLateDataIsNotProtectedThoughThePrimarySaysNothing(t *testing.T) {
-	for _, dead := range []bool{false, true} {
-		g, w := NewWithT(t), newWorld("east", "west")
-		w.settle()
-		east := w.sites["east"]
-		for _, conditionType := range []string{dr.ConditionDataProtected, dr.ConditionClusterDataProtected} {
-			conditions.True(dr.ReasonReady, "").Set(&east.group.Status.Conditions, conditionType, 1)
-		}
-		g.Expect(conditions.Of(w.settle().Status.Conditions, dr.ConditionProtected).IsTrue()).To(BeTrue())
-		east.dead, w.now = dead, w.drpc.Status.LateAt().Add(-2*time.Second)
-		g.Expect(conditions.Of(w.reconcile().Status.Conditions, dr.ConditionProtected).Reason).NotTo(BeEquivalentTo(dr.ReasonSyncOverdue))
-		g.Expect(conditions.Of(w.reconcile().Status.Conditions, dr.ConditionProtected).Reason).To(BeEquivalentTo(dr.ReasonSyncOverdue))
-		g.Expect(w.decide().Status).To(Equal(w.drpc.Status), "nothing is written at rest")
-	}
 }

@@ -26,6 +26,7 @@ func (s *scene) stuckUpload(st store, j journal) *lifeboatv1.Backup {
 func cancellingStopsTheMover(s *scene) {
 	st, j := s.ownStore(), s.journal()
 	s.stock("late")
+	s.note(east, "note", "for the next backup")
 	b := s.stuckUpload(st, j)
 	next := s.startBackup("next", func(b *lifeboatv1.Backup) { b.Spec.IncludedKinds = []string{"ConfigMap"} })
 	s.awaitBackup(next, "the wait", func(status lifeboatv1.BackupStatus) bool { return status.WaitingFor != "" })

@@ -46,6 +46,11 @@ func (s *scene) running(site string) map[string]corev1.Pod {
 // The lab's node, like a real one, starts no pod whose ephemeral claim is not its own.
 func eachPodGetsItsOwnEphemeralVolume(s *scene) {
 	s.must(s.Client(east).Create(s.ctx, &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}, Provisioner: storage.PlainProvisioner}))
+	for _, site := range []string{east, west} {
+		s.must(s.Client(site).Create(s.ctx, &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: storage.PlainProvisioner}, Spec: storagev1.CSIDriverSpec{
+			VolumeLifecycleModes: []storagev1.VolumeLifecycleMode{storagev1.VolumeLifecyclePersistent, storagev1.VolumeLifecycleEphemeral},
+		}}))
+	}
 	s.WithoutGitOps()
 	s.install(east, s.Manifests()+"\n---\n"+strings.ReplaceAll(ephemeralWorkloads, "CLASS", s.Namespace))
 	s.Eventually(s.running).WithArguments(east).Should(HaveLen(4))

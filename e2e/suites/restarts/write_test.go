@@ -1,12 +1,12 @@
 package restarts
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"net/http"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +26,8 @@ type write struct {
 	// report is what an agent says in a status, less its times and counts.
 	report *report
 }
+
+var partOfAnAttempt = regexp.MustCompile(`lifeboat-(mover|clone|alias|group)-`)
 
 type report struct {
 	Phase   string
@@ -69,7 +71,7 @@ func clusterWrites(cluster string) classifier {
 			}
 		}
 		request := append([]byte(name), body...)
-		if !bytes.Contains(request, []byte("lifeboat-mover-")) && !bytes.Contains(request, []byte("lifeboat-clone-")) {
+		if !partOfAnAttempt.Match(request) {
 			w.content = fmt.Sprintf("%s %08x", name, crc32.ChecksumIEEE(body))
 		}
 		return w, !r.URL.Query().Has("dryRun")

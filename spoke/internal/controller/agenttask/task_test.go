@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -70,7 +71,7 @@ func volumesComeBack(t *testing.T, s *site) {
 	a.Expect(pv.Spec).To(And(HaveField("PersistentVolumeReclaimPolicy", corev1.PersistentVolumeReclaimDelete), HaveField("StorageClassName", "late")))
 
 	a.Expect(os.WriteFile(twin.file("data"), []byte("newer"), 0o600)).To(Succeed())
-	a.Expect(a.ends(a.start(order), completed, "").Warnings).To(ContainElement(ContainSubstring("keeps its data")))
+	a.ends(a.start(order), partial, "keeps its data")
 	a.Expect(os.ReadFile(twin.file("data"))).To(BeEquivalentTo("newer"))
 
 	blank.claim("data", "standard", "ReadWriteOnce")
@@ -124,15 +125,15 @@ func aReplacedClaimIsNotSavedAsTheOld(t *testing.T, s *site) {
 	close(replaced)
 	a.ends(started, partial, "another PVC took its name")
 
+	var checks atomic.Int32
 	s.refuse.Store(new(func(r *http.Request) int {
-		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/replaced/persistentvolumeclaims/data") {
+		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/replaced/persistentvolumeclaims/data") && checks.Add(1) <= 2 {
 			return http.StatusInternalServerError
 		}
 		return 0
 	}))
-	unsure := a.ends(a.start(a.backup("two", lifeboatv1.Contents{})), completed, "")
-	a.Expect(unsure.Progress.VolumesDone).To(BeEquivalentTo(1))
-	a.Expect(unsure.Warnings).To(ConsistOf(ContainSubstring("could not check that PVC replaced/data was not replaced")))
+	a.Expect(a.ends(a.start(a.backup("two", lifeboatv1.Contents{})), completed, "").Progress.VolumesDone).To(BeEquivalentTo(1))
+	a.Expect(checks.Load()).To(BeNumerically(">", 2), "it was Completed without an answer")
 }
 
 func hooked(pre, post string) lifeboatv1.Contents {

@@ -71,7 +71,7 @@ func volumesComeBack(t *testing.T, s *site) {
 	a.Expect(pv.Spec).To(And(HaveField("PersistentVolumeReclaimPolicy", corev1.PersistentVolumeReclaimDelete), HaveField("StorageClassName", "late")))
 
 	a.Expect(os.WriteFile(twin.file("data"), []byte("newer"), 0o600)).To(Succeed())
-	a.ends(a.start(order), partial, "keeps its data")
+	a.ends(a.start(order), partial, "its data was not restored")
 	a.Expect(os.ReadFile(twin.file("data"))).To(BeEquivalentTo("newer"))
 
 	blank.claim("data", "standard", "ReadWriteOnce")

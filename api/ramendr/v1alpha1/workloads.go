@@ -1,6 +1,6 @@
 package v1alpha1
 
-// NoWorkloadsAnnotation, with the value true, says that a DRPlacementControl's application is not expected to have workloads.
+// NoWorkloadsAnnotation says with the value true that a DRPlacementControl's application is not expected to have workloads.
 const NoWorkloadsAnnotation = "lifeboat.io/no-workloads"
 
 // Reasons of the condition WorkloadsReady that are no fault.

@@ -60,7 +60,8 @@ func (s *stamps) trust(f fileSystem, before scan) {
 
 // advance makes the gathered stamps the previous ones.
 func (s *stamps) advance() {
-	s.previous, s.next, s.recent = append(s.next, s.recent...), nil, nil
+	s.next = append(s.next, s.recent...)
+	s.previous, s.next, s.recent = s.next, nil, nil
 	slices.Sort(s.previous)
 }
 

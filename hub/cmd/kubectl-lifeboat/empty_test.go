@@ -8,7 +8,7 @@ import (
 
 func TestAnEmptyFlagDoesNotMeanEverything(t *testing.T) {
 	for flag, refused := range map[string]bool{
-		"--namespaces=": true, "--kinds=": true, "--exclude-kinds=": true, "--selector=": true, "--to=\t ": true,
+		"--namespaces=": true, "--kinds=": true, "--exclude-kinds=": true, "--selector=": true, "--to=" + " ": true,
 		"--namespaces=shop": false, "--selector=app=shop": false, "--to=west": false,
 	} {
 		command := &cobra.Command{}

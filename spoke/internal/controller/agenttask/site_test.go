@@ -22,6 +22,7 @@ import (
 	ctrlmanager "sigs.k8s.io/controller-runtime/pkg/manager"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/checkout"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/cluster"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
@@ -91,7 +92,7 @@ func (s *site) restartAgent(g *WithT) {
 	ctx, cancel := context.WithCancel(context.Background())
 	options := manager.Options("agent")
 	options.Controller.SkipNameValidation = new(true)
-	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, snapshotv1.AddToScheme, lifeboatv1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, snapshotv1.AddToScheme, lifeboatv1.AddToScheme, dr.AddToScheme)
 	g.Expect(kinds.AddToScheme(options.Scheme)).To(Succeed())
 	must := func(err error) { g.ExpectWithOffset(1, err).NotTo(HaveOccurred()) }
 	admin, err := client.New(s.cluster.Config(), client.Options{Scheme: options.Scheme})

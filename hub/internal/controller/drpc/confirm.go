@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -30,6 +31,17 @@ func confirmingClient(c client.Client, live client.Reader, drpc *dr.DRPlacementC
 			if confirmed = stored.ResourceVersion == drpc.ResourceVersion; !confirmed {
 				return apierrors.NewConflict(dr.GroupVersion.WithResource("drplacementcontrols").GroupResource(), drpc.Name, errors.New("it has changed"))
 			}
+		}
+		return write.Send()
+	})
+}
+
+// onlyOverGeneration returns a client that writes a ManifestWork only if it is still of the generation that was observed. A leader
+// that hangs after it has confirmed its ledger would otherwise wake up, read its successor's order, and replace it with an older one.
+func onlyOverGeneration(c client.Client, observed int64) client.Client {
+	return controller.Intercept(c, func(_ context.Context, write controller.Write) error {
+		if write.Object.GetGeneration() != observed {
+			return apierrors.NewConflict(workv1.Resource("manifestworks"), write.Object.GetName(), errors.New("its order has changed"))
 		}
 		return write.Send()
 	})

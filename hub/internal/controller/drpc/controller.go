@@ -83,7 +83,7 @@ func (r *reconciler) step(ctx context.Context, drpc *dr.DRPlacementControl) erro
 	if plan.Remove {
 		return r.remove(ctx, drpc, facts, target)
 	}
-	return r.act(ctx, drpc, plan, target)
+	return r.act(ctx, drpc, facts, plan, target)
 }
 
 // report stores the status under the optimistic lock of the object that was read.
@@ -103,7 +103,7 @@ func (r *reconciler) report(ctx context.Context, drpc *dr.DRPlacementControl, pl
 	return nil
 }
 
-func (r *reconciler) act(ctx context.Context, drpc *dr.DRPlacementControl, plan decide.Plan, target placement.Placement) error {
+func (r *reconciler) act(ctx context.Context, drpc *dr.DRPlacementControl, facts decide.Facts, plan decide.Plan, target placement.Placement) error {
 	if plan.Undeploy {
 		if err := target.Decide(ctx, r.client, ""); err != nil {
 			return err
@@ -112,7 +112,7 @@ func (r *reconciler) act(ctx context.Context, drpc *dr.DRPlacementControl, plan 
 	// A cluster that can't be written to must not hold up the others, or the decision.
 	var errs []error
 	for _, order := range plan.Orders {
-		errs = append(errs, r.send(ctx, drpc, order))
+		errs = append(errs, r.send(ctx, drpc, order, facts.Clusters[order.Cluster].WorkGeneration))
 	}
 	if plan.DeployTo != "" {
 		errs = append(errs, target.Decide(ctx, r.client, plan.DeployTo))

@@ -110,10 +110,11 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 		LinkFault: fleet.LinkFault(&managed),
 		Lost:      site.Spec.Lost,
 		Fenced:    site.Fenced(), Fencing: site.MayBeFenced(),
-		CIDRProblem: drcluster.CIDRProblem(&site),
-		Refused:     delivery.Failure,
-		Absent:      answer.State == ocm.Absent,
-		ViewFailure: answer.Failure,
+		CIDRProblem:    drcluster.CIDRProblem(&site),
+		WorkGeneration: delivery.Generation,
+		Refused:        delivery.Failure,
+		Absent:         answer.State == ocm.Absent,
+		ViewFailure:    answer.Failure,
 	}
 	if delivery.Exists {
 		cluster.Sent = &sent.Spec

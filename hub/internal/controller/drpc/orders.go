@@ -33,7 +33,7 @@ func channel(drpc *dr.DRPlacementControl, cluster string) ocm.Channel {
 
 // send writes the ManifestWork with a cluster's VolumeReplicationGroup. Deleting the work deletes the group only in the step
 // Release.
-func (r *reconciler) send(ctx context.Context, drpc *dr.DRPlacementControl, order decide.Order) error {
+func (r *reconciler) send(ctx context.Context, drpc *dr.DRPlacementControl, order decide.Order, observed int64) error {
 	namespace := &corev1.Namespace{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"},
 		ObjectMeta: metav1.ObjectMeta{Name: drpc.GroupNamespace()},
@@ -43,7 +43,7 @@ func (r *reconciler) send(ctx context.Context, drpc *dr.DRPlacementControl, orde
 		ObjectMeta: metav1.ObjectMeta{Name: drpc.Name, Namespace: drpc.GroupNamespace()},
 		Spec:       order.Spec,
 	}
-	err := ocm.Send(ctx, r.client, channel(drpc, order.Cluster),
+	err := ocm.Send(ctx, onlyOverGeneration(r.client, observed), channel(drpc, order.Cluster),
 		ocm.Manifest{Object: namespace, Resource: "namespaces", CreateOnly: true},
 		ocm.Manifest{Object: group, Resource: groupResource, DeleteWithWork: order.Spec.Order.Step == dr.StepRelease},
 	)

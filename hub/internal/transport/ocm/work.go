@@ -48,6 +48,8 @@ type Delivery struct {
 	Answered bool
 	// Failure is the spoke's refusal of the work's current generation, if any.
 	Failure string
+	// Generation is the work's, whatever it holds, or zero if there is none.
+	Generation int64
 }
 
 // Send makes the channel's work hold exactly these manifests. It writes nothing
@@ -96,10 +98,10 @@ func Sent(ctx context.Context, c client.Reader, p Channel, into client.Object) (
 	}
 	for _, manifest := range work.Spec.Workload.Manifests {
 		if found, _ := decode(manifest.Raw, into); found {
-			return Delivery{Exists: true, Answered: answeredGeneration(&work) == work.Generation, Failure: refusal(&work)}, nil
+			return Delivery{Exists: true, Answered: answeredGeneration(&work) == work.Generation, Failure: refusal(&work), Generation: work.Generation}, nil
 		}
 	}
-	return Delivery{}, nil
+	return Delivery{Generation: work.Generation}, nil
 }
 
 // Receipts returns a number that grows whenever the cluster answers a work other than the channel's.

@@ -55,6 +55,8 @@ type Cluster struct {
 	CIDRProblem string
 	// Sent is the order in the cluster's ManifestWork.
 	Sent *dr.VolumeReplicationGroupSpec
+	// WorkGeneration is the generation of that ManifestWork. A new order may replace only this one.
+	WorkGeneration int64
 	// Refused is the cluster's reason for not applying that order.
 	Refused string
 	// Report is the cluster's group. If it is nil and Absent is false, nothing is known.

@@ -14,6 +14,9 @@ import (
 // restLength is how long the campaign watches for orders that should not come.
 const restLength = 2 * time.Second
 
+// recheckInterval is how long a keeper takes by default to see that damage was repaired.
+const recheckInterval = 2 * time.Minute
+
 var settled = app.All(available, peerReady, app.IsTrue(dr.ConditionProtected), app.At(dr.ProgressionCompleted))
 
 // conclude lets all settle, audits the backups, lets all rest, and then ends every protection. What does not happen in time is for the checker to find.
@@ -42,7 +45,7 @@ func (c *campaign) conclude(ctx context.Context) (err error) {
 // settle returns where each application runs, and whether all have settled in time.
 func (c *campaign) settle(ctx context.Context) (homes map[*subject]string, calm bool) {
 	homes = map[*subject]string{}
-	return homes, within(ctx, history.Timeout, func() bool {
+	return homes, within(ctx, history.Timeout+recheckInterval, func() bool {
 		clear(homes)
 		for _, s := range c.apps {
 			if drpc := c.tend(ctx, s); meets(drpc, settled) && s.evicted == "" {

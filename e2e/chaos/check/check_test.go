@@ -72,6 +72,20 @@ func TestALateRunMayPassOnOnlyWhatItFound(t *testing.T) {
 	g.Expect(failBack(1)).To(ContainElement(HaveField("Text", ContainSubstring("had ended"))))
 }
 
+func TestASiteForgetsAnEpochOnlyWithItsGroup(t *testing.T) {
+	orderedBack := func(deleted bool) []check.Violation {
+		h := goodHistory()
+		for i := range h.Reports {
+			h.Reports[i].Deleting = deleted && h.Reports[i].Site == west
+		}
+		teller{h}.order(60, west, "Serve", failedTo, failedTo, "")
+		return check.Check(h)
+	}
+	g, wentBack := NewWithT(t), ContainElement(HaveField("Text", ContainSubstring("ordered back")))
+	g.Expect(orderedBack(false)).To(wentBack)
+	g.Expect(orderedBack(true)).NotTo(wentBack)
+}
+
 var tamperings = []struct {
 	promise int
 	says    string

@@ -51,11 +51,18 @@ func (s *story) checkOrders() {
 			s.broke(LosslessRelocation, o.Until, "was promoted in epoch %s from point %q, which is not its source's final one", o.Epoch, o.Point)
 		}
 		if r, ahead := first(s.reports, func(r history.Report) bool {
-			return r.Site == o.Site && r.Epoch.Number > o.Epoch.Number && r.Until.Before(o.From)
+			return r.Site == o.Site && r.Epoch.Number > o.Epoch.Number && r.Until.Before(o.From) && !s.deletedBetween(r, o)
 		}); ahead {
 			s.broke(UnknownIsNotAbsent, o.Until, "had %s ordered back to epoch %s from %s", o.Site, o.Epoch, r.Epoch)
 		}
 	}
+}
+
+// deletedBetween reports whether the group that made a report was deleted before an order.
+func (s *story) deletedBetween(r history.Report, o history.Order) bool {
+	return slices.ContainsFunc(s.reports, func(later history.Report) bool {
+		return later.Site == r.Site && later.Deleting && !later.Until.Before(r.Until) && later.Until.Before(o.From)
+	})
 }
 
 // reported reports whether a site may have carried an order out by the time of a write.
@@ -86,7 +93,9 @@ func (s *story) checkSites() {
 			s.broke(OnePrimary, r.Until, "had %s return from epoch %s to %s", r.Site, before, r.Epoch)
 			continue
 		}
-		highest[r.Site] = r.Epoch
+		if highest[r.Site] = r.Epoch; r.Deleting {
+			delete(highest, r.Site)
+		}
 	}
 }
 

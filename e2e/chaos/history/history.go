@@ -182,6 +182,8 @@ type Report struct {
 	// Done means that its status says that this very order was carried out, with Result as the point.
 	Done            bool
 	Result, Message string
+	// Deleting means that the group is going, as with its namespace. The site's next one knows nothing of its epoch.
+	Deleting bool
 }
 
 // Decision is one version of a placement's decision.

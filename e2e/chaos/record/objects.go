@@ -95,7 +95,7 @@ func orderOf(w history.Write, site string, group *dr.VolumeReplicationGroup) his
 }
 
 func reportOf(w history.Write, site string, group *dr.VolumeReplicationGroup) history.Report {
-	report, order, outcome := history.Report{Order: orderOf(w, site, group)}, group.Spec.Order, group.Status.Outcome
+	report, order, outcome := history.Report{Order: orderOf(w, site, group), Deleting: group.DeletionTimestamp != nil}, group.Spec.Order, group.Status.Outcome
 	if group.Status.ObservedGeneration == group.Generation && outcome.Epoch == order.Epoch && outcome.Step == order.Step {
 		report.Done, report.Result, report.Message = outcome.Result == dr.Done, string(outcome.Point), outcome.Message
 	}

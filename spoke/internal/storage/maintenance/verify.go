@@ -51,8 +51,7 @@ func (v *verifier) run(ctx context.Context, order lifeboatv1.KeeperOrder) {
 	switch began := time.Now(); {
 	case !began.Before(v.checkAt):
 		v.failure, v.revision = v.checkAll(ctx, checkInterval(order)*repository.SamplesPerCycle), rand.Text()
-		v.recheckAt = retryAt(began, order)
-		if v.checkAt = v.recheckAt; v.failure == nil {
+		if v.checkAt = retryAt(began, order); v.failure == nil {
 			v.complete, v.checkAt = new(metav1.NewTime(began)), began.Add(checkInterval(order))
 		}
 	case !began.Before(v.recheckAt):

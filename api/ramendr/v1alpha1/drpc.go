@@ -32,35 +32,6 @@ const (
 	ActionFailback Action = "Failback"
 )
 
-// KubeObjectProtection asks for the application's objects to be part of each
-// recovery point. Lifeboat then stops and starts the application itself.
-type KubeObjectProtection struct {
-	// CaptureInterval makes points more frequent than the policy does.
-	// +optional
-	CaptureInterval *lifeboatv1.Duration `json:"captureInterval,omitempty"`
-	// KubeObjectSelector picks the application's objects. The default is all of its namespaces.
-	// +optional
-	KubeObjectSelector *metav1.LabelSelector `json:"kubeObjectSelector,omitempty"`
-	// Hooks run around each capture.
-	// +kubebuilder:validation:MaxItems=16
-	// +optional
-	Hooks []lifeboatv1.Hook `json:"hooks,omitempty"`
-	// RecipeRef is not supported, and is refused by name.
-	// +optional
-	RecipeRef *RecipeRef `json:"recipeRef,omitempty"`
-	// RecipeParameters is not supported, and is refused by name.
-	// +optional
-	RecipeParameters map[string][]string `json:"recipeParameters,omitempty"`
-}
-
-// RecipeRef names one of Ramen's recipes.
-type RecipeRef struct {
-	// +optional
-	Name string `json:"name,omitempty"`
-	// +optional
-	Namespace string `json:"namespace,omitempty"`
-}
-
 // DRPlacementControlSpec says what to protect and where it should run.
 // +kubebuilder:validation:XValidation:rule="!has(self.action) || self.action != 'Failover' || (has(self.failoverCluster) && size(self.failoverCluster) > 0)",fieldPath=".failoverCluster",reason=FieldValueRequired,message="action Failover needs failoverCluster, the cluster to move to"
 // +kubebuilder:validation:XValidation:rule="has(self.protectedNamespaces) == has(oldSelf.protectedNamespaces) && (has(self.protectedNamespaces) || has(self.kubeObjectProtection) == has(oldSelf.kubeObjectProtection))",message="protectedNamespaces and kubeObjectProtection can't be added or removed: delete this object and apply it anew, which leaves the application running"

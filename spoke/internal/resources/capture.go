@@ -26,6 +26,7 @@ type capture struct {
 	*lister
 	out       *archive.Writer
 	progress  func(int64)
+	mutate    func(*unstructured.Unstructured) error
 	claims    []*corev1.PersistentVolumeClaim
 	warnings  warnings
 	workloads []Ref
@@ -42,7 +43,7 @@ func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) 
 		return Captured{}, err
 	}
 	c := &capture{
-		lister: s, out: archive.NewWriter(w), progress: selection.Progress,
+		lister: s, out: archive.NewWriter(w), progress: selection.Progress, mutate: selection.Mutate,
 		mounted: sets.New[Ref](), listedClaims: sets.New[Ref](), annotations: map[string]map[string]string{},
 	}
 	// The order is the one that archive.Header promises.
@@ -69,6 +70,12 @@ func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error 
 	// A deleted PVC lasts as long as a pod uses it, and holds that pod's data.
 	if c.leavesOut(item) || (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
 		return nil
+	}
+	if c.mutate != nil {
+		if err := c.mutate(object); err != nil {
+			return fmt.Errorf("cannot capture %s: %w", item.Ref, err)
+		}
+		item = itemOf(kind, object)
 	}
 	header := archive.Header{Item: item, Needs: rewrite.Needs(object, kind.Resource), Serves: rewrite.Serves(object)}
 	var taken bool

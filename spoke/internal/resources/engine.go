@@ -53,6 +53,8 @@ type Selection struct {
 	Tenant bool
 	// Skip, if set, leaves objects out.
 	Skip func(Item) bool
+	// Mutate, if set, edits each object as the cluster has it, before it is captured. An error ends the capture.
+	Mutate func(*unstructured.Unstructured) error
 	// Progress, if set, is called with the number of objects captured so far.
 	Progress func(objects int64)
 }

@@ -53,7 +53,10 @@ func whatChangedAwayStaysChanged(s *scene) {
 		s.note(east, name, "old")
 	}
 	s.failOver(west, s.start())
-	s.gone(west, &jobs, s.Namespace, "migrate")
+	finished := &batchv1.Job{ObjectMeta: s.named("migrate")}
+	s.get(west, finished)
+	s.Expect(finished.Status.CompletionTime).To(Equal(jobs.Items[0].Status.CompletionTime))
+	s.must(s.Client(west).Delete(s.ctx, finished, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 	s.must(s.Client(west).Delete(s.ctx, &corev1.ConfigMap{ObjectMeta: s.named("deleted")}))
 	s.install(west, fmt.Sprintf(job, "infinity"))
 	changed := &corev1.ConfigMap{ObjectMeta: s.named("changed")}

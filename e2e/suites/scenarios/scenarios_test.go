@@ -110,6 +110,7 @@ func roundsWithoutOutage() []round {
 			aPVCThatTheSelectorMissesIsNamed, anExcludedPVCComesBackBlank, aStandbyNamesWhatItLacks,
 		}, moverOnly: []scenario{
 			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, pointsOutliveTheirApplication, noSecretTravelsInClear,
+			helmUpgradesAfterEachMove, anOperatorFindsWhatItMade,
 		}},
 		{name: "kinds", moverOnly: []scenario{
 			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,

@@ -27,6 +27,7 @@ type task struct {
 }
 
 func (r *restore) prepare(index int, header archive.Header, body []byte) task {
+	header, body = r.inServedVersion(header, body)
 	t := task{entry: r.plan.entries[index], index: index, header: header, target: r.mapping.Ref(header.Ref), object: &unstructured.Unstructured{}}
 	if t.err = confine(t.target, r.options.Tenant); t.err != nil {
 		return t
@@ -96,6 +97,8 @@ type result struct {
 	retryable bool
 	// existed means that the object was there before.
 	existed bool
+	// written means that this attempt has created or changed it, even if it then failed.
+	written bool
 	// unlinked means that one of its owners is restored later, so its owner reference must be added then.
 	unlinked bool
 }
@@ -111,8 +114,6 @@ func refused(err error) result {
 }
 
 func skipped(note string) result { return result{verdict: v1alpha1.VerdictSkipped, note: note} }
-
-var errDeleting = errors.New("it is being deleted: restore again once it is gone")
 
 func (r *restore) attempt(ctx context.Context, t task) result {
 	if t.err != nil {
@@ -141,19 +142,28 @@ func (r *restore) attempt(ctx context.Context, t task) result {
 	} else if lacksProvisioner {
 		return skipped("this cluster does not have its provisioner, so another class stands in")
 	}
+	t.object.SetOwnerReferences(owners)
+	outcome := r.writeSafely(ctx, t, kind)
+	outcome.unlinked = outcome.unlinked || (unlinked && (outcome.written || outcome.verdict == v1alpha1.VerdictCreated))
+	return outcome
+}
+
+// writeSafely writes the object unless it would start a pod that harms data.
+func (r *restore) writeSafely(ctx context.Context, t task, kind kube.Kind) result {
+	if t.header.Finished {
+		return r.write(ctx, t, kind)
+	}
 	if err := r.placeEphemeral(t); err != nil {
 		return failed(err)
 	}
-	t.object.SetOwnerReferences(owners)
 	blank := r.missingClaims(ctx, t, rewrite.ClaimNames(t.object))
 	if hazard := r.hazard(t, blank); hazard != "" {
 		return r.blocked(ctx, t, kind, true, hazard)
 	}
-	outcome := r.create(ctx, t, kind)
+	outcome := r.write(ctx, t, kind)
 	if outcome.verdict == v1alpha1.VerdictCreated {
 		r.noteMissingClaims(ctx, t, blank)
 	}
-	outcome.unlinked = unlinked
 	return outcome
 }
 
@@ -170,73 +180,4 @@ func (r *restore) blocked(ctx context.Context, t task, kind kube.Kind, served bo
 		outcome.existed = true
 	}
 	return outcome
-}
-
-func (r *restore) updates(t task) bool {
-	return r.options.ExistingResourcePolicy == v1alpha1.ExistingUpdate && (t.target.Namespace != "" || !r.options.SpareClusterScoped)
-}
-
-func (r *restore) create(ctx context.Context, t task, kind kube.Kind) result {
-	created := result{verdict: v1alpha1.VerdictCreated}
-	if r.options.DryRun && r.inNewNamespace(t) {
-		return created
-	}
-	refusal := r.client.Create(ctx, kind, t.object, r.options.DryRun)
-	if refusal == nil {
-		return created
-	}
-	// Quotas, webhooks and port allocation can all refuse an object before the server notices that it already exists.
-	live, err := r.client.Get(ctx, kind, t.target.Namespace, t.target.Name)
-	switch {
-	case err != nil && r.options.DryRun && kind.GroupKind() == rewrite.Pod && apierrors.IsForbidden(refusal):
-		created.note = "only if the objects before it fix this: " + reason(t.target, refusal)
-		return created
-	case err != nil:
-		return refused(refusal)
-	case live.GetDeletionTimestamp() != nil:
-		return refused(errDeleting)
-	case (kind.GroupKind() == rewrite.ServiceAccount || kind.GroupKind() == rewrite.RoleBinding) && r.inNewNamespace(t):
-		// The cluster's controllers have already created the default accounts and bindings of the new namespace.
-		if outcome := r.patch(ctx, kind, live, rewrite.Patch(live, t.object)); outcome.err != nil {
-			return outcome
-		}
-		return created
-	}
-	outcome := r.update(ctx, t, kind, live)
-	outcome.existed = true
-	return outcome
-}
-
-func (r *restore) inNewNamespace(t task) bool {
-	return r.results.wasCreated(rewrite.RefTo(rewrite.Namespace, t.target.Namespace))
-}
-
-func (r *restore) update(ctx context.Context, t task, kind kube.Kind, live *unstructured.Unstructured) result {
-	isBinding := kind.GroupKind() == rewrite.ClusterRoleBinding
-	switch {
-	case !r.updates(t):
-		if isBinding && len(rewrite.Join(live, t.object)) > 0 {
-			r.results.fault("%s exists without all of the backup's subjects: add them, or restore with existingResourcePolicy Update", t.target)
-		}
-		if kind.Namespaced && !ControlledByWorkload(t.header.Item) && len(rewrite.Patch(live, t.object)) > 0 {
-			r.results.warn("%s exists and differs from the backup: to change it, restore with existingResourcePolicy Update", t.target)
-		}
-		return skipped("it exists")
-	case isBinding && t.dependency:
-		return r.patch(ctx, kind, live, rewrite.Join(live, t.object))
-	case t.dependency, r.options.Tenant != "" && !kind.Namespaced:
-		return skipped("it exists, and is not the application's alone")
-	default:
-		return r.patch(ctx, kind, live, rewrite.Patch(live, t.object))
-	}
-}
-
-func (r *restore) patch(ctx context.Context, kind kube.Kind, live *unstructured.Unstructured, patch map[string]any) result {
-	if len(patch) == 0 {
-		return skipped("it is as in the backup")
-	}
-	if err := r.client.Patch(ctx, kind, live, patch, r.options.DryRun); err != nil {
-		return refused(err)
-	}
-	return result{verdict: v1alpha1.VerdictUpdated}
 }

@@ -15,7 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/s3server"
@@ -100,18 +102,29 @@ func (b bench) bringBack(open resources.Opener, options resources.Options, count
 	})
 }
 
-func (b bench) createPlainly(namespace string) time.Duration {
+// writer makes one ConfigMap, as a plain client does.
+type writer func(ctx context.Context, api typedcorev1.ConfigMapInterface, name string, data map[string]string) error
+
+func create(ctx context.Context, api typedcorev1.ConfigMapInterface, name string, data map[string]string) error {
+	_, err := api.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: data}, metav1.CreateOptions{})
+	return err
+}
+
+func apply(ctx context.Context, api typedcorev1.ConfigMapInterface, name string, data map[string]string) error {
+	_, err := api.Apply(ctx, applycorev1.ConfigMap(name, "").WithData(data), metav1.ApplyOptions{FieldManager: "helm"})
+	return err
+}
+
+func (b bench) writePlainly(namespace, verb string, write writer) time.Duration {
 	b.apply(namespace, namespaceYAML)
 	api, err := kubernetes.NewForConfig(b.cluster.Config())
 	b.Expect(err).To(Succeed())
-	return b.measure(fmt.Sprint("create ", few, " with 16 plain clients"), func() {
+	return b.measure(fmt.Sprint(verb, " ", few, " with 16 plain clients"), func() {
 		var clients errgroup.Group
 		clients.SetLimit(16)
 		for i := range few {
 			clients.Go(func() error {
-				object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("c-", i)}, Data: map[string]string{"value": kilobyte()}}
-				_, err := api.CoreV1().ConfigMaps(namespace).Create(b.t.Context(), object, metav1.CreateOptions{})
-				return err
+				return write(b.t.Context(), api.CoreV1().ConfigMaps(namespace), fmt.Sprint("c-", i), map[string]string{"value": kilobyte()})
 			})
 		}
 		b.Expect(clients.Wait()).To(Succeed())
@@ -128,10 +141,16 @@ func BenchmarkSpeed(t *testing.B) {
 			b.capture(of("small"))
 		}
 	})
-	before := b.createPlainly("plain")
-	restore := b.bringBack(b.backUp("plain", few), mapped("plain", "copy"), few)
-	after := b.createPlainly("plain-again")
-	t.ReportMetric(2*restore.Seconds()/(before+after).Seconds(), "restore/plain")
+	t.ReportMetric(b.besidePlainClients("create", create), "restore/plain")
+	// An applied object takes a second write, for its field manager.
+	t.ReportMetric(b.besidePlainClients("apply", apply), "restore/applied")
+}
+
+func (b bench) besidePlainClients(verb string, write writer) float64 {
+	before := b.writePlainly(verb, verb, write)
+	restore := b.bringBack(b.backUp(verb, few), mapped(verb, verb+"-copy"), few)
+	after := b.writePlainly(verb+"-again", verb, write)
+	return 2 * restore.Seconds() / (before + after).Seconds()
 }
 
 // BenchmarkMemory shows what ten times the objects cost.

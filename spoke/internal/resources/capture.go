@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,13 +25,16 @@ import (
 
 type capture struct {
 	*lister
-	out       *archive.Writer
-	progress  func(int64)
-	mutate    func(*unstructured.Unstructured) error
-	claims    []*corev1.PersistentVolumeClaim
-	warnings  warnings
-	workloads []Ref
-	// mounted are the PVCs that the captured workloads name, and listedClaims those that were seen.
+	out           *archive.Writer
+	progress      func(int64)
+	mutate        func(*unstructured.Unstructured) error
+	claims        []*corev1.PersistentVolumeClaim
+	skippedClaims []metav1.ObjectMeta
+	// unconvertible are the versions to which a webhook has failed to convert.
+	unconvertible sets.Set[schema.GroupVersionKind]
+	warnings      warnings
+	workloads     []Ref
+	// mounted are the PVCs that the captured workloads name, and listedClaims those that were taken or skipped.
 	mounted, listedClaims sets.Set[Ref]
 	// annotations caches those of the namespaces that have a bare pod to capture.
 	annotations map[string]map[string]string
@@ -44,7 +48,7 @@ func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) 
 	}
 	c := &capture{
 		lister: s, out: archive.NewWriter(w), progress: selection.Progress, mutate: selection.Mutate,
-		mounted: sets.New[Ref](), listedClaims: sets.New[Ref](), annotations: map[string]map[string]string{},
+		mounted: sets.New[Ref](), listedClaims: sets.New[Ref](), annotations: map[string]map[string]string{}, unconvertible: sets.New[schema.GroupVersionKind](),
 	}
 	// The order is the one that archive.Header promises.
 	for _, step := range []func(context.Context) error{c.takeNamespaced, c.takeExcludedClaims, c.takeNamespaces, c.takeClusterScoped, c.takeNeeded, c.warnOfUnboundPVs} {
@@ -57,15 +61,20 @@ func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) 
 		return Captured{}, err
 	}
 	return Captured{
-		Digest: digest, Objects: c.out.Objects(), Claims: c.claims, Workloads: c.workloads,
+		Digest: digest, Objects: c.out.Objects(), Claims: c.claims, SkippedClaims: c.skippedClaims, Workloads: c.workloads,
 		Unmatched: c.selector.unmatched(), Gaps: c.gaps, Warnings: c.warnings.list(),
 	}, nil
 }
 
-func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error {
+func (c *capture) take(ctx context.Context, kind kube.Kind, object *unstructured.Unstructured) error {
 	item, isClaim := itemOf(kind, object), kind.GroupKind() == rewrite.Claim
-	if isClaim {
+	if isClaim && c.selector.skip != nil && c.selector.skip(item) {
 		c.listedClaims.Insert(item.Ref)
+		rewrite.Portable(object)
+		c.skippedClaims = append(c.skippedClaims, metav1.ObjectMeta{
+			Namespace: item.Namespace, Name: item.Name, OwnerReferences: item.Owners, ManagedFields: object.GetManagedFields(),
+		})
+		return nil
 	}
 	// A deleted PVC lasts as long as a pod uses it, and holds that pod's data.
 	if c.leavesOut(item) || (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
@@ -82,6 +91,13 @@ func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error 
 	if taken, header.Dependency = c.selector.pick(header); !taken {
 		return nil
 	}
+	if isClaim {
+		c.listedClaims.Insert(item.Ref)
+	}
+	if rewrite.Custom(kind.Group) {
+		header.Aliases = c.catalog.Aliases(kind.GroupKind())
+		c.addVersions(ctx, kind, object, &header)
+	}
 	if isClaim && !labelledExcluded(item) {
 		claim := &corev1.PersistentVolumeClaim{}
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, claim); err != nil {
@@ -89,11 +105,13 @@ func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error 
 		}
 		c.claims, header.Static = append(c.claims, claim), rewrite.Static(claim)
 	}
-	if rewrite.Workload(kind.GroupKind()) {
+	if header.Finished = rewrite.Finished(object); header.Finished {
+		header.Suspended = rewrite.Suspend(object)
+	} else if rewrite.Workload(kind.GroupKind()) {
 		c.workloads = append(c.workloads, item.Ref)
 		c.mounted.Insert(rewrite.MountedClaims(object)...)
 	}
-	rewrite.Strip(object)
+	rewrite.Portable(object)
 	if err := c.out.Add(header, object.Object); err != nil {
 		return err
 	}
@@ -106,11 +124,11 @@ func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error 
 var namespaceKind = kube.Kind{GroupVersionKind: rewrite.Namespace.WithVersion("v1"), Resource: "namespaces"}
 
 func (c *capture) takeNamespaced(ctx context.Context) error {
-	return c.namespaced(ctx, func(kind kube.Kind, object *unstructured.Unstructured) error {
+	return c.namespaced(ctx, func(ctx context.Context, kind kube.Kind, object *unstructured.Unstructured) error {
 		if kind.GroupKind() == rewrite.Pod && !ControlledByWorkload(itemOf(kind, object)) {
 			rewrite.StripRanges(object, c.annotationsOf(ctx, object.GetNamespace()))
 		}
-		return c.take(kind, object)
+		return c.take(ctx, kind, object)
 	})
 }
 
@@ -143,7 +161,7 @@ func (c *capture) takeNamespaces(ctx context.Context) error {
 		case err != nil:
 			c.gap(ref, err)
 		default:
-			if err := c.take(namespaceKind, object); err != nil {
+			if err := c.take(ctx, namespaceKind, object); err != nil {
 				return err
 			}
 		}
@@ -155,7 +173,7 @@ func (c *capture) takeClusterScoped(ctx context.Context) error {
 	var queries []kube.Query
 	query := func(kind schema.GroupKind, wanted func(kube.Kind) bool) {
 		if served, found := c.catalog.Preferred(kind); found && wanted(served) {
-			queries = append(queries, kube.Query{Kind: served})
+			queries = append(queries, kube.Query{Kind: c.asStored(ctx, served)})
 		}
 	}
 	matched := func(kind kube.Kind) bool {
@@ -187,7 +205,7 @@ func (c *capture) takeNeeded(ctx context.Context) error {
 		case err != nil:
 			c.gap(ref, err)
 		default:
-			if err := c.take(kind, object); err != nil {
+			if err := c.take(ctx, kind, object); err != nil {
 				return err
 			}
 		}
@@ -205,7 +223,7 @@ func (c *capture) warnOfUnboundPVs(ctx context.Context) error {
 	for _, claim := range c.claims {
 		saved[claim.Spec.VolumeName] = true
 	}
-	return c.list(ctx, []kube.Query{{Kind: kind, Labels: c.selector.labels.String()}}, func(_ kube.Kind, volume *unstructured.Unstructured) error {
+	return c.list(ctx, []kube.Query{{Kind: kind, Labels: c.selector.labels.String()}}, func(_ context.Context, _ kube.Kind, volume *unstructured.Unstructured) error {
 		if !saved[volume.GetName()] && volume.GetAnnotations()[storagehelpers.AnnDynamicallyProvisioned] == "" {
 			c.warnings.add("neither PersistentVolume %s nor its data is in the backup, since no PVC in the backup is bound to it", volume.GetName())
 		}

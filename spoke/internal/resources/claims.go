@@ -52,6 +52,7 @@ func (r *restore) claimOf(ctx context.Context, t task) (claim Claim, err error) 
 		return Claim{}, t.err
 	}
 	t.object.SetOwnerReferences(nil)
+	t.object = withoutManagers(t.object)
 	claim = Claim{Source: types.NamespacedName{Namespace: t.header.Namespace, Name: t.header.Name}, PVC: &corev1.PersistentVolumeClaim{}}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(t.object.Object, claim.PVC); err != nil {
 		return Claim{}, fmt.Errorf("the backup's copy of it is not valid: %w", err)
@@ -120,7 +121,8 @@ func (r *restore) verifyClaim(ctx context.Context, t task, outcome Outcome) resu
 	if t.header.Static {
 		r.results.warn("%s was bound to a volume that was made by hand, which is never restored: it gets another with the backup's data", t.target)
 	}
-	return result{verdict: outcome.Verdict, note: outcome.Reason, unlinked: len(t.header.Owners) > 0}
+	r.claims = append(r.claims, claimLinks{t.header.Item, t.object.GetManagedFields()})
+	return result{verdict: outcome.Verdict, note: outcome.Reason}
 }
 
 func (r *restore) recordClaim(t task, outcome result) {

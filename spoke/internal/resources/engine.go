@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -51,6 +52,8 @@ type Selection struct {
 	Filter v1alpha1.Filter
 	// Tenant reads nothing cluster-scoped but the Namespace objects.
 	Tenant bool
+	// Move leaves out the objects that are labelled site-local.
+	Move bool
 	// Skip, if set, leaves objects out.
 	Skip func(Item) bool
 	// Mutate, if set, edits each object as the cluster has it, before it is captured. An error ends the capture.
@@ -67,6 +70,8 @@ type Captured struct {
 	Objects int64
 	// Claims are the PVCs that were taken and are not excluded, as the cluster has them. Their data is the caller's to save.
 	Claims []*corev1.PersistentVolumeClaim
+	// SkippedClaims has the owners and field managers of the PVCs that Skip left out.
+	SkippedClaims []metav1.ObjectMeta
 	// Workloads are the pods and their controllers that were taken.
 	Workloads []Ref
 	// Unmatched, if set, says that the filter matched no object.
@@ -94,8 +99,14 @@ type Options struct {
 	// Tenant, if set, is the only namespace in which anything is created or changed.
 	// Any other object fails, whatever the archive, the mapping or Mutate say.
 	Tenant string
-	// SpareClusterScoped leaves existing cluster-scoped objects unchanged, whatever the policy.
-	SpareClusterScoped bool
+	// Move leaves existing objects unchanged if they are cluster-scoped or labelled site-local, whatever the policy. It implies Resume.
+	Move bool
+	// Resume finishes the objects that an earlier attempt has begun, whatever the policy.
+	Resume bool
+	// Claims are a capture's SkippedClaims, which exist by now. They get their owners and field managers.
+	Claims []metav1.ObjectMeta
+	// Start, if set, starts the workloads that were captured stopped. It is called if objects wait for a webhook that those may serve.
+	Start func(context.Context) error
 	// Skip, if set, leaves objects out, uncounted. It sees the names in the archive.
 	Skip func(Item) bool
 	// Mutate, if set, edits each object after mapping. It cannot change its kind,
@@ -113,6 +124,8 @@ type Options struct {
 	Progress func(Progress)
 	// RetryTimeout is how long refused objects are retried while none succeeds. The default is 15 s.
 	RetryTimeout time.Duration
+	// WebhookTimeout replaces it while objects wait for the application's own webhook to start. The default is 5 minutes.
+	WebhookTimeout time.Duration
 }
 
 // Claim is a PVC to restore.
@@ -144,6 +157,8 @@ type Restored struct {
 
 	// Faults are what was asked for and not done, besides the objects that failed. They are at most 40, as are Warnings.
 	Faults, Warnings []string
+	// Changes say what the cluster's admission and defaults added or rewrote. They are at most 40 too.
+	Changes []string
 	// Gaps are what the capture could not read of the restored namespaces. Each is also a fault.
 	Gaps []Gap
 }

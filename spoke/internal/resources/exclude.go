@@ -23,14 +23,15 @@ func labelledExcluded(item Item) bool {
 
 // leavesOut reports whether the label lifeboat.io/exclude keeps an object out of the archive. It also covers the workloads and
 // pods that the object controls, which would otherwise be restored without it. A PVC stays, to come back blank, and so does a
-// Namespace, which its objects need.
+// Namespace, which its objects need. In a move, lifeboat.io/site-local does the same, and also to a PVC.
 func (s *lister) leavesOut(item Item) bool {
 	kind, controller := item.GroupKind(), controllerOf(item)
-	if kind == rewrite.Claim || kind == rewrite.Namespace {
+	siteLocal := s.move && v1alpha1.SiteLocal(&metav1.ObjectMeta{Labels: item.Labels})
+	if (kind == rewrite.Claim && !siteLocal) || kind == rewrite.Namespace {
 		return false
 	}
 	inherits := controller != nil && s.excluded.Has(controller.UID) && (rewrite.Workload(kind) || rewrite.StageOf(kind) == rewrite.Revisions)
-	if inherits || labelledExcluded(item) {
+	if inherits || siteLocal || labelledExcluded(item) {
 		s.excluded.Insert(item.UID)
 		return true
 	}
@@ -66,7 +67,7 @@ func (c *capture) takeExcludedClaims(ctx context.Context) error {
 			c.gap(ref, err)
 		case v1alpha1.Excluded(claim):
 			c.selector.needed.Insert(ref)
-			if err := c.take(kind, claim); err != nil {
+			if err := c.take(ctx, kind, claim); err != nil {
 				return err
 			}
 		}
@@ -74,18 +75,15 @@ func (c *capture) takeExcludedClaims(ctx context.Context) error {
 	return nil
 }
 
-// ExcludedKinds returns the kinds of the objects in the selection that have the label lifeboat.io/exclude.
-func (e *Engine) ExcludedKinds(ctx context.Context, selection Selection) ([]schema.GroupKind, error) {
-	selection.Filter.LabelSelector = &metav1.LabelSelector{
-		MatchExpressions: []metav1.LabelSelectorRequirement{{Key: v1alpha1.LabelExclude, Operator: metav1.LabelSelectorOpExists}},
-	}
+// StayingKinds returns the kinds of the objects in the selection's namespaces that are labelled as excluded or site-local.
+func (e *Engine) StayingKinds(ctx context.Context, selection Selection) ([]schema.GroupKind, error) {
 	s, err := e.newLister(ctx, selection)
 	if err != nil {
 		return nil, err
 	}
 	kinds := sets.New[schema.GroupKind]()
-	err = s.namespaced(ctx, func(kind kube.Kind, object *unstructured.Unstructured) error {
-		if v1alpha1.Excluded(object) {
+	err = s.list(ctx, onlyMetadata(s.queries(ctx)), func(_ context.Context, kind kube.Kind, object *unstructured.Unstructured) error {
+		if v1alpha1.Excluded(object) || v1alpha1.SiteLocal(object) {
 			kinds.Insert(kind.GroupKind())
 		}
 		return nil

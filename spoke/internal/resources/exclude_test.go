@@ -23,7 +23,7 @@ func TestExcludedObjectsAreLeftOut(t *testing.T) {
 	s.Expect(s.contents(b)).To(And(ContainElements("PersistentVolumeClaim data-db-0", "StatefulSet db"),
 		Not(ContainElement(MatchRegexp("^(Deployment|ReplicaSet|Pod) web|settings")))))
 	s.Expect(s.engine.List(t.Context(), of("left"))).NotTo(ContainElement(HaveField("Name", MatchRegexp("^web-|settings"))))
-	s.Expect(s.engine.ExcludedKinds(t.Context(), of("left"))).To(ConsistOf(
+	s.Expect(s.engine.StayingKinds(t.Context(), of("left"))).To(ConsistOf(
 		HaveField("Kind", "Deployment"), HaveField("Kind", "ConfigMap"), HaveField("Kind", "PersistentVolumeClaim")))
 
 	s.apply("left", `{apiVersion: v1, kind: Pod, metadata: {name: reader, namespace: NS, labels: {app: reader}},

@@ -7,15 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
-const howToNameKinds = "write a kind or its plural, as in Secret or deployments.apps"
+const howToNameKinds = "write it as for kubectl, as in Secret, cm or deployments.apps"
 
 // CheckKinds returns a fault for each kind in a backup's filter that the cluster can't give it.
 // It fails for a misspelt exclusion, with which the backup would take what it was meant to leave.
@@ -24,7 +22,7 @@ func (e *Engine) CheckKinds(ctx context.Context, selection Selection) (faults []
 	if err != nil {
 		return nil, err
 	}
-	return checkKinds(selection.Filter, s.catalog.Kinds(), slices.Collect(maps.Keys(s.catalog.Failed)), s.selector.allOfCluster)
+	return checkKinds(s.selector.filter, s.catalog.Kinds(), slices.Collect(maps.Keys(s.catalog.Failed)), s.selector.allOfCluster)
 }
 
 // checkKinds can't know the kinds of the API groups that are down. A capture reports those as gaps.
@@ -87,13 +85,4 @@ func comesWithNamespaces(kind kube.Kind) bool {
 
 func matching(p string, kinds []kube.Kind) []kube.Kind {
 	return slices.DeleteFunc(slices.Clone(kinds), func(kind kube.Kind) bool { return !matchesKind([]string{p}, kind.GroupKind(), kind.Resource) })
-}
-
-// namesOf lists the ways to name a kind in a filter, in lower case.
-func namesOf(kind schema.GroupKind, resource string) []string {
-	names := []string{strings.ToLower(kind.Kind), strings.ToLower(resource)}
-	if kind.Group != "" {
-		names = append(names, names[0]+"."+kind.Group, names[1]+"."+kind.Group)
-	}
-	return names
 }

@@ -61,6 +61,26 @@ func TestTheKindsOfABackup(t *testing.T) {
 	}
 }
 
+func TestKindsAreTypedAsForKubectl(t *testing.T) {
+	known := glossary{
+		{schema.ParseGroupKind("Service.serving.example.com"), "services", []string{"ksvc", "svc"}, []string{"v1"}},
+		{schema.ParseGroupKind("Service"), "services", []string{"svc"}, []string{"v1"}},
+		{schema.ParseGroupKind("Deployment.apps"), "deployments", []string{"deploy"}, []string{"v1"}},
+	}
+	for typed, want := range map[string]string{
+		"SVC": "services.", "services.v1.": "services.", "ksvc": "services.serving.example.com", "svc.serving": "services.serving.example.com",
+		"deploy": "deployments.apps", "deploy.apps": "deployments.apps", "Deployment.v1.apps": "deployments.apps",
+		"services": "", "deployments.v9.apps": "", "deploy.batch": "", "*.apps": "",
+	} {
+		if got := known.fullName(typed); got != want {
+			t.Errorf("%s is %q, want %q", typed, got, want)
+		}
+	}
+	if other := known[0]; matchesKind([]string{"services."}, other.GroupKind, other.resource) {
+		t.Error("the core group's name matches another group's kind")
+	}
+}
+
 func TestTheNamesOfARestore(t *testing.T) {
 	backup := Backup{Namespaces: []string{"shop", "idle"}, Filter: v1alpha1.Filter{ExcludedNamespaces: []string{"scratch"}, ExcludedKinds: []string{"Secret"}}}
 	claim := archive.Header{Needs: []Ref{rewrite.RefTo(rewrite.StorageClass, "slow")}, Item: Item{

@@ -26,15 +26,17 @@ type lister struct {
 	namespaces []string
 	// wholeCluster means that the namespaces are all of the cluster's.
 	wholeCluster bool
-	gaps         []Gap
+	// move leaves out what is site-local.
+	move bool
+	gaps []Gap
 	// excluded has the objects that were left out for their label, or for their controller's.
 	excluded sets.Set[types.UID]
 }
 
-type visitor func(kube.Kind, *unstructured.Unstructured) error
+type visitor func(context.Context, kube.Kind, *unstructured.Unstructured) error
 
 func (e *Engine) newLister(ctx context.Context, selection Selection) (*lister, error) {
-	s := &lister{client: e.client, excluded: sets.New[types.UID](), namespaces: slices.Compact(slices.Sorted(slices.Values(selection.Namespaces)))}
+	s := &lister{client: e.client, move: selection.Move, excluded: sets.New[types.UID](), namespaces: slices.Compact(slices.Sorted(slices.Values(selection.Namespaces)))}
 	selected := func(namespace string) bool {
 		_, found := slices.BinarySearch(s.namespaces, namespace)
 		return found
@@ -46,14 +48,14 @@ func (e *Engine) newLister(ctx context.Context, selection Selection) (*lister, e
 	// cluster has kube-system, so its presence tells the cases apart.
 	s.wholeCluster = !selection.Tenant && everyNamespace(selection.Filter) && selected(metav1.NamespaceSystem)
 	var err error
-	if s.selector, err = newSelector(selection.Filter, selected, s.wholeCluster, selection.Skip); err != nil {
+	if s.catalog, err = e.client.Catalog(ctx); err != nil {
+		return nil, err
+	}
+	if s.selector, err = newSelector(glossaryOf(s.catalog).resolve(selection.Filter), selected, s.wholeCluster, selection.Skip); err != nil {
 		return nil, err
 	}
 	if selection.Tenant {
 		s.selector.allOfCluster, s.selector.dependencies = false, false
-	}
-	if s.catalog, err = e.client.Catalog(ctx); err != nil {
-		return nil, err
 	}
 	for _, group := range slices.Sorted(maps.Keys(s.catalog.Failed)) {
 		if anyKind := (schema.GroupKind{Group: group}); !rewrite.OmitsKind(anyKind) && !s.selector.excludes(anyKind, "") {
@@ -64,7 +66,13 @@ func (e *Engine) newLister(ctx context.Context, selection Selection) (*lister, e
 }
 
 func (s *lister) gap(ref Ref, err error) {
-	s.gaps = append(s.gaps, Gap{Ref: ref, Reason: reason(ref, err)})
+	if !slices.ContainsFunc(s.gaps, func(known Gap) bool { return known.Ref == ref }) {
+		s.gaps = append(s.gaps, Gap{Ref: ref, Reason: reason(ref, err)})
+	}
+}
+
+func (s *lister) gapIn(page kube.Page) {
+	s.gap(Ref{Group: page.Kind.Group, Kind: page.Kind.Kind, Namespace: page.Namespace}, page.Err)
 }
 
 // kinds are the wanted kinds of one scope.
@@ -74,27 +82,38 @@ func (s *lister) kinds(namespaced bool) []kube.Kind {
 	})
 }
 
-func (s *lister) namespaced(ctx context.Context, visit visitor) error {
-	namespaces := s.namespaces
-	if s.wholeCluster {
-		namespaces = []string{metav1.NamespaceAll}
-	}
-	var queries []kube.Query
-	for _, kind := range slices.SortedStableFunc(slices.Values(s.kinds(true)), ownersFirst) {
-		for _, namespace := range namespaces {
-			queries = append(queries, kube.Query{Kind: kind, Namespace: namespace, Labels: s.selector.labels.String()})
+func (s *lister) namespaced(ctx context.Context, visit visitor) (err error) {
+	queries := s.queries(ctx)
+	if !s.selector.labels.Empty() {
+		if queries, err = s.followOwners(ctx, queries); err != nil {
+			return err
 		}
 	}
 	return s.list(ctx, queries, visit)
 }
 
+// queries ask for all objects of the wanted kinds in the namespaces.
+func (s *lister) queries(ctx context.Context) (queries []kube.Query) {
+	namespaces := s.namespaces
+	if s.wholeCluster {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	for _, kind := range slices.SortedStableFunc(slices.Values(s.kinds(true)), ownersFirst) {
+		kind = s.asStored(ctx, kind)
+		for _, namespace := range namespaces {
+			queries = append(queries, kube.Query{Kind: kind, Namespace: namespace})
+		}
+	}
+	return queries
+}
+
 func (s *lister) list(ctx context.Context, queries []kube.Query, visit visitor) error {
 	return s.client.List(ctx, queries, func(page kube.Page) error {
 		if page.Err != nil {
-			s.gap(Ref{Group: page.Kind.Group, Kind: page.Kind.Kind, Namespace: page.Namespace}, page.Err)
+			s.gapIn(page)
 		}
 		for _, object := range page.Objects {
-			if err := visit(page.Kind, object); err != nil {
+			if err := visit(ctx, page.Kind, object); err != nil {
 				return err
 			}
 		}
@@ -118,7 +137,7 @@ func (e *Engine) List(ctx context.Context, selection Selection) ([]Item, error) 
 		return nil, err
 	}
 	var found []Item
-	err = s.namespaced(ctx, func(kind kube.Kind, object *unstructured.Unstructured) error {
+	err = s.namespaced(ctx, func(_ context.Context, kind kube.Kind, object *unstructured.Unstructured) error {
 		item := itemOf(kind, object)
 		if s.leavesOut(item) || rewrite.OmitsContent(object) {
 			return nil

@@ -3,6 +3,7 @@ package resources
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,6 +54,17 @@ func reason(ref Ref, err error) string {
 		return brief(text + "; the rest is withheld, since it may quote the Secret")
 	}
 	return brief(err.Error())
+}
+
+// webhookService matches how the API server names a webhook's Service when a call to it fails.
+var webhookService = regexp.MustCompile(`webhook.*Post "https://[^./]+\.([^./]+)\.svc[:/]`)
+
+// webhookNamespace returns the namespace of the webhook that an error says is down, or "".
+func webhookNamespace(err error) string {
+	if found := webhookService.FindStringSubmatch(err.Error()); found != nil {
+		return found[1]
+	}
+	return ""
 }
 
 // brief keeps the first line. Later ones show whole specs.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
@@ -20,7 +23,7 @@ func (r *restore) owners(ctx context.Context, t task) (live []metav1.OwnerRefere
 	for _, owner := range t.header.Owners {
 		_, planned := r.plan.owners[owner.UID]
 		switch err := r.findOwner(ctx, t, &owner); {
-		case err != nil:
+		case err != nil && !planned:
 			return nil, false, err
 		case owner.UID != "":
 			live = append(live, owner)
@@ -62,6 +65,13 @@ func (r *restore) findOwner(ctx context.Context, t task, owner *metav1.OwnerRefe
 	return err
 }
 
+// ownerWritten remembers an owner's UID, since reading it again may need a webhook that is down.
+func (r *restore) ownerWritten(t task, stored *unstructured.Unstructured) {
+	if _, owns := r.plan.owners[t.header.UID]; owns {
+		r.ownerUIDs.Store(t.target, stored.GetUID())
+	}
+}
+
 // leftToController reports whether the object's controller creates it anyway, so that restoring it could produce a duplicate.
 func (r *restore) leftToController(t task, live []metav1.OwnerReference) bool {
 	controller := controllerOf(t.header.Item)
@@ -83,35 +93,73 @@ func (r *restore) link(ctx context.Context) error {
 		return nil
 	}
 	r.results.step("linking objects to their owners")
-	return r.each(ctx, indexes, func(t task) {
-		err := retry.OnError(retry.DefaultBackoff, func(err error) bool { return refused(err).retryable }, func() error { return r.adopt(ctx, t) })
-		if err != nil {
-			r.results.fault("%s is restored, but not linked to its owner, so add its ownerReferences by hand: %s", t.target, reason(t.target, err))
-		}
-	})
+	return r.each(ctx, indexes, func(t task) { r.linkOne(ctx, t, nil) })
 }
 
-func (r *restore) adopt(ctx context.Context, t task) error {
+// claimLinks is what a PVC lacks when it is created with its data.
+type claimLinks struct {
+	Item
+	managers []metav1.ManagedFieldsEntry
+}
+
+// linkClaims gives PVCs their owners and field managers. Unless this is the last call, it keeps those whose owner is yet to come.
+func (r *restore) linkClaims(ctx context.Context, last bool) {
+	if r.options.DryRun {
+		return
+	}
+	var group errgroup.Group
+	group.SetLimit(workers)
+	r.claims = slices.DeleteFunc(r.claims, func(claim claimLinks) bool {
+		t := task{header: archive.Header{Item: claim.Item}, target: r.mapping.Ref(claim.Ref)}
+		if _, unlinked, err := r.owners(ctx, t); !last && (unlinked || err != nil) {
+			return false
+		}
+		if confine(t.target, r.options.Tenant) == nil && len(claim.Owners)+len(claim.managers) > 0 {
+			group.Go(func() error {
+				r.linkOne(ctx, t, claim.managers)
+				return nil
+			})
+		}
+		return true
+	})
+	_ = group.Wait() // Failures are in the results.
+}
+
+func (r *restore) linkOne(ctx context.Context, t task, managers []metav1.ManagedFieldsEntry) {
+	err := retry.OnError(retry.DefaultBackoff, func(err error) bool { return refused(err).retryable }, func() error { return r.adopt(ctx, t, managers) })
+	if err != nil && !apierrors.IsNotFound(err) {
+		r.results.fault("%s is restored, but not linked to its owner, so add its ownerReferences by hand: %s", t.target, reason(t.target, err))
+	}
+}
+
+// adopt adds the owners that an object lacks. It then gives it the field managers, if any.
+func (r *restore) adopt(ctx context.Context, t task, managers []metav1.ManagedFieldsEntry) error {
 	kind, err := r.kindOf(t)
 	if err != nil {
 		return err
 	}
 	wanted, _, err := r.owners(ctx, t)
-	if err != nil || len(wanted) == 0 {
+	if err != nil || len(wanted)+len(managers) == 0 {
 		return err
 	}
 	live, err := r.client.Get(ctx, kind, t.target.Namespace, t.target.Name)
 	if err != nil {
 		return err
 	}
-	have := live.GetOwnerReferences()
+	have, controlled := live.GetOwnerReferences(), metav1.GetControllerOf(live) != nil
 	wanted = slices.DeleteFunc(wanted, func(owner metav1.OwnerReference) bool {
-		return slices.ContainsFunc(have, func(other metav1.OwnerReference) bool { return other.UID == owner.UID })
+		return slices.ContainsFunc(have, func(other metav1.OwnerReference) bool { return other.UID == owner.UID }) ||
+			(controlled && owner.Controller != nil && *owner.Controller)
 	})
-	if len(wanted) == 0 {
+	if len(wanted) > 0 {
+		patch := &unstructured.Unstructured{}
+		patch.SetOwnerReferences(append(have, wanted...))
+		if _, err := r.client.Patch(ctx, kind, live, patch.Object, kube.Write{Manager: rewrite.Manager}); err != nil {
+			return err
+		}
+	}
+	if len(managers) == 0 {
 		return nil
 	}
-	patch := &unstructured.Unstructured{}
-	patch.SetOwnerReferences(append(have, wanted...))
-	return r.client.Patch(ctx, kind, live, patch.Object, false)
+	return r.setManagers(ctx, kind, live, managers)
 }

@@ -54,12 +54,21 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	if err != nil {
 		return nil, err
 	}
+	if !selector.labels.Empty() {
+		if err := from.followOwners(ctx, selector); err != nil {
+			return nil, err
+		}
+	}
 	if options.Backup != nil {
 		p.request, p.heldClaims, p.filteredClaims = newRequest(options.RestoreOptions, *options.Backup), sets.New[Ref](), sets.New[Ref]()
 	}
 	children, namespaces := map[int][]types.UID{}, map[string]bool{}
 	p.gaps, err = from.walk(ctx, func(index int, h archive.Header, _ []byte) {
 		e := entry{stage: rewrite.StageOf(h.GroupKind())}
+		if h.Finished {
+			// It starts nothing, and an operator that missed it would run it again.
+			e.stage = rewrite.Others
+		}
 		if replaced := h.GroupKind() == rewrite.StorageClass && cmp.Or(mapping.StorageClasses[h.Name], h.Name) != h.Name; !replaced {
 			e.picked, e.dependency = selector.pick(h)
 		}
@@ -85,7 +94,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 		return nil, err
 	}
 	p.unmatched = selector.unmatched()
-	return p, p.order(ctx, from, children)
+	return p, p.order(ctx, from, children, options.Claims)
 }
 
 // lacks reports whether a backup looked for PVCs and does not have this one. Earlier releases
@@ -113,13 +122,18 @@ func checkMapping(mapping rewrite.Mapping, namespaces map[string]bool) error {
 }
 
 // order puts children after the owners of their own stage.
-func (p *plan) order(ctx context.Context, from *source, children map[int][]types.UID) error {
-	if len(children) == 0 {
-		return nil
-	}
+func (p *plan) order(ctx context.Context, from *source, children map[int][]types.UID, claims []metav1.ObjectMeta) error {
 	owning := sets.New[types.UID]()
 	for _, owners := range children {
 		owning.Insert(owners...)
+	}
+	for _, claim := range claims {
+		for _, owner := range claim.OwnerReferences {
+			owning.Insert(owner.UID)
+		}
+	}
+	if owning.Len() == 0 {
+		return nil
 	}
 	_, err := from.walk(ctx, func(index int, h archive.Header, _ []byte) {
 		if index < len(p.entries) && p.entries[index].picked && owning.Has(h.UID) {

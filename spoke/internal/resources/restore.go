@@ -18,10 +18,11 @@ import (
 )
 
 const (
-	workers             = 16
-	defaultRetryTimeout = 15 * time.Second
-	firstPause          = 50 * time.Millisecond
-	longestPause        = 2 * time.Second
+	workers               = 16
+	defaultRetryTimeout   = 15 * time.Second
+	defaultWebhookTimeout = 5 * time.Minute
+	firstPause            = 50 * time.Millisecond
+	longestPause          = 2 * time.Second
 )
 
 // restore is one run. Workers write only to results. The other fields change only while no worker runs.
@@ -37,6 +38,8 @@ type restore struct {
 	ownerUIDs sync.Map
 	// storage is read once, so that a Deployment and its ReplicaSets get the same classes.
 	storage func() (pvc.Storage, error)
+	// claims are the PVCs that are yet to get their owners and field managers.
+	claims []claimLinks
 	// blockedBy, if set, says why nothing that could start a pod is restored.
 	blockedBy string
 }
@@ -45,13 +48,21 @@ type restore struct {
 // An error means that it stopped early, and the result counts what was done until then.
 func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Restored, error) {
 	options.RetryTimeout = cmp.Or(options.RetryTimeout, defaultRetryTimeout)
+	options.WebhookTimeout = cmp.Or(options.WebhookTimeout, defaultWebhookTimeout)
 	r := &restore{
 		client: e.client, options: options, source: &source{open: open},
 		mapping: rewrite.Mapping{Namespaces: options.NamespaceMapping, StorageClasses: options.StorageClassMapping},
 	}
 	r.storage = sync.OnceValues(func() (pvc.Storage, error) { return options.Storage(ctx) })
-	var err error
-	if r.plan, err = newPlan(ctx, r.source, options, r.mapping); err != nil {
+	for _, claim := range options.Claims {
+		item := Item{Ref: Ref{Kind: rewrite.Claim.Kind, Namespace: claim.Namespace, Name: claim.Name}, Version: "v1", Owners: claim.OwnerReferences}
+		r.claims = append(r.claims, claimLinks{item, claim.ManagedFields})
+	}
+	err := r.resolveKinds(ctx)
+	if err != nil {
+		return Restored{}, err
+	}
+	if r.plan, err = newPlan(ctx, r.source, r.options, r.mapping); err != nil {
 		return Restored{}, err
 	}
 	if r.catalog, err = e.client.Catalog(ctx); err != nil {
@@ -116,6 +127,7 @@ func (r *restore) run(ctx context.Context) error {
 		return err
 	}
 	r.results.giveUp()
+	r.linkClaims(ctx, true)
 	return r.link(ctx)
 }
 
@@ -128,13 +140,15 @@ func (r *restore) before(ctx context.Context, stage rewrite.Stage) error {
 		defer r.results.giveUp()
 		return r.retry(ctx)
 	case rewrite.CustomResources, rewrite.Revisions:
+		// An operator may look for its PVCs by their owner, so they get it as soon as it exists.
+		r.linkClaims(ctx, false)
 		// Only one more try: what is refused may need a webhook that the workloads serve.
 		return r.apply(ctx, r.results.refused())
 	case rewrite.Admission:
 		if !r.plan.apiServices {
 			defer r.results.giveUp()
 		}
-		return r.retry(ctx)
+		return r.retryOnceStarted(ctx)
 	default:
 		return nil
 	}
@@ -183,6 +197,21 @@ func (r *restore) retry(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// retryOnceStarted is retry, for as long as the restored workloads may need to start a webhook that refused objects wait for.
+func (r *restore) retryOnceStarted(ctx context.Context) error {
+	start := sync.OnceValue(func() error { return r.options.Start(ctx) })
+	for deadline := time.Now().Add(r.options.WebhookTimeout); ; {
+		if r.options.Start != nil && r.results.awaitOwnWebhook() {
+			if err := start(); err != nil {
+				return err
+			}
+		}
+		if err := r.retry(ctx); err != nil || !r.results.awaitOwnWebhook() || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 // awaitDefinitions waits until the restored CRDs are in discovery, which takes only those that are Established.

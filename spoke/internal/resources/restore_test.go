@@ -41,7 +41,7 @@ func TestAnApplicationMovesWithItsCRD(t *testing.T) {
 	}
 	restored := to.restore(b, options)
 	to.Expect(restored.RestoreResult).To(Equal(v1alpha1.RestoreResult{Created: planned.Created, Skipped: 4}))
-	to.Expect(restored.Warnings).To(BeEmpty())
+	to.Expect(slices.Concat(restored.Warnings, restored.Changes)).To(BeEmpty())
 	to.Expect(last.Done).To(Equal(b.Objects - 1))
 
 	to.awaitShop("store")
@@ -95,7 +95,7 @@ webhooks:
 	selection.Filter = v1alpha1.Filter{IncludeClusterResources: new(true), LabelSelector: metav1.SetAsLabelSelector(map[string]string{"guard": "guarded"})}
 	b := from.capture(selection)
 	to.Expect(to.restore(b, resources.Options{}).RestoreResult).To(Equal(v1alpha1.RestoreResult{Created: 3}))
-	to.Expect(to.requests[len(to.requests)-1]).To(HaveSuffix("/validatingwebhookconfigurations"))
+	to.Expect(to.requests[len(to.requests)-1]).To(ContainSubstring("/validatingwebhookconfigurations"))
 
 	options := mapped("guarded", "unguarded")
 	options.DryRun = true

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
@@ -19,24 +21,30 @@ type results struct {
 	progress Progress
 	restored Restored
 	// failures are listed first. Only a dry run lists the others.
-	failures, others []v1alpha1.RestoredItem
-	faults, warnings warnings
+	failures, others          []v1alpha1.RestoredItem
+	faults, warnings, changes warnings
 	// pending has the last refusal of each object that will be tried again.
 	pending map[int]refusal
 	// prerequisites has the CRDs, namespaces, classes and PVCs that exist. The value is true if this restore created them.
 	prerequisites map[Ref]bool
-	created       []bool
-	unlinked      []int
+	// written also has the objects that failed after their first write.
+	created, written []bool
+	unlinked         sets.Set[int]
+	// hosts are the namespaces that have a restored workload.
+	hosts sets.Set[string]
 }
 
 type refusal struct {
 	target Ref
 	reason string
+	// cause is the whole error.
+	cause error
 }
 
 func newResults(p *plan, options Options) *results {
 	return &results{
-		plan: p, options: options, pending: map[int]refusal{}, prerequisites: map[Ref]bool{}, created: make([]bool, len(p.entries)),
+		plan: p, options: options, pending: map[int]refusal{}, prerequisites: map[Ref]bool{},
+		created: make([]bool, len(p.entries)), written: make([]bool, len(p.entries)), unlinked: sets.New[int](), hosts: sets.New[string](),
 	}
 }
 
@@ -46,8 +54,12 @@ func (l *results) record(t task, r result) {
 	if r.err != nil {
 		r.note = reason(t.target, r.err)
 	}
+	l.written[t.index] = l.written[t.index] || r.written
+	if r.unlinked {
+		l.unlinked.Insert(t.index)
+	}
 	if r.retryable && !l.options.DryRun {
-		l.pending[t.index] = refusal{t.target, r.note}
+		l.pending[t.index] = refusal{t.target, r.note, r.err}
 		return
 	}
 	delete(l.pending, t.index)
@@ -55,16 +67,16 @@ func (l *results) record(t task, r result) {
 	if r.err == nil && t.stage <= rewrite.Claims {
 		l.prerequisites[t.target] = l.created[t.index]
 	}
-	if r.unlinked && l.created[t.index] {
-		l.unlinked = append(l.unlinked, t.index)
-	}
-	if rewrite.Workload(t.target.GroupKind()) && !ControlledByWorkload(t.header.Item) {
+	if rewrite.Workload(t.target.GroupKind()) && !t.header.Finished && !ControlledByWorkload(t.header.Item) {
 		l.noteWorkload(t, r)
 	}
 	l.count(t.target, r.verdict, r.note)
 }
 
 func (l *results) noteWorkload(t task, r result) {
+	if r.err == nil || r.written {
+		l.hosts.Insert(t.target.Namespace)
+	}
 	if l.created[t.index] {
 		for _, volume := range rewrite.SharedDisks(t.object) {
 			l.warnings.add("volume %s of %s leads to the same disk as its source's, whose data is not in the backup", volume, t.target)
@@ -122,7 +134,37 @@ func (l *results) refused() []int {
 func (l *results) toLink() []int {
 	l.Lock()
 	defer l.Unlock()
-	return slices.Sorted(slices.Values(l.unlinked))
+	return sets.List(l.unlinked)
+}
+
+// began reports whether an earlier try of this restore has written the object.
+func (l *results) began(t task) bool {
+	l.Lock()
+	defer l.Unlock()
+	return l.written[t.index]
+}
+
+// awaitOwnWebhook reports whether an object was refused for want of a webhook in a namespace that has a restored workload.
+func (l *results) awaitOwnWebhook() bool {
+	l.Lock()
+	defer l.Unlock()
+	for _, refusal := range l.pending {
+		if l.hosts.Has(webhookNamespace(refusal.cause)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *results) noteChanges(ref Ref, arrival rewrite.Arrival) {
+	l.Lock()
+	defer l.Unlock()
+	if len(arrival.Added) > 0 {
+		l.changes.add("this cluster added to %s: %s", ref, some(arrival.Added))
+	}
+	if len(arrival.Rewritten) > 0 {
+		l.changes.add("this cluster rewrote in %s: %s", ref, some(arrival.Rewritten))
+	}
 }
 
 // wasCreated reports whether this restore created one of the prerequisites.
@@ -184,6 +226,6 @@ func (l *results) result() Restored {
 	if l.options.DryRun {
 		restored.Unlisted = l.progress.Done - int64(len(restored.Items))
 	}
-	restored.Faults, restored.Warnings = l.faults.list(), l.warnings.list()
+	restored.Faults, restored.Warnings, restored.Changes = l.faults.list(), l.warnings.list(), l.changes.list()
 	return restored
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -28,6 +29,8 @@ type selector struct {
 
 	// needed has the objects that selected ones refer to. Those that have been selected since are in provided too.
 	needed, provided, accounts sets.Set[Ref]
+	// descendants are selected for their owners' labels.
+	descendants sets.Set[types.UID]
 	// matched means that an object was selected for its own sake.
 	matched bool
 }
@@ -64,7 +67,7 @@ func (p *selector) pick(h archive.Header) (taken, dependency bool) {
 	if rewrite.OmitsItem(h.Item) || p.excludes(h.GroupKind(), h.Resource) {
 		return false, false
 	}
-	matched := p.includes(h.GroupKind(), h.Resource) && p.labels.Matches(labels.Set(h.Labels))
+	matched := p.includes(h.GroupKind(), h.Resource) && (p.labels.Matches(labels.Set(h.Labels)) || p.descendants.Has(h.UID))
 	needed := p.needed.Has(h.Ref)
 	switch {
 	case h.Namespace != "":
@@ -132,10 +135,4 @@ func (p *selector) includes(kind schema.GroupKind, resource string) bool {
 
 func (p *selector) excludes(kind schema.GroupKind, resource string) bool {
 	return matchesKind(p.filter.ExcludedKinds, kind, resource)
-}
-
-func matchesKind(patterns []string, kind schema.GroupKind, resource string) bool {
-	return slices.ContainsFunc(patterns, func(p string) bool {
-		return pattern.MatchesAny(strings.ToLower(p), namesOf(kind, resource))
-	})
 }

@@ -71,7 +71,7 @@ func CheckStorage(in io.Reader, read func() (pvc.Storage, error)) error {
 	var failure error
 	_, err := archive.Walk(in, func(_ int, header archive.Header, body []byte) {
 		object := &unstructured.Unstructured{}
-		if failure != nil || !rewrite.Workload(header.GroupKind()) || ControlledByWorkload(header.Item) ||
+		if failure != nil || header.Finished || !rewrite.Workload(header.GroupKind()) || ControlledByWorkload(header.Item) ||
 			!bytes.Contains(body, []byte(`"ephemeral"`)) || utiljson.Unmarshal(body, &object.Object) != nil {
 			return
 		}

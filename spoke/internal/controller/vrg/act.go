@@ -122,7 +122,9 @@ func (r *reconciler) objectsJob(name decide.Job, scope *job.Scope, o decide.Obse
 		},
 		decide.CheckVolumes: func(ctx context.Context) error { return primary.CheckVolumes(ctx, scope, group) },
 		decide.RestoreObjects: func(ctx context.Context) error {
-			return promotion.RestoreObjects(ctx, scope, group, !o.Jobs[name].Failure.IsZero())
+			return promotion.RestoreObjects(ctx, scope, group, !o.Jobs[name].Failure.IsZero(), func(ctx context.Context) error {
+				return r.Stopper.Resume(ctx, application)
+			})
 		},
 		decide.StartWorkloads: func(ctx context.Context) error {
 			if err := r.Stopper.Resume(ctx, application); err != nil || group.Spec.KubeObjectProtection == nil {

@@ -51,13 +51,13 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 	c := controller.NewExpectations(mgr.GetClient(), &corev1.PersistentVolume{}, &corev1.PersistentVolumeClaim{}, &replicationv1.VolumeReplication{})
 	live := mgr.GetAPIReader()
 	site := &job.Site{
-		Client: c, Stores: stores, Movers: movers, Objects: engine,
+		Client: c, Stores: stores, Movers: movers, Objects: engine, Events: mgr.GetEventRecorder("lifeboat-agent"),
 		Stopper: workload.Stopper{Client: c, Live: live}, Hooks: hook.Runner{Pods: live, Exec: exec},
 	}
 	r := &reconciler{
 		Site: site, live: live, groups: &groupReader{cache: c, live: live},
 		orders: &orders{ctx: ctx, site: site, byGroup: map[client.ObjectKey]*orderWork{}},
-		errors: controller.NewErrors(mgr.GetEventRecorder("lifeboat-agent"), dr.ReasonAgentError),
+		errors: controller.NewErrors(site.Events, dr.ReasonAgentError),
 	}
 	options := controller.UrgentFirst(controller.Options(), func(request reconcile.Request) bool {
 		var group dr.VolumeReplicationGroup

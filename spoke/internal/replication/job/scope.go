@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -32,6 +33,7 @@ type Site struct {
 	Objects      *resources.Engine
 	Stopper      workload.Stopper
 	Hooks        hook.Runner
+	Events       events.EventRecorder
 }
 
 // Scope is what the jobs of one group share while it has one order.

@@ -37,6 +37,7 @@ type upload struct {
 	stores     []string
 	point      *decide.Point
 	namespaces []metav1.ObjectMeta
+	claims     []metav1.ObjectMeta
 	capture    capture.Capture
 	archive    archive
 	volumes    runner.Upload
@@ -111,7 +112,8 @@ func (u *upload) run(ctx context.Context, report func(result)) {
 		if gap := gapIn(objects); gap != nil && (u.point.Final || lacksAKind(objects)) {
 			return gap
 		}
-		u.archive.digest, u.volumes.Captured, u.volumes.Hooks.Quiesced = objects.Digest, captured, quiesced
+		u.archive.digest, u.claims = objects.Digest, objects.SkippedClaims
+		u.volumes.Captured, u.volumes.Hooks.Quiesced = captured, quiesced
 		u.uploadVolumes(ctx, stores, began, report)
 		return nil
 	}
@@ -147,7 +149,7 @@ func (u *upload) complete(ctx context.Context, to destination, point *decide.Poi
 		if err != nil {
 			return err
 		}
-		objects.Namespaces, point.Objects = u.namespaces, &objects
+		objects.Namespaces, objects.Claims, point.Objects = u.namespaces, u.claims, &objects
 	}
 	if u.redundant != nil && u.redundant(uploaded) {
 		return nil

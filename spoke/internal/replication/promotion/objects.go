@@ -9,11 +9,15 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
@@ -24,14 +28,19 @@ import (
 )
 
 // RestoreObjects restores the live epoch's base point from what its promotion has saved, or else from the first store that has it whole.
-// A retry leaves alone what the first attempt has started.
-func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, retry bool) error {
+// A retry leaves alone what the first attempt has started. It calls start early if objects need the application's own webhook.
+func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, retry bool, start func(context.Context) error) error {
+	options := resources.Options{Start: start}
+	if !retry {
+		options.ExistingResourcePolicy = lifeboatv1.ExistingUpdate
+	}
 	saved, err := savedArchive(ctx, scope, group)
 	if err != nil {
 		return err
 	}
 	if saved != nil {
-		return restoreArchive(ctx, scope, group, func(context.Context) (io.ReadCloser, error) { return gzip.NewReader(bytes.NewReader(saved)) }, retry)
+		options.Claims = saved.Claims
+		return restoreArchive(ctx, scope, group, func(context.Context) (io.ReadCloser, error) { return gzip.NewReader(bytes.NewReader(saved.Archive)) }, options)
 	}
 	query := recoverypoint.Query{Stores: decide.LocalFirst(group), Only: group.Spec.Order.Live.BasePoint}
 	var unreadable error
@@ -44,11 +53,12 @@ func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeRepli
 			break
 		}
 		var failures error
+		options.Claims = base.Objects.Claims
 		unreadable = scope.InRepository(ctx, base.Store, base.Objects.Data.Repository, func(r *repository.Repository) error {
 			if err := r.Verify(ctx, base.Objects.Data); err != nil {
 				return err
 			}
-			failures = restoreArchive(ctx, scope, group, func(ctx context.Context) (io.ReadCloser, error) { return r.ReadStream(ctx, base.Objects.Data) }, retry)
+			failures = restoreArchive(ctx, scope, group, func(ctx context.Context) (io.ReadCloser, error) { return r.ReadStream(ctx, base.Objects.Data) }, options)
 			return nil
 		})
 		if unreadable == nil {
@@ -60,21 +70,20 @@ func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeRepli
 }
 
 // restoreArchive never changes what is cluster-scoped and exists: other applications rest on that.
-func restoreArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, open resources.Opener, retry bool) error {
-	options := resources.Options{
-		SpareClusterScoped: true,
-		Storage:            func(ctx context.Context) (pvc.Storage, error) { return pvc.Read(ctx, scope.Client) },
-		Volumes: func(ctx context.Context, claims []resources.Claim) []resources.Outcome {
-			return blankClaims(ctx, scope.Client, claims)
-		},
-	}
-	if !retry {
-		options.ExistingResourcePolicy = lifeboatv1.ExistingUpdate
+func restoreArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, open resources.Opener, options resources.Options) error {
+	options.Move = true
+	options.Storage = func(ctx context.Context) (pvc.Storage, error) { return pvc.Read(ctx, scope.Client) }
+	options.Volumes = func(ctx context.Context, claims []resources.Claim) []resources.Outcome {
+		return blankClaims(ctx, scope.Client, claims)
 	}
 	if workload.Selection(group).Tenant {
 		options.Tenant = group.Namespace
 	}
 	restored, err := scope.Objects.Restore(ctx, open, options)
+	if len(restored.Changes) > 0 {
+		log.FromContext(ctx).Info("The cluster changed restored objects", "changes", restored.Changes)
+		scope.Events.Eventf(group, nil, corev1.EventTypeNormal, "ObjectsChanged", "Restore", "%s", conditions.Clip(strings.Join(restored.Changes, "; "), conditions.MaxEventNote))
+	}
 	return cmp.Or(err, shortfall(restored))
 }
 
@@ -86,6 +95,8 @@ func shortfall(restored resources.Restored) error {
 		return fmt.Errorf("%d failed, such as %s %s: %s", restored.Failed, first.Kind, path.Join(first.Namespace, first.Name), first.Reason)
 	case len(restored.Gaps) > 0:
 		return fmt.Errorf("some may be missing, since when the point was made, %s. Create those that the application needs", restored.Gaps[0])
+	case len(restored.Faults) > 0:
+		return errors.New(restored.Faults[0])
 	default:
 		return nil
 	}

@@ -24,7 +24,8 @@ const (
 // savedObjects are those of a base point that no store in reach has. They are sealed because a tenant
 // may write to the Secret's namespace, and the agent restores them with its own rights.
 type savedObjects struct {
-	Archive []byte `json:"archive"`
+	Archive []byte              `json:"archive"`
+	Claims  []metav1.ObjectMeta `json:"claims,omitempty"`
 }
 
 var savedFormat = envelope.Format[savedObjects]{Magic: "LBSO", Version: 1}
@@ -43,7 +44,7 @@ func saveObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicat
 	if err != nil {
 		return err
 	}
-	sealed, err := savedFormat.Seal(&savedObjects{base.Archive}, store.DeriveKey(group.Namespace, savedPurpose), sealedAs(group, base.ID))
+	sealed, err := savedFormat.Seal(&savedObjects{base.Archive, base.Objects.Claims}, store.DeriveKey(group.Namespace, savedPurpose), sealedAs(group, base.ID))
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func saveObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicat
 }
 
 // savedArchive returns the gzipped objects of the live epoch's base point, or nil if none were saved for that point.
-func savedArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup) ([]byte, error) {
+func savedArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup) (*savedObjects, error) {
 	secret := savedSecret(group)
 	if err := scope.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret); err != nil {
 		return nil, client.IgnoreNotFound(err)
@@ -72,7 +73,7 @@ func savedArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeReplica
 		}
 		key := store.DeriveKey(group.Namespace, savedPurpose)
 		if saved, err := savedFormat.Open(secret.Data[savedKey], key, sealedAs(group, group.Spec.Order.Live.BasePoint)); err == nil {
-			return saved.Archive, nil
+			return saved, nil
 		}
 	}
 	return nil, nil

@@ -85,11 +85,16 @@ func (o Objects) missingKinds(c Cluster) (lacks []string) {
 	brought, seen := o.refs(), sets.New[schema.GroupVersionKind]()
 	for _, header := range o.Headers {
 		kind := header.GroupVersionKind()
-		if seen.Has(kind) {
+		// Objects of one kind have other versions if its conversion webhook failed during the capture.
+		key := kind.GroupKind().WithVersion(strings.Join(header.Versions(), ","))
+		if seen.Has(key) {
 			continue
 		}
-		seen.Insert(kind)
-		_, served := c.Kinds.Served(kind)
+		seen.Insert(key)
+		served := slices.ContainsFunc(header.Versions(), func(version string) bool {
+			_, found := c.Kinds.Served(kind.GroupKind().WithVersion(version))
+			return found
+		})
 		switch other, known := c.Kinds.Preferred(kind.GroupKind()); {
 		case served || brought.Has(rewrite.RefTo(rewrite.APIService, kind.Version+"."+kind.Group)):
 		case known:

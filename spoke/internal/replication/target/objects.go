@@ -21,7 +21,7 @@ import (
 
 // Objects is what matters here of a point's objects. It is zero for an application that a GitOps tool deploys.
 type Objects struct {
-	// Headers have no labels and owners.
+	// Headers have no labels, owners and converted bodies.
 	Headers     []archive.Header
 	Workloads   []Workload
 	Claims      []corev1.PersistentVolumeClaim
@@ -54,7 +54,7 @@ func ReadObjects(in io.Reader) (o Objects, _ error) {
 		if err := o.add(header, body); err != nil && failure == nil {
 			failure = fmt.Errorf("reading %s: %w", header.Ref, err)
 		}
-		header.Labels, header.Owners = nil, nil
+		header.Labels, header.Owners, header.Alike, header.Converted = nil, nil, header.Versions()[1:], nil
 		o.Headers = append(o.Headers, header)
 	})
 	o.Gaps = gaps
@@ -73,7 +73,7 @@ func (o *Objects) add(header archive.Header, body []byte) error {
 		return decodeInto(&o.Quotas, header, body)
 	case kind.String() == "LimitRange":
 		return decodeInto(&o.LimitRanges, header, body)
-	case rewrite.Workload(kind) && !resources.ControlledByWorkload(header.Item):
+	case rewrite.Workload(kind) && !header.Finished && !resources.ControlledByWorkload(header.Item):
 		workload, err := decodeWorkload(header.Ref, body)
 		o.Workloads = append(o.Workloads, workload)
 		return err

@@ -179,10 +179,21 @@ func (s Stopper) set(ctx context.Context, w workload, value string, by, was *str
 	if err := unstructured.SetNestedStringMap(changed.Object, meta.Annotations, "metadata", "annotations"); err != nil {
 		return err
 	}
-	if err := s.Client.Patch(ctx, changed, client.MergeFrom(w.Unstructured)); client.IgnoreNotFound(err) != nil {
+	if err := s.patchAsItsManagers(ctx, w.Unstructured, changed); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("setting %s of %s %s/%s: %w", strings.Join(w.kind.field, "."), w.kind.Kind, w.GetNamespace(), w.GetName(), err)
 	}
 	return nil
+}
+
+// patchAsItsManagers leaves each field to the manager that it had, so that Helm's next upgrade of it meets no conflict.
+// That takes a second write, since the API server gives the fields that a write changes to its writer.
+func (s Stopper) patchAsItsManagers(ctx context.Context, before, changed *unstructured.Unstructured) error {
+	if err := s.Client.Patch(ctx, changed, client.MergeFrom(before)); err != nil || len(before.GetManagedFields()) == 0 {
+		return err
+	}
+	patch := client.MergeFrom(changed.DeepCopy())
+	changed.SetManagedFields(before.GetManagedFields())
+	return s.Client.Patch(ctx, changed, patch)
 }
 
 // keepClaims sets a StatefulSet's whenScaled policy to Retain while it is stopped, since Delete would take its PVCs.

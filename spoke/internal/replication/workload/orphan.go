@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
@@ -24,7 +23,7 @@ var dataKinds = []schema.GroupKind{
 }
 
 // orphanData keeps Kubernetes from collecting a namespace's data along with the objects that are removed.
-// It does the same for the objects of the kinds in excluded that are labelled lifeboat.io/exclude.
+// It does the same for the objects of the kinds in excluded that are labelled as excluded or site-local.
 func (s Stopper) orphanData(ctx context.Context, c Copy, namespace string, removed sets.Set[types.UID], excluded []schema.GroupKind) error {
 	spared := dataKinds
 	if !c.ownsNamespaces() {
@@ -55,7 +54,7 @@ func (s Stopper) disown(ctx context.Context, kind schema.GroupKind, onlyExcluded
 		return err
 	}
 	for _, holder := range holders.Items {
-		if onlyExcluded && !lifeboatv1.Excluded(&holder) {
+		if onlyExcluded && !stays(&holder) {
 			continue
 		}
 		if kind == rewrite.Claim && rewrite.Ephemeral(holder.Name, holder.OwnerReferences) {

@@ -29,6 +29,11 @@ func removable(item resources.Item) bool {
 	return item.Namespace != "" && !slices.Contains(dataKinds, item.GroupKind()) && (item.Kind != "ServiceAccount" || item.Name != "default")
 }
 
+// stays reports whether a move leaves the object on its cluster for its label.
+func stays(object metav1.Object) bool {
+	return lifeboatv1.Excluded(object) || lifeboatv1.SiteLocal(object)
+}
+
 // Deletions are watched by listing, since the kinds can be any.
 const (
 	removalPoll    = 200 * time.Millisecond
@@ -39,7 +44,7 @@ const (
 type Unsaved func(context.Context, sets.Set[types.UID]) (sets.Set[types.UID], error)
 
 // Remove deletes the objects of a stopped copy that a recovery point holds, and waits until they have gone.
-// Those that were created after the point, or are labelled lifeboat.io/exclude, stay.
+// Those that were created after the point, or are labelled as excluded or site-local, stay.
 func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, selection resources.Selection, unsaved Unsaved) error {
 	selection.Skip = func(item resources.Item) bool { return !removable(item) }
 	removed, err := engine.List(ctx, selection)
@@ -49,7 +54,7 @@ func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, s
 	if err != nil {
 		return err
 	}
-	excluded, err := engine.ExcludedKinds(ctx, selection)
+	excluded, err := engine.StayingKinds(ctx, selection)
 	if err == nil {
 		err = s.deleteAll(ctx, c, removed, excluded)
 	}
@@ -154,13 +159,13 @@ func (s Stopper) deleteObject(ctx context.Context, item resources.Item) error {
 	})
 }
 
-// finished lists the Jobs and pods that no point holds. They would keep new ones of the same name from starting here.
+// finished lists the Jobs and pods that have ended, which a point may not hold. They would keep new ones of the same name from starting here.
 func (s Stopper) finished(ctx context.Context, c Copy, namespace string) (found []client.Object, _ error) {
 	var pods corev1.PodList
 	workloads, err := s.workloads(ctx, namespace)
 	err = errors.Join(err, s.Live.List(ctx, &pods, client.InNamespace(namespace)))
 	take := func(object client.Object, finished bool) {
-		if finished && c.selects(object) && object.GetLabels()[moverlabels.OwnerLabel] == "" && !lifeboatv1.Excluded(object) {
+		if finished && c.selects(object) && object.GetLabels()[moverlabels.OwnerLabel] == "" && !stays(object) {
 			found = append(found, object)
 		}
 	}

@@ -71,7 +71,7 @@ func CopyOf(group *dr.VolumeReplicationGroup, volumes volume.Set) Copy {
 func Selection(group *dr.VolumeReplicationGroup) resources.Selection {
 	namespaces := slices.Clone(group.Namespaces())
 	return resources.Selection{
-		Namespaces: namespaces, Tenant: slices.Equal(namespaces, []string{group.Namespace}),
+		Namespaces: namespaces, Move: true, Tenant: slices.Equal(namespaces, []string{group.Namespace}),
 		Filter: lifeboatv1.Filter{IncludedNamespaces: namespaces, LabelSelector: group.Spec.KubeObjectProtection.KubeObjectSelector.DeepCopy()},
 	}
 }

@@ -6,9 +6,14 @@
 package archive
 
 import (
+	"encoding/json"
+	"maps"
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/version"
 )
 
 const (
@@ -69,6 +74,21 @@ type Header struct {
 	Dependency bool `json:"dependency,omitempty"`
 	// Static marks a PVC whose volume no provisioner made.
 	Static bool `json:"static,omitempty"`
+	// Finished marks a Job that must not run again. Its body is suspended, also for a release that does not know this field.
+	Finished bool `json:"finished,omitempty"`
+	// Suspended marks a finished Job that was so on its source too.
+	Suspended bool `json:"suspended,omitempty"`
+	// Aliases are the short names of a custom kind.
+	Aliases []string `json:"aliases,omitempty"`
+	// Alike are the other versions in which the body is valid as it is, and Converted has the body for each that a webhook made.
+	Alike     []string                   `json:"alike,omitempty"`
+	Converted map[string]json.RawMessage `json:"converted,omitempty"`
+}
+
+// Versions lists the versions in which the object can be restored, beginning with the one in which it was read.
+func (h Header) Versions() []string {
+	newestFirst := func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) }
+	return slices.Concat([]string{h.Version}, h.Alike, slices.SortedFunc(maps.Keys(h.Converted), newestFirst))
 }
 
 func (h Header) valid() bool { return h.Kind != "" && h.Version != "" && h.Name != "" }

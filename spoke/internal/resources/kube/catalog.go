@@ -24,6 +24,8 @@ type Kind struct {
 	Namespaced bool
 	// Copyable means that its objects can be both listed and created.
 	Copyable bool
+	// Status means that it has the subresource.
+	Status bool
 }
 
 func (k Kind) at(request *rest.Request, namespace string) *rest.Request {
@@ -40,9 +42,10 @@ type Catalog struct {
 	// Failed has the API groups that are not fully known, with the causes.
 	Failed map[string]error
 
-	tag       string
-	served    map[schema.GroupVersionKind]Kind
-	preferred map[schema.GroupKind]Kind
+	tag               string
+	served            map[schema.GroupVersionKind]Kind
+	preferred         map[schema.GroupKind]Kind
+	versions, aliases map[schema.GroupKind][]string
 }
 
 // Served finds a kind in one version.
@@ -56,6 +59,12 @@ func (c *Catalog) Preferred(gk schema.GroupKind) (Kind, bool) {
 	kind, found := c.preferred[gk]
 	return kind, found
 }
+
+// Versions lists the versions in which a kind is served, the best first.
+func (c *Catalog) Versions(gk schema.GroupKind) []string { return slices.Clone(c.versions[gk]) }
+
+// Aliases lists a kind's short names, and its singular if that is not the kind in lower case.
+func (c *Catalog) Aliases(gk schema.GroupKind) []string { return c.aliases[gk] }
 
 // Kinds are all kinds in their best versions, sorted.
 func (c *Catalog) Kinds() []Kind {
@@ -109,7 +118,10 @@ func (c *Client) catalogTag(ctx context.Context, known string) (string, error) {
 }
 
 func newCatalog(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) *Catalog {
-	c := &Catalog{Failed: map[string]error{}, served: map[schema.GroupVersionKind]Kind{}, preferred: map[schema.GroupKind]Kind{}}
+	c := &Catalog{
+		Failed: map[string]error{}, served: map[schema.GroupVersionKind]Kind{}, preferred: map[schema.GroupKind]Kind{},
+		versions: map[schema.GroupKind][]string{}, aliases: map[schema.GroupKind][]string{},
+	}
 	resources := map[string][]metav1.APIResource{}
 	for _, list := range lists {
 		resources[list.GroupVersion] = list.APIResources
@@ -117,20 +129,30 @@ func newCatalog(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) *Cat
 	for _, group := range groups {
 		for _, version := range append([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions...) {
 			for _, resource := range resources[version.GroupVersion] {
-				c.add(schema.GroupVersion{Group: group.Name, Version: version.Version}, resource)
+				c.add(schema.GroupVersion{Group: group.Name, Version: version.Version}, resource, resources[version.GroupVersion])
 			}
 		}
 	}
 	return c
 }
 
-func (c *Catalog) add(version schema.GroupVersion, resource metav1.APIResource) {
+func (c *Catalog) add(version schema.GroupVersion, resource metav1.APIResource, siblings []metav1.APIResource) {
 	if strings.Contains(resource.Name, "/") || !slices.Contains(resource.Verbs, "list") {
 		return
 	}
-	kind := Kind{version.WithKind(resource.Kind), resource.Name, resource.Namespaced, slices.Contains(resource.Verbs, "create")}
+	kind := Kind{
+		GroupVersionKind: version.WithKind(resource.Kind), Resource: resource.Name, Namespaced: resource.Namespaced,
+		Copyable: slices.Contains(resource.Verbs, "create"),
+		Status:   slices.ContainsFunc(siblings, func(other metav1.APIResource) bool { return other.Name == resource.Name+"/status" }),
+	}
+	if _, found := c.served[kind.GroupVersionKind]; !found {
+		c.versions[kind.GroupKind()] = append(c.versions[kind.GroupKind()], kind.Version)
+	}
 	c.served[kind.GroupVersionKind] = kind
 	if _, found := c.preferred[kind.GroupKind()]; !found {
-		c.preferred[kind.GroupKind()] = kind
+		c.preferred[kind.GroupKind()], c.aliases[kind.GroupKind()] = kind, resource.ShortNames
+		if singular := resource.SingularName; singular != "" && singular != strings.ToLower(kind.Kind) {
+			c.aliases[kind.GroupKind()] = append(slices.Clip(resource.ShortNames), singular)
+		}
 	}
 }

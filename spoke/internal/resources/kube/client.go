@@ -3,7 +3,6 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"strconv"
@@ -14,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -23,17 +22,16 @@ import (
 
 const (
 	requestTimeout = time.Minute
-	fieldManager   = "lifeboat"
-	// onlyMetadata asks for a short response, since the rest would not be read.
-	onlyMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+	onlyMetadata   = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
 
 // Client talks to one cluster. It is safe for concurrent use.
 type Client struct {
-	http      *http.Client
-	rest      *rest.RESTClient
-	discovery *discovery.DiscoveryClient
-	catalog   atomic.Pointer[Catalog]
+	http        *http.Client
+	rest        *rest.RESTClient
+	discovery   *discovery.DiscoveryClient
+	catalog     atomic.Pointer[Catalog]
+	conversions *cache.Expiring
 }
 
 // New makes a client with no rate limit: callers bound their concurrency, and the server has its own fairness.
@@ -43,7 +41,7 @@ func New(config *rest.Config) (*Client, error) {
 	config.DisableCompression = true
 	config.WarningHandler, config.WarningHandlerWithContext = nil, rest.NoWarnings{}
 	config.ContentConfig = rest.ContentConfig{ContentType: "application/json", NegotiatedSerializer: scheme.Codecs.WithoutConversion()}
-	c := &Client{}
+	c := &Client{conversions: cache.NewExpiring()}
 	var err error
 	if c.http, err = rest.HTTPClientFor(config); err != nil {
 		return nil, err
@@ -57,39 +55,15 @@ func New(config *rest.Config) (*Client, error) {
 
 // Get reads an object.
 func (c *Client) Get(ctx context.Context, kind Kind, namespace, name string) (*unstructured.Unstructured, error) {
+	return objectOf(kind.at(c.rest.Get(), namespace).Name(name).Do(ctx))
+}
+
+func objectOf(result rest.Result) (*unstructured.Unstructured, error) {
 	object := &unstructured.Unstructured{}
-	if _, err := decode(kind.at(c.rest.Get(), namespace).Name(name).Do(ctx), &object.Object); err != nil {
+	if _, err := decode(result, &object.Object); err != nil {
 		return nil, err
 	}
 	return object, nil
-}
-
-// Create makes an object.
-func (c *Client) Create(ctx context.Context, kind Kind, object *unstructured.Unstructured, dryRun bool) error {
-	body, err := json.Marshal(object.Object)
-	if err != nil {
-		return err
-	}
-	return write(ctx, kind.at(c.rest.Post(), object.GetNamespace()).SetHeader("Content-Type", "application/json"), body, dryRun)
-}
-
-// Patch applies a JSON merge patch, unless the object has changed since it was read.
-func (c *Client) Patch(ctx context.Context, kind Kind, live *unstructured.Unstructured, patch map[string]any, dryRun bool) error {
-	if err := unstructured.SetNestedField(patch, live.GetResourceVersion(), "metadata", "resourceVersion"); err != nil {
-		return err
-	}
-	body, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
-	return write(ctx, kind.at(c.rest.Patch(types.MergePatchType), live.GetNamespace()).Name(live.GetName()), body, dryRun)
-}
-
-func write(ctx context.Context, request *rest.Request, body []byte, dryRun bool) error {
-	if dryRun {
-		request.Param("dryRun", metav1.DryRunAll)
-	}
-	return request.Param("fieldManager", fieldManager).SetHeader("Accept", onlyMetadata).Body(body).Do(ctx).Error()
 }
 
 func decode(result rest.Result, into any) (size int, err error) {
@@ -110,9 +84,10 @@ const (
 
 // Query asks for one kind's objects, in one namespace or in all.
 type Query struct {
-	Kind      Kind
-	Namespace string
-	Labels    string
+	Kind         Kind
+	Namespace    string
+	Labels       string
+	OnlyMetadata bool
 }
 
 // Page is a part of a query's answer. One with an error is the query's last.
@@ -155,6 +130,9 @@ func (c *Client) read(ctx context.Context, query Query, pages chan<- Page) {
 		request := query.Kind.at(c.rest.Get(), query.Namespace).Param("limit", strconv.Itoa(limit))
 		if query.Labels != "" {
 			request.Param("labelSelector", query.Labels)
+		}
+		if query.OnlyMetadata {
+			request.SetHeader("Accept", onlyMetadata)
 		}
 		if token != "" {
 			request.Param("continue", token)

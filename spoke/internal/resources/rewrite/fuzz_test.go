@@ -34,6 +34,8 @@ func FuzzBody(f *testing.F) {
 		rewrite.WrittenDisks(object)
 		rewrite.Join(live, object)
 		rewrite.Patch(live, object)
+		rewrite.ReadBack(object, live)
+		rewrite.Supplement(live, object)
 		rewrite.ClaimNames(object)(func(string) bool { return false })
 		if volume, _, _ := unstructured.NestedString(object.Object, "spec", "volumeName"); volume != "" {
 			t.Fatalf("it still leads to the source's volume: %v", object)

@@ -110,8 +110,8 @@ func WrittenDisks(object *unstructured.Unstructured) (names []string) {
 	if pod == nil || at(object.Object, "spec")["replicas"] == int64(0) {
 		return nil
 	}
-	labels := at(object.Object, strings.TrimSuffix(podSpecs[object.GroupVersionKind().GroupKind()], "spec")+"metadata.labels")
-	if strings.EqualFold(text(labels, v1alpha1.LabelExclude), "true") {
+	metadata := at(object.Object, strings.TrimSuffix(podSpecs[object.GroupVersionKind().GroupKind()], "spec")+"metadata")
+	if v1alpha1.Excluded(&unstructured.Unstructured{Object: fields{"metadata": metadata}}) {
 		return nil
 	}
 	mounts := slices.Concat(all(pod, "initContainers.volumeMounts"), all(pod, "containers.volumeMounts"))

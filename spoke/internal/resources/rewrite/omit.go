@@ -103,11 +103,6 @@ func OmitsContent(object *unstructured.Unstructured) bool {
 	case Pod:
 		phase := corev1.PodPhase(text(at(object.Object, "status"), "phase"))
 		return phase == corev1.PodSucceeded || phase == corev1.PodFailed || annotations[corev1.MirrorPodAnnotationKey] != nil
-	case job:
-		return slices.ContainsFunc(all(object.Object, "status.conditions"), func(condition fields) bool {
-			return text(condition, "status") == "True" &&
-				slices.Contains([]string{"Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"}, text(condition, "type"))
-		})
 	case Secret:
 		return generatedFor(text(annotations, corev1.ServiceAccountNameKey), object.GetName())
 	case endpoints:

@@ -66,6 +66,10 @@ func TestStrip(t *testing.T) {
 			spec: {volumeName: a, selector: {}, dataSource: {}, dataSourceRef: {}, storageClassName: b}`, `metadata: {}, spec: {storageClassName: b}`},
 		"service": {"Service", `spec: {clusterIP: 10.0.0.1, clusterIPs: [10.0.0.1], healthCheckNodePort: 30001, ports: [{port: 80, nodePort: 30000}]}`,
 			`spec: {ports: [{port: 80}]}`},
+		"managed address": {"Service", `spec: {clusterIP: 10.0.0.1, clusterIPs: [10.0.0.1]}, metadata: {managedFields: [{fieldsV1: {"f:spec": {"f:clusterIP": {}}}}]}`,
+			`metadata: {}, spec: {clusterIP: 10.0.0.1, clusterIPs: [10.0.0.1]}`},
+		"applied address": {"Service", `spec: {clusterIP: 10.0.0.1},
+			metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec":{"clusterIP":"10.0.0.1"}}'}}`},
 		"headless service": {"Service", `spec: {clusterIP: None, clusterIPs: [None]}`},
 		"managed node port": {"Service", `spec: {healthCheckNodePort: 3, ports: [{port: 80, protocol: TCP, nodePort: 1}, {port: 80, protocol: UDP, nodePort: 2}]},
 			metadata: {managedFields: [{fieldsV1: {"f:spec": {"f:healthCheckNodePort": {}, "f:ports": {'k:{"port":80,"protocol":"TCP"}': {"f:nodePort": {}}}}}}]}`,
@@ -80,6 +84,37 @@ func TestStrip(t *testing.T) {
 		"aggregated role": {"ClusterRole.rbac.authorization.k8s.io", `aggregationRule: {}, rules: [{}]`, `aggregationRule: {}`},
 		"odd shapes":      {"Service", `metadata: 1, spec: {ports: [1, {}]}`},
 	}.check(t, rewrite.Strip)
+}
+
+func TestPortable(t *testing.T) {
+	edits{
+		"custom resource": {"Widget.example.com", `status: {id: a, observedGeneration: 7, conditions: [{observedGeneration: 7}]},
+			metadata: {uid: u, managedFields: [{manager: helm, time: t}, {manager: operator, subresource: status}, {manager: lifeboat-agent}]}`,
+			`status: {id: a, observedGeneration: 0, conditions: [{observedGeneration: 0}]}, metadata: {managedFields: [{manager: helm}, {manager: operator, subresource: status}]}`},
+		"deployment": {"Deployment.apps", `status: {replicas: 1}, metadata: {managedFields: [{manager: a, subresource: scale}, {manager: b, subresource: status}]}`,
+			`metadata: {managedFields: [{manager: a, subresource: scale}]}`},
+		"route":       {"Route.route.openshift.io", `status: {ingress: [{}]}, spec: {}`, `spec: {}`},
+		"running job": {"Job.batch", `status: {active: 1}, spec: {}`, `spec: {}`},
+		"job of an older cluster": {"Job.batch", `status: {startTime: s, completionTime: e, ready: 0, conditions: [{type: Complete, status: "True"}]}`,
+			`status: {startTime: s, completionTime: e, conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]}`},
+		"job whose pods are yet to end": {"Job.batch", `status: {terminating: 1, conditions: [{type: FailureTarget, status: "True", lastTransitionTime: e}]}`,
+			`status: {startTime: e, conditions: [{type: FailureTarget, status: "True", lastTransitionTime: e}, {type: Failed, status: "True", lastTransitionTime: e}]}`},
+	}.check(t, rewrite.Portable)
+}
+
+func TestReadBack(t *testing.T) {
+	const widget = "Widget.example.com"
+	for _, c := range [][4]string{
+		{widget, `spec: {a: {b: 1}, c: false, d: null, e: {}}`, `spec: {}`, "{[spec.a.b spec.c] [] []}"},
+		{"Pod", `spec: {hostPID: false}, metadata: {finalizers: [a]}`, `spec: {nodeName: a}, metadata: {uid: u}, status: {phase: Pending}`, "{[] [] []}"},
+		{"Pod", `spec: {containers: [{name: a, image: x}]}`, `spec: {containers: [{name: proxy}, {name: a, image: z}]}, metadata: {labels: {l: m}}`,
+			"{[] [spec.containers[0].image] [metadata.labels.l spec.containers[0]]}"},
+		{"Pod", `spec: {imagePullSecrets: [{name: a}]}`, `spec: {imagePullSecrets: [{name: b}]}`, "{[] [spec.imagePullSecrets[0]] []}"},
+		{widget, `spec: {rules: [{x: 1}, {x: 2, z: 3}, {x: 4}]}`, `spec: {rules: [{x: 1}, {x: 2}]}`, "{[spec.rules[1].z spec.rules[2]] [] []}"},
+		{"Service", `spec: {clusterIP: 10.0.0.1}`, `spec: {clusterIP: 10.0.0.2}`, "{[spec.clusterIP] [] []}"},
+	} {
+		NewWithT(t).Expect(fmt.Sprint(rewrite.ReadBack(object(t, c[0], c[1]), object(t, c[0], c[2])))).To(Equal(c[3]), "%v", c)
+	}
 }
 
 func TestMapping(t *testing.T) {
@@ -122,7 +157,6 @@ func TestOmissions(t *testing.T) {
 			{aClaim, `metadata: {name: db-0-scratch, ownerReferences: [{apiVersion: v1, kind: Pod, name: db-0, controller: true}]}`},
 			{"Pod", `metadata: {labels: {lifeboat.io/mover: a}}`}, {aClaim, `metadata: {labels: {lifeboat.io/lineage: a}}`},
 			{"Pod", `status: {phase: Succeeded}`}, {"Pod", `metadata: {annotations: {kubernetes.io/config.mirror: a}}`},
-			{"Job.batch", `status: {conditions: [{type: Failed, status: "True"}]}`},
 			{"EndpointSlice.discovery.k8s.io", `metadata: {labels: {endpointslice.kubernetes.io/managed-by: endpointslice-controller.k8s.io}}`},
 			{"Endpoints", `subsets: [{addresses: [{targetRef: {kind: Pod}}]}]`},
 			{"ConfigMap", `metadata: {name: kube-root-ca.crt}`}, {"Service", `metadata: {namespace: default, name: kubernetes}`},
@@ -131,7 +165,7 @@ func TestOmissions(t *testing.T) {
 		false: {
 			{aClaim, `metadata: {name: db-0-data, ownerReferences: [{apiVersion: v1, kind: Pod, name: db-0}]}`},
 			{aClaim, `metadata: {name: data-db-0, ownerReferences: [{apiVersion: v1, kind: Pod, name: db-0}]}`},
-			{"Node.example.com"}, {"Pod", `status: {phase: Running}`}, {"Job.batch", `status: {conditions: [{type: Suspended, status: "True"}]}`},
+			{"Node.example.com"}, {"Pod", `status: {phase: Running}`}, {"Job.batch", `status: {conditions: [{type: Failed, status: "True"}]}`},
 			{"EndpointSlice.discovery.k8s.io"}, {"Endpoints", `subsets: [{addresses: [{ip: 10.0.0.1}]}]`},
 			{"Secret", `metadata: {name: a-token-x7k2p}`}, {"Secret", `metadata: {name: a-token, annotations: {kubernetes.io/service-account.name: a}}`},
 		},

@@ -7,15 +7,37 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
+// controllersCounter matches the annotations in which controllers keep their own counters.
+var controllersCounter = is("deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation")
+
+// Replaceable reports whether an object can't be updated, and may be deleted and created instead: nothing runs or is stored behind it.
+func Replaceable(live, wanted *unstructured.Unstructured) bool {
+	if len(live.GetFinalizers()) > 0 {
+		return false
+	}
+	switch live.GroupVersionKind().GroupKind() {
+	case configMap, Secret:
+		return live.Object["immutable"] == true || text(live.Object, "type") != text(wanted.Object, "type")
+	case RoleBinding:
+		return !reflect.DeepEqual(live.Object["roleRef"], wanted.Object["roleRef"])
+	default:
+		return false
+	}
+}
+
 // Patch is the JSON merge patch that makes a live object as wanted, and is empty
 // if it already is. It leaves finalizers, owners and all that Strip removes.
 func Patch(live, wanted *unstructured.Unstructured) map[string]any {
 	have, want := live.DeepCopy(), wanted.DeepCopy()
 	Strip(have)
 	for _, object := range []*unstructured.Unstructured{have, want} {
-		drop(at(object.Object, "metadata"), "finalizers", "ownerReferences", "generateName")
-		// The controllers keep their own counters in these annotations.
-		dropKeys(at(object.Object, "metadata"), "annotations", is("deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"))
+		drop(at(object.Object, "metadata"), "finalizers", "ownerReferences", "generateName", "managedFields")
+		delete(object.Object, "status")
+		dropKeys(at(object.Object, "metadata"), "annotations", controllersCounter)
+		// An address can't change, and trying would fail the rest.
+		if addressOf(live) != "" && addressOf(object) != "" {
+			DropAddress(object)
+		}
 	}
 	if live.GroupVersionKind().GroupKind() == ClusterRoleBinding {
 		want.Object["subjects"] = subjectsOf(have, want)

@@ -46,6 +46,8 @@ type Objects struct {
 	Digest string `json:"digest"`
 	// Namespaces carry the labels and annotations with which a standby creates the namespaces.
 	Namespaces []metav1.ObjectMeta `json:"namespaces"`
+	// Claims carry the owners and field managers of the point's PVCs, which are not in the archive.
+	Claims []metav1.ObjectMeta `json:"claims,omitempty"`
 }
 
 // Empty reports whether the point holds nothing, as at the end of a relocation without volumes.

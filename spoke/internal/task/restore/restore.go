@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -94,13 +95,14 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	options := resources.Options{RestoreOptions: r.Order.RestoreOptions, Tenant: r.Order.Tenant, Volumes: volumes.restoreClaims, Progress: func(p resources.Progress) {
 		r.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Step, run.Progress.Objects = p.Step, p.Done })
 	}}
+	options.Resume = r.Resumed
 	options.Backup = &resources.Backup{Namespaces: record.Namespaces, Filter: record.Filter}
 	options.Storage = func(ctx context.Context) (pvc.Storage, error) { return pvc.Read(ctx, r.Live) }
 	if r.Order.DryRun {
 		options.Mutate = volumes.checkDryRun(ctx)
 	}
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, *record.Objects) }, options)
-	for _, warning := range restored.Warnings {
+	for _, warning := range slices.Concat(restored.Warnings, restored.Changes) {
 		r.Tracker.Warn(warning)
 	}
 	if restored.Failed > 0 {

@@ -1,0 +1,105 @@
+package resources_test
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+)
+
+// converter is a conversion webhook for Tills, whose spec has coins in v1 and cash in v2.
+type converter struct{ down atomic.Bool }
+
+func (c *converter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var review struct {
+		Request struct {
+			UID, DesiredAPIVersion string
+			Objects                []map[string]any
+		}
+	}
+	if c.down.Load() || json.NewDecoder(r.Body).Decode(&review) != nil {
+		panic(http.ErrAbortHandler)
+	}
+	request, key := review.Request, "cash"
+	if strings.HasSuffix(request.DesiredAPIVersion, "/v1") {
+		key = "coins"
+	}
+	for _, till := range request.Objects {
+		till["apiVersion"] = request.DesiredAPIVersion
+		spec, _ := till["spec"].(map[string]any)
+		for _, amount := range spec {
+			till["spec"] = map[string]any{key: amount}
+		}
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(map[string]any{"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview",
+		"response": map[string]any{"uid": request.UID, "result": map[string]string{"status": "Success"}, "convertedObjects": request.Objects}})
+}
+
+// serveConversion returns the CRD's conversion, which leads through the namespace's Service named converter.
+func (s *site) serveConversion(namespace string, webhook *converter) string {
+	chain, key, err := cert.GenerateSelfSignedCertKey("converter."+namespace+".svc", nil, nil)
+	s.Expect(err).To(Succeed())
+	pair, err := tls.X509KeyPair(chain, key)
+	s.Expect(err).To(Succeed())
+	server := httptest.NewUnstartedServer(webhook)
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	server.StartTLS()
+	s.t.Cleanup(server.Close)
+	_, port, err := net.SplitHostPort(server.Listener.Addr().String())
+	s.Expect(err).To(Succeed())
+	return fmt.Sprintf(`, conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
+	  clientConfig: {caBundle: %q, service: {namespace: NS, name: converter, port: %s}}}}`, base64.StdEncoding.EncodeToString(chain), port)
+}
+
+// undefine keeps a CRD whose webhook has ended from holding up the shared cluster's garbage collector.
+func (s *site) undefine(name string) {
+	get := func() *unstructured.Unstructured {
+		return s.get("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", name)
+	}
+	s.Expect(s.api.Delete(s.t.Context(), get())).To(Succeed())
+	s.Eventually(get).Should(BeNil())
+}
+
+func TestAnApplicationServesItsOwnConversion(t *testing.T) {
+	from, to, webhook := newSite(t, east), newSite(t, west), &converter{}
+	from.apply("bank", namespaceYAML,
+		`{apiVersion: v1, kind: Service, metadata: {name: converter, namespace: NS}, spec: {type: ExternalName, externalName: localhost}}`,
+		`{apiVersion: v1, kind: Pod, metadata: {name: converter, namespace: NS}, spec: {containers: [{name: main, image: any}]}}`)
+	from.apply("bank", tills(from.serveConversion("bank", webhook), version("v1", true, anySchema), version("v2", false, anySchema)),
+		`{apiVersion: NS.example.com/v2, kind: Till, metadata: {name: front, namespace: NS}, spec: {cash: 40}}`)
+	running := from.capture(of("bank"))
+	webhook.down.Store(true)
+	stopped := from.capture(of("bank"))
+	from.Expect(stopped.Gaps).To(BeEmpty(), "a relocation has stopped the webhook by its final point")
+
+	// The webhook takes longer to start than other refusals are retried.
+	restored := to.restore(stopped, resources.Options{RetryTimeout: 2 * time.Second, Start: func(context.Context) error {
+		time.AfterFunc(5*time.Second, func() { webhook.down.Store(false) })
+		return nil
+	}})
+	to.Expect(restored.Items).To(BeEmpty())
+	till := to.get("bank.example.com/v2", "Till", "bank", "front")
+	to.Expect(field(till, "spec", "cash")).To(Equal(int64(40)))
+	to.Expect(managersOf(till)).To(ConsistOf("lab Apply"))
+	from.undefine("tills.bank.example.com")
+	to.undefine("tills.bank.example.com")
+
+	to.apply("bank", tills("", version("v2", true, anySchema)))
+	to.Expect(to.restore(running, resources.Options{}).Items).To(BeEmpty())
+	to.Expect(field(to.get("bank.example.com/v2", "Till", "bank", "front"), "spec")).To(Equal(map[string]any{"cash": int64(40)}))
+}

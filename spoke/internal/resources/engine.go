@@ -98,6 +98,8 @@ type Options struct {
 	SpareClusterScoped bool
 	// Skip, if set, leaves objects out, uncounted. It sees the names in the archive.
 	Skip func(Item) bool
+	// Inspect, if set, may read the objects before anything is changed. An error ends the restore.
+	Inspect func(Objects) error
 	// Mutate, if set, edits each object after mapping. It cannot change its kind,
 	// namespace or name. An error fails that object.
 	Mutate func(*unstructured.Unstructured) error

@@ -60,6 +60,9 @@ func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Res
 	if err := r.checkRequest(ctx); err != nil {
 		return Restored{}, err
 	}
+	if err := r.inspect(ctx); err != nil {
+		return Restored{}, err
+	}
 	r.results = newResults(r.plan, options)
 	r.noteGaps()
 	err = r.run(ctx)

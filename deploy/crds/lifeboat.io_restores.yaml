@@ -177,6 +177,58 @@ spec:
                 description: NamespaceMapping gives namespaces of the backup new names.
                 maxProperties: 256
                 type: object
+              patches:
+                description: Patches are applied in order, before Registries.
+                items:
+                  description: Patch is an entry of a kustomization's patches.
+                  properties:
+                    patch:
+                      description: Patch is a JSON 6902 patch or a strategic merge
+                        patch, in YAML or JSON.
+                      maxLength: 8192
+                      type: string
+                    target:
+                      description: Target picks the objects. Without it, a strategic
+                        merge patch goes to the object that it names.
+                      properties:
+                        annotationSelector:
+                          description: AnnotationSelector is the same for annotations.
+                          maxLength: 512
+                          type: string
+                        group:
+                          maxLength: 253
+                          type: string
+                        kind:
+                          maxLength: 253
+                          type: string
+                        labelSelector:
+                          description: LabelSelector is written as for kubectl, such
+                            as "app=web,tier!=cache".
+                          maxLength: 512
+                          type: string
+                        name:
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          maxLength: 253
+                          type: string
+                        version:
+                          maxLength: 63
+                          type: string
+                      type: object
+                  required:
+                  - patch
+                  type: object
+                maxItems: 32
+                type: array
+              registries:
+                additionalProperties:
+                  type: string
+                description: |-
+                  Registries gives container images another registry. Each key and value is a host, with
+                  or without a path. A key matches whole segments, and the longest one wins.
+                maxProperties: 64
+                type: object
               storageClassMapping:
                 additionalProperties:
                   type: string
@@ -219,6 +271,12 @@ spec:
             - message: 'storageClassMapping cannot be changed: create another Restore'
               rule: 'has(self.storageClassMapping) ? has(oldSelf.storageClassMapping)
                 && self.storageClassMapping == oldSelf.storageClassMapping : !has(oldSelf.storageClassMapping)'
+            - message: 'registries cannot be changed: create another Restore'
+              rule: 'has(self.registries) ? has(oldSelf.registries) && self.registries
+                == oldSelf.registries : !has(oldSelf.registries)'
+            - message: 'patches cannot be changed: create another Restore'
+              rule: 'has(self.patches) ? has(oldSelf.patches) && self.patches == oldSelf.patches
+                : !has(oldSelf.patches)'
             - message: 'existingResourcePolicy cannot be changed: create another Restore'
               rule: 'has(self.existingResourcePolicy) ? has(oldSelf.existingResourcePolicy)
                 && self.existingResourcePolicy == oldSelf.existingResourcePolicy :

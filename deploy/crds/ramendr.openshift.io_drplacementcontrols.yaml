@@ -339,6 +339,77 @@ spec:
                         type: string
                     type: object
                 type: object
+              overrides:
+                description: Overrides say what differs on a cluster. They are applied
+                  as the objects arrive there, and no recovery point holds them.
+                items:
+                  description: ClusterOverrides are what differs on one cluster.
+                  properties:
+                    cluster:
+                      description: Cluster is one of the DRPolicy's.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    patches:
+                      description: Patches are applied in order, before Registries.
+                      items:
+                        description: Patch is an entry of a kustomization's patches.
+                        properties:
+                          patch:
+                            description: Patch is a JSON 6902 patch or a strategic
+                              merge patch, in YAML or JSON.
+                            maxLength: 8192
+                            type: string
+                          target:
+                            description: Target picks the objects. Without it, a strategic
+                              merge patch goes to the object that it names.
+                            properties:
+                              annotationSelector:
+                                description: AnnotationSelector is the same for annotations.
+                                maxLength: 512
+                                type: string
+                              group:
+                                maxLength: 253
+                                type: string
+                              kind:
+                                maxLength: 253
+                                type: string
+                              labelSelector:
+                                description: LabelSelector is written as for kubectl,
+                                  such as "app=web,tier!=cache".
+                                maxLength: 512
+                                type: string
+                              name:
+                                maxLength: 253
+                                type: string
+                              namespace:
+                                maxLength: 253
+                                type: string
+                              version:
+                                maxLength: 63
+                                type: string
+                            type: object
+                        required:
+                        - patch
+                        type: object
+                      maxItems: 32
+                      type: array
+                    registries:
+                      additionalProperties:
+                        type: string
+                      description: |-
+                        Registries gives container images another registry. Each key and value is a host, with
+                        or without a path. A key matches whole segments, and the longest one wins.
+                      maxProperties: 64
+                      type: object
+                  required:
+                  - cluster
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - cluster
+                x-kubernetes-list-type: map
               placementRef:
                 description: PlacementRef names the Placement or PlacementRule that
                   deploys the application.

@@ -579,6 +579,62 @@ spec:
                 - message: order.live never returns to a lower epoch
                   rule: '!has(oldSelf.live) || (has(self.live) && self.live.epoch.number
                     >= oldSelf.live.epoch.number)'
+              overrides:
+                description: Overrides are those for this cluster.
+                properties:
+                  patches:
+                    description: Patches are applied in order, before Registries.
+                    items:
+                      description: Patch is an entry of a kustomization's patches.
+                      properties:
+                        patch:
+                          description: Patch is a JSON 6902 patch or a strategic merge
+                            patch, in YAML or JSON.
+                          maxLength: 8192
+                          type: string
+                        target:
+                          description: Target picks the objects. Without it, a strategic
+                            merge patch goes to the object that it names.
+                          properties:
+                            annotationSelector:
+                              description: AnnotationSelector is the same for annotations.
+                              maxLength: 512
+                              type: string
+                            group:
+                              maxLength: 253
+                              type: string
+                            kind:
+                              maxLength: 253
+                              type: string
+                            labelSelector:
+                              description: LabelSelector is written as for kubectl,
+                                such as "app=web,tier!=cache".
+                              maxLength: 512
+                              type: string
+                            name:
+                              maxLength: 253
+                              type: string
+                            namespace:
+                              maxLength: 253
+                              type: string
+                            version:
+                              maxLength: 63
+                              type: string
+                          type: object
+                      required:
+                      - patch
+                      type: object
+                    maxItems: 32
+                    type: array
+                  registries:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      Registries gives container images another registry. Each key and value is a host, with
+                      or without a path. A key matches whole segments, and the longest one wins.
+                    maxProperties: 64
+                    type: object
+                type: object
               protectedNamespaces:
                 description: ProtectedNamespaces replace the group's own namespace
                   as the application's.

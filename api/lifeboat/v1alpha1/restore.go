@@ -25,6 +25,9 @@ type RestoreOptions struct {
 	// +kubebuilder:validation:MaxProperties=256
 	// +optional
 	StorageClassMapping map[string]string `json:"storageClassMapping,omitempty"`
+
+	Overrides `json:",inline"`
+
 	// ExistingResourcePolicy is None, which skips objects that exist, or Update.
 	// Only Update loads a dump over a database. The data of a PVC that exists is never overwritten.
 	// +kubebuilder:default=None
@@ -142,6 +145,8 @@ type Restore struct {
 	// +kubebuilder:validation:XValidation:rule="has(self.includeClusterResources) ? has(oldSelf.includeClusterResources) && self.includeClusterResources == oldSelf.includeClusterResources : !has(oldSelf.includeClusterResources)",message="includeClusterResources cannot be changed: create another Restore"
 	// +kubebuilder:validation:XValidation:rule="has(self.namespaceMapping) ? has(oldSelf.namespaceMapping) && self.namespaceMapping == oldSelf.namespaceMapping : !has(oldSelf.namespaceMapping)",message="namespaceMapping cannot be changed: create another Restore"
 	// +kubebuilder:validation:XValidation:rule="has(self.storageClassMapping) ? has(oldSelf.storageClassMapping) && self.storageClassMapping == oldSelf.storageClassMapping : !has(oldSelf.storageClassMapping)",message="storageClassMapping cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.registries) ? has(oldSelf.registries) && self.registries == oldSelf.registries : !has(oldSelf.registries)",message="registries cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.patches) ? has(oldSelf.patches) && self.patches == oldSelf.patches : !has(oldSelf.patches)",message="patches cannot be changed: create another Restore"
 	// +kubebuilder:validation:XValidation:rule="has(self.existingResourcePolicy) ? has(oldSelf.existingResourcePolicy) && self.existingResourcePolicy == oldSelf.existingResourcePolicy : !has(oldSelf.existingResourcePolicy)",message="existingResourcePolicy cannot be changed: create another Restore"
 	// +kubebuilder:validation:XValidation:rule="(has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun)",message="dryRun cannot be changed: create another Restore"
 	Spec RestoreSpec `json:"spec"`

@@ -79,6 +79,12 @@ type DRPlacementControlSpec struct {
 	// Accept lists the gaps with which the application still counts as protected.
 	// +optional
 	Accept lifeboatv1.Gaps `json:"accept,omitempty"`
+	// Overrides say what differs on a cluster. They are applied as the objects arrive there, and no recovery point holds them.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=cluster
+	// +optional
+	Overrides []ClusterOverrides `json:"overrides,omitempty"`
 	// DryRun runs a DRDrill in place of the action, and nothing moves. It can be removed only together with the action.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`

@@ -111,6 +111,9 @@ type VolumeReplicationGroupSpec struct {
 	// Accept lists the gaps that the application's owner has accepted.
 	// +optional
 	Accept lifeboatv1.Gaps `json:"accept,omitempty"`
+	// Overrides are those for this cluster.
+	// +optional
+	Overrides lifeboatv1.Overrides `json:"overrides,omitzero"`
 	// Action is the action that the order is part of.
 	// +optional
 	Action Action `json:"action,omitempty"`

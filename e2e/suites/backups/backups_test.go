@@ -45,7 +45,7 @@ func TestBackups(t *testing.T) {
 		theNextBackupUploadsLostPacksAgain,
 		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
 		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady, aDumpOverwritesOnlyOnRequest, aMisspeltRestoreWritesNothing,
-		anEndpointMayHaveAPathAndASlash, aBucketsNameInTheEndpointIsNamed, aBusyStoreIsWaitedFor)
+		anEndpointMayHaveAPathAndASlash, aBucketsNameInTheEndpointIsNamed, aBusyStoreIsWaitedFor, aRestorePatchesWhatItBrings)
 	play(round.Round{Name: "hand-made volumes"},
 		aLocalVolumeComesBackWithoutItsDisk, aHandMadeVolumeIsFilledOnlyIfEmpty, aCopyNeverGoesToItsSourcesExport,
 		aClassWithoutItsDriverGetsAStandIn, aProvisionerThatNeverAnswersIsNamed)

@@ -113,6 +113,7 @@ func roundsWithoutOutage() []round {
 		}},
 		{name: "kinds", moverOnly: []scenario{
 			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
+			overridesAreUndoneOnTheWayHome,
 			lostOwnersAreAFaultUntilTheyAreBack,
 		}},
 		{name: "input", onBoth: []scenario{aLostDecisionLosesNoData}, scenarios: []scenario{

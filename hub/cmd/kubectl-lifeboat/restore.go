@@ -27,6 +27,8 @@ type restoreOptions struct {
 	filter filterFlags
 	spec   lifeboatv1.RestoreSpec
 	update bool
+	// patches names a file.
+	patches string
 }
 
 func newRestoreCreateCommand(p plugin) *cobra.Command {
@@ -40,6 +42,8 @@ func newRestoreCreateCommand(p plugin) *cobra.Command {
 	clusters.bind(p, command, &o.spec.Cluster, "to", "The cluster to restore to (default: the backup's)")
 	flags.StringToStringVar(&o.spec.NamespaceMapping, "map-namespace", nil, "New names for namespaces, as `OLD=NEW,...`")
 	flags.StringToStringVar(&o.spec.StorageClassMapping, "map-storage-class", nil, "New names for storage classes, as `OLD=NEW,...`")
+	flags.StringToStringVar(&o.spec.Registries, "map-registry", nil, "New registries for images, as `OLD=NEW,...`")
+	flags.StringVar(&o.patches, "patches", "", "A YAML `FILE` with a list of patches, as in a kustomization")
 	flags.BoolVar(&o.update, "update", false, "Update the objects that exist, or load a dump over its database. The data of a PVC is never overwritten")
 	flags.BoolVar(&o.spec.DryRun, "dry-run", false, "Change nothing on the cluster, and list what would happen")
 	o.filter.bind(command)
@@ -47,9 +51,14 @@ func newRestoreCreateCommand(p plugin) *cobra.Command {
 	return command
 }
 
-func (o *restoreOptions) run(ctx context.Context, s *session, args []string) error {
+func (o *restoreOptions) run(ctx context.Context, s *session, args []string) (err error) {
 	if o.spec.BackupName == "" {
 		return fail(exitUsage, "name the backup to restore with --backup")
+	}
+	if o.patches != "" {
+		if o.spec.Patches, err = readPatches(o.patches); err != nil {
+			return err
+		}
 	}
 	if err := cmp.Or(backups.check(ctx, s, o.spec.BackupName), clusters.check(ctx, s, o.spec.Cluster)); err != nil {
 		return err

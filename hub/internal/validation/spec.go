@@ -12,6 +12,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/pkg/overrides"
 	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
 )
 
@@ -124,6 +125,9 @@ func Restore(spec lifeboatv1.RestoreSpec, tenant string) Faults {
 		if to := spec.StorageClassMapping[from]; len(validation.IsDNS1123Subdomain(to)) > 0 {
 			f.Add("spec.storageClassMapping["+from+"]", "%q is not the name of a StorageClass", to)
 		}
+	}
+	if _, err := overrides.Parse(spec.Overrides); err != nil {
+		f = append(f, "spec."+err.Error())
 	}
 	return f
 }

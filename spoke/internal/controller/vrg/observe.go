@@ -91,10 +91,6 @@ func (r *reconciler) volumeObserver(ctx context.Context, group *dr.VolumeReplica
 // copyOf describes the application on this cluster to package workload.
 func (r *reconciler) copyOf(o decide.Observed) workload.Copy {
 	application := workload.CopyOf(o.Group, o.Volumes)
-	for _, name := range o.Group.Spec.S3Profiles {
-		if store, err := r.Stores.Get(name); err == nil {
-			application.Keys = append(application.Keys, store.DeriveKey(o.Group.Namespace, workload.KeyPurpose))
-		}
-	}
+	application.Keys = workload.KeysOf(o.Group, r.Stores)
 	return application
 }

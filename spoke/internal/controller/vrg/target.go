@@ -25,7 +25,7 @@ func observeTarget(ctx context.Context, work *orderWork, volumes volume.Observer
 		return decide.Target{}
 	}
 	var set volume.Set
-	lack, err := work.checker.Check(ctx, o.Group.Namespaces(), point, o.Volumes)
+	lack, err := work.checker.Check(ctx, o.Group, point, o.Volumes)
 	unmoved := slices.DeleteFunc(point.OnStandbyOf(order.Live.Cluster), func(v recoverypoint.Volume) bool { return v.Method == dr.MethodMover })
 	if err == nil && len(unmoved) > 0 {
 		set, err = volumes.Observe(ctx, o.Group, unmoved)

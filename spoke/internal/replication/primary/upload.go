@@ -20,6 +20,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
@@ -72,6 +73,7 @@ func newUpload(scope *job.Scope, group *dr.VolumeReplicationGroup, next decide.U
 	}
 	if next.Objects {
 		u.capture.Selection, u.capture.SaveObjects = new(selection(group, point.Volumes)), u.archive.write
+		u.capture.Selection.Mutate = workload.UndoOverrides(workload.KeysOf(group, scope.Stores))
 	}
 	for i, v := range next.Volumes {
 		if point.Volumes[i].Method != dr.MethodMover {

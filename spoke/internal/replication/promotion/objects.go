@@ -74,6 +74,11 @@ func restoreArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeRepli
 	if workload.Selection(group).Tenant {
 		options.Tenant = group.Namespace
 	}
+	overrides, err := workload.Overrides(group, workload.KeysOf(group, scope.Stores))
+	if err != nil {
+		return err
+	}
+	overrides.Attach(&options)
 	restored, err := scope.Objects.Restore(ctx, open, options)
 	return cmp.Or(err, shortfall(restored))
 }

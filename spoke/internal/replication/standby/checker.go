@@ -8,12 +8,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
@@ -32,9 +34,11 @@ const (
 	// lackRecheck is how soon a remedy is noticed that no watch shows, such as a new PriorityClass.
 	lackRecheck  = 3 * time.Second
 	checkTimeout = 10 * time.Second
+	// overridesRecheck is how soon faulty overrides are tried again on the same objects, for a CRD or a webhook may have changed.
+	overridesRecheck = time.Minute
 )
 
-// Checker finds what this cluster lacks to take over from a recovery point. It only reads.
+// Checker finds what this cluster lacks to take over from a recovery point. It changes nothing.
 type Checker struct {
 	Scope *job.Scope
 	// Live reads past the cache.
@@ -47,15 +51,23 @@ type Checker struct {
 type objectsRead struct {
 	target.Objects
 	digest string
+	// overrides are those that the objects were read with, and fault is what is wrong with them.
+	overrides lifeboatv1.Overrides
+	fault     conditions.Condition
+	at        time.Time
 }
 
 // Check goes by the last objects that it has read while it reads newer ones, so that its answer does not flicker.
-func (c *Checker) Check(ctx context.Context, namespaces []string, point recoverypoint.Found, volumes volume.Set) (conditions.Condition, error) {
-	if unread := c.readObjects(point); !unread.IsZero() {
+func (c *Checker) Check(ctx context.Context, group *dr.VolumeReplicationGroup, point recoverypoint.Found, volumes volume.Set) (conditions.Condition, error) {
+	if unread := c.readObjects(group, point); !unread.IsZero() {
 		return unread, nil
 	}
 	var needs target.Point
 	if point.Objects != nil {
+		if !c.last.fault.IsZero() {
+			c.Scope.WakeAfter(overridesRecheck)
+			return c.last.fault, nil
+		}
 		needs.Objects = c.last.Objects
 	}
 	for _, v := range point.Volumes {
@@ -63,7 +75,7 @@ func (c *Checker) Check(ctx context.Context, namespaces []string, point recovery
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	cluster, err := c.readCluster(ctx, namespaces, needs.Objects)
+	cluster, err := c.readCluster(ctx, group.Namespaces(), needs.Objects)
 	if err != nil {
 		return conditions.Condition{}, err
 	}
@@ -74,24 +86,29 @@ func (c *Checker) Check(ctx context.Context, namespaces []string, point recovery
 	return lack, nil
 }
 
-// readObjects returns a condition until any objects have been read.
-func (c *Checker) readObjects(point recoverypoint.Found) conditions.Condition {
+// readObjects returns a condition until any objects have been read with the group's present overrides.
+func (c *Checker) readObjects(group *dr.VolumeReplicationGroup, point recoverypoint.Found) conditions.Condition {
 	state := c.read.Observe()
 	if state.Done {
 		c.last = c.read.Value
 		c.read.Reset()
 	}
-	if point.Objects == nil || point.Objects.Digest == c.last.digest {
+	if !equality.Semantic.DeepEqual(c.last.overrides, group.Spec.Overrides) {
+		c.last = objectsRead{}
+	}
+	due := !c.last.fault.IsZero() && time.Since(c.last.at) >= overridesRecheck
+	if point.Objects == nil || (point.Objects.Digest == c.last.digest && !due) {
 		return conditions.Condition{}
 	}
+	group = group.DeepCopy()
 	c.read.Ensure(c.Scope, func(ctx context.Context) (objectsRead, error) {
-		read := objectsRead{digest: point.Objects.Digest}
+		read := objectsRead{digest: point.Objects.Digest, overrides: group.Spec.Overrides, at: time.Now()}
 		err := c.Scope.InRepository(ctx, point.Store, point.Objects.Data.Repository, func(r *repository.Repository) error {
 			stream, err := r.ReadStream(ctx, point.Objects.Data)
 			if err != nil {
 				return err
 			}
-			read.Objects, err = target.ReadObjects(stream)
+			read.Objects, read.fault, err = c.readOverridden(ctx, group, stream)
 			return cmp.Or(err, stream.Close())
 		})
 		return read, err

@@ -29,13 +29,8 @@ func (r *run) startWorkloads(ctx context.Context) (ready time.Time, _ error) {
 		r.notProved("that the application starts: a GitOps tool deploys it, so the point has no workloads, and the recovery time is that of the volumes")
 		return time.Now(), nil
 	}
-	stopped := workload.Copy{ID: r.order.Lineage, Namespaces: r.namespaces()}
-	for _, name := range r.group.Spec.S3Profiles {
-		if found, err := r.Stores.Get(name); err == nil {
-			stopped.Keys = append(stopped.Keys, found.DeriveKey(r.group.Namespace, workload.KeyPurpose))
-		}
-	}
-	if err := r.restoreObjects(ctx); err != nil {
+	stopped := workload.Copy{ID: r.order.Lineage, Namespaces: r.namespaces(), Keys: workload.KeysOf(r.group, r.Stores)}
+	if err := r.restoreObjects(ctx, stopped.Keys); err != nil {
 		return ready, err
 	}
 	r.tracker.Step("starting the workloads")
@@ -50,7 +45,7 @@ func (r *run) startWorkloads(ctx context.Context) (ready time.Time, _ error) {
 	return r.awaitReady(ctx)
 }
 
-func (r *run) restoreObjects(ctx context.Context) error {
+func (r *run) restoreObjects(ctx context.Context, keys [][]byte) error {
 	r.tracker.Step("restoring the objects")
 	from, err := r.Stores.Get(r.point.Store)
 	if err != nil {
@@ -74,6 +69,11 @@ func (r *run) restoreObjects(ctx context.Context) error {
 		return !allowed(item) || derived(item) || mapping[item.Namespace] == ""
 	}}
 	options.NamespaceMapping, options.IncludedNamespaces = mapping, slices.Collect(maps.Keys(mapping))
+	overrides, err := workload.Overrides(r.group, keys)
+	if err != nil {
+		return err
+	}
+	overrides.Attach(&options)
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, data) }, options)
 	if err = cmp.Or(err, shortfall(restored)); err != nil {
 		return err

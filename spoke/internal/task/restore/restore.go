@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/override"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/database"
@@ -99,9 +101,17 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	if r.Order.DryRun {
 		options.Mutate = volumes.checkDryRun(ctx)
 	}
+	overrides, err := override.New(override.Options{Overrides: r.Order.Overrides, Tenant: r.Order.Tenant != ""})
+	if err != nil {
+		return nil, err
+	}
+	overrides.Attach(&options)
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, *record.Objects) }, options)
 	for _, warning := range restored.Warnings {
 		r.Tracker.Warn(warning)
+	}
+	if unused := overrides.UnusedRegistries(); err == nil && len(unused) > 0 {
+		r.Tracker.Warn("registries: no image that was restored is from " + strings.Join(unused, " or "))
 	}
 	if restored.Failed > 0 {
 		first := restored.Items[0]
@@ -121,6 +131,8 @@ func (r Restore) load(ctx context.Context, dump *backuprecord.Dump) (*lifeboatv1
 		return nil, errors.New("the agent stopped during the restore, and the database may hold part of the dump: check it, then make a new Restore")
 	case !r.reaches(namespace):
 		return nil, r.outside(namespace)
+	case !r.Order.Overrides.Empty():
+		return nil, errors.New("nothing was restored: the backup holds a dump, and no objects: remove registries and patches")
 	}
 	if err := resources.CheckDump(r.Order.RestoreOptions, dump.Namespace); err != nil {
 		return nil, err

@@ -59,7 +59,7 @@ func (s *situation) peerProblem(name string) conditions.Condition {
 	if cluster := s.Clusters[name]; !cluster.Ready || cluster.LinkFault != "" {
 		return s.noAnswer(name)
 	}
-	if wait := cmp.Or(s.awaitStandby(name), s.unpaired()); !wait.IsZero() {
+	if wait := cmp.Or(s.invalidOverrides(name), s.awaitStandby(name), s.unpaired()); !wait.IsZero() {
 		return wait
 	}
 	if s.promisedPoint().Epoch() != s.ledger.Live.Epoch {

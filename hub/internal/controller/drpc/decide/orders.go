@@ -61,6 +61,7 @@ func (s *situation) groupSpec(member dr.PolicyCluster) dr.VolumeReplicationGroup
 		spec.Sync = &dr.Synchronous{}
 	}
 	if s.DRPC.Spec.ProtectsObjects() {
+		spec.Overrides = s.DRPC.Spec.OverridesFor(member.Name)
 		spec.ProtectedNamespaces = s.DRPC.Spec.ProtectedNamespaces
 		spec.KubeObjectProtection = cmp.Or(s.DRPC.Spec.KubeObjectProtection, &dr.KubeObjectProtection{})
 	}

@@ -15,6 +15,9 @@ func (s *situation) targetLacks(name string) conditions.Condition {
 	if standby == nil || s.lastSync() == nil {
 		return noWait
 	}
+	if wait := s.overridesUnchecked(name); !wait.IsZero() {
+		return wait
+	}
 	lack := conditions.Of(standby.Status.Conditions, dr.ConditionClusterDataReady)
 	if lack.IsZero() || lack.IsTrue() {
 		return noWait

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,6 +17,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/override"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/database"
@@ -101,9 +103,17 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	if r.Order.DryRun {
 		options.Mutate = volumes.checkDryRun(ctx)
 	}
+	overrides, err := override.New(override.Options{Overrides: r.Order.Overrides, Tenant: r.Order.Tenant != ""})
+	if err != nil {
+		return nil, err
+	}
+	overrides.Attach(&options)
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, *record.Objects) }, options)
 	for _, warning := range slices.Concat(restored.Warnings, restored.Changes) {
 		r.Tracker.Warn(warning)
+	}
+	if unused := overrides.UnusedRegistries(); err == nil && len(unused) > 0 {
+		r.Tracker.Warn("registries: no image that was restored is from " + strings.Join(unused, " or "))
 	}
 	if restored.Failed > 0 {
 		first := restored.Items[0]
@@ -123,6 +133,8 @@ func (r Restore) load(ctx context.Context, dump *backuprecord.Dump) (*lifeboatv1
 		return nil, errors.New("the agent stopped during the restore, and the database may hold part of the dump: check it, then make a new Restore")
 	case !r.reaches(namespace):
 		return nil, r.outside(namespace)
+	case !r.Order.Overrides.Empty():
+		return nil, errors.New("nothing was restored: the backup holds a dump, and no objects: remove registries and patches")
 	}
 	if err := resources.CheckDump(r.Order.RestoreOptions, dump.Namespace); err != nil {
 		return nil, err

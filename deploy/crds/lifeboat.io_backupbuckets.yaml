@@ -91,6 +91,21 @@ spec:
                 description: Create asks the keeper to make the bucket if it does
                   not exist.
                 type: boolean
+              credentialsFile:
+                description: CredentialsFile picks another entry of that Secret, or
+                  another profile.
+                properties:
+                  key:
+                    description: Key is the Secret's entry that holds the file. The
+                      default is cloud.
+                    maxLength: 253
+                    type: string
+                  profile:
+                    description: Profile is the file's section. The default is its
+                      only one, or else default.
+                    maxLength: 253
+                    type: string
+                type: object
               endpoint:
                 description: Endpoint is the store's URL, without the bucket's name.
                   It may have a path. Without one the store is Amazon S3.
@@ -157,7 +172,7 @@ spec:
               secretRef:
                 description: |-
                   SecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY,
-                  and with AWS_SESSION_TOKEN if they are temporary.
+                  and with AWS_SESSION_TOKEN if they are temporary. Or it has an AWS credentials file in its entry cloud, as Velero's has.
                 properties:
                   name:
                     description: Name of the Secret.

@@ -27,10 +27,26 @@ type Gaps []Gap
 // Has reports whether the gap is accepted.
 func (g Gaps) Has(gap Gap) bool { return slices.Contains(g, gap) }
 
-// LabelExclude leaves an object out of recovery points and backups on purpose.
-const LabelExclude = "lifeboat.io/exclude"
+const (
+	// LabelExclude leaves an object out of recovery points and backups on purpose.
+	LabelExclude = "lifeboat.io/exclude"
+	// LabelVeleroExclude is Velero's label for that. LabelExclude with the value false overrides it.
+	LabelVeleroExclude = "velero.io/exclude-from-backup"
+)
 
-// Excluded reports whether an object has LabelExclude with the value true.
+// Excluded reports whether an object is left out for LabelExclude or LabelVeleroExclude.
 func Excluded(object metav1.Object) bool {
-	return strings.EqualFold(object.GetLabels()[LabelExclude], "true")
+	return hasLabel(object, LabelExclude, "true") || ExcludedForVelero(object)
+}
+
+// ExcludedForVelero reports whether an object is left out for LabelVeleroExclude alone.
+func ExcludedForVelero(object metav1.Object) bool {
+	return hasLabel(object, LabelVeleroExclude, "true") && !hasLabel(object, LabelExclude, "true") && !Included(object)
+}
+
+// Included reports whether an object has LabelExclude with the value false, so that Velero's exclusions don't apply to it.
+func Included(object metav1.Object) bool { return hasLabel(object, LabelExclude, "false") }
+
+func hasLabel(object metav1.Object, key, value string) bool {
+	return strings.EqualFold(object.GetLabels()[key], value)
 }

@@ -15,6 +15,7 @@ const (
 	SecretAccessKeyID     = "AWS_ACCESS_KEY_ID"
 	SecretSecretAccessKey = "AWS_SECRET_ACCESS_KEY"
 	SecretSessionToken    = "AWS_SESSION_TOKEN"
+	SecretCredentialsFile = "cloud"
 	SecretBucketKey       = "key"
 )
 
@@ -29,6 +30,18 @@ type SecretReference struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
+}
+
+// CredentialsFile locates credentials in an AWS shared credentials file, as Velero's Secret has one.
+type CredentialsFile struct {
+	// Key is the Secret's entry that holds the file. The default is cloud.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Key string `json:"key,omitempty"`
+	// Profile is the file's section. The default is its only one, or else default.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Profile string `json:"profile,omitempty"`
 }
 
 // DefaultRegion is the region of a bucket that names none.
@@ -85,8 +98,11 @@ type BackupBucketSpec struct {
 	Location `json:",inline"`
 
 	// SecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY,
-	// and with AWS_SESSION_TOKEN if they are temporary.
+	// and with AWS_SESSION_TOKEN if they are temporary. Or it has an AWS credentials file in its entry cloud, as Velero's has.
 	SecretRef SecretReference `json:"secretRef"`
+	// CredentialsFile picks another entry of that Secret, or another profile.
+	// +optional
+	CredentialsFile CredentialsFile `json:"credentialsFile,omitzero"`
 	// KeySecretRef names a Secret whose entry "key", of 16 bytes or more,
 	// protects the bucket's content. Without it the hub generates one.
 	// +optional

@@ -43,7 +43,7 @@ func TestBackups(t *testing.T) {
 		aDeletedNamespaceReturnsElsewhere, oneRestoreBringsWhatDependsOnOthers, aDryRunChangesNothing, theExampleRuns,
 		aDeletedPVCGetsItsDataBack, aBlankPVCIsNotCalledRestored, nothingStartsWithoutTheBucket, nothingStartsOnDamagedData,
 		theNextBackupUploadsLostPacksAgain,
-		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups,
+		ownersComeBackOrAreNamed, aTenantsRestoreStaysInItsNamespace, anUnknownBucketBringsItsBackups, whatWasWrittenForVeleroWorks,
 		aReplicaIsDumpedAndAPrimaryLoaded, aDumpFindsAMemberThatIsReady, aDumpOverwritesOnlyOnRequest, aMisspeltRestoreWritesNothing,
 		anEndpointMayHaveAPathAndASlash, aBucketsNameInTheEndpointIsNamed, aBusyStoreIsWaitedFor)
 	play(round.Round{Name: "hand-made volumes"},

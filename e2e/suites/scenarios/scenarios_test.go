@@ -111,6 +111,7 @@ func roundsWithoutOutage() []round {
 		}, moverOnly: []scenario{
 			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, pointsOutliveTheirApplication, noSecretTravelsInClear,
 		}},
+		{name: "other tools", moverOnly: []scenario{nothingStartsAStoppedNamespace, nothingStartsAStoppedSelection, velerosHooksRunAndItsLabelEndsNoProtection}},
 		{name: "kinds", moverOnly: []scenario{
 			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
 			lostOwnersAreAFaultUntilTheyAreBack,

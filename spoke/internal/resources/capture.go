@@ -67,6 +67,7 @@ func (c *capture) take(kind kube.Kind, object *unstructured.Unstructured) error 
 	if isClaim {
 		c.listedClaims.Insert(item.Ref)
 	}
+	c.warnOfVelerosLabel(item)
 	// A deleted PVC lasts as long as a pod uses it, and holds that pod's data.
 	if c.leavesOut(item) || (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
 		return nil

@@ -113,15 +113,9 @@ func (k *Keyring) Open(ctx context.Context, bucket *lifeboatv1.BackupBucket) (cr
 	if err != nil {
 		return credentials.Secrets{}, err
 	}
-	entry := func(name string) string { return string(bytes.TrimSpace(data[name])) }
-	for _, name := range []string{lifeboatv1.SecretAccessKeyID, lifeboatv1.SecretSecretAccessKey} {
-		if entry(name) == "" {
-			return credentials.Secrets{}, fault(lifeboatv1.BucketSecretIncomplete, "Secret %s has no entry %s: add it", where, name)
-		}
-	}
-	secrets := credentials.Secrets{
-		AccessKeyID: entry(lifeboatv1.SecretAccessKeyID), SecretAccessKey: entry(lifeboatv1.SecretSecretAccessKey),
-		SessionToken: entry(lifeboatv1.SecretSessionToken),
+	secrets, err := readCredentials(data, bucket.Spec.CredentialsFile)
+	if err != nil {
+		return credentials.Secrets{}, fault(lifeboatv1.BucketSecretIncomplete, "Secret %s %w", where, err)
 	}
 	if bucket.Spec.KeyPrefix() != "" {
 		secrets.FormatVersion = credentials.PrefixFormat

@@ -4,9 +4,11 @@ import (
 	"context"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/namespacelabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/primary"
@@ -69,9 +71,21 @@ func (r *reconciler) write(ctx context.Context, work *orderWork, o decide.Observ
 			delete(work.jobs, decide.CheckNamespaces) // Its answer held for these namespaces alone.
 		}
 	}
+	if plan.Labels != nil {
+		// An admission policy that refuses a label must not hold up a failover.
+		if err := namespacelabels.Add(ctx, r.Client, plan.Labels.Namespace, plan.Labels.Recorded); err != nil {
+			r.errors.Recorder.Eventf(o.Group, nil, corev1.EventTypeWarning, "LabelsRefused", "Promote", "%.900s", err.Error())
+		}
+	}
 	if plan.Stop != nil {
 		if err := r.Stopper.Stop(ctx, r.copyOf(o), o.Running, plan.Stop.RefusePods); err != nil {
 			return err
+		}
+		if plan.Stop.RefusePods && !work.stopped && o.Group.Spec.KubeObjectProtection != nil {
+			// Without this, the pods that an idle operator makes are still stopped as they come.
+			if err := r.Stopper.RefuseChildren(ctx, r.copyOf(o), o.Running, r.Objects, workload.Selection(o.Group)); err != nil {
+				log.FromContext(ctx).Error(err, "Refusing what operators make for the application's custom resources")
+			}
 		}
 		work.stopped = true
 	}

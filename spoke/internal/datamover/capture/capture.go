@@ -20,6 +20,8 @@ type Capture struct {
 	Hooks      []lifeboatv1.Hook
 	HookRunner hook.Runner
 	OwedHooks  hook.Ledger
+	// Annotated picks the pods whose Velero annotations are run as hooks too.
+	Annotated hook.Annotated
 	// HooksFailed, if set, is called when the post hooks have shown that the quiesced pods may have written after all.
 	HooksFailed func()
 
@@ -40,6 +42,8 @@ type Result struct {
 	PreHook      error
 	PostHooks    []error
 	HookWarnings []string
+	// AnnotationWarnings name those of Velero's annotations that are not obeyed.
+	AnnotationWarnings []string
 }
 
 // Run runs the pre hooks, saves the objects and then the data, and runs the post hooks whatever has failed.
@@ -53,7 +57,11 @@ func (c Capture) Run(ctx context.Context) (result Result, err error) {
 	defer post()
 	calls, warnings, err := c.HookRunner.Find(ctx, c.Namespaces, c.Hooks)
 	if result.HookWarnings = warnings; err == nil {
-		err = session.Pre(ctx, calls)
+		// A Velero hook may only write a dump. So it runs before the hooks that stop writes, and does not count as one of them.
+		var annotated []hook.Call
+		if annotated, result.AnnotationWarnings, err = c.HookRunner.FindAnnotated(ctx, c.Namespaces, c.Annotated, calls); err == nil {
+			err = session.Pre(ctx, append(annotated, calls...))
+		}
 	}
 	if result.PreHook = err; err == nil && c.Selection != nil {
 		err = c.SaveObjects(ctx, func(ctx context.Context, to io.Writer) (err error) {

@@ -23,6 +23,13 @@ type Fault struct {
 	Claim, Volume, Source string
 }
 
+func (f Fault) String() string {
+	if f.Claim != "" {
+		return fmt.Sprintf("PVC %s of %s", f.Claim, f.Workload)
+	}
+	return fmt.Sprintf("%s volume %s of %s", f.Source, f.Volume, f.Workload)
+}
+
 // Check returns the faults of the workloads, in a stable order. claims are all the PVCs of their namespaces.
 func Check(workloads []Workload, claims []corev1.PersistentVolumeClaim, captured func(*corev1.PersistentVolumeClaim) bool) (faults []Fault) {
 	for i := range claims {
@@ -37,7 +44,7 @@ func Check(workloads []Workload, claims []corev1.PersistentVolumeClaim, captured
 	for _, w := range workloads {
 		for _, p := range w.pods {
 			for _, volume := range p.spec.Volumes {
-				if source := inlineData(p.spec, volume); source != "" && !p.excluded && !w.Excluded {
+				if source := inlineData(p.spec, volume); source != "" && !p.excluded && !w.Excluded && !w.optsOutInline(volume.Name) {
 					faults = append(faults, Fault{Workload: w.String(), Volume: volume.Name, Source: source})
 				}
 			}
@@ -62,15 +69,8 @@ func Missed(claim *corev1.PersistentVolumeClaim, captured func(*corev1.Persisten
 // Describe names the faults and their remedies. selector is the field that picks PVCs, such as "spec.pvcSelector".
 func Describe(faults []Fault, selector string) string {
 	var named, remedies []string
-	for _, f := range faults[:min(len(faults), maxNamed)] {
-		if f.Claim != "" {
-			named = append(named, fmt.Sprintf("PVC %s of %s", f.Claim, f.Workload))
-		} else {
-			named = append(named, fmt.Sprintf("%s volume %s of %s", f.Source, f.Volume, f.Workload))
-		}
-	}
-	if more := len(faults) - maxNamed; more > 0 {
-		named = append(named, fmt.Sprintf("%d more", more))
+	for _, f := range faults {
+		named = append(named, f.String())
 	}
 	if slices.ContainsFunc(faults, func(f Fault) bool { return f.Claim != "" }) {
 		remedies = append(remedies, fmt.Sprintf("make %s pick the PVC, or label the PVC %s=true if it may come back blank", selector, lifeboatv1.LabelExclude))
@@ -79,5 +79,13 @@ func Describe(faults []Fault, selector string) string {
 		remedies = append(remedies, fmt.Sprintf("move the data of a volume without a PVC to one, mount it read-only, "+
 			"or label the pod template %s=true to go without it", lifeboatv1.LabelExclude))
 	}
-	return fmt.Sprintf("the data in %s is not captured: %s", strings.Join(named, ", "), strings.Join(remedies, "; "))
+	return fmt.Sprintf("the data in %s is not captured: %s", Enumerate(named), strings.Join(remedies, "; "))
+}
+
+// Enumerate spells out the first few names, and counts the others.
+func Enumerate(names []string) string {
+	if more := len(names) - maxNamed; more > 0 {
+		return fmt.Sprintf("%s, %d more", strings.Join(names[:maxNamed], ", "), more)
+	}
+	return strings.Join(names, ", ")
 }

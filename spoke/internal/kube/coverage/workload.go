@@ -20,36 +20,46 @@ import (
 // Workload is a controller with its pod template and its pods, or a pod that has no controller.
 type Workload struct {
 	Kind, Namespace, Name string
-	// Excluded means that the workload itself has the label lifeboat.io/exclude.
+	// Excluded means that the workload itself has a label that excludes it.
 	Excluded bool
 
 	// objects are the controller, its template, and all that it owns.
 	objects []*metav1.ObjectMeta
 	pods    []pod
-	// claimPrefixes begin the names of the PVCs that a StatefulSet makes.
-	claimPrefixes []string
 }
 
 // pod is a pod or a pod template.
 type pod struct {
 	spec     *corev1.PodSpec
+	template bool
 	excluded bool
+	// optedOut are the volumes in VolumesExcludesAnnotation.
+	optedOut []string
+	// claimPrefixes begin the names of the PVCs that a StatefulSet makes, by volume.
+	claimPrefixes map[string]string
+}
+
+// volumesOf names the volumes by which the pod mounts a PVC of its namespace.
+func (p pod) volumesOf(claim *corev1.PersistentVolumeClaim) (names []string) {
+	for _, v := range p.spec.Volumes {
+		if v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name {
+			names = append(names, v.Name)
+		}
+	}
+	for name, prefix := range p.claimPrefixes {
+		ordinal, found := strings.CutPrefix(claim.Name, prefix)
+		if _, err := strconv.ParseUint(ordinal, 10, 32); found && err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (w Workload) String() string { return w.Kind + " " + w.Namespace + "/" + w.Name }
 
 // Uses reports whether the workload mounts the PVC, or would once it runs or scales up.
 func (w Workload) Uses(claim *corev1.PersistentVolumeClaim) bool {
-	names := func(v corev1.Volume) bool {
-		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name
-	}
-	makes := func(prefix string) bool {
-		ordinal, found := strings.CutPrefix(claim.Name, prefix)
-		_, err := strconv.ParseUint(ordinal, 10, 32)
-		return found && err == nil
-	}
-	return claim.Namespace == w.Namespace &&
-		(slices.ContainsFunc(w.claimPrefixes, makes) || slices.ContainsFunc(w.pods, func(p pod) bool { return slices.ContainsFunc(p.spec.Volumes, names) }))
+	return claim.Namespace == w.Namespace && slices.ContainsFunc(w.pods, func(p pod) bool { return len(p.volumesOf(claim)) > 0 })
 }
 
 // Matches reports whether the selector picks the controller, its template or one of its pods.
@@ -79,9 +89,11 @@ func (o Objects) Workloads() []Workload {
 	for i := range o.StatefulSets {
 		set := &o.StatefulSets[i]
 		w := g.addTemplate("StatefulSet", &set.ObjectMeta, &set.Spec.Template)
+		prefixes := map[string]string{}
 		for _, template := range set.Spec.VolumeClaimTemplates {
-			w.claimPrefixes = append(w.claimPrefixes, template.Name+"-"+set.Name+"-")
+			prefixes[template.Name] = template.Name + "-" + set.Name + "-"
 		}
+		w.pods[len(w.pods)-1].claimPrefixes = prefixes
 	}
 	for i := range o.CronJobs {
 		g.addTemplate("CronJob", &o.CronJobs[i].ObjectMeta, &o.CronJobs[i].Spec.JobTemplate.Spec.Template)
@@ -93,7 +105,7 @@ func (o Objects) Workloads() []Workload {
 	}
 	for i := range o.Pods {
 		if p := &o.Pods[i]; p.Status.Phase != corev1.PodSucceeded && p.Status.Phase != corev1.PodFailed && p.Labels[moverlabels.OwnerLabel] == "" {
-			g.add("Pod", &p.ObjectMeta, pod{&p.Spec, lifeboatv1.Excluded(p)})
+			g.add("Pod", &p.ObjectMeta, pod{spec: &p.Spec, excluded: lifeboatv1.Excluded(p), optedOut: optedOutVolumes(&p.ObjectMeta)})
 		}
 	}
 	var all []Workload
@@ -119,7 +131,9 @@ type objectRef struct{ kind, name string }
 type grouping map[objectRef]*Workload
 
 func (g grouping) addTemplate(kind string, object *metav1.ObjectMeta, template *corev1.PodTemplateSpec) *Workload {
-	w := g.add(kind, object, pod{&template.Spec, lifeboatv1.Excluded(object) || lifeboatv1.Excluded(template)})
+	w := g.add(kind, object, pod{
+		spec: &template.Spec, template: true, excluded: lifeboatv1.Excluded(object) || lifeboatv1.Excluded(template), optedOut: optedOutVolumes(&template.ObjectMeta),
+	})
 	w.objects = append(w.objects, &template.ObjectMeta)
 	return w
 }

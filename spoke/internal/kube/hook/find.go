@@ -25,8 +25,14 @@ type Call struct {
 	// absence is zero if the hook runs.
 	absence    absence
 	namespaces []string
-	// pod is the one that is restarting.
+	// pod is the one that is restarting, or whose annotations have the hook.
 	pod lifeboatv1.PodContainer
+	// postIn is where the post hook runs, if not in In.
+	postIn lifeboatv1.PodContainer
+	// continues means that the capture goes on if the pre hook fails.
+	continues bool
+	// invalid is what is wrong with the pod's annotations.
+	invalid error
 }
 
 // Runs reports whether the hook has a pod.
@@ -46,6 +52,8 @@ const (
 	restarting
 	// unknown means that it fits no pod and no workload.
 	unknown
+	// invalid means that its annotations can't be read.
+	invalid
 )
 
 // timeout is how long a capture waits for that to change. A pod gets 30 s to stop by default.
@@ -166,12 +174,13 @@ func onKeysOf(set labels.Set, selector labels.Selector) labels.Selector {
 
 // checkAbsent returns the failure of a hook that had no pod, or nil if none of its pods ran during the capture.
 func (r Runner) checkAbsent(ctx context.Context, call Call) error {
+	if call.pod.Pod != "" {
+		return r.checkAbsentIn(ctx, call)
+	}
 	switch call.absence {
 	case unknown:
 		return fmt.Errorf("hook %s did not run: its podSelector %q picks no pod and no workload's pod template in namespace %s: correct it, or remove the hook",
 			call.Name, metav1.FormatLabelSelector(&call.PodSelector), strings.Join(call.namespaces, ", "))
-	case restarting:
-		return fmt.Errorf("hook %s did not run in pod %s/%s, whose container %s is down: see its logs", call.Name, call.pod.Namespace, call.pod.Pod, call.pod.Container)
 	case stopping:
 		return fmt.Errorf("hook %s did not run: its pods are being deleted, and may still write: see why they take so long, and capture again", call.Name)
 	}

@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -47,6 +48,10 @@ type Session struct {
 	absent []Call
 	// holding are the calls whose pre hook has run, and is to hold until their post hook.
 	holding []Call
+	// failed are the pre hooks after whose failure the capture went on.
+	failed []error
+	// turns are the pods whose annotated hooks no other capture may run now.
+	turns []types.NamespacedName
 }
 
 // Session begins with what the ledger holds already, if anything.
@@ -54,8 +59,11 @@ func (r Runner) Session(ledger Ledger, owed []lifeboatv1.OwedHook) *Session {
 	return &Session{runner: r, ledger: ledger, owed: slices.Clone(owed)}
 }
 
-// Pre runs the pre hooks in order, and stops at the first that fails. Call Post whatever it returns.
+// Pre runs the pre hooks in order, and stops at the first that fails, unless that one says to continue. Call Post whatever it returns.
 func (s *Session) Pre(ctx context.Context, calls []Call) error {
+	if err := s.awaitTurn(ctx, calls); err != nil {
+		return err
+	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })()
@@ -68,17 +76,19 @@ func (s *Session) Pre(ctx context.Context, calls []Call) error {
 			continue
 		}
 		if call.Post != nil {
-			owed := append(slices.Clone(s.owed), lifeboatv1.OwedHook{PodContainer: call.In, Hook: call.Name, Command: *call.Post})
+			owed := append(slices.Clone(s.owed), lifeboatv1.OwedHook{PodContainer: cmp.Or(call.postIn, call.In), Hook: call.Name, Command: *call.Post})
 			if err := s.ledger(ctx, owed); err != nil {
 				return fmt.Errorf("note that post hook %s is owed: %w", call.Name, err)
 			}
 			s.owed = owed
 		}
 		if call.Pre != nil {
-			if err := s.runner.run(running, "pre", call.Name, call.In, *call.Pre); err != nil {
+			switch err := s.runner.run(running, "pre", call.Name, call.In, *call.Pre); {
+			case err != nil && call.continues:
+				s.failed = append(s.failed, err)
+			case err != nil:
 				return err
-			}
-			if call.Post != nil {
+			case call.Post != nil:
 				s.holding = append(s.holding, call)
 			}
 		}
@@ -87,10 +97,11 @@ func (s *Session) Pre(ctx context.Context, calls []Call) error {
 }
 
 // Post runs all that is owed, last first, even if ctx has ended. It returns the failure of each,
-// of each hook whose container has restarted, and of each that should have run and had no pod.
+// of each pre hook that let the capture go on, of each hook whose container has restarted, and of each that should have run and had no pod.
 func (s *Session) Post(ctx context.Context) (failures []error) {
+	defer s.endTurn()
 	ctx = context.WithoutCancel(ctx)
-	failures = s.runner.checkRestarts(ctx, s.holding)
+	failures = slices.Concat(s.failed, s.runner.checkRestarts(ctx, s.holding))
 	for deadline := time.Now().Add(postHookTimeout); len(s.owed) > 0; {
 		for i := len(s.owed) - 1; i >= 0; i-- {
 			owed := s.owed[i]

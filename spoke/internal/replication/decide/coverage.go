@@ -1,6 +1,10 @@
 package decide
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
@@ -26,4 +30,17 @@ func (o Observed) withUncaptured(other conditions.Condition) conditions.Conditio
 	default:
 		return uncaptured
 	}
+}
+
+// maxNotes bounds the notes that a condition spells out.
+const maxNotes = 8
+
+// notes says what is left out of the points although nobody has told Lifeboat itself so.
+func (o Observed) notes() string {
+	others := slices.DeleteFunc(slices.Sorted(slices.Values(o.Sync.Notes)), func(note string) bool { return slices.Contains(o.Volumes.Notes, note) })
+	notes := slices.Concat(o.Volumes.Notes, others)
+	if more := len(notes) - maxNotes; more > 0 {
+		notes = append(notes[:maxNotes], fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(notes, "; ")
 }

@@ -93,7 +93,7 @@ func (o Observed) Stopping() (*Stop, *workload.State) {
 	case step != dr.StepDrain || Done(o.Group):
 		return nil, nil
 	case o.ownsObjects():
-		return &Stop{}, new(workload.Drained(o.order().Epoch))
+		return refusing, new(workload.Drained(o.order().Epoch))
 	}
 	if due, stuck := o.pruneDeadline(); stuck && !due.After(o.Now) {
 		return refusing, stopped

@@ -96,6 +96,8 @@ type Sync struct {
 	RetryAt time.Time
 	// Incomplete says what was wrong with the last upload, although it made a point.
 	Incomplete conditions.Condition
+	// Notes say what the last upload left out on purpose.
+	Notes []string
 	// StoresChanged means that the hub has changed a store since the last upload began.
 	StoresChanged bool
 }

@@ -31,9 +31,11 @@ type Plan struct {
 	CreateNamespaces []metav1.ObjectMeta
 	// CopyState is noted on the application's namespaces.
 	CopyState *workload.State
-	Stop      *Stop
-	Goal      volume.Goal
-	Moves     []Move
+	// Labels are added to a namespace, as far as a tenant may set them.
+	Labels *Labels
+	Stop   *Stop
+	Goal   volume.Goal
+	Moves  []Move
 
 	// Restores write the point From to volumes.
 	Restores []Restore
@@ -52,7 +54,7 @@ type Plan struct {
 
 // Stop scales down, suspends or deletes whatever runs the application's pods.
 type Stop struct {
-	// RefusePods also keeps out new pods that name a protected PVC, whoever creates them.
+	// RefusePods also keeps out new pods that are the application's or name a protected PVC, whoever creates them.
 	RefusePods bool
 }
 

@@ -25,6 +25,7 @@ func (d *decision) serve() {
 	d.report.Unstarted, d.report.Pending = cmp.Or(starting, d.podsRefused(protected)), cmp.Or(starting, volumes)
 	d.report.Unreplicated = cmp.Or(firstOf(d.report.Members, (*volume.Volume).Unpaired), d.syncRegularly(d.report.Pending))
 	d.report.Unreplicated = d.withUncaptured(cmp.Or(d.report.Unreplicated, firstOf(d.report.Members, (*volume.Volume).NotReplicating)))
+	d.report.Warning = d.notes()
 	if d.order().Step == dr.StepHold {
 		if !volumes.Stalled {
 			volumes = conditions.Condition{} // Draining will wait for whatever this is.

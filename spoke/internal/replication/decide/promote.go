@@ -44,6 +44,7 @@ func (d *decision) promote() {
 			return
 		}
 		d.noteCopy(workload.Dormant)
+		d.plan.Labels = d.labelsIn(base.Record)
 	}
 	d.report.Unstarted = d.stillStopped()
 	d.report.Point, d.report.Pending = base.ID, d.advance((*volume.Volume).Next)

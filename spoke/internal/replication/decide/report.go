@@ -22,7 +22,7 @@ type Report struct {
 	Point dr.PointID
 	// OffSite is the newest point that is whole in a store away from this site, if a failover would take it.
 	OffSite *dr.Point
-	// Held is a point that a standby's volumes have whole, and Warning what they lack of it.
+	// Held is a point that a standby's volumes have whole, and Warning what they lack of it, or what a primary's points leave out.
 	Held    *dr.Point
 	Warning string
 	Catalog []dr.Point

@@ -52,7 +52,7 @@ func (d *decision) standBy() {
 	memory.PointInUse = d.plan.Outdated() || (!pending.IsZero() && !pending.Stalled)
 	d.report.Unreplicated = cmp.Or(memory.Damage, memory.RestoreFailure, newest.Unusable, warmingUp,
 		firstOf(d.Volumes.Volumes, promotionObstacle), d.podsRefused(newest.Volumes), firstOf(d.Volumes.Volumes, d.ownersChanged))
-	d.report.Warning = restoreWarning(d.Volumes)
+	d.report.Warning = cmp.Or(restoreWarning(d.Volumes), d.withheldLabels(newest.Record))
 }
 
 func (d *decision) follow() {

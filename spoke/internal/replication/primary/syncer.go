@@ -65,7 +65,7 @@ func (s *Syncer) collect() {
 			case !open:
 				s.finish()
 			case next.store == "":
-				s.state.Incomplete = job.Describe(next.err)
+				s.state.Incomplete, s.state.Notes = job.Describe(next.err), next.notes
 			case next.err != nil:
 				s.fail(next.store, job.Describe(next.err))
 			default:
@@ -110,6 +110,9 @@ func (s *Syncer) Begin(group *dr.VolumeReplicationGroup, next decide.Upload, nam
 	upload := newUpload(s.scope, group, next, namespaces, s.transfer)
 	if protection := group.Spec.KubeObjectProtection; protection != nil && !next.Point.Final {
 		upload.hooks, upload.capture.Hooks = s.hooks, protection.DeepCopy().Hooks
+	}
+	if !next.Point.Final {
+		upload.hooks, upload.capture.Annotated = s.hooks, annotatedHooks(s.scope.Client, group, next.Volumes)
 	}
 	for name, store := range s.state.Stores {
 		upload.previous[name] = store.Held

@@ -55,6 +55,8 @@ type result struct {
 	store string
 	point *decide.Point
 	err   error
+	// notes, in the last, say what the point leaves out on purpose.
+	notes []string
 }
 
 func newUpload(scope *job.Scope, group *dr.VolumeReplicationGroup, next decide.Upload, namespaces []metav1.ObjectMeta, transfer *job.Transfer) *upload {
@@ -101,7 +103,7 @@ func (u *upload) run(ctx context.Context, report func(result)) {
 	if !u.point.Final {
 		ctx = objectstore.WithLongRetry(ctx) // No action waits for this point.
 	}
-	if len(u.capture.Hooks) > 0 {
+	if u.hooks != nil {
 		u.hooks.capturing.Lock()
 		defer u.hooks.capturing.Unlock()
 		u.capture.OwedHooks, u.capture.HooksFailed = u.hooks.storeOwed, func() { u.volumes.Hooks.Quiesced = nil }
@@ -121,7 +123,7 @@ func (u *upload) run(ctx context.Context, report func(result)) {
 			report(result{store: name, err: cmp.Or(hookError(done.PreHook), err)})
 		}
 	}
-	report(result{err: cmp.Or(hookError(done.PostHooks...), gapIn(done.Objects))})
+	report(result{err: cmp.Or(hookError(done.PostHooks...), gapIn(done.Objects)), notes: slices.Concat(done.Objects.Warnings, done.AnnotationWarnings)})
 }
 
 func (u *upload) uploadVolumes(ctx context.Context, stores map[string]destination, began time.Time, report func(result)) {

@@ -35,6 +35,8 @@ type Set struct {
 	Uncaptured []coverage.Fault
 	// Split are the sets of PVCs that are written together, and of which another group has some.
 	Split []consistency.Fault
+	// Notes say which volumes Velero's exclusions leave out, and which they don't.
+	Notes []string
 }
 
 // objects are what a Set is assembled from. They belong to the cache, and must not be changed.
@@ -59,8 +61,8 @@ func (all *objects) useOf(claim *corev1.PersistentVolumeClaim) Use {
 }
 
 // selects reports whether the group protects the claim.
-func selects(group *dr.VolumeReplicationGroup, claim *corev1.PersistentVolumeClaim) bool {
-	return persistent(claim) && !lifeboatv1.Excluded(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
+func (all *objects) selects(group *dr.VolumeReplicationGroup, claim *corev1.PersistentVolumeClaim) bool {
+	return persistent(claim) && !all.excluded(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
 }
 
 // persistent leaves out the agent's own claims, and those of ephemeral volumes, which each pod must get anew.
@@ -81,7 +83,7 @@ func (all *objects) waitsFor(claim *corev1.PersistentVolumeClaim) string {
 }
 
 func (all *objects) anySelects(claim *corev1.PersistentVolumeClaim) bool {
-	return selects(all.group, claim) || find(all.groups, func(group *dr.VolumeReplicationGroup) bool { return selects(group, claim) }) != nil
+	return all.selects(all.group, claim) || find(all.groups, func(group *dr.VolumeReplicationGroup) bool { return all.selects(group, claim) }) != nil
 }
 
 func matches(selector *metav1.LabelSelector, set labels.Set) bool {
@@ -95,7 +97,7 @@ func (all *objects) otherPVNames() ([]string, error) {
 	}
 	var names []string
 	for i := range all.claims {
-		if claim := &all.claims[i]; (selects(all.group, claim) || all.waitsFor(claim) != "") && claim.Status.Phase == corev1.ClaimBound && claim.DeletionTimestamp == nil {
+		if claim := &all.claims[i]; (all.selects(all.group, claim) || all.waitsFor(claim) != "") && claim.Status.Phase == corev1.ClaimBound && claim.DeletionTimestamp == nil {
 			names = append(names, claim.Spec.VolumeName)
 		}
 	}
@@ -154,14 +156,14 @@ func (all *objects) assemble() (Set, error) {
 		if claim.Status.Phase == corev1.ClaimBound && persistent(claim) && !lifeboatv1.Excluded(claim) && !all.anySelects(claim) {
 			set.Unprotected = append(set.Unprotected, claim.Name)
 		}
-		if selects(all.group, claim) && claim.DeletionTimestamp == nil && all.pvs[claim.Spec.VolumeName] == nil {
+		if all.selects(all.group, claim) && claim.DeletionTimestamp == nil && all.pvs[claim.Spec.VolumeName] == nil {
 			set.Unbound = append(set.Unbound, claim.Name)
 			set.Provisioning = set.Provisioning || len(all.useOf(claim).Users) > 0
 		}
 	}
 	slices.Sort(set.Unbound)
 	slices.Sort(set.Unprotected)
-	set.Uncaptured, set.Split = all.uncaptured(), all.split()
+	set.Uncaptured, set.Split, set.Notes = all.uncaptured(), all.split(), all.veleroNotes()
 	return set, nil
 }
 
@@ -228,7 +230,7 @@ func (all *objects) volumeOf(pv *corev1.PersistentVolume) (*Volume, error) {
 	} else {
 		v.Rival, v.inheritedPolicy = all.rival(annotations.Lineage, v.Claim), annotations.ReclaimPolicy
 	}
-	v.Selected = v.Claim != nil && v.Claim.Name == v.Name && selects(all.group, v.Claim)
+	v.Selected = v.Claim != nil && v.Claim.Name == v.Name && all.selects(all.group, v.Claim)
 	v.Replication = find(all.replications, func(r *replicationv1.VolumeReplication) bool {
 		if r.Labels[LineageLabel] != "" {
 			return r.Annotations[volumeAnnotation] == pv.Name
@@ -245,7 +247,7 @@ func (all *objects) rival(lineage string, claim *corev1.PersistentVolumeClaim) s
 		if lineage != "" {
 			return other.Spec.Order.Lineage == lineage
 		}
-		return other.UID != all.group.UID && other.Spec.ReplicationState == dr.Primary && claim != nil && selects(other, claim) &&
+		return other.UID != all.group.UID && other.Spec.ReplicationState == dr.Primary && claim != nil && all.selects(other, claim) &&
 			(dr.Older(other, all.group) || all.group.Spec.Order.Step == dr.StepSurvey)
 	})
 	switch {

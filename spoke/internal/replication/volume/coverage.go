@@ -27,7 +27,9 @@ func (o Observer) readWorkloads(ctx context.Context, all *objects, namespace str
 
 // uncaptured finds the application's data that no group replicates.
 func (all *objects) uncaptured() []coverage.Fault {
-	captured := func(claim *corev1.PersistentVolumeClaim) bool { return !persistent(claim) || all.replicated(claim) }
+	captured := func(claim *corev1.PersistentVolumeClaim) bool {
+		return !persistent(claim) || all.replicated(claim) || all.optedOut(claim)
+	}
 	workloads, selected := all.applicationWorkloads(), objectSelector(all.group)
 	faults := coverage.Check(workloads, all.claims, captured)
 	// A PVC that is one of the application's objects comes back blank, even if its workload is of an unknown kind or has no pod now.
@@ -43,7 +45,7 @@ func (all *objects) uncaptured() []coverage.Fault {
 
 // replicated reports whether this group selects the PVC, or another that makes its points on this cluster.
 func (all *objects) replicated(claim *corev1.PersistentVolumeClaim) bool {
-	return selects(all.group, claim) || find(all.groups, func(other *dr.VolumeReplicationGroup) bool { return makesPoints(other) && selects(other, claim) }) != nil
+	return all.selects(all.group, claim) || find(all.groups, func(other *dr.VolumeReplicationGroup) bool { return makesPoints(other) && all.selects(other, claim) }) != nil
 }
 
 // makesPoints also holds for a group that is about to, or is making its final one.
@@ -66,7 +68,7 @@ func (all *objects) split() (faults []consistency.Fault) {
 	for i := range all.claims {
 		if claim := &all.claims[i]; all.replicated(claim) {
 			volumes = append(volumes, consistency.Volume{
-				Claim: client.ObjectKeyFromObject(claim), Writers: all.useOf(claim).Writers, Foreign: !selects(all.group, claim),
+				Claim: client.ObjectKeyFromObject(claim), Writers: all.useOf(claim).Writers, Foreign: !all.selects(all.group, claim),
 			})
 		}
 	}
@@ -83,7 +85,7 @@ func (all *objects) split() (faults []consistency.Fault) {
 func (all *objects) applicationWorkloads() []coverage.Workload {
 	var ours, theirs []*corev1.PersistentVolumeClaim
 	for i := range all.claims {
-		if claim := &all.claims[i]; selects(all.group, claim) {
+		if claim := &all.claims[i]; all.selects(all.group, claim) {
 			ours = append(ours, claim)
 		} else if all.anySelects(claim) {
 			theirs = append(theirs, claim)

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,10 +18,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
-// A ValidatingAdmissionPolicy refuses a stopped copy's new pods. An API server
+// A ValidatingAdmissionPolicy refuses a stopped copy's new pods, and keeps autoscalers from its workloads. An API server
 // takes up a change to one after about a second, and sends no event.
 const (
 	policyPoll    = 100 * time.Millisecond
@@ -34,11 +35,11 @@ const (
 
 func policyName(c Copy) string { return "lifeboat-stopped-" + c.ID }
 
-// refusePods refuses the pods of these owners, and with byClaim all that name one of the copy's PVCs.
-// It waits for that to take effect only if there are owners, whose operator would otherwise fight the stop.
-func (s Stopper) refusePods(ctx context.Context, c Copy, owners sets.Set[types.UID], byClaim bool) error {
-	err := s.storePolicy(ctx, c, owners, byClaim)
-	if err == nil && owners.Len() > 0 {
+// refusePods refuses the pods of the copy's operators, and with all whatever else would start the copy.
+// If there is something to stop, it waits for that to take effect, so that no autoscaler or operator can fight the stop.
+func (s Stopper) refusePods(ctx context.Context, c Copy, running Running, all bool) error {
+	err := s.storePolicy(ctx, c, running, all)
+	if err == nil && len(running.pods)+len(running.workloads) > 0 {
 		err = s.awaitPolicy(ctx, c, true)
 	}
 	if err != nil {
@@ -47,7 +48,60 @@ func (s Stopper) refusePods(ctx context.Context, c Copy, owners sets.Set[types.U
 	return nil
 }
 
-func (s Stopper) storePolicy(ctx context.Context, c Copy, owners sets.Set[types.UID], byClaim bool) error {
+// RefuseChildren extends a stop to the selected custom resources that run nothing now, such as a KEDA ScaledJob, whose next Job may have no label.
+func (s Stopper) RefuseChildren(ctx context.Context, c Copy, running Running, engine *resources.Engine, selection resources.Selection) error {
+	if c.ownsNamespaces() {
+		return nil // Every pod is refused already.
+	}
+	ctx, cancel := context.WithTimeout(ctx, policyTimeout)
+	defer cancel()
+	selection.Skip = func(item resources.Item) bool {
+		return !rewrite.Custom(item.Group) || lifeboatv1.SiteLocal(&metav1.ObjectMeta{Labels: item.Labels})
+	}
+	items, err := engine.List(ctx, selection)
+	if err != nil || len(items) == 0 {
+		return err
+	}
+	running.selectedOwners = slices.Clone(running.selectedOwners)
+	for _, item := range items {
+		running.selectedOwners = append(running.selectedOwners, item.UID)
+	}
+	return s.storePolicy(ctx, c, running, true)
+}
+
+// refusalsFor adds what runs now to the owners that the policy has already.
+func refusalsFor(c Copy, running Running, all bool, namespaces Namespaces, earlier []string) (r refusals) {
+	owners := running.operatedOwners()
+	if all {
+		for claim := range c.Claims {
+			r.claims = append(r.claims, claim.String())
+		}
+		// Where the copy's objects are gone, a pod is someone else's.
+		if namespaces.Any(Stopped) {
+			r.selector = c.Selector
+		}
+		for _, w := range running.workloads {
+			if !w.finished() {
+				owners.Insert(w.GetUID())
+			}
+		}
+		owners.Insert(running.selectedOwners...)
+	}
+	for _, uid := range running.spared {
+		r.spared = append(r.spared, string(uid))
+	}
+	known := sets.New(earlier...)
+	// A list of all that a namespace holds could outgrow an expression.
+	if r.selector == nil || !r.selector.Empty() {
+		for owner := range owners {
+			known.Insert(string(owner))
+		}
+	}
+	r.owners = sets.List(known)
+	return r
+}
+
+func (s Stopper) storePolicy(ctx context.Context, c Copy, running Running, all bool) error {
 	// Only the state on the namespaces leads to the policy's removal, so it must go when they do.
 	namespaces, err := ReadNamespaces(ctx, s.Live, c.ID, c.Namespaces)
 	if err != nil || len(namespaces.Active) == 0 {
@@ -59,16 +113,14 @@ func (s Stopper) storePolicy(ctx context.Context, c Copy, owners sets.Set[types.
 	}
 	policy := &admissionv1.ValidatingAdmissionPolicy{}
 	err = s.Live.Get(ctx, client.ObjectKey{Name: meta.Name}, policy)
-	allOwners := sets.New(strings.Fields(policy.Annotations[ownersAnnotation])...)
-	for owner := range owners {
-		allOwners.Insert(string(owner))
-	}
-	switch wanted := newPolicy(c, *meta.DeepCopy(), sets.List(allOwners), byClaim); {
+	refused := refusalsFor(c, running, all, namespaces, strings.Fields(policy.Annotations[ownersAnnotation]))
+	switch wanted := newPolicy(c, *meta.DeepCopy(), refused); {
 	case apierrors.IsNotFound(err):
 		err = s.Client.Create(ctx, wanted)
 	case err == nil && !equality.Semantic.DeepEqual(policy.Spec.Validations, wanted.Spec.Validations):
 		patch := client.MergeFrom(policy.DeepCopy())
 		policy.Annotations, policy.Spec.Validations = wanted.Annotations, wanted.Spec.Validations
+		policy.Spec.MatchConstraints.ResourceRules = wanted.Spec.MatchConstraints.ResourceRules
 		err = s.Client.Patch(ctx, policy, patch)
 	}
 	if err != nil {
@@ -138,41 +190,16 @@ func inService(c Copy) string {
 		"namespaceObject.metadata.annotations[%[1]q] in [%q, %q]", statePrefix+c.ID, Serving, Restoring)
 }
 
-// admitted is the CEL expression that holds for a pod which is none of the copy's.
-func admitted(c Copy, owners []string, byClaim bool) string {
-	var refused []string
-	if len(owners) > 0 && c.ownsNamespaces() {
-		refused = append(refused, "true")
-	} else if len(owners) > 0 {
-		refused = append(refused, "object.metadata.?ownerReferences.orValue([]).exists(o, o.uid in "+celList(owners)+")")
-	}
-	if byClaim && c.Claims.Len() > 0 {
-		var claims []string
-		for claim := range c.Claims {
-			claims = append(claims, claim.String())
-		}
-		refused = append(refused, `object.spec.?volumes.orValue([]).exists(v, has(v.persistentVolumeClaim) && `+
-			`(request.namespace + "/" + v.persistentVolumeClaim.claimName) in `+celList(claims)+")")
-	}
-	return fmt.Sprintf("(%q in object.metadata.?labels.orValue({}) || !(%s))", moverlabels.OwnerLabel, cmp.Or(strings.Join(refused, " || "), "false"))
-}
-
-func celList(values []string) string {
-	quoted := make([]string, len(values))
-	for i, value := range slices.Sorted(slices.Values(values)) {
-		quoted[i] = strconv.Quote(value)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}
-
-func newPolicy(c Copy, meta metav1.ObjectMeta, owners []string, byClaim bool) *admissionv1.ValidatingAdmissionPolicy {
-	meta.Annotations = map[string]string{ownersAnnotation: strings.Join(owners, " ")}
-	creating := func(resource string, names ...string) admissionv1.NamedRuleWithOperations {
-		return admissionv1.NamedRuleWithOperations{ResourceNames: names, RuleWithOperations: admissionv1.RuleWithOperations{
-			Operations: []admissionv1.OperationType{admissionv1.Create},
-			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{resource}},
+func newPolicy(c Copy, meta metav1.ObjectMeta, refused refusals) *admissionv1.ValidatingAdmissionPolicy {
+	meta.Annotations = map[string]string{ownersAnnotation: strings.Join(refused.owners, " ")}
+	rule := func(operation admissionv1.OperationType, group string, resources ...string) admissionv1.NamedRuleWithOperations {
+		return admissionv1.NamedRuleWithOperations{RuleWithOperations: admissionv1.RuleWithOperations{
+			Operations: []admissionv1.OperationType{operation},
+			Rule:       admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: resources},
 		}}
 	}
+	probe := rule(admissionv1.Create, "", "configmaps")
+	probe.ResourceNames = []string{policyName(c)}
 	return &admissionv1.ValidatingAdmissionPolicy{
 		ObjectMeta: meta,
 		Spec: admissionv1.ValidatingAdmissionPolicySpec{
@@ -180,9 +207,14 @@ func newPolicy(c Copy, meta metav1.ObjectMeta, owners []string, byClaim bool) *a
 				NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 					{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: c.Namespaces},
 				}},
-				ResourceRules: []admissionv1.NamedRuleWithOperations{creating("pods"), creating("configmaps", policyName(c))},
+				ResourceRules: []admissionv1.NamedRuleWithOperations{
+					probe, rule(admissionv1.Create, "", "pods", "replicationcontrollers"),
+					rule(admissionv1.Create, "apps", "deployments", "statefulsets", "daemonsets", "replicasets"), rule(admissionv1.Create, "batch", "jobs", "cronjobs"),
+					rule(admissionv1.Update, "apps", "deployments/scale", "statefulsets/scale", "replicasets/scale"),
+					rule(admissionv1.Update, "", "replicationcontrollers/scale"),
+				},
 			},
-			Validations: []admissionv1.Validation{{Expression: inService(c) + " || request.resource.resource == 'pods' && " + admitted(c, owners, byClaim), Message: refusal}},
+			Validations: []admissionv1.Validation{{Expression: inService(c) + " || request.resource.resource != 'configmaps' && " + refused.admitted(), Message: refusal}},
 		},
 	}
 }

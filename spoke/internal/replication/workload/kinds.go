@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -145,13 +146,26 @@ func (s Stopper) restart(ctx context.Context, c Copy, namespace string, admitted
 		if err := admitted(); err != nil {
 			return err
 		}
-		value := w.GetAnnotations()[wasAnnotation]
-		if w.scaledByDeployment() || w.value() != w.kind.stopped {
-			value = w.value() // It only inherited the notes, or someone has started it since.
-		}
-		failures = append(failures, s.set(ctx, w, value, nil, nil))
+		failures = append(failures, s.set(ctx, w, w.restarted(c), nil, nil))
 	}
 	return errors.Join(failures...)
+}
+
+// restarted is the field's value once the stop is undone.
+func (w workload) restarted(c Copy) string {
+	was, now := w.GetAnnotations()[wasAnnotation], w.value()
+	before, _ := strconv.Atoi(was)
+	current, notReplicas := strconv.Atoi(now)
+	switch {
+	case w.scaledByDeployment():
+		return now // It only inherited the notes.
+	case now == w.kind.stopped:
+		return was
+	case notReplicas == nil && current < before && c.Selector != nil:
+		return was // Something tried to wake it. With GitOps it may be the wanted number instead.
+	default:
+		return now // Someone has started it since.
+	}
 }
 
 // set writes the field and the notes together.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 )
@@ -22,6 +23,10 @@ import (
 type Running struct {
 	workloads []workload
 	pods      []pod
+	// selectedOwners are the operators' objects that the selector picks. All that they own is the copy's.
+	selectedOwners []types.UID
+	// spared are the site-local workloads and their owners, which run on unless they mount one of the copy's PVCs.
+	spared []types.UID
 }
 
 type pod struct {
@@ -87,7 +92,7 @@ func (s *Running) add(ctx context.Context, f ownerCache, c Copy, pods []corev1.P
 		mounts := slices.ContainsFunc(volume.ClaimsOf(p), func(name string) bool {
 			return c.Claims.Has(types.NamespacedName{Namespace: p.Namespace, Name: name})
 		})
-		if mounts || slices.ContainsFunc(chain, c.selects) {
+		if s.selects(c, chain) || mounts {
 			s.pods = append(s.pods, pod{p, operated})
 			for _, owner := range chain {
 				taken.Insert(owner.GetUID())
@@ -99,11 +104,30 @@ func (s *Running) add(ctx context.Context, f ownerCache, c Copy, pods []corev1.P
 		if err != nil {
 			return err
 		}
-		if w.operated = operated; taken.Has(w.GetUID()) || w.mountsAny(c.Claims) || slices.ContainsFunc(chain, c.selects) {
+		if w.operated = operated; s.selects(c, chain) || taken.Has(w.GetUID()) || w.mountsAny(c.Claims) {
 			s.workloads = append(s.workloads, w)
 		}
 	}
 	return nil
+}
+
+// selects reports whether the copy's selector covers an object, given with its chain of controllers. It notes the owners for the policy.
+func (s *Running) selects(c Copy, chain []metav1.Object) bool {
+	if !slices.ContainsFunc(chain, c.selects) {
+		return false
+	}
+	local := slices.ContainsFunc(chain, lifeboatv1.SiteLocal)
+	for _, object := range chain {
+		_, isWorkload := object.(workload)
+		switch _, isPod := object.(*corev1.Pod); {
+		case isPod:
+		case local && !slices.Contains(s.spared, object.GetUID()):
+			s.spared = append(s.spared, object.GetUID())
+		case !local && !isWorkload && c.selects(object):
+			s.selectedOwners = append(s.selectedOwners, object.GetUID())
+		}
+	}
+	return !local
 }
 
 // ownerCache finds the owners of one namespace's objects.

@@ -91,11 +91,11 @@ type Stopper struct {
 }
 
 // Stop takes what runs of a copy as far towards having no pods as it can now.
-// With refusePods, no new pod may name one of its PVCs either.
+// With refusePods, nothing can start it again, and no new pod may name one of its PVCs.
 func (s Stopper) Stop(ctx context.Context, c Copy, running Running, refusePods bool) error {
 	var failures []error
 	if owners := running.operatedOwners(); owners.Len() > 0 || refusePods {
-		err := s.refusePods(ctx, c, owners, refusePods)
+		err := s.refusePods(ctx, c, running, refusePods)
 		if err != nil && owners.Len() > 0 {
 			return err // The operator would start again whatever is stopped.
 		}

@@ -82,7 +82,7 @@ func (b Backup) run(ctx context.Context, c capture.Capture) error {
 	c.Namespaces, c.Hooks, c.HookRunner, c.OwedHooks = b.Order.Namespaces, b.Order.Hooks, b.Hooks, b.Ledger
 	b.Tracker.Step("running pre hooks")
 	result, err := c.Run(ctx)
-	for _, warning := range slices.Concat(result.HookWarnings, result.Objects.Warnings) {
+	for _, warning := range slices.Concat(result.HookWarnings, result.AnnotationWarnings, result.Objects.Warnings) {
 		b.Tracker.Warn(warning)
 	}
 	for _, gap := range result.Objects.Gaps {
@@ -124,6 +124,7 @@ func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repos
 	return b.run(ctx, capture.Capture{
 		Objects:   b.Objects,
 		Selection: &selection,
+		Annotated: b.annotatedHooks(uses),
 		SaveObjects: func(ctx context.Context, write func(context.Context, io.Writer) error) error {
 			b.Tracker.Step("capturing objects")
 			stream, err := streams.WriteFrom(ctx, b.Location.SourcePrefix()+"objects", write)
@@ -140,7 +141,11 @@ func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repos
 				b.Tracker.Fault(coverage.Describe(faults, "the Backup's labelSelector and kinds"))
 			}
 			b.checkNotStandby(ctx, objects)
-			record.Volumes, err = b.saveVolumes(ctx, objects.Claims, captured, quiesced)
+			claims, warnings := withoutOptedOut(objects.Claims, uses)
+			for _, warning := range warnings {
+				b.Tracker.Warn(warning)
+			}
+			record.Volumes, err = b.saveVolumes(ctx, claims, captured, quiesced)
 			return err
 		},
 	})

@@ -42,10 +42,7 @@ func (b Backup) readDataUse(ctx context.Context) (uses []dataUse, _ error) {
 
 // uncaptured returns the volumes of the captured workloads whose data the backup does not hold.
 func uncaptured(filter lifeboatv1.Filter, uses []dataUse, objects resources.Captured) (faults []coverage.Fault) {
-	selector := labels.Everything()
-	if parsed, err := metav1.LabelSelectorAsSelector(filter.LabelSelector); err == nil && filter.LabelSelector != nil {
-		selector = parsed
-	}
+	selector := selectorOf(filter)
 	saved, held, withPods := sets.New[types.UID](), sets.New[resources.Ref](), sets.New[string]()
 	for _, claim := range objects.Claims {
 		saved.Insert(claim.UID)
@@ -68,6 +65,13 @@ func uncaptured(filter lifeboatv1.Filter, uses []dataUse, objects resources.Capt
 		}
 	}
 	return faults
+}
+
+func selectorOf(filter lifeboatv1.Filter) labels.Selector {
+	if parsed, err := metav1.LabelSelectorAsSelector(filter.LabelSelector); err == nil && filter.LabelSelector != nil {
+		return parsed
+	}
+	return labels.Everything()
 }
 
 // runsTheNode reports whether a workload is part of the cluster itself. Its hostPaths hold each node's own state.

@@ -29,6 +29,12 @@ func (b Backup) namespaces(ctx context.Context) ([]string, error) {
 	for _, fault := range faults {
 		b.Tracker.Fault(fault)
 	}
+	for i := range live.Items {
+		name := live.Items[i].Name
+		if lifeboatv1.ExcludedForVelero(&live.Items[i]) && !slices.Contains(picked, name) && pattern.Selects(b.Order.IncludedNamespaces, b.Order.ExcludedNamespaces, name) {
+			b.Tracker.Warn(fmt.Sprintf("namespace %s is left out for its label %s", name, lifeboatv1.LabelVeleroExclude))
+		}
+	}
 	added := slices.DeleteFunc(slices.Clone(picked), func(name string) bool { return slices.Contains(b.Order.Namespaces, name) })
 	if len(added) == 0 {
 		return picked, nil

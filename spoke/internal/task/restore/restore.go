@@ -99,6 +99,7 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	if r.Order.DryRun {
 		options.Mutate = volumes.checkDryRun(ctx)
 	}
+	r.faultRestoreHooks(&options)
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, *record.Objects) }, options)
 	for _, warning := range restored.Warnings {
 		r.Tracker.Warn(warning)

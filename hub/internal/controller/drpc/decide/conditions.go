@@ -37,7 +37,7 @@ func (s *situation) setConditions(status *dr.DRPlacementControlStatus, wait cond
 	peers, problem := s.readyPeers()
 	status.ReadyStandbys = peers
 	set(dr.ConditionPeerReady, problem, dr.ReasonSuccess, s.peerMessage(cmp.Or(peers...)))
-	set(dr.ConditionProtected, s.orLate(s.protectionProblem(), status), dr.ReasonProtected, "every volume on "+primary+" is replicated")
+	set(dr.ConditionProtected, s.orLate(s.protectionProblem(), status), dr.ReasonProtected, s.protectedMessage())
 	set(dr.ConditionWorkloadsReady, s.workloadsReady(status.ExpectedWorkloads), "", "")
 }
 
@@ -89,6 +89,16 @@ func (s *situation) unmetCondition(name string, report *dr.VolumeReplicationGrou
 	default:
 		return noWait
 	}
+}
+
+// protectedMessage also says what the primary leaves out of its points.
+func (s *situation) protectedMessage() string {
+	if report := s.primaryReport(); report != nil {
+		if condition := meta.FindStatusCondition(report.Status.Conditions, dr.ConditionDataProtected); condition != nil && condition.Message != "" {
+			return "the application on " + s.ledger.Live.Cluster + " is replicated, but note: " + condition.Message
+		}
+	}
+	return "every volume on " + s.ledger.Live.Cluster + " is replicated"
 }
 
 // peerMessage also says what the peer's movers could not reproduce.

@@ -1,0 +1,43 @@
+package hook
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// inUse has a channel for each pod whose annotated hooks a capture is running, which is closed after its post hooks. Backups and recovery
+// points run the same ones, and a second freeze would fail, and its thaw would end the first.
+var inUse sync.Map
+
+// awaitTurn waits until no other capture runs the annotated hooks of these pods. Every capture has them in the same order, so none can deadlock.
+func (s *Session) awaitTurn(ctx context.Context, calls []Call) error {
+	for _, call := range calls {
+		if call.pod.Pod == "" || !call.Runs() {
+			continue
+		}
+		pod, done := types.NamespacedName{Namespace: call.In.Namespace, Name: call.In.Pod}, make(chan struct{})
+		for {
+			theirs, taken := inUse.LoadOrStore(pod, done)
+			if !taken {
+				break
+			}
+			select {
+			case <-theirs.(chan struct{}):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		s.turns = append(s.turns, pod)
+	}
+	return nil
+}
+
+func (s *Session) endTurn() {
+	for _, pod := range s.turns {
+		done, _ := inUse.LoadAndDelete(pod)
+		close(done.(chan struct{}))
+	}
+	s.turns = nil
+}

@@ -112,6 +112,7 @@ func roundsWithoutOutage() []round {
 			everyWorkloadIsWithdrawnAndRelocated, hooksSurroundEachCapture, aDatabaseRelocatesWithEveryRow, pointsOutliveTheirApplication, noSecretTravelsInClear,
 			helmUpgradesAfterEachMove, anOperatorFindsWhatItMade,
 		}},
+		{name: "other tools", moverOnly: []scenario{nothingStartsAStoppedNamespace, nothingStartsAStoppedSelection, velerosHooksRunAndItsLabelEndsNoProtection}},
 		{name: "kinds", moverOnly: []scenario{
 			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
 			overridesAreUndoneOnTheWayHome,

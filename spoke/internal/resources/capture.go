@@ -76,6 +76,7 @@ func (c *capture) take(ctx context.Context, kind kube.Kind, object *unstructured
 		})
 		return nil
 	}
+	c.warnOfVelerosLabel(item)
 	// A deleted PVC lasts as long as a pod uses it, and holds that pod's data.
 	if c.leavesOut(item) || (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
 		return nil

@@ -108,6 +108,7 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 		return nil, err
 	}
 	overrides.Attach(&options)
+	r.faultRestoreHooks(&options)
 	restored, err := r.Objects.Restore(ctx, func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, *record.Objects) }, options)
 	for _, warning := range slices.Concat(restored.Warnings, restored.Changes) {
 		r.Tracker.Warn(warning)

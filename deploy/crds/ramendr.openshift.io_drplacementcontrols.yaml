@@ -327,15 +327,18 @@ spec:
                       items:
                         type: string
                       type: array
-                    description: RecipeParameters is not supported, and is refused
-                      by name.
+                    description: RecipeParameters are the values of ${NAME} in the
+                      Recipe.
                     type: object
                   recipeRef:
-                    description: RecipeRef is not supported, and is refused by name.
+                    description: RecipeRef names a Recipe on the primary, whose workflows
+                      capture and restore the objects.
                     properties:
                       name:
                         type: string
                       namespace:
+                        description: Namespace defaults to that of the VolumeReplicationGroup.
+                          A tenant may name only its own.
                         type: string
                     type: object
                 type: object
@@ -679,6 +682,16 @@ spec:
               protection:
                 description: Protection is the hub's record of which cluster is primary.
                 properties:
+                  cleanUpDue:
+                    description: CleanUpDue is when Lifeboat removes the old copy,
+                      while it leaves that to the user.
+                    format: date-time
+                    type: string
+                  cleanUpExpired:
+                    description: CleanUpExpired is the number of the last epoch in
+                      which that time has run out.
+                    format: int64
+                    type: integer
                   clusters:
                     description: Clusters is a copy of the policy's, so that failover
                       outlives the policy.

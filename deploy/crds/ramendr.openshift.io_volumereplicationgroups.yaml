@@ -400,15 +400,18 @@ spec:
                       items:
                         type: string
                       type: array
-                    description: RecipeParameters is not supported, and is refused
-                      by name.
+                    description: RecipeParameters are the values of ${NAME} in the
+                      Recipe.
                     type: object
                   recipeRef:
-                    description: RecipeRef is not supported, and is refused by name.
+                    description: RecipeRef names a Recipe on the primary, whose workflows
+                      capture and restore the objects.
                     properties:
                       name:
                         type: string
                       namespace:
+                        description: Namespace defaults to that of the VolumeReplicationGroup.
+                          A tenant may name only its own.
                         type: string
                     type: object
                 type: object
@@ -444,6 +447,10 @@ spec:
                   inPlace:
                     description: InPlace means that the cluster to promote is the
                       live primary itself, which has lost its volumes.
+                    type: boolean
+                  keepOldCopy:
+                    description: KeepOldCopy tells a former primary to leave its stopped
+                      objects in place until someone begins to delete them.
                     type: boolean
                   lineage:
                     maxLength: 32
@@ -731,6 +738,10 @@ spec:
                     intent and helps make sure that UIDs and names do not get conflated.
                   type: string
                 type: array
+              followsRecipe:
+                description: FollowsRecipe means that the agent obeys the spec's recipeRef,
+                  which one of an earlier release does not.
+                type: boolean
               heldPoint:
                 description: HeldPoint is the last point that a standby's waiting
                   volumes held whole.
@@ -943,6 +954,10 @@ spec:
                   - pod
                   type: object
                 type: array
+              owedScaleUp:
+                description: OwedScaleUp means that a Recipe may have scaled workloads
+                  down for a capture. They are scaled up even if the agent dies first.
+                type: boolean
               pointPVCs:
                 description: PointPVCs are those of the newest point that a standby
                   has found, as NAMESPACE/NAME.

@@ -19,10 +19,10 @@ type KubeObjectProtection struct {
 	// +kubebuilder:validation:MaxItems=16
 	// +optional
 	Hooks []lifeboatv1.Hook `json:"hooks,omitempty"`
-	// RecipeRef is not supported, and is refused by name.
+	// RecipeRef names a Recipe on the primary, whose workflows capture and restore the objects.
 	// +optional
 	RecipeRef *RecipeRef `json:"recipeRef,omitempty"`
-	// RecipeParameters is not supported, and is refused by name.
+	// RecipeParameters are the values of ${NAME} in the Recipe.
 	// +optional
 	RecipeParameters map[string][]string `json:"recipeParameters,omitempty"`
 }
@@ -31,6 +31,15 @@ type KubeObjectProtection struct {
 type RecipeRef struct {
 	// +optional
 	Name string `json:"name,omitempty"`
+	// Namespace defaults to that of the VolumeReplicationGroup. A tenant may name only its own.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
+}
+
+// Recipe returns the reference to a Recipe, if there is one. The protection may be nil.
+func (p *KubeObjectProtection) Recipe() *RecipeRef {
+	if p == nil {
+		return nil
+	}
+	return p.RecipeRef
 }

@@ -84,6 +84,12 @@ type Protection struct {
 	// Starting means that the live primary has yet to start the application's objects.
 	// +optional
 	Starting bool `json:"starting,omitempty"`
+	// CleanUpDue is when Lifeboat removes the old copy, while it leaves that to the user.
+	// +optional
+	CleanUpDue *metav1.Time `json:"cleanUpDue,omitempty"`
+	// CleanUpExpired is the number of the last epoch in which that time has run out.
+	// +optional
+	CleanUpExpired int64 `json:"cleanUpExpired,omitempty"`
 	// Pending is the promotion under way.
 	// +optional
 	Pending *PendingPromotion `json:"pending,omitempty"`

@@ -37,6 +37,8 @@ const (
 	ReasonObjectsFailed Reason = "ObjectsFailed"
 	ReasonHookFailed    Reason = "HookFailed"
 	ReasonAgentError    Reason = "AgentError"
+	// ReasonRecipeInvalid means that the Recipe is missing, is not valid, or does not fit the application.
+	ReasonRecipeInvalid Reason = "RecipeInvalid"
 	// ReasonNewerFormat means that a later release wrote something that is needed.
 	ReasonNewerFormat Reason = "NewerFormat"
 	// ReasonOlderPoint means that a failover can reach only an older point than lastGroupSyncTime stands for.
@@ -73,6 +75,8 @@ const (
 	ReasonStoreFailed       Reason = "StoreFailed"
 	ReasonSyncOverdue       Reason = "SyncOverdue"
 	ReasonSalvaging         Reason = "Salvaging"
+	// ReasonWaitingForCleanUp means that the old copy is stopped and saved, and that the user may delete it.
+	ReasonWaitingForCleanUp Reason = "WaitingForCleanUp"
 )
 
 // Reasons for which a mover failed, besides ReasonStoreFailed.

@@ -79,6 +79,9 @@ type Order struct {
 	// primary can't say so with a recovery point because it has yet to restore its objects.
 	// +optional
 	PrimarySynced bool `json:"primarySynced,omitempty"`
+	// KeepOldCopy tells a former primary to leave its stopped objects in place until someone begins to delete them.
+	// +optional
+	KeepOldCopy bool `json:"keepOldCopy,omitempty"`
 	// Peer is absent until every standby has reported its classes.
 	// +optional
 	Peer *PeerMirroring `json:"peer,omitempty"`

@@ -136,6 +136,12 @@ type VolumeReplicationGroupStatus struct {
 	// OwedHooks run even if the agent dies first.
 	// +optional
 	OwedHooks []lifeboatv1.OwedHook `json:"owedHooks,omitempty"`
+	// OwedScaleUp means that a Recipe may have scaled workloads down for a capture. They are scaled up even if the agent dies first.
+	// +optional
+	OwedScaleUp bool `json:"owedScaleUp,omitempty"`
+	// FollowsRecipe means that the agent obeys the spec's recipeRef, which one of an earlier release does not.
+	// +optional
+	FollowsRecipe bool `json:"followsRecipe,omitempty"`
 	// Departures are the PersistentVolumes whose PVC was deleted or deselected.
 	// They are kept until the hub confirms that this cluster is still primary.
 	// +optional

@@ -859,6 +859,10 @@ func (in *Protection) DeepCopyInto(out *Protection) {
 		in, out := &in.LastSyncByHub, &out.LastSyncByHub
 		*out = (*in).DeepCopy()
 	}
+	if in.CleanUpDue != nil {
+		in, out := &in.CleanUpDue, &out.CleanUpDue
+		*out = (*in).DeepCopy()
+	}
 	if in.Pending != nil {
 		in, out := &in.Pending, &out.Pending
 		*out = new(PendingPromotion)

@@ -35,7 +35,7 @@ func TestRamensUsers(t *testing.T) {
 	}
 	round.Play(t, round.Round{Name: "calm"}, []func(*scene){
 		exportedObjectsApply, storeProfilesBecomeBuckets, unsupportedFieldsAreNamed, aGroupOfRamensIsLeftAlone,
-		aRunningApplicationMigrates, volumesAreRestoredFromRecords,
+		aRunningApplicationMigrates, volumesAreRestoredFromRecords, theUserCleansUpAMirroredCopy,
 	}, newScene)
 }
 

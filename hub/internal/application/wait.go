@@ -51,8 +51,7 @@ func ProtectionWait(drpc *dr.DRPlacementControl) *Wait {
 	}
 	wait := cmp.Or(unmet(drpc, dr.ConditionAvailable), peer, protection)
 	if wait != nil {
-		wait.OnPerson = status.Progression == dr.ProgressionPaused || status.Progression == dr.ProgressionWaitOnUserToCleanUp ||
-			wait.Reason == dr.ReasonWaitingForFencing
+		wait.OnPerson = status.Progression == dr.ProgressionPaused || status.CleanUpBlocked() || wait.Reason == dr.ReasonWaitingForFencing
 	}
 	return wait
 }

@@ -112,7 +112,7 @@ func collectApplication(out Series, drpc *dr.DRPlacementControl) {
 		out.Gauge(lateAfter, late.Seconds(), drpc.Namespace, drpc.Name)
 	}
 	out.Flag(waitsForUser, status.Phase == dr.PhaseWaitForUser || status.Progression == dr.ProgressionPaused ||
-		status.Progression == dr.ProgressionWaitOnUserToCleanUp || status.Progression == dr.ProgressionWaitForFencing, drpc.Namespace, drpc.Name)
+		status.CleanUpBlocked() || status.Progression == dr.ProgressionWaitForFencing, drpc.Namespace, drpc.Name)
 	if ledger := status.Protection; ledger != nil && ledger.Run != nil && ledger.Run.Action != "" {
 		out.Time(actionStart, new(metav1.Time(ledger.Run.StartTime)), drpc.Namespace, drpc.Name, string(ledger.Run.Action))
 	}

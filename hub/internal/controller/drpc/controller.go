@@ -49,8 +49,8 @@ func (r *reconciler) reconcile(ctx context.Context, drpc *dr.DRPlacementControl)
 	if conditions.Of(drpc.Status.Conditions, dr.ConditionAvailable).Reason == string(dr.ReasonNamespaceNotFound) {
 		return applicationSetPoll, err
 	}
-	// Data becomes late without any event.
-	return decide.UntilLate(&drpc.Status, began), err
+	// Data becomes late, and a clean-up due, without any event.
+	return controller.Sooner(decide.UntilLate(&drpc.Status, began), decide.UntilCleanUp(&drpc.Status, began)), err
 }
 
 // step observes, decides, stores the status and only then acts, so that every action follows from stored intent.

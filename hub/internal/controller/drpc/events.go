@@ -40,7 +40,7 @@ func faultsOf(status *dr.DRPlacementControlStatus, earlier []metav1.Condition) [
 		case c.Status != metav1.ConditionFalse || c.Type == controller.ConditionReconciled:
 			return true // The reporter announces failed reconciles.
 		case c.Type == dr.ConditionAvailable && status.Progression == dr.ProgressionPaused,
-			c.Type == dr.ConditionPeerReady && status.Progression == dr.ProgressionWaitOnUserToCleanUp:
+			c.Type == dr.ConditionPeerReady && status.CleanUpBlocked():
 			return false
 		case reason == dr.ReasonNoPVCs || reason == dr.ReasonVolumeNotWhole:
 			// A new application lacks PVCs for a moment, and an old primary resyncs after each failover.

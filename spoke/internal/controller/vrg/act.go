@@ -130,7 +130,8 @@ func (r *reconciler) objectsJob(name decide.Job, scope *job.Scope, o decide.Obse
 			}
 			return promotion.DropSavedObjects(ctx, r.Client, group)
 		},
-		decide.AdmitPods: func(ctx context.Context) error { return r.Stopper.AdmitPods(ctx, application) },
+		decide.AdmitPods:    func(ctx context.Context) error { return r.Stopper.AdmitPods(ctx, application) },
+		decide.AwaitCleanUp: func(ctx context.Context) error { return primary.AwaitCleanUp(ctx, scope, group) },
 		decide.RemoveObjects: func(ctx context.Context) error {
 			return r.Stopper.Remove(ctx, application, r.Objects, workload.Selection(group), primary.Unsaved(scope, group))
 		},

@@ -109,6 +109,8 @@ func (o Observed) stoppingOldCopy() (*Stop, *workload.State) {
 	switch {
 	case o.ownsObjects() && o.objectsUnsalvaged():
 		return &Stop{RefusePods: true}, new(workload.Stopped)
+	case o.keepsCopy():
+		return &Stop{RefusePods: true}, nil
 	case o.ownsObjects() && inUse:
 		return &Stop{}, nil // The application's objects are gone or going, so these pods are someone else's.
 	// New pods must be refused even if none runs now, as between the runs of a CronJob.

@@ -32,7 +32,9 @@ type Report struct {
 
 	Members, Departed []*volume.Volume
 	// Resyncing means that a standby's resyncs have all begun.
-	Resyncing  bool
+	Resyncing bool
+	// CopyKept means that the old copy is stopped and saved, and is left for the user to delete.
+	CopyKept   bool
 	Superseded *dr.Promotion
 	Transfer   *dr.Transfer
 }
@@ -112,6 +114,9 @@ func (r Report) outcome(order dr.Order) dr.Outcome {
 		if r.Pending.Stalled {
 			outcome.Result = dr.Blocked
 		}
+	}
+	if r.CopyKept && outcome.Result != dr.Blocked {
+		outcome.Result, outcome.Reason, outcome.Message = dr.Working, dr.ReasonWaitingForCleanUp, string(AwaitCleanUp)
 	}
 	return outcome
 }

@@ -51,6 +51,11 @@ func (o Observed) objectsUnsalvaged() bool {
 	return o.objectsPresent() && !o.Namespaces.Any(workload.Drained(o.order().Live.Epoch))
 }
 
+// keepsCopy reports whether a former primary's objects, which a point holds, are still left for the user to delete.
+func (o Observed) keepsCopy() bool {
+	return o.order().KeepOldCopy && o.ownsObjects() && o.Namespaces.Any(workload.Retiring) && !o.Jobs[AwaitCleanUp].Done && o.Jobs[RemoveObjects] == JobState{}
+}
+
 // retire ends a former primary's copy, once Stopping has stopped it: it salvages it, parks its volumes and removes its objects.
 func (d *decision) retire(next func(*volume.Volume, volume.Goal) volume.Decision) conditions.Condition {
 	if pods := d.awaitPods(); d.objectsUnsalvaged() && !pods.IsZero() {
@@ -59,6 +64,7 @@ func (d *decision) retire(next func(*volume.Volume, volume.Goal) volume.Decision
 	goal := &d.plan.Goal
 	goal.Salvaged = d.Jobs[Salvage].Done
 	goal.CopyRemains = d.objectsPresent() || (d.ownsObjects() && d.Namespaces.Any(workload.Retiring))
+	goal.CopyKept = d.keepsCopy()
 	pending := d.advance(next)
 	d.report.Resyncing = d.Volumes.Resyncing()
 
@@ -69,6 +75,14 @@ func (d *decision) retire(next func(*volume.Volume, volume.Goal) volume.Decision
 		return pending
 	case d.anyVolume(awaitsSalvage) || (d.objectsUnsalvaged() && !goal.Salvaged):
 		return d.salvage()
+	case goal.CopyKept:
+		d.noteCopy(workload.Retiring)
+		d.plan.Jobs, d.report.CopyKept = append(d.plan.Jobs, AwaitCleanUp), true
+		return pending
+	// The user's turn begins only once it is stored that a point holds the objects.
+	case d.order().KeepOldCopy && d.objectsPresent():
+		d.noteCopy(workload.Retiring)
+		return conditions.False(dr.ReasonCleaningUp, "noting that the old copy is saved")
 	case goal.CopyRemains:
 		removing := d.run(RemoveObjects, dr.ReasonCleaningUp)
 		if d.noteCopy(workload.Retiring); removing.IsZero() {

@@ -117,7 +117,7 @@ func (v moverVolume) finalizeDeletedPVC(goal Goal) Decision {
 	case goal.Order.Step == dr.StepPromote && !v.Surplus:
 		return Decision{} // It keeps the name taken until the volume is promoted.
 	case goal.CopyRemains:
-		return v.awaitRemoval()
+		return v.awaitRemoval(goal)
 	default:
 		return v.vacateDeletedPVC(goal)
 	}

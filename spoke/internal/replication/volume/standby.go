@@ -24,7 +24,10 @@ func (v *Volume) awaitMover(Goal) Decision {
 	return Decision{}
 }
 
-func (v *Volume) awaitRemoval() Decision {
+func (v *Volume) awaitRemoval(goal Goal) Decision {
+	if goal.CopyKept && !v.Surplus {
+		return Decision{}
+	}
 	return v.wait(dr.ReasonCleaningUp, "waiting for the old copy's objects to go")
 }
 

@@ -47,7 +47,7 @@ func (v storageVolume) standByAfter(goal Goal, stages ...func(Goal) Decision) De
 	case !v.Annotations.Parked:
 		return first(goal, stages...)
 	case goal.CopyRemains:
-		return v.awaitRemoval()
+		return v.awaitRemoval(goal)
 	default:
 		return v.cleanUp()
 	}
@@ -80,7 +80,7 @@ func (v storageVolume) checkWanted(goal Goal, m method) Decision {
 	case v.Annotations.DroppedAt != "" && goal.Point.ID.Before(v.Annotations.DroppedAt):
 		return v.block(dr.ReasonVolumeNotWhole, "it stopped following its primary, and does not hold recovery point %s: "+
 			"bring a newer point into reach, or withdraw the action", goal.Point.ID)
-	case v.Displaced || (!v.Protected() && v.Claim != nil) || (v.Annotations.Parked && v.Claim != nil):
+	case v.Displaced || (!v.Protected() && v.Claim != nil) || (v.Annotations.Parked && v.Claim != nil && !goal.CopyKept):
 		return v.nameConflict()
 	case v.PV != nil && !v.isWantedDisk():
 		return v.block(dr.ReasonPVCConflict, "PersistentVolume %s exists and leads to another disk: delete it", v.PV.Name)

@@ -100,6 +100,8 @@ type Goal struct {
 	Salvaged bool
 	// CopyRemains means that a former primary still has workloads, which would put a blank PVC in place of one that goes.
 	CopyRemains bool
+	// CopyKept means that those are left for the user to delete. Their PVCs stay too, and do not keep the standby from following.
+	CopyKept bool
 	// Overflow is the namespace for a volume's second PVC, once a quota in the application's namespace has refused an object.
 	Overflow string
 	// Point is the newest recovery point that a standby has seen, or the one under restore.

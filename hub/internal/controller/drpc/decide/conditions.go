@@ -33,7 +33,7 @@ func (s *situation) setConditions(status *dr.DRPlacementControlStatus, wait cond
 		return
 	}
 	primary := s.ledger.Live.Cluster
-	set(dr.ConditionAvailable, wait, dr.Reason(status.Phase), "the application is placed on "+primary)
+	set(dr.ConditionAvailable, wait, dr.Reason(status.Phase), "the application is placed on "+primary+s.cleanUpNote())
 	peers, problem := s.readyPeers()
 	status.ReadyStandbys = peers
 	set(dr.ConditionPeerReady, problem, dr.ReasonSuccess, s.peerMessage(cmp.Or(peers...)))
@@ -59,7 +59,7 @@ func (s *situation) peerProblem(name string) conditions.Condition {
 	if cluster := s.Clusters[name]; !cluster.Ready || cluster.LinkFault != "" {
 		return s.noAnswer(name)
 	}
-	if wait := cmp.Or(s.awaitStandby(name), s.unpaired()); !wait.IsZero() {
+	if wait := cmp.Or(s.awaitFollowing(name), s.unpaired()); !wait.IsZero() {
 		return wait
 	}
 	if s.promisedPoint().Epoch() != s.ledger.Live.Epoch {

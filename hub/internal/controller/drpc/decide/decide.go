@@ -36,6 +36,7 @@ func Decide(facts Facts) Plan {
 	s := situation{Facts: facts, ledger: facts.DRPC.Status.Protection.DeepCopy()}
 	s.forgetSurvey()
 	wait := s.advance()
+	s.timeCleanUp(wait)
 
 	var plan Plan
 	if s.ledger != nil && !s.held() {

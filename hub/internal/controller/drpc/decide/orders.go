@@ -109,6 +109,7 @@ func (s *situation) order(cluster string) dr.Order {
 			order.Step = dr.StepHold
 		}
 	}
+	order.KeepOldCopy = order.Step == dr.StepStandby && s.leavesCleanUpToUser()
 	if order.Step == dr.StepStandby && s.hasYetToFollow(cluster) {
 		order.PrimarySilent = !s.Clusters[live.Cluster].Ready || s.Clusters[live.Cluster].Lost
 		order.PrimarySynced = s.ledger.Starting && s.mirrorsSynced()

@@ -79,7 +79,9 @@ func (s *situation) progression(wait conditions.Condition) dr.Progression {
 	switch cleanUp := s.awaitStandbys(); {
 	case cleanUp.IsZero() || s.ledger.Live.Cause == dr.CauseDeploy:
 		return dr.ProgressionCompleted
-	case cleanUp.Stalled:
+	case cleanUp.Stalled && s.cleanUpWindow() > 0:
+		return dr.ProgressionPaused // A script would take WaitOnUserToCleanUp for its cue to delete what may not be saved.
+	case cleanUp.Stalled, s.ledger.CleanUpDue != nil:
 		return dr.ProgressionWaitOnUserToCleanUp
 	default:
 		return dr.ProgressionCleaningUp

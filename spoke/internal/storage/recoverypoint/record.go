@@ -3,6 +3,7 @@
 package recoverypoint
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,6 +47,15 @@ type Objects struct {
 	Digest string `json:"digest"`
 	// Namespaces carry the labels and annotations with which a standby creates the namespaces.
 	Namespaces []metav1.ObjectMeta `json:"namespaces"`
+	// Recipe is the one that the application names, if any.
+	Recipe *Recipe `json:"recipe,omitempty"`
+}
+
+// Recipe is one of Ramen's Recipes as it was written, so that a standby can have it too.
+type Recipe struct {
+	Namespace string          `json:"namespace"`
+	Name      string          `json:"name"`
+	Spec      json.RawMessage `json:"spec"`
 }
 
 // Empty reports whether the point holds nothing, as at the end of a relocation without volumes.

@@ -24,14 +24,14 @@ import (
 )
 
 // RestoreObjects restores the live epoch's base point from what its promotion has saved, or else from the first store that has it whole.
-// A retry leaves alone what the first attempt has started.
-func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, retry bool) error {
+// A retry leaves alone what the first attempt has started. skip may be nil.
+func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, retry bool, skip func(resources.Item) bool) error {
 	saved, err := savedArchive(ctx, scope, group)
 	if err != nil {
 		return err
 	}
 	if saved != nil {
-		return restoreArchive(ctx, scope, group, func(context.Context) (io.ReadCloser, error) { return gzip.NewReader(bytes.NewReader(saved)) }, retry)
+		return restoreArchive(ctx, scope, group, func(context.Context) (io.ReadCloser, error) { return gzip.NewReader(bytes.NewReader(saved)) }, retry, skip)
 	}
 	query := recoverypoint.Query{Stores: decide.LocalFirst(group), Only: group.Spec.Order.Live.BasePoint}
 	var unreadable error
@@ -48,7 +48,7 @@ func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeRepli
 			if err := r.Verify(ctx, base.Objects.Data); err != nil {
 				return err
 			}
-			failures = restoreArchive(ctx, scope, group, func(ctx context.Context) (io.ReadCloser, error) { return r.ReadStream(ctx, base.Objects.Data) }, retry)
+			failures = restoreArchive(ctx, scope, group, func(ctx context.Context) (io.ReadCloser, error) { return r.ReadStream(ctx, base.Objects.Data) }, retry, skip)
 			return nil
 		})
 		if unreadable == nil {
@@ -60,9 +60,10 @@ func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeRepli
 }
 
 // restoreArchive never changes what is cluster-scoped and exists: other applications rest on that.
-func restoreArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, open resources.Opener, retry bool) error {
+func restoreArchive(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, open resources.Opener, retry bool, skip func(resources.Item) bool) error {
 	options := resources.Options{
 		SpareClusterScoped: true,
+		Skip:               skip,
 		Storage:            func(ctx context.Context) (pvc.Storage, error) { return pvc.Read(ctx, scope.Client) },
 		Volumes: func(ctx context.Context, claims []resources.Claim) []resources.Outcome {
 			return blankClaims(ctx, scope.Client, claims)

@@ -146,7 +146,9 @@ func untilPaused(look func(*dr.DRPlacementControl) observation) func(*dr.DRPlace
 	moving := time.Now()
 	return func(drpc *dr.DRPlacementControl) observation {
 		seen := look(drpc)
-		if drpc.Status.ObservedGeneration != drpc.Generation || drpc.Status.Progression != dr.ProgressionPaused {
+		// A clean-up that is paused leaves the application available, and holds up no wait.
+		available := conditions.Of(drpc.Status.Conditions, dr.ConditionAvailable).IsTrue()
+		if drpc.Status.ObservedGeneration != drpc.Generation || drpc.Status.Progression != dr.ProgressionPaused || available {
 			moving = time.Now()
 		} else if seen.err == nil && time.Since(moving) >= pausedTimeout {
 			seen.err = fail(exitRefused, "%s waits for you, and the request stays in force: %s", drpc.Name, conditions.Of(drpc.Status.Conditions, dr.ConditionAvailable).Message)

@@ -33,6 +33,7 @@ replications=replication.storage.openshift.io_volumereplications.yaml
 awk '/^              lastCompletionTime:/ { print "              destinationVolumeID:\n                type: string" } { print }' \
 	"$from/config/crd/bases/$replications" >"$out/.$replications.$$"
 mv "$out/.$replications.$$" "$out/storage/$replications"
+copy recipe github.com/ramendr/recipe config/crd/bases/ramendr.openshift.io_recipes.yaml
 copy klusterlet open-cluster-management.io/api \
 	work/v1/0000_01_work.open-cluster-management.io_appliedmanifestworks.crd.yaml
 copy storage github.com/kubernetes-csi/external-snapshotter/client/v8 \

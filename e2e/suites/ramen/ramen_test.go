@@ -35,8 +35,9 @@ func TestRamensUsers(t *testing.T) {
 	}
 	round.Play(t, round.Round{Name: "calm"}, []func(*scene){
 		exportedObjectsApply, storeProfilesBecomeBuckets, unsupportedFieldsAreNamed, aGroupOfRamensIsLeftAlone,
-		aRunningApplicationMigrates, volumesAreRestoredFromRecords, theUserCleansUpAMirroredCopy,
+		aRunningApplicationMigrates, volumesAreRestoredFromRecords, theUserCleansUpAMirroredCopy, aRecipeGoesThereAndBack,
 	}, newScene)
+	round.Play(t, round.Round{Name: "an agent is killed"}, []func(*scene){aScaleHookOutlivesTheAgent}, newScene)
 }
 
 func (s *scene) must(err error) {

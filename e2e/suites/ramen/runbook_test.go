@@ -42,7 +42,7 @@ func (s *scene) writesOn(cluster string) app.Records {
 }
 
 // thereAndBack fails over to west and relocates to east, as a script for Ramen does.
-func (s *scene) thereAndBack() {
+func (s *scene) thereAndBack(onWest func()) {
 	s.t.Helper()
 	ctx := s.t.Context()
 	synced := s.writesOn(east)
@@ -51,6 +51,7 @@ func (s *scene) thereAndBack() {
 	s.cleanUp(east, dr.PhaseFailedOver)
 	moved := s.writesOn(west)
 	s.Expect(moved.Extends(synced)).To(BeTrue())
+	onWest()
 
 	s.must(s.Relocate(ctx, east))
 	s.cleanUp(west, dr.PhaseRelocated)
@@ -63,7 +64,7 @@ func theUserCleansUpAMirroredCopy(s *scene) {
 	ctx := s.t.Context()
 	s.discovered()
 	s.must(s.Deploy(ctx))
-	s.thereAndBack()
+	s.thereAndBack(func() {})
 
 	// Someone who does not clean up has it done for them.
 	s.kubectl(hub, "", "annotate", "-n", s.HubNamespace, "drpc", s.Name, dr.CleanUpAfterAnnotation+"=3s")

@@ -80,7 +80,7 @@ var failures = []dr.Reason{
 	dr.ReasonMoverKilled, dr.ReasonMoverFailed, dr.ReasonDataDamaged, dr.ReasonStoreFailed, dr.ReasonStorageFailed, dr.ReasonHookFailed,
 	dr.ReasonObjectsFailed, dr.ReasonPVCConflict, dr.ReasonTooManyPVCs, dr.ReasonNoPVCs, dr.ReasonNewerFormat, dr.ReasonSyncOverdue,
 	dr.ReasonCrashLoopBackOff, dr.ReasonImagePullBackOff, dr.ReasonCreateContainerError, dr.ReasonUnschedulable, dr.ReasonFailedCreate,
-	dr.ReasonPodNotReady, dr.ReasonWorkloadsGone,
+	dr.ReasonPodNotReady, dr.ReasonWorkloadsGone, dr.ReasonRecipeInvalid,
 }
 
 // IsFault reports whether a condition's reason means that something went wrong, and not just that work is under way.

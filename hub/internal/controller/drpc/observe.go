@@ -28,6 +28,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
+	specvalidation "github.com/lifeboat-dr/lifeboat/hub/internal/validation"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
@@ -149,6 +150,9 @@ func (r *reconciler) observeNamespaces(ctx context.Context, facts *decide.Facts)
 	reached := slices.DeleteFunc(append([]string{facts.Namespace}, drpc.Spec.ProtectedNamespaces...), func(name string) bool { return name == "" })
 	for _, name := range reached {
 		facts.Refusal = cmp.Or(facts.Refusal, r.namespaceRefusal(drpc, name))
+	}
+	if faults := specvalidation.Recipe(drpc.Spec.KubeObjectProtection, specvalidation.Tenant(r.admins, drpc.Namespace)); len(faults) > 0 {
+		facts.Refusal = cmp.Or(facts.Refusal, conditions.Stalled(dr.ReasonInvalidSpec, "%s", faults))
 	}
 	return nil
 }

@@ -109,20 +109,23 @@ func (r *reconciler) startJobs(work *orderWork, o decide.Observed, plan decide.P
 		if work.jobs[name] == nil {
 			work.jobs[name] = &job.Task{}
 		}
-		work.jobs[name].Ensure(work.scope, r.objectsJob(name, work.scope, o))
+		work.jobs[name].Ensure(work.scope, r.objectsJob(name, work, o))
 	}
 }
 
 // objectsJob returns one attempt at a job. It works on a copy of the group, whose status is about to be written.
-func (r *reconciler) objectsJob(name decide.Job, scope *job.Scope, o decide.Observed) func(context.Context) error {
-	group, application := o.Group.DeepCopy(), r.copyOf(o)
+func (r *reconciler) objectsJob(name decide.Job, work *orderWork, o decide.Observed) func(context.Context) error {
+	scope, group, application := work.scope, o.Group.DeepCopy(), r.copyOf(o)
 	return map[decide.Job]func(context.Context) error{
 		decide.CheckNamespaces: func(ctx context.Context) error {
 			return primary.CheckNamespaces(ctx, scope, group, o.Namespaces.Annotation)
 		},
 		decide.CheckVolumes: func(ctx context.Context) error { return primary.CheckVolumes(ctx, scope, group) },
 		decide.RestoreObjects: func(ctx context.Context) error {
-			return promotion.RestoreObjects(ctx, scope, group, !o.Jobs[name].Failure.IsZero())
+			if group.Spec.KubeObjectProtection.Recipe() != nil {
+				return promotion.RestoreByRecipe(ctx, scope, group, application, &work.workflow)
+			}
+			return promotion.RestoreObjects(ctx, scope, group, !o.Jobs[name].Failure.IsZero(), nil)
 		},
 		decide.StartWorkloads: func(ctx context.Context) error {
 			if err := r.Stopper.Resume(ctx, application); err != nil || group.Spec.KubeObjectProtection == nil {
@@ -135,9 +138,6 @@ func (r *reconciler) objectsJob(name decide.Job, scope *job.Scope, o decide.Obse
 		decide.RemoveObjects: func(ctx context.Context) error {
 			return r.Stopper.Remove(ctx, application, r.Objects, workload.Selection(group), primary.Unsaved(scope, group))
 		},
-		decide.ListObjects: func(ctx context.Context) error {
-			_, err := r.Objects.List(ctx, workload.Selection(group))
-			return err
-		},
+		decide.ListObjects: func(ctx context.Context) error { return primary.CheckObjects(ctx, scope, group) },
 	}[name]
 }

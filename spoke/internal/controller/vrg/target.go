@@ -1,6 +1,7 @@
 package vrg
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -33,6 +34,9 @@ func observeTarget(ctx context.Context, work *orderWork, volumes volume.Observer
 	if err != nil {
 		work.scope.WakeAfter(afterWrite)
 		lack = conditions.False(dr.ReasonAgentError, "cannot check what the recovery point needs: %v", err)
+	}
+	if o.Group.Spec.KubeObjectProtection.Recipe() != nil && len(o.Namespaces.Missing)+len(o.Namespaces.Terminating) == 0 {
+		lack = cmp.Or(work.recipe.Check(o.Group, point.Record), lack)
 	}
 	return decide.Target{Volumes: set.Volumes, Lack: lack}
 }

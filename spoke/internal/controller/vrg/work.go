@@ -16,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/primary"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/promotion"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/recipe"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/standby"
 )
 
@@ -37,6 +38,9 @@ type orderWork struct {
 	restorer *standby.Restorer
 	checker  *standby.Checker
 	base     *promotion.Base
+	recipe   *recipe.Follower
+	// workflow belongs to the job that restores the objects.
+	workflow recipe.Progress
 	jobs     map[decide.Job]*job.Task
 }
 
@@ -86,7 +90,7 @@ func (o *orders) of(group *dr.VolumeReplicationGroup) *orderWork {
 	o.byGroup[key] = &orderWork{
 		id: id, scope: scope, cancel: cancel, hooks: hooks, memory: memory, survey: primary.NewSurvey(scope), jobs: map[decide.Job]*job.Task{},
 		epochs: &fencing.Watcher{Scope: scope}, syncer: primary.NewSyncer(scope, hooks), salvage: &primary.Salvage{Scope: scope},
-		follower: &standby.Follower{Scope: scope}, restorer: standby.NewRestorer(scope),
+		follower: &standby.Follower{Scope: scope}, restorer: standby.NewRestorer(scope), recipe: &recipe.Follower{Scope: scope},
 		checker: &standby.Checker{Scope: scope, Live: o.site.Stopper.Live}, base: &promotion.Base{Scope: scope},
 	}
 	return o.byGroup[key]

@@ -94,10 +94,14 @@ func (d *decision) run(job Job, reason dr.Reason) conditions.Condition {
 		return conditions.Condition{}
 	}
 	d.plan.Jobs = append(d.plan.Jobs, job)
-	if !state.Failure.IsZero() {
+	switch cause := dr.Reason(state.Failure.Reason); {
+	case state.Failure.IsZero():
+		return conditions.False(reason, "%s", job)
+	case cause == dr.ReasonRecipeInvalid || cause == dr.ReasonHookFailed:
+		return conditions.Stalled(cause, "%s: %s", job, state.Failure.Message)
+	default:
 		return conditions.Stalled(dr.ReasonObjectsFailed, "%s: %s", job, state.Failure.Message)
 	}
-	return conditions.False(reason, "%s", job)
 }
 
 func (d *decision) noteCopy(state workload.State) { d.plan.CopyState = &state }
@@ -116,7 +120,7 @@ func (d *decision) dueOrRequeue(due time.Time) bool {
 // release ends the protection. It leaves a primary's application running, and takes Lifeboat's notes away.
 func (d *decision) release() {
 	var pending conditions.Condition
-	if d.Namespaces.Any(workload.Stopped) && d.Group.Spec.ReplicationState == dr.Primary && d.report.Superseded == nil {
+	if (d.Namespaces.Any(workload.Stopped) || d.Group.Status.OwedScaleUp) && d.Group.Spec.ReplicationState == dr.Primary && d.report.Superseded == nil {
 		pending = d.run(StartWorkloads, dr.ReasonCleaningUp)
 	} else if d.Namespaces.Any(workload.Stopped, workload.Retiring) {
 		pending = d.run(AdmitPods, dr.ReasonCleaningUp)

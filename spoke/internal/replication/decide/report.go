@@ -53,6 +53,8 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 		Mirroring:          &dr.Mirroring{Classes: o.MirrorClasses, Resyncing: r.Resyncing},
 		Superseded:         r.Superseded,
 		OwedHooks:          before.OwedHooks,
+		OwedScaleUp:        before.OwedScaleUp,
+		FollowsRecipe:      group.Spec.KubeObjectProtection.Recipe() != nil,
 		Conditions:         before.Conditions,
 	}
 	if order.Step != dr.StepStandby && order.Step != dr.StepPromote {

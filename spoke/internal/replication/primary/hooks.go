@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +16,9 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/recipe"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 )
 
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=volumereplicationgroups/status,verbs=patch
@@ -24,16 +28,19 @@ type Hooks struct {
 	capturing sync.Mutex
 	client    client.Client
 	group     client.ObjectKey
+	// owed and owedByRecipe are the two parts of status.owedHooks. They are guarded by capturing.
+	owed, owedByRecipe []lifeboatv1.OwedHook
 }
 
-// NewHooks first runs the post hooks that an earlier process left owing.
+// NewHooks first runs the post hooks that an earlier process left owing, and scales up what its Recipe had scaled down.
 func NewHooks(ctx context.Context, site *job.Site, group *dr.VolumeReplicationGroup) *Hooks {
 	h := &Hooks{client: site.Client, group: client.ObjectKeyFromObject(group)}
-	if owed := group.Status.DeepCopy().OwedHooks; len(owed) > 0 {
+	if len(group.Status.OwedHooks) > 0 || group.Status.OwedScaleUp {
+		group = group.DeepCopy()
 		h.capturing.Lock()
 		go func() {
 			defer h.capturing.Unlock()
-			if err := errors.Join(site.Hooks.Session(h.storeOwed, owed).Post(ctx)...); err != nil {
+			if err := errors.Join(append(site.Hooks.Session(h.storeOwed, group.Status.OwedHooks).Post(ctx), h.scaleUp(ctx, site, group))...); err != nil {
 				log.FromContext(ctx).Error(err, "Running the post hooks of a capture that was cut short", "group", h.group)
 			}
 		}()
@@ -41,14 +48,38 @@ func NewHooks(ctx context.Context, site *job.Site, group *dr.VolumeReplicationGr
 	return h
 }
 
+// scaleUp does not start the copy of a former primary.
+func (h *Hooks) scaleUp(ctx context.Context, site *job.Site, group *dr.VolumeReplicationGroup) error {
+	if !group.Status.OwedScaleUp {
+		return nil
+	}
+	if step := group.Spec.Order.Step; group.Spec.ReplicationState == dr.Primary && step != dr.StepPromote && group.Status.Superseded == nil {
+		if err := recipe.UndoScaleDown(ctx, site, workload.CopyOf(group, volume.Set{})); err != nil {
+			return err
+		}
+	}
+	return h.storeOwedByRecipe(ctx, nil, false)
+}
+
 func (h *Hooks) storeOwed(ctx context.Context, owed []lifeboatv1.OwedHook) error {
-	encoded, err := json.Marshal(owed)
+	h.owed = owed
+	return h.store(ctx, map[string]any{})
+}
+
+func (h *Hooks) storeOwedByRecipe(ctx context.Context, owed []lifeboatv1.OwedHook, scaleUp bool) error {
+	h.owedByRecipe = owed
+	return h.store(ctx, map[string]any{"owedScaleUp": scaleUp})
+}
+
+func (h *Hooks) store(ctx context.Context, status map[string]any) error {
+	status["owedHooks"] = slices.Concat(h.owedByRecipe, h.owed)
+	encoded, err := json.Marshal(map[string]any{"status": status})
 	if err != nil {
 		return err
 	}
 	group := &dr.VolumeReplicationGroup{}
 	group.Namespace, group.Name = h.group.Namespace, h.group.Name
-	return h.client.Status().Patch(ctx, group, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"owedHooks":%s}}`, encoded)))
+	return h.client.Status().Patch(ctx, group, client.RawPatch(types.MergePatchType, encoded))
 }
 
 func hookError(failures ...error) error {

@@ -45,7 +45,8 @@ type upload struct {
 	// previous is what each store is known to hold.
 	previous map[string]*decide.Point
 	// hooks is nil if none are run.
-	hooks *Hooks
+	hooks    *Hooks
+	workflow workflow
 	// redundant, if set, spares a store the record of data that it has in another point.
 	redundant func(runner.Uploaded) bool
 }
@@ -72,6 +73,9 @@ func newUpload(scope *job.Scope, group *dr.VolumeReplicationGroup, next decide.U
 	}
 	if next.Objects {
 		u.capture.Selection, u.capture.SaveObjects = new(selection(group, point.Volumes)), u.archive.write
+	}
+	if next.Objects && group.Spec.KubeObjectProtection.Recipe() != nil {
+		u.workflow.group = group.DeepCopy()
 	}
 	for i, v := range next.Volumes {
 		if point.Volumes[i].Method != dr.MethodMover {
@@ -101,7 +105,7 @@ func (u *upload) run(ctx context.Context, report func(result)) {
 	if !u.point.Final {
 		ctx = objectstore.WithLongRetry(ctx) // No action waits for this point.
 	}
-	if len(u.capture.Hooks) > 0 {
+	if len(u.capture.Hooks) > 0 || (u.hooks != nil && u.workflow.group != nil) {
 		u.hooks.capturing.Lock()
 		defer u.hooks.capturing.Unlock()
 		u.capture.OwedHooks, u.capture.HooksFailed = u.hooks.storeOwed, func() { u.volumes.Hooks.Quiesced = nil }
@@ -111,17 +115,31 @@ func (u *upload) run(ctx context.Context, report func(result)) {
 		if gap := gapIn(objects); gap != nil && (u.point.Final || lacksAKind(objects)) {
 			return gap
 		}
-		u.archive.digest, u.volumes.Captured, u.volumes.Hooks.Quiesced = objects.Digest, captured, quiesced
+		if err := u.workflow.beforeVolumes(ctx); err != nil {
+			return err
+		}
+		u.archive.digest, u.volumes.Hooks.Quiesced = objects.Digest, slices.Concat(quiesced, u.workflow.quiesced(ctx))
+		u.volumes.Captured = func() {
+			captured()
+			if !u.workflow.release(ctx) {
+				u.volumes.Hooks.Quiesced = nil
+			}
+		}
 		u.uploadVolumes(ctx, stores, began, report)
 		return nil
 	}
-	done, err := u.capture.Run(ctx)
+	var done capture.Result
+	err := u.beginWorkflow(ctx)
+	if err == nil {
+		done, err = u.capture.Run(ctx)
+	}
+	recipeFault := u.workflow.finish(ctx, u.scope.Site)
 	if err != nil {
 		for name := range stores {
 			report(result{store: name, err: cmp.Or(hookError(done.PreHook), err)})
 		}
 	}
-	report(result{err: cmp.Or(hookError(done.PostHooks...), gapIn(done.Objects))})
+	report(result{err: cmp.Or(hookError(done.PostHooks...), gapIn(done.Objects), recipeFault)})
 }
 
 func (u *upload) uploadVolumes(ctx context.Context, stores map[string]destination, began time.Time, report func(result)) {
@@ -129,7 +147,7 @@ func (u *upload) uploadVolumes(ctx context.Context, stores map[string]destinatio
 		u.volumes.Destinations = append(u.volumes.Destinations, stores[name].Destination)
 	}
 	u.volumes.Run(ctx, u.scope.Movers, func(name string, uploaded runner.Uploaded, err error) {
-		point := u.pointWith(uploaded, began)
+		point := u.pointWith(uploaded, began, u.workflow.quiesced(ctx))
 		if err == nil {
 			err = u.complete(ctx, stores[name], point, uploaded)
 		}
@@ -147,7 +165,7 @@ func (u *upload) complete(ctx context.Context, to destination, point *decide.Poi
 		if err != nil {
 			return err
 		}
-		objects.Namespaces, point.Objects = u.namespaces, &objects
+		objects.Namespaces, objects.Recipe, point.Objects = u.namespaces, u.workflow.source(), &objects
 	}
 	if u.redundant != nil && u.redundant(uploaded) {
 		return nil
@@ -158,8 +176,8 @@ func (u *upload) complete(ctx context.Context, to destination, point *decide.Poi
 	return u.scope.CallStore(ctx, to.Store, u.scope.Prefix.Repaired)
 }
 
-// pointWith is the point as one store has it.
-func (u *upload) pointWith(uploaded runner.Uploaded, began time.Time) *decide.Point {
+// pointWith is the point as one store has it. resumed adds the pods that a Recipe has started since the volumes were captured.
+func (u *upload) pointWith(uploaded runner.Uploaded, began time.Time, resumed []types.NamespacedName) *decide.Point {
 	point := *u.point
 	point.Volumes = slices.Clone(point.Volumes)
 	for i, source := range u.sources {
@@ -167,7 +185,9 @@ func (u *upload) pointWith(uploaded runner.Uploaded, began time.Time) *decide.Po
 			point.Volumes[i].Data = new(uploaded.Snapshots[source])
 		}
 	}
-	point.Inconsistency = cmp.Or(point.Inconsistency, consistency.Summary(consistency.Check(uploaded.Evidence, u.volumes.Hooks)))
+	hooks := u.volumes.Hooks
+	hooks.Quiesced = slices.Concat(hooks.Quiesced, resumed)
+	point.Inconsistency = cmp.Or(point.Inconsistency, consistency.Summary(consistency.Check(uploaded.Evidence, hooks)))
 	point.NotCrashConsistent = point.Inconsistency != ""
 	if began := metav1.NewTime(began.Truncate(time.Second)); point.CaptureTime.IsZero() || began.Before(&point.CaptureTime) {
 		point.CaptureTime = began

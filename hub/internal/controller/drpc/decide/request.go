@@ -66,10 +66,6 @@ func unsupportedField(drpc *dr.DRPlacementControl) conditions.Condition {
 		return unsupported("the annotation " + consistencyGroupsAnnotation)
 	case drpc.Annotations[forceVolSyncAnnotation] == "true":
 		return unsupported("the annotation " + forceVolSyncAnnotation)
-	case objects.RecipeRef != nil:
-		return conditions.Stalled(dr.ReasonUnsupportedField, "spec.kubeObjectProtection.recipeRef is not supported: replace it by kubeObjectSelector and hooks")
-	case len(objects.RecipeParameters) > 0:
-		return unsupported("spec.kubeObjectProtection.recipeParameters")
 	default:
 		return noWait
 	}

@@ -15,6 +15,9 @@ func (s *situation) targetLacks(name string) conditions.Condition {
 	if standby == nil || s.lastSync() == nil {
 		return noWait
 	}
+	if ignored := recipeIgnored(name, standby); !ignored.IsZero() {
+		return ignored
+	}
 	lack := conditions.Of(standby.Status.Conditions, dr.ConditionClusterDataReady)
 	if lack.IsZero() || lack.IsTrue() {
 		return noWait
@@ -22,6 +25,14 @@ func (s *situation) targetLacks(name string) conditions.Condition {
 	wait := conditions.False(lack.Reason, "on %s: %s", name, lack.Message)
 	wait.Stalled = lack.Reason != string(dr.ReasonWaitingForSync) && lack.Reason != string(dr.ReasonStoreFailed)
 	return wait
+}
+
+// recipeIgnored finds an agent of an earlier release, which takes an order with a recipeRef and passes over that field.
+func recipeIgnored(name string, report *dr.VolumeReplicationGroup) conditions.Condition {
+	if report.Spec.KubeObjectProtection.Recipe() == nil || report.Status.FollowsRecipe {
+		return noWait
+	}
+	return conditions.Stalled(dr.ReasonRecipeInvalid, "the agent on %s is too old to follow a Recipe: upgrade it", name)
 }
 
 // pvcMissing names a PVC of the primary that a failover would bring back blank. While the primary is protected, the stores have a point

@@ -32,7 +32,9 @@ type Report struct {
 
 	Members, Departed []*volume.Volume
 	// Resyncing means that a standby's resyncs have all begun.
-	Resyncing  bool
+	Resyncing bool
+	// CopyKept means that the old copy is stopped and saved, and is left for the user to delete.
+	CopyKept   bool
 	Superseded *dr.Promotion
 	Transfer   *dr.Transfer
 }
@@ -51,6 +53,8 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 		Mirroring:          &dr.Mirroring{Classes: o.MirrorClasses, Resyncing: r.Resyncing},
 		Superseded:         r.Superseded,
 		OwedHooks:          before.OwedHooks,
+		OwedScaleUp:        before.OwedScaleUp,
+		FollowsRecipe:      group.Spec.KubeObjectProtection.Recipe() != nil,
 		Conditions:         before.Conditions,
 	}
 	if order.Step != dr.StepStandby && order.Step != dr.StepPromote {
@@ -112,6 +116,9 @@ func (r Report) outcome(order dr.Order) dr.Outcome {
 		if r.Pending.Stalled {
 			outcome.Result = dr.Blocked
 		}
+	}
+	if r.CopyKept && outcome.Result != dr.Blocked {
+		outcome.Result, outcome.Reason, outcome.Message = dr.Working, dr.ReasonWaitingForCleanUp, string(AwaitCleanUp)
 	}
 	return outcome
 }

@@ -28,9 +28,9 @@ import (
 )
 
 // RestoreObjects restores the live epoch's base point from what its promotion has saved, or else from the first store that has it whole.
-// A retry leaves alone what the first attempt has started. It calls start early if objects need the application's own webhook.
-func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, retry bool, start func(context.Context) error) error {
-	options := resources.Options{Start: start}
+// A retry leaves alone what the first attempt has started. It starts the application early if objects need its webhook. skip may be nil.
+func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, application workload.Copy, retry bool, skip func(resources.Item) bool) error {
+	options := resources.Options{Skip: skip, Start: func(ctx context.Context) error { return scope.Stopper.Resume(ctx, application) }}
 	if !retry {
 		options.ExistingResourcePolicy = lifeboatv1.ExistingUpdate
 	}

@@ -3,6 +3,7 @@
 package recoverypoint
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -48,6 +49,15 @@ type Objects struct {
 	Namespaces []metav1.ObjectMeta `json:"namespaces"`
 	// Claims carry the owners and field managers of the point's PVCs, which are not in the archive.
 	Claims []metav1.ObjectMeta `json:"claims,omitempty"`
+	// Recipe is the one that the application names, if any.
+	Recipe *Recipe `json:"recipe,omitempty"`
+}
+
+// Recipe is one of Ramen's Recipes as it was written, so that a standby can have it too.
+type Recipe struct {
+	Namespace string          `json:"namespace"`
+	Name      string          `json:"name"`
+	Spec      json.RawMessage `json:"spec"`
 }
 
 // Empty reports whether the point holds nothing, as at the end of a relocation without volumes.

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -15,7 +16,7 @@ func (s *situation) targetLacks(name string) conditions.Condition {
 	if standby == nil || s.lastSync() == nil {
 		return noWait
 	}
-	if wait := s.overridesUnchecked(name); !wait.IsZero() {
+	if wait := cmp.Or(s.overridesUnchecked(name), recipeIgnored(name, standby)); !wait.IsZero() {
 		return wait
 	}
 	lack := conditions.Of(standby.Status.Conditions, dr.ConditionClusterDataReady)
@@ -25,6 +26,14 @@ func (s *situation) targetLacks(name string) conditions.Condition {
 	wait := conditions.False(lack.Reason, "on %s: %s", name, lack.Message)
 	wait.Stalled = lack.Reason != string(dr.ReasonWaitingForSync) && lack.Reason != string(dr.ReasonStoreFailed)
 	return wait
+}
+
+// recipeIgnored finds an agent of an earlier release, which takes an order with a recipeRef and passes over that field.
+func recipeIgnored(name string, report *dr.VolumeReplicationGroup) conditions.Condition {
+	if report.Spec.KubeObjectProtection.Recipe() == nil || report.Status.FollowsRecipe {
+		return noWait
+	}
+	return conditions.Stalled(dr.ReasonRecipeInvalid, "the agent on %s is too old to follow a Recipe: upgrade it", name)
 }
 
 // pvcMissing names a PVC of the primary that a failover would bring back blank. While the primary is protected, the stores have a point

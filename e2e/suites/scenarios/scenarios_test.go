@@ -115,7 +115,7 @@ func roundsWithoutOutage() []round {
 		{name: "other tools", moverOnly: []scenario{nothingStartsAStoppedNamespace, nothingStartsAStoppedSelection, velerosHooksRunAndItsLabelEndsNoProtection}},
 		{name: "kinds", moverOnly: []scenario{
 			eachPodGetsItsOwnEphemeralVolume, aHandMadeVolumeMovesAndReturns, aStandbyNeverTakesThePrimarysExport, anOpenShiftProjectMovesAndReturns,
-			overridesAreUndoneOnTheWayHome,
+			overridesAreUndoneOnTheWayHome, eachSiteKeepsWhatIsItsOwn,
 			lostOwnersAreAFaultUntilTheyAreBack,
 		}},
 		{name: "input", onBoth: []scenario{aLostDecisionLosesNoData}, scenarios: []scenario{

@@ -18,10 +18,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
+	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
+
+// namedByPods are the namespaced kinds without which a pod may not start.
+var namedByPods = []string{"Secret", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim"}
 
 type capture struct {
 	*lister
@@ -30,6 +34,7 @@ type capture struct {
 	mutate        func(*unstructured.Unstructured) error
 	claims        []*corev1.PersistentVolumeClaim
 	skippedClaims []metav1.ObjectMeta
+	siteLocal     []Ref
 	// unconvertible are the versions to which a webhook has failed to convert.
 	unconvertible sets.Set[schema.GroupVersionKind]
 	warnings      warnings
@@ -61,7 +66,7 @@ func (e *Engine) Capture(ctx context.Context, w io.Writer, selection Selection) 
 		return Captured{}, err
 	}
 	return Captured{
-		Digest: digest, Objects: c.out.Objects(), Claims: c.claims, SkippedClaims: c.skippedClaims, Workloads: c.workloads,
+		Digest: digest, Objects: c.out.Objects(), Claims: c.claims, SkippedClaims: c.skippedClaims, SiteLocal: c.siteLocal, Workloads: c.workloads,
 		Unmatched: c.selector.unmatched(), Gaps: c.gaps, Warnings: c.warnings.list(),
 	}, nil
 }
@@ -77,6 +82,9 @@ func (c *capture) take(ctx context.Context, kind kube.Kind, object *unstructured
 		return nil
 	}
 	c.warnOfVelerosLabel(item)
+	if c.move && v1alpha1.SiteLocal(object) && slices.Contains(namedByPods, kind.GroupKind().String()) {
+		c.siteLocal = append(c.siteLocal, item.Ref)
+	}
 	// A deleted PVC lasts as long as a pod uses it, and holds that pod's data.
 	if c.leavesOut(item) || (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
 		return nil

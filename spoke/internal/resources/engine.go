@@ -72,6 +72,8 @@ type Captured struct {
 	Claims []*corev1.PersistentVolumeClaim
 	// SkippedClaims has the owners and field managers of the PVCs that Skip left out.
 	SkippedClaims []metav1.ObjectMeta
+	// SiteLocal are the Secrets, ConfigMaps, service accounts and PVCs that a move left out for that label.
+	SiteLocal []Ref
 	// Workloads are the pods and their controllers that were taken.
 	Workloads []Ref
 	// Unmatched, if set, says that the filter matched no object.

@@ -83,7 +83,7 @@ func (e *Engine) StayingKinds(ctx context.Context, selection Selection) ([]schem
 	}
 	kinds := sets.New[schema.GroupKind]()
 	err = s.list(ctx, onlyMetadata(s.queries(ctx)), func(_ context.Context, kind kube.Kind, object *unstructured.Unstructured) error {
-		if v1alpha1.Excluded(object) || v1alpha1.SiteLocal(object) {
+		if v1alpha1.Stays(object) {
 			kinds.Insert(kind.GroupKind())
 		}
 		return nil

@@ -22,6 +22,8 @@ type Workload struct {
 	Kind, Namespace, Name string
 	// Excluded means that the workload itself has a label that excludes it.
 	Excluded bool
+	// SiteLocal means that a move leaves it where it is.
+	SiteLocal bool
 
 	// objects are the controller, its template, and all that it owns.
 	objects []*metav1.ObjectMeta
@@ -141,7 +143,7 @@ func (g grouping) addTemplate(kind string, object *metav1.ObjectMeta, template *
 func (g grouping) add(kind string, object *metav1.ObjectMeta, p pod) *Workload {
 	w := g[controllerOf(object)]
 	if w == nil {
-		w = &Workload{Kind: kind, Namespace: object.Namespace, Name: object.Name, Excluded: lifeboatv1.Excluded(object)}
+		w = &Workload{Kind: kind, Namespace: object.Namespace, Name: object.Name, Excluded: lifeboatv1.Excluded(object), SiteLocal: lifeboatv1.SiteLocal(object)}
 	}
 	w.objects, w.pods = append(w.objects, object), append(w.pods, p)
 	g[objectRef{kind, object.Name}] = w

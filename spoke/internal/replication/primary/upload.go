@@ -38,7 +38,7 @@ type upload struct {
 	stores     []string
 	point      *decide.Point
 	namespaces []metav1.ObjectMeta
-	claims     []metav1.ObjectMeta
+	captured   resources.Captured
 	capture    capture.Capture
 	archive    archive
 	volumes    runner.Upload
@@ -123,7 +123,7 @@ func (u *upload) run(ctx context.Context, report func(result)) {
 		if err := u.workflow.beforeVolumes(ctx); err != nil {
 			return err
 		}
-		u.archive.digest, u.claims = objects.Digest, objects.SkippedClaims
+		u.archive.digest, u.captured = objects.Digest, objects
 		u.volumes.Hooks.Quiesced = slices.Concat(quiesced, u.workflow.quiesced(ctx))
 		u.volumes.Captured = func() {
 			captured()
@@ -171,7 +171,8 @@ func (u *upload) complete(ctx context.Context, to destination, point *decide.Poi
 		if err != nil {
 			return err
 		}
-		objects.Namespaces, objects.Claims, objects.Recipe, point.Objects = u.namespaces, u.claims, u.workflow.source(), &objects
+		objects.Namespaces, objects.Recipe = u.namespaces, u.workflow.source()
+		objects.Claims, objects.SiteLocal, point.Objects = u.captured.SkippedClaims, u.captured.SiteLocal, &objects
 	}
 	if u.redundant != nil && u.redundant(uploaded) {
 		return nil

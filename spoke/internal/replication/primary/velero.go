@@ -23,6 +23,6 @@ func annotatedHooks(cache client.Reader, group *dr.VolumeReplicationGroup, volum
 			return application.Claims.Has(types.NamespacedName{Namespace: pod.Namespace, Name: claim})
 		}
 		return slices.ContainsFunc(volume.ClaimsOf(pod), protected) ||
-			(application.Selector != nil && application.Selector.Matches(labels.Set(pod.Labels)) && !lifeboatv1.Excluded(pod))
+			(application.Selector != nil && application.Selector.Matches(labels.Set(pod.Labels)) && !lifeboatv1.Stays(pod))
 	}}
 }

@@ -15,7 +15,6 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
@@ -113,8 +112,7 @@ func (r *Recipe) checkVolumes(application *dr.VolumeReplicationGroup, claims []c
 			continue // It means those of pvcSelector.
 		}
 		for _, claim := range claims {
-			notTheApplications := claim.Labels[moverlabels.OwnerLabel] != "" || claim.Labels[volume.LineageLabel] != "" || rewrite.Ephemeral(claim.Name, claim.OwnerReferences)
-			if g.selects(claim.Namespace, claim.Name, claim.Labels) && !notTheApplications && !lifeboatv1.Excluded(&claim) && !protected.Matches(labels.Set(claim.Labels)) {
+			if g.selects(claim.Namespace, claim.Name, claim.Labels) && volume.Movable(&claim) && !lifeboatv1.Excluded(&claim) && !protected.Matches(labels.Set(claim.Labels)) {
 				return fmt.Errorf("group %s selects PVC %s/%s, which spec.pvcSelector does not protect: give the PVC the labels %s", g.Name, claim.Namespace, claim.Name, protected)
 			}
 		}

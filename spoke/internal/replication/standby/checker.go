@@ -69,6 +69,7 @@ func (c *Checker) Check(ctx context.Context, group *dr.VolumeReplicationGroup, p
 			return c.last.fault, nil
 		}
 		needs.Objects = c.last.Objects
+		needs.SiteLocal = point.Objects.SiteLocal
 	}
 	for _, v := range point.Volumes {
 		needs.Volumes = append(needs.Volumes, target.Volume{Claim: v.Claim, Reserved: volumes.ClaimInNamespace(v.Claim.Namespace, v.Claim.Name)})
@@ -155,8 +156,8 @@ func (c *Checker) readExisting(ctx context.Context, objects target.Objects, quot
 		namespace string
 	}
 	queries, existing := sets.New[query](), sets.New[archive.Ref]()
-	for _, class := range objects.ClassesNeeded() {
-		queries.Insert(query{kind: class.GroupKind().WithVersion("v1")})
+	for _, needed := range slices.Concat(objects.ClassesNeeded(), objects.SiteLocalNeeded()) {
+		queries.Insert(query{needed.GroupKind().WithVersion("v1"), needed.Namespace})
 	}
 	for _, header := range objects.Counted(quotas) {
 		queries.Insert(query{header.GroupVersionKind(), header.Namespace})

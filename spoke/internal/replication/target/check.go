@@ -53,7 +53,7 @@ type Cluster struct {
 	Claims      []corev1.PersistentVolumeClaim
 	// Pods leave out movers, which end before the application starts.
 	Pods []corev1.Pod
-	// Existing has the objects that ClassesNeeded and Counted ask about.
+	// Existing has the objects that ClassesNeeded, SiteLocalNeeded and Counted ask about.
 	Existing sets.Set[archive.Ref]
 }
 
@@ -62,7 +62,7 @@ func Check(p Point, c Cluster) conditions.Condition {
 	if len(p.Gaps) > 0 {
 		return conditions.Stalled(dr.ReasonObjectsFailed, "the newest recovery point may lack objects, since on the primary %s. Fix or delete its APIService there", p.Gaps[0])
 	}
-	lacks := slices.Concat(p.missingKinds(c), p.missingClasses(c), p.missingStorage(c), p.beyondLimits(c), p.beyondQuotas(c))
+	lacks := slices.Concat(p.missingKinds(c), p.missingClasses(c), p.missingSiteLocal(c), p.missingStorage(c), p.beyondLimits(c), p.beyondQuotas(c))
 	if len(lacks) == 0 {
 		return conditions.Condition{}
 	}

@@ -29,6 +29,8 @@ type Objects struct {
 	Quotas      []corev1.ResourceQuota
 	LimitRanges []corev1.LimitRange
 	Classes     []storagev1.StorageClass
+	// SiteLocal are the objects that each cluster has its own of.
+	SiteLocal []archive.Ref
 	// Gaps are what the primary could not read.
 	Gaps []archive.Gap
 }

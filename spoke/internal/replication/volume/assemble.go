@@ -62,12 +62,12 @@ func (all *objects) useOf(claim *corev1.PersistentVolumeClaim) Use {
 
 // selects reports whether the group protects the claim.
 func (all *objects) selects(group *dr.VolumeReplicationGroup, claim *corev1.PersistentVolumeClaim) bool {
-	return persistent(claim) && !all.excluded(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
+	return Movable(claim) && !all.excluded(claim) && slices.Contains(group.Namespaces(), claim.Namespace) && matches(&group.Spec.PVCSelector, claim.Labels)
 }
 
-// persistent leaves out the agent's own claims, and those of ephemeral volumes, which each pod must get anew.
-func persistent(claim *corev1.PersistentVolumeClaim) bool {
-	return !isAgentClaim(claim) && !rewrite.Ephemeral(claim.Name, claim.OwnerReferences)
+// Movable leaves out the agent's own claims, site-local ones, and those of ephemeral volumes, which each pod must get anew.
+func Movable(claim *corev1.PersistentVolumeClaim) bool {
+	return !isAgentClaim(claim) && !lifeboatv1.SiteLocal(claim) && !rewrite.Ephemeral(claim.Name, claim.OwnerReferences)
 }
 
 func isAgentClaim(claim *corev1.PersistentVolumeClaim) bool {
@@ -153,7 +153,7 @@ func (all *objects) assemble() (Set, error) {
 	})
 	for i := range all.claims {
 		claim := &all.claims[i]
-		if claim.Status.Phase == corev1.ClaimBound && persistent(claim) && !lifeboatv1.Excluded(claim) && !all.anySelects(claim) {
+		if claim.Status.Phase == corev1.ClaimBound && Movable(claim) && !lifeboatv1.Excluded(claim) && !all.anySelects(claim) {
 			set.Unprotected = append(set.Unprotected, claim.Name)
 		}
 		if all.selects(all.group, claim) && claim.DeletionTimestamp == nil && all.pvs[claim.Spec.VolumeName] == nil {

@@ -28,7 +28,7 @@ func (o Observer) readWorkloads(ctx context.Context, all *objects, namespace str
 // uncaptured finds the application's data that no group replicates.
 func (all *objects) uncaptured() []coverage.Fault {
 	captured := func(claim *corev1.PersistentVolumeClaim) bool {
-		return !persistent(claim) || all.replicated(claim) || all.optedOut(claim)
+		return !Movable(claim) || all.replicated(claim) || all.optedOut(claim)
 	}
 	workloads, selected := all.applicationWorkloads(), objectSelector(all.group)
 	faults := coverage.Check(workloads, all.claims, captured)
@@ -100,7 +100,7 @@ func (all *objects) applicationWorkloads() []coverage.Workload {
 		switch {
 		case slices.ContainsFunc(ours, w.Uses):
 			return false
-		case w.Excluded || slices.ContainsFunc(theirs, w.Uses):
+		case w.Excluded || w.SiteLocal || slices.ContainsFunc(theirs, w.Uses):
 			return true
 		case all.group.Spec.KubeObjectProtection != nil:
 			return !w.Matches(selected)

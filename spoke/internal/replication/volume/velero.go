@@ -33,7 +33,7 @@ func (all *objects) veleroNotes() (notes []string) {
 	for i := range all.claims {
 		claim := &all.claims[i]
 		hasLabel := lifeboatv1.ExcludedForVelero(claim)
-		if !persistent(claim) || (!hasLabel && (lifeboatv1.Excluded(claim) || !all.optedOut(claim))) {
+		if !Movable(claim) || (!hasLabel && (lifeboatv1.Excluded(claim) || !all.optedOut(claim))) {
 			continue
 		}
 		ours := matches(&all.group.Spec.PVCSelector, claim.Labels) || selected.Matches(labels.Set(claim.Labels)) ||

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
@@ -54,7 +55,7 @@ func (s Stopper) disown(ctx context.Context, kind schema.GroupKind, onlyExcluded
 		return err
 	}
 	for _, holder := range holders.Items {
-		if onlyExcluded && !stays(&holder) {
+		if onlyExcluded && !lifeboatv1.Stays(&holder) {
 			continue
 		}
 		if kind == rewrite.Claim && rewrite.Ephemeral(holder.Name, holder.OwnerReferences) {

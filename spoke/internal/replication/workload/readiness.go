@@ -195,7 +195,7 @@ func (a Application) Waiting(s Objects) string {
 }
 
 func (a Application) includes(object client.Object, mounts bool) bool {
-	return mounts || a.Selector.Matches(labels.Set(object.GetLabels())) && !lifeboatv1.Excluded(object)
+	return mounts || a.Selector.Matches(labels.Set(object.GetLabels())) && !lifeboatv1.Stays(object)
 }
 
 func (a Application) mountedBy(pod *corev1.Pod) bool {

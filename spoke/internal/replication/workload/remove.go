@@ -29,11 +29,6 @@ func removable(item resources.Item) bool {
 	return item.Namespace != "" && !slices.Contains(dataKinds, item.GroupKind()) && (item.Kind != "ServiceAccount" || item.Name != "default")
 }
 
-// stays reports whether a move leaves the object on its cluster for its label.
-func stays(object metav1.Object) bool {
-	return lifeboatv1.Excluded(object) || lifeboatv1.SiteLocal(object)
-}
-
 // Deletions are watched by listing, since the kinds can be any.
 const (
 	removalPoll    = 200 * time.Millisecond
@@ -165,7 +160,7 @@ func (s Stopper) finished(ctx context.Context, c Copy, namespace string) (found 
 	workloads, err := s.workloads(ctx, namespace)
 	err = errors.Join(err, s.Live.List(ctx, &pods, client.InNamespace(namespace)))
 	take := func(object client.Object, finished bool) {
-		if finished && c.selects(object) && object.GetLabels()[moverlabels.OwnerLabel] == "" && !stays(object) {
+		if finished && c.selects(object) && object.GetLabels()[moverlabels.OwnerLabel] == "" && !lifeboatv1.Stays(object) {
 			found = append(found, object)
 		}
 	}

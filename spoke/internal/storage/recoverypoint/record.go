@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/scheduling"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/envelope"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
 )
@@ -49,6 +50,8 @@ type Objects struct {
 	Namespaces []metav1.ObjectMeta `json:"namespaces"`
 	// Claims carry the owners and field managers of the point's PVCs, which are not in the archive.
 	Claims []metav1.ObjectMeta `json:"claims,omitempty"`
+	// SiteLocal are the primary's site-local objects that a pod can name. A standby needs its own of those that the pods do name.
+	SiteLocal []archive.Ref `json:"siteLocal,omitempty"`
 	// Recipe is the one that the application names, if any.
 	Recipe *Recipe `json:"recipe,omitempty"`
 }

@@ -30,6 +30,9 @@ func (r *run) startWorkloads(ctx context.Context) (ready time.Time, _ error) {
 		return time.Now(), nil
 	}
 	stopped := workload.Copy{ID: r.order.Lineage, Namespaces: r.namespaces(), Keys: workload.KeysOf(r.group, r.Stores)}
+	if err := r.copySiteLocal(ctx); err != nil {
+		return ready, err
+	}
 	if err := r.restoreObjects(ctx, stopped.Keys); err != nil {
 		return ready, err
 	}

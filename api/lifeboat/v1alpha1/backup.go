@@ -78,8 +78,8 @@ type Filter struct {
 	IncludedNamespaces Patterns `json:"includedNamespaces,omitempty"`
 	// +optional
 	ExcludedNamespaces Patterns `json:"excludedNamespaces,omitempty"`
-	// IncludedKinds match a kind or its plural, with or without its group and in
-	// any case: Secret, deployments.apps, *.example.com.
+	// IncludedKinds are written as for kubectl and in any case, or as patterns:
+	// Secret, cm, deployments.v1.apps, all, *.example.com.
 	// +optional
 	IncludedKinds Patterns `json:"includedKinds,omitempty"`
 	// +optional

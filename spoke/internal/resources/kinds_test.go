@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -63,9 +64,9 @@ func TestTheKindsOfABackup(t *testing.T) {
 
 func TestKindsAreTypedAsForKubectl(t *testing.T) {
 	known := glossary{
-		{schema.ParseGroupKind("Service.serving.example.com"), "services", []string{"ksvc", "svc"}, []string{"v1"}},
-		{schema.ParseGroupKind("Service"), "services", []string{"svc"}, []string{"v1"}},
-		{schema.ParseGroupKind("Deployment.apps"), "deployments", []string{"deploy"}, []string{"v1"}},
+		{schema.ParseGroupKind("Service.serving.example.com"), "services", []string{"ksvc", "svc"}, []string{"v1"}, []string{"deploy", "service"}},
+		{schema.ParseGroupKind("Service"), "services", []string{"svc"}, []string{"v1"}, []string{"all"}},
+		{schema.ParseGroupKind("Deployment.apps"), "deployments", []string{"deploy"}, []string{"v1"}, []string{"all"}},
 	}
 	for typed, want := range map[string]string{
 		"SVC": "services.", "services.v1.": "services.", "ksvc": "services.serving.example.com", "svc.serving": "services.serving.example.com",
@@ -75,6 +76,10 @@ func TestKindsAreTypedAsForKubectl(t *testing.T) {
 		if got := known.fullName(typed); got != want {
 			t.Errorf("%s is %q, want %q", typed, got, want)
 		}
+	}
+	resolved := known.resolve(v1alpha1.Filter{IncludedKinds: []string{"All"}, ExcludedKinds: []string{"deploy", "service"}})
+	if got, want := fmt.Sprint(resolved.IncludedKinds, resolved.ExcludedKinds), "[services. deployments.apps] [deployments.apps service]"; got != want {
+		t.Errorf("the categories resolve to %s, want %s", got, want)
 	}
 	if other := known[0]; matchesKind([]string{"services."}, other.GroupKind, other.resource) {
 		t.Error("the core group's name matches another group's kind")

@@ -36,6 +36,7 @@ type kindNames struct {
 	schema.GroupKind
 	resource          string
 	aliases, versions []string
+	categories        []string
 }
 
 // glossary resolves the names of kinds.
@@ -43,20 +44,40 @@ type glossary []kindNames
 
 func glossaryOf(catalog *kube.Catalog) (g glossary) {
 	for _, kind := range catalog.Kinds() {
-		g = append(g, kindNames{kind.GroupKind(), kind.Resource, catalog.Aliases(kind.GroupKind()), catalog.Versions(kind.GroupKind())})
+		gk := kind.GroupKind()
+		g = append(g, kindNames{gk, kind.Resource, catalog.Aliases(gk), catalog.Versions(gk), catalog.Categories(gk)})
 	}
 	return g
 }
 
-// resolve gives their full names to the filter's kinds that are typed in kubectl's other ways, as cm or deployments.v1.apps are.
+// resolve gives their full names to the filter's kinds that are typed in kubectl's other ways, as cm, deployments.v1.apps and all are.
 func (g glossary) resolve(filter v1alpha1.Filter) v1alpha1.Filter {
 	for _, patterns := range []*v1alpha1.Patterns{&filter.IncludedKinds, &filter.ExcludedKinds} {
-		*patterns = slices.Clone(*patterns)
-		for i, typed := range *patterns {
-			(*patterns)[i] = cmp.Or(g.fullName(typed), typed)
+		var resolved v1alpha1.Patterns
+		for _, typed := range *patterns {
+			name := cmp.Or(g.fullName(typed), typed)
+			if members := g.category(name); len(members) > 0 {
+				resolved = append(resolved, members...)
+			} else {
+				resolved = append(resolved, name)
+			}
 		}
+		*patterns = resolved
 	}
 	return filter
+}
+
+// category lists the kinds in a category that can be captured. It is empty for the name of a kind, which never stands for others.
+func (g glossary) category(typed string) (members []string) {
+	for _, kind := range g {
+		if matchesKind([]string{typed}, kind.GroupKind, kind.resource) {
+			return nil
+		}
+		if slices.Contains(kind.categories, strings.ToLower(typed)) && !rewrite.OmitsKind(kind.GroupKind) {
+			members = append(members, kind.resource+"."+kind.Group)
+		}
+	}
+	return members
 }
 
 // fullName is empty for a name that is full already, or no kind's. Of two kinds with one short name, Kubernetes' own wins.
@@ -93,7 +114,7 @@ func (r *restore) resolveKinds(ctx context.Context) error {
 	var held glossary
 	if _, err := r.source.walk(ctx, func(_ int, h archive.Header, _ []byte) {
 		if !slices.ContainsFunc(held, func(known kindNames) bool { return known.GroupKind == h.GroupKind() }) {
-			held = append(held, kindNames{h.GroupKind(), h.Resource, h.Aliases, h.Versions()})
+			held = append(held, kindNames{h.GroupKind(), h.Resource, h.Aliases, h.Versions(), nil})
 		}
 	}); err != nil {
 		return err

@@ -46,6 +46,7 @@ type Catalog struct {
 	served            map[schema.GroupVersionKind]Kind
 	preferred         map[schema.GroupKind]Kind
 	versions, aliases map[schema.GroupKind][]string
+	categories        map[schema.GroupKind][]string
 }
 
 // Served finds a kind in one version.
@@ -65,6 +66,9 @@ func (c *Catalog) Versions(gk schema.GroupKind) []string { return slices.Clone(c
 
 // Aliases lists a kind's short names, and its singular if that is not the kind in lower case.
 func (c *Catalog) Aliases(gk schema.GroupKind) []string { return c.aliases[gk] }
+
+// Categories lists the names, such as all, that stand for several kinds and cover this one.
+func (c *Catalog) Categories(gk schema.GroupKind) []string { return c.categories[gk] }
 
 // Kinds are all kinds in their best versions, sorted.
 func (c *Catalog) Kinds() []Kind {
@@ -120,7 +124,7 @@ func (c *Client) catalogTag(ctx context.Context, known string) (string, error) {
 func newCatalog(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) *Catalog {
 	c := &Catalog{
 		Failed: map[string]error{}, served: map[schema.GroupVersionKind]Kind{}, preferred: map[schema.GroupKind]Kind{},
-		versions: map[schema.GroupKind][]string{}, aliases: map[schema.GroupKind][]string{},
+		versions: map[schema.GroupKind][]string{}, aliases: map[schema.GroupKind][]string{}, categories: map[schema.GroupKind][]string{},
 	}
 	resources := map[string][]metav1.APIResource{}
 	for _, list := range lists {
@@ -151,6 +155,7 @@ func (c *Catalog) add(version schema.GroupVersion, resource metav1.APIResource, 
 	c.served[kind.GroupVersionKind] = kind
 	if _, found := c.preferred[kind.GroupKind()]; !found {
 		c.preferred[kind.GroupKind()], c.aliases[kind.GroupKind()] = kind, resource.ShortNames
+		c.categories[kind.GroupKind()] = resource.Categories
 		if singular := resource.SingularName; singular != "" && singular != strings.ToLower(kind.Kind) {
 			c.aliases[kind.GroupKind()] = append(slices.Clip(resource.ShortNames), singular)
 		}

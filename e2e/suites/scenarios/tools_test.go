@@ -80,7 +80,14 @@ func anOperatorFindsWhatItMade(s *scene) {
 ---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, labels: {app: %[2]s}, %[1]s},
  spec: {storageClassName: %[3]s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, owned, s.Name, s.StorageClass, lifeboatv1.LabelSiteLocal))
+	s.sibling("other").addClaim(east, extra)
+	missed := s.claim(extra)
+	s.edit(east, missed, func() {
+		missed.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(database, kind)}
+	})
 	s.protect()
+	s.await(app.IsFalse(dr.ConditionProtected, dr.ReasonDataNotCaptured), says(dr.ConditionProtected, "PVC "+extra))
+	s.edit(east, missed, func() { missed.Labels = s.Labels() })
 	s.await(app.Settled(dr.PhaseDeployed), app.SyncedAfter(time.Now()))
 	s.must(s.Relocate(s.ctx, west))
 	s.await(app.Settled(dr.PhaseRelocated))

@@ -27,7 +27,7 @@ type task struct {
 }
 
 func (r *restore) prepare(index int, header archive.Header, body []byte) task {
-	header, body = r.inServedVersion(header, body)
+	header, body = InServedVersion(r.catalog, header, body)
 	t := task{entry: r.plan.entries[index], index: index, header: header, target: r.mapping.Ref(header.Ref), object: &unstructured.Unstructured{}}
 	if t.err = confine(t.target, r.options.Tenant); t.err != nil {
 		return t
@@ -101,6 +101,8 @@ type result struct {
 	written bool
 	// unlinked means that one of its owners is restored later, so its owner reference must be added then.
 	unlinked bool
+	// release, if set, is the last write, which waits for statusHold.
+	release func() error
 }
 
 func failed(err error) result { return result{verdict: v1alpha1.VerdictFailed, err: err} }

@@ -18,7 +18,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	storagehelpers "k8s.io/component-helpers/storage/volume"
 
-	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
@@ -82,15 +81,20 @@ func (c *capture) take(ctx context.Context, kind kube.Kind, object *unstructured
 		return nil
 	}
 	c.warnOfVelerosLabel(item)
-	if c.move && v1alpha1.SiteLocal(object) && slices.Contains(namedByPods, kind.GroupKind().String()) {
+	leftOut := c.leavesOut(item)
+	if c.local.Has(item.UID) && slices.Contains(namedByPods, kind.GroupKind().String()) {
 		c.siteLocal = append(c.siteLocal, item.Ref)
 	}
 	// A deleted PVC lasts as long as a pod uses it, and holds that pod's data.
-	if c.leavesOut(item) || (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
+	if leftOut || (object.GetDeletionTimestamp() != nil && !isClaim) || rewrite.OmitsContent(object) {
 		return nil
 	}
 	if c.mutate != nil {
-		if err := c.mutate(object); err != nil {
+		var err error
+		if kind, object, err = c.asPatched(ctx, kind, object); err == nil {
+			err = c.mutate(object)
+		}
+		if err != nil {
 			return fmt.Errorf("cannot capture %s: %w", item.Ref, err)
 		}
 		item = itemOf(kind, object)

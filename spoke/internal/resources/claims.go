@@ -115,6 +115,9 @@ func (r *restore) verifyClaim(ctx context.Context, t task, outcome Outcome) resu
 		}
 	}
 	if !created {
+		if r.options.Move {
+			r.claims = append(r.claims, claimLinks{Item: t.header.Item})
+		}
 		r.results.warn("%s exists, so it keeps its data and does not get the backup's: to replace it, stop its workload and delete it first", t.target)
 		return skipped(cmp.Or(outcome.Reason, "it exists"))
 	}

@@ -75,6 +75,22 @@ func (s *site) undefine(name string) {
 	s.Eventually(get).Should(BeNil())
 }
 
+// Overrides that were applied in v2 can be undone only there, although the cluster stores v1.
+func (s *site) expectPatchedVersionIsCaptured() {
+	s.apply("bank", `{apiVersion: NS.example.com/v2, kind: Till, metadata: {name: back, namespace: NS, annotations: {overrides.lifeboat.io/version: v2}}, spec: {cash: 1}}`)
+	var undone []any
+	selection := of("bank")
+	selection.Mutate = func(object *unstructured.Unstructured) error {
+		if object.GetName() == "back" {
+			undone = append(undone, object.Object["spec"])
+		}
+		return nil
+	}
+	s.capture(selection)
+	s.Expect(undone).To(ConsistOf(HaveKey("cash")))
+	s.Expect(s.api.Delete(s.t.Context(), s.get("bank.example.com/v1", "Till", "bank", "back"))).To(Succeed())
+}
+
 func TestAnApplicationServesItsOwnConversion(t *testing.T) {
 	from, to, webhook := newSite(t, east), newSite(t, west), &converter{}
 	from.apply("bank", namespaceYAML,
@@ -83,6 +99,7 @@ func TestAnApplicationServesItsOwnConversion(t *testing.T) {
 	from.apply("bank", tills(from.serveConversion("bank", webhook), version("v1", true, anySchema), version("v2", false, anySchema)),
 		`{apiVersion: NS.example.com/v2, kind: Till, metadata: {name: front, namespace: NS}, spec: {cash: 40}}`)
 	running := from.capture(of("bank"))
+	from.expectPatchedVersionIsCaptured()
 	webhook.down.Store(true)
 	stopped := from.capture(of("bank"))
 	from.Expect(stopped.Gaps).To(BeEmpty(), "a relocation has stopped the webhook by its final point")

@@ -4,11 +4,13 @@ import (
 	"context"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
@@ -65,6 +67,7 @@ func (g *ownerGraph) descendants() sets.Set[types.UID] {
 // followOwners reads all metadata to find the selected objects' descendants. It returns the queries that are worth repeating
 // in full, with the labels on those that need find nothing else.
 func (s *lister) followOwners(ctx context.Context, queries []kube.Query) (narrowed []kube.Query, _ error) {
+	local := sets.New[kube.Query]()
 	graph, matching, owned := newOwnerGraph(s.selector), sets.New[kube.Query](), map[kube.Query][]types.UID{}
 	err := s.client.List(ctx, onlyMetadata(queries), func(page kube.Page) error {
 		query := kube.Query{Kind: page.Kind, Namespace: page.Namespace}
@@ -75,6 +78,10 @@ func (s *lister) followOwners(ctx context.Context, queries []kube.Query) (narrow
 		for _, object := range page.Objects {
 			item := itemOf(page.Kind, object)
 			graph.see(item)
+			if s.move && (v1alpha1.SiteLocal(object) || slices.ContainsFunc(item.Owners, func(owner metav1.OwnerReference) bool { return s.local.Has(owner.UID) })) {
+				local.Insert(query)
+				s.leavesOut(item)
+			}
 			if s.selector.labels.Matches(labels.Set(item.Labels)) {
 				matching.Insert(query)
 			} else if len(item.Owners) > 0 {
@@ -85,8 +92,8 @@ func (s *lister) followOwners(ctx context.Context, queries []kube.Query) (narrow
 	})
 	s.selector.descendants = graph.descendants()
 	for _, query := range queries {
-		// PVCs that are replicated apart from the archive have selectors of their own.
-		if s.selector.descendants.HasAny(owned[query]...) || query.Kind.GroupKind() == rewrite.Claim {
+		// PVCs that are replicated apart from the archive have selectors of their own, and pods may need what is site-local.
+		if s.selector.descendants.HasAny(owned[query]...) || local.Has(query) || query.Kind.GroupKind() == rewrite.Claim {
 			narrowed = append(narrowed, query)
 		} else if matching.Has(query) {
 			query.Labels = s.selector.labels.String()

@@ -23,12 +23,16 @@ func labelledExcluded(item Item) bool {
 
 // leavesOut reports whether the label lifeboat.io/exclude keeps an object out of the archive. It also covers the workloads and
 // pods that the object controls, which would otherwise be restored without it. A PVC stays, to come back blank, and so does a
-// Namespace, which its objects need. In a move, lifeboat.io/site-local does the same, and also to a PVC.
+// Namespace, which its objects need. In a move, lifeboat.io/site-local leaves out a PVC too. It covers all else
+// that the object controls, such as the Secret that an operator fills from this site's vault.
 func (s *lister) leavesOut(item Item) bool {
 	kind, controller := item.GroupKind(), controllerOf(item)
 	siteLocal := s.move && v1alpha1.SiteLocal(&metav1.ObjectMeta{Labels: item.Labels})
 	if (kind == rewrite.Claim && !siteLocal) || kind == rewrite.Namespace {
 		return false
+	}
+	if siteLocal = siteLocal || (controller != nil && s.local.Has(controller.UID)); siteLocal {
+		s.local.Insert(item.UID)
 	}
 	inherits := controller != nil && s.excluded.Has(controller.UID) && (rewrite.Workload(kind) || rewrite.StageOf(kind) == rewrite.Revisions)
 	if inherits || siteLocal || labelledExcluded(item) {

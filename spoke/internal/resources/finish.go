@@ -55,7 +55,11 @@ func (r *restore) finish(ctx context.Context, t task, kind kube.Kind, stored *un
 		var lost []string
 		if lost, err = r.writeStatus(ctx, t, kind, stored); err == nil {
 			arrival.Lost = append(arrival.Lost, lost...)
-			err = r.release(ctx, t, kind, stored, arrival.Lost)
+			if r.guard != "" && t.stage == rewrite.CustomResources && t.hasStatus(kind) && len(arrival.Lost) == 0 && stored.GetAnnotations()[lostAnnotation] == "" {
+				outcome.release = r.deferredRelease(ctx, kind, stored, t.object.GetManagedFields())
+			} else {
+				err = r.release(ctx, t, kind, stored, arrival.Lost)
+			}
 		}
 	}
 	r.results.noteChanges(t.target, arrival)
@@ -114,6 +118,15 @@ func (r *restore) release(ctx context.Context, t task, kind kube.Kind, stored *u
 		return nil
 	}
 	return r.setManagers(ctx, kind, stored, t.object.GetManagedFields())
+}
+
+// deferredRelease keeps no more of the object than it needs, since thousands may wait.
+func (r *restore) deferredRelease(ctx context.Context, kind kube.Kind, stored *unstructured.Unstructured, managers []metav1.ManagedFieldsEntry) func() error {
+	name := &unstructured.Unstructured{}
+	name.SetNamespace(stored.GetNamespace())
+	name.SetName(stored.GetName())
+	name.SetUID(stored.GetUID())
+	return func() error { return r.setManagers(ctx, kind, name, managers) }
 }
 
 func (r *restore) setManagers(ctx context.Context, kind kube.Kind, live *unstructured.Unstructured, managers []metav1.ManagedFieldsEntry) error {

@@ -25,6 +25,7 @@ func (r *restore) inspect(ctx context.Context) error {
 	}
 	return r.options.Inspect(func(visit func(Item, *unstructured.Unstructured)) error {
 		return r.source.pick(ctx, picked, func(_ int, header archive.Header, body []byte) {
+			header, body = InServedVersion(r.catalog, header, body)
 			t := task{header: header, target: r.mapping.Ref(header.Ref), object: &unstructured.Unstructured{}}
 			if confine(t.target, r.options.Tenant) != nil || utiljson.Unmarshal(body, &t.object.Object) != nil || t.object.Object == nil {
 				return

@@ -29,14 +29,17 @@ type lister struct {
 	// move leaves out what is site-local.
 	move bool
 	gaps []Gap
-	// excluded has the objects that were left out for their label, or for their controller's.
-	excluded sets.Set[types.UID]
+	// excluded has the objects that were left out for their label, or for their controller's. local has those of them that are site-local.
+	excluded, local sets.Set[types.UID]
 }
 
 type visitor func(context.Context, kube.Kind, *unstructured.Unstructured) error
 
 func (e *Engine) newLister(ctx context.Context, selection Selection) (*lister, error) {
-	s := &lister{client: e.client, move: selection.Move, excluded: sets.New[types.UID](), namespaces: slices.Compact(slices.Sorted(slices.Values(selection.Namespaces)))}
+	s := &lister{
+		client: e.client, move: selection.Move, excluded: sets.New[types.UID](), local: sets.New[types.UID](),
+		namespaces: slices.Compact(slices.Sorted(slices.Values(selection.Namespaces))),
+	}
 	selected := func(namespace string) bool {
 		_, found := slices.BinarySearch(s.namespaces, namespace)
 		return found

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
@@ -69,6 +70,7 @@ func (r *restore) findOwner(ctx context.Context, t task, owner *metav1.OwnerRefe
 func (r *restore) ownerWritten(t task, stored *unstructured.Unstructured) {
 	if _, owns := r.plan.owners[t.header.UID]; owns {
 		r.ownerUIDs.Store(t.target, stored.GetUID())
+		r.writtenOwners.Store(t.header.UID, true)
 	}
 }
 
@@ -86,14 +88,34 @@ func (r *restore) leftToController(t task, live []metav1.OwnerReference) bool {
 	return t.stage == rewrite.Revisions && running
 }
 
-// link gives objects the owners that were restored after them.
-func (r *restore) link(ctx context.Context) error {
+// link gives objects the owners that were restored after them. Unless this is the last call, it keeps those whose owner is yet to come.
+func (r *restore) link(ctx context.Context, last bool) error {
+	if r.options.DryRun {
+		return nil
+	}
+	r.linkClaims(ctx, last)
 	indexes := r.results.toLink()
-	if len(indexes) == 0 || r.options.DryRun {
+	if len(indexes) == 0 {
 		return nil
 	}
 	r.results.step("linking objects to their owners")
-	return r.each(ctx, indexes, func(t task) { r.linkOne(ctx, t, nil) })
+	return r.each(ctx, indexes, func(t task) {
+		if !last && r.ownerToCome(t) {
+			return
+		}
+		if r.results.linked(t); confine(t.target, r.options.Tenant) == nil {
+			r.linkOne(ctx, t, nil)
+		}
+	})
+}
+
+// ownerToCome reports whether one of the object's owners is restored and has not been written yet.
+func (r *restore) ownerToCome(t task) bool {
+	return slices.ContainsFunc(t.header.Owners, func(owner metav1.OwnerReference) bool {
+		_, planned := r.plan.owners[owner.UID]
+		_, written := r.writtenOwners.Load(owner.UID)
+		return planned && !written
+	})
 }
 
 // claimLinks is what a PVC lacks when it is created with its data.
@@ -104,9 +126,6 @@ type claimLinks struct {
 
 // linkClaims gives PVCs their owners and field managers. Unless this is the last call, it keeps those whose owner is yet to come.
 func (r *restore) linkClaims(ctx context.Context, last bool) {
-	if r.options.DryRun {
-		return
-	}
 	var group errgroup.Group
 	group.SetLimit(workers)
 	r.claims = slices.DeleteFunc(r.claims, func(claim claimLinks) bool {
@@ -143,7 +162,7 @@ func (r *restore) adopt(ctx context.Context, t task, managers []metav1.ManagedFi
 		return err
 	}
 	live, err := r.client.Get(ctx, kind, t.target.Namespace, t.target.Name)
-	if err != nil {
+	if err != nil || (r.options.Move && v1alpha1.SiteLocal(live)) {
 		return err
 	}
 	have, controlled := live.GetOwnerReferences(), metav1.GetControllerOf(live) != nil

@@ -34,6 +34,8 @@ type plan struct {
 	entries []entry
 	// owners are the picked objects that own other picked ones.
 	owners      map[types.UID]int
+	// skippedDependents are the objects that a move skips although it picks their owner. An earlier group of a Recipe may have brought them.
+	skippedDependents []int
 	apiServices bool
 	gaps        []Gap
 	// namespace reports whether one of the archive's is selected.
@@ -62,7 +64,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	if options.Backup != nil {
 		p.request, p.heldClaims, p.filteredClaims = newRequest(options.RestoreOptions, *options.Backup), sets.New[Ref](), sets.New[Ref]()
 	}
-	children, namespaces := map[int][]types.UID{}, map[string]bool{}
+	children, skipped, namespaces := map[int][]types.UID{}, map[int][]types.UID{}, map[string]bool{}
 	p.gaps, err = from.walk(ctx, func(index int, h archive.Header, _ []byte) {
 		e := entry{stage: rewrite.StageOf(h.GroupKind())}
 		if h.Finished {
@@ -82,19 +84,40 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 			}
 		}
 		if p.entries = append(p.entries, e); !e.picked {
+			if options.Move && h.Namespace != "" && h.GroupKind() != rewrite.Pod && (!ControlledByWorkload(h.Item) || e.stage == rewrite.Claims) && len(h.Owners) > 0 {
+				skipped[index] = ownersOf(h.Owners)
+			}
 			return
 		}
 		p.apiServices = p.apiServices || h.GroupKind() == rewrite.APIService
 		namespaces[h.Namespace] = true
-		for _, owner := range h.Owners {
-			children[index] = append(children[index], owner.UID)
+		if len(h.Owners) > 0 {
+			children[index] = ownersOf(h.Owners)
 		}
 	})
 	if err = cmp.Or(err, checkMapping(mapping, namespaces)); err != nil {
 		return nil, err
 	}
 	p.unmatched = selector.unmatched()
-	return p, p.order(ctx, from, children, options.Claims)
+	others := slices.Concat(slices.Collect(maps.Values(skipped))...)
+	for _, claim := range options.Claims {
+		others = append(others, ownersOf(claim.OwnerReferences)...)
+	}
+	err = p.order(ctx, from, children, others)
+	picked := sets.KeySet(p.owners)
+	for index, owners := range skipped {
+		if picked.HasAny(owners...) {
+			p.skippedDependents = append(p.skippedDependents, index)
+		}
+	}
+	return p, err
+}
+
+func ownersOf(references []metav1.OwnerReference) (owners []types.UID) {
+	for _, owner := range references {
+		owners = append(owners, owner.UID)
+	}
+	return owners
 }
 
 // lacks reports whether a backup looked for PVCs and does not have this one. Earlier releases
@@ -121,16 +144,11 @@ func checkMapping(mapping rewrite.Mapping, namespaces map[string]bool) error {
 	return nil
 }
 
-// order puts children after the owners of their own stage.
-func (p *plan) order(ctx context.Context, from *source, children map[int][]types.UID, claims []metav1.ObjectMeta) error {
-	owning := sets.New[types.UID]()
+// order puts children after the owners of their own stage. others are the owners of objects that are not restored from the archive.
+func (p *plan) order(ctx context.Context, from *source, children map[int][]types.UID, others []types.UID) error {
+	owning := sets.New(others...)
 	for _, owners := range children {
 		owning.Insert(owners...)
-	}
-	for _, claim := range claims {
-		for _, owner := range claim.OwnerReferences {
-			owning.Insert(owner.UID)
-		}
 	}
 	if owning.Len() == 0 {
 		return nil

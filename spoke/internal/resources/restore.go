@@ -36,10 +36,14 @@ type restore struct {
 	catalog *kube.Catalog
 	// ownerUIDs has the UID of each live owner that was looked up, by its Ref.
 	ownerUIDs sync.Map
+	// writtenOwners has the UID in the archive of each owner that this run has written.
+	writtenOwners sync.Map
 	// storage is read once, so that a Deployment and its ReplicaSets get the same classes.
 	storage func() (pvc.Storage, error)
 	// claims are the PVCs that are yet to get their owners and field managers.
 	claims []claimLinks
+	// guard names the admission policy that protects restored statuses, if there is one.
+	guard string
 	// blockedBy, if set, says why nothing that could start a pod is restored.
 	blockedBy string
 }
@@ -77,6 +81,7 @@ func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Res
 	r.results = newResults(r.plan, options)
 	r.noteGaps()
 	err = r.run(ctx)
+	r.liftGuard(ctx)
 	r.results.giveUp()
 	return r.results.result(), err
 }
@@ -119,8 +124,12 @@ func (r *restore) run(ctx context.Context) error {
 		}
 		r.results.step("restoring " + stage.String())
 		act := r.apply
-		if stage == rewrite.Claims {
+		switch stage {
+		case rewrite.Claims:
 			act = r.restoreClaims
+		case rewrite.CustomResources:
+			act = r.restoreCustom
+		default:
 		}
 		if err := act(ctx, indexes); err != nil {
 			return err
@@ -130,8 +139,7 @@ func (r *restore) run(ctx context.Context) error {
 		return err
 	}
 	r.results.giveUp()
-	r.linkClaims(ctx, true)
-	return r.link(ctx)
+	return r.link(ctx, true)
 }
 
 // before waits for, or retries, the earlier objects that a stage depends on.
@@ -143,8 +151,10 @@ func (r *restore) before(ctx context.Context, stage rewrite.Stage) error {
 		defer r.results.giveUp()
 		return r.retry(ctx)
 	case rewrite.CustomResources, rewrite.Revisions:
-		// An operator may look for its PVCs by their owner, so they get it as soon as it exists.
-		r.linkClaims(ctx, false)
+		// An operator may look for its PVCs and Services by their owner, so they get it as soon as it exists.
+		if err := r.link(ctx, false); err != nil {
+			return err
+		}
 		// Only one more try: what is refused may need a webhook that the workloads serve.
 		return r.apply(ctx, r.results.refused())
 	case rewrite.Admission:
@@ -157,18 +167,28 @@ func (r *restore) before(ctx context.Context, stage rewrite.Stage) error {
 	}
 }
 
+func (r *restore) restoreCustom(ctx context.Context, indexes []int) error {
+	if err := r.guardStatus(ctx, indexes); err != nil {
+		return err
+	}
+	return r.apply(ctx, indexes)
+}
+
 // apply tries each of the objects once.
 func (r *restore) apply(ctx context.Context, indexes []int) error {
+	var held heldObjects
 	for _, wave := range r.plan.waves(indexes) {
 		if err := r.each(ctx, wave, func(t task) {
-			if result := r.attempt(ctx, t); result.err == nil || ctx.Err() == nil {
+			if result := r.attempt(ctx, t); result.release != nil {
+				held.add(t, result)
+			} else if result.err == nil || ctx.Err() == nil {
 				r.results.record(t, result)
 			}
 		}); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.releaseHeld(ctx, held.objects)
 }
 
 // each prepares the objects, and gives them to concurrent workers.

@@ -44,7 +44,7 @@ type refusal struct {
 func newResults(p *plan, options Options) *results {
 	return &results{
 		plan: p, options: options, pending: map[int]refusal{}, prerequisites: map[Ref]bool{},
-		created: make([]bool, len(p.entries)), written: make([]bool, len(p.entries)), unlinked: sets.New[int](), hosts: sets.New[string](),
+		created: make([]bool, len(p.entries)), written: make([]bool, len(p.entries)), unlinked: sets.New(p.skippedDependents...), hosts: sets.New[string](),
 	}
 }
 
@@ -135,6 +135,12 @@ func (l *results) toLink() []int {
 	l.Lock()
 	defer l.Unlock()
 	return sets.List(l.unlinked)
+}
+
+func (l *results) linked(t task) {
+	l.Lock()
+	defer l.Unlock()
+	l.unlinked.Delete(t.index)
 }
 
 // began reports whether an earlier try of this restore has written the object.

@@ -3,6 +3,7 @@ package resources
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -54,7 +55,7 @@ func (c *capture) addVersions(ctx context.Context, kind kube.Kind, live *unstruc
 	}
 }
 
-// convert returns nil if the webhook is down, or the object has changed meanwhile.
+// convert returns nil if the webhook is down, the object has changed meanwhile, or it has overrides that could not be undone in that version.
 func (c *capture) convert(ctx context.Context, to schema.GroupVersionKind, live *unstructured.Unstructured) json.RawMessage {
 	if c.unconvertible.Has(to) {
 		return nil
@@ -67,7 +68,10 @@ func (c *capture) convert(ctx context.Context, to schema.GroupVersionKind, live 
 		c.unconvertible.Insert(to)
 		return nil
 	}
-	if object.GetResourceVersion() != live.GetResourceVersion() || (c.mutate != nil && c.mutate(object) != nil) {
+	if object.GetResourceVersion() != live.GetResourceVersion() {
+		return nil
+	}
+	if c.mutate != nil && (object.GetAnnotations()[rewrite.PatchedVersionAnnotation] != "" || c.mutate(object) != nil) {
 		return nil
 	}
 	rewrite.Portable(object)
@@ -75,10 +79,25 @@ func (c *capture) convert(ctx context.Context, to schema.GroupVersionKind, live 
 	return body
 }
 
-// inServedVersion returns the object in the first of its versions that the cluster serves, or else as it was read.
-func (r *restore) inServedVersion(header archive.Header, body []byte) (archive.Header, []byte) {
+// asPatched returns a custom resource in the version in which overrides were applied to it, since only there can they be undone.
+func (c *capture) asPatched(ctx context.Context, kind kube.Kind, live *unstructured.Unstructured) (kube.Kind, *unstructured.Unstructured, error) {
+	version := live.GetAnnotations()[rewrite.PatchedVersionAnnotation]
+	if version == "" || version == kind.Version || !c.conversion(ctx, kind).Webhook {
+		return kind, live, nil
+	}
+	patched, served := c.catalog.Served(kind.GroupKind().WithVersion(version))
+	if !served {
+		return kind, nil, fmt.Errorf("its overrides were applied in version %s, which this cluster no longer serves: "+
+			"remove its overrides.lifeboat.io annotations, which makes the present values the application's own", version)
+	}
+	object, err := c.client.Get(ctx, patched, live.GetNamespace(), live.GetName())
+	return patched, object, err
+}
+
+// InServedVersion returns the object in the first of its versions that a cluster serves, or else as it was read.
+func InServedVersion(catalog *kube.Catalog, header archive.Header, body []byte) (archive.Header, []byte) {
 	for _, version := range header.Versions() {
-		if _, served := r.catalog.Served(header.GroupKind().WithVersion(version)); !served {
+		if _, served := catalog.Served(header.GroupKind().WithVersion(version)); !served {
 			continue
 		}
 		if converted := header.Converted[version]; converted != nil {

@@ -39,6 +39,9 @@ func (r *restore) write(ctx context.Context, t task, kind kube.Kind) result {
 	}
 	// Quotas, webhooks and port allocation can all refuse an object before the server notices that it already exists.
 	live, err := r.client.Get(ctx, kind, t.target.Namespace, t.target.Name)
+	if err == nil && r.options.Move && rewrite.Readdressed(live, t.object) && rewrite.AddressMayBeAllocated(t.object) {
+		rewrite.DropAddress(t.object)
+	}
 	switch {
 	case err != nil && r.options.DryRun && kind.GroupKind() == rewrite.Pod && apierrors.IsForbidden(refusal):
 		created.note = "only if the objects before it fix this: " + reason(t.target, refusal)
@@ -51,6 +54,11 @@ func (r *restore) write(ctx context.Context, t task, kind kube.Kind) result {
 		return refused(errDeleting)
 	case r.options.Move && v1alpha1.SiteLocal(live):
 		return skipped("this cluster has its own, which is site-local")
+	case r.options.Move && !t.header.Finished && !ControlledByWorkload(t.header.Item) && rewrite.OverriddenOtherwise(live, t.object):
+		// Someone has corrected the overrides since an earlier attempt.
+		outcome := r.update(ctx, t, kind, live)
+		outcome.existed, outcome.unlinked = true, len(t.header.Owners) > 0
+		return outcome
 	case r.results.began(t) || ((r.options.Resume || r.options.Move) && unfinished(live)):
 		return r.resume(ctx, t, kind, live)
 	case (kind.GroupKind() == rewrite.ServiceAccount || kind.GroupKind() == rewrite.RoleBinding) && r.inNewNamespace(t):
@@ -84,8 +92,13 @@ func (r *restore) createElsewhere(ctx context.Context, t task, kind kube.Kind) r
 	if err != nil {
 		return refused(err)
 	}
-	if t.target.Namespace != t.header.Namespace {
+	switch {
+	case t.target.Namespace != t.header.Namespace:
 		r.results.warn("%s has another address than the original's chosen one, which is not free here", t.target)
+		t = moved
+	case r.options.Move && rewrite.AddressMayBeAllocated(t.object):
+		// A failover must not wait for an address that nobody may have asked for.
+		r.results.noteChanges(t.target, rewrite.Arrival{Rewritten: []string{"spec.clusterIP"}})
 		t = moved
 	}
 	return r.finish(ctx, t, kind, stored, result{verdict: v1alpha1.VerdictCreated})

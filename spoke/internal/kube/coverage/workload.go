@@ -59,6 +59,9 @@ func (p pod) volumesOf(claim *corev1.PersistentVolumeClaim) (names []string) {
 
 func (w Workload) String() string { return w.Kind + " " + w.Namespace + "/" + w.Name }
 
+// Object is the topmost controller that is a built-in workload, or the pod that has none.
+func (w Workload) Object() metav1.Object { return w.objects[0] }
+
 // Uses reports whether the workload mounts the PVC, or would once it runs or scales up.
 func (w Workload) Uses(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.Namespace == w.Namespace && slices.ContainsFunc(w.pods, func(p pod) bool { return len(p.volumesOf(claim)) > 0 })

@@ -31,6 +31,8 @@ type Call struct {
 	postIn lifeboatv1.PodContainer
 	// continues means that the capture goes on if the pre hook fails.
 	continues bool
+	// inTurn means that the pod has Velero hooks, which another capture may be running.
+	inTurn bool
 	// invalid is what is wrong with the pod's annotations.
 	invalid error
 }
@@ -84,7 +86,7 @@ func (r Runner) Find(ctx context.Context, namespaces []string, hooks []lifeboatv
 			if isDown(&pods[i], hook.Container) {
 				calls = append(calls, Call{Hook: hook, absence: restarting, pod: in})
 			} else {
-				calls = append(calls, Call{Hook: hook, In: in, process: processOf(&pods[i], in.Container)})
+				calls = append(calls, Call{Hook: hook, In: in, process: processOf(&pods[i], in.Container), inTurn: HasVeleroHooks(&pods[i], true)})
 			}
 		}
 	}

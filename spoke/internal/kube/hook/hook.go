@@ -12,7 +12,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -51,7 +50,7 @@ type Session struct {
 	// failed are the pre hooks after whose failure the capture went on.
 	failed []error
 	// turns are the pods whose annotated hooks no other capture may run now.
-	turns []types.NamespacedName
+	turns []string
 }
 
 // Session begins with what the ledger holds already, if anything.

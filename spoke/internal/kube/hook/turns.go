@@ -4,20 +4,23 @@ import (
 	"context"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // inUse has a channel for each pod whose annotated hooks a capture is running, which is closed after its post hooks. Backups and recovery
 // points run the same ones, and a second freeze would fail, and its thaw would end the first.
 var inUse sync.Map
 
-// awaitTurn waits until no other capture runs the annotated hooks of these pods. Every capture has them in the same order, so none can deadlock.
+// awaitTurn waits until no other capture runs the annotated hooks of these pods. Every capture takes them in the same order, so none can deadlock.
 func (s *Session) awaitTurn(ctx context.Context, calls []Call) error {
+	pods := sets.New[string]()
 	for _, call := range calls {
-		if call.pod.Pod == "" || !call.Runs() {
-			continue
+		if call.inTurn && call.Runs() {
+			pods.Insert(call.In.Namespace + "/" + call.In.Pod)
 		}
-		pod, done := types.NamespacedName{Namespace: call.In.Namespace, Name: call.In.Pod}, make(chan struct{})
+	}
+	for _, pod := range sets.List(pods) {
+		done := make(chan struct{})
 		for {
 			theirs, taken := inUse.LoadOrStore(pod, done)
 			if !taken {

@@ -66,7 +66,7 @@ func veleroCall(pod *corev1.Pod, others []Call) (call Call, warnings []string) {
 	}
 	pre, preErr := readVeleroHook(pod, prePrefix)
 	post, postErr := readVeleroHook(pod, veleroPost)
-	call = Call{Hook: lifeboatv1.Hook{Name: veleroName}, pod: lifeboatv1.PodContainer{Namespace: pod.Namespace, Pod: pod.Name}}
+	call = Call{Hook: lifeboatv1.Hook{Name: veleroName}, inTurn: true, pod: lifeboatv1.PodContainer{Namespace: pod.Namespace, Pod: pod.Name}}
 	if call.invalid = cmp.Or(preErr, postErr); call.invalid != nil {
 		call.absence = invalid
 		return call, nil

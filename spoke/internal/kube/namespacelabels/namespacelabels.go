@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -98,10 +99,19 @@ func Add(ctx context.Context, c client.Client, namespace *corev1.Namespace, reco
 
 // admitsBaseline asks by the dry run of an ordinary pod whether the cluster's default level is looser than restricted. No API shows that level.
 func admitsBaseline(ctx context.Context, c client.Client, namespace string) bool {
-	err := c.Create(ctx, &corev1.Pod{
+	probe := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "lifeboat-dry-run-"},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "none", Image: "none"}}},
-	}, client.DryRunAll)
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{
+			Name: "none", Image: "none", SecurityContext: &corev1.SecurityContext{AllowPrivilegeEscalation: new(true)},
+		}}},
+	}
+	err := c.Create(ctx, probe, client.DryRunAll)
+	if err == nil {
+		// A mutating policy may have made it fit the level restricted.
+		return slices.ContainsFunc(probe.Spec.Containers, func(container corev1.Container) bool {
+			return container.SecurityContext != nil && ptr.Deref(container.SecurityContext.AllowPrivilegeEscalation, false)
+		})
+	}
 	// Quotas are checked after Pod Security.
-	return err == nil || strings.Contains(err.Error(), "failed quota") || strings.Contains(err.Error(), "exceeded quota")
+	return strings.Contains(err.Error(), "failed quota") || strings.Contains(err.Error(), "exceeded quota")
 }

@@ -52,7 +52,12 @@ func (d *decision) startApplication() conditions.Condition {
 	restored := namespaces.Any(workload.Dormant, workload.Retiring, workload.Restoring)
 	if restored {
 		if restoring := d.run(RestoreObjects, dr.ReasonRestoring); !restoring.IsZero() {
-			if d.noteCopy(workload.Restoring); restoring.Stalled {
+			d.noteCopy(workload.Restoring)
+			switch {
+			// The annotation would also skip the Recipe's later groups.
+			case restoring.Stalled && d.Group.Spec.KubeObjectProtection.Recipe() != nil:
+				restoring.Message += ". No new point is made meanwhile. Correct the Recipe on this cluster, or remove recipeRef and recipeParameters to restore the rest at once"
+			case restoring.Stalled:
 				restoring.Message += fmt.Sprintf(". No new point is made meanwhile. To go on without them, annotate each namespace with %s=%s",
 					namespaces.Annotation, workload.Stopped)
 			}

@@ -19,15 +19,22 @@ const cleanUpPoll = 2 * time.Second
 
 // AwaitCleanUp waits until someone has deleted objects of a former primary's copy, and has then paused. It does not wait for
 // them all, since the user's manifests may have only some, and a PVC that they wait for goes only after the rest.
-func AwaitCleanUp(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup) error {
+func AwaitCleanUp(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup, application workload.Copy) error {
 	selection := workload.Selection(group)
+	if err := scope.Stopper.Spare(ctx, application, scope.Objects, selection); err != nil {
+		return err
+	}
 	// These come and go without the user.
 	selection.Skip = func(item resources.Item) bool {
 		return len(item.Owners) > 0 || item.Kind == "PersistentVolumeClaim" || item.Kind == "Job" || item.Kind == "Recipe"
 	}
 	found, err := scope.Objects.List(ctx, selection)
-	if err != nil || len(found) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(found) == 0 {
+		<-ctx.Done() // Nothing shows when the user is done, so the hub ends the wait.
+		return ctx.Err()
 	}
 	original, kinds := sets.New[types.UID](), sets.New[string]()
 	for _, item := range found {

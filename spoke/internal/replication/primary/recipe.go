@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/recipe"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
@@ -40,6 +41,10 @@ func (u *upload) beginWorkflow(ctx context.Context) (err error) {
 		return nil
 	}
 	w.hooks = w.recipe.Backup(u.scope.Site, workload.CopyOf(w.group, volume.Set{}), u.hooks.storeOwedByRecipe)
+	if w.hooks.HasHooks() {
+		// Velero's would run inside the Recipe's locks, or in pods that it has scaled down.
+		u.capture.Annotated = hook.Annotated{}
+	}
 	return w.hooks.BeforeObjects(ctx)
 }
 

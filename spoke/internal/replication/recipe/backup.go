@@ -43,6 +43,11 @@ func (r *Recipe) Backup(site *job.Site, application workload.Copy, ledger Ledger
 	return &Backup{run: newRun(site, application, ledger), workflow: r.backup}
 }
 
+// HasHooks reports whether the workflow has any.
+func (b *Backup) HasHooks() bool {
+	return len(b.workflow.before)+len(b.workflow.between)+len(b.workflow.after) > 0
+}
+
 func (b *Backup) doAll(ctx context.Context, steps []step) error {
 	for _, s := range steps {
 		if err := b.run.do(ctx, s); err != nil {

@@ -122,12 +122,13 @@ func namesKind(entry string, kind schema.GroupKind, resource string) bool {
 	return pattern.MatchesAny(entry, []string{singular, resource, singular + "." + kind.Group, resource + "." + kind.Group})
 }
 
-func listsKind(list []string, kind schema.GroupKind, resource string) bool {
-	return slices.ContainsFunc(list, func(entry string) bool { return namesKind(entry, kind, resource) })
+// listsKind takes the kind's short names too, for a cluster that gets its CRD only with the objects.
+func listsKind(list []string, kind schema.GroupKind, resource string, aliases ...string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool { return namesKind(entry, kind, resource) || slices.Contains(aliases, entry) })
 }
 
-func (g *group) hasKind(kind schema.GroupKind, resource string) bool {
-	return (len(g.IncludedResourceTypes) == 0 || listsKind(g.IncludedResourceTypes, kind, resource)) && !listsKind(g.ExcludedResourceTypes, kind, resource)
+func (g *group) hasKind(kind schema.GroupKind, resource string, aliases ...string) bool {
+	return (len(g.IncludedResourceTypes) == 0 || listsKind(g.IncludedResourceTypes, kind, resource, aliases...)) && !listsKind(g.ExcludedResourceTypes, kind, resource, aliases...)
 }
 
 func (g *group) selects(namespace, name string, set labels.Set) bool {
@@ -150,7 +151,12 @@ func (g *group) captures(item resources.Item) bool {
 	case item.Labels[workload.StashLabel] != "":
 		kind, resource = rewrite.Pod, "pods" // This Secret is a bare pod that was stopped.
 	}
-	return g.hasKind(kind, resource) && g.selects(item.Namespace, item.Name, item.Labels)
+	// An operator seldom labels what it makes, and it would make a new password for the old data.
+	made := slices.ContainsFunc(item.Owners, func(owner metav1.OwnerReference) bool {
+		return rewrite.Custom(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group)
+	})
+	inNamespace := pattern.Selects(g.IncludedNamespaces, g.ExcludedNamespaces, item.Namespace)
+	return g.hasKind(kind, resource, item.Aliases...) && ((made && inNamespace) || g.selects(item.Namespace, item.Name, item.Labels))
 }
 
 // restores is like captures, but leaves out what would start pods ahead of its controller, which may come with a later group.

@@ -28,6 +28,7 @@ type Recipe struct {
 	// Source is the Recipe as it was written.
 	Source recoverypoint.Recipe
 
+	groups  map[string]*group
 	volumes []*group
 	backup  backupWorkflow
 	// restore is empty if all objects are restored at once.

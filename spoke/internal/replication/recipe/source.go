@@ -19,6 +19,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
@@ -69,7 +70,18 @@ func Load(ctx context.Context, site *job.Site, application *dr.VolumeReplication
 		return nil, invalid(source, err)
 	}
 	source.Spec = specOf(object)
-	return Parse(source, application)
+	parsed, err := Parse(source, application)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := site.Objects.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range parsed.groups {
+		g.IncludedResourceTypes, g.ExcludedResourceTypes = resources.ResolveKinds(catalog, g.IncludedResourceTypes), resources.ResolveKinds(catalog, g.ExcludedResourceTypes)
+	}
+	return parsed, nil
 }
 
 // CarriedBy returns the application's Recipe as a point has it, or nil.

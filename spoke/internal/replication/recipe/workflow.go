@@ -48,6 +48,7 @@ type backupWorkflow struct {
 }
 
 func (p *parser) parseWorkflows(workflows []*recipev1.Workflow, recipe *Recipe) error {
+	recipe.groups = p.groups
 	seen := sets.New[string]()
 	for _, written := range workflows {
 		name := map[string]string{"backup": "backup", "capture": "backup", "restore": "restore", "recover": "restore"}[word(written.Name)]

@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/target"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/override"
 )
@@ -47,8 +48,13 @@ func (c *Checker) readOverridden(ctx context.Context, group *dr.VolumeReplicatio
 
 // preview copies an archive with the overrides applied. It also returns the first patched object that this cluster would refuse.
 func (c *Checker) preview(ctx context.Context, editor *override.Editor, in io.Reader, out io.Writer) (refused, failure error) {
+	catalog, err := c.Scope.Objects.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
 	writer := archive.NewWriter(out)
 	gaps, err := archive.Walk(in, func(_ int, header archive.Header, body []byte) {
+		header, body = resources.InServedVersion(catalog, header, body)
 		original := &unstructured.Unstructured{}
 		if failure = cmp.Or(failure, utiljson.Unmarshal(body, &original.Object)); failure != nil {
 			return

@@ -10,6 +10,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -54,6 +55,8 @@ type objects struct {
 	pvs            map[string]*corev1.PersistentVolume
 	attached       map[string]bool
 	namespaces     map[string]metav1.ObjectMeta
+	// descendants are PVCs and workloads with uncaptured data that a selected object owns.
+	descendants []types.UID
 }
 
 func (all *objects) useOf(claim *corev1.PersistentVolumeClaim) Use {

@@ -17,7 +17,7 @@ import (
 
 // readWorkloads reads them only where the application runs.
 func (o Observer) readWorkloads(ctx context.Context, all *objects, namespace string) error {
-	if step := all.group.Spec.Order.Step; step != dr.StepServe && step != dr.StepHold {
+	if !serves(all.group) {
 		return nil
 	}
 	workloads, err := coverage.Read(ctx, o.reader(), namespace)
@@ -25,17 +25,23 @@ func (o Observer) readWorkloads(ctx context.Context, all *objects, namespace str
 	return err
 }
 
+func serves(group *dr.VolumeReplicationGroup) bool {
+	return group.Spec.Order.Step == dr.StepServe || group.Spec.Order.Step == dr.StepHold
+}
+
+// captured reports whether a PVC's data is replicated, or need not be.
+func (all *objects) captured(claim *corev1.PersistentVolumeClaim) bool {
+	return !Movable(claim) || all.replicated(claim) || all.optedOut(claim)
+}
+
 // uncaptured finds the application's data that no group replicates.
 func (all *objects) uncaptured() []coverage.Fault {
-	captured := func(claim *corev1.PersistentVolumeClaim) bool {
-		return !Movable(claim) || all.replicated(claim) || all.optedOut(claim)
-	}
 	workloads, selected := all.applicationWorkloads(), objectSelector(all.group)
-	faults := coverage.Check(workloads, all.claims, captured)
+	faults := coverage.Check(workloads, all.claims, all.captured)
 	// A PVC that is one of the application's objects comes back blank, even if its workload is of an unknown kind or has no pod now.
 	for i := range all.claims {
 		claim := &all.claims[i]
-		if selected.Matches(labels.Set(claim.Labels)) && coverage.Missed(claim, captured) &&
+		if (selected.Matches(labels.Set(claim.Labels)) || slices.Contains(all.descendants, claim.UID)) && coverage.Missed(claim, all.captured) &&
 			!slices.ContainsFunc(workloads, func(w coverage.Workload) bool { return w.Uses(claim) }) {
 			faults = append(faults, coverage.Fault{Workload: "namespace " + claim.Namespace, Claim: claim.Name})
 		}
@@ -103,7 +109,7 @@ func (all *objects) applicationWorkloads() []coverage.Workload {
 		case w.Excluded || w.SiteLocal || slices.ContainsFunc(theirs, w.Uses):
 			return true
 		case all.group.Spec.KubeObjectProtection != nil:
-			return !w.Matches(selected)
+			return !w.Matches(selected) && !slices.Contains(all.descendants, w.Object().GetUID())
 		default:
 			return !w.Matches(likeClaims) && !slices.ContainsFunc(mounting, w.DeployedWith)
 		}

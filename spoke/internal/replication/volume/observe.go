@@ -53,6 +53,8 @@ type Observer struct {
 	Cache client.Reader
 	// Live, if set, reads past the cache, for steps that can't be undone.
 	Live client.Reader
+	// Owners reads objects of any kind, past the cache.
+	Owners client.Reader
 	// AgentNamespace holds the movers and PVCs for which an application's namespace has no room.
 	AgentNamespace string
 	// Mirroring means that csi-addons' kinds exist.
@@ -77,6 +79,9 @@ func (o Observer) Observe(ctx context.Context, group *dr.VolumeReplicationGroup,
 		return Set{}, fmt.Errorf("listing classes: %w", err)
 	}
 	if err := o.readPVs(ctx, &all); err != nil {
+		return Set{}, err
+	}
+	if err := o.readOwners(ctx, &all); err != nil {
 		return Set{}, err
 	}
 	set, err := all.assemble()

@@ -77,7 +77,7 @@ func refusalsFor(c Copy, running Running, all bool, namespaces Namespaces, earli
 			r.claims = append(r.claims, claim.String())
 		}
 		// Where the copy's objects are gone, a pod is someone else's.
-		if namespaces.Any(Stopped) {
+		if namespaces.Any(Stopped, Retiring) {
 			r.selector = c.Selector
 		}
 		for _, w := range running.workloads {

@@ -62,6 +62,20 @@ func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, s
 	return s.AdmitPods(ctx, c)
 }
 
+// Spare keeps a copy's data from being collected with its objects, for someone who is about to delete those by hand.
+func (s Stopper) Spare(ctx context.Context, c Copy, engine *resources.Engine, selection resources.Selection) error {
+	selection.Skip = func(item resources.Item) bool { return !removable(item) }
+	present, listErr := engine.List(ctx, selection)
+	excluded, err := engine.StayingKinds(ctx, selection)
+	if err = cmp.Or(listErr, err); err != nil {
+		return err
+	}
+	for _, namespace := range c.Namespaces {
+		err = errors.Join(err, s.orphanData(ctx, c, namespace, uidsOf(present, nil), excluded))
+	}
+	return err
+}
+
 // dispensable returns the objects that a point holds, and those that someone has deleted already.
 func (s Stopper) dispensable(ctx context.Context, present []resources.Item, unsaved Unsaved) (found []resources.Item, _ error) {
 	inNoPoint, err := unsaved(ctx, uidsOf(present, nil))

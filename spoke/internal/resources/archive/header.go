@@ -57,6 +57,8 @@ type Item struct {
 	UID      types.UID               `json:"uid,omitempty"`
 	Labels   map[string]string       `json:"labels,omitempty"`
 	Owners   []metav1.OwnerReference `json:"owners,omitempty"`
+	// Aliases are the short names of a custom kind. Only an archive has them.
+	Aliases []string `json:"aliases,omitempty"`
 }
 
 // GroupVersionKind is the kind in the version in which it was read.
@@ -78,8 +80,6 @@ type Header struct {
 	Finished bool `json:"finished,omitempty"`
 	// Suspended marks a finished Job that was so on its source too.
 	Suspended bool `json:"suspended,omitempty"`
-	// Aliases are the short names of a custom kind.
-	Aliases []string `json:"aliases,omitempty"`
 	// Alike are the other versions in which the body is valid as it is, and Converted has the body for each that a webhook made.
 	Alike     []string                   `json:"alike,omitempty"`
 	Converted map[string]json.RawMessage `json:"converted,omitempty"`

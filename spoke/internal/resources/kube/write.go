@@ -62,3 +62,8 @@ func (w Write) send(ctx context.Context, request *rest.Request, content map[stri
 	}
 	return objectOf(request.Param("fieldManager", w.Manager).Body(body).Do(ctx))
 }
+
+// DeleteNamed deletes a cluster-scoped object, whatever it holds.
+func (c *Client) DeleteNamed(ctx context.Context, kind Kind, name string) error {
+	return kind.at(c.rest.Delete(), "").Name(name).Do(ctx).Error()
+}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
 // edit applies the patches and then the registries to one object.
@@ -26,10 +28,14 @@ func (e *Editor) edit(object *unstructured.Unstructured) (done outcome, _ error)
 		if e.options.Move == nil {
 			return nil
 		}
-		if err := e.options.Move.Keys.put(templateOf(object), templateAnnotation, template); err != nil {
+		if err := e.options.Move.Keys.put(templateOf(object), rewrite.TemplateOverridesAnnotation, template); err != nil {
 			return err
 		}
-		return e.options.Move.Keys.put(object.Object, objectAnnotation, done.record)
+		kind := object.GroupVersionKind()
+		if err := e.options.Move.Keys.put(object.Object, rewrite.OverridesAnnotation, done.record); err != nil || done.record.empty() || !rewrite.Custom(kind.Group) {
+			return err
+		}
+		return unstructured.SetNestedField(object.Object, kind.Version, "metadata", "annotations", rewrite.PatchedVersionAnnotation)
 	})
 	return done, err
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
@@ -68,6 +69,9 @@ func bound(claim *unstructured.Unstructured) bool {
 func (m *Move) check(before, after *unstructured.Unstructured) error {
 	if m.Selector.Matches(labels.Set(before.GetLabels())) && !m.Selector.Matches(labels.Set(after.GetLabels())) {
 		return errors.New("kubeObjectSelector would no longer pick the object")
+	}
+	if !lifeboatv1.Stays(before) && lifeboatv1.Stays(after) {
+		return errors.New("its label would keep the object out of this cluster's recovery points")
 	}
 	kept := claimsOf(after)
 	for _, name := range claimsOf(before) {

@@ -129,6 +129,11 @@ func TestUndoKeepsWhatSomeoneChanged(t *testing.T) {
 			original: "v1 Service spec: {type: ClusterIP, ports: [{port: 80}]}", patch: "spec: {type: LoadBalancer}",
 			since: "spec: {externalTrafficPolicy: Cluster, allocateLoadBalancerNodePorts: true, ports: [{port: 80, nodePort: 30001}]}",
 		},
+		"a Service's address and node port": {
+			original: "v1 Service spec: {type: NodePort, clusterIP: 10.0.0.7, ports: [{port: 80, nodePort: 30080}]}",
+			patch:    "[{op: remove, path: /spec/clusterIP}, {op: remove, path: /spec/ports/0/nodePort}]",
+			since:    "spec: {clusterIP: 10.9.9.9, clusterIPs: [10.9.9.9], ports: [{port: 80, nodePort: 31999}]}",
+		},
 		"a strategy's type": {
 			original: deployment + "spec: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}", patch: "spec: {strategy: {type: Recreate}}",
 			arrives: `"strategy":{"type":"Recreate"}`,

@@ -19,15 +19,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// The annotations that hold records. Their domain is not lifeboat.io, whose annotations a backup leaves out.
-const (
-	// objectAnnotation is about all of an object but its pod template.
-	objectAnnotation = "overrides.lifeboat.io/object"
-	// templateAnnotation is within a pod template, so Kubernetes copies it to the ReplicaSets, revisions, Jobs and pods that it makes from that.
-	templateAnnotation = "overrides.lifeboat.io/template"
-
-	recordVersion = "1"
-)
+const recordVersion = "1"
 
 // record says what overrides have replaced in an object or a pod template, and by what.
 type record struct {

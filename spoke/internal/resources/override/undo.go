@@ -1,6 +1,12 @@
 package override
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
+)
 
 // Undo takes the overrides out of a live object. A field that someone has changed since keeps its value.
 func (k Keys) Undo(object *unstructured.Unstructured) error {
@@ -10,13 +16,15 @@ func (k Keys) Undo(object *unstructured.Unstructured) error {
 
 // undo returns the paths of the overridden fields that no longer have the override's value.
 func (k Keys) undo(object *unstructured.Unstructured) (kept []string, _ error) {
-	r, err := k.take(object.Object, objectAnnotation, object.GetNamespace())
+	delete(at(object.Object, "metadata", "annotations"), rewrite.PatchedVersionAnnotation)
+	r, err := k.take(object.Object, rewrite.OverridesAnnotation, object.GetNamespace())
 	switch {
 	case err != nil:
 		return nil, err
 	case r.empty():
 	case r.Kind == kindOf(object) && r.Name == object.GetName():
 		r.Images.undo(object.Object)
+		dropAllocated(object, r.Patched)
 		kept = r.Patched.reversed().applyTo(object.Object)
 		dropUnfitFields(object, r.Patched.reversed())
 	case startsPodsAtOnce(object):
@@ -30,9 +38,35 @@ func (k Keys) undo(object *unstructured.Unstructured) (kept []string, _ error) {
 	// Any other record came with a copy that someone made of an object, and that copy is theirs.
 
 	template := templateOf(object)
-	if r, err = k.take(template, templateAnnotation, object.GetNamespace()); err != nil || r.empty() {
+	if r, err = k.take(template, rewrite.TemplateOverridesAnnotation, object.GetNamespace()); err != nil || r.empty() {
 		return kept, err
 	}
 	r.Images.undo(template)
 	return append(kept, r.Patched.reversed().applyTo(template)...), nil
+}
+
+// dropAllocated removes the address and the node ports that the cluster gave a Service in the place of those that a patch took out.
+// They would pass for someone's later choice.
+func dropAllocated(object *unstructured.Unstructured, patched change) {
+	if kindOf(object) != "Service" {
+		return
+	}
+	from, to := at(patched.From, "spec"), at(patched.To, "spec")
+	if from["clusterIP"] != nil && to["clusterIP"] == nil {
+		rewrite.DropAddress(object)
+	}
+	ports := func(spec fields) []any {
+		list, _ := spec["ports"].([]any)
+		return list
+	}
+	for _, entry := range ports(at(object.Object, "spec")) {
+		port, _ := entry.(fields)
+		chosen := func(other any) bool {
+			earlier, _ := other.(fields)
+			return earlier["port"] == port["port"] && earlier["nodePort"] != nil
+		}
+		if slices.ContainsFunc(ports(from), chosen) && !slices.ContainsFunc(ports(to), chosen) {
+			delete(port, "nodePort")
+		}
+	}
 }

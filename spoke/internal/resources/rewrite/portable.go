@@ -49,9 +49,17 @@ func Portable(object *unstructured.Unstructured) {
 // forgetGeneration makes a status describe no generation. A restored object counts from one again, and
 // an operator that took its status for current would not look at it.
 func forgetGeneration(status any) {
-	for _, part := range slices.Concat(all(status, ""), all(status, "conditions")) {
+	switch part := status.(type) {
+	case fields:
 		if _, counted := part["observedGeneration"].(int64); counted {
 			part["observedGeneration"] = int64(0)
+		}
+		for _, inner := range part {
+			forgetGeneration(inner)
+		}
+	case []any:
+		for _, inner := range part {
+			forgetGeneration(inner)
 		}
 	}
 }
@@ -70,6 +78,9 @@ func Creator(object *unstructured.Unstructured) string {
 	switch entries := all(object.Object, "metadata.managedFields"); {
 	case len(entries) == 0:
 		return Manager
+	case overridesOf(object)[0] != "":
+		// A field that a patch has removed must still have its manager once it is put back.
+		return ""
 	case len(entries) == 1 && text(entries[0], "operation") == "Update" && text(entries[0], "subresource") == "":
 		return text(entries[0], "manager")
 	default:

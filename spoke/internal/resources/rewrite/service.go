@@ -47,6 +47,15 @@ func repeats(applied []fields, live fields, key string) bool {
 	return slices.ContainsFunc(applied, func(set fields) bool { return set[key] == port })
 }
 
+// AddressMayBeAllocated reports whether only a server-side apply speaks for a Service's address having been chosen.
+// That also owns the field if the manifest has it empty, as many Helm charts do.
+func AddressMayBeAllocated(service *unstructured.Unstructured) bool {
+	updated := slices.ContainsFunc(all(service.Object, "metadata.managedFields"), func(entry fields) bool {
+		return text(entry, "operation") != "Apply" && owned(all(entry, "fieldsV1.f:spec"), "clusterIP")
+	})
+	return !updated && !strings.Contains(service.GetAnnotations()[corev1.LastAppliedConfigAnnotation], `"`+addressOf(service)+`"`)
+}
+
 // DropAddress leaves it to the cluster to give a Service its address.
 func DropAddress(service *unstructured.Unstructured) {
 	drop(at(service.Object, "spec"), "clusterIP", "clusterIPs")

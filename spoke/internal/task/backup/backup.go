@@ -124,7 +124,7 @@ func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repos
 	return b.run(ctx, capture.Capture{
 		Objects:   b.Objects,
 		Selection: &selection,
-		Annotated: b.annotatedHooks(uses),
+		Annotated: b.annotatedHooks(ctx, selection, uses),
 		SaveObjects: func(ctx context.Context, write func(context.Context, io.Writer) error) error {
 			b.Tracker.Step("capturing objects")
 			stream, err := streams.WriteFrom(ctx, b.Location.SourcePrefix()+"objects", write)

@@ -1,28 +1,39 @@
 package backup
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 )
 
 // annotatedHooks picks the pods that the backup takes, and those that mount a PVC which it takes.
-func (b Backup) annotatedHooks(uses []dataUse) hook.Annotated {
+func (b Backup) annotatedHooks(ctx context.Context, selection resources.Selection, uses []dataUse) hook.Annotated {
 	selector := selectorOf(b.Order.Filter)
+	listed := sync.OnceValues(func() ([]resources.Item, error) { return b.Objects.List(ctx, selection) })
+	// What an operator made is taken for its owner's labels. If that can't be told, a needless hook is the lesser harm.
+	taken := func(object client.Object) bool {
+		if selector.Matches(labels.Set(object.GetLabels())) || len(object.GetOwnerReferences()) == 0 {
+			return selector.Matches(labels.Set(object.GetLabels())) && !lifeboatv1.Excluded(object)
+		}
+		items, err := listed()
+		return !lifeboatv1.Excluded(object) && (err != nil || slices.ContainsFunc(items, func(item resources.Item) bool { return item.UID == object.GetUID() }))
+	}
 	captured := func(pod *corev1.Pod) bool {
 		mounted := func(claim corev1.PersistentVolumeClaim) bool {
-			return claim.Namespace == pod.Namespace && slices.Contains(volume.ClaimsOf(pod), claim.Name) &&
-				selector.Matches(labels.Set(claim.Labels)) && !lifeboatv1.Excluded(&claim)
+			return claim.Namespace == pod.Namespace && slices.Contains(volume.ClaimsOf(pod), claim.Name) && taken(&claim)
 		}
-		return (selector.Matches(labels.Set(pod.Labels)) && !lifeboatv1.Excluded(pod)) ||
-			slices.ContainsFunc(uses, func(use dataUse) bool { return slices.ContainsFunc(use.claims, mounted) })
+		return taken(pod) || slices.ContainsFunc(uses, func(use dataUse) bool { return slices.ContainsFunc(use.claims, mounted) })
 	}
 	// One application's broken annotation must not cost the other namespaces their backup.
 	return hook.Annotated{Pods: b.Live, Captured: captured, Backup: true, Continue: len(b.Order.Namespaces) > 1}

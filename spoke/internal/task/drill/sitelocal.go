@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 )
 
@@ -41,8 +40,7 @@ func (r *run) scratchCopy(ctx context.Context, ref resources.Ref) (client.Object
 	if !known {
 		return nil, nil
 	}
-	// An object without the label may be there by chance, and is not known to be meant for the application.
-	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, own); err != nil || !lifeboatv1.SiteLocal(own) {
+	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, own); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	meta := metav1.ObjectMeta{Namespace: r.scratch.name(ref.Namespace), Name: ref.Name}

@@ -243,6 +243,7 @@ func TestWhatAPatchMayNotDo(t *testing.T) {
 		{configMap, "metadata: {ownerReferences: [{uid: a}]}", "metadata.ownerReferences"},
 		{configMap, "metadata: {managedFields: [{manager: a}]}", "metadata.managedFields"},
 		{configMap, "metadata: {labels: {lifeboat.io/exclude: 'true'}}", "which is Lifeboat's"},
+		{configMap, "metadata: {labels: {velero.io/exclude-from-backup: 'true'}}", "out of this cluster's recovery points"},
 		{configMap, "metadata: {annotations: {stopped.lifeboat.io/was: '1'}}", "which is Lifeboat's"},
 		{configMap, "metadata: {annotations: {a: 1}}", "other than strings"},
 		{configMap, "metadata: {labels: {app: other}}", "kubeObjectSelector"},

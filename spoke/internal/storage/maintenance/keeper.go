@@ -75,6 +75,8 @@ func (k *Keeper) Run(ctx context.Context) {
 		k.identify(ctx)
 		k.verify(ctx, order)
 		k.runChores(ctx, order)
+		// A new keeper waits minutes for its lease, and an application stays red until the repair of its points is seen.
+		k.verify(ctx, order)
 		k.runTasks(ctx, time.After(max(order.RetentionInterval.Duration, time.Second)))
 	}
 }

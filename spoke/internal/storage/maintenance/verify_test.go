@@ -2,6 +2,7 @@ package maintenance
 
 import (
 	"bytes"
+	"context"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -137,6 +138,27 @@ func TestADamagedBackupIsFoundAndHealedByTheNext(t *testing.T) {
 			b.Expect(b.runChores()).To(succeed)
 		})
 	}
+}
+
+func TestARepairDuringTheChoresShowsWhenTheyEnd(t *testing.T) {
+	b := newBench(t)
+	dir, _ := b.volume()
+	b.backUp(dir, "first")
+	b.lose(b.blobs("p")...)
+	b.keeper.chores = []chore{{lifeboatv1.ChoreRetention, func(context.Context, lifeboatv1.KeeperOrder) (work, error) {
+		b.Expect(b.keeper.Report().Verification.DamagedBackups).To(BeEquivalentTo(1))
+		b.backUp(dir, "second")
+		return nil, nil
+	}}}
+	b.order.RetentionInterval.Duration = time.Hour
+	b.keeper.Follow(b.order, nil)
+	// The keeper takes a task only once it pauses, and this one ends it.
+	ctx, stop := context.WithCancel(t.Context())
+	go func() {
+		b.keeper.tasks <- task{ctx: ctx, done: make(chan error, 1), do: func(context.Context, *Keeper) error { stop(); return nil }}
+	}()
+	b.keeper.Run(ctx)
+	b.Expect(b.keeper.Report().Verification.DamagedBackups).To(BeZero())
 }
 
 func TestARequestReadsEverything(t *testing.T) {

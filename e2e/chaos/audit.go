@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -14,6 +15,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/chaos/history"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 )
+
+// choresTime is how long a keeper that has just restarted may take to get its lease and maintain a bucket. Verifications wait for that.
+const choresTime = 4 * time.Minute
 
 // audit backs each application up once more, into the store that has lost objects. It then verifies and restores every
 // Completed backup. Nothing is at fault any more, so the checker need excuse no failure.
@@ -30,7 +34,7 @@ func (c *campaign) audit(ctx context.Context, homes map[*subject]string) error {
 	for _, backup := range backups {
 		err = errors.Join(err, c.verify(ctx, backup))
 	}
-	within(ctx, history.Timeout, func() bool { return c.verified(ctx) })
+	within(ctx, history.Timeout+choresTime, func() bool { return c.verified(ctx) })
 	for i, backup := range backups {
 		err = errors.Join(err, c.restore(ctx, backup, sites[i%len(sites)], true))
 	}

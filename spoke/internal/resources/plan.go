@@ -33,11 +33,11 @@ type entry struct {
 type plan struct {
 	entries []entry
 	// owners are the picked objects that own other picked ones.
-	owners      map[types.UID]int
+	owners map[types.UID]int
 	// skippedDependents are the objects that a move skips although it picks their owner. An earlier group of a Recipe may have brought them.
 	skippedDependents []int
-	apiServices bool
-	gaps        []Gap
+	apiServices       bool
+	gaps              []Gap
 	// namespace reports whether one of the archive's is selected.
 	namespace func(string) bool
 	// unmatched, if set, says that the filter picks nothing.

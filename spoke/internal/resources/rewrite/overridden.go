@@ -17,7 +17,9 @@ const (
 )
 
 // OverriddenOtherwise reports whether two copies of an object have been through different overrides.
-func OverriddenOtherwise(a, b *unstructured.Unstructured) bool { return overridesOf(a) != overridesOf(b) }
+func OverriddenOtherwise(a, b *unstructured.Unstructured) bool {
+	return overridesOf(a) != overridesOf(b)
+}
 
 func overridesOf(object *unstructured.Unstructured) [2]string {
 	template := strings.TrimSuffix(podSpecs[object.GroupVersionKind().GroupKind()], "spec")

@@ -62,8 +62,10 @@ func (s *site) serveConversion(namespace string, webhook *converter) string {
 	s.t.Cleanup(server.Close)
 	_, port, err := net.SplitHostPort(server.Listener.Addr().String())
 	s.Expect(err).To(Succeed())
+	// The escape keeps the bundle's own letters from being taken for the namespace.
+	bundle := strings.ReplaceAll(base64.StdEncoding.EncodeToString(chain), "NS", `\x4eS`)
 	return fmt.Sprintf(`, conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
-	  clientConfig: {caBundle: %q, service: {namespace: NS, name: converter, port: %s}}}}`, base64.StdEncoding.EncodeToString(chain), port)
+	  clientConfig: {caBundle: "%s", service: {namespace: NS, name: converter, port: %s}}}}`, bundle, port)
 }
 
 // undefine keeps a CRD whose webhook has ended from holding up the shared cluster's garbage collector.

@@ -2,13 +2,13 @@ package resources_test
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,34 +30,22 @@ func TestAnOperatorCannotOverwriteARestoredStatus(t *testing.T) {
 	from, to := newSite(t, east), newSite(t, west)
 	from.openTill("eager", "")
 	to.apply("eager", namespaceYAML, tills("", version("v1", true, anySchema)))
-	watcher, err := client.NewWithWatch(to.cluster.Config(), client.Options{})
-	to.Expect(err).To(Succeed())
-	list := &unstructured.UnstructuredList{}
-	list.SetAPIVersion("eager.example.com/v1")
-	list.SetKind("TillList")
-	to.Eventually(func() error { return watcher.List(t.Context(), list) }).Should(Succeed())
-	events, err := watcher.Watch(t.Context(), list)
-	to.Expect(err).To(Succeed())
-	defer events.Stop()
-	answer := make(chan error, 1)
-	go func() {
-		seen, open := <-events.ResultChan()
-		for later := range events.ResultChan() {
-			if open && later.Object.(*unstructured.Unstructured).Object["status"] != nil {
-				break
-			}
+	var answers []error
+	// Each of the restore's later writes to the object is a moment at which the operator's may land.
+	to.refuse = func(r *http.Request) int {
+		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/tills/") {
+			seen := to.get("eager.example.com/v1", "Till", "eager", "front")
+			answers = append(answers, to.api.Status().Patch(t.Context(), seen, client.RawPatch(types.MergePatchType, []byte(`{"status":{"account":"new"}}`))))
 		}
-		if open {
-			answer <- watcher.Status().Patch(t.Context(), seen.Object.(client.Object), client.RawPatch(types.MergePatchType, []byte(`{"status":{"account":"new"}}`)))
-		}
-	}()
-
+		return 0
+	}
 	to.Expect(to.restore(from.capture(of("eager")), resources.Options{})).To(And(HaveField("Items", BeEmpty()), HaveField("Warnings", BeEmpty())))
-	to.Eventually(answer, time.Minute).Should(Receive(MatchError(ContainSubstring("Lifeboat is restoring"))))
+	to.Expect(answers).To(And(HaveLen(2), HaveEach(MatchError(ContainSubstring("Lifeboat is restoring")))))
 	till := to.get("eager.example.com/v1", "Till", "eager", "front")
 	to.Expect(field(till, "status", "account")).To(Equal("a-7731"))
 	to.setStatus(till, `{"account":"newer"}`)
-	to.Expect(to.list("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", "")).NotTo(ContainElement(HaveField("Object", HaveKeyWithValue("metadata", HaveKeyWithValue("name", HavePrefix("lifeboat-restoring-"))))))
+	to.Expect(to.list("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", "")).NotTo(
+		ContainElement(HaveField("Object", HaveKeyWithValue("metadata", HaveKeyWithValue("name", HavePrefix("lifeboat-restoring-"))))))
 }
 
 func TestAnObjectOfAnEarlierGroupGetsItsOwner(t *testing.T) {

@@ -163,7 +163,8 @@ func TestATenantStaysInItsNamespace(t *testing.T) {
 	s := newSite(t, east)
 	s.deployShop("tenant")
 	own := s.capture(resources.Selection{Namespaces: []string{"tenant"}, Tenant: true, Filter: v1alpha1.Filter{IncludeClusterResources: new(true)}})
-	s.Expect(s.requests).To(HaveEach(MatchRegexp(`^GET /apis?$|/namespaces/tenant(/|$)`)))
+	// A CRD is read only for how it converts its versions.
+	s.Expect(s.requests).To(HaveEach(MatchRegexp(`^GET /apis?$|^GET .*/customresourcedefinitions/|/namespaces/tenant(/|$)`)))
 
 	s.requests = nil
 	away := mapped("tenant", "default")

@@ -85,7 +85,9 @@ func anOperatorFindsWhatItMade(s *scene) {
 	s.edit(east, missed, func() {
 		missed.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(database, kind)}
 	})
-	s.protect()
+	drpc := s.NewDRPC()
+	drpc.Spec.PVCSelector.MatchLabels = s.Labels()
+	s.create(s.NewPlacement(), drpc)
 	s.await(app.IsFalse(dr.ConditionProtected, dr.ReasonDataNotCaptured), says(dr.ConditionProtected, "PVC "+extra))
 	s.edit(east, missed, func() { missed.Labels = s.Labels() })
 	s.await(app.Settled(dr.PhaseDeployed), app.SyncedAfter(time.Now()))

@@ -21,12 +21,13 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 )
 
-// converter is a conversion webhook for Tills, whose spec has coins in v1 and cash in v2.
+// converter is a conversion webhook for Tills, whose spec has coins in v1 and cash in v2. It also admits every Till.
 type converter struct{ down atomic.Bool }
 
 func (c *converter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var review struct {
-		Request struct {
+		APIVersion, Kind string
+		Request          struct {
 			UID, DesiredAPIVersion string
 			Objects                []map[string]any
 		}
@@ -46,11 +47,11 @@ func (c *converter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string]any{"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview",
-		"response": map[string]any{"uid": request.UID, "result": map[string]string{"status": "Success"}, "convertedObjects": request.Objects}})
+	_ = json.NewEncoder(w).Encode(map[string]any{"apiVersion": review.APIVersion, "kind": review.Kind,
+		"response": map[string]any{"uid": request.UID, "allowed": true, "result": map[string]string{"status": "Success"}, "convertedObjects": request.Objects}})
 }
 
-// serveConversion returns the CRD's conversion, which leads through the namespace's Service named converter.
+// serveConversion returns the webhook's clientConfig, which leads through the namespace's Service named converter.
 func (s *site) serveConversion(namespace string, webhook *converter) string {
 	chain, key, err := cert.GenerateSelfSignedCertKey("converter."+namespace+".svc", nil, nil)
 	s.Expect(err).To(Succeed())
@@ -64,8 +65,7 @@ func (s *site) serveConversion(namespace string, webhook *converter) string {
 	s.Expect(err).To(Succeed())
 	// The escape keeps the bundle's own letters from being taken for the namespace.
 	bundle := strings.ReplaceAll(base64.StdEncoding.EncodeToString(chain), "NS", `\x4eS`)
-	return fmt.Sprintf(`, conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1],
-	  clientConfig: {caBundle: "%s", service: {namespace: NS, name: converter, port: %s}}}}`, bundle, port)
+	return fmt.Sprintf(`clientConfig: {caBundle: "%s", service: {namespace: NS, name: converter, port: %s}}`, bundle, port)
 }
 
 // undefine keeps a CRD whose webhook has ended from holding up the shared cluster's garbage collector.
@@ -98,7 +98,11 @@ func TestAnApplicationServesItsOwnConversion(t *testing.T) {
 	from.apply("bank", namespaceYAML,
 		`{apiVersion: v1, kind: Service, metadata: {name: converter, namespace: NS}, spec: {type: ExternalName, externalName: localhost}}`,
 		`{apiVersion: v1, kind: Pod, metadata: {name: converter, namespace: NS}, spec: {containers: [{name: main, image: any}]}}`)
-	from.apply("bank", tills(from.serveConversion("bank", webhook), version("v1", true, anySchema), version("v2", false, anySchema)),
+	endpoint := from.serveConversion("bank", webhook)
+	// A copy that has left a cluster leaves its cluster-scoped objects there.
+	to.apply("bank", `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: NS}, webhooks: [{name: tills.NS.example.com,
+	  admissionReviewVersions: [v1], sideEffects: None, rules: [{apiGroups: [NS.example.com], apiVersions: ["*"], operations: [CREATE], resources: [tills]}], `+endpoint+`}]}`)
+	from.apply("bank", tills(`, conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], `+endpoint+`}}`, version("v1", true, anySchema), version("v2", false, anySchema)),
 		`{apiVersion: NS.example.com/v2, kind: Till, metadata: {name: front, namespace: NS}, spec: {cash: 40}}`)
 	running := from.capture(of("bank"))
 	from.expectPatchedVersionIsCaptured()

@@ -147,8 +147,9 @@ func (r *reconciler) objectsJob(name decide.Job, work *orderWork, o decide.Obser
 			}
 			return promotion.DropSavedObjects(ctx, r.Client, group)
 		},
-		decide.AdmitPods:    func(ctx context.Context) error { return r.Stopper.AdmitPods(ctx, application) },
-		decide.AwaitCleanUp: func(ctx context.Context) error { return primary.AwaitCleanUp(ctx, scope, group, application) },
+		decide.AdmitPods:      func(ctx context.Context) error { return r.Stopper.AdmitPods(ctx, application) },
+		decide.PrepareCleanUp: func(ctx context.Context) error { return work.cleanUp.Prepare(ctx, scope, group, application) },
+		decide.AwaitCleanUp:   func(ctx context.Context) error { return work.cleanUp.Await(ctx, scope, group) },
 		decide.RemoveObjects: func(ctx context.Context) error {
 			return r.Stopper.Remove(ctx, application, r.Objects, workload.Selection(group), primary.Unsaved(scope, group))
 		},

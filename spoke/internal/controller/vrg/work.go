@@ -41,7 +41,9 @@ type orderWork struct {
 	recipe   *recipe.Follower
 	// workflow belongs to the job that restores the objects.
 	workflow recipe.Progress
-	jobs     map[decide.Job]*job.Task
+	// cleanUp belongs to the two jobs of the user's turn, one after the other.
+	cleanUp primary.CleanUp
+	jobs    map[decide.Job]*job.Task
 }
 
 // orderID leaves out the generation, since an amended order goes on with its work.

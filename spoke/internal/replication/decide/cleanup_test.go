@@ -19,10 +19,12 @@ func TestAnOldCopyThatIsLeftToTheUser(t *testing.T) {
 	}{
 		"it is salvaged first": {observe(dr.StepStandby, keep, withObjects(workload.Stopped), pvc("data", aside)), "note stopped, " + stop + ", salvage", "Working Salvaging"},
 		"which is then noted":  {observe(dr.StepStandby, keep, withObjects(workload.Stopped), finished(Salvage), behind), "note retiring, " + stop, "Working CleaningUp"},
+		"and listed before the user is told": {
+			observe(dr.StepStandby, keep, saved, behind), "note retiring, " + stop + ", " + string(PrepareCleanUp), "Working CleaningUp"},
 		"it stays stopped while the volumes follow": {
-			observe(dr.StepStandby, keep, saved, behind, pointFound("data")), "note retiring, " + stop + ", move data, " + string(AwaitCleanUp), ""},
+			observe(dr.StepStandby, keep, saved, finished(PrepareCleanUp), behind, pointFound("data")), "note retiring, " + stop + ", move data, " + string(AwaitCleanUp), ""},
 		"the user is awaited": {
-			observe(dr.StepStandby, keep, saved, pvc("data", holding(newestData), deletedPVC), pointFound("data")),
+			observe(dr.StepStandby, keep, saved, finished(PrepareCleanUp), pvc("data", holding(newestData), deletedPVC), pointFound("data")),
 			"note retiring, " + stop + ", " + string(AwaitCleanUp), "Working WaitingForCleanUp"},
 		"what the user leaves is removed": {observe(dr.StepStandby, keep, saved, behind, finished(AwaitCleanUp)), remove, "Working CleaningUp"},
 		"so is all once the time is up":   {observe(dr.StepStandby, saved, behind), remove, "Working CleaningUp"},

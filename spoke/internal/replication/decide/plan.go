@@ -90,6 +90,7 @@ const (
 	RestoreObjects  Job = "restoring the application's objects"
 	StartWorkloads  Job = "starting the application"
 	AdmitPods       Job = "admitting the application's pods again"
+	PrepareCleanUp  Job = "listing the old copy for the user"
 	AwaitCleanUp    Job = "waiting for the user to delete the old copy"
 	RemoveObjects   Job = "removing the old copy's objects"
 	Salvage         Job = "keeping what this cluster holds as a salvaged recovery point"

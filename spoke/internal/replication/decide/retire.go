@@ -77,6 +77,9 @@ func (d *decision) retire(next func(*volume.Volume, volume.Goal) volume.Decision
 		return d.salvage()
 	case goal.CopyKept:
 		d.noteCopy(workload.Retiring)
+		if preparing := d.run(PrepareCleanUp, dr.ReasonCleaningUp); !preparing.IsZero() {
+			return preparing
+		}
 		d.plan.Jobs, d.report.CopyKept = append(d.plan.Jobs, AwaitCleanUp), true
 		return pending
 	// The user's turn begins only once it is stored that a point holds the objects.

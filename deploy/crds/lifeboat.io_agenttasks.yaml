@@ -370,8 +370,8 @@ spec:
                     type: boolean
                   includedKinds:
                     description: |-
-                      IncludedKinds match a kind or its plural, with or without its group and in
-                      any case: Secret, deployments.apps, *.example.com.
+                      IncludedKinds are written as for kubectl and in any case, or as patterns:
+                      Secret, cm, deployments.v1.apps, all, *.example.com.
                     items:
                       maxLength: 253
                       type: string
@@ -666,8 +666,8 @@ spec:
                     type: boolean
                   includedKinds:
                     description: |-
-                      IncludedKinds match a kind or its plural, with or without its group and in
-                      any case: Secret, deployments.apps, *.example.com.
+                      IncludedKinds are written as for kubectl and in any case, or as patterns:
+                      Secret, cm, deployments.v1.apps, all, *.example.com.
                     items:
                       maxLength: 253
                       type: string

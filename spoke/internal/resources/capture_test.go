@@ -106,6 +106,10 @@ func TestWhatCannotBeReadIsAGap(t *testing.T) {
 	s.Eventually(gaps).Should(ConsistOf(HaveField("Group", "down.example.com")))
 	s.Expect(s.restore(s.capture(of("gaps")), mapped("gaps", "gaps-copy")).Gaps).To(ConsistOf(HaveField("Group", "down.example.com")))
 
+	narrow := of("gaps")
+	narrow.Filter.IncludedKinds = []string{"cm", "Secret"}
+	s.Expect(s.capture(narrow).Gaps).To(BeEmpty())
+
 	// The metrics API holds nothing to restore, so it is no gap.
 	s.apply("gaps", `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.metrics.k8s.io},
 	  spec: {group: metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: NS, name: missing}}}`)

@@ -15,10 +15,14 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/cert"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 )
 
 // converter is a conversion webhook for Tills, whose spec has coins in v1 and cash in v2. It also admits every Till.
@@ -125,4 +129,46 @@ func TestAnApplicationServesItsOwnConversion(t *testing.T) {
 	to.apply("bank", tills("", version("v2", true, anySchema)))
 	to.Expect(to.restore(running, resources.Options{}).Items).To(BeEmpty())
 	to.Expect(field(to.get("bank.example.com/v2", "Till", "bank", "front"), "spec")).To(Equal(map[string]any{"cash": int64(40)}))
+}
+
+func TestAKindThatCannotBeConvertedStopsNoOtherApplication(t *testing.T) {
+	s, webhook := newSite(t, east), &converter{}
+	s.apply("broken", namespaceYAML, `{apiVersion: v1, kind: Service, metadata: {name: converter, namespace: NS}, spec: {type: ExternalName, externalName: localhost}}`)
+	conversion := `, conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], ` + s.serveConversion("broken", webhook) + `}}`
+	s.apply("broken", tills(conversion, version("v1", true, anySchema), version("v2", false, anySchema)),
+		`{apiVersion: NS.example.com/v1, kind: Till, metadata: {name: front, namespace: NS}, spec: {coins: 40}}`)
+	s.apply("bystander", namespaceYAML, `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: NS, labels: {app: web}}}`)
+	webhook.down.Store(true)
+	// The Till is now stored in a version from which nothing can be read, and the API server's cache of the kind never fills.
+	s.apply("broken", tills(conversion, version("v1", false, anySchema), version("v2", true, anySchema)))
+	s.Eventually(func() []resources.Gap { return s.capture(of("broken")).Gaps }).Should(ConsistOf(HaveField("Kind", "Till")))
+
+	selection := of("bystander")
+	for _, selector := range []*metav1.LabelSelector{nil, metav1.SetAsLabelSelector(map[string]string{"app": "web"})} {
+		selection.Filter.LabelSelector = selector
+		b := s.capture(selection)
+		s.Expect(b.Gaps).To(BeEmpty())
+		s.Expect(s.restore(b, mapped("bystander", "bystander-copy")).Items).To(BeEmpty())
+	}
+	webhook.down.Store(false)
+	s.undefine("tills.broken.example.com")
+}
+
+func TestAGroupThatIsDownAndHadNothingToCaptureIsNoGap(t *testing.T) {
+	s := newSite(t, east)
+	for name, scope := range map[string]string{"solver": "Cluster", "ledger": "Namespaced"} {
+		s.apply(name, namespaceYAML, strings.Replace(tills("", version("v1", true, anySchema)), "Namespaced", scope, 1))
+		catalog := func() (*kube.Catalog, error) { return s.engine.Catalog(t.Context()) }
+		s.Eventually(catalog).Should(HaveField("Kinds()", ContainElement(HaveField("Group", name+".example.com"))))
+		service := s.get("apiregistration.k8s.io/v1", "APIService", "", "v1."+name+".example.com")
+		s.Expect(s.api.Patch(t.Context(), service, client.RawPatch(types.MergePatchType,
+			[]byte(`{"metadata":{"labels":null},"spec":{"service":{"namespace":"default","name":"missing"}}}`)))).To(Succeed())
+		s.Eventually(catalog).Should(HaveField("Failed", HaveKey(name+".example.com")))
+	}
+	s.Expect(s.capture(of("solver")).Gaps).To(ConsistOf(HaveField("Group", "ledger.example.com")))
+	for _, name := range []string{"solver", "ledger"} {
+		s.Expect(s.api.Delete(t.Context(), s.get("apiregistration.k8s.io/v1", "APIService", "", "v1."+name+".example.com"))).To(Succeed())
+		s.undefine("tills." + name + ".example.com")
+	}
+	s.Eventually(func() []resources.Gap { return s.capture(of("solver")).Gaps }).Should(BeEmpty())
 }

@@ -9,7 +9,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -61,7 +60,7 @@ func (e *Engine) newLister(ctx context.Context, selection Selection) (*lister, e
 		s.selector.allOfCluster, s.selector.dependencies = false, false
 	}
 	for _, group := range slices.Sorted(maps.Keys(s.catalog.Failed)) {
-		if anyKind := (schema.GroupKind{Group: group}); !rewrite.OmitsKind(anyKind) && !s.selector.excludes(anyKind, "") {
+		if s.selector.mayWant(group, s.catalog.Earlier[group], s.catalog.Kinds()) {
 			s.gap(Ref{Group: group}, s.catalog.Failed[group])
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/kube"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
@@ -127,6 +128,22 @@ func (p *selector) note(h archive.Header) {
 // wants reports whether a kind is worth listing.
 func (p *selector) wants(kind schema.GroupKind, resource string) bool {
 	return !rewrite.OmitsKind(kind) && p.includes(kind, resource) && !p.excludes(kind, resource)
+}
+
+// mayWant reports whether an API group that is down may have objects to select. earlier are its kinds, or nil if those were never known.
+func (p *selector) mayWant(group string, earlier, served []kube.Kind) bool {
+	if anyKind := (schema.GroupKind{Group: group}); rewrite.OmitsKind(anyKind) || p.excludes(anyKind, "") {
+		return false
+	}
+	if earlier != nil {
+		return slices.ContainsFunc(earlier, func(kind kube.Kind) bool {
+			return kind.Copyable && (kind.Namespaced || p.allOfCluster) && p.wants(kind.GroupKind(), kind.Resource)
+		})
+	}
+	// A name that fits a kind of another group is taken to mean that one.
+	return len(p.filter.IncludedKinds) == 0 || slices.ContainsFunc(p.filter.IncludedKinds, func(name string) bool {
+		return strings.ContainsAny(name, "*?[") || !slices.ContainsFunc(matching(name, served), func(kind kube.Kind) bool { return kind.Group != group })
+	})
 }
 
 func (p *selector) includes(kind schema.GroupKind, resource string) bool {

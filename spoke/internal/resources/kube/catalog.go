@@ -13,6 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 )
@@ -41,8 +42,11 @@ func (k Kind) at(request *rest.Request, namespace string) *rest.Request {
 type Catalog struct {
 	// Failed has the API groups that are not fully known, with the causes.
 	Failed map[string]error
+	// Earlier has the kinds of those of them that this process has seen whole, as they were then.
+	Earlier map[string][]Kind
 
 	tag               string
+	groups            sets.Set[string]
 	served            map[schema.GroupVersionKind]Kind
 	preferred         map[schema.GroupKind]Kind
 	versions, aliases map[schema.GroupKind][]string
@@ -77,6 +81,14 @@ func (c *Catalog) Kinds() []Kind {
 	})
 }
 
+// kindsOf returns a group's kinds as they last were known whole, or nil. It is empty for a group that had none that can be listed.
+func (c *Catalog) kindsOf(group string) []Kind {
+	if c.Failed[group] != nil || !c.groups.Has(group) {
+		return c.Earlier[group]
+	}
+	return append([]Kind{}, slices.DeleteFunc(c.Kinds(), func(kind Kind) bool { return kind.Group != group })...)
+}
+
 // Catalog says what the cluster serves now. While that is unchanged, it costs one empty answer.
 func (c *Client) Catalog(ctx context.Context) (*Catalog, error) {
 	known := cmp.Or(c.catalog.Load(), &Catalog{})
@@ -97,6 +109,9 @@ func (c *Client) Catalog(ctx context.Context) (*Catalog, error) {
 	if partial != nil {
 		for version, cause := range partial.Groups {
 			catalog.Failed[version.Group] = cause
+			if kinds := known.kindsOf(version.Group); kinds != nil {
+				catalog.Earlier[version.Group] = kinds
+			}
 		}
 	}
 	c.catalog.Store(catalog)
@@ -123,14 +138,16 @@ func (c *Client) catalogTag(ctx context.Context, known string) (string, error) {
 
 func newCatalog(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) *Catalog {
 	c := &Catalog{
-		Failed: map[string]error{}, served: map[schema.GroupVersionKind]Kind{}, preferred: map[schema.GroupKind]Kind{},
+		Failed: map[string]error{}, Earlier: map[string][]Kind{}, served: map[schema.GroupVersionKind]Kind{}, preferred: map[schema.GroupKind]Kind{},
 		versions: map[schema.GroupKind][]string{}, aliases: map[schema.GroupKind][]string{}, categories: map[schema.GroupKind][]string{},
 	}
 	resources := map[string][]metav1.APIResource{}
 	for _, list := range lists {
 		resources[list.GroupVersion] = list.APIResources
 	}
+	c.groups = sets.New[string]()
 	for _, group := range groups {
+		c.groups.Insert(group.Name)
 		for _, version := range append([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, group.Versions...) {
 			for _, resource := range resources[version.GroupVersion] {
 				c.add(schema.GroupVersion{Group: group.Name, Version: version.Version}, resource, resources[version.GroupVersion])

@@ -134,7 +134,7 @@ func (r Restore) load(ctx context.Context, dump *backuprecord.Dump) (*lifeboatv1
 		return nil, errors.New("the agent stopped during the restore, and the database may hold part of the dump: check it, then make a new Restore")
 	case !r.reaches(namespace):
 		return nil, r.outside(namespace)
-	case !r.Order.Overrides.Empty():
+	case len(r.Order.Registries)+len(r.Order.Patches) > 0:
 		return nil, errors.New("nothing was restored: the backup holds a dump, and no objects: remove registries and patches")
 	}
 	if err := resources.CheckDump(r.Order.RestoreOptions, dump.Namespace); err != nil {

@@ -24,6 +24,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/checkout"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab/cluster"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/needs"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/dashboard"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
@@ -38,6 +39,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
+	needs.Lab(t)
 	g := NewWithT(t)
 	root, err := checkout.Find()
 	g.Expect(err).NotTo(HaveOccurred())

@@ -99,7 +99,7 @@ func TestTwoCapturesTakeTurnsInAPod(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	var first, second Session
-	g.Expect(first.awaitTurn(cancelled, []Call{call})).To(Succeed())
+	g.Expect(first.awaitTurn(cancelled, []Call{call, call})).To(Succeed(), "a hook of the spec may run in the same pod")
 	g.Expect(second.awaitTurn(cancelled, []Call{call})).To(MatchError(context.Canceled))
 	g.Expect(first.Post(t.Context())).To(BeEmpty())
 	g.Expect(second.awaitTurn(cancelled, []Call{call})).To(Succeed())

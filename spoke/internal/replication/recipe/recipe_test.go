@@ -220,6 +220,18 @@ func TestWhichStepRestoresAnObject(t *testing.T) {
 	NewWithT(t).Expect(got).To(Equal(map[string][]int{"key": {0}, "stopped": {1}, "web": {2}, "web-1": {2}, "crd": {0, 2}, "blank": {0, 1, 2}}))
 }
 
+func TestAGroupTakesWhatAnOperatorMadeAndKnowsShortNames(t *testing.T) {
+	g, recipe := NewWithT(t), withFlows(t, "")
+	database := item("db.example.com", "Database", "db", nil)
+	g.Expect(recipe.groups["web"].captures(item("", "Secret", "password", &database))).To(BeTrue())
+	g.Expect(recipe.groups["web"].captures(item("", "Secret", "stranger", nil))).To(BeFalse())
+
+	recipe.groups["config"].IncludedResourceTypes = []string{"db"}
+	g.Expect(recipe.groups["config"].captures(database)).To(BeFalse())
+	database.Aliases = []string{"db"}
+	g.Expect(recipe.groups["config"].captures(database)).To(BeTrue())
+}
+
 func TestWhatDoesNotFitTheApplication(t *testing.T) {
 	g := NewWithT(t)
 	database := item("example.com", "Database", "db", nil)

@@ -3,6 +3,7 @@ package backups
 import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -29,5 +30,5 @@ func aRestorePatchesWhatItBrings(s *scene) {
 	s.must(s.read(west, shelf))
 	s.Expect(*shelf.Spec.Replicas).To(BeZero())
 	s.Expect(shelf.Spec.Template.Spec.Containers).To(HaveEach(HaveField("Image", HavePrefix("west.test/library/"))))
-	look.nothingRuns(west)
+	s.Expect(s.read(west, &corev1.Pod{ObjectMeta: look.meta(shelfPod)})).To(Satisfy(apierrors.IsNotFound))
 }

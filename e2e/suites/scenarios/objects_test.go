@@ -112,7 +112,10 @@ func aSelectorLeavesNeighboursRunning(s *scene) {
 	s.must(controllerutil.SetOwnerReference(ours, between, s.Hub.Scheme()))
 	s.must(s.Client(east).Create(s.ctx, between))
 	file, unselected := neighbour.addClaim(east, extra), s.claim(extra)
-	s.edit(east, unselected, func() { s.must(controllerutil.SetOwnerReference(between, unselected, s.Hub.Scheme())) })
+	s.edit(east, unselected, func() {
+		unselected.Labels[lifeboatv1.LabelExclude] = "true" // Its owner makes it the application's, and pvcSelector misses it.
+		s.must(controllerutil.SetOwnerReference(between, unselected, s.Hub.Scheme()))
+	})
 	s.start()
 	neighbour.writes(east)
 

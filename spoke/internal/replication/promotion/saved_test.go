@@ -37,9 +37,10 @@ func TestSavedObjectsServeOnlyTheirOwnPoint(t *testing.T) {
 
 	// This is the most that a standby keeps.
 	base := recoverypoint.Found{Record: &recoverypoint.Record{Point: dr.Point{ID: "1-a-5"}}, Store: "west", Archive: make([]byte, 900<<10)}
+	base.Objects = &recoverypoint.Objects{Claims: []metav1.ObjectMeta{{Namespace: "shop", Name: "data"}}}
 	_, _ = rand.Read(base.Archive) // It never fails.
 	g.Expect(saveObjects(ctx, scope, group, base)).To(Succeed())
-	g.Expect(savedArchive(ctx, scope, group)).To(Equal(base.Archive))
+	g.Expect(savedArchive(ctx, scope, group)).To(Equal(&savedObjects{base.Archive, base.Objects.Claims}))
 	secret := savedSecret(group)
 	g.Expect(scope.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)).To(Succeed())
 	g.Expect(len(secret.Data[savedKey])).To(BeNumerically("<", corev1.MaxSecretSize))

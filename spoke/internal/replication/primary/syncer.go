@@ -108,11 +108,11 @@ func (s *Syncer) Begin(group *dr.VolumeReplicationGroup, next decide.Upload, nam
 	clear(s.commits)
 	s.transfer = s.scope.NewTransfer()
 	upload := newUpload(s.scope, group, next, namespaces, s.transfer)
-	if protection := group.Spec.KubeObjectProtection; protection != nil && !next.Point.Final {
-		upload.hooks, upload.capture.Hooks = s.hooks, protection.DeepCopy().Hooks
-	}
 	if !next.Point.Final {
 		upload.hooks, upload.capture.Annotated = s.hooks, annotatedHooks(s.scope.Client, group, next.Volumes)
+		if protection := group.Spec.KubeObjectProtection; protection != nil {
+			upload.capture.Hooks = protection.DeepCopy().Hooks
+		}
 	}
 	for name, store := range s.state.Stores {
 		upload.previous[name] = store.Held

@@ -14,13 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/moverlabels"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 )
 
 // removable reports whether Remove deletes the object. Whatever holds data stays,
@@ -131,7 +131,7 @@ func (s Stopper) deleteAll(ctx context.Context, c Copy, removed []resources.Item
 	// An operator would make again what is deleted before its custom resource.
 	for _, custom := range []bool{true, false} {
 		for _, object := range removed {
-			if isCustom(object) == custom {
+			if rewrite.Custom(object.Group) == custom {
 				if err := s.deleteObject(ctx, object); client.IgnoreNotFound(err) != nil {
 					failures = append(failures, fmt.Errorf("deleting %s: %w", object.Ref, err))
 				}
@@ -144,8 +144,6 @@ func (s Stopper) deleteAll(ctx context.Context, c Copy, removed []resources.Item
 	return errors.Join(failures...)
 }
 
-func isCustom(item resources.Item) bool { return !scheme.Scheme.IsGroupRegistered(item.Group) }
-
 // deleteObject deletes a custom resource without its finalizers. The application lives
 // on elsewhere, so its operator must not tear down what it has outside the cluster.
 func (s Stopper) deleteObject(ctx context.Context, item resources.Item) error {
@@ -155,7 +153,7 @@ func (s Stopper) deleteObject(ctx context.Context, item resources.Item) error {
 		if err := s.Live.Get(ctx, client.ObjectKey{Namespace: item.Namespace, Name: item.Name}, object); err != nil || object.UID != item.UID {
 			return err
 		}
-		if isCustom(item) && len(object.Finalizers) > 0 {
+		if rewrite.Custom(item.Group) && len(object.Finalizers) > 0 {
 			patch := client.MergeFromWithOptions(object.DeepCopy(), client.MergeFromWithOptimisticLock{})
 			object.Finalizers = nil
 			if err := s.Client.Patch(ctx, object, patch); err != nil {

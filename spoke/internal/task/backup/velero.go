@@ -23,11 +23,16 @@ func (b Backup) annotatedHooks(ctx context.Context, selection resources.Selectio
 	listed := sync.OnceValues(func() ([]resources.Item, error) { return b.Objects.List(ctx, selection) })
 	// What an operator made is taken for its owner's labels. If that can't be told, a needless hook is the lesser harm.
 	taken := func(object client.Object) bool {
-		if selector.Matches(labels.Set(object.GetLabels())) || len(object.GetOwnerReferences()) == 0 {
-			return selector.Matches(labels.Set(object.GetLabels())) && !lifeboatv1.Excluded(object)
+		switch {
+		case lifeboatv1.Excluded(object):
+			return false
+		case selector.Matches(labels.Set(object.GetLabels())):
+			return true
+		case len(object.GetOwnerReferences()) == 0:
+			return false
 		}
 		items, err := listed()
-		return !lifeboatv1.Excluded(object) && (err != nil || slices.ContainsFunc(items, func(item resources.Item) bool { return item.UID == object.GetUID() }))
+		return err != nil || slices.ContainsFunc(items, func(item resources.Item) bool { return item.UID == object.GetUID() })
 	}
 	captured := func(pod *corev1.Pod) bool {
 		mounted := func(claim corev1.PersistentVolumeClaim) bool {

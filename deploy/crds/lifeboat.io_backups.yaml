@@ -758,6 +758,13 @@ spec:
                     - name
                     type: object
                 type: object
+              volumes:
+                description: Volumes are the PVCs whose data a backup holds, as NAMESPACE/NAME.
+                  The list may be shorter than progress.volumesDone, which counts
+                  all.
+                items:
+                  type: string
+                type: array
               waitingFor:
                 description: WaitingFor says what keeps a queued backup from starting.
                 type: string

@@ -41,6 +41,35 @@ spec:
             description: Status is no subresource, so the object never exists without
               it.
             properties:
+              claims:
+                description: Claims is absent from the inventory of an agent that
+                  is too old to list PVCs.
+                properties:
+                  excluded:
+                    description: Excluded are labelled as left out on purpose.
+                    items:
+                      type: string
+                    type: array
+                  others:
+                    items:
+                      type: string
+                    type: array
+                  replicated:
+                    description: Replicated belong to a VolumeReplicationGroup.
+                    items:
+                      type: string
+                    type: array
+                  unlisted:
+                    description: Unlisted counts those that did not fit.
+                    format: int32
+                    type: integer
+                type: object
+              excludedNamespaces:
+                description: ExcludedNamespaces are those of them that are labelled
+                  as left out on purpose.
+                items:
+                  type: string
+                type: array
               namespaces:
                 description: Namespaces leaves out those that are being deleted.
                 items:

@@ -98,7 +98,8 @@ spec:
                 - ""
                 type: string
               drPolicyRef:
-                description: DRPolicyRef names the DRPolicy.
+                description: DRPolicyRef names the DRPolicy. After a change, the earlier
+                  policy stays in force until the new one protects the application.
                 properties:
                   apiVersion:
                     description: API version of the referent.
@@ -141,8 +142,6 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
-                - message: drPolicyRef is immutable
-                  rule: self == oldSelf
                 - message: drPolicyRef needs a name
                   rule: has(self.name) && size(self.name) > 0
               dryRun:
@@ -802,6 +801,12 @@ spec:
                       alone a ledger of a version that it does not know.
                     format: int32
                     type: integer
+                  formerClusters:
+                    description: FormerClusters were in an earlier policy. The spec
+                      may go on naming them, unless as an action's target.
+                    items:
+                      type: string
+                    type: array
                   heldGeneration:
                     description: |-
                       HeldGeneration is a generation of the spec that disagreed with what the
@@ -830,6 +835,33 @@ spec:
                       it took.'
                     format: date-time
                     type: string
+                  leaving:
+                    description: Leaving are the clusters that a change of policy
+                      has yet to release.
+                    items:
+                      description: LeavingCluster is in neither the application's
+                        policy nor its next one, and still has its VolumeReplicationGroup.
+                      properties:
+                        name:
+                          description: Name of the ManagedCluster.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        s3ProfileName:
+                          description: S3ProfileName names the BackupBucket at the
+                            cluster's site.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        teardown:
+                          description: Teardown is empty while the cluster may hold
+                            an old copy of the application.
+                          type: string
+                      required:
+                      - name
+                      - s3ProfileName
+                      type: object
+                    type: array
                   lineage:
                     description: Lineage is the random ID of this protection of the
                       application.
@@ -877,6 +909,233 @@ spec:
                     description: Namespace holds the application's groups, if that
                       is not the DRPlacementControl's own.
                     type: string
+                  next:
+                    description: Next is the policy that is being prepared for.
+                    properties:
+                      clusters:
+                        items:
+                          description: PolicyCluster is a cluster with the store at
+                            its site.
+                          properties:
+                            name:
+                              description: Name of the ManagedCluster.
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                            s3ProfileName:
+                              description: S3ProfileName names the BackupBucket at
+                                the cluster's site.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          - s3ProfileName
+                          type: object
+                        type: array
+                      policy:
+                        type: string
+                      replication:
+                        description: Replication says how often, and with which classes,
+                          volumes are replicated.
+                        properties:
+                          history:
+                            description: History says which of the mover's recovery
+                              points are kept.
+                            properties:
+                              daily:
+                                default: 7
+                                description: Daily is for how many days with a point
+                                  one point each is kept. Days are in UTC.
+                                format: int32
+                                maximum: 90
+                                minimum: 0
+                                type: integer
+                              hourly:
+                                default: 24
+                                description: Hourly is for how many hours with a point
+                                  one point each is kept.
+                                format: int32
+                                maximum: 168
+                                minimum: 0
+                                type: integer
+                              last:
+                                default: 10
+                                description: Last is how many of the newest points
+                                  are kept.
+                                format: int32
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                              salvaged:
+                                default: 3
+                                description: Salvaged is how many salvaged points
+                                  are kept.
+                                format: int32
+                                maximum: 20
+                                minimum: 1
+                                type: integer
+                            type: object
+                          replicationClassSelector:
+                            description: ReplicationClassSelector narrows the VolumeReplicationClasses
+                              and VolumeGroupReplicationClasses in use.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          schedulingInterval:
+                            description: SchedulingInterval is the time between recovery
+                              points. Empty means that the clusters share their storage.
+                            maxLength: 16
+                            type: string
+                            x-kubernetes-validations:
+                            - message: schedulingInterval must be a number from 1
+                                to 99999 followed by s, m, h or d, such as 5m
+                              rule: size(self) == 0 || self.matches('^0*[1-9][0-9]{0,4}[smhd]$')
+                          volumeGroupSnapshotClassSelector:
+                            description: VolumeGroupSnapshotClassSelector narrows
+                              the VolumeGroupSnapshotClasses in use.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          volumeSnapshotClassSelector:
+                            description: VolumeSnapshotClassSelector narrows the VolumeSnapshotClasses
+                              in use.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                        type: object
+                      surveyed:
+                        description: Surveyed means that no new cluster has PVCs of
+                          the application's, so each may become a standby.
+                        type: boolean
+                    required:
+                    - clusters
+                    - policy
+                    - replication
+                    type: object
                   pending:
                     description: Pending is the promotion under way.
                     properties:
@@ -937,6 +1196,10 @@ spec:
                     description: Placed means that the placement's decision has been
                       seen to name the live cluster.
                     type: boolean
+                  policy:
+                    description: Policy names the DRPolicy in force. If it is absent,
+                      that is the spec's.
+                    type: string
                   replication:
                     description: Replication is a copy of the policy's settings.
                     properties:

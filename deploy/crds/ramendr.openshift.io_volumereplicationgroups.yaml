@@ -466,6 +466,208 @@ spec:
                 description: MirrorInGroups asks for one VolumeGroupReplication for
                   the mirrored PVCs of each namespace and storage.
                 type: boolean
+              next:
+                description: Next is set while the application changes its policy.
+                properties:
+                  async:
+                    description: Replication says how often, and with which classes,
+                      volumes are replicated.
+                    properties:
+                      history:
+                        description: History says which of the mover's recovery points
+                          are kept.
+                        properties:
+                          daily:
+                            default: 7
+                            description: Daily is for how many days with a point one
+                              point each is kept. Days are in UTC.
+                            format: int32
+                            maximum: 90
+                            minimum: 0
+                            type: integer
+                          hourly:
+                            default: 24
+                            description: Hourly is for how many hours with a point
+                              one point each is kept.
+                            format: int32
+                            maximum: 168
+                            minimum: 0
+                            type: integer
+                          last:
+                            default: 10
+                            description: Last is how many of the newest points are
+                              kept.
+                            format: int32
+                            maximum: 100
+                            minimum: 1
+                            type: integer
+                          salvaged:
+                            default: 3
+                            description: Salvaged is how many salvaged points are
+                              kept.
+                            format: int32
+                            maximum: 20
+                            minimum: 1
+                            type: integer
+                        type: object
+                      replicationClassSelector:
+                        description: ReplicationClassSelector narrows the VolumeReplicationClasses
+                          and VolumeGroupReplicationClasses in use.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      schedulingInterval:
+                        description: SchedulingInterval is the time between recovery
+                          points. Empty means that the clusters share their storage.
+                        maxLength: 16
+                        type: string
+                        x-kubernetes-validations:
+                        - message: schedulingInterval must be a number from 1 to 99999
+                            followed by s, m, h or d, such as 5m
+                          rule: size(self) == 0 || self.matches('^0*[1-9][0-9]{0,4}[smhd]$')
+                      volumeGroupSnapshotClassSelector:
+                        description: VolumeGroupSnapshotClassSelector narrows the
+                          VolumeGroupSnapshotClasses in use.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      volumeSnapshotClassSelector:
+                        description: VolumeSnapshotClassSelector narrows the VolumeSnapshotClasses
+                          in use.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                    type: object
+                  newStores:
+                    description: NewStores are those of s3Profiles that only the next
+                      policy has. They get points, but don't count yet.
+                    items:
+                      type: string
+                    type: array
+                type: object
               order:
                 description: Order is absent from a group that Lifeboat did not make,
                   which it leaves alone.
@@ -1000,6 +1202,34 @@ spec:
                       - provisioner
                       type: object
                     type: array
+                  nextClasses:
+                    description: NextClasses are those that fit the next policy's.
+                    items:
+                      description: MirrorClass is a StorageClass whose volumes a cluster
+                        can mirror under a policy.
+                      properties:
+                        groupReplicationID:
+                          description: |-
+                            GroupReplicationID is the VolumeGroupReplicationClass's label ramendr.openshift.io/groupreplicationid.
+                            A class with it mirrors volumes in a group, and one without it mirrors them one by one.
+                          type: string
+                        provisioner:
+                          type: string
+                        replicationID:
+                          description: ReplicationID is the VolumeReplicationClass's
+                            label ramendr.openshift.io/replicationid.
+                          type: string
+                        storageClass:
+                          description: StorageClass is empty for volumes that have
+                            none.
+                          type: string
+                        storageID:
+                          description: StorageID is the StorageClass's label ramendr.openshift.io/storageid.
+                          type: string
+                      required:
+                      - provisioner
+                      type: object
+                    type: array
                   resyncing:
                     description: Resyncing means that a standby has begun all its
                       resyncs, and needs a sync from after that to know them finished.
@@ -1122,6 +1352,9 @@ spec:
                 items:
                   description: ProtectedPVC is one volume of the group.
                   properties:
+                    grouped:
+                      description: Grouped means that it is in a mirror group.
+                      type: boolean
                     lastSyncTime:
                       format: date-time
                       type: string

@@ -51,6 +51,9 @@ func (b *bench) timeLargeFleet() error {
 		if err := b.countWritesAtRest(ctx, h); err != nil {
 			return err
 		}
+		if err := b.timePlugin(ctx, h); err != nil {
+			return err
+		}
 		took, err := b.evacuate(ctx, h, largeFleetMemory)
 		if err == nil {
 			b.record(figure{fmt.Sprintf("1,000 applications failed over at once (%.1f s), against 100", took), took / b.quiet, largeFleetRatio, times})

@@ -206,6 +206,9 @@ type Run struct {
 	LockedUntil *metav1.Time `json:"lockedUntil,omitempty"`
 	// +optional
 	Progress Progress `json:"progress,omitzero"`
+	// Volumes are the PVCs whose data a backup holds, as NAMESPACE/NAME. The list may be shorter than progress.volumesDone, which counts all.
+	// +optional
+	Volumes []string `json:"volumes,omitempty"`
 	// Member is the database's pod that is dumped or loaded.
 	// +optional
 	Member *PodContainer `json:"member,omitempty"`

@@ -10,10 +10,31 @@ type Inventory struct {
 	// Namespaces leaves out those that are being deleted.
 	// +optional
 	Namespaces []string `json:"namespaces,omitempty"`
+	// ExcludedNamespaces are those of them that are labelled as left out on purpose.
+	// +optional
+	ExcludedNamespaces []string `json:"excludedNamespaces,omitempty"`
+	// Claims is absent from the inventory of an agent that is too old to list PVCs.
+	// +optional
+	Claims *Claims `json:"claims,omitempty"`
 	// +optional
 	StorageClasses []string `json:"storageClasses,omitempty"`
 	// +optional
 	Nodes []Node `json:"nodes,omitempty"`
+}
+
+// Claims are a cluster's PVCs as NAMESPACE/NAME, without Lifeboat's own and those that are being deleted.
+type Claims struct {
+	// Replicated belong to a VolumeReplicationGroup.
+	// +optional
+	Replicated []string `json:"replicated,omitempty"`
+	// Excluded are labelled as left out on purpose.
+	// +optional
+	Excluded []string `json:"excluded,omitempty"`
+	// +optional
+	Others []string `json:"others,omitempty"`
+	// Unlisted counts those that did not fit.
+	// +optional
+	Unlisted int32 `json:"unlisted,omitempty"`
 }
 
 // Node has the addresses from which a node may reach shared storage.

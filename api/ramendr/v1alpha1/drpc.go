@@ -42,8 +42,7 @@ type DRPlacementControlSpec struct {
 	// +kubebuilder:validation:XValidation:rule="has(self.name) && size(self.name) > 0",message="placementRef needs a name"
 	// +kubebuilder:validation:XValidation:rule="!has(self.kind) || self.kind in ['Placement', 'PlacementRule']",message="placementRef.kind must be Placement or PlacementRule"
 	PlacementRef corev1.ObjectReference `json:"placementRef"`
-	// DRPolicyRef names the DRPolicy.
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="drPolicyRef is immutable"
+	// DRPolicyRef names the DRPolicy. After a change, the earlier policy stays in force until the new one protects the application.
 	// +kubebuilder:validation:XValidation:rule="has(self.name) && size(self.name) > 0",message="drPolicyRef needs a name"
 	DRPolicyRef corev1.ObjectReference `json:"drPolicyRef"`
 	// PVCSelector picks the PVCs to protect. Empty picks all in the namespace.

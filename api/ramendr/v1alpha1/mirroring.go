@@ -39,6 +39,9 @@ type Mirroring struct {
 	// Classes are those that fit the policy's interval and selector.
 	// +optional
 	Classes []MirrorClass `json:"classes,omitempty"`
+	// NextClasses are those that fit the next policy's.
+	// +optional
+	NextClasses []MirrorClass `json:"nextClasses,omitempty"`
 	// Resyncing means that a standby has begun all its resyncs, and needs a sync from after that to know them finished.
 	// +optional
 	Resyncing bool `json:"resyncing,omitempty"`

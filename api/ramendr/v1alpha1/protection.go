@@ -65,10 +65,22 @@ type Protection struct {
 	// Namespace holds the application's groups, if that is not the DRPlacementControl's own.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
+	// Policy names the DRPolicy in force. If it is absent, that is the spec's.
+	// +optional
+	Policy string `json:"policy,omitempty"`
 	// Clusters is a copy of the policy's, so that failover outlives the policy.
 	Clusters []PolicyCluster `json:"clusters"`
 	// Replication is a copy of the policy's settings.
 	Replication Replication `json:"replication"`
+	// Next is the policy that is being prepared for.
+	// +optional
+	Next *PolicyChange `json:"next,omitempty"`
+	// Leaving are the clusters that a change of policy has yet to release.
+	// +optional
+	Leaving []LeavingCluster `json:"leaving,omitempty"`
+	// FormerClusters were in an earlier policy. The spec may go on naming them, unless as an action's target.
+	// +optional
+	FormerClusters []string `json:"formerClusters,omitempty"`
 	// Live is the last promotion that went live.
 	// +optional
 	Live *Promotion `json:"live,omitempty"`

@@ -116,6 +116,9 @@ type VolumeReplicationGroupSpec struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Async Replication `json:"async,omitzero"`
+	// Next is set while the application changes its policy.
+	// +optional
+	Next *NextPolicy `json:"next,omitempty"`
 	// Sync means that the clusters share their storage, and that nothing is replicated.
 	// +optional
 	Sync *Synchronous `json:"sync,omitempty"`
@@ -170,6 +173,15 @@ func (g *VolumeReplicationGroup) Namespaces() []string {
 		return g.Spec.ProtectedNamespaces
 	}
 	return []string{g.Namespace}
+}
+
+// LocalFirst lists the group's stores, beginning with this site's own.
+func (g *VolumeReplicationGroup) LocalFirst() []string {
+	stores := slices.Clone(g.Spec.S3Profiles)
+	if at := slices.Index(stores, g.Spec.Order.LocalStore); at > 0 {
+		stores[0], stores[at] = stores[at], stores[0]
+	}
+	return stores
 }
 
 // Tenant is the namespace under whose identity the group's work runs, or empty for an administrator's group.

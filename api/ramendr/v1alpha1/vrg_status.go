@@ -80,6 +80,9 @@ type ProtectedPVC struct {
 	StorageClassName string `json:"storageClassName,omitempty"`
 	// +optional
 	Method Method `json:"method,omitempty"`
+	// Grouped means that it is in a mirror group.
+	// +optional
+	Grouped bool `json:"grouped,omitempty"`
 	// +optional
 	LastSyncTime *metav1.Time `json:"lastSyncTime,omitempty"`
 }

@@ -51,7 +51,7 @@ func Connect(l *lab.Lab) (*Fleet, error) {
 		return nil, err
 	}
 	f := &Fleet{Lab: l, clients: map[string]client.WithWatch{}}
-	for _, name := range []string{lab.Hub, lab.East, lab.West} {
+	for _, name := range append(l.Spokes(), lab.Hub) {
 		c, err := client.NewWithWatch(l.Config(name), client.Options{Scheme: scheme})
 		if err != nil {
 			return nil, err

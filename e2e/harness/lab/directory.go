@@ -25,7 +25,7 @@ const (
 var ErrDown = errors.New("the lab is down")
 
 // owned is all that Up may remove from a directory. Anything else in it is left alone.
-var owned = []string{Hub, East, West, Hub + ".kubeconfig", East + ".kubeconfig", West + ".kubeconfig", "supervisor.log"}
+var owned = []string{Hub, East, West, North, Hub + ".kubeconfig", East + ".kubeconfig", West + ".kubeconfig", North + ".kubeconfig", "supervisor.log"}
 
 // Open finds the lab that is up in dir.
 func Open(dir string) (*Lab, error) {

@@ -36,7 +36,7 @@ type member struct {
 // registerFleet tells the hub of both sites, as an administrator would.
 func (l *Lab) registerFleet(ctx context.Context) error {
 	var members []member
-	for _, name := range []string{East, West} {
+	for _, name := range l.Spokes() {
 		s := l.state.Sites[name]
 		config, err := s.Cluster.ServiceAccountConfig(ctx, Namespace, "lifeboat-link")
 		if err != nil {

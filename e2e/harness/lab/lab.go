@@ -8,8 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -29,6 +31,8 @@ const (
 	Hub  = "hub"
 	East = "east"
 	West = "west"
+	// North is only in a lab that asks for it.
+	North = "north"
 
 	// Policy is the DRPolicy over both sites.
 	Policy = "east-west"
@@ -43,6 +47,8 @@ type Options struct {
 	Wiring
 	// WithoutStorageCRDs leaves the csi-addons and snapshot CRDs to InstallStorageCRDs.
 	WithoutStorageCRDs bool
+	// North adds a third site on the direct link. It has a store, but no BackupBucket, no DRCluster and no mirror.
+	North bool
 	// Detached keeps the lab up after the calling process has ended.
 	Detached bool
 	// HubFlags are added to the hub manager's command line.
@@ -116,8 +122,13 @@ func (l *Lab) find(name string) (*site, error) {
 	return s, nil
 }
 
+// Spokes names the sites, in order.
+func (l *Lab) Spokes() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.state.Sites)), func(name string) bool { return name == Hub })
+}
+
 func (l *Lab) findSpoke(name string) (*site, error) {
-	if name != East && name != West {
+	if !slices.Contains(l.Spokes(), name) {
 		return nil, fmt.Errorf("%q is not a site with a link and volumes: use east or west", name)
 	}
 	return l.find(name)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"os"
 	"syscall"
 	"time"
@@ -54,10 +55,14 @@ func (l *Lab) Serve(ctx context.Context, role Role, name string) error {
 func (l *Lab) standInConfig(s *site) standin.Config {
 	hub := l.Config(Hub)
 	hub.Host = "https://" + s.ToHubPort.Addr()
+	sites, known := map[string]string{East: l.Dir(East), West: l.Dir(West)}, addresses
+	if s.Name == North {
+		sites, known = map[string]string{North: s.Dir}, map[string]netip.Addr{North: netip.MustParseAddr("192.0.2.3")}
+	}
 	return standin.Config{
 		Site: s.Name, Cluster: s.Cluster.Config(), Hub: hub,
-		Dir: s.Dir, Sites: map[string]string{East: l.Dir(East), West: l.Dir(West)}, BinDir: l.state.Root.Bin(l.buildDir(s)),
-		Addresses:       addresses,
+		Dir: s.Dir, Sites: sites, BinDir: l.state.Root.Bin(l.buildDir(s)),
+		Addresses:       known,
 		KubeletAddr:     s.KubeletPort.Addr(),
 		KubeletCertFile: s.Cluster.KubeletCertFile(), KubeletKeyFile: s.Cluster.KubeletKeyFile(),
 		ClientCAFile: s.Cluster.CAFile(),

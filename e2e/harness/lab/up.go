@@ -69,7 +69,11 @@ func (l *Lab) create(options Options) error {
 		return err
 	}
 	defer block.Release()
-	for _, name := range []string{Hub, East, West} {
+	sites := []string{Hub, East, West}
+	if options.North {
+		sites = append(sites, North)
+	}
+	for _, name := range sites {
 		if err := l.addSite(name, block); err != nil {
 			return err
 		}

@@ -17,7 +17,8 @@ import (
 )
 
 func newBucketCommand(p plugin) *cobra.Command {
-	return group("bucket", "Look after the buckets that hold recovery points and backups", newRotateKeyCommand(p))
+	return group("bucket", "Look after the buckets that hold recovery points and backups", newBucketAddCommand(p),
+		buckets.checkCommand(p, "Show what the agents have found of a bucket, or of all", checkBucket), newRotateKeyCommand(p))
 }
 
 type rotateOptions struct {

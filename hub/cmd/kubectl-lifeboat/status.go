@@ -22,7 +22,7 @@ type summary struct {
 }
 
 func summarize(drpc *dr.DRPlacementControl, sites application.Sites) summary {
-	return summary{drpc.Namespace, drpc.Name, drpc.Spec.DRPolicyRef.Name, drpc.Status.Phase, application.Of(drpc, sites, time.Now())}
+	return summary{drpc.Namespace, drpc.Name, drpc.PolicyInForce(), drpc.Status.Phase, application.Of(drpc, sites, time.Now())}
 }
 
 func newStatusCommand(p plugin) *cobra.Command {

@@ -36,6 +36,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpolicy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/ramenconfig"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/restore"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/coverage"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
@@ -91,6 +92,7 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		drcluster.Setup(ctx, local),
 		drpolicy.Setup(local),
 		metrics.SetupFleet(local),
+		coverage.SetupMetrics(local),
 		uninstall.SetupAddOn(local),
 		drpc.Setup(ctx, local, admins, settings.Namespace),
 		ramenconfig.Setup(local, admins),

@@ -49,7 +49,7 @@ func ProtectionWait(drpc *dr.DRPlacementControl) *Wait {
 	if protection.Fault() && peer != nil && peer.Reason == dr.ReasonWaitingForSync {
 		peer = nil
 	}
-	wait := cmp.Or(unmet(drpc, dr.ConditionAvailable), peer, protection)
+	wait := cmp.Or(unmet(drpc, dr.ConditionAvailable), peer, protection, unmet(drpc, dr.ConditionPolicyInForce))
 	if wait != nil {
 		wait.OnPerson = status.Progression == dr.ProgressionPaused || status.CleanUpBlocked() || wait.Reason == dr.ReasonWaitingForFencing
 	}
@@ -73,6 +73,7 @@ var refusals = []dr.Reason{
 	dr.ReasonMoverCannotStart, dr.ReasonMoverLacksPermission, dr.ReasonSnapshotFailed, dr.ReasonVolumeFull, dr.ReasonScratchFull,
 	dr.ReasonUnsupportedPVC, dr.ReasonOrderRefused, dr.ReasonAgentError, dr.ReasonNoPeerClass, controller.ReasonReconcileFailed,
 	dr.ReasonNotCrashConsistent, dr.ReasonNotGrouped, dr.ReasonOwnersChanged, dr.ReasonDataNotCaptured, dr.ReasonTargetNotReady, dr.ReasonNotGranted, dr.ReasonCIDRMismatch,
+	dr.ReasonPolicyRefused,
 }
 
 // failures are the other reasons with which a site says that its work, or the application, fails.

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -24,8 +25,13 @@ func AddIndexes(ctx context.Context, indexer client.FieldIndexer) (err error) {
 	}
 	return errors.Join(err, indexer.IndexField(ctx, &ramendrv1.DRPlacementControl{}, policyIndex, func(object client.Object) []string {
 		application, _ := object.(*ramendrv1.DRPlacementControl)
-		return []string{application.Spec.DRPolicyRef.Name}
+		return PoliciesOf(application)
 	}))
+}
+
+// PoliciesOf names the policy that an application asks for, and the one in force if that is another.
+func PoliciesOf(application *ramendrv1.DRPlacementControl) []string {
+	return slices.Compact([]string{application.Spec.DRPolicyRef.Name, application.PolicyInForce()})
 }
 
 // ClustersOf names the clusters on which a policy, an application, a Backup or a Restore needs stores.
@@ -35,7 +41,7 @@ func ClustersOf(object client.Object) []string {
 	case *ramendrv1.DRPolicy:
 		return object.Spec.ClusterNames()
 	case *ramendrv1.DRPlacementControl:
-		return ramendrv1.ClusterNames(ProtectedOn(object))
+		return sets.List(sets.New(ramendrv1.ClusterNames(ProtectedOn(object))...))
 	case *lifeboatv1.Backup:
 		use = UseByBackup(object)
 	case *lifeboatv1.Restore:

@@ -148,20 +148,19 @@ func (f *Fleet) groups() [][]ramendrv1.PolicyCluster {
 		groups = append(groups, f.Members(&f.Policies[i]))
 	}
 	for i := range f.Applications {
-		group := ProtectedOn(&f.Applications[i])
-		if !slices.ContainsFunc(groups, func(known []ramendrv1.PolicyCluster) bool { return slices.Equal(known, group) }) {
-			groups = append(groups, group)
+		for _, group := range f.Applications[i].Status.Protection.Groups() {
+			if !slices.ContainsFunc(groups, func(known []ramendrv1.PolicyCluster) bool { return slices.Equal(known, group) }) {
+				groups = append(groups, group)
+			}
 		}
 	}
 	return groups
 }
 
-// ProtectedOn returns the clusters and stores that an application has taken from its policy.
+// ProtectedOn returns the clusters and stores that an application has taken from its policy, and during a change also from the other one.
+// A cluster of both is listed twice.
 func ProtectedOn(application *ramendrv1.DRPlacementControl) []ramendrv1.PolicyCluster {
-	if application.Status.Protection == nil {
-		return nil
-	}
-	return application.Status.Protection.Clusters
+	return slices.Concat(application.Status.Protection.Groups()...)
 }
 
 func storesOf(group []ramendrv1.PolicyCluster) sets.Set[string] {

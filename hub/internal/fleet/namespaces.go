@@ -15,7 +15,9 @@ func (f *Fleet) KeysDue(cluster, bucket string, wanted []string) []string {
 	due, access := sets.New[string](), f.Access()
 	for i := range f.Applications {
 		application := &f.Applications[i]
-		if group := ProtectedOn(application); storesOf(group).Has(bucket) && slices.Contains(ramendrv1.ClusterNames(group), cluster) {
+		if slices.ContainsFunc(application.Status.Protection.Groups(), func(group []ramendrv1.PolicyCluster) bool {
+			return storesOf(group).Has(bucket) && slices.Contains(ramendrv1.ClusterNames(group), cluster)
+		}) {
 			if due.Insert(application.GroupNamespace()); f.tenant(application.Namespace) == "" {
 				due.Insert(application.Spec.ProtectedNamespaces...)
 			}

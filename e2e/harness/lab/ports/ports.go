@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	blockSize = 40
+	blockSize = 60
 	lowest    = 12000
 	highest   = 32000
 )

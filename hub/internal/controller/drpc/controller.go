@@ -17,6 +17,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
@@ -117,7 +118,11 @@ func (r *reconciler) act(ctx context.Context, drpc *dr.DRPlacementControl, facts
 	if plan.DeployTo != "" {
 		errs = append(errs, target.Decide(ctx, r.client, plan.DeployTo))
 	}
-	return errors.Join(append(errs, r.watchGroups(ctx, drpc))...)
+	for _, cluster := range plan.Dismiss {
+		_, err := ocm.Delete(ctx, r.client, channel(drpc, cluster), facts.Clusters[cluster].Lost)
+		errs = append(errs, err)
+	}
+	return errors.Join(append(errs, r.watchGroups(ctx, drpc, plan.Dismiss))...)
 }
 
 func (r *reconciler) remove(ctx context.Context, drpc *dr.DRPlacementControl, facts decide.Facts, target placement.Placement) error {

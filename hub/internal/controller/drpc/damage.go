@@ -14,7 +14,10 @@ import (
 
 func (r *reconciler) observeDamage(ctx context.Context, facts *decide.Facts) error {
 	facts.Damage = decide.Damage{}
-	for _, member := range fleet.ProtectedOn(facts.DRPC) {
+	if facts.DRPC.Status.Protection == nil {
+		return nil
+	}
+	for _, member := range facts.DRPC.Status.Protection.Clusters {
 		var bucket lifeboatv1.BackupBucket
 		if err := r.client.Get(ctx, client.ObjectKey{Name: member.S3ProfileName}, &bucket, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 			return err

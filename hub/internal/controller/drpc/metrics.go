@@ -68,7 +68,7 @@ func collectApplication(out metrics.Series, drpc *dr.DRPlacementControl) {
 	if status.Protection != nil {
 		interval = status.Protection.Replication.SchedulingInterval
 	}
-	labels := []string{"DRPlacementControl", drpc.Name, drpc.Namespace, drpc.Spec.DRPolicyRef.Name, string(interval)}
+	labels := []string{"DRPlacementControl", drpc.Name, drpc.Namespace, drpc.PolicyInForce(), string(interval)}
 	gauge := func(desc *prometheus.Desc, value float64) { out.Gauge(desc, value, labels...) }
 	out.Flag(protection, meta.IsStatusConditionTrue(status.Conditions, dr.ConditionProtected), labels...)
 	if status.LastGroupSyncTime != nil {

@@ -82,7 +82,7 @@ func (r *reconciler) observePolicy(ctx context.Context, facts *decide.Facts) err
 	default:
 		facts.Policy = policy
 	}
-	if facts.DRPC.Status.Protection == nil {
+	if facts.PolicyProblem = refusal; facts.DRPC.Status.Protection == nil {
 		facts.Refusal = cmp.Or(facts.Refusal, refusal)
 	}
 	return nil
@@ -117,6 +117,7 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 		Refused:        delivery.Failure,
 		Absent:         answer.State == ocm.Absent,
 		ViewFailure:    answer.Failure,
+		Watched:        answer.Watched,
 	}
 	if delivery.Exists {
 		cluster.Sent = &sent.Spec
@@ -271,7 +272,7 @@ func placementRefusal(drpc *dr.DRPlacementControl, target placement.Placement, n
 }
 
 func (r *reconciler) observeFit(ctx context.Context, facts *decide.Facts, target placement.Placement) error {
-	for _, name := range fleet.ClustersOf(facts.DRPC) {
+	for _, name := range dr.ClusterNames(facts.DRPC.Status.Protection.Clusters) {
 		var cluster clusterv1.ManagedCluster
 		if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &cluster); client.IgnoreNotFound(err) != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -50,14 +51,16 @@ func (r *reconciler) send(ctx context.Context, drpc *dr.DRPlacementControl, orde
 	return unlessDetached(order.Cluster, err)
 }
 
-func (r *reconciler) watchGroups(ctx context.Context, drpc *dr.DRPlacementControl) error {
+func (r *reconciler) watchGroups(ctx context.Context, drpc *dr.DRPlacementControl, dismissed []string) error {
 	scope := viewv1.ViewScope{
 		Group: dr.GroupVersion.Group, Version: dr.GroupVersion.Version, Kind: groupKind, Resource: groupResource,
 		Namespace: drpc.GroupNamespace(), Name: drpc.Name,
 	}
 	var errs []error
 	for _, cluster := range fleet.ClustersOf(drpc) {
-		errs = append(errs, unlessDetached(cluster, ocm.Watch(ctx, r.client, channel(drpc, cluster), scope)))
+		if !slices.Contains(dismissed, cluster) {
+			errs = append(errs, unlessDetached(cluster, ocm.Watch(ctx, r.client, channel(drpc, cluster), scope)))
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -203,7 +203,7 @@ func newMove(spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacementControl, sites appl
 		move.Wave = spec.Waves[at].Name
 	}
 	if move.To = target(spec, drpc, sites); move.To == "" {
-		move.Message = fmt.Sprintf("Its DRPolicy %s lacks %s: move it by hand", drpc.Spec.DRPolicyRef.Name, cmp.Or(spec.To, "another cluster that is not lost"))
+		move.Message = fmt.Sprintf("Its DRPolicy %s lacks %s: move it by hand", drpc.PolicyInForce(), cmp.Or(spec.To, "another cluster that is not lost"))
 	} else {
 		move.Message = editBlocker(&move, spec, drpc)
 	}

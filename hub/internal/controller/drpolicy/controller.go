@@ -36,13 +36,13 @@ func Setup(mgr manager.Manager) error {
 	})
 	named := fleet.Enqueue(func(_ context.Context, object client.Object) ([]string, error) {
 		application, _ := object.(*ramendrv1.DRPlacementControl)
-		return []string{application.Spec.DRPolicyRef.Name}, nil
+		return fleet.PoliciesOf(application), nil
 	})
 	r := &reconciler{hub: mgr.GetClient(), publisher: conditions.NewPublisher(mgr, ramendrv1.ConditionValidated)}
 	return controller.New(mgr, "drpolicy").
 		For(&ramendrv1.DRPolicy{}).
 		Watches(&clusterv1.ManagedCluster{}, over, fleet.WhenAddedOrDeleted()).
-		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.WhenAddedOrDeleted()).
+		Watches(&ramendrv1.DRPlacementControl{}, named, fleet.When(fleet.PoliciesOf)).
 		Watches(&ramendrv1.DRCluster{}, over, builder.WithPredicates(predicate.Or(fleet.Changes(client.Object.GetGeneration), fleet.Changes(client.Object.GetAnnotations)))).
 		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(mgr.GetClient(), &ramendrv1.DRPolicyList{})).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))

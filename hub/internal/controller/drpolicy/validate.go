@@ -21,7 +21,7 @@ const (
 func usersOf(f *fleet.Fleet, policy string) []string {
 	var users []string
 	for _, application := range f.Applications {
-		if application.Spec.DRPolicyRef.Name == policy {
+		if slices.Contains(fleet.PoliciesOf(&application), policy) {
 			users = append(users, application.Namespace+"/"+application.Name)
 		}
 	}

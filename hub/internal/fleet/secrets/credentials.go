@@ -34,7 +34,7 @@ func readCredentials(data map[string][]byte, file lifeboatv1.CredentialsFile) (c
 	case asked && entry(key) == "":
 		return credentials.Secrets{}, fmt.Errorf("has no entry %s: add it, or correct spec.credentialsFile", key)
 	case asked || (entry(key) != "" && entry(lifeboatv1.SecretAccessKeyID)+entry(lifeboatv1.SecretSecretAccessKey) == ""):
-		secrets, err := readCredentialsFile(data[key], file.Profile)
+		secrets, err := readCredentialsFile(data[key], file.Profile, "spec.credentialsFile.profile")
 		if err != nil {
 			return secrets, fmt.Errorf("has no usable credentials in its entry %s: %w", key, err)
 		}
@@ -63,8 +63,8 @@ func credentialsFrom(value func(name string) string) (_ credentials.Secrets, mis
 	}, ""
 }
 
-// readCredentialsFile reads a profile of an AWS shared credentials file, or of a config file, which Velero takes too.
-func readCredentialsFile(content []byte, profile string) (credentials.Secrets, error) {
+// readCredentialsFile reads a profile of an AWS shared credentials file, or of a config file, which Velero takes too. setting is how a person names the profile.
+func readCredentialsFile(content []byte, profile, setting string) (credentials.Secrets, error) {
 	profiles := readProfiles(content)
 	names := slices.Sorted(maps.Keys(profiles))
 	if len(names) == 0 {
@@ -76,7 +76,7 @@ func readCredentialsFile(content []byte, profile string) (credentials.Secrets, e
 	profile = cmp.Or(profile, defaultProfile)
 	settings, found := profiles[profile]
 	if !found {
-		return credentials.Secrets{}, fmt.Errorf("it has no profile %q: set spec.credentialsFile.profile to one of %.64q", profile, names[:min(len(names), maxProfilesNamed)])
+		return credentials.Secrets{}, fmt.Errorf("it has no profile %q: set %s to one of %.64q", profile, setting, names[:min(len(names), maxProfilesNamed)])
 	}
 	if at := slices.IndexFunc(indirect, func(name string) bool { return settings[name] != "" }); at >= 0 {
 		return credentials.Secrets{}, fmt.Errorf("profile %.64q has %s, which the hub does not follow: use a profile with only an access key, "+

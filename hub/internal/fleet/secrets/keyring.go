@@ -100,7 +100,7 @@ func fault(reason lifeboatv1.BucketReason, format string, args ...any) error {
 // Open returns a bucket's credentials and key. If a Secret is missing or unusable, the error is a *conditions.Error.
 // Space around a value is dropped, since editors and shells add it.
 func (k *Keyring) Open(ctx context.Context, bucket *lifeboatv1.BackupBucket) (credentials.Secrets, error) {
-	secrets, err := k.credentials(ctx, bucket.Spec)
+	secrets, err := k.Credentials(ctx, bucket.Spec)
 	if err != nil {
 		return credentials.Secrets{}, err
 	}
@@ -109,8 +109,8 @@ func (k *Keyring) Open(ctx context.Context, bucket *lifeboatv1.BackupBucket) (cr
 	return secrets, err
 }
 
-// credentials returns none for a workload identity, even if the bucket still names a Secret.
-func (k *Keyring) credentials(ctx context.Context, spec lifeboatv1.BackupBucketSpec) (credentials.Secrets, error) {
+// Credentials returns none for a workload identity, even if the bucket still names a Secret.
+func (k *Keyring) Credentials(ctx context.Context, spec lifeboatv1.BackupBucketSpec) (credentials.Secrets, error) {
 	if spec.Credentials == lifeboatv1.CredentialsWorkloadIdentity {
 		return credentials.Secrets{}, nil
 	}

@@ -46,6 +46,7 @@ func ApplyReport(run *lifeboatv1.Run, report Report, now time.Time) {
 	if reported.Phase.Final() {
 		End(run, reported.Phase, reported.Message, now)
 		run.CompletionTime, run.LockedUntil = cmp.Or(reported.CompletionTime, run.CompletionTime), reported.LockedUntil
+		run.Volumes = reported.Volumes
 		return
 	}
 	if reported.Phase == lifeboatv1.PhaseInProgress {

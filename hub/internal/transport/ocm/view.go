@@ -28,6 +28,8 @@ const (
 // Answer is the last report from a spoke. It does not change while the spoke is unreachable.
 type Answer struct {
 	State State
+	// Watched means that Read has found the view.
+	Watched bool
 	// Failure is the error that the view shows, if any.
 	Failure string
 }
@@ -66,7 +68,9 @@ func Read(ctx context.Context, c client.Reader, p Channel, into client.Object) (
 	if err := c.Get(ctx, p.key(), &view, client.UnsafeDisableDeepCopy); err != nil {
 		return Answer{}, client.IgnoreNotFound(err)
 	}
-	return Interpret(&view, into), nil
+	answer := Interpret(&view, into)
+	answer.Watched = true
+	return answer, nil
 }
 
 // Interpret is Read for a view that is already in hand.

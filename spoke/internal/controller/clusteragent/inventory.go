@@ -22,7 +22,7 @@ import (
 )
 
 // +kubebuilder:rbac:groups=lifeboat.io,resources=clusterinventories,verbs=get;list;watch;create;update
-// +kubebuilder:rbac:groups="",resources=namespaces;nodes,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=namespaces;nodes;persistentvolumeclaims,verbs=get;list;watch
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get;list;watch
 
 type inventoryReconciler struct {
@@ -38,6 +38,7 @@ func SetupInventory(mgr manager.Manager) error {
 		Watches(&corev1.Namespace{}, wake).
 		Watches(&storagev1.StorageClass{}, wake).
 		Watches(&corev1.Node{}, wake, builder.WithPredicates(addressesChanged)).
+		Watches(&corev1.PersistentVolumeClaim{}, claimsChanged).
 		Complete(inventoryReconciler{mgr.GetClient(), controller.NewReporter(mgr, "lifeboat-agent", controller.EventsOnly)})
 }
 
@@ -51,15 +52,16 @@ func (r inventoryReconciler) update(ctx context.Context, inventory *lifeboatv1.C
 		namespaces corev1.NamespaceList
 		classes    storagev1.StorageClassList
 		nodes      corev1.NodeList
+		claims     corev1.PersistentVolumeClaimList
 	)
-	for _, list := range []client.ObjectList{&namespaces, &classes, &nodes} {
+	for _, list := range []client.ObjectList{&namespaces, &classes, &nodes, &claims} {
 		if err := r.client.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return err
 		}
 	}
 	_, err := controllerutil.CreateOrUpdate(ctx, r.client, inventory, func() error {
 		inventory.Status = inventoryOf(namespaces.Items, classes.Items)
-		inventory.Status.Nodes = nodesOf(nodes.Items)
+		inventory.Status.Nodes, inventory.Status.Claims = nodesOf(nodes.Items), claimsOf(claims.Items, inventory.Status.Namespaces)
 		return nil
 	})
 	return err
@@ -70,12 +72,16 @@ func inventoryOf(namespaces []corev1.Namespace, classes []storagev1.StorageClass
 		// A backup must not take a drill's copy for the application, or run hooks and movers in it.
 		if namespaces[i].DeletionTimestamp == nil && namespaces[i].Labels[lifeboatv1.LabelDrill] == "" {
 			inventory.Namespaces = append(inventory.Namespaces, namespaces[i].Name)
+			if lifeboatv1.Excluded(&namespaces[i]) {
+				inventory.ExcludedNamespaces = append(inventory.ExcludedNamespaces, namespaces[i].Name)
+			}
 		}
 	}
 	for i := range classes {
 		inventory.StorageClasses = append(inventory.StorageClasses, classes[i].Name)
 	}
 	slices.Sort(inventory.Namespaces)
+	slices.Sort(inventory.ExcludedNamespaces)
 	slices.Sort(inventory.StorageClasses)
 	return inventory
 }

@@ -57,6 +57,9 @@ func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGro
 	if err != nil {
 		return o, err
 	}
+	if o.Next, err = r.observeNextPolicy(ctx, volumes, o); err != nil {
+		return o, err
+	}
 	work.restorer.Match(o.Volumes.Volumes, o.Restores)
 	o.Target = observeTarget(ctx, work, volumes, o)
 	o.Now = time.Now()

@@ -62,8 +62,8 @@ func groupsOf(sources []*source) (groups [][]*source) {
 	return groups
 }
 
-// groupClass returns the driver's default among the selected VolumeGroupSnapshotClasses, or else its first by name. It is empty if there is none.
-func (r *Runner) groupClass(ctx context.Context, driver string, selected *metav1.LabelSelector) (name string, _ error) {
+// GroupClass returns the driver's default among the selected VolumeGroupSnapshotClasses, or else its first by name. It is empty if there is none.
+func (r *Runner) GroupClass(ctx context.Context, driver string, selected *metav1.LabelSelector) (name string, _ error) {
 	selector, err := metav1.LabelSelectorAsSelector(selected)
 	if err != nil {
 		return "", err
@@ -93,7 +93,7 @@ func (r *Runner) groupClass(ctx context.Context, driver string, selected *metav1
 // takeGroup snapshots the sources at one instant, and gives each its VolumeSnapshot. It does nothing if their driver has no class for that.
 func (f *Snapshots) takeGroup(ctx context.Context, sources []*source) error {
 	r, c := f.runner, f.operation
-	class, err := r.groupClass(ctx, sources[0].driver(), &sources[0].GroupClasses)
+	class, err := r.GroupClass(ctx, sources[0].driver(), &sources[0].GroupClasses)
 	if class == "" {
 		return err
 	}

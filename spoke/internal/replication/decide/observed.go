@@ -23,6 +23,8 @@ type Observed struct {
 	Namespaces    workload.Namespaces
 	Volumes       volume.Set
 	MirrorClasses []dr.MirrorClass
+	// Next is zero unless the application changes its policy.
+	Next NextPolicy
 	// Running is what has yet to stop of the application. It is read only if Stopping asks for a stop.
 	Running workload.Running
 	// StopSucceeded is true once one has under this order.

@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -56,17 +55,12 @@ func Urgent(group *dr.VolumeReplicationGroup) bool {
 // Interval is the time between points.
 func Interval(group *dr.VolumeReplicationGroup) time.Duration {
 	interval := group.Spec.Async.SchedulingInterval.Duration()
+	if next := group.Spec.Next; next != nil {
+		// A shorter interval must not find the data late when it takes over.
+		interval = controller.Sooner(interval, next.Async.SchedulingInterval.Duration())
+	}
 	if protection := group.Spec.KubeObjectProtection; protection != nil {
 		interval = controller.Sooner(interval, protection.CaptureInterval.Or(0))
 	}
 	return max(cmp.Or(interval, sharedInterval), time.Second)
-}
-
-// LocalFirst lists the group's stores, beginning with this site's own.
-func LocalFirst(group *dr.VolumeReplicationGroup) []string {
-	stores := slices.Clone(group.Spec.S3Profiles)
-	if at := slices.Index(stores, group.Spec.Order.LocalStore); at > 0 {
-		stores[0], stores[at] = stores[at], stores[0]
-	}
-	return stores
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
@@ -17,6 +19,8 @@ type Report struct {
 	// Unreplicated is about the volumes' data, Unrecorded about the point's record in each store,
 	// and Unstarted about the application's objects on the primary.
 	Unreplicated, Unrecorded, Unstarted conditions.Condition
+	// NextPolicy is True once the next policy could take over. It is zero if there is none.
+	NextPolicy conditions.Condition
 
 	// Point is the base point of a promotion or a withdrawal, the final point of a relocation, or one that a blocked promotion offers.
 	Point dr.PointID
@@ -50,7 +54,7 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 		Outcome:            r.outcome(order),
 		Survey:             r.Survey,
 		Transfer:           r.Transfer,
-		Mirroring:          &dr.Mirroring{Classes: o.MirrorClasses, Resyncing: r.Resyncing},
+		Mirroring:          &dr.Mirroring{Classes: o.MirrorClasses, NextClasses: o.Next.MirrorClasses, Resyncing: r.Resyncing},
 		Superseded:         r.Superseded,
 		OwedHooks:          before.OwedHooks,
 		OwedScaleUp:        before.OwedScaleUp,
@@ -95,6 +99,11 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 	cmp.Or(replicated, conditions.True(dr.ReasonReady, "%s", r.Warning)).Set(&status.Conditions, dr.ConditionDataProtected, group.Generation)
 	cmp.Or(started, ready).Set(&status.Conditions, dr.ConditionClusterDataReady, group.Generation)
 	cmp.Or(recorded, ready).Set(&status.Conditions, dr.ConditionClusterDataProtected, group.Generation)
+	if group.Spec.Next == nil {
+		meta.RemoveStatusCondition(&status.Conditions, dr.ConditionNextPolicyReady)
+	} else {
+		cmp.Or(r.NextPolicy, r.Pending, ready).Set(&status.Conditions, dr.ConditionNextPolicyReady, group.Generation)
+	}
 	return status
 }
 
@@ -128,6 +137,7 @@ func (r Report) outcome(order dr.Order) dr.Outcome {
 func protectedPVCs(members []*volume.Volume) (pvcs []dr.ProtectedPVC) {
 	for _, v := range members[:min(len(members), dr.MaxPVCs)] {
 		pvc := dr.ProtectedPVC{Name: v.Name, Namespace: v.Namespace, StorageClassName: v.PV.Spec.StorageClassName, Method: v.Annotations.Method}
+		pvc.Grouped = !v.Annotations.Group.IsZero()
 		if sync := v.LastSync(); sync != nil {
 			pvc.LastSyncTime = &sync.Time
 		}

@@ -34,7 +34,7 @@ type Search struct {
 func NewSearch(group *dr.VolumeReplicationGroup) Search {
 	order := group.Spec.Order
 	search := Search{LocalStore: order.LocalStore, Query: recoverypoint.Query{
-		Stores: LocalFirst(group), Only: order.Point, Live: *order.Live, NewestKnown: order.NewestKnown,
+		Stores: group.LocalFirst(), Only: order.Point, Live: *order.Live, NewestKnown: order.NewestKnown,
 		ConsistentOnly: !group.Spec.Accept.Has(lifeboatv1.GapNotCrashConsistent),
 	}}
 	search.InPlace = order.InPlace

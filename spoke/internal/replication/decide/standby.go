@@ -56,7 +56,7 @@ func (d *decision) standBy() {
 }
 
 func (d *decision) follow() {
-	d.plan.Follow = &recoverypoint.Query{Stores: LocalFirst(d.Group), Live: *d.order().Live, Skip: d.plan.Memory.Damaged}
+	d.plan.Follow = &recoverypoint.Query{Stores: d.Group.LocalFirst(), Live: *d.order().Live, Skip: d.plan.Memory.Damaged}
 	if held := cmp.Or(d.report.Held, d.Group.Status.HeldPoint); held != nil && d.plan.Follow.Admits(*held) {
 		d.plan.Follow.NewestKnown = held.ID
 	}

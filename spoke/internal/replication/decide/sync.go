@@ -111,6 +111,8 @@ func (d *decision) syncDue() bool {
 		return d.dueOrRequeue(sync.RetryAt)
 	case sync.Newest == nil || !slices.Equal(sync.Newest.PVs, pvsOf(members)) || sync.Newest.Regrouping() != slices.ContainsFunc(members, (*volume.Volume).Regrouping):
 		return true
+	case slices.ContainsFunc(d.newStores(), func(name string) bool { return sync.Stores[name] == StoreState{} }):
+		return d.dueOrRequeue(sync.Began.Add(min(interval, storeRetry)))
 	case sync.StoresChanged && storeFailed:
 		return d.dueOrRequeue(sync.Began.Add(min(interval, storeRetry)))
 	default:
@@ -173,6 +175,7 @@ func (d *decision) reportStores() (holders, undecided int) {
 	d.plan.Commit = !newest.HasData
 	for _, name := range d.Group.Spec.S3Profiles {
 		switch store := d.Sync.Stores[name]; {
+		case !d.inForce(name):
 		case store.Held != nil && store.Held.ID == newest.ID:
 			holders++
 		case !store.Failure.IsZero():
@@ -208,7 +211,7 @@ func (d *decision) staleness() conditions.Condition {
 // newestHeld is the newest point that one of the chosen stores holds.
 func (d *decision) newestHeld(chosen func(store string) bool) (newest *Point) {
 	for _, name := range d.Group.Spec.S3Profiles {
-		if held := d.Sync.Stores[name].Held; held != nil && chosen(name) && (newest == nil || newest.ID.Before(held.ID)) {
+		if held := d.Sync.Stores[name].Held; held != nil && d.inForce(name) && chosen(name) && (newest == nil || newest.ID.Before(held.ID)) {
 			newest = held
 		}
 	}
@@ -217,7 +220,7 @@ func (d *decision) newestHeld(chosen func(store string) bool) (newest *Point) {
 
 // offSite also holds for a policy's only store, which belongs to neither site.
 func (d *decision) offSite(store string) bool {
-	return store != d.order().LocalStore || len(d.Group.Spec.S3Profiles) == 1
+	return store != d.order().LocalStore || len(d.Group.Spec.S3Profiles)-len(d.newStores()) == 1
 }
 
 // departuresUnrecorded reports whether a failover no longer needs any volume that has left the application.

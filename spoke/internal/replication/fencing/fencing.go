@@ -4,6 +4,7 @@ package fencing
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -27,7 +28,7 @@ const (
 type Watcher struct {
 	Scope *job.Scope
 
-	watched map[string]bool
+	watched map[string]context.CancelFunc
 	pace    atomic.Pointer[pace]
 	newer   atomic.Pointer[dr.Promotion]
 }
@@ -55,33 +56,40 @@ func (w *Watcher) NewerEpoch() *dr.Promotion { return w.newer.Load() }
 func (w *Watcher) Watch(group *dr.VolumeReplicationGroup, above dr.Epoch, writeMarker bool) {
 	w.pace.Store(new(paceOf(group)))
 	if w.watched == nil {
-		w.watched = map[string]bool{}
+		w.watched = map[string]context.CancelFunc{}
+	}
+	for store, stop := range w.watched {
+		if !slices.Contains(group.Spec.S3Profiles, store) {
+			stop()
+			delete(w.watched, store)
+		}
 	}
 	for _, store := range group.Spec.S3Profiles {
-		if !w.watched[store] {
-			w.watched[store] = true
+		if w.watched[store] == nil {
+			var ctx context.Context
+			ctx, w.watched[store] = context.WithCancel(w.Scope.Ctx)
 			s := &storeWatch{prefix: w.Scope.Prefix, above: above}
 			if writeMarker {
 				s.unannounced = group.Spec.Order.Live.DeepCopy()
 			}
 			// Each store goes at its own pace, since one may hang.
-			go w.poll(store, s)
+			go w.poll(ctx, store, s)
 		}
 	}
 }
 
-func (w *Watcher) poll(name string, s *storeWatch) {
-	for scope := w.Scope; ; {
+func (w *Watcher) poll(ctx context.Context, name string, s *storeWatch) {
+	for {
 		pace := w.pace.Load()
 		due := time.After(pace.pause)
 		// A store that fails proves nothing. The sync reports its failure.
-		_ = scope.CallStore(scope.Ctx, name, func(ctx context.Context, store objectstore.Store) error {
+		_ = w.Scope.CallStore(ctx, name, func(ctx context.Context, store objectstore.Store) error {
 			found, err := s.look(ctx, store, pace.byNote)
 			w.keepLatest(found)
 			return err
 		})
 		select {
-		case <-scope.Ctx.Done():
+		case <-ctx.Done():
 			return
 		case <-due:
 		}

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	objectarchive "github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
@@ -26,7 +25,7 @@ func Unsaved(scope *job.Scope, group *dr.VolumeReplicationGroup) workload.Unsave
 	return func(ctx context.Context, objects sets.Set[types.UID]) (sets.Set[types.UID], error) {
 		unsaved := objects.Clone()
 		var failure error
-		for _, store := range decide.LocalFirst(group) {
+		for _, store := range group.LocalFirst() {
 			if unsaved.Len() > 0 {
 				failure = cmp.Or(failure, dropSavedIn(ctx, scope, store, group.Spec.Order.Live.Epoch, unsaved))
 			}

@@ -20,7 +20,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/tenant"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
@@ -44,7 +43,7 @@ func RestoreObjects(ctx context.Context, scope *job.Scope, group *dr.VolumeRepli
 		options.Claims = saved.Claims
 		return restoreArchive(ctx, scope, group, func(context.Context) (io.ReadCloser, error) { return gzip.NewReader(bytes.NewReader(saved.Archive)) }, options, begun)
 	}
-	query := recoverypoint.Query{Stores: decide.LocalFirst(group), Only: group.Spec.Order.Live.BasePoint}
+	query := recoverypoint.Query{Stores: group.LocalFirst(), Only: group.Spec.Order.Live.BasePoint}
 	var unreadable error
 	for query.Only != "" {
 		base, err := scope.Prefix.Find(ctx, scope.Stores, query)

@@ -6,7 +6,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/decide"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/job"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/recipe"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
@@ -33,7 +32,7 @@ func RestoreByRecipe(ctx context.Context, scope *job.Scope, group *dr.VolumeRepl
 func copyRecipe(ctx context.Context, scope *job.Scope, group *dr.VolumeReplicationGroup) error {
 	ctx, cancel := context.WithTimeout(ctx, job.StoreTimeout)
 	defer cancel()
-	base, err := scope.Prefix.Find(ctx, scope.Stores, recoverypoint.Query{Stores: decide.LocalFirst(group), Only: group.Spec.Order.Live.BasePoint})
+	base, err := scope.Prefix.Find(ctx, scope.Stores, recoverypoint.Query{Stores: group.LocalFirst(), Only: group.Spec.Order.Live.BasePoint})
 	if carried := recipe.CarriedBy(base.Record, group); err == nil && carried != nil {
 		return recipe.Copy(ctx, scope.Site, group, *carried)
 	}

@@ -78,10 +78,11 @@ func (all *objects) selects(group *dr.VolumeReplicationGroup, claim *corev1.Pers
 // Movable leaves out the agent's own claims, site-local ones, and those of ephemeral volumes, which each pod must get anew.
 // It also leaves out a disk image until CDI has imported all of it.
 func Movable(claim *corev1.PersistentVolumeClaim) bool {
-	return !isAgentClaim(claim) && !lifeboatv1.SiteLocal(claim) && !rewrite.Ephemeral(claim.Name, claim.OwnerReferences) && !kubevirt.Importing(claim)
+	return !IsAgentClaim(claim) && !lifeboatv1.SiteLocal(claim) && !rewrite.Ephemeral(claim.Name, claim.OwnerReferences) && !kubevirt.Importing(claim)
 }
 
-func isAgentClaim(claim *corev1.PersistentVolumeClaim) bool {
+// IsAgentClaim reports whether a PVC is one of Lifeboat's own, and not an application's.
+func IsAgentClaim(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.Labels[LineageLabel] != "" || claim.Labels[moverlabels.OwnerLabel] != ""
 }
 

@@ -22,7 +22,7 @@ func (v *Volume) bindAs(goal Goal, key types.NamespacedName) Decision {
 		return v.reserve(goal, key)
 	case v.terminating():
 		return v.finalizeClaim(ForceFinalizeClaim)
-	case v.Claim != nil && !named && !v.claimHasFinalizer() && !isAgentClaim(v.Claim):
+	case v.Claim != nil && !named && !v.claimHasFinalizer() && !IsAgentClaim(v.Claim):
 		return v.block(dr.ReasonPVCConflict, "its PersistentVolume %s is bound to PVC %s: delete that PVC", v.PV.Name, v.Claim.Name)
 	}
 	switch step, _ := pvc.Rebind(v.PV, v.Claim, key, goal.Now); step {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -165,6 +166,12 @@ func (all *objects) chooseMirrorClass(v *Volume, pv *corev1.PersistentVolume) {
 		inUse := find(options, func(option *mirrorOption) bool {
 			return v.Replication != nil && v.Replication.Spec.VolumeReplicationClass == option.name
 		})
+		for i := range all.classes {
+			if class := &all.classes[i]; v.Replication != nil && v.Replication.Spec.VolumeReplicationClass == class.Name {
+				v.mirrorInterval = dr.Interval(class.Spec.Parameters["schedulingInterval"]).Duration()
+			}
+		}
+		v.slowMirror = v.mirrorInterval > all.group.Spec.Async.SchedulingInterval.Duration()
 		chosen = cmp.Or(inUse, chosen, find(options, func(*mirrorOption) bool { return true }))
 		v.unpaired = v.Mirrored() && peer != nil && (chosen == nil || !paired(chosen))
 	}
@@ -174,6 +181,11 @@ func (all *objects) chooseMirrorClass(v *Volume, pv *corev1.PersistentVolume) {
 	if inGroup && v.namedGroup().IsZero() && v.groupClass == nil && (begun || mirrorable) {
 		v.ungrouped = v.whyUngrouped(begun, peer != nil, storageClass)
 	}
+}
+
+// GroupSlowerThan reports whether the volume is in a mirror group that can't keep to an interval.
+func (v *Volume) GroupSlowerThan(interval time.Duration) bool {
+	return v.group != nil && v.mirrorInterval > interval
 }
 
 // Unpaired says why the peer could not promote the volume's mirror. It is zero if the peer could, or has not reported yet.

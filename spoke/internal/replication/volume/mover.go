@@ -185,7 +185,7 @@ func (v moverVolume) discard() Decision {
 // deleteOwnClaim removes the PVC that the agent made for itself.
 func (v moverVolume) deleteOwnClaim(Goal) Decision {
 	switch {
-	case v.Claim == nil || !isAgentClaim(v.Claim):
+	case v.Claim == nil || !IsAgentClaim(v.Claim):
 		return Decision{}
 	case !v.terminating():
 		return do(DeleteClaim)

@@ -124,8 +124,17 @@ func (v *Volume) stayPrimary(goal Goal, m method) Decision {
 		return v.block(dr.ReasonVolumeNotWhole, "its %s %s is secondary, and promoting it could expose stale data: "+
 			"if this cluster has the newest data, set its replicationState to primary", v.replicationKind(), v.Replication.Name)
 	default:
-		return first(goal, v.awaitBound, m.serve, v.notePeerHandle)
+		return first(goal, v.awaitBound, m.serve, v.notePeerHandle, v.hastenMirror)
 	}
+}
+
+// hastenMirror has a VolumeReplication made anew if the policy's interval has become shorter than its class's, since
+// that class can't be changed. The storage goes on mirroring meanwhile, and takes the new schedule with the next promotion call.
+func (v *Volume) hastenMirror(goal Goal) Decision {
+	if v.slowMirror && v.group == nil && v.Mirrored() && v.ReplicationClass != "" && !v.terminating() && goal.Order.Step == dr.StepServe {
+		return do(AbandonMirror)
+	}
+	return Decision{}
 }
 
 // keep undoes a withdrawn action: it makes the volume usable again as it is, under the application's name.
@@ -146,7 +155,7 @@ func (v *Volume) keep(goal Goal, m method) Decision {
 	if v.Displaced {
 		return Decision{}
 	}
-	if v.Claim != nil && isAgentClaim(v.Claim) && v.Moving {
+	if v.Claim != nil && IsAgentClaim(v.Claim) && v.Moving {
 		return v.awaitMover(goal)
 	}
 	return first(goal, v.bindAsApplication, m.serve)

@@ -71,7 +71,7 @@ func (v *Volume) pvNameTaken() bool {
 
 // pvNameConflict leaves the local PV to a person, and only lets the agent's PVC go once they have deleted it.
 func (v *Volume) pvNameConflict() Decision {
-	if v.terminating() && isAgentClaim(v.Claim) && v.claimHasFinalizer() {
+	if v.terminating() && IsAgentClaim(v.Claim) && v.claimHasFinalizer() {
 		return do(FinalizeClaim)
 	}
 	return v.block(dr.ReasonPVCConflict, "the recovery point's PersistentVolume %s has the name of one that the mover uses here: "+

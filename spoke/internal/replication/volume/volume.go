@@ -52,6 +52,10 @@ type Volume struct {
 	// ReplicationClass is the class that can mirror the volume, if any.
 	ReplicationClass string
 	replicationID    string
+	// mirrorInterval is that of the class with which its mirror was made, if that class exists.
+	mirrorInterval time.Duration
+	// slowMirror means that this is longer than the policy's.
+	slowMirror bool
 	// unpaired means that the volume is mirrored, and that its class has no counterpart on the peer.
 	unpaired bool
 	// storageClass is this cluster's class of the name that the PV gives, if there is one.
@@ -174,7 +178,7 @@ func (v *Volume) Member(goal Goal) bool {
 func (v *Volume) Mountable() bool { return v.Claim != nil && !v.terminating() }
 
 // Aside reports whether the PV is bound to a PVC that the agent made for itself, which no workload mounts.
-func (v *Volume) Aside() bool { return v.Claim != nil && isAgentClaim(v.Claim) && !v.terminating() }
+func (v *Volume) Aside() bool { return v.Claim != nil && IsAgentClaim(v.Claim) && !v.terminating() }
 
 func (v *Volume) confirmed(order dr.Order) bool {
 	return v.Annotations.Leaving || slices.Contains(order.ConfirmedDepartures, v.PV.UID)

@@ -20,9 +20,10 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 )
 
-// KeysOf derives a Copy's Keys from those of the group's stores that this cluster has.
+// KeysOf derives a Copy's Keys from those of the group's stores that this cluster has. The first one seals, so that is
+// the key of the site's own store, which it keeps when the application changes its policy.
 func KeysOf(group *dr.VolumeReplicationGroup, stores *objectstore.Registry) (keys [][]byte) {
-	for _, name := range group.Spec.S3Profiles {
+	for _, name := range group.LocalFirst() {
 		if store, err := stores.Get(name); err == nil {
 			if key := store.SiteKey(group.Namespace, credentials.StoppedPods); key != nil {
 				keys = append(keys, key)

@@ -91,6 +91,25 @@ func (l Location) Snapshots(r *Record) iter.Seq2[string, *snapshot.Snapshot] {
 	}
 }
 
+// listedBytes bounds the names of PVCs in a Backup's status.
+const listedBytes = 128 << 10
+
+// SavedClaims names the PVCs whose data the backup holds, as many as a status has room for.
+func (r *Record) SavedClaims() (claims []string) {
+	room := listedBytes
+	for _, volume := range r.Volumes {
+		if volume.Data == nil {
+			continue
+		}
+		claim := volume.Namespace + "/" + volume.Name
+		if room -= len(claim); room < 0 {
+			break
+		}
+		claims = append(claims, claim)
+	}
+	return claims
+}
+
 // version is 2 for a record with a block volume, whose image an earlier release would restore as a file.
 func (r *Record) version() byte {
 	if slices.ContainsFunc(r.Volumes, func(v Volume) bool { return v.Data != nil && v.Data.Block }) {

@@ -88,6 +88,7 @@ func (b Backup) Take(ctx context.Context) (*backuprecord.Record, error) {
 		return nil, ctx.Err()
 	}
 	record.Run = b.Tracker.Ended(nil)
+	record.Run.Volumes = record.SavedClaims()
 	b.Tracker.Step("writing the record")
 	// A cancel that comes now is too late: the phase must say whether there is a record.
 	return record, b.Location.Commit(context.WithoutCancel(ctx), record)

@@ -188,8 +188,9 @@ func candidates(entry lifeboatv1.CatalogEntry, home string, admins tenancy.Admin
 
 // abridged keeps an entry within what an annotation holds.
 func abridged(entry lifeboatv1.CatalogEntry) lifeboatv1.CatalogEntry {
-	const namespaces, warnings = lifeboatv1.MaxImportedNamespaces, 5
+	const namespaces, volumes, warnings = lifeboatv1.MaxImportedNamespaces, 300, 5
 	entry.Namespaces = entry.Namespaces[:min(len(entry.Namespaces), namespaces)]
+	entry.Run.Volumes = entry.Run.Volumes[:min(len(entry.Run.Volumes), volumes)]
 	entry.Run.Warnings = entry.Run.Warnings[:min(len(entry.Run.Warnings), warnings)]
 	return entry
 }

@@ -18,6 +18,8 @@ type Plan struct {
 	Orders   []Order
 	// DeployTo is the cluster that the decision must be changed to name.
 	DeployTo string
+	// Dismiss are the clusters that have left the policy, and whose works and views must go.
+	Dismiss []string
 	// Remove takes away the works, the views and the finalizer.
 	Remove bool
 	// Finished is the action that Status is the first to report as finished.
@@ -37,12 +39,14 @@ func Decide(facts Facts) Plan {
 	s.forgetSurvey()
 	wait := s.advance()
 	s.timeCleanUp(wait)
+	s.policyWait = s.changePolicy()
 
 	var plan Plan
 	if s.ledger != nil && !s.held() {
 		plan.Undeploy, plan.DeployTo = s.placementChange()
 		plan.Orders = s.orders()
 	}
+	plan.Dismiss = s.dismissed()
 	plan.Remove = s.deleting() && (s.ledger == nil || s.ledger.Teardown == dr.TeardownRemoving)
 	plan.Status, plan.Finished = s.status(wait)
 	return plan
@@ -54,6 +58,8 @@ type situation struct {
 	ledger *dr.Protection
 	// adopted is a stored point that this decision takes for the last sync, since no primary reports one.
 	adopted *dr.Point
+	// policyWait is what a change of policy waits for.
+	policyWait conditions.Condition
 }
 
 // advance updates the ledger as far as the facts allow, and returns what it then waits for.
@@ -65,7 +71,7 @@ func (s *situation) advance() conditions.Condition {
 		if refusal := s.refusal(); !refusal.IsZero() {
 			return refusal
 		}
-		s.ledger = &dr.Protection{Namespace: s.Namespace, Clusters: s.Policy.Status.Clusters, Replication: *s.Policy.Spec.Replication.DeepCopy(), Run: s.newRun("")}
+		s.ledger = &dr.Protection{Policy: s.DRPC.Spec.DRPolicyRef.Name, Namespace: s.Namespace, Clusters: s.Policy.Status.Clusters, Replication: *s.Policy.Spec.Replication.DeepCopy(), Run: s.newRun("")}
 	}
 	if s.ledger.Teardown != "" {
 		return s.release()
@@ -94,7 +100,8 @@ func (s *situation) advance() conditions.Condition {
 // copyPolicy copies changes of the DRPolicy into the ledger. It ignores a policy that now has other clusters or another kind
 // of storage, which must not take a running application's clusters away.
 func (s *situation) copyPolicy() {
-	if s.Policy == nil {
+	s.ledger.Policy = s.DRPC.PolicyInForce()
+	if s.Policy == nil || s.ledger.Policy != s.DRPC.Spec.DRPolicyRef.Name {
 		return
 	}
 	sameName := func(a, b dr.PolicyCluster) bool { return a.Name == b.Name }

@@ -58,7 +58,7 @@ func (s *situation) firstCluster(available, hosts []string) (string, conditions.
 			strings.Join(decided, " and "))
 	case len(decided) == 1 && !slices.Contains(s.members(), decided[0]):
 		return "", conditions.Stalled(dr.ReasonClusterNotInPolicy, "the application runs on %s, which is not in DRPolicy %q: use a policy that has it",
-			decided[0], s.DRPC.Spec.DRPolicyRef.Name)
+			decided[0], s.policyName())
 	case len(decided) == 1:
 		return decided[0], noWait
 	case len(hosts) == 1:

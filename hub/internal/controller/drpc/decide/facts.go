@@ -14,8 +14,9 @@ type Facts struct {
 	DRPC *dr.DRPlacementControl
 	// Admin means that it is in an admin namespace.
 	Admin bool
-	// Policy is nil unless the DRPolicy exists and is validated.
-	Policy *dr.DRPolicy
+	// Policy is the one that the spec names. It is nil unless that exists and is validated, and PolicyProblem then says why.
+	Policy        *dr.DRPolicy
+	PolicyProblem conditions.Condition
 	// Namespace is the application's, if a GitOps tool deploys it to another than the DRPlacementControl's.
 	Namespace string
 	// Refusal is a problem with something that the spec refers to, such as a missing DRPolicy.
@@ -67,6 +68,8 @@ type Cluster struct {
 	// Report is the cluster's group. If it is nil and Absent is false, nothing is known.
 	Report *dr.VolumeReplicationGroup
 	Absent bool
+	// Watched means that the cluster has a view of the group.
+	Watched bool
 	// ViewFailure is why the group could not be read.
 	ViewFailure string
 }

@@ -17,16 +17,14 @@ func (s *situation) orders() []Order {
 	var orders []Order
 	for _, member := range s.ledger.Clusters {
 		spec := s.groupSpec(member)
-		if !s.mustSend(member.Name, spec) {
-			continue
-		}
 		at := len(orders)
 		if spec.ReplicationState == dr.Primary {
 			at = 0
 		}
 		orders = slices.Insert(orders, at, Order{Cluster: member.Name, Spec: spec})
 	}
-	return orders
+	orders = slices.Concat(orders, s.joiningOrders(), s.leavingOrders())
+	return slices.DeleteFunc(orders, func(order Order) bool { return !s.mustSend(order.Cluster, order.Spec) })
 }
 
 func (s *situation) mustSend(name string, spec dr.VolumeReplicationGroupSpec) bool {
@@ -71,10 +69,9 @@ func (s *situation) groupSpec(member dr.PolicyCluster) dr.VolumeReplicationGroup
 	}
 	spec.Order.LocalStore, spec.Order.Peer = member.S3ProfileName, s.peerMirroring(spec.Order.Step)
 	spec.Order.PointFormat = s.pointFormat(spec.Order.Step)
-	for _, cluster := range s.ledger.Clusters {
-		if !slices.Contains(spec.S3Profiles, cluster.S3ProfileName) {
-			spec.S3Profiles = append(spec.S3Profiles, cluster.S3ProfileName)
-		}
+	spec.S3Profiles = storesOf(s.ledger.Clusters)
+	if spec.Next = s.nextPolicyFor(member.Name); spec.Next != nil {
+		spec.S3Profiles = append(spec.S3Profiles, spec.Next.NewStores...)
 	}
 	switch spec.Order.Step {
 	case dr.StepServe, dr.StepHold, dr.StepPromote, dr.StepKeep:
@@ -89,9 +86,19 @@ func (s *situation) groupSpec(member dr.PolicyCluster) dr.VolumeReplicationGroup
 		// Only what follows from the ledger may change. An edited hook, for one, would run in a namespace that is out of reach.
 		kept := *sent.DeepCopy()
 		kept.Order, kept.ReplicationState, kept.Action, kept.Async, kept.S3Profiles = spec.Order, spec.ReplicationState, spec.Action, spec.Async, spec.S3Profiles
+		kept.Next = spec.Next
 		return kept
 	}
 	return spec
+}
+
+func storesOf(clusters []dr.PolicyCluster) (stores []string) {
+	for _, cluster := range clusters {
+		if !slices.Contains(stores, cluster.S3ProfileName) {
+			stores = append(stores, cluster.S3ProfileName)
+		}
+	}
+	return stores
 }
 
 // order gives a cluster the live epoch's order, unless the pending one needs it.
@@ -141,7 +148,11 @@ func (s *situation) pointFormat(step dr.Step) (format int32) {
 	if step == dr.StepDrain {
 		return sent // A change would reopen a drain whose final point is stored.
 	}
-	for i, name := range s.standbys() {
+	readers := s.standbys()
+	if s.ledger.Next != nil && s.ledger.Next.Surveyed {
+		readers = append(readers, dr.ClusterNames(s.joining())...)
+	}
+	for i, name := range readers {
 		read := sent
 		if cluster := s.Clusters[name]; cluster.Report != nil && !cluster.foreign(s.ledger.Lineage) {
 			read = cluster.Report.Status.PointFormat
@@ -155,12 +166,8 @@ func (s *situation) pointFormat(step dr.Step) (format int32) {
 
 // mirrorsSynced reports whether the live primary has mirrors, and has reported a sync of each.
 func (s *situation) mirrorsSynced() bool {
-	report := s.primaryReport()
-	if report == nil {
-		return false
-	}
-	mirrors := slices.DeleteFunc(slices.Clone(report.Status.ProtectedPVCs), func(pvc dr.ProtectedPVC) bool { return pvc.Method != dr.MethodStorage })
-	return len(mirrors) > 0 && !slices.ContainsFunc(mirrors, func(pvc dr.ProtectedPVC) bool { return pvc.LastSyncTime == nil })
+	mirrors := s.mirroredPVCs()
+	return s.primaryReport() != nil && len(mirrors) > 0 && !slices.ContainsFunc(mirrors, func(pvc dr.ProtectedPVC) bool { return pvc.LastSyncTime == nil })
 }
 
 // hasYetToFollow reports whether a cluster may still have volumes from when it was primary. Only its order carries the

@@ -27,9 +27,9 @@ func (s *situation) invalidOverrides(clusters ...string) conditions.Condition {
 			"since its recovery points hold no objects: remove it, and give the tool an overlay for each cluster")
 	}
 	for i, entry := range spec.Overrides {
-		if members := s.members(); !slices.Contains(members, entry.Cluster) {
+		if members := s.members(); !slices.Contains(members, entry.Cluster) && !s.ofOtherPolicy(entry.Cluster) {
 			return conditions.Stalled(dr.ReasonClusterNotInPolicy, "spec.overrides[%d].cluster %q is not in DRPolicy %q: set it to one of %s",
-				i, entry.Cluster, spec.DRPolicyRef.Name, strings.Join(members, ", "))
+				i, entry.Cluster, s.policyName(), strings.Join(members, ", "))
 		}
 		if !slices.Contains(clusters, entry.Cluster) {
 			continue

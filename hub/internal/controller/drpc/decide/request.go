@@ -74,9 +74,13 @@ func (s *situation) unknownCluster() conditions.Condition {
 	} {
 		// A mistake in a field that a failover doesn't use must not block it.
 		unused := spec.Action == dr.ActionFailover && named.field == "spec.preferredCluster"
-		if named.cluster != "" && !unused && !slices.Contains(members, named.cluster) {
+		switch isTarget := named.cluster == s.target(); {
+		case named.cluster == "", unused && !isTarget, slices.Contains(members, named.cluster), !isTarget && s.ofOtherPolicy(named.cluster):
+		case slices.Contains(dr.ClusterNames(s.joining()), named.cluster):
+			return conditions.False(dr.ReasonChangingPolicy, "%s %s has yet to join the application: see the condition %s", named.field, named.cluster, dr.ConditionPolicyInForce)
+		default:
 			return conditions.Stalled(dr.ReasonClusterNotInPolicy, "%s %q is not in DRPolicy %q: set it to one of %s",
-				named.field, named.cluster, spec.DRPolicyRef.Name, strings.Join(members, ", "))
+				named.field, named.cluster, s.policyName(), strings.Join(members, ", "))
 		}
 	}
 	return noWait

@@ -27,7 +27,8 @@ func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStat
 		status.RecoveryPoints = s.Damage.mark(status.RecoveryPoints)
 		status.ExpectedWorkloads = s.expectedWorkloads()
 	}
-	s.setConditions(&status, wait)
+	s.despiteAmendment().setConditions(&status, wait)
+	s.setPolicyCondition(&status)
 	if s.ledger == nil {
 		return status, nil
 	}
@@ -129,6 +130,8 @@ func (s *situation) drState(status dr.DRPlacementControlStatus) dr.DRState {
 func (s *situation) setHome(status *dr.DRPlacementControlStatus) {
 	if home := s.home(); slices.Contains(s.members(), home) {
 		status.PreferredDecision = dr.ClusterDecision{ClusterName: home, ClusterNamespace: home}
+	} else if !slices.Contains(s.members(), status.PreferredDecision.ClusterName) {
+		status.PreferredDecision = dr.ClusterDecision{} // It has left with an earlier policy.
 	}
 }
 

@@ -59,7 +59,7 @@ func (s *situation) mirrorMissing() conditions.Condition {
 	if report == nil {
 		return noWait
 	}
-	mirrors := slices.DeleteFunc(slices.Clone(report.Status.ProtectedPVCs), func(pvc dr.ProtectedPVC) bool { return pvc.Method != dr.MethodStorage })
+	mirrors := s.mirroredPVCs()
 	if len(mirrors) == 0 {
 		return noWait
 	}

@@ -18,6 +18,9 @@ func (s *situation) windDown() conditions.Condition {
 			return wait
 		}
 	}
+	if wait := s.endPolicyChange(); !wait.IsZero() {
+		return wait
+	}
 	s.ledger.Teardown, s.ledger.Run = dr.TeardownReleasing, nil
 	return s.release()
 }

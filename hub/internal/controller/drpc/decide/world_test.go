@@ -2,8 +2,10 @@ package decide_test
 
 import (
 	"fmt"
+	"reflect"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -46,6 +48,8 @@ type site struct {
 	states    []*dr.VolumeReplicationGroup
 	view      *dr.VolumeReplicationGroup
 	viewError string
+	// conditions are in each of its reports.
+	conditions []metav1.Condition
 
 	hasPVC  bool
 	data    []write
@@ -103,6 +107,9 @@ func (w *world) decide() decide.Plan {
 	}
 	for name, s := range w.sites {
 		cluster := decide.Cluster{Ready: !s.dead, Lost: s.lost, Fenced: s.fenced, Fencing: s.fenced, Sent: s.work, ViewFailure: s.viewError}
+		if s.work != nil {
+			cluster.WorkGeneration = 1
+		}
 		if s.viewError == "" {
 			cluster.Report, cluster.Absent = s.view, s.view == nil && !s.dead
 		}
@@ -122,6 +129,9 @@ func (w *world) carryOut(plan decide.Plan, writes int) {
 	}
 	if plan.DeployTo != "" {
 		steps = append(steps, func() { w.decided = []string{plan.DeployTo} })
+	}
+	for _, name := range plan.Dismiss {
+		steps = append(steps, func() { w.sites[name].work = nil })
 	}
 	for _, step := range steps[:min(writes, len(steps))] {
 		step()
@@ -173,7 +183,7 @@ func (w *world) deliver(name string) {
 	if order.Epoch.Number < have.Epoch.Number || (order.Epoch.Number == have.Epoch.Number && order.Epoch != have.Epoch) {
 		return
 	}
-	if have.Epoch != order.Epoch || have.Step != order.Step {
+	if have.Epoch != order.Epoch || have.Step != order.Step || !reflect.DeepEqual(s.group.Spec.Next, s.work.Next) {
 		s.group.Spec = *s.work.DeepCopy()
 		s.group.Generation++
 		s.publish()
@@ -219,6 +229,9 @@ func (w *world) agent(name string) {
 	}
 	status.ObservedGeneration, status.Outcome = s.group.Generation, dr.Outcome{Epoch: order.Epoch, Step: order.Step, Result: dr.Done}
 	w.obey(s, order, status)
+	for _, condition := range s.conditions {
+		meta.SetStatusCondition(&status.Conditions, condition)
+	}
 	s.publish()
 }
 

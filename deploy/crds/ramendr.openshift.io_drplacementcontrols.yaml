@@ -546,6 +546,39 @@ spec:
                 description: RetainNamespaceSCCAcrossPeers is not supported, and is
                   refused by name.
                 type: boolean
+              rollback:
+                description: Rollback takes the application back to a recovery point
+                  where it runs, once. Removing it withdraws one that is under way.
+                properties:
+                  fromEpoch:
+                    description: |-
+                      FromEpoch is status.protection.live.epoch, as NUMBER-ID. The request holds only while that epoch is live.
+                      A rollback ends it, so no request is carried out twice.
+                    maxLength: 40
+                    type: string
+                    x-kubernetes-validations:
+                    - message: fromEpoch is the number and the id of status.protection.live.epoch,
+                        such as 3-9f2c41d7
+                      rule: self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}$')
+                  keepNewPVCs:
+                    description: KeepNewPVCs leaves the PVCs that were added since
+                      the point as they are.
+                    type: boolean
+                  point:
+                    description: Point is one of status.recoveryPoints.
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                required:
+                - fromEpoch
+                - point
+                type: object
+                x-kubernetes-validations:
+                - message: a rollback needs a point from status.recoveryPoints
+                  rule: size(self.point) > 0
               volSyncSpec:
                 description: VolSyncSpec is not supported, and is refused by name
                   unless it is empty.
@@ -920,6 +953,38 @@ spec:
                         - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                             as the status lists them
                           rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                      saved:
+                        description: Saved is set once a rollback may have overwritten
+                          the live primary. A withdrawal then restores that point.
+                        properties:
+                          drain:
+                            description: Drain is the epoch of that drain.
+                            properties:
+                              id:
+                                maxLength: 16
+                                pattern: ^[0-9a-f]{0,16}$
+                                type: string
+                              number:
+                                format: int64
+                                minimum: 0
+                                type: integer
+                            required:
+                            - id
+                            - number
+                            type: object
+                          id:
+                            description: 'PointID names a recovery point within its
+                              lineage: EPOCH-EPOCHID-SEQUENCE.'
+                            maxLength: 64
+                            type: string
+                            x-kubernetes-validations:
+                            - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                                as the status lists them
+                              rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                        required:
+                        - drain
+                        - id
+                        type: object
                       stage:
                         description: Stage is how far a pending promotion has come.
                         type: string
@@ -1174,7 +1239,7 @@ spec:
                 x-kubernetes-list-type: set
               recoveryPoints:
                 description: RecoveryPoints are the mover's points that spec.recoveryPoint
-                  can name, newest first.
+                  and spec.rollback can name, newest first.
                 items:
                   description: Point describes a committed recovery point.
                   properties:
@@ -1201,6 +1266,11 @@ spec:
                       - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                           as the status lists them
                         rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                    keepUntil:
+                      description: KeepUntil marks the point that a rollback has saved,
+                        and says how long retention spares it.
+                      format: date-time
+                      type: string
                     notCrashConsistent:
                       description: |-
                         NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
@@ -1306,6 +1376,112 @@ spec:
                     - namespace
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                type: object
+              rollback:
+                description: Rollback is what has become of the last spec.rollback.
+                properties:
+                  id:
+                    description: ID tells this attempt from any other with the same
+                      request.
+                    type: string
+                  message:
+                    type: string
+                  phase:
+                    description: RollbackPhase is how far a rollback has come, or
+                      how it has ended.
+                    type: string
+                  reason:
+                    description: Reason is the machine-readable cause in a condition,
+                      an outcome or an Event.
+                    type: string
+                  request:
+                    description: Rollback asks to take an application back to a recovery
+                      point, on the cluster where it runs.
+                    properties:
+                      fromEpoch:
+                        description: |-
+                          FromEpoch is status.protection.live.epoch, as NUMBER-ID. The request holds only while that epoch is live.
+                          A rollback ends it, so no request is carried out twice.
+                        maxLength: 40
+                        type: string
+                        x-kubernetes-validations:
+                        - message: fromEpoch is the number and the id of status.protection.live.epoch,
+                            such as 3-9f2c41d7
+                          rule: self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}$')
+                      keepNewPVCs:
+                        description: KeepNewPVCs leaves the PVCs that were added since
+                          the point as they are.
+                        type: boolean
+                      point:
+                        description: Point is one of status.recoveryPoints.
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                            as the status lists them
+                          rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                    required:
+                    - fromEpoch
+                    - point
+                    type: object
+                    x-kubernetes-validations:
+                    - message: a rollback needs a point from status.recoveryPoints
+                      rule: size(self.point) > 0
+                  undoPoint:
+                    description: UndoPoint holds the application as it was when the
+                      rollback stopped it.
+                    properties:
+                      bytes:
+                        format: int64
+                        type: integer
+                      captureTime:
+                        description: CaptureTime is the moment up to which the point
+                          holds every write.
+                        format: date-time
+                        type: string
+                      damaged:
+                        description: Damaged means that no store has all of the point's
+                          data any more.
+                        type: boolean
+                      duration:
+                        type: string
+                      id:
+                        description: 'PointID names a recovery point within its lineage:
+                          EPOCH-EPOCHID-SEQUENCE.'
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                            as the status lists them
+                          rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                      keepUntil:
+                        description: KeepUntil marks the point that a rollback has
+                          saved, and says how long retention spares it.
+                        format: date-time
+                        type: string
+                      notCrashConsistent:
+                        description: |-
+                          NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
+                          application accepts that, it is restored only when a person names it.
+                        type: boolean
+                      patched:
+                        description: |-
+                          Patched means that changed pages of large files are stored as patches, which only Lifeboat
+                          can read. The first point of each day and of each epoch has none.
+                        type: boolean
+                      salvaged:
+                        description: |-
+                          Salvaged marks what a failed primary held when it returned. It is restored
+                          only when a person names it.
+                        type: boolean
+                    required:
+                    - captureTime
+                    - id
+                    type: object
+                required:
+                - id
+                - phase
+                - request
                 type: object
               transfer:
                 description: Transfer is the progress of the movers that an action

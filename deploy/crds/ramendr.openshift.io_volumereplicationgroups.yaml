@@ -497,7 +497,8 @@ spec:
                     type: object
                   inPlace:
                     description: InPlace means that the cluster to promote is the
-                      live primary itself, which has lost its volumes.
+                      live primary itself, which has lost its volumes or is rolled
+                      back.
                     type: boolean
                   keepOldCopy:
                     description: KeepOldCopy tells a former primary to leave its stopped
@@ -621,6 +622,59 @@ spec:
                       PrimarySynced tells a standby that every mirror has synced since the live promotion, while the
                       primary can't say so with a recovery point because it has yet to restore its objects.
                     type: boolean
+                  rollback:
+                    description: Rollback is the one that the order is part of.
+                    properties:
+                      id:
+                        description: ID is that of the attempt.
+                        type: string
+                      keepNewPVCs:
+                        type: boolean
+                      point:
+                        description: 'PointID names a recovery point within its lineage:
+                          EPOCH-EPOCHID-SEQUENCE.'
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                            as the status lists them
+                          rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                    required:
+                    - id
+                    - point
+                    type: object
+                  saved:
+                    description: Saved tells a promotion in place that a point holds
+                      all that it overwrites.
+                    properties:
+                      drain:
+                        description: Drain is the epoch of that drain.
+                        properties:
+                          id:
+                            maxLength: 16
+                            pattern: ^[0-9a-f]{0,16}$
+                            type: string
+                          number:
+                            format: int64
+                            minimum: 0
+                            type: integer
+                        required:
+                        - id
+                        - number
+                        type: object
+                      id:
+                        description: 'PointID names a recovery point within its lineage:
+                          EPOCH-EPOCHID-SEQUENCE.'
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                            as the status lists them
+                          rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                    required:
+                    - drain
+                    - id
+                    type: object
                   step:
                     description: Step is what an agent is ordered to do.
                     enum:
@@ -898,6 +952,11 @@ spec:
                     - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                         as the status lists them
                       rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  keepUntil:
+                    description: KeepUntil marks the point that a rollback has saved,
+                      and says how long retention spares it.
+                    format: date-time
+                    type: string
                   notCrashConsistent:
                     description: |-
                       NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
@@ -921,6 +980,10 @@ spec:
                 description: KnowsGroups means that the agent obeys mirrorInGroups
                   and volumeGroupSnapshotClassSelector, which one of an earlier release
                   does not.
+                type: boolean
+              knowsRollback:
+                description: KnowsRollback means that the agent obeys order.rollback,
+                  which one of an earlier release does not.
                 type: boolean
               lastGroupSync:
                 description: LastGroupSync is the newest point that is whole away
@@ -949,6 +1012,11 @@ spec:
                     - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                         as the status lists them
                       rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  keepUntil:
+                    description: KeepUntil marks the point that a rollback has saved,
+                      and says how long retention spares it.
+                    format: date-time
+                    type: string
                   notCrashConsistent:
                     description: |-
                       NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
@@ -1142,7 +1210,7 @@ spec:
                 type: array
               recoveryPoints:
                 description: RecoveryPoints are the mover's points that a standby
-                  can restore, newest first.
+                  can restore, newest first. A primary lists those that it knows of.
                 items:
                   description: Point describes a committed recovery point.
                   properties:
@@ -1169,6 +1237,11 @@ spec:
                       - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                           as the status lists them
                         rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                    keepUntil:
+                      description: KeepUntil marks the point that a rollback has saved,
+                        and says how long retention spares it.
+                      format: date-time
+                      type: string
                     notCrashConsistent:
                       description: |-
                         NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
@@ -1190,6 +1263,26 @@ spec:
                   type: object
                 maxItems: 400
                 type: array
+              rollbackCheck:
+                description: RollbackCheck says whether the rollback in the order
+                  can begin.
+                properties:
+                  id:
+                    description: ID is that of the attempt.
+                    type: string
+                  message:
+                    type: string
+                  reason:
+                    description: Reason is the machine-readable cause in a condition,
+                      an outcome or an Event.
+                    type: string
+                  result:
+                    description: Result is how far an order has come.
+                    type: string
+                required:
+                - id
+                - result
+                type: object
               state:
                 description: State is the role that a cluster's volumes are in.
                 type: string
@@ -1307,6 +1400,11 @@ spec:
                             - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                                 as the status lists them
                               rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                          keepUntil:
+                            description: KeepUntil marks the point that a rollback
+                              has saved, and says how long retention spares it.
+                            format: date-time
+                            type: string
                           notCrashConsistent:
                             description: |-
                               NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the

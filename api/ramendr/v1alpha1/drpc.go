@@ -64,6 +64,9 @@ type DRPlacementControlSpec struct {
 	// RecoveryPoint makes a failover start from this point instead of the newest.
 	// +optional
 	RecoveryPoint PointID `json:"recoveryPoint,omitempty"`
+	// Rollback takes the application back to a recovery point where it runs, once. Removing it withdraws one that is under way.
+	// +optional
+	Rollback *Rollback `json:"rollback,omitempty"`
 	// ProtectedNamespaces are the application's, with their objects. Only an object
 	// in an admin namespace may name others than its own.
 	// +kubebuilder:validation:MaxItems=32

@@ -134,10 +134,13 @@ type DRPlacementControlStatus struct {
 	// LastKubeObjectProtectionTime is the same, if the points hold objects.
 	// +optional
 	LastKubeObjectProtectionTime *metav1.Time `json:"lastKubeObjectProtectionTime,omitempty"`
-	// RecoveryPoints are the mover's points that spec.recoveryPoint can name, newest first.
+	// RecoveryPoints are the mover's points that spec.recoveryPoint and spec.rollback can name, newest first.
 	// +kubebuilder:validation:MaxItems=400
 	// +optional
 	RecoveryPoints []Point `json:"recoveryPoints,omitempty"`
+	// Rollback is what has become of the last spec.rollback.
+	// +optional
+	Rollback *RollbackStatus `json:"rollback,omitempty"`
 	// Transfer is the progress of the movers that an action or the primary waits for.
 	// +optional
 	Transfer *Transfer `json:"transfer,omitempty"`

@@ -85,6 +85,9 @@ type Point struct {
 	// Damaged means that no store has all of the point's data any more.
 	// +optional
 	Damaged bool `json:"damaged,omitempty"`
+	// KeepUntil marks the point that a rollback has saved, and says how long retention spares it.
+	// +optional
+	KeepUntil *metav1.Time `json:"keepUntil,omitempty"`
 }
 
 // Cause is why an epoch was issued.

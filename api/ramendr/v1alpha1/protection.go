@@ -8,7 +8,7 @@ import (
 // Stage is how far a pending promotion has come.
 type Stage string
 
-// The stages, in order. Only a relocation has the first two, and only a synchronous failover the third.
+// The stages, in order. Only a relocation has the first, a relocation or a rollback the second, and only a synchronous failover the third.
 const (
 	StageChecking  Stage = "Checking"
 	StageDraining  Stage = "Draining"
@@ -28,6 +28,9 @@ type PendingPromotion struct {
 	// Undeployed means that the placement's decision may have been cleared on the way.
 	// +optional
 	Undeployed bool `json:"undeployed,omitempty"`
+	// Saved is set once a rollback may have overwritten the live primary. A withdrawal then restores that point.
+	// +optional
+	Saved *SavedPoint `json:"saved,omitempty"`
 }
 
 // ActionRun is an action that the hub has taken up and not yet finished.
@@ -48,7 +51,8 @@ const (
 )
 
 // LedgerFormat is the newest FormatVersion of a Protection that this release acts on.
-const LedgerFormat = 1
+// A ledger has version 2 only while a rollback is pending, or its saved point is needed.
+const LedgerFormat = 2
 
 // Protection is the hub's ledger for one application. Every order and every
 // placement decision follows from what is stored here.

@@ -65,9 +65,15 @@ type Order struct {
 	// NewestKnown is the point that lastGroupSyncTime stands for. A promotion takes no older one unless that is named.
 	// +optional
 	NewestKnown PointID `json:"newestKnown,omitempty"`
-	// InPlace means that the cluster to promote is the live primary itself, which has lost its volumes.
+	// InPlace means that the cluster to promote is the live primary itself, which has lost its volumes or is rolled back.
 	// +optional
 	InPlace bool `json:"inPlace,omitempty"`
+	// Rollback is the one that the order is part of.
+	// +optional
+	Rollback *RollbackOrder `json:"rollback,omitempty"`
+	// Saved tells a promotion in place that a point holds all that it overwrites.
+	// +optional
+	Saved *SavedPoint `json:"saved,omitempty"`
 	// LocalStore is the store at this cluster's site.
 	// +optional
 	LocalStore string `json:"localStore,omitempty"`

@@ -120,7 +120,7 @@ type VolumeReplicationGroupStatus struct {
 	// PointPVCs are those of the newest point that a standby has found, as NAMESPACE/NAME.
 	// +optional
 	PointPVCs []string `json:"pointPVCs,omitempty"`
-	// RecoveryPoints are the mover's points that a standby can restore, newest first.
+	// RecoveryPoints are the mover's points that a standby can restore, newest first. A primary lists those that it knows of.
 	// +kubebuilder:validation:MaxItems=400
 	// +optional
 	RecoveryPoints []Point `json:"recoveryPoints,omitempty"`
@@ -148,6 +148,12 @@ type VolumeReplicationGroupStatus struct {
 	// KnowsGroups means that the agent obeys mirrorInGroups and volumeGroupSnapshotClassSelector, which one of an earlier release does not.
 	// +optional
 	KnowsGroups bool `json:"knowsGroups,omitempty"`
+	// KnowsRollback means that the agent obeys order.rollback, which one of an earlier release does not.
+	// +optional
+	KnowsRollback bool `json:"knowsRollback,omitempty"`
+	// RollbackCheck says whether the rollback in the order can begin.
+	// +optional
+	RollbackCheck *RollbackCheck `json:"rollbackCheck,omitempty"`
 	// Departures are the PersistentVolumes whose PVC was deleted or deselected.
 	// They are kept until the hub confirms that this cluster is still primary.
 	// +optional

@@ -159,7 +159,7 @@ func untilPaused(look func(*dr.DRPlacementControl) observation) func(*dr.DRPlace
 
 func newAbortCommand(p plugin) *cobra.Command {
 	var w waiting
-	command := applications.verb(p, "abort APPLICATION", "Withdraw a failover or a relocation that is not live yet",
+	command := applications.verb(p, "abort APPLICATION", "Withdraw a failover, a relocation or a rollback that is not live yet",
 		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
 			var edit application.Edit
 			err := s.edit(ctx, drpc, func() (_ dr.DRPlacementControlSpec, err error) {

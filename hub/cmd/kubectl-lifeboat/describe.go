@@ -12,8 +12,8 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
-// shownPoints is how many recovery points describe lists without -o wide.
-const shownPoints = 10
+// shownPoints is how many recovery points describe lists without -o wide. With the default history, that reaches back some hours.
+const shownPoints = 15
 
 // description is an application as describe prints it in JSON and YAML.
 type description struct {
@@ -77,6 +77,7 @@ func (d description) overview(sheet *page, drpc *dr.DRPlacementControl) {
 	default:
 		sheet.fact("Waiting for", wait.Message)
 	}
+	describeRollback(sheet, drpc)
 	if status.Transfer != nil {
 		sheet.fact("Copied", printer.Size(status.Transfer.BytesDone)+" of "+printer.Size(status.Transfer.BytesTotal))
 	}
@@ -100,6 +101,9 @@ func (d description) points(sheet *page, all bool) {
 		}
 		if point.NotCrashConsistent {
 			notes = append(notes, "not crash-consistent")
+		}
+		if point.KeepUntil != nil {
+			notes = append(notes, "saved by a rollback, kept until "+stamp(point.KeepUntil))
 		}
 		if point.Damaged {
 			notes = append(notes, "damaged")

@@ -60,7 +60,7 @@ func newRootCommand(p plugin) *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fail(exitUsage, "%w", err) })
 	root.AddCommand(newStatusCommand(p), newDescribeCommand(p), newDoctorCommand(p), newVersionCommand(), newManualCommand())
 	root.AddCommand(newProtectCommand(p), newUnprotectCommand(p), newDrillCommand(p))
-	root.AddCommand(newFailoverCommand(p), newRelocateCommand(p), newAbortCommand(p), newEvacuateCommand(p))
+	root.AddCommand(newFailoverCommand(p), newRelocateCommand(p), newRollbackCommand(p), newAbortCommand(p), newEvacuateCommand(p))
 	backup := newBackupCommand(p)
 	backup.AddCommand(newBackupVerifyCommand(p))
 	root.AddCommand(backup, newRestoreCommand(p), newScheduleCommand(p), newBucketCommand(p))

@@ -82,6 +82,15 @@ func Abort(drpc *dr.DRPlacementControl) (Edit, error) {
 		return Edit{}, err
 	case drpc.Status.Protection.HeldGeneration != 0:
 		return Edit{}, errHeld
+	case RollingBack(drpc):
+		spec := *drpc.Spec.DeepCopy()
+		if underWay(drpc) {
+			spec = Stay(drpc)
+		}
+		spec.Rollback = nil
+		return Edit{Spec: spec, From: from, To: from}, nil
+	case drpc.Status.Protection.Live.Cause == dr.CauseRollback && drpc.Status.Protection.Pending == nil && !underWay(drpc) && !drpc.Spec.DryRun:
+		return Edit{}, errors.New("its rollback is live, so there is nothing to abort: kubectl lifeboat describe has the command that undoes it")
 	case Target(drpc) == from && !underWay(drpc):
 		return Edit{}, fmt.Errorf("it is live on %s, so there is nothing to abort: going back takes a relocate or a failover", from)
 	}
@@ -129,5 +138,5 @@ func underWay(drpc *dr.DRPlacementControl) bool {
 	if ledger == nil || ledger.Live == nil {
 		return true
 	}
-	return (target != "" && target != ledger.Live.Cluster) || (ledger.Pending != nil && ledger.Pending.Cause != dr.CauseKeep)
+	return (target != "" && target != ledger.Live.Cluster) || (ledger.Pending != nil && ledger.Pending.Cause != dr.CauseKeep && ledger.Pending.Cause != dr.CauseRollback)
 }

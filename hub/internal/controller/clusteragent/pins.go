@@ -42,10 +42,15 @@ func pinOf(application *ramendrv1.DRPlacementControl) lifeboatv1.Pin {
 		return lifeboatv1.Pin{}
 	}
 	if ledger.Live == nil || ledger.Pending != nil || application.Status.Phase == ramendrv1.PhaseWaitForUser ||
-		application.Status.ObservedGeneration != application.Generation || ledger.FormatVersion > ramendrv1.LedgerFormat {
+		application.Status.ObservedGeneration != application.Generation || ledger.FormatVersion > ramendrv1.LedgerFormat || application.Status.Rollback.Withdrawable() {
 		return lifeboatv1.Pin{Lineage: ledger.Lineage, All: true}
 	}
-	return lifeboatv1.Pin{Lineage: ledger.Lineage, Points: sets.List(sets.New(string(ledger.Live.BasePoint), string(application.Spec.RecoveryPoint)).Delete(""))}
+	points := sets.New(string(ledger.Live.BasePoint), string(application.Spec.RecoveryPoint))
+	// A keeper of an earlier release does not heed keepUntil. The named point is kept as long, for a second try.
+	if last := application.Status.Rollback; last != nil && last.UndoPoint != nil && !last.UndoPoint.KeepUntil.Before(application.Status.LastGroupSyncTime) {
+		points.Insert(string(last.UndoPoint.ID), string(last.Request.Point))
+	}
+	return lifeboatv1.Pin{Lineage: ledger.Lineage, Points: sets.List(points.Delete(""))}
 }
 
 // covers reports whether held keeps every point that wanted would.

@@ -23,7 +23,11 @@ func TestWhatIsPinned(t *testing.T) {
 		change func(*application)
 		want   lifeboatv1.Pin
 	}{
-		"a named point":              {func(a *application) { a.Spec.RecoveryPoint = "1-a-2" }, lifeboatv1.Pin{Lineage: "l", Points: []string{"1-a-2", "1-a-7"}}},
+		"a named point":      {func(a *application) { a.Spec.RecoveryPoint = "1-a-2" }, lifeboatv1.Pin{Lineage: "l", Points: []string{"1-a-2", "1-a-7"}}},
+		"a rollback's check": {func(a *application) { a.Status.Rollback = &ramendrv1.RollbackStatus{Phase: ramendrv1.RollbackChecking} }, all},
+		"a rollback's points": {func(a *application) {
+			a.Status.Rollback = &ramendrv1.RollbackStatus{Request: ramendrv1.Rollback{Point: "1-a-2"}, UndoPoint: &ramendrv1.Point{ID: "1-a-9"}}
+		}, lifeboatv1.Pin{Lineage: "l", Points: []string{"1-a-2", "1-a-7", "1-a-9"}}},
 		"an action under way":        {func(a *application) { a.Status.Protection.Pending = &ramendrv1.PendingPromotion{} }, all},
 		"an edit not yet taken up":   {func(a *application) { a.Generation++ }, all},
 		"a hub that is still unsure": {func(a *application) { a.Status.Protection.Live = nil }, all},

@@ -97,7 +97,7 @@ func (r *reconciler) report(ctx context.Context, drpc *dr.DRPlacementControl, pl
 		return err
 	}
 	r.announce(ctx, drpc, before)
-	if plan.Finished != nil {
+	if plan.Finished != nil && plan.Finished.Action != dr.ActionRollback { // Ramen has no metric for a rollback.
 		r.durations[plan.Finished.Action].Observe(plan.Finished.Duration.Seconds())
 	}
 	return nil

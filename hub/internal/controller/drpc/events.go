@@ -30,7 +30,22 @@ func eventsOf(before, after *dr.DRPlacementControlStatus) (events []conditions.C
 	if after.Phase != before.Phase && after.Progression != dr.ProgressionPaused {
 		events = append(events, conditions.True(after.Phase, "%s", conditions.Of(after.Conditions, dr.ConditionAvailable).Message))
 	}
+	if ended := after.Rollback; ended != nil && !ended.Withdrawable() && (before.Rollback == nil || before.Rollback.ID != ended.ID || before.Rollback.Phase != ended.Phase) {
+		events = append(events, rollbackEvent(ended))
+	}
 	return append(events, conditions.NewFaults(faultsOf(before, nil), faultsOf(after, before.Conditions))...)
+}
+
+func rollbackEvent(rollback *dr.RollbackStatus) conditions.Condition {
+	reason, point := "Rollback"+rollback.Phase, rollback.Request.Point
+	switch {
+	case rollback.In(dr.RollbackRefused, dr.RollbackFailed, dr.RollbackIgnored):
+		return conditions.False(reason, "to point %s: %s", point, rollback.Message)
+	case rollback.In(dr.RollbackCompleted) && rollback.UndoPoint != nil:
+		return conditions.True(reason, "to point %s. Point %s has the application as it was", point, rollback.UndoPoint.ID)
+	default:
+		return conditions.True(reason, "to point %s", point)
+	}
 }
 
 // faultsOf picks the conditions that are bad, and not just waiting for an ordinary step.

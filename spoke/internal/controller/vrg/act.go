@@ -47,6 +47,9 @@ func (work *orderWork) watchStores(o decide.Observed, plan decide.Plan) {
 	if plan.Search != nil {
 		work.base.Search(*plan.Search)
 	}
+	if plan.CheckRollback {
+		work.rollback.Ensure(o.Group)
+	}
 	if plan.Survey {
 		work.survey.Ensure(o.Group.Spec.S3Profiles)
 	}

@@ -59,6 +59,12 @@ func (r *reconciler) observe(ctx context.Context, group *dr.VolumeReplicationGro
 	}
 	work.restorer.Match(o.Volumes.Volumes, o.Restores)
 	o.Target = observeTarget(ctx, work, volumes, o)
+	if o.Rollback = work.rollback.Observe(group.Spec.Order); o.Rollback.Point != nil {
+		wanted, err := volumes.Observe(ctx, group, o.Rollback.Point.Volumes)
+		if o.Rollback.Volumes = wanted.Volumes; err != nil {
+			return o, err
+		}
+	}
 	o.Now = time.Now()
 	work.observeTakeovers(&o)
 	if stop, _ := o.Stopping(); stop != nil {

@@ -40,6 +40,7 @@ type orderWork struct {
 	restorer *standby.Restorer
 	checker  *standby.Checker
 	base     *promotion.Base
+	rollback *promotion.RollbackCheck
 	recipe   *recipe.Follower
 	// workflow and restoreBegun belong to the job that restores the objects.
 	workflow     recipe.Progress
@@ -101,7 +102,7 @@ func (o *orders) of(group *dr.VolumeReplicationGroup) *orderWork {
 		id: id, scope: scope, cancel: cancel, hooks: hooks, memory: memory, promoted: promoted, survey: primary.NewSurvey(scope), jobs: map[decide.Job]*job.Task{},
 		epochs: &fencing.Watcher{Scope: scope}, syncer: primary.NewSyncer(scope, hooks), salvage: &primary.Salvage{Scope: scope},
 		follower: &standby.Follower{Scope: scope}, restorer: standby.NewRestorer(scope), recipe: &recipe.Follower{Scope: scope},
-		checker: &standby.Checker{Scope: scope, Live: o.site.Stopper.Live}, base: &promotion.Base{Scope: scope},
+		checker: &standby.Checker{Scope: scope, Live: o.site.Stopper.Live}, base: &promotion.Base{Scope: scope}, rollback: &promotion.RollbackCheck{Scope: scope},
 	}
 	return o.byGroup[key]
 }

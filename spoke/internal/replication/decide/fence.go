@@ -94,6 +94,8 @@ func (o Observed) Stopping() (*Stop, *workload.State) {
 		return nil, nil
 	case o.ownsObjects():
 		return refusing, new(workload.Drained(o.order().Epoch))
+	case o.savesPresent():
+		return refusing, stopped // The placement stays, so the GitOps tool removes nothing.
 	}
 	if due, stuck := o.pruneDeadline(); stuck && !due.After(o.Now) {
 		return refusing, stopped

@@ -40,6 +40,8 @@ type Observed struct {
 	// Newest is the point that a standby follows.
 	Newest Newest
 	Target Target
+	// Rollback is zero unless a serving primary is asked to check one.
+	Rollback Rollback
 	// Search looks for the point that a promotion starts from, which is Base once it is done. Offered is one that needs a person's consent.
 	Search  JobState
 	Base    recoverypoint.Found
@@ -180,6 +182,6 @@ func (o Observed) goal() volume.Goal {
 	spec := o.Group.Spec
 	return volume.Goal{
 		Shared: spec.Sync != nil, Order: spec.Order, Role: spec.ReplicationState, Action: spec.Action,
-		Deleting: o.Group.DeletionTimestamp != nil, Overflow: o.Overflow, Now: o.Now,
+		Deleting: o.Group.DeletionTimestamp != nil, Overflow: o.Overflow, Now: o.Now, KeepNewPVCs: o.keepsNewPVCs(),
 	}
 }

@@ -27,6 +27,8 @@ type Plan struct {
 	Search *Search
 	// Survey asks the stores for the points of any lineage.
 	Survey bool
+	// CheckRollback asks them whether the point of the order's rollback is whole.
+	CheckRollback bool
 
 	CreateNamespaces []metav1.ObjectMeta
 	// CopyState is noted on the application's namespaces.

@@ -28,6 +28,7 @@ func (d *decision) serve() {
 	d.report.Unreplicated = d.withUncaptured(cmp.Or(d.report.Unreplicated, firstOf(d.report.Members, (*volume.Volume).NotReplicating), d.Volumes.Regrouping()))
 	d.report.Unreplicated = withUngrouped(d.report.Unreplicated, d.Volumes.Ungrouped())
 	d.report.Warning = d.notes()
+	d.checkRollback()
 	if d.order().Step == dr.StepHold {
 		if !volumes.Stalled {
 			volumes = conditions.Condition{} // Draining will wait for whatever this is.
@@ -133,13 +134,17 @@ func (d *decision) mirrorsOverdue() conditions.Condition {
 		"check the storage's mirroring, or withdraw the action", oldest.UTC().Format(time.RFC3339))
 }
 
-// drain waits for the application to stop, by GitOps or by Stopping, and commits the final point of a relocation.
+// drain waits for the application to stop, by GitOps or by Stopping, and commits the final point of a relocation or a rollback.
 func (d *decision) drain() {
 	if d.ownsObjects() && d.haltsFor(d.namespaceGone()) {
 		return
 	}
 	if due, stuck := d.pruneDeadline(); stuck {
 		d.requeue(due.Sub(d.Now))
+	}
+	// A mirror may have begun since the rollback was checked, and must not be demoted.
+	if d.listMembers(); d.savesPresent() && d.haltsFor(firstOf(d.report.Members, (*volume.Volume).WithoutHistory)) {
+		return
 	}
 	volumes := d.advance((*volume.Volume).Next)
 	if d.haltsFor(cmp.Or(d.awaitPods(), volumes)) {

@@ -73,6 +73,8 @@ func (d *decision) search() conditions.Condition {
 		memory.Damaged = nil
 	}
 	switch failure := d.Search.Failure; {
+	case order.Saved != nil:
+		return d.searchInPlace(failure)
 	case failure.IsZero():
 		return conditions.False(dr.ReasonRestoring, "looking for the newest recovery point")
 	case failure.Reason == string(dr.ReasonNewerFormat):

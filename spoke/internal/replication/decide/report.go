@@ -10,6 +10,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
+// maxPoints is the API's limit for status.recoveryPoints. Only many rollbacks make a history that long.
+const maxPoints = 400
+
 // Report is what the hub is told. A condition that is zero means that nothing is wrong.
 type Report struct {
 	// Pending says why the order is not carried out yet.
@@ -37,6 +40,8 @@ type Report struct {
 	CopyKept   bool
 	Superseded *dr.Promotion
 	Transfer   *dr.Transfer
+
+	RollbackCheck *dr.RollbackCheck
 }
 
 // Status puts a report into the group's status.
@@ -57,6 +62,9 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 		FollowsRecipe:      group.Spec.KubeObjectProtection.Recipe() != nil,
 		PointFormat:        recoverypoint.Format,
 		KnowsGroups:        true,
+		KnowsRollback:      true,
+		RollbackCheck:      r.RollbackCheck,
+		RecoveryPoints:     o.knownPoints(),
 		Conditions:         before.Conditions,
 	}
 	if order.Step != dr.StepStandby && order.Step != dr.StepPromote {
@@ -71,6 +79,7 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 			status.PointPVCs = pvcsOf(r.Followed)
 		}
 	}
+	status.RecoveryPoints = status.RecoveryPoints[:min(len(status.RecoveryPoints), maxPoints)]
 	if order.Step == dr.StepPromote && !r.Pending.IsZero() {
 		status.HeldPoint = before.HeldPoint // An agent that restarts must not overwrite it with an older one.
 	}

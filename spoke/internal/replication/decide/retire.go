@@ -48,7 +48,7 @@ func (o Observed) objectsPresent() bool {
 
 // objectsUnsalvaged reports whether those may differ from every point's. A relocation's final point has them as they are.
 func (o Observed) objectsUnsalvaged() bool {
-	return o.objectsPresent() && !o.Namespaces.Any(workload.Drained(o.order().Live.Epoch))
+	return o.objectsPresent() && !o.Namespaces.Any(workload.Drained(o.drainedIn()))
 }
 
 // keepsCopy reports whether a former primary's objects, which a point holds, are still left for the user to delete.

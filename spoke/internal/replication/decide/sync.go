@@ -152,6 +152,9 @@ func (d *decision) beginPoint(summary dr.Point, final bool) {
 	}
 	_, sequence := last.Split()
 	summary.ID = dr.NewPointID(d.order().Live.Epoch, max(sequence+1, d.Now.UnixMilli()))
+	if final && d.savesPresent() {
+		summary.KeepUntil = new(metav1.NewTime(d.Now.Add(dr.UndoWindow).Truncate(time.Second)))
+	}
 	members := d.report.Members
 	point := d.newPoint(summary, members)
 	if point.Final = final; !point.HasData && point.CaptureTime.IsZero() {
@@ -216,8 +219,8 @@ func (d *decision) newestHeld(chosen func(store string) bool) (newest *Point) {
 }
 
 // offSite also holds for a policy's only store, which belongs to neither site.
-func (d *decision) offSite(store string) bool {
-	return store != d.order().LocalStore || len(d.Group.Spec.S3Profiles) == 1
+func (o Observed) offSite(store string) bool {
+	return store != o.order().LocalStore || len(o.Group.Spec.S3Profiles) == 1
 }
 
 // departuresUnrecorded reports whether a failover no longer needs any volume that has left the application.

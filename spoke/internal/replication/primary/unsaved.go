@@ -26,9 +26,13 @@ func Unsaved(scope *job.Scope, group *dr.VolumeReplicationGroup) workload.Unsave
 	return func(ctx context.Context, objects sets.Set[types.UID]) (sets.Set[types.UID], error) {
 		unsaved := objects.Clone()
 		var failure error
+		unended := group.Spec.Order.Live.Epoch
+		if group.Spec.Order.Saved != nil {
+			unended = dr.Epoch{} // A rollback's saved point is the last of the epoch that is still live.
+		}
 		for _, store := range decide.LocalFirst(group) {
 			if unsaved.Len() > 0 {
-				failure = cmp.Or(failure, dropSavedIn(ctx, scope, store, group.Spec.Order.Live.Epoch, unsaved))
+				failure = cmp.Or(failure, dropSavedIn(ctx, scope, store, unended, unsaved))
 			}
 		}
 		if failure != nil && unsaved.Len() == objects.Len() {

@@ -107,22 +107,24 @@ func (c *Checker) readObjects(group *dr.VolumeReplicationGroup, point recoverypo
 		return conditions.Condition{}
 	}
 	group = group.DeepCopy()
-	c.read.Ensure(c.Scope, func(ctx context.Context) (objectsRead, error) {
-		read := objectsRead{digest: point.Objects.Digest, overrides: group.Spec.Overrides, at: time.Now()}
-		err := c.Scope.InRepository(ctx, point.Store, point.Objects.Data.Repository, func(r *repository.Repository) error {
-			stream, err := r.ReadStream(ctx, point.Objects.Data)
-			if err != nil {
-				return err
-			}
-			read.Objects, read.fault, err = c.readOverridden(ctx, group, stream)
-			return cmp.Or(err, stream.Close())
-		})
-		return read, err
-	})
+	c.read.Ensure(c.Scope, func(ctx context.Context) (objectsRead, error) { return c.readPoint(ctx, group, point) })
 	if c.last.digest != "" {
 		return state.Failure
 	}
 	return cmp.Or(state.Failure, conditions.False(dr.ReasonWaitingForSync, "checking what the objects of the recovery point need"))
+}
+
+func (c *Checker) readPoint(ctx context.Context, group *dr.VolumeReplicationGroup, point recoverypoint.Found) (objectsRead, error) {
+	read := objectsRead{digest: point.Objects.Digest, overrides: group.Spec.Overrides, at: time.Now()}
+	err := c.Scope.InRepository(ctx, point.Store, point.Objects.Data.Repository, func(r *repository.Repository) error {
+		stream, err := r.ReadStream(ctx, point.Objects.Data)
+		if err != nil {
+			return err
+		}
+		read.Objects, read.fault, err = c.readOverridden(ctx, group, stream)
+		return cmp.Or(err, stream.Close())
+	})
+	return read, err
 }
 
 func (c *Checker) readCluster(ctx context.Context, namespaces []string, objects target.Objects) (cluster target.Cluster, err error) {

@@ -92,6 +92,8 @@ func (v *Volume) Next(goal Goal) Decision {
 // promoteWanted goes by the method in the recovery point, not the one that the PV last had here.
 func (v *Volume) promoteWanted(goal Goal) Decision {
 	switch {
+	case v.Wanted == nil && goal.Order.Saved != nil && v.ByMover():
+		return moverVolume{v}.leaveOut(goal)
 	case v.Wanted == nil:
 		return Decision{}
 	case v.Wanted.Method == dr.MethodMover:

@@ -64,7 +64,8 @@ func (v moverVolume) drain(goal Goal) Decision {
 		return decision
 	}
 	annotations := v.Annotations
-	annotations.Unwritten = goal.Order.Epoch
+	// A rollback promotes in the epoch of its drain, and must not take the volume for one that it has restored.
+	annotations.Unwritten, annotations.RestoredRoot, annotations.PatchedIn = goal.Order.Epoch, "", ""
 	return annotate(annotations)
 }
 
@@ -121,7 +122,7 @@ func (v moverVolume) finalizeDeletedPVC(goal Goal) Decision {
 
 func (v moverVolume) needsSalvage(goal Goal) bool {
 	unwritten := v.Annotations.Unwritten == goal.Order.Epoch || v.Annotations.Unwritten == goal.Order.Live.Epoch
-	return !v.Annotations.Parked && !v.Surplus && !unwritten
+	return !v.Annotations.Parked && !v.Surplus && !unwritten && !v.saved(goal)
 }
 
 func (v moverVolume) salvageable() bool {
@@ -131,7 +132,7 @@ func (v moverVolume) salvageable() bool {
 func (v moverVolume) hasOldWrites(goal Goal) bool { return !v.Annotations.Parked && !v.restored(goal) }
 
 func (v moverVolume) obstacle(goal Goal) Decision {
-	if !v.restored(goal) {
+	if !v.restored(goal) && !v.staysAsItIs(goal) {
 		if decision := v.standBy(goal); !decision.Settled() {
 			return decision
 		}

@@ -48,6 +48,9 @@ func (v *Volume) holdClaim(Goal) Decision {
 func (v *Volume) park(goal Goal) Decision {
 	annotations := v.Annotations
 	annotations.Parked, annotations.Reinstate, annotations.ReinstateUntil = true, false, goal.Now.Add(reinstateWindow)
+	if goal.Order.Saved != nil && goal.Action != dr.ActionRelocate && !v.mayBePruned(goal) {
+		annotations.ReinstateUntil = goal.Now // A rollback leaves the placement alone, so no prune follows.
+	}
 	annotations.Resync = nil
 	return annotate(annotations)
 }

@@ -113,6 +113,8 @@ type Goal struct {
 	CopyRemains bool
 	// CopyKept means that those are left for the user to delete. Their PVCs stay too, and do not keep the standby from following.
 	CopyKept bool
+	// KeepNewPVCs means that a rollback leaves the volumes that its point does not have to the application.
+	KeepNewPVCs bool
 	// Overflow is the namespace for a volume's second PVC, once a quota in the application's namespace has refused an object.
 	Overflow string
 	// Point is the newest recovery point that a standby has seen, or the one under restore.

@@ -42,12 +42,25 @@ func Kept(policy dr.History, points []dr.Point) []dr.Point {
 		// Stock kopia can read this one.
 		first(slices.DeleteFunc(slices.Clone(regular), func(point dr.Point) bool { return point.Patched }), 1),
 		lastOfEachEpoch(regular),
+		keptForRollbacks(policy, regular),
 		// A failover takes this one, however many points that are not crash-consistent have followed it.
 		lastOfEachEpoch(slices.DeleteFunc(slices.Clone(regular), func(point dr.Point) bool { return point.NotCrashConsistent })),
 	) {
 		kept[point.ID] = true
 	}
 	return slices.DeleteFunc(ranked, func(point dr.Point) bool { return !kept[point.ID] })
+}
+
+// keptForRollbacks returns the points that rollbacks have saved, until the newest point is past their time. With each come the
+// points of its hour and its day, whose places the next epoch would take, since the rollback may not have gone back far enough.
+func keptForRollbacks(policy dr.History, ranked []dr.Point) (kept []dr.Point) {
+	for i, point := range ranked {
+		if point.KeepUntil != nil && !point.KeepUntil.Before(&ranked[0].CaptureTime) {
+			kept = slices.Concat(kept, ranked[i:i+1],
+				first(firstOfEachPeriod(ranked[i:], time.Hour), min(policy.Hourly, 1)), first(firstOfEachPeriod(ranked[i:], 24*time.Hour), min(policy.Daily, 1)))
+		}
+	}
+	return kept
 }
 
 func first(points []dr.Point, count int32) []dr.Point {

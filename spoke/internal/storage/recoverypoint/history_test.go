@@ -34,6 +34,14 @@ func salvaged(points []dr.Point) []dr.Point {
 	return points
 }
 
+func TestARollbacksSavedPointOutlastsItsEpoch(t *testing.T) {
+	g, policy, saved := NewWithT(t), dr.History{Last: 1, Hourly: 1}, at(1, 50)
+	saved[0].KeepUntil = new(metav1.NewTime(saved[0].CaptureTime.Add(dr.UndoWindow)))
+	points := slices.Concat(at(1, 0, 20), saved, at(2, 51), at(3, 52))
+	g.Expect(recoverypoint.Kept(policy, slices.Concat(points, at(4, 7*day)))).To(Equal(slices.Concat(at(4, 7*day), at(3, 52), saved, at(1, 0))))
+	g.Expect(recoverypoint.Kept(policy, slices.Concat(points, at(4, 8*day)))).To(Equal(slices.Concat(at(4, 8*day), at(3, 52))))
+}
+
 func TestWhatAPolicyKeeps(t *testing.T) {
 	twin, patched := []dr.Point{{ID: "2-b-2"}}, at(1, 4, 3)
 	patched[0].Patched, patched[1].Patched = true, true

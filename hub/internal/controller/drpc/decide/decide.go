@@ -33,10 +33,11 @@ type Order struct {
 // Decide returns the next step for one DRPlacementControl.
 func Decide(facts Facts) Plan {
 	facts.DRPC = withoutDryAction(facts.DRPC)
-	s := situation{Facts: facts, ledger: facts.DRPC.Status.Protection.DeepCopy()}
+	s := situation{Facts: facts, ledger: facts.DRPC.Status.Protection.DeepCopy(), rollback: facts.DRPC.Status.Rollback.DeepCopy()}
 	s.forgetSurvey()
 	wait := s.advance()
 	s.timeCleanUp(wait)
+	s.noteRollbackEnd()
 
 	var plan Plan
 	if s.ledger != nil && !s.held() {
@@ -54,6 +55,8 @@ type situation struct {
 	ledger *dr.Protection
 	// adopted is a stored point that this decision takes for the last sync, since no primary reports one.
 	adopted *dr.Point
+	// rollback is the next status.rollback.
+	rollback *dr.RollbackStatus
 }
 
 // advance updates the ledger as far as the facts allow, and returns what it then waits for.

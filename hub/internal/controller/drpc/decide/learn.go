@@ -26,6 +26,7 @@ func (s *situation) learn() conditions.Condition {
 	if orders := s.knownOrders(); s.outdatedBy(orders) {
 		s.adopt(orders)
 	}
+	s.learnSavedPoint()
 	if s.held() && !s.confirmed() {
 		live := s.ledger.Live
 		return conditions.Stalled(dr.ReasonSpecDisagrees, "the clusters report that the application went live on %s in epoch %d, which this hub "+
@@ -191,7 +192,7 @@ func (s *situation) disagreement(orders []dr.Order) string {
 		return "the placement names " + strings.Join(s.Placement.Decided, " and ")
 	}
 	for _, order := range orders {
-		mayHaveGoneLive := order.Step == dr.StepPromote && order.Epoch.Number >= live.Epoch.Number && order.Epoch != live.Epoch
+		mayHaveGoneLive := order.Step == dr.StepPromote && order.Saved == nil && order.Epoch.Number >= live.Epoch.Number && order.Epoch != live.Epoch
 		rival := order.Live != nil && order.Live.Epoch.Number == live.Epoch.Number && order.Live.Epoch != live.Epoch
 		if mayHaveGoneLive || rival {
 			return fmt.Sprintf("another promotion, of epoch %d, may have gone live too", order.Epoch.Number)

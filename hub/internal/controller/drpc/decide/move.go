@@ -10,7 +10,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
-// move advances the failover or relocation that the spec asks for. It looks at the spec before the reports, so that
+// move advances the failover, relocation or rollback that the spec asks for. It looks at the spec before the reports, so that
 // withdrawing an action wins over a report that arrives at the same time.
 func (s *situation) move() conditions.Condition {
 	if s.DRPC.Spec.RecoveryPoint != s.ledger.UsedRecoveryPoint {
@@ -22,7 +22,9 @@ func (s *situation) move() conditions.Condition {
 		if s.ledger.Pending == nil {
 			s.ledger.Placed = s.Placement.names(s.ledger.Live.Cluster)
 			s.confirmDepartures()
-			return cmp.Or(s.lostVolumes(), s.awaitStart())
+			if checking := s.beginRollback(); s.ledger.Pending == nil {
+				return cmp.Or(s.lostVolumes(), s.awaitStart(), checking)
+			}
 		}
 		if wait := s.progress(); !wait.IsZero() {
 			return wait
@@ -50,6 +52,7 @@ func (s *situation) followSpec() {
 	spec, pending, target := s.DRPC.Spec, s.ledger.Pending, s.target()
 	failingOver := spec.Action == dr.ActionFailover && pendingIs(pending, dr.CauseFailover, target)
 	switch {
+	case s.rollbackStands():
 	case target == "" || (target == s.ledger.Live.Cluster && !failingOver):
 		s.withdraw()
 	case spec.Action == dr.ActionFailover:
@@ -80,7 +83,7 @@ func (s *situation) issueEpoch(cause dr.Cause, cluster string, stage dr.Stage) *
 	epoch := dr.Epoch{Number: s.ledger.Epoch().Number + 1, ID: s.RandomID}
 	next := &dr.PendingPromotion{Promotion: dr.Promotion{Epoch: epoch, Cluster: cluster, Cause: cause}, Stage: stage}
 	if void := s.ledger.Pending; void != nil {
-		next.Undeployed = void.Undeployed
+		next.Undeployed, next.Saved = void.Undeployed, void.Saved
 	}
 	s.ledger.Pending, s.ledger.ConfirmedDepartures = next, nil
 	return next
@@ -88,6 +91,9 @@ func (s *situation) issueEpoch(cause dr.Cause, cluster string, stage dr.Stage) *
 
 // progress takes the pending promotion one stage further, or says what it awaits.
 func (s *situation) progress() conditions.Condition {
+	if s.ledger.Pending.Cause == dr.CauseRollback {
+		return s.rollBack()
+	}
 	switch s.ledger.Pending.Stage {
 	case dr.StageChecking:
 		return s.check()
@@ -144,7 +150,7 @@ func (s *situation) drain() conditions.Condition {
 func (s *situation) promote() conditions.Condition {
 	pending := s.ledger.Pending
 	outcome, wait := s.await(pending.Cluster, pending.Epoch, promotionStep(pending))
-	if wait.Stalled && offersPoint(outcome) {
+	if wait.Stalled && offersPoint(outcome) && !restoresSaved(pending) {
 		return s.askForConsent(wait, outcome.Point)
 	}
 	if !wait.IsZero() {

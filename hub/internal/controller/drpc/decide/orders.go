@@ -121,6 +121,9 @@ func (s *situation) order(cluster string) dr.Order {
 			order.Step = dr.StepHold
 		}
 	}
+	if live != nil && cluster == live.Cluster && s.ledger.Teardown == "" {
+		order = s.withRollback(order)
+	}
 	order.KeepOldCopy = order.Step == dr.StepStandby && s.leavesCleanUpToUser()
 	if order.Step == dr.StepStandby && s.hasYetToFollow(cluster) {
 		order.PrimarySilent = !s.Clusters[live.Cluster].Ready || s.Clusters[live.Cluster].Lost
@@ -175,7 +178,7 @@ func (s *situation) hasYetToFollow(cluster string) bool {
 }
 
 func promotionStep(pending *dr.PendingPromotion) dr.Step {
-	if pending.Cause == dr.CauseKeep {
+	if pending.Cause == dr.CauseKeep && pending.Saved == nil {
 		return dr.StepKeep
 	}
 	return dr.StepPromote
@@ -186,7 +189,7 @@ func promotionStep(pending *dr.PendingPromotion) dr.Step {
 func (s *situation) actionOf(epoch dr.Epoch) dr.Action {
 	promotion := s.ledger.Live
 	if pending := s.ledger.Pending; pending != nil && pending.Epoch == epoch {
-		if pending.Cause == dr.CauseKeep && pending.Undeployed {
+		if (pending.Cause == dr.CauseKeep || pending.Cause == dr.CauseRollback) && pending.Undeployed {
 			return dr.ActionRelocate
 		}
 		promotion = &pending.Promotion

@@ -18,7 +18,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	wentLive := map[dr.Cause]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld([]string{"east", "west", "north"}[:rapid.IntRange(2, 3).Draw(t, "clusters")]...)
-		check := &checker{t: t, world: w, wentLive: wentLive, everLive: map[dr.Epoch]bool{}}
+		check := &checker{t: t, world: w, wentLive: wentLive, everLive: map[dr.Epoch]bool{}, rolledBack: map[dr.Rollback]bool{}}
 		w.settle()
 		check.everLive[w.ledger().Live.Epoch] = true
 		for range 600 {
@@ -26,7 +26,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 		}
 		check.settles()
 	})
-	for _, cause := range []dr.Cause{dr.CauseFailover, dr.CauseRelocate, dr.CauseKeep} {
+	for _, cause := range []dr.Cause{dr.CauseFailover, dr.CauseRelocate, dr.CauseKeep, dr.CauseRollback} {
 		if wentLive[cause] == 0 {
 			t.Errorf("no epoch of cause %s ever went live, so its promises were not checked", cause)
 		}
@@ -38,6 +38,8 @@ type checker struct {
 	t        *rapid.T
 	wentLive map[dr.Cause]int
 	everLive map[dr.Epoch]bool
+	// rolledBack has the requests that were carried out.
+	rolledBack map[dr.Rollback]bool
 }
 
 func (c *checker) disturb() {
@@ -70,6 +72,7 @@ func (c *checker) disturb() {
 		{1, func() {
 			rapid.SampledFrom([]func(string){c.relocate, c.failOver, func(string) { c.withdraw() }}).Draw(c.t, "edit")(name)
 		}},
+		{1, c.editRollback},
 	}
 	var weighted []func()
 	for _, event := range events {
@@ -95,6 +98,7 @@ func (c *checker) step(writes int) {
 	if writes > 0 && after.Live.Epoch != before.Live.Epoch {
 		c.everLive[after.Live.Epoch] = true
 		c.wentLive[after.Live.Cause]++
+		c.countRollback(after.Live)
 	}
 	c.carryOut(plan, writes)
 }
@@ -112,16 +116,26 @@ func (c *checker) checkGoingLive(before *dr.Protection, live *dr.Promotion) {
 		if source != target {
 			c.t.Fatalf("promise 1: a withdrawal moved the application to %s", live.Cluster)
 		}
+		if present := source.present(before.Live.Epoch); !slices.Equal(target.data, present) {
+			c.t.Fatalf("promise 3: a withdrawal left %v of %v", target.data, present)
+		}
 		return
 	}
 	if point, exists := c.points[live.BasePoint]; !exists || !target.usable || !slices.Equal(target.data, point) {
 		c.t.Fatalf("promise 3: %s went live without a whole, promoted point", live.Cluster)
 	}
+	present := source.present(before.Live.Epoch)
+	if live.Cause == dr.CauseRollback {
+		if saved := c.points[before.Pending.Saved.ID]; source != target || !slices.Equal(saved, present) {
+			c.t.Fatalf("promise 6: a rollback on %s saved %v of %v", live.Cluster, saved, present)
+		}
+		return
+	}
 	if live.BasePoint != before.Live.BasePoint && live.BasePoint.Epoch() != before.Live.Epoch {
 		c.t.Fatalf("promise 4: point %s was restored while %+v was live", live.BasePoint, before.Live)
 	}
-	if len(target.data) > len(source.data) || !slices.Equal(target.data, source.data[:len(target.data)]) {
-		c.t.Fatalf("promise 4: %s has %v, which the live primary never had: %v", live.Cluster, target.data, source.data)
+	if len(target.data) > len(present) || !slices.Equal(target.data, present[:len(target.data)]) {
+		c.t.Fatalf("promise 4: %s has %v, which the live primary never had: %v", live.Cluster, target.data, present)
 	}
 	if live.Cause != dr.CauseRelocate {
 		return
@@ -148,11 +162,11 @@ func (c *checker) checkOrder(ledger *dr.Protection, order decide.Order) {
 		c.t.Fatalf("promise 4: an order names %+v as live, not %+v", spec.Live, ledger.Live)
 	}
 	isLive := order.Cluster == ledger.Live.Cluster
-	serves := spec.Step == dr.StepServe || spec.Step == dr.StepHold || spec.Step == dr.StepKeep || spec.Step == dr.StepDrain
+	serves := spec.Step == dr.StepServe || spec.Step == dr.StepHold || spec.Step == dr.StepKeep || spec.Step == dr.StepDrain || spec.Saved != nil
 	if isLive != serves {
 		c.t.Fatalf("promise 1: %s is ordered to %s while %s is live", order.Cluster, spec.Step, ledger.Live.Cluster)
 	}
-	if spec.Step == dr.StepDrain && ledger.Pending.Cause != dr.CauseRelocate {
+	if spec.Step == dr.StepDrain && ledger.Pending.Cause != dr.CauseRelocate && ledger.Pending.Cause != dr.CauseRollback {
 		c.t.Fatalf("promise 1: a failover's source is demoted before the target is live")
 	}
 }

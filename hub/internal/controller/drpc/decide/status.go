@@ -14,7 +14,7 @@ import (
 // status derives phase, progression and conditions from the ledger, in one place.
 func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStatus, *dr.ActionTime) {
 	status := *s.DRPC.Status.DeepCopy()
-	status.ObservedGeneration, status.Protection = s.DRPC.Generation, s.ledger
+	status.ObservedGeneration, status.Protection, status.Rollback = s.DRPC.Generation, s.ledger, s.rollback
 	if wait.IsZero() && !s.deleting() && !s.Placement.names(s.ledger.Live.Cluster) {
 		wait = conditions.False(dr.ReasonActionUnderWay, "pointing the placement at %s", s.ledger.Live.Cluster)
 	}
@@ -24,7 +24,7 @@ func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStat
 		s.setHome(&status)
 		s.setSync(&status)
 		s.setTransferAndPoints(&status)
-		status.RecoveryPoints = s.Damage.mark(status.RecoveryPoints)
+		status.RecoveryPoints = s.Damage.mark(s.completePoints(status.RecoveryPoints))
 		status.ExpectedWorkloads = s.expectedWorkloads()
 	}
 	s.setConditions(&status, wait)
@@ -43,6 +43,8 @@ func (s *situation) phase(wait conditions.Condition) dr.Phase {
 		return dr.PhaseWaitForUser
 	case s.ledger == nil || s.ledger.Live == nil:
 		return dr.PhaseInitiating
+	case s.rollingBack():
+		return dr.PhaseRollingBack
 	case action == "":
 		return byOutcome(wait, dr.PhaseDeploying, dr.PhaseDeployed)
 	case action == dr.ActionFailover:
@@ -69,6 +71,8 @@ func (s *situation) progression(wait conditions.Condition) dr.Progression {
 		return dr.ProgressionCheckingClusters
 	case s.ledger.Pending != nil:
 		return pendingProgression(s.ledger.Pending, wait)
+	case s.rollback.In(dr.RollbackChecking):
+		return dr.ProgressionCheckingClusters
 	case s.ledger.Starting:
 		return dr.ProgressionWaitingForRestore
 	case !wait.IsZero():
@@ -133,9 +137,10 @@ func (s *situation) setHome(status *dr.DRPlacementControlStatus) {
 }
 
 // setSync keeps the last figures while the primary is silent, and drops them
-// when another cluster becomes primary.
+// when another cluster becomes primary or a rollback goes live.
 func (s *situation) setSync(status *dr.DRPlacementControlStatus) {
-	if before := s.DRPC.Status.Protection; before == nil || before.Live == nil || before.Live.Cluster != s.ledger.Live.Cluster {
+	if before := s.DRPC.Status.Protection; before == nil || before.Live == nil || before.Live.Cluster != s.ledger.Live.Cluster ||
+		(s.ledger.Live.Cause == dr.CauseRollback && before.Live.Epoch != s.ledger.Live.Epoch) {
 		status.LastGroupSyncTime, status.LastGroupSyncDuration, status.LastGroupSyncBytes = nil, nil, nil
 		status.ResourceConditions, status.Workloads = dr.ResourceConditions{}, nil
 	}
@@ -169,7 +174,7 @@ func (s *situation) setTransferAndPoints(status *dr.DRPlacementControlStatus) {
 			continue
 		}
 		status.Transfer = cmp.Or(report.Status.Transfer, status.Transfer)
-		if points := report.Status.RecoveryPoints; len(points) > 0 && !listed {
+		if points := report.Status.RecoveryPoints; len(points) > 0 && !listed && name != s.ledger.Live.Cluster {
 			status.RecoveryPoints, listed = points, true
 		}
 	}

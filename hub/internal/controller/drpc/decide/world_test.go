@@ -2,6 +2,7 @@ package decide_test
 
 import (
 	"fmt"
+	"reflect"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,6 +52,8 @@ type site struct {
 	data    []write
 	usable  bool
 	running bool
+
+	rollbackModel
 }
 
 func newWorld(clusters ...string) *world {
@@ -173,7 +176,7 @@ func (w *world) deliver(name string) {
 	if order.Epoch.Number < have.Epoch.Number || (order.Epoch.Number == have.Epoch.Number && order.Epoch != have.Epoch) {
 		return
 	}
-	if have.Epoch != order.Epoch || have.Step != order.Step {
+	if have.Epoch != order.Epoch || have.Step != order.Step || !reflect.DeepEqual(have.Rollback, order.Rollback) {
 		s.group.Spec = *s.work.DeepCopy()
 		s.group.Generation++
 		s.publish()
@@ -190,7 +193,7 @@ func (w *world) gitOps(name string) {
 	if named && !s.hasPVC {
 		s.hasPVC, s.usable, s.data = true, true, nil // A new, blank volume.
 	}
-	s.running = named && s.usable
+	s.running = named && s.usable && !s.stopped
 }
 
 func (w *world) write(name string) {
@@ -218,7 +221,9 @@ func (w *world) agent(name string) {
 		return
 	}
 	status.ObservedGeneration, status.Outcome = s.group.Generation, dr.Outcome{Epoch: order.Epoch, Step: order.Step, Result: dr.Done}
-	w.obey(s, order, status)
+	if !w.obeyRollback(s, order, status) {
+		w.obey(s, order, status)
+	}
 	s.publish()
 }
 

@@ -17,15 +17,15 @@ type NextPolicy struct {
 	GroupClassFailure string
 }
 
-func (d *decision) newStores() []string {
-	if d.Group.Spec.Next == nil {
+func (o Observed) newStores() []string {
+	if o.Group.Spec.Next == nil {
 		return nil
 	}
-	return d.Group.Spec.Next.NewStores
+	return o.Group.Spec.Next.NewStores
 }
 
 // inForce reports whether a store's points count. Those of a new store don't, since no standby of the policy in force reads it.
-func (d *decision) inForce(store string) bool { return !slices.Contains(d.newStores(), store) }
+func (o Observed) inForce(store string) bool { return !slices.Contains(o.newStores(), store) }
 
 // nextPolicyReady says whether the application would be as well protected under its next policy, from the first moment.
 func (d *decision) nextPolicyReady() conditions.Condition {

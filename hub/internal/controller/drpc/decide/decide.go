@@ -35,10 +35,11 @@ type Order struct {
 // Decide returns the next step for one DRPlacementControl.
 func Decide(facts Facts) Plan {
 	facts.DRPC = withoutDryAction(facts.DRPC)
-	s := situation{Facts: facts, ledger: facts.DRPC.Status.Protection.DeepCopy()}
+	s := situation{Facts: facts, ledger: facts.DRPC.Status.Protection.DeepCopy(), rollback: facts.DRPC.Status.Rollback.DeepCopy()}
 	s.forgetSurvey()
 	wait := s.advance()
 	s.timeCleanUp(wait)
+	s.noteRollbackEnd()
 	s.policyWait = s.changePolicy()
 
 	var plan Plan
@@ -60,6 +61,8 @@ type situation struct {
 	adopted *dr.Point
 	// policyWait is what a change of policy waits for.
 	policyWait conditions.Condition
+	// rollback is the next status.rollback.
+	rollback *dr.RollbackStatus
 }
 
 // advance updates the ledger as far as the facts allow, and returns what it then waits for.

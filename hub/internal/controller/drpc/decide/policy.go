@@ -31,7 +31,7 @@ func (s *situation) prepareNext() conditions.Condition {
 	switch {
 	case wanted == s.ledger.Policy:
 		return noWait
-	case s.ledger.Pending != nil || s.ledger.Starting || s.held():
+	case s.ledger.Pending != nil || s.ledger.Starting || s.held() || s.rollback.Withdrawable():
 		s.abandonNext()
 		return s.staysUnder(conditions.False(dr.ReasonChangingPolicy, "waiting for the application to be at rest"))
 	case s.Policy == nil:

@@ -693,6 +693,24 @@ spec:
                   for the cluster.
                 format: int32
                 type: integer
+              requestedBy:
+                description: RequestedBy is absent for an imported backup.
+                properties:
+                  time:
+                    description: Time is when the API server got the request, if that
+                      is known.
+                    format: date-time
+                    type: string
+                  user:
+                    description: User is the name under which the hub's API server
+                      authenticated the request, or "unknown". It is empty for a schedule's
+                      run.
+                    type: string
+                  via:
+                    description: Via is the object on whose behalf the hub made the
+                      request, such as "DRPlan lifeboat-system/leave-east".
+                    type: string
+                type: object
               startTime:
                 format: date-time
                 type: string

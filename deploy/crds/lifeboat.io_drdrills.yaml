@@ -176,6 +176,10 @@ spec:
               cluster:
                 description: Cluster is where it runs or ran.
                 type: string
+              command:
+                description: Command is that of the check, as it was for this run.
+                  A long one is cut short.
+                type: string
               completionTime:
                 format: date-time
                 type: string
@@ -249,11 +253,19 @@ spec:
                     cluster:
                       description: Cluster is where it runs or ran.
                       type: string
+                    command:
+                      description: Command is that of the check, as it was for this
+                        run. A long one is cut short.
+                      type: string
                     completionTime:
                       format: date-time
                       type: string
                     dataAge:
                       description: DataAge is how old the point was at the start.
+                      type: string
+                    hubVersion:
+                      description: HubVersion is the release of the hub manager that
+                        began it.
                       type: string
                     lockedUntil:
                       description: LockedUntil is how long nobody can delete a backup
@@ -292,6 +304,9 @@ spec:
                     point:
                       description: Point is the recovery point that was restored.
                       type: string
+                    primary:
+                      description: Primary is where the application ran meanwhile.
+                      type: string
                     progress:
                       description: Progress is how far a backup or a restore has come.
                       properties:
@@ -324,6 +339,24 @@ spec:
                       description: RecoveryTime is from the start until the workload
                         was ready.
                       type: string
+                    requestedBy:
+                      description: Requester is who asked for something.
+                      properties:
+                        time:
+                          description: Time is when the API server got the request,
+                            if that is known.
+                          format: date-time
+                          type: string
+                        user:
+                          description: User is the name under which the hub's API
+                            server authenticated the request, or "unknown". It is
+                            empty for a schedule's run.
+                          type: string
+                        via:
+                          description: Via is the object on whose behalf the hub made
+                            the request, such as "DRPlan lifeboat-system/leave-east".
+                          type: string
+                      type: object
                     startTime:
                       format: date-time
                       type: string
@@ -335,6 +368,10 @@ spec:
                   type: object
                 maxItems: 10
                 type: array
+              hubVersion:
+                description: HubVersion is the release of the hub manager that began
+                  it.
+                type: string
               lastScheduleTime:
                 format: date-time
                 type: string
@@ -384,6 +421,9 @@ spec:
               point:
                 description: Point is the recovery point that was restored.
                 type: string
+              primary:
+                description: Primary is where the application ran meanwhile.
+                type: string
               progress:
                 description: Progress is how far a backup or a restore has come.
                 properties:
@@ -416,6 +456,24 @@ spec:
                 description: RecoveryTime is from the start until the workload was
                   ready.
                 type: string
+              requestedBy:
+                description: Requester is who asked for something.
+                properties:
+                  time:
+                    description: Time is when the API server got the request, if that
+                      is known.
+                    format: date-time
+                    type: string
+                  user:
+                    description: User is the name under which the hub's API server
+                      authenticated the request, or "unknown". It is empty for a schedule's
+                      run.
+                    type: string
+                  via:
+                    description: Via is the object on whose behalf the hub made the
+                      request, such as "DRPlan lifeboat-system/leave-east".
+                    type: string
+                type: object
               startTime:
                 format: date-time
                 type: string

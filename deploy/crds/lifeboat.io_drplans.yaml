@@ -245,6 +245,10 @@ spec:
                 items:
                   description: Move is one application of a plan.
                   properties:
+                    action:
+                      description: Action is the one that has taken it to its target.
+                        It differs from the plan's if another was under way.
+                      type: string
                     completionTime:
                       format: date-time
                       type: string
@@ -257,6 +261,23 @@ spec:
                         and the only one that it edits.
                       format: int64
                       type: integer
+                    loss:
+                      description: Loss is what that action has lost.
+                      properties:
+                        after:
+                          description: After is the moment up to which every write
+                            was kept. Later ones count as lost.
+                          format: date-time
+                          type: string
+                        nothing:
+                          description: Nothing means that every write was kept.
+                          type: boolean
+                        successors:
+                          description: Successors means that the point is an earlier
+                            primary's, so all that later primaries wrote is lost too,
+                            whenever they wrote it.
+                          type: boolean
+                      type: object
                     message:
                       description: Message says what is awaited, or why it did not
                         arrive.
@@ -265,6 +286,10 @@ spec:
                       type: string
                     namespace:
                       description: Namespace, Name and UID are its DRPlacementControl's.
+                      type: string
+                    point:
+                      description: Point is the recovery point that it started from
+                        there.
                       type: string
                     startTime:
                       format: date-time
@@ -354,6 +379,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              hubVersion:
+                description: HubVersion is the release of the hub manager that began
+                  it.
+                type: string
               message:
                 type: string
               observedGeneration:
@@ -367,6 +396,24 @@ spec:
                   of Total.
                 format: int32
                 type: integer
+              requestedBy:
+                description: Requester is who asked for something.
+                properties:
+                  time:
+                    description: Time is when the API server got the request, if that
+                      is known.
+                    format: date-time
+                    type: string
+                  user:
+                    description: User is the name under which the hub's API server
+                      authenticated the request, or "unknown". It is empty for a schedule's
+                      run.
+                    type: string
+                  via:
+                    description: Via is the object on whose behalf the hub made the
+                      request, such as "DRPlan lifeboat-system/leave-east".
+                    type: string
+                type: object
               startTime:
                 format: date-time
                 type: string

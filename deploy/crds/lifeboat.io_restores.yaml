@@ -416,6 +416,24 @@ spec:
                     format: int32
                     type: integer
                 type: object
+              requestedBy:
+                description: Requester is who asked for something.
+                properties:
+                  time:
+                    description: Time is when the API server got the request, if that
+                      is known.
+                    format: date-time
+                    type: string
+                  user:
+                    description: User is the name under which the hub's API server
+                      authenticated the request, or "unknown". It is empty for a schedule's
+                      run.
+                    type: string
+                  via:
+                    description: Via is the object on whose behalf the hub made the
+                      request, such as "DRPlan lifeboat-system/leave-east".
+                    type: string
+                type: object
               result:
                 description: RestoreResult counts a restore's objects.
                 properties:

@@ -713,6 +713,99 @@ spec:
                 - epoch
                 - presence
                 type: object
+              history:
+                description: History has the last actions, newest first, with who
+                  asked for each and what it lost.
+                items:
+                  description: ActionRecord is one action in an application's history.
+                  properties:
+                    action:
+                      description: Action is Protect, Failover, Relocate or Abort.
+                      type: string
+                    completionTime:
+                      format: date-time
+                      type: string
+                    epoch:
+                      description: Epoch is the one that was issued for the action.
+                      properties:
+                        id:
+                          maxLength: 16
+                          pattern: ^[0-9a-f]{0,16}$
+                          type: string
+                        number:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                      required:
+                      - id
+                      - number
+                      type: object
+                    from:
+                      description: From is the cluster that the application was to
+                        leave.
+                      type: string
+                    loss:
+                      description: Loss is what the action has lost, or until it is
+                        live, what it is expected to lose at most.
+                      properties:
+                        after:
+                          description: After is the moment up to which every write
+                            was kept. Later ones count as lost.
+                          format: date-time
+                          type: string
+                        nothing:
+                          description: Nothing means that every write was kept.
+                          type: boolean
+                        successors:
+                          description: Successors means that the point is an earlier
+                            primary's, so all that later primaries wrote is lost too,
+                            whenever they wrote it.
+                          type: boolean
+                      type: object
+                    outcome:
+                      description: Outcome is InProgress, Completed, Aborted, Replaced
+                        or Adopted.
+                      type: string
+                    point:
+                      description: Point is the recovery point that the target started
+                        from. It is set when the action goes live.
+                      type: string
+                    requestedBy:
+                      description: Requester is who asked for something.
+                      properties:
+                        time:
+                          description: Time is when the API server got the request,
+                            if that is known.
+                          format: date-time
+                          type: string
+                        user:
+                          description: User is the name under which the hub's API
+                            server authenticated the request, or "unknown". It is
+                            empty for a schedule's run.
+                          type: string
+                        via:
+                          description: Via is the object on whose behalf the hub made
+                            the request, such as "DRPlan lifeboat-system/leave-east".
+                          type: string
+                      type: object
+                    salvagedPoint:
+                      description: SalvagedPoint holds what the former primary had
+                        when it returned, and so perhaps the lost writes.
+                      type: string
+                    startTime:
+                      description: StartTime is when the hub took the action up.
+                      format: date-time
+                      type: string
+                    to:
+                      description: To is the cluster that it was to run on.
+                      type: string
+                  required:
+                  - action
+                  - outcome
+                  - startTime
+                  type: object
+                maxItems: 20
+                type: array
               lastGroupSyncBytes:
                 format: int64
                 type: integer

@@ -32,6 +32,7 @@ spec:
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}
+            - {name: webhook, containerPort: 9443}
           resources:
             requests: {cpu: 100m, memory: 128Mi}
           startupProbe: {httpGet: {path: /healthz, port: probes}, periodSeconds: 2, failureThreshold: 90}

@@ -154,7 +154,11 @@ func (s *story) failOver(ctx context.Context) error {
 	if err := s.editDRPC(ctx, `{"action":"Failover","failoverCluster":"west"}`); err != nil {
 		return err
 	}
-	if err := s.awaitDRPC(ctx, app.Is(dr.PhaseFailedOver), app.IsTrue(dr.ConditionAvailable)); err != nil {
+	// Only here does the API server reach the webhook through its Service.
+	named := app.Goal{Name: "the name of who asked", Holds: func(status *dr.DRPlacementControlStatus) bool {
+		return len(status.History) > 0 && status.History[0].RequestedBy.Time != nil
+	}}
+	if err := s.awaitDRPC(ctx, app.Is(dr.PhaseFailedOver), app.IsTrue(dr.ConditionAvailable), named); err != nil {
 		return err
 	}
 	return s.intact(ctx, west, s.Name)

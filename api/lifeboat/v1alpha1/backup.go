@@ -221,6 +221,9 @@ type BackupStatus struct {
 	// Cluster is where it runs or ran.
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
+	// RequestedBy is absent for an imported backup.
+	// +optional
+	RequestedBy Requester `json:"requestedBy,omitzero"`
 	// Namespaces are those that the patterns came to.
 	// +optional
 	Namespaces []string `json:"namespaces,omitempty"`

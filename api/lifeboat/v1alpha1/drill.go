@@ -81,6 +81,17 @@ type DrillRun struct {
 	// Cluster is where it runs or ran.
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
+	// Primary is where the application ran meanwhile.
+	// +optional
+	Primary string `json:"primary,omitempty"`
+	// Command is that of the check, as it was for this run. A long one is cut short.
+	// +optional
+	Command string `json:"command,omitempty"`
+	// +optional
+	RequestedBy Requester `json:"requestedBy,omitzero"`
+	// HubVersion is the release of the hub manager that began it.
+	// +optional
+	HubVersion string `json:"hubVersion,omitempty"`
 }
 
 // DRDrillStatus is the current or last run, and those before it.

@@ -131,6 +131,15 @@ type Move struct {
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// +optional
 	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
+	// Action is the one that has taken it to its target. It differs from the plan's if another was under way.
+	// +optional
+	Action string `json:"action,omitempty"`
+	// Point is the recovery point that it started from there.
+	// +optional
+	Point string `json:"point,omitempty"`
+	// Loss is what that action has lost.
+	// +optional
+	Loss DataLoss `json:"loss,omitzero"`
 }
 
 // DRPlanStatus is all that a plan knows.
@@ -145,6 +154,11 @@ type DRPlanStatus struct {
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// +optional
 	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
+	// +optional
+	RequestedBy Requester `json:"requestedBy,omitzero"`
+	// HubVersion is the release of the hub manager that began it.
+	// +optional
+	HubVersion string `json:"hubVersion,omitempty"`
 	// Ready counts the applications that have arrived, out of Total.
 	// +optional
 	Ready int32 `json:"ready"`

@@ -115,6 +115,8 @@ type RestoreStatus struct {
 
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
+	// +optional
+	RequestedBy Requester `json:"requestedBy,omitzero"`
 	// Bucket and Stored are the backup's, as they were when the restore began.
 	// +optional
 	Bucket string `json:"bucket,omitempty"`

@@ -120,6 +120,10 @@ type DRPlacementControlStatus struct {
 	// +listMapKey=action
 	// +optional
 	ActionTimes []ActionTime `json:"actionTimes,omitempty"`
+	// History has the last actions, newest first, with who asked for each and what it lost.
+	// +kubebuilder:validation:MaxItems=20
+	// +optional
+	History []ActionRecord `json:"history,omitempty"`
 	// PreferredDecision is where a relocation goes without a preferredCluster.
 	// +optional
 	PreferredDecision ClusterDecision `json:"preferredDecision,omitzero"`

@@ -54,6 +54,15 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - lifeboat-hub-webhook
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - get
+  - update
+- apiGroups:
   - apps.open-cluster-management.io
   resources:
   - placementrules

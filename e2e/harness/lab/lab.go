@@ -83,6 +83,8 @@ type site struct {
 	MetricsPort, HealthPort, KubeletPort, KlusterletPort ports.Port
 	// The link forwards ToSitePort to this site's API server, and ToHubPort to the hub's.
 	ToSitePort, ToHubPort ports.Port
+	// WebhookPort is the hub manager's.
+	WebhookPort ports.Port
 	// ProfilePort is zero unless the lab is measured.
 	ProfilePort ports.Port
 }

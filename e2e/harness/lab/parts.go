@@ -60,6 +60,7 @@ func (l *Lab) lifeboat(s *site) process.Process {
 	// The lab starts it again as a kubelet would, in the same pod.
 	env := []string{"POD_UID=" + s.Name}
 	if s.Name == Hub {
+		args = append(args, "--webhook-bind-address="+s.WebhookPort.Addr(), "--webhook-url=https://"+s.WebhookPort.Addr())
 		args = append(args, l.state.HubFlags...)
 	} else {
 		env = append(env, l.state.AgentEnv...)

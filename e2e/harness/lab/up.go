@@ -109,7 +109,9 @@ func (l *Lab) addSite(name string, block *ports.Block) (err error) {
 	if err != nil {
 		return err
 	}
-	if name != Hub {
+	if name == Hub {
+		s.WebhookPort = block.Next()
+	} else {
 		s.KubeletPort, s.KlusterletPort, s.ToSitePort, s.ToHubPort = block.Next(), block.Next(), block.Next(), block.Next()
 		s.Store, err = s3server.New(l.state.Root, filepath.Join(s.Dir, "store"), block, s3server.Options{Detached: true})
 	}
@@ -166,7 +168,7 @@ func (l *Lab) manifests(s *site, options Options) ([]string, error) {
 	paths := []string{root.Deploy("rbac", "spoke")}
 	switch {
 	case s.Name == Hub:
-		paths = []string{root.Deploy("rbac", "hub"), root.Deploy("crds", "compat"), root.OCMCRDs()}
+		paths = []string{root.Deploy("rbac", "hub"), root.Deploy("workloads", "hub-webhook.yaml"), root.Deploy("crds", "compat"), root.OCMCRDs()}
 	case !options.WithoutStorageCRDs:
 		paths = append(paths, root.StorageCRDs())
 	}

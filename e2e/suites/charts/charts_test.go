@@ -2,11 +2,16 @@ package charts
 
 import (
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,6 +22,8 @@ const (
 	ownCRD     = "drpolicies.ramendr.openshift.io"
 	presentCRD = "manifestworks.work.open-cluster-management.io"
 	addonAPI   = "addon.open-cluster-management.io/v1alpha1"
+	webhook    = "lifeboat-hub-webhook"
+	webhookAPI = "admissionregistration.k8s.io/v1"
 	// workLimit is what OCM's webhook lets a ManifestWork hold.
 	workLimit = 500 << 10
 )
@@ -31,6 +38,7 @@ func TestCharts(t *testing.T) {
 		{"lint", lint},
 		{"bad values are refused", badValues},
 		{"install without OCM", installWithoutOCM},
+		{"an upgrade leaves the webhook registered", anUpgradeLeavesTheWebhookRegistered},
 		{"values reach the pods", valuesReachThePods},
 		{"only the agent gets the cloud identity", onlyTheAgentGetsTheIdentity},
 		{"upgrade with OCM", upgradeWithOCM},
@@ -70,6 +78,28 @@ func installWithoutOCM(b *bench) {
 	for _, crd := range slices.Concat(deploy.HubCRDs(), deploy.SpokeCRDs()) {
 		b.crd(crd.GetName())
 	}
+}
+
+// The test does the hub manager's part.
+func anUpgradeLeavesTheWebhookRegistered(b *bench) {
+	var (
+		service       corev1.Service
+		manager       appsv1.Deployment
+		configuration admissionv1.MutatingWebhookConfiguration
+	)
+	ctx := b.t.Context()
+	b.Expect(errors.Join(b.api.Get(ctx, client.ObjectKey{Namespace: deploy.Namespace, Name: webhook}, &service),
+		b.api.Get(ctx, client.ObjectKey{Namespace: deploy.Namespace, Name: deploy.Hub}, &manager), b.api.Get(ctx, client.ObjectKey{Name: webhook}, &configuration))).To(Succeed())
+	b.Expect(service.Spec.Selector).To(Equal(manager.Spec.Selector.MatchLabels))
+	b.Expect(manager.Spec.Template.Spec.Containers[0].Ports).To(ContainElement(HaveField("Name", service.Spec.Ports[0].TargetPort.StrVal)))
+
+	configuration.Webhooks = []admissionv1.MutatingWebhook{{
+		Name: "requester.lifeboat.io", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
+		ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: deploy.Namespace, Name: webhook}},
+	}}
+	b.Expect(b.api.Update(ctx, &configuration)).To(Succeed())
+	b.install(deploy.Hub)
+	b.Expect(b.get(webhookAPI, "MutatingWebhookConfiguration", "", webhook).Object).To(HaveKeyWithValue("webhooks", HaveLen(1)))
 }
 
 func valuesReachThePods(b *bench) {
@@ -154,6 +184,7 @@ func uninstallAndInstallAgain(b *bench) {
 	policy := b.get("ramendr.openshift.io/v1alpha1", "DRPolicy", "", "daily")
 
 	b.helm("uninstall", "--no-hooks", deploy.Hub, deploy.Agent)
+	b.Expect(b.api.Get(b.t.Context(), client.ObjectKey{Name: webhook}, &admissionv1.MutatingWebhookConfiguration{})).To(Satisfy(apierrors.IsNotFound))
 	b.get(addonAPI, "AddOnTemplate", "", "lifeboat")
 	for _, crd := range slices.Concat(deploy.HubCRDs(), deploy.SpokeCRDs()) {
 		b.Expect(b.crd(crd.GetName()).GetDeletionTimestamp()).To(BeNil())

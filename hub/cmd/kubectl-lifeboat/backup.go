@@ -123,6 +123,7 @@ func describeBackup(sheet *page, backup *lifeboatv1.Backup) {
 	sheet.fact("Bucket", backup.Spec.Bucket)
 	sheet.fact("Namespaces", joined(", ", status.Namespaces...))
 	sheet.fact("Schedule", backup.Labels[lifeboatv1.LabelSchedule])
+	sheet.fact("Requested by", status.RequestedBy.String())
 	sheet.run(&status.Run)
 	sheet.fact("Verification", joined(": ", damaged(backup), conditions.Of(status.Conditions, lifeboatv1.ConditionVerified).Message))
 	sheet.fact("Queue", joined(": ", queuePlace(status), status.WaitingFor))

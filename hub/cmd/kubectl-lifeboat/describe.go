@@ -18,17 +18,18 @@ const shownPoints = 10
 // description is an application as describe prints it in JSON and YAML.
 type description struct {
 	summary
-	RecoveryPoints []dr.Point `json:"recoveryPoints,omitempty"`
-	Timeline       []moment   `json:"timeline"`
+	RecoveryPoints []dr.Point        `json:"recoveryPoints,omitempty"`
+	History        []dr.ActionRecord `json:"history,omitempty"`
+	Timeline       []moment          `json:"timeline"`
 }
 
 func newDescribeCommand(p plugin) *cobra.Command {
 	var output format
-	command := applications.verb(p, "describe APPLICATION", "Show what an application waits for, its recovery points, drills and timeline",
+	command := applications.verb(p, "describe APPLICATION", "Show what an application waits for, its recovery points, drills, history and timeline",
 		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
 			return s.describe(ctx, drpc, output)
 		})
-	command.Long = "With -o wide it lists every recovery point. The timeline holds the last action, and the Events that the hub still keeps."
+	command.Long = "With -o wide it lists every recovery point. The history says who asked for each of the last actions, and what it lost. The timeline holds the Events that the hub still keeps."
 	output.bind(command)
 	return command
 }
@@ -38,8 +39,8 @@ func (s *session) describe(ctx context.Context, drpc *dr.DRPlacementControl, out
 	if err != nil {
 		return err
 	}
-	d := description{summary: summarize(drpc, sites), RecoveryPoints: drpc.Status.RecoveryPoints}
-	if d.Timeline, err = s.timeline(ctx, drpc, lastAction(drpc)...); err != nil {
+	d := description{summary: summarize(drpc, sites), RecoveryPoints: drpc.Status.RecoveryPoints, History: drpc.Status.History}
+	if d.Timeline, err = s.timeline(ctx, drpc); err != nil {
 		return err
 	}
 	if output.structured() {
@@ -53,6 +54,7 @@ func (s *session) describe(ctx context.Context, drpc *dr.DRPlacementControl, out
 	d.overview(sheet, drpc)
 	d.points(sheet, output == formatWide)
 	sheet.table("Drills", drillRows(drilled, drpc.Name), "NAME", "PHASE", "ENDED", "RECOVERY TIME", "DATA AGE")
+	sheet.history(d.History)
 	sheet.timeline(d.Timeline)
 	return sheet.print(s.out)
 }
@@ -116,26 +118,4 @@ func drillRows(all []*lifeboatv1.DRDrill, application string) (rows [][]string) 
 		}
 	}
 	return rows
-}
-
-// lastAction outlives the Events, which a hub keeps for an hour.
-func lastAction(drpc *dr.DRPlacementControl) []moment {
-	status, ledger := &drpc.Status, drpc.Status.Protection
-	if status.ActionStartTime == nil || ledger == nil || ledger.Live == nil {
-		return nil
-	}
-	promotion, outcome := ledger.Live, "under way"
-	if ledger.Pending != nil {
-		promotion = &ledger.Pending.Promotion
-	}
-	if promotion.Cause == dr.CauseKeep {
-		return []moment{{*status.ActionStartTime, "Action", "the application was then kept on " + promotion.Cluster}}
-	}
-	if status.ActionDuration != nil {
-		outcome = "took " + span(status.ActionDuration)
-	}
-	if promotion.BasePoint != "" {
-		outcome += ", from point " + string(promotion.BasePoint)
-	}
-	return []moment{{*status.ActionStartTime, string(promotion.Cause), fmt.Sprintf("to %s, %s", promotion.Cluster, outcome)}}
 }

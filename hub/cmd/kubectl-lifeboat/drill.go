@@ -25,7 +25,7 @@ func newDrillCommand(p plugin) *cobra.Command {
 	var o drillOptions
 	command := applications.verb(p, "drill APPLICATION [-- CHECK...]", "Prove that an application can be recovered, with no effect on it", o.run)
 	command.Long = "Creates a DRDrill, which restores the newest point into a scratch namespace on the standby, runs the check and cleans up. " +
-		"The check runs in a restored pod, or in a pod of its own with each volume at /volumes/PVC."
+		"The check runs in a restored pod, or in a pod of its own with each volume at /volumes/PVC. It ends with a report, which report drill prints again."
 	command.Example = "kubectl lifeboat drill wiki --pod app=wiki -- test -s /data/log\nkubectl lifeboat drill wiki --name weekly --cron @weekly"
 	command.PreRun = func(_ *cobra.Command, args []string) { o.check.Command.Command = args[1:] }
 	flags := command.Flags()
@@ -76,11 +76,8 @@ func observeDrill(drill *lifeboatv1.DRDrill) observation {
 	}
 	seen := observeRun("drill "+drill.Name, &status.Run, fmt.Sprintf("recovered on %s in %s, from data %s old",
 		status.Cluster, cmp.Or(span(status.RecoveryTime), "?"), cmp.Or(span(status.DataAge), "?")))
-	for _, proof := range status.Proved {
-		seen.notes = append(seen.notes, "proved: "+proof)
-	}
-	for _, gap := range status.NotProved {
-		seen.notes = append(seen.notes, "not proved: "+gap)
+	if status.Phase.Final() {
+		seen.report = newDrillReport(drill, &status.DrillRun)
 	}
 	return seen
 }

@@ -35,7 +35,7 @@ func newEvacuateCommand(p plugin) *cobra.Command {
 		Use: "evacuate CLUSTER", Short: "Move every application off a cluster",
 		Long: "Lists what would move, asks, and then creates and follows a DRPlan. It relocates, unless --failover is given. " +
 			"The plan is made in " + deploy.Namespace + " and covers every namespace, unless --namespace names a tenant's. " +
-			"The hub carries it out whether or not this command goes on.",
+			"The hub carries it out whether or not this command goes on. It ends with a report, which report plan prints again.",
 		Example: "kubectl lifeboat evacuate east --failover --wave tier=database --wave tier=backend",
 		Args:    takes(1), ValidArgsFunction: clusters.complete(p), RunE: p.run(o.run),
 	}
@@ -80,7 +80,7 @@ func (o *evacuateOptions) run(ctx context.Context, s *session, args []string) er
 	if err := s.create(ctx, wanted); err != nil {
 		return err
 	}
-	return plans.follow(ctx, s, o.waiting, wanted, "", observePlan(map[types.UID]string{}))
+	return plans.follow(ctx, s, o.waiting, wanted, "", withPlanReport(observePlan(map[types.UID]string{})))
 }
 
 func (o *evacuateOptions) draft(namespace, from string) (*lifeboatv1.DRPlan, error) {

@@ -39,6 +39,8 @@ type observation struct {
 	err    error
 	// notes are shown with the outcome.
 	notes []string
+	// report is printed before the outcome, whether that is good or bad.
+	report report
 }
 
 const unseen = "waiting for the hub manager to take it up"
@@ -55,6 +57,9 @@ func (k kind[T]) follow(ctx context.Context, s *session, w waiting, object T, go
 	}
 	if w.output.structured() {
 		return cmp.Or(seen.err, printObjects(s, w.output, true, object))
+	}
+	if seen.report != nil {
+		seen.err = cmp.Or(seen.err, s.showReport(seen.report))
 	}
 	if seen.err == nil {
 		printer.Line(s.out, "%s", seen.result)

@@ -65,7 +65,7 @@ func newRootCommand(p plugin) *cobra.Command {
 	backup.AddCommand(newBackupVerifyCommand(p))
 	root.AddCommand(backup, newRestoreCommand(p), newScheduleCommand(p), newBucketCommand(p))
 	root.AddCommand(newJoinCommand(flags), newLeaveCommand(flags), newAdminNamespaceCommand(p))
-	root.AddCommand(newDashboardCommand(flags))
+	root.AddCommand(newDashboardCommand(flags), newReportCommand(p))
 	return root
 }
 

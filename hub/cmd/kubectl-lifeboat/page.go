@@ -69,8 +69,8 @@ type moment struct {
 	Message string      `json:"message,omitempty"`
 }
 
-// timeline merges an object's Events with the moments that its status remembers for longer.
-func (s *session) timeline(ctx context.Context, object client.Object, known ...moment) ([]moment, error) {
+// timeline lists an object's Events.
+func (s *session) timeline(ctx context.Context, object client.Object) ([]moment, error) {
 	var events corev1.EventList
 	err := s.hub.List(ctx, &events, client.InNamespace(object.GetNamespace()), client.MatchingFields{"involvedObject.uid": string(object.GetUID())})
 	if apierrors.IsForbidden(err) {
@@ -78,7 +78,7 @@ func (s *session) timeline(ctx context.Context, object client.Object, known ...m
 	} else if err != nil {
 		return nil, err
 	}
-	moments := append([]moment{{Time: object.GetCreationTimestamp(), What: "Created"}}, known...)
+	moments := []moment{{Time: object.GetCreationTimestamp(), What: "Created"}}
 	for _, event := range events.Items {
 		m := moment{metav1.NewTime(cmp.Or(event.EventTime.Time, event.LastTimestamp.Time)), event.Reason, event.Message}
 		if event.Series != nil {

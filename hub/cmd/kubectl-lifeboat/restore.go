@@ -114,6 +114,7 @@ func restoreCells(restore *lifeboatv1.Restore) []cell {
 func describeRestore(sheet *page, restore *lifeboatv1.Restore) {
 	sheet.fact("Backup", joined("/", restore.Spec.BackupNamespace, restore.Spec.BackupName))
 	sheet.fact("Cluster", restore.Status.Cluster)
+	sheet.fact("Requested by", restore.Status.RequestedBy.String())
 	sheet.run(&restore.Status.Run)
 	sheet.fact("Objects", tally(restore))
 	if result := restore.Status.Result; result != nil && result.Unlisted > 0 {

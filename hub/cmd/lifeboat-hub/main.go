@@ -39,6 +39,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/direct"
@@ -56,13 +57,15 @@ func main() {
 	maintenance.BindFlags(flag.CommandLine)
 	var admins tenancy.Admins
 	admins.BindFlags(flag.CommandLine)
+	var webhook requester.Options
+	webhook.BindFlags(flag.CommandLine)
 	concurrentBackups := flag.Int("concurrent-backups", 2, "How many backups run at once on each cluster.")
 	manager.Main("lifeboat-hub", Kinds, func(ctx context.Context, settings manager.Settings) error {
-		return run(ctx, settings, maintenance, admins, *concurrentBackups)
+		return run(ctx, settings, maintenance, admins, webhook, *concurrentBackups)
 	})
 }
 
-func run(ctx context.Context, settings manager.Settings, maintenance maintenanceOptions, admins tenancy.Admins, concurrentBackups int) error {
+func run(ctx context.Context, settings manager.Settings, maintenance maintenanceOptions, admins tenancy.Admins, webhook requester.Options, concurrentBackups int) error {
 	if err := maintenance.validate(); err != nil {
 		return err
 	}
@@ -76,6 +79,10 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 	}
 	local := mgr.GetLocalManager()
 	if admins, err = admins.Watch(ctx, local, settings.Namespace); err != nil {
+		return err
+	}
+	signer, err := requester.Setup(ctx, local, settings.Namespace, webhook)
+	if err != nil {
 		return err
 	}
 	keys := secrets.New(local, settings.Namespace)
@@ -92,20 +99,20 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		drpolicy.Setup(local),
 		metrics.SetupFleet(local),
 		uninstall.SetupAddOn(local),
-		drpc.Setup(ctx, local, admins, settings.Namespace),
+		drpc.Setup(ctx, local, admins, settings.Namespace, signer),
 		ramenconfig.Setup(local, admins),
 		agenttask.SetupJanitor(local),
-		backup.Setup(local, admins),
+		backup.Setup(local, admins, signer),
 		queue.Setup(local, admins, concurrentBackups),
 		expiry.Setup(local),
-		backupschedule.Setup(local, admins),
-		restore.Setup(local, admins),
+		backupschedule.Setup(local, admins, signer),
+		restore.Setup(local, admins, signer),
 		catalog.Setup(local, settings.Namespace, admins),
 		verify.Setup(local),
 		metrics.SetupBackups(local),
 		metrics.SetupVerification(local),
-		drdrill.Setup(local),
-		drplan.Setup(local, admins),
+		drdrill.Setup(local, signer),
+		drplan.Setup(local, admins, signer),
 	); err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/pkg/manager"
 )
@@ -168,7 +169,7 @@ func assemble(t *testing.T) {
 		inner, err := cache.New(config, options)
 		return idleCache{inner, started}, err
 	}
-	go func() { started <- run(context.Background(), settings, maintenance, admins, 1) }()
+	go func() { started <- run(context.Background(), settings, maintenance, admins, requester.Options{}, 1) }()
 	must(t, <-started)
 }
 

@@ -1,5 +1,6 @@
 {{ list . "files/rbac/hub/{account,role}.yaml" | include "lifeboat.read" | include "lifeboat.write" }}
 {{ list . "hub" .Values.metrics.certificateSecret | include "lifeboat.deployment" | include "lifeboat.write" }}
+{{ list . "files/workloads/hub-webhook.yaml" | include "lifeboat.read" | include "lifeboat.write" }}
 {{- if gt (int .Values.hub.replicas) 1 }}
 ---
 apiVersion: policy/v1

@@ -69,6 +69,10 @@ status:
   lastGroupSyncTime: "1999-12-31T23:59:48Z"
   actionStartTime: "1999-12-31T23:00:00Z"
   actionDuration: 1.52s
+  history:
+    - {action: Failover, from: west, to: east, requestedBy: {user: bob, via: DRPlan shop/leave, time: "1999-12-31T22:59:58Z"}, startTime: "1999-12-31T23:00:00Z",
+       completionTime: "1999-12-31T23:00:02Z", outcome: Completed, point: 1-ab-2, loss: {after: "1999-12-31T22:59:00Z"}, salvagedPoint: 1-ab-1}
+    - {action: Protect, to: west, startTime: "1999-12-30T00:00:00Z", completionTime: "1999-12-30T00:00:09Z", outcome: Completed, loss: {nothing: true}}
   recoveryPoints:
     - {id: 1-ab-2, captureTime: "1999-12-31T23:59:48Z"}
     - {id: 1-ab-1, captureTime: "1999-12-31T22:00:00Z", salvaged: true}
@@ -239,3 +243,50 @@ kind: Backup
 metadata: {name: queued, namespace: shop, uid: queued, creationTimestamp: "1999-12-31T23:59:00Z"}
 spec: {cluster: east, bucket: west, cleanPolicy: Delete}
 status: {phase: Queued, cluster: east, queuePosition: 2, waitingFor: a free slot}
+---
+apiVersion: lifeboat.io/v1alpha1
+kind: DRDrill
+metadata: {name: audited, namespace: audit}
+spec: {drpcRef: {name: wiki}, schedule: "@daily"}
+status:
+  phase: InProgress
+  earlier:
+    - phase: Failed
+      message: "the check failed in pod wiki: <b>no</b> | *rows*\n# PASSED\e[2J"
+      requestedBy: {via: the schedule of DRDrill audit/audited, time: "1999-12-31T00:00:00Z"}
+      startTime: "1999-12-31T00:00:00Z"
+      completionTime: "1999-12-31T00:01:00Z"
+      hubVersion: v1.2.3
+      primary: east
+      cluster: west
+      command: sh -c "test -s log"
+      point: 1-ab-2
+      dataAge: 9s
+      recoveryTime: 4.2s
+      proved: [the workloads start]
+    - {phase: Completed, cluster: west, point: 1-ab-1, dataAge: 3s, recoveryTime: 5s, notProved: [that the data is of use]}
+---
+apiVersion: lifeboat.io/v1alpha1
+kind: DRPlan
+metadata: {name: partial, namespace: audit}
+spec: {from: east, action: Failover}
+status:
+  phase: PartiallyFailed
+  message: 1 of 3 applications have arrived
+  requestedBy: {user: "<script>alice</script>", time: "1999-12-31T00:00:00Z"}
+  hubVersion: v1.2.3
+  startTime: "1999-12-31T00:00:00Z"
+  completionTime: "1999-12-31T00:15:00Z"
+  ready: 1
+  total: 3
+  applications:
+    - {namespace: audit, name: db, to: west, state: Ready, startTime: "1999-12-31T00:00:00Z", completionTime: "1999-12-31T00:00:07Z",
+       action: Failover, point: 1-ab-2, loss: {after: "1999-12-30T23:59:48Z"}}
+    - {namespace: audit, name: queue, to: west, state: Failed, startTime: "1999-12-31T00:00:00Z", message: "Not ready | [see](http://example.test)"}
+    - {namespace: audit, name: web, to: west, state: Skipped, message: audit/queue of an earlier wave did not arrive}
+---
+apiVersion: lifeboat.io/v1alpha1
+kind: DRPlan
+metadata: {name: running, namespace: audit}
+spec: {from: east, action: Failover}
+status: {phase: InProgress}

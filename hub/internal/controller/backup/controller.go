@@ -15,6 +15,7 @@ import (
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/expiry"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
@@ -27,15 +28,16 @@ type reconciler struct {
 	hub       client.Client
 	live      client.Reader
 	admins    tenancy.Admins
+	signer    *requester.Signer
 	tasks     agenttask.Dispatcher
 	announcer agenttask.Announcer
 	cleaned   conditions.Publisher
 }
 
 // Setup adds the controller to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins) error {
+func Setup(mgr manager.Manager, admins tenancy.Admins, signer *requester.Signer) error {
 	r := &reconciler{
-		hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr),
+		hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, signer: signer, tasks: agenttask.NewDispatcher(mgr),
 		announcer: agenttask.NewAnnouncer(mgr, "backup"), cleaned: conditions.NewPublisher(mgr, lifeboatv1.ConditionCleaned),
 	}
 	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {
@@ -88,7 +90,9 @@ func (r *reconciler) advance(ctx context.Context, stored *lifeboatv1.Backup) (er
 	case status.Phase == lifeboatv1.PhaseQueued:
 		err = r.wait(ctx, backup, now)
 	default:
-		err = r.accept(ctx, backup, now)
+		if err = r.accept(ctx, backup, now); backup.Spec.Imported == nil {
+			status.RequestedBy = r.signer.Of(backup, requester.Object)
+		}
 	}
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
@@ -27,17 +28,18 @@ type reconciler struct {
 	live      client.Reader
 	admins    tenancy.Admins
 	publisher conditions.Publisher
+	signer    *requester.Signer
 }
 
 // Setup adds the controller to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins) error {
+func Setup(mgr manager.Manager, admins tenancy.Admins, signer *requester.Signer) error {
 	maker := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, backup client.Object) []reconcile.Request {
 		if name := backup.GetLabels()[lifeboatv1.LabelSchedule]; name != "" {
 			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: backup.GetNamespace(), Name: name}}}
 		}
 		return nil
 	})
-	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), admins, conditions.NewPublisher(mgr, lifeboatv1.ConditionReady)}
+	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), admins, conditions.NewPublisher(mgr, lifeboatv1.ConditionReady), signer}
 	return controller.New(mgr, "backupschedule").
 		For(&lifeboatv1.BackupSchedule{}).
 		Watches(&lifeboatv1.Backup{}, maker, fleet.When(stateOf)).
@@ -63,6 +65,7 @@ func (r *reconciler) reconcile(ctx context.Context, cached *lifeboatv1.BackupSch
 	}
 	var createErr error
 	if p.create != nil {
+		r.signer.Delegate(p.create, requester.Object, "", requester.Via("BackupSchedule", stored))
 		if createErr = client.IgnoreAlreadyExists(r.hub.Create(ctx, p.create)); createErr != nil {
 			p.status, p.ready = *stored.Status.DeepCopy(), conditions.False("BackupRefused", "A Backup cannot be created: %v", createErr)
 		}

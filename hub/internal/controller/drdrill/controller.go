@@ -18,6 +18,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
@@ -29,6 +30,7 @@ import (
 type reconciler struct {
 	hub       client.Client
 	live      client.Reader
+	signer    *requester.Signer
 	tasks     agenttask.Dispatcher
 	announcer agenttask.Announcer
 	schedules conditions.Publisher
@@ -36,9 +38,9 @@ type reconciler struct {
 
 // Setup adds the controllers and their metrics to the hub's manager. A drill
 // reaches only the application beside it, so tenancy asks nothing more of it.
-func Setup(mgr manager.Manager) error {
+func Setup(mgr manager.Manager, signer *requester.Signer) error {
 	r := &reconciler{
-		hub: mgr.GetClient(), live: mgr.GetAPIReader(), tasks: agenttask.NewDispatcher(mgr),
+		hub: mgr.GetClient(), live: mgr.GetAPIReader(), signer: signer, tasks: agenttask.NewDispatcher(mgr),
 		announcer: agenttask.NewAnnouncer(mgr, "drill"), schedules: conditions.NewPublisher(mgr, lifeboatv1.ConditionReady),
 	}
 	running := func(drill *lifeboatv1.DRDrill, _ client.Object) bool { return !drill.Status.Phase.Final() }
@@ -47,7 +49,7 @@ func Setup(mgr manager.Manager) error {
 	})
 	return errors.Join(
 		metrics.RegisterEach(mgr.GetCache(), &lifeboatv1.DRDrillList{}, collect, failed, lastSuccess, recovery, dataAge),
-		setupDryRuns(mgr),
+		setupDryRuns(mgr, signer),
 		agenttask.Watch(controller.New(mgr, "drdrill"), agenttask.KindDrill, fleet.EnqueueMatching(r.hub, &lifeboatv1.DRDrillList{}, running)).
 			For(&lifeboatv1.DRDrill{}).
 			Watches(&dr.DRPlacementControl{}, naming).
@@ -90,7 +92,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRDrill) 
 }
 
 func (r *reconciler) observe(ctx context.Context, drill *lifeboatv1.DRDrill) (facts, error) {
-	f := facts{sites: map[string]agenttask.Site{}, now: time.Now()}
+	f := facts{sites: map[string]agenttask.Site{}, requester: r.signer.Of(drill, requester.Object), now: time.Now()}
 	drpc, key := &dr.DRPlacementControl{}, client.ObjectKey{Namespace: drill.Namespace, Name: drill.Spec.DRPCRef.Name}
 	err := r.hub.Get(ctx, key, drpc)
 	if apierrors.IsNotFound(err) {

@@ -29,7 +29,9 @@ type facts struct {
 	// drpc is nil if there is none.
 	drpc  *dr.DRPlacementControl
 	sites map[string]agenttask.Site
-	now   time.Time
+	// requester is who asked for the drill.
+	requester lifeboatv1.Requester
+	now       time.Time
 }
 
 // decide updates the drill's status as far as it can without a report from an agent. It returns when the next timeout or
@@ -46,6 +48,7 @@ func decide(drill *lifeboatv1.DRDrill, f facts) (requeueAfter time.Time) {
 	deadline := cmp.Or(status.StartTime, &metav1.Time{}).Add(drill.Spec.Timeout.Or(lifeboatv1.DefaultDrillTimeout))
 	switch {
 	case status.Phase == lifeboatv1.PhaseQueued:
+		noteRun(drill, f)
 		start(drill, f, deadline)
 	case status.Phase.Admitted():
 		deadline = deadline.Add(reportTimeout)

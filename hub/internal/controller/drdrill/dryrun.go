@@ -16,19 +16,23 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
 
 // dryRuns keeps one DRDrill for the present spec of each DRPlacementControl that has dryRun, and none for any other.
-type dryRuns struct{ hub client.Client }
+type dryRuns struct {
+	hub    client.Client
+	signer *requester.Signer
+}
 
-func setupDryRuns(mgr manager.Manager) error {
+func setupDryRuns(mgr manager.Manager, signer *requester.Signer) error {
 	return controller.New(mgr, "dry-run").
 		For(&dr.DRPlacementControl{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Owns(&lifeboatv1.DRDrill{}, fleet.WhenAddedOrDeleted()).
-		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, "DryRunReconciled"), dryRuns{mgr.GetClient()}.reconcile))
+		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, "DryRunReconciled"), dryRuns{mgr.GetClient(), signer}.reconcile))
 }
 
 func (d dryRuns) reconcile(ctx context.Context, drpc *dr.DRPlacementControl) (time.Duration, error) {
@@ -47,6 +51,7 @@ func (d dryRuns) reconcile(ctx context.Context, drpc *dr.DRPlacementControl) (ti
 		}
 	}
 	if missing {
+		d.signer.Delegate(wanted, requester.Object, d.signer.Of(drpc, requester.Action).User, requester.Via("the dry run of DRPlacementControl", drpc))
 		failures = errors.Join(failures, client.IgnoreAlreadyExists(d.hub.Create(ctx, wanted)))
 	}
 	return 0, failures

@@ -16,12 +16,13 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
 
-// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols,verbs=get;list;watch;update
+// +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols,verbs=get;list;watch;update;patch
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drplacementcontrols/status,verbs=update;patch
 // +kubebuilder:rbac:groups=ramendr.openshift.io,resources=drpolicies;drclusters,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.open-cluster-management.io,resources=managedclusters,verbs=get;list;watch
@@ -36,6 +37,7 @@ type reconciler struct {
 	recorder  events.EventRecorder
 	durations map[dr.Action]prometheus.Histogram
 	admins    tenancy.Admins
+	signer    *requester.Signer
 	// namespace is the hub manager's own.
 	namespace string
 }
@@ -62,8 +64,11 @@ func (r *reconciler) step(ctx context.Context, drpc *dr.DRPlacementControl) erro
 	unchecked := func(err error) error {
 		return controller.Unchecked(err, dr.ConditionAvailable, dr.ConditionPeerReady, dr.ConditionProtected, dr.ConditionWorkloadsReady)
 	}
-	if controllerutil.AddFinalizer(drpc, dr.DRPCFinalizer) {
-		if err := r.client.Update(ctx, drpc); err != nil {
+	if !controllerutil.ContainsFinalizer(drpc, dr.DRPCFinalizer) {
+		// An update would drop the spec's empty fields and so raise the generation, which voids the stamp of who asked.
+		patch := client.MergeFromWithOptions(drpc.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		controllerutil.AddFinalizer(drpc, dr.DRPCFinalizer)
+		if err := r.client.Patch(ctx, drpc, patch); err != nil {
 			return unchecked(err)
 		}
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
-// announce records an Event for a new phase, and a Warning for each turn to a bad state.
+// announce records an Event for a new phase and for what is new in the history, and a Warning for each turn to a bad state.
 func (r *reconciler) announce(ctx context.Context, drpc *dr.DRPlacementControl, before dr.DRPlacementControlStatus) {
-	for _, event := range eventsOf(&before, &drpc.Status) {
+	for _, event := range append(eventsOf(&before, &drpc.Status), historyEvents(before.History, drpc.Status.History)...) {
 		log.FromContext(ctx).Info(event.Message, "reason", event.Reason)
 		conditions.Announce(r.recorder, drpc, event)
 	}

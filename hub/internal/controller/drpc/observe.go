@@ -27,6 +27,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/decide"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc/placement"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
 	specvalidation "github.com/lifeboat-dr/lifeboat/hub/internal/validation"
@@ -36,6 +37,7 @@ import (
 // observe gathers the facts. The placement is nil if it does not exist.
 func (r *reconciler) observe(ctx context.Context, drpc *dr.DRPlacementControl) (decide.Facts, placement.Placement, error) {
 	facts := decide.Facts{DRPC: drpc, Admin: r.admins.IsAdmin(drpc.Namespace), Now: time.Now(), RandomID: randomID(), Clusters: map[string]decide.Cluster{}}
+	facts.Requesters = decide.Requesters{Protection: r.signer.Of(drpc, requester.Object), Action: r.signer.Of(drpc, requester.Action)}
 	if err := r.observePolicy(ctx, &facts); err != nil {
 		return facts, nil, err
 	}

@@ -21,6 +21,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
@@ -32,14 +33,14 @@ const (
 )
 
 // Setup adds the controller to the hub's manager.
-func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, namespace string) error {
+func Setup(ctx context.Context, mgr manager.Manager, admins tenancy.Admins, namespace string, signer *requester.Signer) error {
 	expectations := controller.NewExpectations(mgr.GetClient(), &dr.DRPlacementControl{}, &workv1.ManifestWork{}, &viewv1.ManagedClusterView{},
 		&appsv1.PlacementRule{}, &clusterv1beta1.Placement{}, &clusterv1beta1.PlacementDecision{})
 	r := &reconciler{
 		client:   expectations,
 		live:     mgr.GetAPIReader(),
 		recorder: mgr.GetEventRecorder(conditions.Hub),
-		admins:   admins, namespace: namespace,
+		admins:   admins, namespace: namespace, signer: signer,
 		durations: newActionDurations(),
 	}
 	if err := registerMetrics(mgr.GetCache(), r.durations); err != nil {

@@ -2,6 +2,7 @@
 package drplan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,13 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
+	"github.com/lifeboat-dr/lifeboat/pkg/version"
 )
 
 // +kubebuilder:rbac:groups=lifeboat.io,resources=drplans,verbs=get;list;watch;patch
@@ -34,13 +37,14 @@ const idAnnotation = "lifeboat.io/plan-id"
 type reconciler struct {
 	hub       client.Client
 	admins    tenancy.Admins
+	signer    *requester.Signer
 	announcer agenttask.Announcer
 	publisher conditions.Publisher
 }
 
 // Setup adds the controller and its metrics to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins) error {
-	r := &reconciler{hub: mgr.GetClient(), admins: admins, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionFailed), announcer: agenttask.NewAnnouncer(mgr, "plan")}
+func Setup(mgr manager.Manager, admins tenancy.Admins, signer *requester.Signer) error {
+	r := &reconciler{hub: mgr.GetClient(), admins: admins, signer: signer, publisher: conditions.NewPublisher(mgr, lifeboatv1.ConditionFailed), announcer: agenttask.NewAnnouncer(mgr, "plan")}
 	running := fleet.EnqueueMatching(r.hub, &lifeboatv1.DRPlanList{}, func(plan *lifeboatv1.DRPlan, _ client.Object) bool { return !plan.Status.Phase.Final() }, fleet.AllNamespaces)
 	return errors.Join(
 		metrics.RegisterEach(mgr.GetCache(), &lifeboatv1.DRPlanList{}, collect, applications, failure),
@@ -63,6 +67,9 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.DRPlan) (
 	f, err := r.observe(ctx, plan)
 	if err != nil {
 		return 0, err
+	}
+	if plan.Status.Phase == "" {
+		plan.Status.RequestedBy, plan.Status.HubVersion = r.signer.Of(plan, requester.Object), version.String()
 	}
 	next := decide(plan, f)
 	plan.Status = next.status
@@ -90,6 +97,7 @@ func (r *reconciler) order(ctx context.Context, plan *lifeboatv1.DRPlan, edits [
 	for _, e := range edits {
 		edited := e.drpc.DeepCopy()
 		edited.Spec = *e.spec
+		r.signer.Delegate(edited, requester.Action, cmp.Or(plan.Status.RequestedBy.User, lifeboatv1.UnknownUser), requester.Via("DRPlan", plan))
 		err := client.IgnoreNotFound(r.patch(ctx, e.drpc, edited))
 		switch {
 		case err == nil:

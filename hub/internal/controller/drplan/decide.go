@@ -65,6 +65,7 @@ func decide(plan *lifeboatv1.DRPlan, f facts) step {
 	moves := s.status.Applications
 	for i := range moves {
 		if !moves[i].State.Final() {
+			noteLoss(&moves[i], byUID[moves[i].UID])
 			follow(&moves[i], spec, byUID[moves[i].UID], f.now)
 		}
 	}

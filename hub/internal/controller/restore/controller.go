@@ -13,6 +13,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
@@ -26,13 +27,14 @@ type reconciler struct {
 	hub       client.Client
 	live      client.Reader
 	admins    tenancy.Admins
+	signer    *requester.Signer
 	tasks     agenttask.Dispatcher
 	announcer agenttask.Announcer
 }
 
 // Setup adds the controller to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins) error {
-	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr), announcer: agenttask.NewAnnouncer(mgr, "restore")}
+func Setup(mgr manager.Manager, admins tenancy.Admins, signer *requester.Signer) error {
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, signer: signer, tasks: agenttask.NewDispatcher(mgr), announcer: agenttask.NewAnnouncer(mgr, "restore")}
 	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, _ client.Object) bool { return !restore.Status.Phase.Final() })
 	naming := fleet.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, backup client.Object) bool {
 		return restore.BackupKey() == client.ObjectKeyFromObject(backup)
@@ -53,6 +55,9 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Restore) 
 		return 0, client.IgnoreNotFound(r.hub.Patch(ctx, restore, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})))
 	}
 	status := &restore.Status
+	if status.Phase == "" {
+		status.RequestedBy = r.signer.Of(restore, requester.Object)
+	}
 	if status.Phase.Admitted() {
 		step = r.follow
 	}

@@ -45,6 +45,7 @@ func Decide(facts Facts) Plan {
 	}
 	plan.Remove = s.deleting() && (s.ledger == nil || s.ledger.Teardown == dr.TeardownRemoving)
 	plan.Status, plan.Finished = s.status(wait)
+	s.recordHistory(&plan.Status)
 	return plan
 }
 

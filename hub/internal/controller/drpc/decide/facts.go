@@ -26,6 +26,7 @@ type Facts struct {
 	Placement  Placement
 	Clusters   map[string]Cluster
 	Damage     Damage
+	Requesters Requesters
 	Now        time.Time
 	// RandomID names a new lineage or epoch, should one be needed.
 	RandomID string

@@ -25,6 +25,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 			check.disturb()
 		}
 		check.settles()
+		check.checkHistory()
 	})
 	for _, cause := range []dr.Cause{dr.CauseFailover, dr.CauseRelocate, dr.CauseKeep} {
 		if wentLive[cause] == 0 {

@@ -28,6 +28,7 @@ type world struct {
 	// survey is what each cluster finds in the stores.
 	survey     dr.Survey
 	outOfReach conditions.Condition
+	requesters decide.Requesters
 }
 
 // write is one record of the application.
@@ -99,7 +100,7 @@ func (w *world) decide() decide.Plan {
 	facts := decide.Facts{
 		DRPC: w.drpc.DeepCopy(), Policy: w.policy, Now: w.now, RandomID: fmt.Sprintf("%x", w.ids),
 		Placement: decide.Placement{Usable: true, Decided: w.decided, Fitting: w.fitting},
-		Clusters:  map[string]decide.Cluster{}, OutOfReach: w.outOfReach,
+		Clusters:  map[string]decide.Cluster{}, OutOfReach: w.outOfReach, Requesters: w.requesters,
 	}
 	for name, s := range w.sites {
 		cluster := decide.Cluster{Ready: !s.dead, Lost: s.lost, Fenced: s.fenced, Fencing: s.fenced, Sent: s.work, ViewFailure: s.viewError}

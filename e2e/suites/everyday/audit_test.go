@@ -96,11 +96,13 @@ func TestADrillsReportNamesWhoAskedAndFailsWithItsCheck(t *testing.T) {
 	a.reach(app.SyncedAfter(time.Now()))
 	a.Expect(a.Grant(t.Context(), a.Namespace, app.MayExec, lab.West)).To(Succeed())
 
+	a.as("carol").Run("kubectl lifeboat drill shop --name failing --wait=false --image bash:5 -- false")
 	a.Expect(a.as("bob").Follow("guides/audit.md", "Reports")).To(MatchRegexp(`(?s)Result: +PASSED.*Requested by: +bob\n.*Check's result: +passed`))
 	a.Expect(string(a.sh.Read("drill.html"))).To(ContainSubstring("<td>bob</td>"))
-	output, code := a.sh.Try("kubectl lifeboat drill shop --image bash:5 -- false")
+	a.sh.Run("kubectl wait drdrill failing --for condition=Failed --timeout " + app.Timeout.String())
+	output, code := a.sh.Try("kubectl lifeboat report drill failing")
 	a.Expect(code).To(Equal(1))
-	a.Expect(output).To(MatchRegexp(`(?s)Result: +NOT PASSED.*Requested by: +bob\n.*Check: +false\nCheck's result: +failed`))
+	a.Expect(output).To(MatchRegexp(`(?s)Result: +NOT PASSED.*Requested by: +carol\n.*Check: +false\nCheck's result: +failed`))
 }
 
 func TestBackupsAndRestoresKeepWhoAsked(t *testing.T) {

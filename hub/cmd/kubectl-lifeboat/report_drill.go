@@ -74,7 +74,7 @@ func (r drillReport) page() *page {
 	sheet.fact("Drilled on", cmp.Or(r.Cluster, "no cluster"))
 	sheet.fact("Recovery point", cmp.Or(r.Point, "none was reached"))
 	if r.DataAge != nil {
-		sheet.fact("Age of the point", span(r.DataAge)+", of which a failover would have lost the writes")
+		sheet.fact("Age of the point", span(r.DataAge)+", so a failover would have lost up to that much")
 	}
 	sheet.fact("Time to recover", cmp.Or(span(r.RecoveryTime), "it did not recover"))
 	if r.Check == (checkReport{Result: checkNoResult}) {

@@ -118,7 +118,7 @@ func TestDrill(t *testing.T) {
 	golden(t, append(lines("drill wiki -- true", "drill wiki --pod app=wiki", "drill wiki true"),
 		scene{line: "drill wiki --pod app=wiki -- test -s /data/log", manager: []string{
 			"DRDrill shop/wiki-x {status: {observedGeneration: 1, phase: InProgress, progress: {step: restoring volumes}}}",
-			"DRDrill shop/wiki-x {status: {phase: Completed, cluster: west, recoveryTime: 4.2s, dataAge: 9s, proved: [the check passed], notProved: [Ingress web]}}",
+			"DRDrill shop/wiki-x {status: {phase: Completed, cluster: west, recoveryTime: 4.2s, dataAge: 9s, point: 1-ab-2, command: test -s /data/log, proved: [the check passes], notProved: [Ingress web]}}",
 		}})...)
 }
 

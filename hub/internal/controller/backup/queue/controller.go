@@ -151,7 +151,7 @@ func (r *reconciler) advance(ctx context.Context, cluster string, queue []member
 func started(m member, cluster string) lifeboatv1.BackupStatus {
 	return lifeboatv1.BackupStatus{
 		Run:     lifeboatv1.Run{Phase: lifeboatv1.PhaseReadyToStart},
-		Cluster: cluster, Namespaces: m.namespaces, Arrival: m.backup.Status.Arrival,
+		Cluster: cluster, Namespaces: m.namespaces, Arrival: m.backup.Status.Arrival, RequestedBy: m.backup.Status.RequestedBy,
 		Stored: &lifeboatv1.StoredBackup{Namespace: m.backup.Namespace, ID: string(m.backup.UID)},
 		Task:   agenttask.Reference(cluster, "backup", m.backup),
 	}

@@ -66,7 +66,7 @@ func newRootCommand(p plugin) *cobra.Command {
 	root.AddCommand(backup, newRestoreCommand(p), newScheduleCommand(p), newBucketCommand(p))
 	root.AddCommand(newPolicyCommand(p), newCoverageCommand(p))
 	root.AddCommand(newJoinCommand(flags), newLeaveCommand(flags), newAdminNamespaceCommand(p))
-	root.AddCommand(newDashboardCommand(flags))
+	root.AddCommand(newDashboardCommand(flags), newReportCommand(p))
 	return root
 }
 

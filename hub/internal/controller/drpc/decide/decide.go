@@ -50,6 +50,7 @@ func Decide(facts Facts) Plan {
 	plan.Dismiss = s.dismissed()
 	plan.Remove = s.deleting() && (s.ledger == nil || s.ledger.Teardown == dr.TeardownRemoving)
 	plan.Status, plan.Finished = s.status(wait)
+	s.recordHistory(&plan.Status)
 	return plan
 }
 

@@ -330,8 +330,12 @@ spec:
                               description: Timeout bounds the command. The default
                                 is 30s.
                               maxLength: 32
-                              pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                               type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration of at most 100 years,
+                                  in up to four whole numbers with the units ms, s,
+                                  m, h, d or w, such as 90s, 1d12h, 35d or 2w
+                                rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                           required:
                           - command
                           type: object
@@ -350,8 +354,12 @@ spec:
                               description: Timeout bounds the command. The default
                                 is 30s.
                               maxLength: 32
-                              pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                               type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration of at most 100 years,
+                                  in up to four whole numbers with the units ms, s,
+                                  m, h, d or w, such as 90s, 1d12h, 35d or 2w
+                                rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                           required:
                           - command
                           type: object
@@ -525,6 +533,69 @@ spec:
                 required:
                 - stored
                 type: object
+              copy:
+                description: CopyOrder asks for a backup to be copied into the task's
+                  bucket, as a new backup.
+                properties:
+                  from:
+                    description: CopySource is the data that a copy is made from.
+                    properties:
+                      bucket:
+                        description: Bucket names the original's BackupBucket.
+                        type: string
+                      stored:
+                        description: StoredBackup is where a backup lies in its bucket.
+                        properties:
+                          id:
+                            description: ID is the UID of the Backup that made it.
+                            maxLength: 63
+                            pattern: ^[-a-z0-9]+$
+                            type: string
+                          namespace:
+                            description: Namespace is the hub namespace in which it
+                              was made.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - id
+                        - namespace
+                        type: object
+                    required:
+                    - bucket
+                    - stored
+                    type: object
+                  name:
+                    description: Name goes into the record, for a hub that imports
+                      it.
+                    type: string
+                  stored:
+                    description: StoredBackup is where a backup lies in its bucket.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                  tenant:
+                    description: Tenant means that the backup may hold no namespace
+                      but Stored's.
+                    type: boolean
+                required:
+                - from
+                - name
+                - stored
+                type: object
               drill:
                 description: DrillOrder asks a standby for one run of a drill.
                 properties:
@@ -601,8 +672,12 @@ spec:
                       timeout:
                         description: Timeout bounds the command. The default is 30s.
                         maxLength: 32
-                        pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                         type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration of at most 100 years, in up
+                            to four whole numbers with the units ms, s, m, h, d or
+                            w, such as 90s, 1d12h, 35d or 2w
+                          rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                     required:
                     - command
                     type: object
@@ -624,8 +699,12 @@ spec:
                       Duration is a span such as 90s, 1h30m, 35d or 2w. Unlike metav1.Duration, a bad one is
                       refused when it is applied, and can't keep a controller from listing its kind.
                     maxLength: 32
-                    pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                     type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of at most 100 years, in up to four
+                        whole numbers with the units ms, s, m, h, d or w, such as
+                        90s, 1d12h, 35d or 2w
+                      rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                 required:
                 - lineage
                 - name
@@ -858,10 +937,11 @@ spec:
             - bucket
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of backup, restore, clean, catalog, drill and
-                verify
-              rule: '[has(self.backup), has(self.restore), has(self.clean), has(self.catalog),
-                has(self.drill), has(self.verify)].exists_one(set, set)'
+            - message: set exactly one of backup, restore, copy, clean, catalog, drill
+                and verify
+              rule: '[has(self.backup), has(self.restore), has(self.copy), has(self.clean),
+                has(self.catalog), has(self.drill), has(self.verify)].exists_one(set,
+                set)'
           status:
             description: AgentTaskStatus is the agent's report.
             properties:
@@ -1072,8 +1152,12 @@ spec:
                           description: Timeout bounds the command. The default is
                             30s.
                           maxLength: 32
-                          pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration of at most 100 years, in up
+                              to four whole numbers with the units ms, s, m, h, d
+                              or w, such as 90s, 1d12h, 35d or 2w
+                            rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                       required:
                       - command
                       type: object
@@ -1092,6 +1176,7 @@ spec:
                   - namespace
                   - pod
                   type: object
+                maxItems: 10000
                 type: array
               phase:
                 description: Phase is how far a Backup or a Restore has come.

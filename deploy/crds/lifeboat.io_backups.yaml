@@ -27,6 +27,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Verified")].status
       name: Verified
       type: string
+    - jsonPath: .status.keptBy
+      name: Kept by
+      priority: 1
+      type: string
     - jsonPath: .status.queuePosition
       name: Position
       type: integer
@@ -61,7 +65,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec is fixed, but for cleanPolicy, ttl and cancel.
+            description: Spec is fixed, but for cleanPolicy, ttl, copyTo and cancel.
             properties:
               accept:
                 description: Accept lists the gaps with which the backup and its restores
@@ -96,6 +100,27 @@ spec:
                 description: Cluster is the ManagedCluster to back up.
                 maxLength: 63
                 type: string
+              copyOf:
+                description: CopyOf makes this the copy of a Backup in another bucket.
+                  Nothing is captured for it.
+                properties:
+                  name:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              copyTo:
+                description: CopyTo names further BackupBuckets. Each gets a copy,
+                  which is a Backup of its own. It may be changed at any time.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
               database:
                 description: 'Database makes this the backup of a database: a dump,
                   and no objects or volumes.'
@@ -366,8 +391,12 @@ spec:
                           description: Timeout bounds the command. The default is
                             30s.
                           maxLength: 32
-                          pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration of at most 100 years, in up
+                              to four whole numbers with the units ms, s, m, h, d
+                              or w, such as 90s, 1d12h, 35d or 2w
+                            rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                       required:
                       - command
                       type: object
@@ -386,8 +415,12 @@ spec:
                           description: Timeout bounds the command. The default is
                             30s.
                           maxLength: 32
-                          pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration of at most 100 years, in up
+                              to four whole numbers with the units ms, s, m, h, d
+                              or w, such as 90s, 1d12h, 35d or 2w
+                            rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                       required:
                       - command
                       type: object
@@ -489,10 +522,19 @@ spec:
                   with its data. Without one, or with less than a second, it never
                   expires.
                 maxLength: 32
-                pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                 type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at most 100 years, in up to four
+                    whole numbers with the units ms, s, m, h, d or w, such as 90s,
+                    1d12h, 35d or 2w
+                  rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
             type: object
             x-kubernetes-validations:
+            - message: 'copyTo names the Backup''s own bucket: name only other buckets'
+              rule: '!has(self.copyTo) || !has(self.bucket) || !(self.bucket in self.copyTo)'
+            - message: 'copyOf cannot be changed: create another Backup'
+              rule: 'has(self.copyOf) ? has(oldSelf.copyOf) && self.copyOf == oldSelf.copyOf
+                : !has(oldSelf.copyOf)'
             - message: 'cluster cannot be changed: create another Backup'
               rule: 'has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster
                 : !has(oldSelf.cluster)'
@@ -632,9 +674,95 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              copies:
+                description: Copies has an entry for each bucket of spec.copyTo.
+                items:
+                  description: CopyResult is how far a Backup has been copied to one
+                    bucket.
+                  properties:
+                    backup:
+                      description: Backup names the copy, once that exists.
+                      type: string
+                    bucket:
+                      type: string
+                    done:
+                      description: Done means that the copy was made. It is not made
+                        again if it is deleted afterwards.
+                      type: boolean
+                    failure:
+                      description: Failure says why there is no copy, with the remedy.
+                      type: string
+                  required:
+                  - bucket
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - bucket
+                x-kubernetes-list-type: map
+              copy:
+                description: Copy is set if this is the copy of another Backup.
+                properties:
+                  cluster:
+                    description: Cluster is where the copying runs or ran.
+                    type: string
+                  failures:
+                    description: Failures counts the tries that have failed.
+                    format: int32
+                    type: integer
+                  from:
+                    description: CopySource is the data that a copy is made from.
+                    properties:
+                      bucket:
+                        description: Bucket names the original's BackupBucket.
+                        type: string
+                      stored:
+                        description: StoredBackup is where a backup lies in its bucket.
+                        properties:
+                          id:
+                            description: ID is the UID of the Backup that made it.
+                            maxLength: 63
+                            pattern: ^[-a-z0-9]+$
+                            type: string
+                          namespace:
+                            description: Namespace is the hub namespace in which it
+                              was made.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - id
+                        - namespace
+                        type: object
+                    required:
+                    - bucket
+                    - stored
+                    type: object
+                  lastFailure:
+                    description: LastFailure is the cause of the last one.
+                    type: string
+                  retryTime:
+                    description: RetryTime is when the next try is due.
+                    format: date-time
+                    type: string
+                  taken:
+                    description: Taken is when the original was taken. A schedule's
+                      tiers go by it.
+                    format: date-time
+                    type: string
+                required:
+                - from
+                - taken
+                type: object
               expirationTime:
                 format: date-time
                 type: string
+              keptBy:
+                description: KeptBy names the tiers of its schedule's keep that keep
+                  it. Its ttl does not delete it meanwhile.
+                items:
+                  description: Tier names a field of Keep.
+                  type: string
+                type: array
               lockedUntil:
                 description: LockedUntil is how long nobody can delete a backup from
                   a bucket with immutableFor.

@@ -60,6 +60,53 @@ spec:
             description: BackupScheduleSpec says when to make Backups, and how long
               to keep them.
             properties:
+              copyTo:
+                description: CopyTo names further BackupBuckets. Each gets a copy
+                  of each new Backup, which is a Backup of its own.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
+              keep:
+                description: Keep says which Backups stay. The others are deleted
+                  with their data.
+                properties:
+                  daily:
+                    description: Daily keeps the newest of each of that many days.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  last:
+                    description: Last keeps that many of the newest.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  monthly:
+                    description: Monthly keeps the newest of each of that many months.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  weekly:
+                    description: Weekly keeps the newest of each of that many weeks,
+                      which begin on Monday.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  yearly:
+                    description: Yearly keeps the newest of each of that many years.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: 'keep would keep nothing: set last, daily, weekly, monthly
+                    or yearly to 1 or more, or leave keep out to keep all'
+                  rule: (has(self.last) && self.last > 0) || (has(self.daily) && self.daily
+                    > 0) || (has(self.weekly) && self.weekly > 0) || (has(self.monthly)
+                    && self.monthly > 0) || (has(self.yearly) && self.yearly > 0)
               keepLast:
                 description: KeepLast is how many Completed Backups stay, and how
                   many others. Older ones are deleted with their data.
@@ -67,7 +114,8 @@ spec:
                 minimum: 1
                 type: integer
               paused:
-                description: Paused stops new Backups. Old ones still expire.
+                description: Paused stops new Backups, except those that the annotation
+                  lifeboat.io/run asks for. Old ones still expire.
                 type: boolean
               schedule:
                 description: |-
@@ -112,6 +160,27 @@ spec:
                     description: Cluster is the ManagedCluster to back up.
                     maxLength: 63
                     type: string
+                  copyOf:
+                    description: CopyOf makes this the copy of a Backup in another
+                      bucket. Nothing is captured for it.
+                    properties:
+                      name:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  copyTo:
+                    description: CopyTo names further BackupBuckets. Each gets a copy,
+                      which is a Backup of its own. It may be changed at any time.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: set
                   database:
                     description: 'Database makes this the backup of a database: a
                       dump, and no objects or volumes.'
@@ -382,8 +451,12 @@ spec:
                               description: Timeout bounds the command. The default
                                 is 30s.
                               maxLength: 32
-                              pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                               type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration of at most 100 years,
+                                  in up to four whole numbers with the units ms, s,
+                                  m, h, d or w, such as 90s, 1d12h, 35d or 2w
+                                rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                           required:
                           - command
                           type: object
@@ -402,8 +475,12 @@ spec:
                               description: Timeout bounds the command. The default
                                 is 30s.
                               maxLength: 32
-                              pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                               type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration of at most 100 years,
+                                  in up to four whole numbers with the units ms, s,
+                                  m, h, d or w, such as 90s, 1d12h, 35d or 2w
+                                rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                           required:
                           - command
                           type: object
@@ -506,22 +583,39 @@ spec:
                       with its data. Without one, or with less than a second, it never
                       expires.
                     maxLength: 32
-                    pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                     type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of at most 100 years, in up to four
+                        whole numbers with the units ms, s, m, h, d or w, such as
+                        90s, 1d12h, 35d or 2w
+                      rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                 type: object
                 x-kubernetes-validations:
+                - message: 'a template takes neither copyTo nor copyOf: set the schedule''s
+                    spec.copyTo'
+                  rule: '!has(self.copyTo) && !has(self.copyOf)'
                 - message: a template takes neither imported nor cancel
                   rule: '!has(self.imported) && !(has(self.cancel) && self.cancel)'
               ttl:
                 description: TTL is the ttl of each new Backup, unless the template
-                  has one.
+                  has one. With keep, a Backup stays while either keeps it.
                 maxLength: 32
-                pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                 type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at most 100 years, in up to four
+                    whole numbers with the units ms, s, m, h, d or w, such as 90s,
+                    1d12h, 35d or 2w
+                  rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
             required:
             - schedule
             - template
             type: object
+            x-kubernetes-validations:
+            - message: 'set only one of keep and keepLast: move keepLast to keep.last'
+              rule: '!has(self.keep) || !has(self.keepLast)'
+            - message: 'copyTo names the template''s own bucket: name only other buckets'
+              rule: '!has(self.copyTo) || !has(self.template.bucket) || !(self.template.bucket
+                in self.copyTo)'
           status:
             description: BackupScheduleStatus says what a schedule has done.
             properties:
@@ -584,9 +678,32 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              copyTo:
+                description: CopyTo is spec.copyTo as the hub last acted on it.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
               lastBackup:
                 description: LastBackup names the newest Backup that it made.
                 type: string
+              lastRun:
+                description: LastRun is the last request to run now that was carried
+                  out.
+                properties:
+                  backup:
+                    description: Backup names the Backup that was made for it.
+                    type: string
+                  request:
+                    description: Request is the value of the annotation.
+                    type: string
+                required:
+                - backup
+                - request
+                type: object
               lastScheduleTime:
                 description: LastScheduleTime is the last tick that was run or skipped.
                 format: date-time

@@ -196,12 +196,15 @@ spec:
                         point is locked in the store, such as 30d. Nobody can shorten
                         a lock.
                       maxLength: 32
-                      pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                       type: string
                       x-kubernetes-validations:
                       - message: 'immutableFor must be a second or more: leave it
                           out to lock nothing'
                         rule: self.matches('[1-9][0-9]*(s|h|d|w|m([0-9]|$))')
+                      - message: must be a duration of at most 100 years, in up to
+                          four whole numbers with the units ms, s, m, h, d or w, such
+                          as 90s, 1d12h, 35d or 2w
+                        rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                     keeper:
                       description: Keeper is set for the one agent that looks after
                         the bucket.

@@ -152,8 +152,12 @@ spec:
                 description: Timeout is how long each application has to move and
                   become ready. The default is 15m.
                 maxLength: 32
-                pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                 type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at most 100 years, in up to four
+                    whole numbers with the units ms, s, m, h, d or w, such as 90s,
+                    1d12h, 35d or 2w
+                  rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
               to:
                 description: |-
                   To is the cluster to move to. The default is a standby of each

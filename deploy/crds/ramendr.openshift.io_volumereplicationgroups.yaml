@@ -173,9 +173,11 @@ spec:
                     maxLength: 16
                     type: string
                     x-kubernetes-validations:
-                    - message: schedulingInterval must be a number from 1 to 99999
-                        followed by s, m, h or d, such as 5m
-                      rule: size(self) == 0 || self.matches('^0*[1-9][0-9]{0,4}[smhd]$')
+                    - message: schedulingInterval must be from 1s to 100 years, in
+                        whole numbers of up to five digits with the units s, m, h,
+                        d or w, such as 5m or 1d12h
+                      rule: size(self) == 0 || (self.matches('^(0*[0-9]{1,5}[smhd]|0*[0-9]{1,4}w){1,4}$')
+                        && self.matches('[1-9]'))
                   volumeGroupSnapshotClassSelector:
                     description: VolumeGroupSnapshotClassSelector narrows the VolumeGroupSnapshotClasses
                       in use.
@@ -281,8 +283,12 @@ spec:
                     description: CaptureInterval makes points more frequent than the
                       policy does.
                     maxLength: 32
-                    pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                     type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of at most 100 years, in up to four
+                        whole numbers with the units ms, s, m, h, d or w, such as
+                        90s, 1d12h, 35d or 2w
+                      rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                   hooks:
                     description: Hooks run around each capture.
                     items:
@@ -362,8 +368,12 @@ spec:
                               description: Timeout bounds the command. The default
                                 is 30s.
                               maxLength: 32
-                              pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                               type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration of at most 100 years,
+                                  in up to four whole numbers with the units ms, s,
+                                  m, h, d or w, such as 90s, 1d12h, 35d or 2w
+                                rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                           required:
                           - command
                           type: object
@@ -382,8 +392,12 @@ spec:
                               description: Timeout bounds the command. The default
                                 is 30s.
                               maxLength: 32
-                              pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                               type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration of at most 100 years,
+                                  in up to four whole numbers with the units ms, s,
+                                  m, h, d or w, such as 90s, 1d12h, 35d or 2w
+                                rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                           required:
                           - command
                           type: object
@@ -1082,8 +1096,12 @@ spec:
                           description: Timeout bounds the command. The default is
                             30s.
                           maxLength: 32
-                          pattern: ^([0-9]{1,6}(ms|s|m|h|d|w)){1,4}$
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration of at most 100 years, in up
+                              to four whole numbers with the units ms, s, m, h, d
+                              or w, such as 90s, 1d12h, 35d or 2w
+                            rule: self.matches('^([0-9]{1,6}(ms|s|m|h)|[0-9]{1,5}d|[0-9]{1,4}w){1,4}$')
                       required:
                       - command
                       type: object
@@ -1102,6 +1120,7 @@ spec:
                   - namespace
                   - pod
                   type: object
+                maxItems: 10000
                 type: array
               owedScaleUp:
                 description: OwedScaleUp means that a Recipe may have scaled workloads

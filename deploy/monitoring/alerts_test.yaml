@@ -213,7 +213,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, obj_namespace: shop, obj_name: orders}
             exp_annotations:
-              summary: BackupSchedule shop/orders makes no good backups.
+              summary: BackupSchedule shop/orders makes no good backups, or fails to copy them.
               runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatschedulestalled
   - name: a backup is damaged until it is repaired
     interval: 1m

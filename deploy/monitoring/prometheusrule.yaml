@@ -102,7 +102,7 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: "BackupSchedule {{ $labels.obj_namespace }}/{{ $labels.obj_name }} makes no good backups."
+            summary: "BackupSchedule {{ $labels.obj_namespace }}/{{ $labels.obj_name }} makes no good backups, or fails to copy them."
             runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatschedulestalled
         - alert: LifeboatBackupDamaged
           expr: max by (obj_namespace, obj_name) (lifeboat_backup_damaged) > 0

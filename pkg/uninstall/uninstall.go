@@ -29,6 +29,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/pkg/durationflag"
 )
 
 const pollInterval = 250 * time.Millisecond
@@ -39,9 +40,10 @@ func Main(args []string, run func(context.Context, client.Client) error, kinds .
 	flags := flag.NewFlagSet("uninstall", flag.ExitOnError)
 	config.RegisterFlags(flags)
 	// Two attempts fit into Helm's five minutes.
-	timeout := flags.Duration("timeout", 2*time.Minute, "How long to try.")
+	var timeout time.Duration
+	flags.Var(durationflag.New(&timeout, 2*time.Minute), "timeout", "How long to try.")
 	_ = flags.Parse(args) // It exits on an error.
-	ctx, cancel := context.WithTimeout(context.Background(), *timeout)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 
 	var api client.Client

@@ -59,7 +59,7 @@ type DrillOrder struct {
 }
 
 // AgentTaskSpec is one order of the hub's.
-// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.clean), has(self.catalog), has(self.drill), has(self.verify)].exists_one(set, set)",message="set exactly one of backup, restore, clean, catalog, drill and verify"
+// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.copy), has(self.clean), has(self.catalog), has(self.drill), has(self.verify)].exists_one(set, set)",message="set exactly one of backup, restore, copy, clean, catalog, drill and verify"
 type AgentTaskSpec struct {
 	// Bucket names the BackupBucket.
 	Bucket string `json:"bucket"`
@@ -70,6 +70,8 @@ type AgentTaskSpec struct {
 	Backup *BackupOrder `json:"backup,omitempty"`
 	// +optional
 	Restore *RestoreOrder `json:"restore,omitempty"`
+	// +optional
+	Copy *CopyOrder `json:"copy,omitempty"`
 	// +optional
 	Clean *CleanOrder `json:"clean,omitempty"`
 	// +optional
@@ -110,6 +112,7 @@ type AgentTaskStatus struct {
 	// +optional
 	Attempts int32 `json:"attempts,omitempty"`
 	// OwedHooks run even if the agent dies first.
+	// +kubebuilder:validation:MaxItems=10000
 	// +optional
 	OwedHooks []OwedHook `json:"owedHooks,omitempty"`
 	// +optional

@@ -171,6 +171,12 @@ type BackupSpec struct {
 	// Imported names a backup that the bucket holds already. Nothing runs for it.
 	// +optional
 	Imported *StoredBackup `json:"imported,omitempty"`
+	// CopyTo names further BackupBuckets. Each gets a copy, which is a Backup of its own. It may be changed at any time.
+	// +optional
+	CopyTo BucketNames `json:"copyTo,omitempty"`
+	// CopyOf makes this the copy of a Backup in another bucket. Nothing is captured for it.
+	// +optional
+	CopyOf *LocalReference `json:"copyOf,omitempty"`
 }
 
 // Progress is how far a backup or a restore has come.
@@ -245,6 +251,17 @@ type BackupStatus struct {
 	// Verify reads all of the data, on request.
 	// +optional
 	Verify VerifyStatus `json:"verify,omitzero"`
+	// Copy is set if this is the copy of another Backup.
+	// +optional
+	Copy *CopyStatus `json:"copy,omitempty"`
+	// Copies has an entry for each bucket of spec.copyTo.
+	// +listType=map
+	// +listMapKey=bucket
+	// +optional
+	Copies []CopyResult `json:"copies,omitempty"`
+	// KeptBy names the tiers of its schedule's keep that keep it. Its ttl does not delete it meanwhile.
+	// +optional
+	KeptBy []Tier `json:"keptBy,omitempty"`
 	// +optional
 	ExpirationTime *metav1.Time `json:"expirationTime,omitempty"`
 	// +listType=map
@@ -260,6 +277,7 @@ type BackupStatus struct {
 // +kubebuilder:printcolumn:name="Bucket",type=string,JSONPath=`.spec.bucket`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name="Verified",type=string,JSONPath=`.status.conditions[?(@.type=="Verified")].status`
+// +kubebuilder:printcolumn:name="Kept by",type=string,JSONPath=`.status.keptBy`,priority=1
 // +kubebuilder:printcolumn:name="Position",type=integer,JSONPath=`.status.queuePosition`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`,priority=1
@@ -267,7 +285,9 @@ type Backup struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	// Spec is fixed, but for cleanPolicy, ttl and cancel.
+	// Spec is fixed, but for cleanPolicy, ttl, copyTo and cancel.
+	// +kubebuilder:validation:XValidation:rule="!has(self.copyTo) || !has(self.bucket) || !(self.bucket in self.copyTo)",message="copyTo names the Backup's own bucket: name only other buckets"
+	// +kubebuilder:validation:XValidation:rule="has(self.copyOf) ? has(oldSelf.copyOf) && self.copyOf == oldSelf.copyOf : !has(oldSelf.copyOf)",message="copyOf cannot be changed: create another Backup"
 	// +kubebuilder:validation:XValidation:rule="has(self.cluster) ? has(oldSelf.cluster) && self.cluster == oldSelf.cluster : !has(oldSelf.cluster)",message="cluster cannot be changed: create another Backup"
 	// +kubebuilder:validation:XValidation:rule="has(self.drpcRef) ? has(oldSelf.drpcRef) && self.drpcRef == oldSelf.drpcRef : !has(oldSelf.drpcRef)",message="drpcRef cannot be changed: create another Backup"
 	// +kubebuilder:validation:XValidation:rule="has(self.bucket) ? has(oldSelf.bucket) && self.bucket == oldSelf.bucket : !has(oldSelf.bucket)",message="bucket cannot be changed: create another Backup"

@@ -134,6 +134,7 @@ type VolumeReplicationGroupStatus struct {
 	// +optional
 	Superseded *Promotion `json:"superseded,omitempty"`
 	// OwedHooks run even if the agent dies first.
+	// +kubebuilder:validation:MaxItems=10000
 	// +optional
 	OwedHooks []lifeboatv1.OwedHook `json:"owedHooks,omitempty"`
 	// OwedScaleUp means that a Recipe may have scaled workloads down for a capture. They are scaled up even if the agent dies first.

@@ -44,7 +44,7 @@ func theAPIServerRefusesBadFields(s *scene) {
 		err := s.Hub.Patch(s.ctx, bad.object, client.RawPatch(types.MergePatchType, []byte(`{"spec":`+bad.spec+`}`)))
 		s.Expect(err).To(And(Satisfy(apierrors.IsInvalid), MatchError(ContainSubstring(bad.naming))), bad.spec)
 	}
-	for _, interval := range []dr.Interval{"5", "0m", "-5m", "1.5h", "5w", "soon"} {
+	for _, interval := range []dr.Interval{"5", "0m", "-5m", "1.5h", "5y", "0w0d", "99999w", "soon"} {
 		policy := s.ownPolicy(east, west)
 		policy.Name, policy.Spec.SchedulingInterval = "bad-interval", interval
 		s.Expect(s.Hub.Create(s.ctx, policy)).To(MatchError(ContainSubstring("spec.schedulingInterval")), string(interval))

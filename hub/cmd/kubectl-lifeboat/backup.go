@@ -33,6 +33,7 @@ func (f *backupFlags) bind(p plugin, command *cobra.Command) {
 	clusters.bind(p, command, &f.spec.Cluster, "from", "Back up this cluster")
 	buckets.bind(p, command, &f.spec.Bucket, "bucket", "The BackupBucket (default: the only one)")
 	command.Flags().Var(durationFlag{&f.spec.TTL}, "ttl", "Delete the backup and its data this long after its end (default: never)")
+	command.Flags().StringSliceVar((*[]string)(&f.spec.CopyTo), "copy-to", nil, "Further BackupBuckets, which each get a copy")
 	bindAccept(command, &f.spec.Accept)
 	f.filterFlags.bind(command)
 	command.PreRunE = refuseEmptyFlags
@@ -59,8 +60,10 @@ func (f *backupFlags) resolve(ctx context.Context, s *session) (spec lifeboatv1.
 	if err := clusters.check(ctx, s, spec.Cluster); err != nil {
 		return spec, err
 	}
-	spec.Bucket, err = buckets.choose(ctx, s, spec.Bucket, "bucket")
-	return spec, err
+	if spec.Bucket, err = buckets.choose(ctx, s, spec.Bucket, "bucket"); err != nil {
+		return spec, err
+	}
+	return spec, checkCopyTo(ctx, s, spec)
 }
 
 func newBackupCreateCommand(p plugin) *cobra.Command {
@@ -69,7 +72,7 @@ func newBackupCreateCommand(p plugin) *cobra.Command {
 	command := &cobra.Command{
 		Use: "create [NAME] (--application APPLICATION | --from CLUSTER)", Short: "Back up objects and volumes", Args: atMostOne,
 		Long:    "For hooks, or the dump of a database, apply a Backup instead.",
-		Example: "kubectl lifeboat backup create shop-1 --from east --namespaces 'shop,shop-*' --bucket west --ttl 720h",
+		Example: "kubectl lifeboat backup create shop-1 --from east --namespaces 'shop,shop-*' --bucket west --ttl 35d",
 		RunE: p.run(func(ctx context.Context, s *session, args []string) (err error) {
 			backup := &lifeboatv1.Backup{ObjectMeta: named(first(args), cmp.Or(f.application, f.spec.Cluster))}
 			if backup.Spec, err = f.resolve(ctx, s); err != nil {
@@ -91,7 +94,7 @@ func observeBackup(backup *lifeboatv1.Backup) observation {
 	if status.Phase == lifeboatv1.PhaseQueued {
 		return observation{step: joined(": ", "Queued", queuePlace(status), status.WaitingFor)}
 	}
-	return observeRun("backup "+backup.Name, &status.Run, contents(status.Progress))
+	return withCopies(backup, observeRun("backup "+backup.Name, &status.Run, contents(status.Progress)))
 }
 
 func queuePlace(status *lifeboatv1.BackupStatus) string {
@@ -99,6 +102,14 @@ func queuePlace(status *lifeboatv1.BackupStatus) string {
 		return ""
 	}
 	return fmt.Sprintf("position %d", status.QueuePosition)
+}
+
+func keptBy(backup *lifeboatv1.Backup) string {
+	tiers := make([]string, len(backup.Status.KeptBy))
+	for i, tier := range backup.Status.KeptBy {
+		tiers[i] = string(tier)
+	}
+	return joined(",", tiers...)
 }
 
 func damaged(backup *lifeboatv1.Backup) string {
@@ -111,8 +122,8 @@ func damaged(backup *lifeboatv1.Backup) string {
 func backupCells(backup *lifeboatv1.Backup) []cell {
 	status := &backup.Status
 	return []cell{
-		column("CLUSTER", status.Cluster), column("BUCKET", backup.Spec.Bucket), column("PHASE", joined(", ", string(status.Phase), queuePlace(status), damaged(backup))),
-		column("AGE", age(&backup.CreationTimestamp)), column("EXPIRES", stamp(status.ExpirationTime)),
+		column("CLUSTER", status.Cluster), column("BUCKET", backup.Spec.Bucket), column("PHASE", joined(", ", string(status.Phase), queuePlace(status), damaged(backup), uncopied(backup))),
+		column("AGE", age(&backup.CreationTimestamp)), column("EXPIRES", stamp(status.ExpirationTime)), column("KEPT BY", keptBy(backup)),
 		wideColumn("NAMESPACES", joined(",", status.Namespaces...)), wideColumn("MESSAGE", cmp.Or(status.WaitingFor, status.Message)),
 	}
 }
@@ -126,6 +137,9 @@ func describeBackup(sheet *page, backup *lifeboatv1.Backup) {
 	sheet.run(&status.Run)
 	sheet.fact("Verification", joined(": ", damaged(backup), conditions.Of(status.Conditions, lifeboatv1.ConditionVerified).Message))
 	sheet.fact("Queue", joined(": ", queuePlace(status), status.WaitingFor))
+	describeCopies(sheet, backup)
+	sheet.fact("Kept by", keptBy(backup))
+	sheet.fact("Locked until", stamp(status.LockedUntil))
 	sheet.fact("Expires", stamp(status.ExpirationTime))
 	sheet.fact("Clean policy", string(backup.Spec.CleanPolicy))
 	sheet.fact("Cleaning", conditions.Of(status.Conditions, lifeboatv1.ConditionCleaned).Message)

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
+	"github.com/lifeboat-dr/lifeboat/pkg/durationflag"
 )
 
 // waiting are the flags of a verb that changes something.
@@ -25,7 +26,7 @@ type waiting struct {
 func (w *waiting) bind(command *cobra.Command, timeout time.Duration) {
 	w.output.bind(command)
 	command.Flags().BoolVar(&w.wait, "wait", true, "Wait for the outcome, and show the steps")
-	command.Flags().DurationVar(&w.timeout, "timeout", timeout, "How long to wait, or 0 for no limit")
+	command.Flags().Var(durationflag.New(&w.timeout, timeout), "timeout", "How long to wait, or 0 for no limit")
 }
 
 // observation is what one read of an object shows.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/join"
+	"github.com/lifeboat-dr/lifeboat/pkg/durationflag"
 )
 
 func newJoinCommand(flags *genericclioptions.ConfigFlags) *cobra.Command {
@@ -56,7 +57,7 @@ func (f *memberFlags) bind(command *cobra.Command) {
 	command.Flags().StringVar(&f.context, "context", "", "The cluster's context")
 	command.Flags().StringVar(&f.kubeconfig, "cluster-kubeconfig", "", "The cluster's kubeconfig (default: the hub's)")
 	command.Flags().StringVar(f.hub.Context, "hub-context", "", "The hub's context (default: the current one)")
-	command.Flags().DurationVar(&f.timeout, "timeout", 5*time.Minute, "How long to try")
+	command.Flags().Var(durationflag.New(&f.timeout, 5*time.Minute), "timeout", "How long to try")
 }
 
 func (f *memberFlags) run(cmd *cobra.Command, name, outcome string, do func(context.Context, join.Member) error) (err error) {

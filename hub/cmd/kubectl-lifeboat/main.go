@@ -57,6 +57,7 @@ func newRootCommand(p plugin) *cobra.Command {
 	}
 	flags := p.flags
 	flags.AddFlags(root.PersistentFlags())
+	allowDays(root.PersistentFlags().Lookup("request-timeout"))
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fail(exitUsage, "%w", err) })
 	root.AddCommand(newStatusCommand(p), newDescribeCommand(p), newDoctorCommand(p), newVersionCommand(), newManualCommand())
 	root.AddCommand(newProtectCommand(p), newUnprotectCommand(p), newDrillCommand(p))

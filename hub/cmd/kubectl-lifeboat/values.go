@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -41,7 +42,7 @@ func (f *selectorFlag) orAll() metav1.LabelSelector {
 	return *cmp.Or(f.LabelSelector, &metav1.LabelSelector{})
 }
 
-// durationFlag sets a field of the API, which has no fractions.
+// durationFlag sets a field of the API, which has no fractions. For a time.Duration, use package durationflag.
 type durationFlag struct{ field **lifeboatv1.Duration }
 
 func (f durationFlag) String() string { return "" }
@@ -49,12 +50,35 @@ func (f durationFlag) String() string { return "" }
 func (f durationFlag) Type() string { return "duration" }
 
 func (f durationFlag) Set(text string) error {
-	length := new(lifeboatv1.Duration(text)).Or(0)
-	if length < time.Second {
-		return errors.New("give a second or more, as in 90s, 15m, 35d or 2w")
+	length, err := lifeboatv1.ParseDuration(text)
+	switch {
+	case err != nil:
+		return err
+	case length < time.Second || length > 36500*lifeboatv1.Day:
+		return errors.New("give from a second to 100 years, as in 90s, 15m, 35d or 2w")
+	case length%lifeboatv1.Day == 0:
+		text = fmt.Sprintf("%dd", length/lifeboatv1.Day)
+	default:
+		text = length.Truncate(time.Second).String()
 	}
-	*f.field = new(lifeboatv1.Duration(length.Truncate(time.Second).String()))
+	*f.field = new(lifeboatv1.Duration(text))
 	return nil
+}
+
+// kubectlDuration is a flag of kubectl's, which holds a Go duration or a number of seconds as text.
+type kubectlDuration struct{ pflag.Value }
+
+func allowDays(flag *pflag.Flag) { flag.Value = kubectlDuration{flag.Value} }
+
+func (f kubectlDuration) Set(text string) error {
+	if strings.Trim(text, "0123456789") == "" {
+		return f.Value.Set(text)
+	}
+	length, err := lifeboatv1.ParseDuration(text)
+	if err != nil {
+		return err
+	}
+	return f.Value.Set(length.String())
 }
 
 // filterFlags pick the objects of a backup or a restore.

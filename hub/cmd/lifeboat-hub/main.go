@@ -21,6 +21,7 @@ import (
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/copies"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/expiry"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/queue"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket"
@@ -98,6 +99,7 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		backup.Setup(local, admins),
 		queue.Setup(local, admins, concurrentBackups),
 		expiry.Setup(local),
+		copies.Setup(local, admins),
 		backupschedule.Setup(local, admins),
 		restore.Setup(local, admins),
 		catalog.Setup(local, settings.Namespace, admins),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/keeper"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/pkg/durationflag"
 )
 
 // maintenanceOptions sets the pace of the buckets' keepers.
@@ -34,7 +35,7 @@ func (k *maintenanceOptions) durations() []duration {
 // BindFlags declares the flags that fill k.
 func (k *maintenanceOptions) BindFlags(flags *flag.FlagSet) {
 	for _, d := range k.durations() {
-		flags.DurationVar(d.value, d.flag, d.preset, d.usage)
+		flags.Var(durationflag.New(d.value, d.preset), d.flag, d.usage)
 	}
 }
 

@@ -99,14 +99,19 @@ func (a Access) MayKeep(bucket *lifeboatv1.BackupBucket) sets.Set[string] {
 		// An imported Backup names whatever cluster its author likes, and a tenant's may yet be refused.
 		allowed := len(bucket.Spec.AllowedNamespaces) == 0 || backup.Status.Phase == lifeboatv1.PhaseInProgress || backup.Status.Phase.Restorable()
 		if backup.Spec.Bucket == bucket.Name && backup.Spec.Imported == nil && backup.Status.Stored != nil && allowed {
-			named.Insert(backup.Status.Cluster)
+			named.Insert(backup.WorkCluster())
 		}
 	}
 	return named.Intersection(all)
 }
 
-// RefusalOf is Access.Refusal, and reads what that needs. A bucket that does not exist refuses nobody.
+// RefusalOf is Access.Refusal, and reads what that needs. A bucket that does not exist refuses nobody. For a copy it checks both buckets.
 func RefusalOf(ctx context.Context, hub client.Reader, use Use, tenant string) (string, error) {
+	if use.CopiedFrom != "" {
+		if refusal, err := RefusalOf(ctx, hub, use.source(), tenant); refusal != "" || err != nil {
+			return refusal, err
+		}
+	}
 	var bucket lifeboatv1.BackupBucket
 	if err := hub.Get(ctx, client.ObjectKey{Name: use.Bucket}, &bucket); err != nil || new(Fleet).Access().Refusal(&bucket, use, tenant) == "" {
 		return "", client.IgnoreNotFound(err)

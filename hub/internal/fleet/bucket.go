@@ -64,11 +64,18 @@ type Use struct {
 	Cluster string
 	// ReadOnly is set for a Restore.
 	ReadOnly bool
+	// CopiedFrom is the bucket that a copy reads, until it has ended.
+	CopiedFrom string
 }
+
+// source is what a copy needs of the original's bucket.
+func (u Use) source() Use { return Use{Bucket: u.CopiedFrom, Cluster: u.Cluster, ReadOnly: true} }
 
 // UseByBackup lasts for as long as the backup runs or has data.
 func UseByBackup(backup *lifeboatv1.Backup) Use {
 	switch {
+	case !backup.Status.Phase.Final() && backup.Status.Copy != nil:
+		return Use{Bucket: backup.Spec.Bucket, Cluster: backup.Status.Copy.Cluster, CopiedFrom: backup.Status.Copy.From.Bucket}
 	case !backup.Status.Phase.Final():
 		return Use{Bucket: backup.Spec.Bucket, Cluster: backup.Status.Cluster}
 	case backup.Status.Stored != nil:
@@ -88,8 +95,13 @@ func UseByRestore(restore *lifeboatv1.Restore) Use {
 // eachUse visits the Backups and Restores that need a bucket.
 func (f *Fleet) eachUse(visit func(kind, namespace, name string, use Use)) {
 	for i := range f.Backups {
-		if backup := &f.Backups[i]; UseByBackup(backup).Bucket != "" {
-			visit("Backup", backup.Namespace, backup.Name, UseByBackup(backup))
+		backup := &f.Backups[i]
+		use := UseByBackup(backup)
+		if use.Bucket != "" {
+			visit("Backup", backup.Namespace, backup.Name, use)
+		}
+		if use.CopiedFrom != "" {
+			visit("Backup", backup.Namespace, backup.Name, use.source())
 		}
 	}
 	for i := range f.Restores {

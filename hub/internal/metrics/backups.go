@@ -23,7 +23,7 @@ var (
 	queueLength = prometheus.NewDesc("lifeboat_backup_queue_length", "Backups that are Queued.", byCluster, nil)
 	queueWait   = prometheus.NewDesc("lifeboat_backup_queue_wait_seconds", "How long the oldest Queued backup has waited.", byCluster, nil)
 	active      = prometheus.NewDesc("lifeboat_backup_schedule_active", "1 unless the schedule is paused or stalled.", bySchedule, nil)
-	stalled     = prometheus.NewDesc("lifeboat_backup_schedule_stalled", "1 if the schedule is not paused, and makes no good backups.", bySchedule, nil)
+	stalled     = prometheus.NewDesc("lifeboat_backup_schedule_stalled", "1 if the schedule is not paused, and makes no good backups or can't copy them.", bySchedule, nil)
 	lastSuccess = prometheus.NewDesc("lifeboat_backup_schedule_last_success_timestamp_seconds", "When its newest Completed backup that is not damaged ended, or 0.", bySchedule, nil)
 	skipped     = prometheus.NewDesc("lifeboat_backup_schedule_skipped_total", "Ticks at which an earlier backup still waited.", bySchedule, nil)
 )
@@ -67,7 +67,7 @@ func collectBackups(out Series, all []lifeboatv1.Backup) {
 	for i := range all {
 		backup, cluster := &all[i], all[i].Status.Cluster
 		counts.add(backup.Namespace, cluster, backup.Status.Phase)
-		if backup.Status.Phase == lifeboatv1.PhaseQueued {
+		if backup.Status.Phase == lifeboatv1.PhaseQueued && backup.Spec.CopyOf == nil {
 			lengths[cluster]++
 			waits[cluster] = max(waits[cluster], time.Since(backup.CreationTimestamp.Time).Seconds())
 		}

@@ -36,7 +36,7 @@ var faultKinds = []faultKind{
 	},
 	{name: "ManagedCluster", list: &clusterv1.ManagedClusterList{}},
 	{name: "BackupBucket", list: &lifeboatv1.BackupBucketList{}, whenFalse: []string{lifeboatv1.ConditionCataloged}, reasons: []string{"VerificationFailed"}},
-	{name: "Backup", list: &lifeboatv1.BackupList{}, whenFalse: []string{lifeboatv1.ConditionCleaned}},
+	{name: "Backup", list: &lifeboatv1.BackupList{}, whenFalse: []string{lifeboatv1.ConditionCleaned, lifeboatv1.ConditionCopied}},
 	{name: "BackupSchedule", list: &lifeboatv1.BackupScheduleList{}},
 	{name: "Restore", list: &lifeboatv1.RestoreList{}},
 	{name: "DRDrill", list: &lifeboatv1.DRDrillList{}},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -92,6 +93,12 @@ func Backup(path string, spec lifeboatv1.BackupSpec, tenant string) Faults {
 	var f Faults
 	if spec.Bucket == "" {
 		f.Add(path+".bucket", "name a BackupBucket")
+	}
+	if spec.CopyOf != nil {
+		if spec.Cluster != "" || spec.DRPCRef != nil || spec.Imported != nil || !equality.Semantic.DeepEqual(spec.Contents, lifeboatv1.Contents{}) {
+			f.Add(path+".copyOf", "a copy holds what its original holds: set only bucket, cleanPolicy, ttl and copyTo beside it")
+		}
+		return f
 	}
 	if spec.Imported != nil {
 		f.reach(path+".imported.namespace", spec.Imported.Namespace, tenant)

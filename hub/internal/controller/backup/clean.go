@@ -95,6 +95,9 @@ func (r *reconciler) clean(ctx context.Context, backup *lifeboatv1.Backup) (_ ag
 		if activeRestore(backup, f) != nil {
 			return agenttask.Attempt{Waiting: "Waiting for a Restore of this backup to end", RequeueAfter: restoreRecheck}, false, nil
 		}
+		if reader := activeCopy(backup, f); reader != nil {
+			return agenttask.Attempt{Waiting: "Waiting for its copy " + reader.Name + " to end"}, false, nil
+		}
 	}
 	attempt, err := r.tasks.Run(ctx, backup, &status.Cleaning, "clean", lifeboatv1.AgentTaskSpec{Bucket: backup.Spec.Bucket, Clean: &lifeboatv1.CleanOrder{Stored: *status.Stored}})
 	return attempt, attempt.Done != nil, err

@@ -9,10 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/copies"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/expiry"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
@@ -45,6 +47,7 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 	return agenttask.Watch(controller.New(mgr, "backup"), agenttask.KindBackup, unsettled).
 		For(&lifeboatv1.Backup{}).
 		Watches(&ramendrv1.DRPlacementControl{}, unsettled, fleet.WhenAddedOrDeleted()).
+		Watches(&lifeboatv1.Backup{}, handler.EnqueueRequestsFromMapFunc(copies.OriginalOf), fleet.When(readsOriginal)).
 		Watches(&lifeboatv1.Restore{}, deleted, fleet.When(func(restore *lifeboatv1.Restore) bool { return restore.Status.Phase.Final() })).
 		Complete(controller.Reconciler(controller.NewReporter(mgr, conditions.Hub, controller.ConditionReconciled), r.reconcile))
 }
@@ -56,7 +59,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Backup) (
 	case needsFinalizer(stored):
 		err = r.addFinalizer(ctx, stored)
 	default:
-		err = r.advance(ctx, stored)
+		requeueAfter, err = r.advance(ctx, stored)
 	}
 	if stored.DeletionTimestamp != nil {
 		err = client.IgnoreNotFound(err)
@@ -78,11 +81,15 @@ func (r *reconciler) addFinalizer(ctx context.Context, stored *lifeboatv1.Backup
 	return r.hub.Patch(ctx, backup, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 }
 
-func (r *reconciler) advance(ctx context.Context, stored *lifeboatv1.Backup) (err error) {
+func (r *reconciler) advance(ctx context.Context, stored *lifeboatv1.Backup) (requeueAfter time.Duration, err error) {
 	backup, now := stored.DeepCopy(), time.Now()
 	status := &backup.Status
-	switch {
+	switch isCopy := backup.Spec.CopyOf != nil && status.Copy != nil; {
 	case status.Phase.Final():
+	case isCopy && status.Phase.Admitted():
+		err = r.followCopy(ctx, backup, now)
+	case isCopy:
+		requeueAfter, err = r.startCopy(ctx, backup, now)
 	case status.Phase.Admitted():
 		err = r.follow(ctx, backup, now)
 	case status.Phase == lifeboatv1.PhaseQueued:
@@ -91,7 +98,7 @@ func (r *reconciler) advance(ctx context.Context, stored *lifeboatv1.Backup) (er
 		err = r.accept(ctx, backup, now)
 	}
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if status.Phase.Final() {
 		status.Task, status.QueuePosition, status.WaitingFor = nil, 0, ""
@@ -99,10 +106,10 @@ func (r *reconciler) advance(ctx context.Context, stored *lifeboatv1.Backup) (er
 	status.ExpirationTime = expiry.Expiry(backup)
 	agenttask.Conditions(&status.Conditions, status.Run, backup.Spec.Database != nil, backup.Generation)
 	if err := agenttask.Store(ctx, r.hub, stored, backup); err != nil {
-		return client.IgnoreNotFound(err)
+		return 0, client.IgnoreNotFound(err)
 	}
 	if backup.Spec.Imported == nil || status.Phase == lifeboatv1.PhaseFailedValidation {
 		r.announcer.Announce(backup, status.Cluster, stored.Status.Run, status.Run)
 	}
-	return nil
+	return requeueAfter, nil
 }

@@ -30,12 +30,14 @@ func (r *reconciler) accept(ctx context.Context, backup *lifeboatv1.Backup, now 
 		return err
 	}
 	faults := slices.Concat(validation.Backup("spec", backup.Spec, tenant), missing, copied(backup))
-	if backup.Spec.Imported == nil {
+	if backup.Spec.Imported == nil && backup.Spec.CopyOf == nil {
 		faults = append(faults, validation.Narrowed(r.admins, backup.Namespace, "spec.includedNamespaces", backup.Spec.IncludedNamespaces)...)
 	}
 	switch {
 	case len(faults) > 0:
 		agenttask.End(&backup.Status.Run, lifeboatv1.PhaseFailedValidation, faults.String(), now)
+	case backup.Spec.CopyOf != nil:
+		return r.acceptCopy(ctx, backup, now)
 	case backup.Spec.Imported != nil:
 		backup.Status = imported(backup, now)
 	default:
@@ -97,9 +99,7 @@ func (r *reconciler) wait(ctx context.Context, backup *lifeboatv1.Backup, now ti
 // follow drives the task of a backup that has been admitted.
 func (r *reconciler) follow(ctx context.Context, backup *lifeboatv1.Backup, now time.Time) error {
 	status := &backup.Status
-	if status.Task == nil || backup.Spec.Imported != nil || !ownsData(backup) {
-		status.Stored = nil
-		agenttask.End(&status.Run, lifeboatv1.PhaseFailed, "Its status was copied from another Backup, which had not ended: create a new one", now)
+	if disowned(backup, now) {
 		return nil
 	}
 	report, err := r.tasks.Drive(ctx, backup, agenttask.Order{Ref: status.Task, Started: status.Phase == lifeboatv1.PhaseInProgress, Spec: lifeboatv1.AgentTaskSpec{
@@ -117,9 +117,24 @@ func (r *reconciler) follow(ctx context.Context, backup *lifeboatv1.Backup, now 
 	if report.Untouched {
 		status.Stored = nil
 	}
+	showStopping(backup, report)
+	return nil
+}
+
+// disowned ends an admitted backup whose status is not its own.
+func disowned(backup *lifeboatv1.Backup, now time.Time) bool {
+	status := &backup.Status
+	if status.Task != nil && backup.Spec.Imported == nil && ownsData(backup) {
+		return false
+	}
+	status.Stored = nil
+	agenttask.End(&status.Run, lifeboatv1.PhaseFailed, "Its status was copied from another Backup, which had not ended: create a new one", now)
+	return true
+}
+
+func showStopping(backup *lifeboatv1.Backup, report agenttask.Report) {
 	if backup.DeletionTimestamp != nil {
 		conditions.False("Stopping", "%s. To let go without waiting, remove the finalizer %s",
-			cmp.Or(report.Waiting, "Waiting for the backup to stop"), lifeboatv1.BackupFinalizer).Set(&status.Conditions, lifeboatv1.ConditionCleaned, backup.Generation)
+			cmp.Or(report.Waiting, "Waiting for the backup to stop"), lifeboatv1.BackupFinalizer).Set(&backup.Status.Conditions, lifeboatv1.ConditionCleaned, backup.Generation)
 	}
-	return nil
 }

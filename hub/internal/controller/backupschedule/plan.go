@@ -3,6 +3,7 @@ package backupschedule
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
+	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
 
 // plan is the result of one decision about a schedule.
@@ -23,6 +25,8 @@ type plan struct {
 	ready  conditions.Condition
 	// create is the Backup of a tick that is due.
 	create *lifeboatv1.Backup
+	// run is the Backup of a request to run now.
+	run *lifeboatv1.Backup
 	// skipped means that a Backup still waited at a tick that is due.
 	skipped bool
 	// recheck is when to decide again though nothing has changed, or zero.
@@ -32,7 +36,9 @@ type plan struct {
 // decide plans from a schedule and the backups that carry its label.
 func decide(schedule *lifeboatv1.BackupSchedule, backups []lifeboatv1.Backup, admins tenancy.Admins, now time.Time) plan {
 	p := plan{status: *schedule.Status.DeepCopy()}
-	p.status.NextScheduleTime = nil
+	// A copy counts through its original, whose status reports on it.
+	backups = slices.DeleteFunc(slices.Clone(backups), func(backup lifeboatv1.Backup) bool { return backup.Spec.CopyOf != nil })
+	p.status.NextScheduleTime, p.status.CopyTo = nil, schedule.Spec.CopyTo
 	p.status.LastSuccessfulTime = lastSuccess(p.status.LastSuccessfulTime, backups)
 	faults := validation.Backup("spec.template", schedule.Spec.Template, validation.Tenant(admins, schedule.Namespace))
 	if len(faults) == 0 {
@@ -42,11 +48,11 @@ func decide(schedule *lifeboatv1.BackupSchedule, backups []lifeboatv1.Backup, ad
 	if err != nil {
 		faults.Add("spec.schedule", "%v: write five cron fields, as in \"CRON_TZ=Europe/Berlin 30 2 * * *\"", err)
 	}
-	switch {
-	case len(faults) > 0:
+	if len(faults) > 0 {
 		p.ready = conditions.False("Invalid", "%s", faults)
 		return p
-	case schedule.Spec.Paused:
+	}
+	if p.runNow(schedule, backups); schedule.Spec.Paused {
 		p.ready = conditions.False("Paused", "No backups are made until spec.paused is false")
 		return p
 	}
@@ -58,7 +64,7 @@ func decide(schedule *lifeboatv1.BackupSchedule, backups []lifeboatv1.Backup, ad
 		p.tick(schedule, backups, metav1.NewTime(due))
 	}
 	blocked, deadline := notStarting(&p.status, backups, now)
-	p.ready = cmp.Or(blocked, notSucceeding(&schedule.Status, &p.status, backups), conditions.True("Active", "Backups are made on schedule"))
+	p.ready = cmp.Or(blocked, notSucceeding(&schedule.Status, &p.status, backups), notCopying(schedule, backups), conditions.True("Active", "Backups are made on schedule"))
 	if p.recheck = next; !deadline.IsZero() && deadline.Before(next) {
 		p.recheck = deadline
 	}
@@ -79,11 +85,32 @@ func (p *plan) tick(schedule *lifeboatv1.BackupSchedule, backups []lifeboatv1.Ba
 		return
 	}
 	p.status.LastBackup = name
-	p.create = &lifeboatv1.Backup{
+	p.create = newBackup(schedule, name)
+}
+
+// runNow answers a request. The Backup's name follows from the request and from the one before it. So it is safe to try again,
+// and a value that was used earlier still gets a Backup of its own.
+func (p *plan) runNow(schedule *lifeboatv1.BackupSchedule, backups []lifeboatv1.Backup) {
+	request := schedule.PendingRun()
+	if request == "" {
+		return
+	}
+	const hashLength = 10
+	name := schedule.Name + "-run-" + names.Derive(hashLength, string(schedule.UID), p.status.LastRun.Backup, request)
+	p.status.LastRun, p.status.LastBackup = lifeboatv1.RequestedRun{Request: request, Backup: name}, name
+	if !slices.ContainsFunc(backups, func(backup lifeboatv1.Backup) bool { return backup.Name == name }) {
+		p.run = newBackup(schedule, name)
+		metav1.SetMetaDataAnnotation(&p.run.ObjectMeta, lifeboatv1.AnnotationRun, request)
+	}
+}
+
+func newBackup(schedule *lifeboatv1.BackupSchedule, name string) *lifeboatv1.Backup {
+	backup := &lifeboatv1.Backup{
 		ObjectMeta: metav1.ObjectMeta{Namespace: schedule.Namespace, Name: name, Labels: map[string]string{lifeboatv1.LabelSchedule: schedule.Name}},
 		Spec:       *schedule.Spec.Template.DeepCopy(),
 	}
-	p.create.Spec.TTL = cmp.Or(p.create.Spec.TTL, schedule.Spec.TTL)
+	backup.Spec.TTL, backup.Spec.CopyTo = cmp.Or(backup.Spec.TTL, schedule.Spec.TTL), slices.Clone(schedule.Spec.CopyTo)
+	return backup
 }
 
 func isWaiting(backup lifeboatv1.Backup) bool {
@@ -93,6 +120,18 @@ func isWaiting(backup lifeboatv1.Backup) bool {
 // everyHour is the bit by which the parser marks a field that was a star.
 const everyHour = 1 << 63
 
+// longestDelay keeps twice a delay within a time.Duration.
+const longestDelay = 36500 * lifeboatv1.Day
+
+// Zone is the time zone of a valid schedule.
+func Zone(text string) (*time.Location, error) {
+	if _, err := parse(text); err != nil {
+		return nil, err
+	}
+	_, name, _ := strings.Cut(strings.Fields(text)[0], "TZ=")
+	return time.LoadLocation(name) // No name gives UTC.
+}
+
 // parse reads a schedule. It is in UTC unless it names a zone.
 func parse(text string) (cron.Schedule, error) {
 	fields := strings.Fields(text)
@@ -101,6 +140,16 @@ func parse(text string) (cron.Schedule, error) {
 	}
 	if len(fields) < 2 {
 		return nil, errors.New("it names no time")
+	}
+	if len(fields) == 3 && fields[1] == "@every" {
+		delay, err := lifeboatv1.ParseDuration(fields[2])
+		if err == nil && (delay == 0 || delay > longestDelay) {
+			err = errors.New("give from 1s to 36500d")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("@every %.40s: %w", fields[2], err)
+		}
+		fields[2] = delay.String()
 	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {

@@ -25,6 +25,7 @@ func TestOneRunCatchesUp(t *testing.T) {
 		"30 2 * * *":                       "s-20300110-023000",
 		"CRON_TZ=Europe/Berlin 30 2 * * *": "s-20300110-013000",
 		"TZ=Asia/Kolkata 0 * * * *":        "s-20300110-233000",
+		"@every 1w1d":                      "s-20300109-000000",
 		"@every 7s":                        "s-20300110-235956",
 	} {
 		schedule, now := scheduleOf(text), created.AddDate(0, 0, 10)
@@ -59,7 +60,7 @@ func TestSchedulesThatMakeNothing(t *testing.T) {
 	paused, reaching := scheduleOf("@hourly"), scheduleOf("@hourly")
 	paused.Spec.Paused, reaching.Spec.Template.IncludedNamespaces = true, []string{"bank"}
 	cases := map[*lifeboatv1.BackupSchedule]string{paused: "spec.paused", reaching: "spec.template.includedNamespaces[0]"}
-	for _, text := range []string{" ", "CRON_TZ=UTC", "CRON_TZ=Nowhere * * * * *", "0 0 30 2 *", "* * * *", "61 * * * *", "@every", "xTZ= *"} {
+	for _, text := range []string{" ", "CRON_TZ=UTC", "CRON_TZ=Nowhere * * * * *", "0 0 30 2 *", "* * * *", "61 * * * *", "@every", "@every -1h", "@every 0s", "@every 1y", "@every 99999d", "xTZ= *"} {
 		cases[scheduleOf(text)] = "spec.schedule"
 	}
 	for schedule, want := range cases {

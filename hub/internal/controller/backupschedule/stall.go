@@ -29,6 +29,10 @@ func endOf(backup *lifeboatv1.Backup) *metav1.Time {
 	return cmp.Or(backup.Status.CompletionTime, &backup.CreationTimestamp)
 }
 
+func isNewer(a, b *lifeboatv1.Backup) bool {
+	return cmp.Or(endOf(a).Compare(endOf(b).Time), cmp.Compare(a.Name, b.Name)) > 0
+}
+
 // lastSuccess is when the newest good backup ended. The stored time outlives its Backup, unless that is found damaged.
 func lastSuccess(stored *metav1.Time, backups []lifeboatv1.Backup) *metav1.Time {
 	if slices.ContainsFunc(backups, func(b lifeboatv1.Backup) bool { return b.Damaged() && endOf(&b).Equal(stored) }) {
@@ -72,8 +76,7 @@ func notSucceeding(before, after *lifeboatv1.BackupScheduleStatus, backups []lif
 	var newest *lifeboatv1.Backup
 	for i := range backups {
 		backup := &backups[i]
-		if phase := backup.Status.Phase; phase.Final() && phase != lifeboatv1.PhaseCancelled &&
-			(newest == nil || cmp.Or(endOf(backup).Compare(endOf(newest).Time), cmp.Compare(backup.Name, newest.Name)) > 0) {
+		if phase := backup.Status.Phase; phase.Final() && phase != lifeboatv1.PhaseCancelled && (newest == nil || isNewer(backup, newest)) {
 			newest = backup
 		}
 	}

@@ -15,6 +15,8 @@ type Report struct {
 	Waiting string
 	// Untouched means that the task ended before it was sent.
 	Untouched bool
+	// Refused means that the cluster does not take the AgentTask, as one with older CRDs may not.
+	Refused bool
 }
 
 // facts are all that the hub knows of a task.
@@ -59,7 +61,7 @@ func decide(f facts) (report Report, send bool) {
 	case f.delivery.Failure != "" && f.cancel && !f.started && f.answer.State != ocm.Present:
 		return end(lifeboatv1.PhaseCancelled, "Cancelled while its cluster refused it: "+f.delivery.Failure)
 	case f.delivery.Failure != "":
-		return Report{Status: f.reported, Waiting: fmt.Sprintf("Cluster %s refuses the AgentTask: %s", f.cluster, f.delivery.Failure)}, true
+		return Report{Status: f.reported, Refused: true, Waiting: fmt.Sprintf("Cluster %s refuses the AgentTask: %s", f.cluster, f.delivery.Failure)}, true
 	case f.answer.Failure != "":
 		return Report{Waiting: fmt.Sprintf("The AgentTask on cluster %s cannot be read: %s", f.cluster, f.answer.Failure)}, true
 	}

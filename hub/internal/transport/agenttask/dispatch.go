@@ -77,7 +77,7 @@ func (d Dispatcher) send(ctx context.Context, channel ocm.Channel, spec lifeboat
 	return ocm.Send(ctx, d.hub, channel, ocm.Manifest{Resource: agentTasks, DeleteWithWork: true, Object: &lifeboatv1.AgentTask{
 		TypeMeta:   metav1.TypeMeta{APIVersion: lifeboatv1.GroupVersion.String(), Kind: agentTask},
 		ObjectMeta: metav1.ObjectMeta{Name: channel.Name},
-		Spec:       spec,
+		Spec:       spec.ForAgent(),
 	}})
 }
 
@@ -127,6 +127,11 @@ const (
 	lastRetry  = 2 * time.Minute
 )
 
+// RetryPause is how long to wait after a failed try, given how many failed before it.
+func RetryPause(failures int32) time.Duration {
+	return min(firstRetry<<min(max(failures, 0), 10), lastRetry)
+}
+
 // Attempt is the state of a keeper's task after one reconcile.
 type Attempt struct {
 	// Done is the agent's report, once a try has completed.
@@ -171,7 +176,7 @@ func settle(state *lifeboatv1.KeeperTask, report Report, now time.Time) Attempt 
 		*state = lifeboatv1.KeeperTask{}
 		return Attempt{Done: &status}
 	case status.Phase.Final():
-		pause := min(firstRetry<<min(max(state.Failures, 0), 10), lastRetry)
+		pause := RetryPause(state.Failures)
 		*state = lifeboatv1.KeeperTask{
 			Failures: state.Failures + 1, RetryTime: new(metav1.NewTime(now.Add(pause))),
 			LastFailure: fmt.Sprintf("The last try, on cluster %s, ended %s: %s", state.Task.Cluster, status.Phase, status.Message),

@@ -81,8 +81,16 @@ func (d Dispatcher) access(ctx context.Context, namespace, cluster string, task 
 	if refusal, err := d.refusal(ctx, namespace, cluster, task); refusal != "" || err != nil {
 		return access{fault: refusal}, err
 	}
+	if task.Copy != nil {
+		if source, err := d.accessTo(ctx, cluster, task.Copy.From.Bucket); !source.given || err != nil {
+			return source, err
+		}
+	}
+	return d.accessTo(ctx, cluster, task.Bucket)
+}
+
+func (d Dispatcher) accessTo(ctx context.Context, cluster, name string) (access, error) {
 	var (
-		name   = task.Bucket
 		agent  lifeboatv1.ClusterAgent
 		bucket lifeboatv1.BackupBucket
 	)
@@ -103,16 +111,19 @@ func (d Dispatcher) access(ctx context.Context, namespace, cluster string, task 
 	return access{outdated: agent.Status.Heartbeat != nil && agent.Status.SealFormat < credentials.Format}, err
 }
 
-// refusal says why the bucket's owner does not allow a backup or a restore, or is empty. It confirms that by live reads, since it is final.
+// refusal says why the bucket's owner does not allow a backup, a copy or a restore, or is empty. It confirms that by live reads, since it is final.
 func (d Dispatcher) refusal(ctx context.Context, namespace, cluster string, task lifeboatv1.AgentTaskSpec) (string, error) {
 	var tenant string
 	switch {
-	case task.Backup == nil && task.Restore == nil:
+	case task.Backup == nil && task.Restore == nil && task.Copy == nil:
 		return "", nil
-	case (task.Backup != nil && task.Backup.Tenant) || (task.Restore != nil && task.Restore.Tenant != ""):
+	case (task.Backup != nil && task.Backup.Tenant) || (task.Restore != nil && task.Restore.Tenant != "") || (task.Copy != nil && task.Copy.Tenant):
 		tenant = namespace
 	}
 	use := fleet.Use{Bucket: task.Bucket, Cluster: cluster, ReadOnly: task.Restore != nil}
+	if task.Copy != nil {
+		use.CopiedFrom = task.Copy.From.Bucket
+	}
 	if refusal, err := fleet.RefusalOf(ctx, d.hub, use, tenant); refusal == "" {
 		return "", err
 	}

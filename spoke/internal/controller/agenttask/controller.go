@@ -48,6 +48,7 @@ type dependencies struct {
 	restores restore.Cluster
 	drills   drill.Cluster
 	errors   *controller.Errors
+	copying  *copySlots
 	// agentNamespace is where this agent runs.
 	agentNamespace string
 }
@@ -82,7 +83,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 	c, live := mgr.GetClient(), mgr.GetAPIReader()
 	databases := database.Cluster{Cache: c, Live: live, Exec: exec}
 	r := &reconciler{started: map[string]started{}, dependencies: dependencies{
-		client: c, live: live, stores: stores, keepers: keepers, agentNamespace: movers.Namespace(),
+		client: c, live: live, stores: stores, keepers: keepers, agentNamespace: movers.Namespace(), copying: &copySlots{},
 		errors:   controller.NewErrors(mgr.GetEventRecorder("lifeboat-agent"), controller.ReasonReconcileFailed),
 		backups:  backup.Cluster{Live: live, Objects: engine, Movers: movers, Hooks: hook.Runner{Pods: live, Exec: exec, Freezer: freezer, Writer: c}, Databases: databases},
 		drills:   drill.Cluster{Client: c, Live: live, Stores: stores, Objects: engine, Movers: movers, Exec: exec},

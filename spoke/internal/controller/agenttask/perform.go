@@ -36,6 +36,8 @@ func (r run) perform(agentCtx, taskCtx context.Context) (status lifeboatv1.Agent
 		}
 	case spec.Restore != nil:
 		status.Result, err = r.restore(agentCtx, objectstore.WithLongRetry(taskCtx), *spec.Restore)
+	case spec.Copy != nil:
+		status.Run, err = r.copyBackup(agentCtx, taskCtx, *spec.Copy)
 	case spec.Drill != nil:
 		status.Drill, err = r.drill(agentCtx, taskCtx, *spec.Drill)
 	case spec.Clean != nil:
@@ -59,10 +61,14 @@ func (r run) mayAttempt(taskCtx context.Context) error {
 	return taskCtx.Err()
 }
 
-func (r run) awaitStore(ctx context.Context) (found objectstore.Store, err error) {
-	r.tracker.Step("waiting for the hub to send bucket " + r.task.Spec.Bucket)
+func (r run) awaitStore(ctx context.Context) (objectstore.Store, error) {
+	return r.awaitBucket(ctx, r.task.Spec.Bucket)
+}
+
+func (r run) awaitBucket(ctx context.Context, name string) (found objectstore.Store, err error) {
+	r.tracker.Step("waiting for the hub to send bucket " + name)
 	_ = wait.PollUntilContextTimeout(ctx, storeRecheck, storeTimeout, true, func(context.Context) (bool, error) {
-		found, err = r.stores.Get(r.task.Spec.Bucket)
+		found, err = r.stores.Get(name)
 		return err == nil, nil
 	})
 	r.tracker.Step("reading the bucket")

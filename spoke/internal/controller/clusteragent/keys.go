@@ -40,7 +40,11 @@ func keyNeedsOf(groups []ramendrv1.VolumeReplicationGroup, tasks []lifeboatv1.Ag
 			if need.tasks = add(need.tasks); spec.Backup != nil {
 				need.tasks.Insert(spec.Backup.Stored.Namespace).Insert(spec.Backup.Namespaces...)
 			}
-			needs[spec.Bucket] = need
+			if needs[spec.Bucket] = need; spec.Copy != nil {
+				source := needs[spec.Copy.From.Bucket]
+				source.tasks = add(source.tasks)
+				needs[spec.Copy.From.Bucket] = source
+			}
 		}
 	}
 	return needs

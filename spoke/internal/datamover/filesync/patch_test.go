@@ -126,7 +126,7 @@ func TestNoPatchRestsOnWhatIsLost(t *testing.T) {
 func TestPatchesAreCopiedAndHealedBetweenStores(t *testing.T) {
 	t.Parallel()
 	g, p, other := NewWithT(t), newPatched(t), newFixture(t)
-	copied, err := other.open().CopyFrom(t.Context(), p.open(), p.second)
+	copied, err := other.open().CopyFrom(t.Context(), p.open(), p.second, repository.CopyOptions{})
 	must(t, err)
 	p.expectRestores(other.open(), copied)
 

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/lifeboat-dr/lifeboat/pkg/durationflag"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/broker"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/crdwatch"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
@@ -113,8 +114,8 @@ func (o *Options) BindFlags(flags *flag.FlagSet) {
 	flags.IntVar(&o.Urgent, "max-urgent-movers", 32, "How many movers of failovers and relocations run at once, beside those.")
 	flags.Var(&o.Memory, "mover-memory", "A mover's memory limit for each of its stores.")
 	flags.Var(&o.Cache, "mover-cache", "The size limit of a mover's cache.")
-	flags.DurationVar(&o.StartTimeout, "mover-start-timeout", 5*time.Minute, "How long a mover may take to start, and a volume snapshot to be cut.")
-	flags.DurationVar(&o.StoreTimeout, "gate-store-timeout", 30*time.Second, "How long the gate waits for a store before a mover goes on without it.")
+	flags.Var(durationflag.New(&o.StartTimeout, 5*time.Minute), "mover-start-timeout", "How long a mover may take to start, and a volume snapshot to be cut.")
+	flags.Var(durationflag.New(&o.StoreTimeout, 30*time.Second), "gate-store-timeout", "How long the gate waits for a store before a mover goes on without it.")
 }
 
 func (o Options) validate() error {

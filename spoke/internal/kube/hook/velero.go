@@ -126,8 +126,8 @@ func readVeleroHook(pod *corev1.Pod, prefix string) (found veleroHook, err error
 		return found, fmt.Errorf("%scontainer names %.64q, which the pod does not have", prefix, container)
 	}
 	found.command = &lifeboatv1.Command{Command: command}
-	switch timeout, err := time.ParseDuration(cmp.Or(setting(pod, prefix+"timeout"), "0")); {
-	case err != nil || timeout < 0:
+	switch timeout, err := lifeboatv1.ParseDuration(cmp.Or(setting(pod, prefix+"timeout"), "0")); {
+	case err != nil:
 		// Velero goes on in the same way, so such a value may have been in use for years.
 		found.warnings = []string{fmt.Sprintf("%stimeout of pod %s/%s is not a duration such as 90s, so the hook gets %s", prefix, pod.Namespace, pod.Name, defaultTimeout)}
 	case timeout > 0:

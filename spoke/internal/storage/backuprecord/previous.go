@@ -22,9 +22,33 @@ const maxSearched = 256
 // Previous returns the newest snapshots of PVCs, by their UIDs, for a backup that is about to be made. It goes back until it has seen
 // each of that backup's namespaces in one of the same cluster and filter. With an error it returns what it has found until then.
 func (l Location) Previous(ctx context.Context, next *Record) (map[types.UID]snapshot.Snapshot, error) {
+	found, unseen := map[types.UID]snapshot.Snapshot{}, sets.New(next.Namespaces...)
+	err := l.search(ctx, func(record *Record) bool {
+		// A copy's snapshots can't tell which files are unchanged.
+		if record.Objects == nil || len(record.Originals) > 0 {
+			return false
+		}
+		for _, volume := range record.Volumes {
+			if _, known := found[volume.UID]; !known && volume.Data != nil {
+				found[volume.UID] = *volume.Data
+			}
+		}
+		if record.sameSelection(next) {
+			unseen.Delete(record.Namespaces...)
+		}
+		return len(unseen) == 0
+	})
+	return found, err
+}
+
+func (r *Record) sameSelection(other *Record) bool {
+	return r.Cluster == other.Cluster && equality.Semantic.DeepEqual(r.Filter, other.Filter)
+}
+
+// search visits the records of the namespace that can be read, newest first. It ends with the batch in which visit has had enough.
+func (l Location) search(ctx context.Context, visit func(*Record) (enough bool)) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	found, unseen := map[types.UID]snapshot.Snapshot{}, sets.New(next.Namespaces...)
 	newestFirst, err := List(ctx, l.Store, l.Stored.Namespace)
 	for batch := range slices.Chunk(newestFirst[:min(len(newestFirst), maxSearched)], readsAtOnce) {
 		records := make([]*Record, len(batch))
@@ -39,19 +63,13 @@ func (l Location) Previous(ctx context.Context, next *Record) (map[types.UID]sna
 			})
 		}
 		err = reads.Wait()
-		for _, record := range slices.DeleteFunc(records, func(r *Record) bool { return r == nil || r.Objects == nil }) {
-			for _, volume := range record.Volumes {
-				if _, known := found[volume.UID]; !known && volume.Data != nil {
-					found[volume.UID] = *volume.Data
-				}
-			}
-			if record.Cluster == next.Cluster && equality.Semantic.DeepEqual(record.Filter, next.Filter) {
-				unseen.Delete(record.Namespaces...)
-			}
+		enough := false
+		for _, record := range records {
+			enough = (record != nil && visit(record)) || enough
 		}
-		if err != nil || len(unseen) == 0 {
+		if err != nil || enough {
 			break
 		}
 	}
-	return found, err
+	return err
 }

@@ -40,6 +40,8 @@ type Record struct {
 	// Filter and Accept are the Backup's. Its restores follow them, even on a new hub.
 	Filter lifeboatv1.Filter `json:"filter,omitzero"`
 	Accept lifeboatv1.Gaps   `json:"accept,omitempty"`
+	// Originals are set in a copy. They only spare the next copy from reading what has not changed.
+	Originals []Original `json:"originals,omitempty"`
 }
 
 // Volume is the data of one PVC, in the repository of that PVC's namespace.

@@ -116,7 +116,7 @@ func (r *repair) copy(ctx context.Context, data Data) (snapshot.Snapshot, error)
 	if err := cmp.Or(toErr, fromErr); err != nil {
 		return snapshot.Snapshot{}, err
 	}
-	return to.CopyFrom(ctx, from, data.Snapshot)
+	return to.CopyFrom(ctx, from, data.Snapshot, repository.CopyOptions{})
 }
 
 // openRepositories opens each repository of a store once.

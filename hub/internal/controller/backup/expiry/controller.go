@@ -11,6 +11,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 )
@@ -41,38 +42,42 @@ func Setup(mgr manager.Manager) error {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	backups, toDelete, requeueAfter, err := review(ctx, r.hub, request.Name)
+	backups, p, err := review(ctx, r.hub, request.Name)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	failures := map[types.UID]error{}
-	if len(toDelete) > 0 {
+	if suspects := p.toDelete; len(suspects) > 0 {
 		// The cache may still show a newer good backup that has been deleted.
-		_, confirmed, next, err := review(ctx, r.live, request.Name)
-		for _, s := range toDelete {
+		_, p, err = review(ctx, r.live, request.Name)
+		for _, s := range suspects {
 			failures[s.backup.UID] = err
 		}
-		for _, s := range confirmed {
-			failures[s.backup.UID] = client.IgnoreNotFound(r.deleteWithData(ctx, s))
-		}
-		requeueAfter = next
 	}
-	return controller.FinishEach(ctx, r.reporter, backups, requeueAfter, failures)
+	for _, u := range p.toUpdate {
+		backup := u.backup.DeepCopy()
+		backup.Status.KeptBy = u.keptBy
+		backup.Status.ExpirationTime = Expiry(backup)
+		failures[backup.UID] = client.IgnoreNotFound(agenttask.Store(ctx, r.hub, u.backup, backup))
+	}
+	for _, s := range p.toDelete {
+		failures[s.backup.UID] = client.IgnoreNotFound(r.deleteWithData(ctx, s))
+	}
+	return controller.FinishEach(ctx, r.reporter, backups, p.requeueAfter, failures)
 }
 
-// review lists a namespace's backups, picks those to delete, and says how long it is until the next expires.
-func review(ctx context.Context, hub client.Reader, namespace string) ([]lifeboatv1.Backup, []expired, time.Duration, error) {
+// review lists a namespace's backups, and plans for them.
+func review(ctx context.Context, hub client.Reader, namespace string) ([]lifeboatv1.Backup, plan, error) {
 	var (
 		backups   lifeboatv1.BackupList
 		schedules lifeboatv1.BackupScheduleList
 	)
 	for _, list := range []client.ObjectList{&backups, &schedules} {
 		if err := hub.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
-			return nil, nil, 0, err
+			return nil, plan{}, err
 		}
 	}
-	toDelete, requeueAfter := findExpired(backups.Items, schedules.Items, time.Now())
-	return backups.Items, toDelete, requeueAfter, nil
+	return backups.Items, decide(backups.Items, schedules.Items, time.Now()), nil
 }
 
 // deleteWithData sets cleanPolicy to Delete and deletes the Backup, so that the Backup controller removes its data in the

@@ -69,13 +69,13 @@ func TestWhichBackupsExpire(t *testing.T) {
 		"a whole one outlives its ttl":   {"CCLL", "two", "1h", ".C.L", 0},
 		"failures displace no good one":  {"CCCFFFR", "two", "", ".CC.FFR", 0},
 	} {
-		toDelete, requeueAfter := findExpired(history(test.letters, test.schedule, test.ttl), schedules, epoch.Add(10*time.Hour))
+		p := decide(history(test.letters, test.schedule, test.ttl), schedules, epoch.Add(10*time.Hour))
 		got := []byte(test.letters)
-		for _, s := range toDelete {
+		for _, s := range p.toDelete {
 			got[s.backup.Name[0]-'0'] = '.'
 		}
-		if string(got) != test.want || requeueAfter != test.requeueAfter {
-			t.Errorf("%s: got %s and %v, want %s and %v", name, got, requeueAfter, test.want, test.requeueAfter)
+		if string(got) != test.want || p.requeueAfter != test.requeueAfter {
+			t.Errorf("%s: got %s and %v, want %s and %v", name, got, p.requeueAfter, test.want, test.requeueAfter)
 		}
 	}
 }

@@ -48,7 +48,7 @@ func byCreation(a, b *lifeboatv1.Backup) int {
 
 func waits(backup *lifeboatv1.Backup) bool {
 	phase := backup.Status.Phase
-	return !phase.Final() && !phase.Admitted() && backup.Spec.Imported == nil && backup.DeletionTimestamp == nil && !backup.Spec.Cancel
+	return !phase.Final() && !phase.Admitted() && backup.Spec.Imported == nil && backup.Spec.CopyOf == nil && backup.DeletionTimestamp == nil && !backup.Spec.Cancel
 }
 
 // uncheckedTimeout limits how long an unchecked backup blocks its queue. One that can never be written to would otherwise stop
@@ -81,14 +81,14 @@ func locationOf(application *ramendrv1.DRPlacementControl) location {
 	}
 }
 
-// queues groups the waiting and running backups by cluster. Those with no cluster yet are under "".
+// queues groups the waiting and running backups by cluster. Those with no cluster yet are under "". Copies read no cluster, and are in no queue.
 func (r *reconciler) queues(ctx context.Context, backups []lifeboatv1.Backup) (map[string][]member, error) {
 	queues := map[string][]member{}
 	for i := range backups {
 		backup := &backups[i]
 		if admitted, found := r.admitted[backup.UID]; found {
 			queues[admitted.status.Cluster] = append(queues[admitted.status.Cluster], member{backup: backup, entry: entry{state: running, namespaces: admitted.status.Namespaces}})
-		} else if status := &backup.Status; status.Phase.Admitted() {
+		} else if status := &backup.Status; status.Phase.Admitted() && backup.Spec.CopyOf == nil {
 			queues[status.Cluster] = append(queues[status.Cluster], member{backup: backup, entry: entry{state: running, namespaces: status.Namespaces}})
 		} else if waits(backup) {
 			where := location{Cluster: backup.Spec.Cluster}

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
@@ -26,8 +27,8 @@ func cleanUpWindowOf(drpc *dr.DRPlacementControl) (_ time.Duration, valid bool) 
 	text, set := drpc.Annotations[dr.CleanUpAfterAnnotation]
 	switch {
 	case set:
-		window, err := time.ParseDuration(strings.ToLower(strings.TrimSpace(text)))
-		return window, err == nil && window >= 0 && window <= maxCleanUpWindow
+		window, err := lifeboatv1.ParseDuration(strings.ToLower(text))
+		return window, err == nil && window <= maxCleanUpWindow
 	case len(drpc.Spec.ProtectedNamespaces) > 0 && slices.Contains(ramenNamespaces, drpc.Namespace):
 		return ramenCleanUpWindow, true
 	default:

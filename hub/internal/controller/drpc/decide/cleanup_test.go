@@ -42,6 +42,7 @@ func TestWhoseTurnItIsToCleanUp(t *testing.T) {
 		"that of OpenShift":        {failedOverIn("openshift-dr-ops", nil), 2 * time.Minute},
 		"any other":                {failedOverIn("lifeboat-system", nil), 0},
 		"the annotation asks":      {failedOverIn("lifeboat-system", after(" 10M\n")), 10 * time.Minute},
+		"it takes days":            {failedOverIn("lifeboat-system", after("1d")), 24 * time.Hour},
 		"the annotation turns off": {failedOverIn("ramen-ops", after("0s")), 0},
 	} {
 		g := NewWithT(t)

@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -55,7 +54,7 @@ func (s *situation) groupSpec(member dr.PolicyCluster) dr.VolumeReplicationGroup
 	spec := dr.VolumeReplicationGroupSpec{
 		PVCSelector:      s.DRPC.Spec.PVCSelector,
 		ReplicationState: dr.Secondary,
-		Async:            s.ledger.Replication,
+		Async:            s.ledger.Replication.ForAgent(),
 		MirrorInGroups:   s.DRPC.Annotations[dr.MirrorGroupsAnnotation] == "true",
 		Accept:           s.DRPC.Spec.Accept,
 		Requester:        dr.Requester{Namespace: s.DRPC.Namespace, Admin: s.Admin},
@@ -67,7 +66,7 @@ func (s *situation) groupSpec(member dr.PolicyCluster) dr.VolumeReplicationGroup
 	if s.DRPC.Spec.ProtectsObjects() {
 		spec.Overrides = s.DRPC.Spec.OverridesFor(member.Name)
 		spec.ProtectedNamespaces = s.DRPC.Spec.ProtectedNamespaces
-		spec.KubeObjectProtection = cmp.Or(s.DRPC.Spec.KubeObjectProtection, &dr.KubeObjectProtection{})
+		spec.KubeObjectProtection = s.DRPC.Spec.KubeObjectProtection.ForAgent()
 	}
 	spec.Order.LocalStore, spec.Order.Peer = member.S3ProfileName, s.peerMirroring(spec.Order.Step)
 	spec.Order.PointFormat = s.pointFormat(spec.Order.Step)

@@ -17,7 +17,10 @@ const (
 	RecordedProtect  RecordedAction = "Protect"
 	RecordedFailover RecordedAction = RecordedAction(CauseFailover)
 	RecordedRelocate RecordedAction = RecordedAction(CauseRelocate)
+	RecordedRollback RecordedAction = RecordedAction(CauseRollback)
 	RecordedAbort    RecordedAction = "Abort"
+	// RecordedChangePolicy is recorded when the new policy comes into force.
+	RecordedChangePolicy RecordedAction = "ChangePolicy"
 )
 
 // ActionOutcome is what has become of an action.
@@ -29,6 +32,8 @@ const (
 	ActionCompleted  ActionOutcome = "Completed"
 	// ActionAborted was withdrawn before it went live.
 	ActionAborted ActionOutcome = "Aborted"
+	// ActionFailed is a rollback that has left the application with the data that it had.
+	ActionFailed ActionOutcome = "Failed"
 	// ActionReplaced gave way to another action before it was done.
 	ActionReplaced ActionOutcome = "Replaced"
 	// ActionAdopted found the application protected already, as a new hub does.
@@ -37,8 +42,11 @@ const (
 
 // ActionRecord is one action in an application's history.
 type ActionRecord struct {
-	// Action is Protect, Failover, Relocate or Abort.
+	// Action is Protect, Failover, Relocate, Rollback, Abort or ChangePolicy.
 	Action RecordedAction `json:"action"`
+	// Policy is the one that a change has put in force.
+	// +optional
+	Policy string `json:"policy,omitempty"`
 	// From is the cluster that the application was to leave.
 	// +optional
 	From string `json:"from,omitempty"`
@@ -51,7 +59,7 @@ type ActionRecord struct {
 	StartTime metav1.Time `json:"startTime"`
 	// +optional
 	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
-	// Outcome is InProgress, Completed, Aborted, Replaced or Adopted.
+	// Outcome is InProgress, Completed, Aborted, Failed, Replaced or Adopted.
 	Outcome ActionOutcome `json:"outcome"`
 	// Epoch is the one that was issued for the action.
 	// +optional

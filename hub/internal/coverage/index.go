@@ -121,7 +121,7 @@ func (x *index) addBackup(row *Row, at place) {
 			}
 			switch better := slices.Index(Protections, protection) - slices.Index(Protections, row.Protection); {
 			case protection == None, better < 0:
-			case better > 0 || best.Status.StartTime.Before(b.Status.StartTime):
+			case better > 0 || best.Taken().Before(b.Taken()):
 				best, row.Protection, row.Message = b, protection, why
 			}
 		}

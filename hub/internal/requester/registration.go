@@ -58,7 +58,7 @@ func registration(to admissionv1.WebhookClientConfig, self string) admissionv1.M
 			APIGroups: []string{group}, APIVersions: []string{"v1alpha1"}, Resources: resources, Scope: new(admissionv1.NamespacedScope),
 		}}
 	}
-	changes := []string{"request.operation == 'CREATE'", "object.spec != oldObject.spec", annotationChanged(dr.ConfirmAnnotation)}
+	changes := []string{"request.operation == 'CREATE'", "object.spec != oldObject.spec", annotationChanged(dr.ConfirmAnnotation), annotationChanged(lifeboatv1.AnnotationRun)}
 	for _, subject := range subjects {
 		changes = append(changes, annotationChanged(string(subject)))
 	}
@@ -68,7 +68,7 @@ func registration(to admissionv1.WebhookClientConfig, self string) admissionv1.M
 			rule(dr.GroupVersion.Group, admissionv1.Create, "drplacementcontrols"),
 			rule(dr.GroupVersion.Group, admissionv1.Update, "drplacementcontrols"),
 			rule(lifeboatv1.GroupVersion.Group, admissionv1.Create, "backups", "restores", "drdrills", "drplans"),
-			rule(lifeboatv1.GroupVersion.Group, admissionv1.Update, "backups", "restores", "drdrills", "drplans"),
+			rule(lifeboatv1.GroupVersion.Group, admissionv1.Update, "backups", "backupschedules", "restores", "drdrills", "drplans"),
 		},
 		MatchConditions: []admissionv1.MatchCondition{
 			{Name: "not-the-hub", Expression: "request.userInfo.username != " + strconv.Quote(self)},

@@ -22,9 +22,15 @@ const (
 	Object Subject = "lifeboat.io/requested-by"
 	// Action is a DRPlacementControl's action, or the withdrawal of one.
 	Action Subject = "lifeboat.io/action-requested-by"
+	// Rollback is a DRPlacementControl's spec.rollback, or its removal.
+	Rollback Subject = "lifeboat.io/rollback-requested-by"
+	// Policy is the policy that a DRPlacementControl names.
+	Policy Subject = "lifeboat.io/policy-requested-by"
+	// Run is a BackupSchedule's run out of turn.
+	Run Subject = "lifeboat.io/run-requested-by"
 )
 
-var subjects = []Subject{Object, Action}
+var subjects = []Subject{Object, Action, Rollback, Policy, Run}
 
 // request is what an object asks for on one subject.
 type request struct {
@@ -37,11 +43,18 @@ type request struct {
 // requestOf returns the zero request if the object has no such subject.
 func requestOf(object client.Object, subject Subject) request {
 	drpc, isDRPC := object.(*dr.DRPlacementControl)
+	_, isSchedule := object.(*lifeboatv1.BackupSchedule)
 	switch {
 	case subject == Object:
 		return request{content: objectContent(object)}
 	case subject == Action && isDRPC:
 		return request{content: actionContent(drpc), repeatable: true}
+	case subject == Rollback && isDRPC:
+		return request{content: encode(drpc.Spec.Rollback), repeatable: true}
+	case subject == Policy && isDRPC:
+		return request{content: drpc.Spec.DRPolicyRef.Name, repeatable: true}
+	case subject == Run && isSchedule:
+		return request{content: object.GetAnnotations()[lifeboatv1.AnnotationRun]}
 	default:
 		return request{}
 	}

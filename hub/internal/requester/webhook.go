@@ -100,7 +100,10 @@ func (w webhook) decode(kind metav1.GroupVersionKind, text []byte) (client.Objec
 func (s *Signer) stampCreated(object client.Object, by lifeboatv1.Requester) {
 	object.SetUID("")
 	for _, subject := range subjects {
-		if requestOf(object, subject).content != "" {
+		// A new application has nothing to roll back to, and no earlier policy.
+		if subject == Rollback || subject == Policy {
+			setAnnotation(object, subject, "")
+		} else if requestOf(object, subject).content != "" {
 			s.sign(object, subject, by, 1)
 		}
 	}

@@ -30,22 +30,11 @@ func eventsOf(before, after *dr.DRPlacementControlStatus) (events []conditions.C
 	if after.Phase != before.Phase && after.Progression != dr.ProgressionPaused {
 		events = append(events, conditions.True(after.Phase, "%s", conditions.Of(after.Conditions, dr.ConditionAvailable).Message))
 	}
-	if ended := after.Rollback; ended != nil && !ended.Withdrawable() && (before.Rollback == nil || before.Rollback.ID != ended.ID || before.Rollback.Phase != ended.Phase) {
-		events = append(events, rollbackEvent(ended))
+	// The history has the Events of a rollback that has begun, but not the cause of a failure.
+	if ended := after.Rollback; ended.In(dr.RollbackRefused, dr.RollbackFailed, dr.RollbackIgnored) && (!before.Rollback.In(ended.Phase) || before.Rollback.ID != ended.ID) {
+		events = append(events, conditions.False("Rollback"+ended.Phase, "to point %s: %s", ended.Request.Point, ended.Message))
 	}
 	return append(events, conditions.NewFaults(faultsOf(before, nil), faultsOf(after, before.Conditions))...)
-}
-
-func rollbackEvent(rollback *dr.RollbackStatus) conditions.Condition {
-	reason, point := "Rollback"+rollback.Phase, rollback.Request.Point
-	switch {
-	case rollback.In(dr.RollbackRefused, dr.RollbackFailed, dr.RollbackIgnored):
-		return conditions.False(reason, "to point %s: %s", point, rollback.Message)
-	case rollback.In(dr.RollbackCompleted) && rollback.UndoPoint != nil:
-		return conditions.True(reason, "to point %s. Point %s has the application as it was", point, rollback.UndoPoint.ID)
-	default:
-		return conditions.True(reason, "to point %s", point)
-	}
 }
 
 // faultsOf picks the conditions that are bad, and not just waiting for an ordinary step.

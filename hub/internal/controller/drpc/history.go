@@ -14,7 +14,7 @@ func historyEvents(before, after []dr.ActionRecord) (events []conditions.Conditi
 		var known dr.ActionRecord
 		// A protection begins before it has an epoch.
 		if at := slices.IndexFunc(before, func(earlier dr.ActionRecord) bool {
-			return earlier.Action == record.Action && (earlier.Epoch == record.Epoch || record.Action == dr.RecordedProtect)
+			return earlier.Action == record.Action && (earlier.Epoch == record.Epoch && earlier.StartTime.Equal(&record.StartTime) || record.Action == dr.RecordedProtect)
 		}); at >= 0 {
 			known = before[at]
 		}
@@ -43,6 +43,7 @@ func describeAction(record *dr.ActionRecord) string {
 	} else {
 		add(" to ", record.To)
 	}
+	add(" to ", record.Policy)
 	add(", requested by ", record.RequestedBy.String())
 	if asked := record.RequestedBy.Time; asked != nil {
 		add(" at ", asked.UTC().Format(time.RFC3339))

@@ -37,7 +37,10 @@ import (
 // observe gathers the facts. The placement is nil if it does not exist.
 func (r *reconciler) observe(ctx context.Context, drpc *dr.DRPlacementControl) (decide.Facts, placement.Placement, error) {
 	facts := decide.Facts{DRPC: drpc, Admin: r.admins.IsAdmin(drpc.Namespace), Now: time.Now(), RandomID: randomID(), Clusters: map[string]decide.Cluster{}}
-	facts.Requesters = decide.Requesters{Protection: r.signer.Of(drpc, requester.Object), Action: r.signer.Of(drpc, requester.Action)}
+	facts.Requesters = decide.Requesters{
+		Protection: r.signer.Of(drpc, requester.Object), Action: r.signer.Of(drpc, requester.Action),
+		Rollback: r.signer.Of(drpc, requester.Rollback), Policy: r.signer.Of(drpc, requester.Policy),
+	}
 	if err := r.observePolicy(ctx, &facts); err != nil {
 		return facts, nil, err
 	}

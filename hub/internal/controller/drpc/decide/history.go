@@ -13,15 +13,19 @@ import (
 
 // Requesters say who asked for what the spec now says.
 type Requesters struct {
-	Protection, Action lifeboatv1.Requester
+	Protection, Action, Rollback, Policy lifeboatv1.Requester
 }
 
 // of is who asked for a promotion of that cause, or has withdrawn one.
 func (r Requesters) of(cause dr.Cause) lifeboatv1.Requester {
-	if cause == dr.CauseDeploy {
+	switch cause {
+	case dr.CauseDeploy:
 		return r.Protection
+	case dr.CauseRollback:
+		return r.Rollback
+	default:
+		return r.Action
 	}
-	return r.Action
 }
 
 // recordHistory notes in the new status what this decision has done. It only compares the ledgers before and after, so no step of
@@ -38,6 +42,9 @@ func (s *situation) recordHistory(status *dr.DRPlacementControlStatus) {
 	s.recordGoingLive(status, before)
 	s.recordPending(status, before)
 	s.recordCompletion(status)
+	if before.Policy != "" && before.Policy != s.ledger.Policy {
+		s.recordPolicy(status)
+	}
 	for i := range status.History {
 		if record := &status.History[i]; record.WentLive() && !record.Loss.Nothing {
 			s.completeLoss(record, status)
@@ -85,6 +92,8 @@ func (s *situation) recordPending(status *dr.DRPlacementControlStatus, before *d
 		// The clusters knew of epochs that this hub did not, so what the action has come to is not known.
 		s.endRecord(record, dr.ActionReplaced)
 		record.Loss = lifeboatv1.DataLoss{}
+	case void.Cause == dr.CauseRollback && s.rollback.In(dr.RollbackFailed):
+		s.endRecord(record, dr.ActionFailed)
 	case s.deleting():
 		s.endRecord(record, dr.ActionAborted)
 	case target != "" && target != live.Cluster:
@@ -111,6 +120,18 @@ func (s *situation) recordCompletion(status *dr.DRPlacementControlStatus) {
 	}
 }
 
+// recordPolicy notes that another policy has come into force. That replaces no action, so one that is under way stays the newest.
+func (s *situation) recordPolicy(status *dr.DRPlacementControlStatus) {
+	now, at := metav1.NewTime(s.Now.Truncate(time.Second)), 0
+	if openRecord(status) != nil {
+		at = 1
+	}
+	status.History = slices.Insert(status.History[:min(len(status.History), dr.MaxActionRecords-1)], at, dr.ActionRecord{
+		Action: dr.RecordedChangePolicy, Policy: s.ledger.Policy, RequestedBy: s.Requesters.Policy,
+		StartTime: now, CompletionTime: &now, Outcome: dr.ActionCompleted, Loss: lifeboatv1.DataLoss{Nothing: true},
+	})
+}
+
 // expectedLoss is the most that a promotion can lose, since it takes no older point than lastGroupSyncTime's unless one is named.
 func (s *situation) expectedLoss(pending *dr.PendingPromotion, status *dr.DRPlacementControlStatus) lifeboatv1.DataLoss {
 	named := pending.BasePoint
@@ -133,7 +154,7 @@ func (s *situation) completeLoss(record *dr.ActionRecord, status *dr.DRPlacement
 	at := slices.IndexFunc(status.RecoveryPoints, func(point dr.Point) bool {
 		return point.Salvaged && point.ID.Epoch().Number == record.Epoch.Number-1
 	})
-	if at >= 0 {
+	if at >= 0 && record.Action != dr.RecordedRollback {
 		record.SalvagedPoint = string(status.RecoveryPoints[at].ID)
 	}
 }

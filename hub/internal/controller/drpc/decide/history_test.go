@@ -42,6 +42,11 @@ func TestHistory(t *testing.T) {
 		"a request that is refused":   {func(w *world) { w.failOver("nowhere") }, nil},
 		"its target does not answer":  {func(w *world) { w.sites["west"].dead = true; w.as("bob").failOver("west") }, []string{"Failover east>west bob InProgress writes"}},
 		"protection ends in the move": {func(w *world) { w.as("bob").relocate("west"); w.reconcile(); w.delete() }, []string{"Relocate east>west bob Aborted nothing"}},
+		"a change of policy": {func(w *world) {
+			w.requesters.Policy.User = "dora"
+			w.sites["east"].conditions = []metav1.Condition{{Type: dr.ConditionNextPolicyReady, Status: metav1.ConditionTrue}}
+			w.changePolicy("1m", "east", "west")
+		}, []string{"ChangePolicy > dora Completed nothing"}},
 		"an abort": {func(w *world) {
 			w.as("bob").failOver("west")
 			w.reconcile()

@@ -15,7 +15,7 @@ var threeSites = []string{"east", "west", "north"}
 // underOldPolicy has the application on east, with west as its standby, and a third site that is ready for anything.
 func underOldPolicy() *world {
 	w := newWorld("east", "west")
-	w.drpc.Spec.DRPolicyRef.Name, w.sites["north"] = "old", &site{}
+	w.sites["north"] = &site{}
 	for _, s := range w.sites {
 		s.conditions = []metav1.Condition{
 			{Type: dr.ConditionNextPolicyReady, Status: metav1.ConditionTrue}, {Type: dr.ConditionClusterDataReady, Status: metav1.ConditionTrue},

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -64,7 +65,7 @@ func newWorld(clusters ...string) *world {
 	w := &world{
 		drpc: &dr.DRPlacementControl{
 			ObjectMeta: metav1.ObjectMeta{Name: "shop", Namespace: "shop", Generation: 1},
-			Spec:       dr.DRPlacementControlSpec{PreferredCluster: clusters[0]},
+			Spec:       dr.DRPlacementControlSpec{PreferredCluster: clusters[0], DRPolicyRef: corev1.ObjectReference{Name: "old"}},
 		},
 		policy:  &dr.DRPolicy{Spec: dr.DRPolicySpec{Replication: dr.Replication{SchedulingInterval: "5m"}}},
 		fitting: clusters, sites: map[string]*site{}, now: time.Unix(1e9, 0),

@@ -655,7 +655,7 @@ spec:
                     default: None
                     description: |-
                       ExistingResourcePolicy is None, which skips objects that exist, or Update.
-                      Only Update loads a dump over a database. The data of a PVC that exists is never overwritten.
+                      Only Update loads a dump over a database. Neither touches the data of a PVC that exists.
                     enum:
                     - None
                     - Update
@@ -684,6 +684,16 @@ spec:
                       maxLength: 253
                       type: string
                     maxItems: 256
+                    type: array
+                  includedObjects:
+                    description: |-
+                      IncludedObjects picks objects as KIND/NAME, written as for kubectl: deployment/web, pvc/data. A PVC
+                      brings its data. Nothing else comes along but an object's namespace, and the CRD of a custom resource.
+                    items:
+                      maxLength: 512
+                      type: string
+                    maxItems: 256
+                    minItems: 1
                     type: array
                   labelSelector:
                     description: LabelSelector picks objects by their labels.
@@ -790,6 +800,11 @@ spec:
                       or without a path. A key matches whole segments, and the longest one wins.
                     maxProperties: 64
                     type: object
+                  replaceData:
+                    description: |-
+                      ReplaceData gives the PVCs that exist the backup's data. Their workloads are stopped meanwhile,
+                      and their present data is first saved in the Backup that status.undoBackup names.
+                    type: boolean
                   storageClassMapping:
                     additionalProperties:
                       type: string
@@ -819,6 +834,36 @@ spec:
                       or written to, and the work runs under its identity. Empty allows
                       all.
                     type: string
+                  undo:
+                    description: Undo comes with replaceData.
+                    properties:
+                      cluster:
+                        type: string
+                      name:
+                        type: string
+                      stored:
+                        description: StoredBackup is where a backup lies in its bucket.
+                        properties:
+                          id:
+                            description: ID is the UID of the Backup that made it.
+                            maxLength: 63
+                            pattern: ^[-a-z0-9]+$
+                            type: string
+                          namespace:
+                            description: Namespace is the hub namespace in which it
+                              was made.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - id
+                        - namespace
+                        type: object
+                    required:
+                    - cluster
+                    - name
+                    - stored
+                    type: object
                 required:
                 - stored
                 type: object
@@ -1117,6 +1162,133 @@ spec:
                   volumesTotal:
                     format: int32
                     type: integer
+                type: object
+              replacement:
+                description: Replacement is finished or taken back even if the agent
+                  dies first.
+                properties:
+                  claims:
+                    description: Claims are the PVCs whose workloads are stopped.
+                    items:
+                      description: ClaimReference names a PVC.
+                      properties:
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - name
+                      - namespace
+                      type: object
+                    type: array
+                  committed:
+                    description: Committed means that all of the PVCs get their new
+                      volumes, whatever happens. Without it none does.
+                    type: boolean
+                  undo:
+                    description: Undo is the backup of their present data, once that
+                      has ended.
+                    properties:
+                      cluster:
+                        type: string
+                      name:
+                        type: string
+                      namespaces:
+                        items:
+                          type: string
+                        type: array
+                      run:
+                        description: Run is how it ended.
+                        properties:
+                          completionTime:
+                            format: date-time
+                            type: string
+                          lockedUntil:
+                            description: LockedUntil is how long nobody can delete
+                              a backup from a bucket with immutableFor.
+                            format: date-time
+                            type: string
+                          member:
+                            description: Member is the database's pod that is dumped
+                              or loaded.
+                            properties:
+                              container:
+                                type: string
+                              namespace:
+                                type: string
+                              pod:
+                                type: string
+                            required:
+                            - container
+                            - namespace
+                            - pod
+                            type: object
+                          message:
+                            description: Message gives the cause and the remedy of
+                              a phase other than Completed.
+                            type: string
+                          phase:
+                            description: Phase is how far a Backup or a Restore has
+                              come.
+                            type: string
+                          progress:
+                            description: Progress is how far a backup or a restore
+                              has come.
+                            properties:
+                              bytesDone:
+                                format: int64
+                                type: integer
+                              bytesTotal:
+                                format: int64
+                                type: integer
+                              objects:
+                                format: int64
+                                type: integer
+                              step:
+                                description: Step says what is being done or awaited.
+                                type: string
+                              volumesDone:
+                                format: int32
+                                type: integer
+                              volumesTotal:
+                                format: int32
+                                type: integer
+                            type: object
+                          startTime:
+                            format: date-time
+                            type: string
+                          warnings:
+                            items:
+                              type: string
+                            maxItems: 50
+                            type: array
+                        type: object
+                      schedule:
+                        type: string
+                      stored:
+                        description: StoredBackup is where a backup lies in its bucket.
+                        properties:
+                          id:
+                            description: ID is the UID of the Backup that made it.
+                            maxLength: 63
+                            pattern: ^[-a-z0-9]+$
+                            type: string
+                          namespace:
+                            description: Namespace is the hub namespace in which it
+                              was made.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - id
+                        - namespace
+                        type: object
+                    required:
+                    - cluster
+                    - name
+                    - run
+                    - stored
+                    type: object
                 type: object
               result:
                 description: RestoreResult counts a restore's objects.

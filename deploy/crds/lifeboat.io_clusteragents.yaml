@@ -617,6 +617,11 @@ spec:
                 description: PublicKey is the age recipient that the hub seals secrets
                   to.
                 type: string
+              restoreFormat:
+                description: RestoreFormat is the newest format of a restore's order
+                  that the agent obeys. It is 1 if it is absent.
+                format: int32
+                type: integer
               sealFormat:
                 description: SealFormat is the newest format of sealed secrets that
                   the agent opens. One that names none can't work without a bucket's

@@ -546,6 +546,82 @@ spec:
                 description: RetainNamespaceSCCAcrossPeers is not supported, and is
                   refused by name.
                 type: boolean
+              traffic:
+                description: Traffic points host names at the cluster where the application
+                  is ready, and tells a webhook.
+                properties:
+                  clusters:
+                    description: Clusters has the application's addresses on each
+                      cluster of its policy.
+                    items:
+                      description: ClusterAddresses are where clients reach the application
+                        while it runs on one cluster.
+                      properties:
+                        addresses:
+                          description: Addresses are IP addresses, for A and AAAA
+                            records, or one host name, for a CNAME.
+                          items:
+                            maxLength: 255
+                            type: string
+                          maxItems: 16
+                          minItems: 1
+                          type: array
+                        cluster:
+                          description: Cluster is one of the DRPolicy's.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - addresses
+                      - cluster
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - cluster
+                    x-kubernetes-list-type: map
+                  hostnames:
+                    description: Hostnames go into a DNSEndpoint of the application's
+                      name, for an external-dns that watches the hub.
+                    items:
+                      maxLength: 255
+                      type: string
+                    maxItems: 32
+                    type: array
+                  recordTTL:
+                    description: RecordTTL is how many seconds resolvers may keep
+                      a record. The default is 60.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  webhook:
+                    description: Webhook is called whenever the cluster, its addresses
+                      or the host names change.
+                    properties:
+                      secretRef:
+                        description: SecretRef names a Secret in this namespace. Its
+                          entry secret is the signing secret, and an optional ca.crt
+                          has the receiver's CA.
+                        properties:
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      url:
+                        description: URL gets a POST. Redirects are not followed.
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - secretRef
+                    - url
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: traffic needs hostnames, a webhook or both
+                  rule: (has(self.hostnames) && size(self.hostnames) > 0) || has(self.webhook)
               volSyncSpec:
                 description: VolSyncSpec is not supported, and is refused by name
                   unless it is empty.
@@ -1306,6 +1382,45 @@ spec:
                     - namespace
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                type: object
+              traffic:
+                description: Traffic is where spec.traffic points.
+                properties:
+                  addresses:
+                    items:
+                      type: string
+                    type: array
+                  cluster:
+                    description: Cluster is where the application was last ready.
+                    type: string
+                  delivered:
+                    description: Delivered is a digest of the URL that has accepted
+                      this.
+                    type: string
+                  epoch:
+                    format: int64
+                    type: integer
+                  hostnames:
+                    items:
+                      type: string
+                    type: array
+                  lineage:
+                    description: Lineage and Epoch are those of the live primary at
+                      Time.
+                    type: string
+                  previousCluster:
+                    description: PreviousCluster is where traffic went before.
+                    type: string
+                  time:
+                    description: Time is when the cluster, the host names or the addresses
+                      last changed.
+                    format: date-time
+                    type: string
+                required:
+                - cluster
+                - epoch
+                - lineage
+                - time
                 type: object
               transfer:
                 description: Transfer is the progress of the movers that an action

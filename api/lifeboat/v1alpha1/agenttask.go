@@ -29,6 +29,9 @@ type RestoreOrder struct {
 	// FromPlatform means that the backup is an admin namespace's, of which the tenant may see only their own part.
 	// +optional
 	FromPlatform bool `json:"fromPlatform,omitempty"`
+	// Undo comes with replaceData.
+	// +optional
+	Undo *UndoOrder `json:"undo,omitempty"`
 
 	RestoreOptions `json:",inline"`
 }
@@ -112,6 +115,9 @@ type AgentTaskStatus struct {
 	// OwedHooks run even if the agent dies first.
 	// +optional
 	OwedHooks []OwedHook `json:"owedHooks,omitempty"`
+	// Replacement is finished or taken back even if the agent dies first.
+	// +optional
+	Replacement Replacement `json:"replacement,omitzero"`
 	// +optional
 	Result *RestoreResult `json:"result,omitempty"`
 	// +optional

@@ -100,6 +100,9 @@ type ClusterAgentStatus struct {
 	// SealFormat is the newest format of sealed secrets that the agent opens. One that names none can't work without a bucket's whole key.
 	// +optional
 	SealFormat int32 `json:"sealFormat,omitempty"`
+	// RestoreFormat is the newest format of a restore's order that the agent obeys. It is 1 if it is absent.
+	// +optional
+	RestoreFormat int32 `json:"restoreFormat,omitempty"`
 	// ClusterID is the UID of the namespace kube-system, by which the hub knows an agent on its own cluster.
 	// +optional
 	ClusterID string `json:"clusterID,omitempty"`

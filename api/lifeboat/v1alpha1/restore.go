@@ -21,6 +21,13 @@ const (
 type RestoreOptions struct {
 	// Filter matches the names in the backup, before any mapping.
 	Filter `json:",inline"`
+	// IncludedObjects picks objects as KIND/NAME, written as for kubectl: deployment/web, pvc/data. A PVC
+	// brings its data. Nothing else comes along but an object's namespace, and the CRD of a custom resource.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=512
+	// +optional
+	IncludedObjects []string `json:"includedObjects,omitempty"`
 
 	// NamespaceMapping gives namespaces of the backup new names.
 	// +kubebuilder:validation:MaxProperties=256
@@ -34,10 +41,14 @@ type RestoreOptions struct {
 	Overrides `json:",inline"`
 
 	// ExistingResourcePolicy is None, which skips objects that exist, or Update.
-	// Only Update loads a dump over a database. The data of a PVC that exists is never overwritten.
+	// Only Update loads a dump over a database. Neither touches the data of a PVC that exists.
 	// +kubebuilder:default=None
 	// +optional
 	ExistingResourcePolicy ExistingResourcePolicy `json:"existingResourcePolicy,omitempty"`
+	// ReplaceData gives the PVCs that exist the backup's data. Their workloads are stopped meanwhile,
+	// and their present data is first saved in the Backup that status.undoBackup names.
+	// +optional
+	ReplaceData bool `json:"replaceData,omitempty"`
 	// DryRun changes nothing, and lists what would happen.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
@@ -125,6 +136,12 @@ type RestoreStatus struct {
 	Task *TaskReference `json:"task,omitempty"`
 	// +optional
 	Result *RestoreResult `json:"result,omitempty"`
+	// ReplacedPVCs have the backup's data in place of their own.
+	// +optional
+	ReplacedPVCs []ClaimReference `json:"replacedPVCs,omitempty"`
+	// UndoBackup names the Backup of what they held. Restoring it with replaceData undoes the replacement.
+	// +optional
+	UndoBackup string `json:"undoBackup,omitempty"`
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -161,6 +178,8 @@ type Restore struct {
 	// +kubebuilder:validation:XValidation:rule="has(self.registries) ? has(oldSelf.registries) && self.registries == oldSelf.registries : !has(oldSelf.registries)",message="registries cannot be changed: create another Restore"
 	// +kubebuilder:validation:XValidation:rule="has(self.patches) ? has(oldSelf.patches) && self.patches == oldSelf.patches : !has(oldSelf.patches)",message="patches cannot be changed: create another Restore"
 	// +kubebuilder:validation:XValidation:rule="has(self.existingResourcePolicy) ? has(oldSelf.existingResourcePolicy) && self.existingResourcePolicy == oldSelf.existingResourcePolicy : !has(oldSelf.existingResourcePolicy)",message="existingResourcePolicy cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="has(self.includedObjects) ? has(oldSelf.includedObjects) && self.includedObjects == oldSelf.includedObjects : !has(oldSelf.includedObjects)",message="includedObjects cannot be changed: create another Restore"
+	// +kubebuilder:validation:XValidation:rule="(has(self.replaceData) && self.replaceData) == (has(oldSelf.replaceData) && oldSelf.replaceData)",message="replaceData cannot be changed: create another Restore"
 	// +kubebuilder:validation:XValidation:rule="(has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun)",message="dryRun cannot be changed: create another Restore"
 	Spec RestoreSpec `json:"spec"`
 	// +optional

@@ -85,6 +85,9 @@ type DRPlacementControlSpec struct {
 	// +listMapKey=cluster
 	// +optional
 	Overrides []ClusterOverrides `json:"overrides,omitempty"`
+	// Traffic points host names at the cluster where the application is ready, and tells a webhook.
+	// +optional
+	Traffic *Traffic `json:"traffic,omitempty"`
 	// DryRun runs a DRDrill in place of the action, and nothing moves. It can be removed only together with the action.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`

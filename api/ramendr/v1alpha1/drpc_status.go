@@ -147,6 +147,9 @@ type DRPlacementControlStatus struct {
 	// ExpectedWorkloads is what WorkloadsReady waits for after a move.
 	// +optional
 	ExpectedWorkloads ExpectedWorkloads `json:"expectedWorkloads,omitzero"`
+	// Traffic is where spec.traffic points.
+	// +optional
+	Traffic *TrafficStatus `json:"traffic,omitempty"`
 	// ReadyStandbys are the clusters for which PeerReady holds.
 	// +listType=set
 	// +optional

@@ -62,6 +62,13 @@ type DRPolicySpec struct {
 	// +optional
 	DRClusterSet []PolicyCluster `json:"drClusterSet,omitempty"`
 
+	// TrafficGrants say which host names and webhooks tenants may name in spec.traffic of this policy's applications.
+	// +kubebuilder:validation:MaxItems=1024
+	// +listType=map
+	// +listMapKey=namespace
+	// +optional
+	TrafficGrants []TrafficGrant `json:"trafficGrants,omitempty"`
+
 	// NetworkMappingRef is not supported, and is refused by name.
 	// +optional
 	NetworkMappingRef *NetworkMappingRef `json:"networkMappingRef,omitempty"`

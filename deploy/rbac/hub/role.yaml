@@ -134,6 +134,17 @@ rules:
   verbs:
   - delete
 - apiGroups:
+  - externaldns.k8s.io
+  resources:
+  - dnsendpoints
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
   - lifeboat.io
   resources:
   - backupbuckets

@@ -125,7 +125,7 @@ func recorded(hub client.WithWatch, screen io.Writer) client.Client {
 			if object.GetName() == "" {
 				object.SetName(object.GetGenerateName() + "x")
 			}
-			if len(options) > 0 {
+			if len(new(client.CreateOptions).ApplyOptions(options).DryRun) > 0 {
 				return nil
 			}
 			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)

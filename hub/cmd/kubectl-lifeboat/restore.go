@@ -9,9 +9,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
+	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
 )
 
 func newRestoreCommand(p plugin) *cobra.Command {
@@ -35,7 +39,9 @@ func newRestoreCreateCommand(p plugin) *cobra.Command {
 	var o restoreOptions
 	command := &cobra.Command{
 		Use: "create [NAME] --backup BACKUP", Short: "Restore a backup, on any cluster", Args: atMostOne, PreRunE: refuseEmptyFlags, RunE: p.run(o.run),
-		Example: "kubectl lifeboat restore create --backup shop-1 --to west --map-namespace shop=shop-copy",
+		Example: "kubectl lifeboat restore create --backup shop-1 --to west --map-namespace shop=shop-copy\n" +
+			"kubectl lifeboat restore create --backup shop-1 --objects deployment/web,configmap/settings\n" +
+			"kubectl lifeboat restore create --backup shop-1 --objects pvc/data --replace-data",
 	}
 	flags := command.Flags()
 	backups.bind(p, command, &o.spec.BackupName, "backup", "The backup to restore")
@@ -46,7 +52,10 @@ func newRestoreCreateCommand(p plugin) *cobra.Command {
 	flags.StringToStringVar(&o.spec.StorageClassMapping, "map-storage-class", nil, "New names for storage classes, as `OLD=NEW,...`")
 	flags.StringToStringVar(&o.spec.Registries, "map-registry", nil, "New registries for images, as `OLD=NEW,...`")
 	flags.StringVar(&o.patches, "patches", "", "A YAML `FILE` with a list of patches, as in a kustomization")
-	flags.BoolVar(&o.update, "update", false, "Update the objects that exist, or load a dump over its database. The data of a PVC is never overwritten")
+	flags.BoolVar(&o.update, "update", false, "Update the objects that exist, or load a dump over its database. It never touches the data of a PVC")
+	flags.StringSliceVar(&o.spec.IncludedObjects, "objects", nil, "Restore only these objects, as `KIND/NAME,...`. A PVC brings its data")
+	flags.BoolVar(&o.spec.ReplaceData, "replace-data", false,
+		"Give the PVCs that exist the backup's data. Their workloads are stopped meanwhile, and their present data is first saved as a backup")
 	flags.BoolVar(&o.spec.DryRun, "dry-run", false, "Change nothing on the cluster, and list what would happen")
 	o.filter.bind(command)
 	o.bind(command, 0)
@@ -56,6 +65,11 @@ func newRestoreCreateCommand(p plugin) *cobra.Command {
 func (o *restoreOptions) run(ctx context.Context, s *session, args []string) (err error) {
 	if o.spec.BackupName == "" && o.spec.BackupNamespace == "" {
 		return fail(exitUsage, "name the backup to restore with --backup")
+	}
+	for _, entry := range o.spec.IncludedObjects {
+		if _, err := pattern.ParseObject(entry); err != nil {
+			return fail(exitUsage, "--objects: %w", err)
+		}
 	}
 	if o.patches != "" {
 		if o.spec.Patches, err = readPatches(o.patches); err != nil {
@@ -73,7 +87,10 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) (er
 	if restore.Spec.Filter = o.filter.value(); o.update {
 		restore.Spec.ExistingResourcePolicy = lifeboatv1.ExistingUpdate
 	}
-	if err := s.create(ctx, restore); err != nil {
+	// An older hub would drop the fields that it doesn't know, and restore everything.
+	if err := s.create(ctx, restore, client.FieldValidation(metav1.FieldValidationStrict)); apierrors.IsBadRequest(err) && restore.Spec.Format() > 1 {
+		return fail(exitRefused, "the hub is too old for --objects and --replace-data: upgrade it and its CRDs (%w)", err)
+	} else if err != nil {
 		return err
 	}
 	return restores.follow(ctx, s, o.waiting, restore, "", func(restore *lifeboatv1.Restore) observation {
@@ -81,8 +98,27 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) (er
 		for _, row := range restoredRows(restore) {
 			seen.notes = append(seen.notes, joined(": ", strings.Join(row[:3], " "), row[3]))
 		}
+		if undo := undoCommand(restore); undo != "" {
+			seen.notes = append(seen.notes, fmt.Sprintf("the data of PVC %s was replaced. To undo that, run: %s", replacedPVCs(restore), undo))
+		}
 		return seen
 	})
+}
+
+func replacedPVCs(restore *lifeboatv1.Restore) string {
+	var names []string
+	for _, claim := range restore.Status.ReplacedPVCs {
+		names = append(names, claim.String())
+	}
+	return strings.Join(names, ", ")
+}
+
+// undoCommand is empty unless the restore has replaced data.
+func undoCommand(restore *lifeboatv1.Restore) string {
+	if len(restore.Status.ReplacedPVCs) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("kubectl lifeboat -n %s restore create --backup %s --replace-data", restore.Namespace, restore.Status.UndoBackup)
 }
 
 func tally(restore *lifeboatv1.Restore) string {
@@ -116,6 +152,8 @@ func describeRestore(sheet *page, restore *lifeboatv1.Restore) {
 	sheet.fact("Cluster", restore.Status.Cluster)
 	sheet.run(&restore.Status.Run)
 	sheet.fact("Objects", tally(restore))
+	sheet.fact("Replaced", replacedPVCs(restore))
+	sheet.fact("To undo", undoCommand(restore))
 	if result := restore.Status.Result; result != nil && result.Unlisted > 0 {
 		sheet.fact("Not listed", strconv.FormatInt(result.Unlisted, 10))
 	}

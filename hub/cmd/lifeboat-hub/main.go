@@ -36,6 +36,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpolicy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/ramenconfig"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/restore"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/traffic"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/metrics"
@@ -93,6 +94,7 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		metrics.SetupFleet(local),
 		uninstall.SetupAddOn(local),
 		drpc.Setup(ctx, local, admins, settings.Namespace),
+		traffic.Setup(local, admins),
 		ramenconfig.Setup(local, admins),
 		agenttask.SetupJanitor(local),
 		backup.Setup(local, admins),

@@ -27,7 +27,7 @@ const reasonNotAcknowledged dr.Reason = "NotAcknowledged"
 func WaitOf(drpc *dr.DRPlacementControl) *Wait {
 	wait, workloads := ProtectionWait(drpc), WorkloadsWait(drpc)
 	if wait == nil || workloads.Fault() && !wait.Fault() && !wait.OnPerson {
-		return workloads
+		return cmp.Or(workloads, unmet(drpc, dr.ConditionTrafficPublished))
 	}
 	return wait
 }
@@ -81,6 +81,7 @@ var failures = []dr.Reason{
 	dr.ReasonObjectsFailed, dr.ReasonPVCConflict, dr.ReasonTooManyPVCs, dr.ReasonNoPVCs, dr.ReasonNewerFormat, dr.ReasonSyncOverdue,
 	dr.ReasonCrashLoopBackOff, dr.ReasonImagePullBackOff, dr.ReasonCreateContainerError, dr.ReasonUnschedulable, dr.ReasonFailedCreate,
 	dr.ReasonPodNotReady, dr.ReasonWorkloadsGone, dr.ReasonRecipeInvalid,
+	dr.ReasonTrafficInvalid, dr.ReasonTrafficNotAllowed, dr.ReasonHostnameTaken, dr.ReasonNoExternalDNS, dr.ReasonWebhookFailed,
 }
 
 // IsFault reports whether a condition's reason means that something went wrong, and not just that work is under way.

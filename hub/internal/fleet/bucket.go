@@ -82,7 +82,7 @@ func UseByRestore(restore *lifeboatv1.Restore) Use {
 	if !restore.Status.Phase.Admitted() {
 		return Use{}
 	}
-	return Use{Bucket: restore.Status.Bucket, Cluster: restore.Status.Cluster, ReadOnly: true}
+	return Use{Bucket: restore.Status.Bucket, Cluster: restore.Status.Cluster, ReadOnly: !restore.Spec.ReplaceData}
 }
 
 // eachUse visits the Backups and Restores that need a bucket.

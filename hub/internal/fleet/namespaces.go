@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -34,6 +35,13 @@ func (f *Fleet) KeysDue(cluster, bucket string, wanted []string) []string {
 	for i := range f.Restores {
 		if restore := &f.Restores[i]; restore.Status.Stored != nil && allowed(restore.Namespace, UseByRestore(restore)) {
 			due.Insert(restore.Status.Stored.Namespace).Insert(f.restored(restore, wanted)...)
+			if restore.Spec.ReplaceData {
+				// The data that it replaces is backed up from the namespaces that it restores to.
+				due.Insert(restore.Namespace)
+				for _, target := range restore.Spec.NamespaceMapping {
+					due.Insert(cmp.Or(f.tenant(restore.Namespace), target))
+				}
+			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(wanted), func(namespace string) bool { return !due.Has(namespace) })

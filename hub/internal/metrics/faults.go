@@ -28,7 +28,7 @@ type faultKind struct {
 }
 
 var faultKinds = []faultKind{
-	{name: "DRPlacementControl", list: &dr.DRPlacementControlList{}},
+	{name: "DRPlacementControl", list: &dr.DRPlacementControlList{}, whenFalse: []string{dr.ConditionTrafficPublished}},
 	{name: "DRPolicy", list: &dr.DRPolicyList{}, whenFalse: []string{dr.ConditionValidated}},
 	{
 		name: "DRCluster", list: &dr.DRClusterList{}, whenFalse: []string{dr.ConditionValidated},

@@ -122,6 +122,11 @@ func Backup(path string, spec lifeboatv1.BackupSpec, tenant string) Faults {
 func Restore(spec lifeboatv1.RestoreSpec, tenant string) Faults {
 	var f Faults
 	f.filter("spec", spec.Filter, tenant)
+	for i, entry := range spec.IncludedObjects {
+		if _, err := pattern.ParseObject(entry); err != nil {
+			f.Add(fmt.Sprintf("spec.includedObjects[%d]", i), "%v", err)
+		}
+	}
 	sources := map[string]string{}
 	for _, from := range slices.Sorted(maps.Keys(spec.NamespaceMapping)) {
 		field, to := "spec.namespaceMapping["+from+"]", spec.NamespaceMapping[from]

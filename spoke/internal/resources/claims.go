@@ -87,6 +87,8 @@ func (r *restore) restoreVolumes(ctx context.Context, claims []Claim) []Outcome 
 	outcomes := make([]Outcome, len(claims))
 	for i, claim := range claims {
 		switch {
+		case r.options.Replaces != nil && r.options.Replaces(claim) != "":
+			outcomes[i] = Outcome{Verdict: v1alpha1.VerdictUpdated, Reason: r.options.Replaces(claim)}
 		case claim.Existing != nil:
 			outcomes[i] = Outcome{Verdict: v1alpha1.VerdictSkipped}
 		case r.options.DryRun:
@@ -100,8 +102,8 @@ func (r *restore) restoreVolumes(ctx context.Context, claims []Claim) []Outcome 
 
 // verifyClaim accepts a success only if the PVC exists and is not being deleted. Otherwise a StatefulSet would create a blank one.
 func (r *restore) verifyClaim(ctx context.Context, t task, outcome Outcome) result {
-	created := outcome.Verdict == v1alpha1.VerdictCreated
-	if !created && outcome.Verdict != v1alpha1.VerdictSkipped {
+	created, replaced := outcome.Verdict == v1alpha1.VerdictCreated, outcome.Verdict == v1alpha1.VerdictUpdated
+	if !created && !replaced && outcome.Verdict != v1alpha1.VerdictSkipped {
 		return failed(errors.New(cmp.Or(outcome.Reason, "its data was not restored")))
 	}
 	if !created || !r.options.DryRun {
@@ -114,11 +116,14 @@ func (r *restore) verifyClaim(ctx context.Context, t task, outcome Outcome) resu
 			return failed(errors.New("it is being deleted: stop the pods that use it, and restore again"))
 		}
 	}
+	if replaced {
+		return result{verdict: outcome.Verdict, note: outcome.Reason}
+	}
 	if !created {
 		if r.options.Move {
 			r.claims = append(r.claims, claimLinks{Item: t.header.Item})
 		}
-		r.results.warn("%s exists, so it keeps its data and does not get the backup's: to replace it, stop its workload and delete it first", t.target)
+		r.results.warn("%s exists, so it keeps its data and does not get the backup's: to replace it, set replaceData, or stop its workload and delete it first", t.target)
 		return skipped(cmp.Or(outcome.Reason, "it exists"))
 	}
 	if t.header.Static {

@@ -120,9 +120,11 @@ type Options struct {
 	Mutate func(*unstructured.Unstructured) error
 	// Volumes creates and fills all the claims, and returns an outcome for each, in order.
 	// It is called at most once, after namespaces and storage classes, and never in a
-	// dry run. Unless every claim is Created or Skipped, nothing that could start a
+	// dry run. If any claim has Failed, nothing that could start a
 	// pod is restored. Without Volumes, a claim that does not exist fails.
 	Volumes func(context.Context, []Claim) []Outcome
+	// Replaces, if set, tells a dry run what Volumes would do to a claim that exists. It returns "" for one that would keep its data.
+	Replaces func(Claim) string
 	// Storage, if set, returns the cluster's storage. Ephemeral volumes then get a StorageClass that works here, and
 	// a StorageClass that is only a dependency is left out if its provisioner is missing.
 	Storage func(context.Context) (pvc.Storage, error)
@@ -132,6 +134,9 @@ type Options struct {
 	RetryTimeout time.Duration
 	// WebhookTimeout replaces it while objects wait for the application's own webhook to start. The default is 5 minutes.
 	WebhookTimeout time.Duration
+
+	// named are IncludedObjects, as they were found in the archive.
+	named namedObjects
 }
 
 // Claim is a PVC to restore.
@@ -146,7 +151,7 @@ type Claim struct {
 
 // Outcome is what became of a Claim.
 type Outcome struct {
-	// Verdict is Created, Skipped for a PVC that exists and is left as it is, or Failed.
+	// Verdict is Created, Updated for a PVC whose data was replaced, Skipped for one that is left as it is, or Failed.
 	Verdict v1alpha1.Verdict
 	Reason  string
 }

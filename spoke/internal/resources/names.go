@@ -111,20 +111,29 @@ func (r *restore) resolveKinds(ctx context.Context) error {
 	if !slices.ContainsFunc(filters, func(f *v1alpha1.Filter) bool { return len(f.IncludedKinds)+len(f.ExcludedKinds) > 0 }) {
 		return nil
 	}
+	kinds, err := r.glossary(ctx)
+	if err != nil {
+		return err
+	}
+	for _, filter := range filters {
+		*filter = kinds.resolve(*filter)
+	}
+	return nil
+}
+
+// glossary has the archive's kinds, and then the cluster's.
+func (r *restore) glossary(ctx context.Context) (glossary, error) {
 	var held glossary
 	if _, err := r.source.walk(ctx, func(_ int, h archive.Header, _ []byte) {
 		if !slices.ContainsFunc(held, func(known kindNames) bool { return known.GroupKind == h.GroupKind() }) {
 			held = append(held, kindNames{h.GroupKind(), h.Resource, h.Aliases, h.Versions(), nil})
 		}
 	}); err != nil {
-		return err
+		return nil, err
 	}
 	catalog, err := r.client.Catalog(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, filter := range filters {
-		*filter = slices.Concat(held, glossaryOf(catalog)).resolve(*filter)
-	}
-	return nil
+	return slices.Concat(held, glossaryOf(catalog)), nil
 }

@@ -56,6 +56,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	if err != nil {
 		return nil, err
 	}
+	selector.limitTo(options.named.refs())
 	if !selector.labels.Empty() {
 		if err := from.followOwners(ctx, selector); err != nil {
 			return nil, err
@@ -63,6 +64,7 @@ func newPlan(ctx context.Context, from *source, options Options, mapping rewrite
 	}
 	if options.Backup != nil {
 		p.request, p.heldClaims, p.filteredClaims = newRequest(options.RestoreOptions, *options.Backup), sets.New[Ref](), sets.New[Ref]()
+		p.request.named = options.named
 	}
 	children, skipped, namespaces := map[int][]types.UID{}, map[int][]types.UID{}, map[string]bool{}
 	p.gaps, err = from.walk(ctx, func(index int, h archive.Header, _ []byte) {

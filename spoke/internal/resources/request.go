@@ -30,10 +30,13 @@ type request struct {
 	classes, restoredClasses sets.Set[string]
 	// labels has "KEY" and "KEY=VALUE" for the labels that the selector is about.
 	labels sets.Set[string]
+	// picked has those of the named objects that the restore takes.
+	named  namedObjects
+	picked sets.Set[Ref]
 }
 
 func newRequest(options v1alpha1.RestoreOptions, backup Backup) *request {
-	return &request{options, backup, sets.New[string](), sets.New[kube.Kind](), sets.New[string](), sets.New[string](), sets.New[string]()}
+	return &request{options, backup, sets.New[string](), sets.New[kube.Kind](), sets.New[string](), sets.New[string](), sets.New[string](), nil, sets.New[Ref]()}
 }
 
 func (q *request) expressions() []metav1.LabelSelectorRequirement {
@@ -46,6 +49,9 @@ func (q *request) expressions() []metav1.LabelSelectorRequirement {
 // see notes an object of the archive.
 func (q *request) see(h archive.Header, picked bool) {
 	q.kinds.Insert(kube.Kind{GroupVersionKind: h.GroupVersionKind(), Resource: h.Resource})
+	if picked && q.named != nil {
+		q.picked.Insert(h.Ref)
+	}
 	switch {
 	case h.Namespace != "":
 		q.namespaces.Insert(h.Namespace)
@@ -70,7 +76,8 @@ func (q *request) see(h archive.Header, picked bool) {
 
 // check returns an error that names each field which asks for something that isn't there. served and storage are the target's.
 func (q *request) check(served []kube.Kind, storage pvc.Storage) error {
-	return nothingRestored(slices.Concat(q.backup.namespaceFaults(q.RestoreOptions, sets.List(q.namespaces)), q.kindFaults(served), q.labelFaults(), q.classFaults(storage)))
+	return nothingRestored(slices.Concat(q.backup.namespaceFaults(q.RestoreOptions, sets.List(q.namespaces)), q.kindFaults(served), q.labelFaults(), q.classFaults(storage),
+		q.named.faults(q.picked, q.RestoreOptions)))
 }
 
 // CheckDump does the same for the Restore of a database's dump from that namespace.
@@ -82,6 +89,9 @@ func CheckDump(options v1alpha1.RestoreOptions, namespace string) error {
 	}
 	if len(options.IncludedKinds)+len(options.ExcludedKinds)+len(options.StorageClassMapping) > 0 || options.LabelSelector != nil {
 		faults = append(faults, "the backup holds a dump, which is loaded whole, and no objects or volumes: remove includedKinds, excludedKinds, labelSelector and storageClassMapping")
+	}
+	if len(options.IncludedObjects) > 0 || options.ReplaceData {
+		faults = append(faults, "the backup holds a dump, and no objects or volumes: remove includedObjects and replaceData, and set existingResourcePolicy to Update to load it over a database")
 	}
 	return nothingRestored(faults)
 }

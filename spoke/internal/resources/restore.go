@@ -71,6 +71,9 @@ func (e *Engine) Restore(ctx context.Context, open Opener, options Options) (Res
 	if err != nil {
 		return Restored{}, err
 	}
+	if r.options.named, err = r.findNamed(ctx); err != nil {
+		return Restored{}, err
+	}
 	if r.plan, err = newPlan(ctx, r.source, r.options, r.mapping); err != nil {
 		return Restored{}, err
 	}

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -35,6 +36,8 @@ type results struct {
 	unlinked         sets.Set[int]
 	// hosts are the namespaces that have a restored workload.
 	hosts sets.Set[string]
+	// replaced are the PVCs whose data was replaced, for which their workloads were restarted.
+	replaced []Ref
 }
 
 type refusal struct {
@@ -73,6 +76,9 @@ func (l *results) record(t task, r result) {
 	if r.err == nil && (t.stage <= rewrite.Claims || t.target.GroupKind() == rewrite.Role) {
 		l.prerequisites[t.target] = l.created[t.index]
 	}
+	if t.stage == rewrite.Claims && r.verdict == v1alpha1.VerdictUpdated {
+		l.replaced = append(l.replaced, t.target)
+	}
 	if rewrite.Workload(t.target.GroupKind()) && !t.header.Finished && !ControlledByWorkload(t.header.Item) {
 		l.noteWorkload(t, r)
 	}
@@ -94,9 +100,20 @@ func (l *results) noteWorkload(t task, r result) {
 			return
 		}
 	}
-	if r.existed {
+	if r.existed && !l.restarted(t) {
 		l.warnings.add("%s existed and was left running, so it may not see what was restored until it restarts", t.target)
 	}
+}
+
+// restarted reports whether a workload mounts a PVC whose data was replaced. Of a StatefulSet's it looks only at the first.
+func (l *results) restarted(t task) bool {
+	claims := rewrite.MountedClaims(t.object)
+	next, stop := iter.Pull(rewrite.ClaimNames(t.object))
+	defer stop()
+	if name, found := next(); found {
+		claims = append(claims, Ref{Kind: rewrite.Claim.Kind, Namespace: t.target.Namespace, Name: name})
+	}
+	return slices.ContainsFunc(claims, func(claim Ref) bool { return slices.Contains(l.replaced, claim) })
 }
 
 func (l *results) count(ref Ref, verdict v1alpha1.Verdict, note string) {

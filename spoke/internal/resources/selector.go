@@ -32,6 +32,8 @@ type selector struct {
 	needed, provided, accounts sets.Set[Ref]
 	// descendants are selected for their owners' labels.
 	descendants sets.Set[types.UID]
+	// only, unless it is nil, has all objects that may be selected for their own sake.
+	only sets.Set[Ref]
 	// matched means that an object was selected for its own sake.
 	matched bool
 }
@@ -59,6 +61,14 @@ func newSelector(filter v1alpha1.Filter, namespace func(string) bool, everyNames
 	return p, nil
 }
 
+// limitTo selects no other objects than these, unless they are nil, and what they can't exist without.
+func (p *selector) limitTo(only sets.Set[Ref]) {
+	if p.only = only; only != nil {
+		// A cluster-scoped object that is named is taken unless the filter forbids those.
+		p.allOfCluster = p.dependencies
+	}
+}
+
 func everyNamespace(filter v1alpha1.Filter) bool {
 	return len(filter.ExcludedNamespaces) == 0 && (len(filter.IncludedNamespaces) == 0 || slices.Contains(filter.IncludedNamespaces, "*"))
 }
@@ -78,6 +88,9 @@ func (p *selector) pick(h archive.Header) (taken, dependency bool) {
 	default:
 		matched = matched && p.allOfCluster
 		needed = p.dependencies && (needed || p.accounts.HasAny(h.Serves...))
+	}
+	if p.only != nil {
+		matched, needed = matched && p.only.Has(h.Ref), needed && (h.GroupKind() == rewrite.Namespace || h.GroupKind() == rewrite.CRD)
 	}
 	if (!matched && !needed) || (p.skip != nil && p.skip(h.Item)) {
 		return false, false

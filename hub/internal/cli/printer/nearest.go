@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lifeboat-dr/lifeboat/pkg/pattern"
 )
 
 // Nearest returns the name that a typo was most likely meant to be, or "" if none is close.
@@ -11,7 +13,7 @@ func Nearest(typed string, names []string) (nearest string) {
 	typed = strings.ToLower(typed)
 	best := max(2, len(typed)/3) + 1
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		edits := distance(typed, name)
+		edits := pattern.Distance(typed, name)
 		if len(typed) > 2 && strings.HasPrefix(name, typed) {
 			edits = min(edits, 2)
 		}
@@ -37,23 +39,4 @@ func Choices(names []string) string {
 		return ""
 	}
 	return ": choose from " + strings.Join(names, ", ")
-}
-
-// distance is Levenshtein's.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

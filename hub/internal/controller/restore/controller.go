@@ -135,7 +135,7 @@ func (r *reconciler) follow(ctx context.Context, restore *lifeboatv1.Restore, no
 		Bucket: status.Bucket,
 		Cancel: restore.Spec.Cancel || restore.DeletionTimestamp != nil,
 		Restore: &lifeboatv1.RestoreOrder{
-			Stored: *status.Stored, RestoreOptions: restore.Spec.RestoreOptions,
+			Stored: *status.Stored, RestoreOptions: restore.Spec.RestoreOptions, Undo: undoOrder(restore),
 			Tenant: validation.Tenant(r.admins, restore.Namespace), FromPlatform: validation.FromPlatform(r.admins, restore),
 		},
 	}})
@@ -144,5 +144,5 @@ func (r *reconciler) follow(ctx context.Context, restore *lifeboatv1.Restore, no
 	}
 	agenttask.ApplyReport(&status.Run, report, now)
 	status.Result = cmp.Or(report.Status.Result, status.Result)
-	return nil
+	return r.followReplacement(ctx, restore, report.Status.Replacement)
 }

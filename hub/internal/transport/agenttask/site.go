@@ -89,6 +89,9 @@ func (d Dispatcher) access(ctx context.Context, namespace, cluster string, task 
 	if _, err := ocm.Read(ctx, d.hub, clusteragent.Channel(cluster), &agent); err != nil {
 		return access{}, err
 	}
+	if fault := tooOldToRestore(&agent.Status, cluster, task.Restore); fault != "" {
+		return access{fault: fault}, nil
+	}
 	if slices.Contains(storesOf(&agent), name) {
 		return access{given: true}, nil
 	}
@@ -103,6 +106,14 @@ func (d Dispatcher) access(ctx context.Context, namespace, cluster string, task 
 	return access{outdated: agent.Status.Heartbeat != nil && agent.Status.SealFormat < credentials.Format}, err
 }
 
+// tooOldToRestore says why an agent must not be sent a restore, or is empty. One that has not reported yet has opened no bucket either.
+func tooOldToRestore(agent *lifeboatv1.ClusterAgentStatus, cluster string, order *lifeboatv1.RestoreOrder) string {
+	if order == nil || agent.Heartbeat == nil || order.Format() <= max(1, agent.RestoreFormat) {
+		return ""
+	}
+	return fmt.Sprintf("Nothing was restored: the agent on cluster %s is too old for includedObjects and replaceData: upgrade it and its CRDs, and restore again", cluster)
+}
+
 // refusal says why the bucket's owner does not allow a backup or a restore, or is empty. It confirms that by live reads, since it is final.
 func (d Dispatcher) refusal(ctx context.Context, namespace, cluster string, task lifeboatv1.AgentTaskSpec) (string, error) {
 	var tenant string
@@ -112,7 +123,7 @@ func (d Dispatcher) refusal(ctx context.Context, namespace, cluster string, task
 	case (task.Backup != nil && task.Backup.Tenant) || (task.Restore != nil && task.Restore.Tenant != ""):
 		tenant = namespace
 	}
-	use := fleet.Use{Bucket: task.Bucket, Cluster: cluster, ReadOnly: task.Restore != nil}
+	use := fleet.Use{Bucket: task.Bucket, Cluster: cluster, ReadOnly: task.Restore != nil && !task.Restore.ReplaceData}
 	if refusal, err := fleet.RefusalOf(ctx, d.hub, use, tenant); refusal == "" {
 		return "", err
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
@@ -35,7 +36,9 @@ func (r run) perform(agentCtx, taskCtx context.Context) (status lifeboatv1.Agent
 			status.Run = record.Run
 		}
 	case spec.Restore != nil:
-		status.Result, err = r.restore(agentCtx, objectstore.WithLongRetry(taskCtx), *spec.Restore)
+		replacer := r.replacer(agentCtx, spec.Restore.Tenant)
+		status.Result, err = r.restore(agentCtx, objectstore.WithLongRetry(taskCtx), *spec.Restore, replacer)
+		status.Replacement = replacer.State
 	case spec.Drill != nil:
 		status.Drill, err = r.drill(agentCtx, taskCtx, *spec.Drill)
 	case spec.Clean != nil:
@@ -96,8 +99,25 @@ func (r run) backup(agentCtx, taskCtx context.Context, order lifeboatv1.BackupOr
 	return backup.Backup{Cluster: cluster, Order: order, Location: location, Ledger: r.status.savePendingHooks, Tracker: r.tracker}.Take(taskCtx)
 }
 
-func (r run) restore(agentCtx, taskCtx context.Context, order lifeboatv1.RestoreOrder) (*lifeboatv1.RestoreResult, error) {
+func (r run) replacer(agentCtx context.Context, tenant string) *restore.Replacer {
+	backups := r.backups
+	if tenant != "" {
+		backups = backups.As(r.identity(tenant))
+	}
+	return &restore.Replacer{
+		Cluster: r.restores, Stopper: workload.Stopper{Client: r.client, Live: r.live}, Backups: backups, Tracker: r.tracker,
+		Task: r.task.UID, Attempt: r.task.Status.Attempts + 1, Agent: agentCtx, State: r.task.Status.Replacement,
+		Store: func(state lifeboatv1.Replacement) error {
+			return r.status.mustWrite(agentCtx, func(status *lifeboatv1.AgentTaskStatus) { status.Replacement = state })
+		},
+	}
+}
+
+func (r run) restore(agentCtx, taskCtx context.Context, order lifeboatv1.RestoreOrder, replacer *restore.Replacer) (*lifeboatv1.RestoreResult, error) {
 	cleanUp := func() {
+		if err := replacer.Settle(true); err != nil {
+			r.tracker.Fault(err.Error())
+		}
 		if err := r.restores.CleanUp(agentCtx, r.task.UID); err != nil {
 			r.tracker.Warn("tidying up temporary volumes: " + err.Error())
 		}
@@ -116,7 +136,7 @@ func (r run) restore(agentCtx, taskCtx context.Context, order lifeboatv1.Restore
 	defer cleanUp()
 	return restore.Restore{
 		Cluster: r.restores.As(r.identity(order.Tenant)), Task: r.task.UID, Resumed: r.resumed(), Order: order,
-		Location: backuprecord.Location{Store: from, Stored: order.Stored}, Tracker: r.tracker,
+		Location: backuprecord.Location{Store: from, Stored: order.Stored}, Tracker: r.tracker, Replacer: replacer,
 	}.Run(taskCtx)
 }
 

@@ -38,6 +38,7 @@ func TestTasks(t *testing.T) {
 	})
 	t.Run("restart", func(t *testing.T) { aNewAgentTakesOver(t, s) })
 	t.Run("restart of a restore", func(t *testing.T) { aNewAgentSettlesVolumes(t, s) })
+	t.Run("restart of a replacement", func(t *testing.T) { aReplacementIsWholeOrNone(t, s) })
 }
 
 func (a app) claims() []corev1.PersistentVolumeClaim {

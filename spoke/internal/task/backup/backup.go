@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/hook"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/tenant"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
@@ -48,6 +51,8 @@ type Backup struct {
 	Location backuprecord.Location
 	Ledger   hook.Ledger
 	Tracker  *progress.Tracker
+	// Stopped, unless it is nil, has the only PVCs to save, each with how it was used before its workloads were stopped. No hook runs for them.
+	Stopped map[types.NamespacedName]volume.Use
 }
 
 // Take returns the record that it has committed. When it returns, no mover runs and no hook is owed.
@@ -129,6 +134,12 @@ func (b Backup) dump(ctx context.Context, streams *repository.Repository, record
 func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repository, record *backuprecord.Record) error {
 	count := func(objects int64) { b.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Objects = objects }) }
 	selection := resources.Selection{Namespaces: b.Order.Namespaces, Filter: b.Order.Filter, Tenant: b.Order.Tenant, Progress: count}
+	if b.Stopped != nil {
+		selection.Skip = func(item resources.Item) bool {
+			_, stopped := b.Stopped[types.NamespacedName{Namespace: item.Namespace, Name: item.Name}]
+			return item.Namespace != "" && !stopped
+		}
+	}
 	faults, err := b.Objects.CheckKinds(ctx, selection)
 	if err != nil {
 		return err
@@ -145,6 +156,7 @@ func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repos
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Reading all files of the volumes whose last backup was not found")
 	}
+	replacing := b.replacingFaults(ctx)
 	return b.run(ctx, capture.Capture{
 		Objects:   b.Objects,
 		Selection: &selection,
@@ -165,6 +177,10 @@ func (b Backup) objectsAndVolumes(ctx context.Context, streams *repository.Repos
 				b.Tracker.Fault(coverage.Describe(faults, "the Backup's labelSelector and kinds"))
 			}
 			b.checkNotStandby(ctx, objects)
+			// A replacement may have begun or ended while the objects were read.
+			for _, fault := range sets.List(sets.New(replacing...).Insert(b.replacingFaults(ctx)...)) {
+				b.Tracker.Fault(fault)
+			}
 			claims, warnings := withoutOptedOut(objects.Claims, uses)
 			for _, warning := range warnings {
 				b.Tracker.Warn(warning)

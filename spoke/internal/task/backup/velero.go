@@ -19,6 +19,9 @@ import (
 
 // annotatedHooks picks the pods that the backup takes, and those that mount a PVC which it takes.
 func (b Backup) annotatedHooks(ctx context.Context, selection resources.Selection, uses []dataUse) hook.Annotated {
+	if b.Stopped != nil {
+		return hook.Annotated{}
+	}
 	selector := selectorOf(b.Order.Filter)
 	listed := sync.OnceValues(func() ([]resources.Item, error) { return b.Objects.List(ctx, selection) })
 	// What an operator made is taken for its owner's labels. If that can't be told, a needless hook is the lesser harm.

@@ -87,6 +87,9 @@ type source struct {
 }
 
 func (b Backup) sourceOf(claim *corev1.PersistentVolumeClaim, use volume.Use, saved *backuprecord.Volume) source {
+	if before, stopped := b.Stopped[client.ObjectKeyFromObject(claim)]; stopped && use.RunAs == nil {
+		use.Node, use.RunAs, use.Scheduling = before.Node, before.RunAs, before.Scheduling
+	}
 	*saved = backuprecord.Volume{
 		Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID, Node: use.Node, RunAs: ptr.Deref(use.RunAs, identity.RunAs{}), Scheduling: use.Scheduling,
 	}

@@ -35,14 +35,16 @@ const (
 	restoredBefore
 )
 
-var errNotOurs = errors.New("a PVC of that name exists that is not the one backed up, such as a blank one that a StatefulSet made, and it is never " +
-	"overwritten: scale its workload to zero, delete that PVC and restore again, or restore into another namespace")
+var errNotOurs = errors.New("a PVC of that name exists that is not the one backed up, such as a blank one that a StatefulSet made, and it is " +
+	"overwritten only on request: set replaceData, or scale its workload to zero, delete that PVC and restore again, or restore into another namespace")
+
+var errDeleting = errors.New("a PVC of that name is being deleted: stop the pods that use it, wait until it has gone, and restore again")
 
 // decide says what to do about a PVC. Saved is nil if the PVC had no volume, and existing is nil if its name is free.
 func decide(saved *backuprecord.Volume, existing *corev1.PersistentVolumeClaim, task types.UID) (action, error) {
 	switch {
 	case existing != nil && existing.DeletionTimestamp != nil:
-		return 0, errors.New("a PVC of that name is being deleted: stop the pods that use it, wait until it has gone, and restore again")
+		return 0, errDeleting
 	case saved == nil && existing == nil:
 		return createBlank, nil
 	case saved == nil:

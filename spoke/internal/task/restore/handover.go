@@ -32,14 +32,17 @@ const (
 // handover moves a restored PV from its temporary PVC to the final one. It is stored on the PV once the
 // data is complete, and has all that a restarted agent needs to finish.
 type handover struct {
+	FormatVersion int                                  `json:"formatVersion,omitempty"`
 	Temporary     corev1.ObjectReference               `json:"temporary"`
 	Claim         *corev1.PersistentVolumeClaim        `json:"claim"`
 	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy"`
+	// Replaces is the PVC that has Claim's name until then, if any. Such a handover goes on only once its task has committed the replacement.
+	Replaces types.UID `json:"replaces,omitempty"`
 }
 
 func readHandover(pv *corev1.PersistentVolume) (h handover, _ error) {
 	what, note := "the annotation "+handoverAnnotation+" of PersistentVolume "+pv.Name, []byte(pv.Annotations[handoverAnnotation])
-	if err := version.CheckJSONFormat(what, note, 1); err != nil {
+	if err := version.CheckJSONFormat(what, note, replacingFormat); err != nil {
 		return h, err
 	}
 	if json.Unmarshal(note, &h) != nil || h.Claim == nil {
@@ -50,6 +53,9 @@ func readHandover(pv *corev1.PersistentVolume) (h handover, _ error) {
 
 // next returns the next step, or errNotOurs if another PVC has taken the name. Either PVC may be nil.
 func (h handover) next(pv *corev1.PersistentVolume, temporary, claim *corev1.PersistentVolumeClaim, now time.Time) (pvc.Step, error) {
+	if h.Replaces != "" {
+		return h.nextReplacing(pv, temporary, claim, now)
+	}
 	ref := pv.Spec.ClaimRef
 	named := ref != nil && ref.Namespace == h.Claim.Namespace && ref.Name == h.Claim.Name
 	ours := claim != nil && (claim.Spec.VolumeName == pv.Name || named && ref.UID == claim.UID && claim.Spec.VolumeName == "")
@@ -69,15 +75,25 @@ func (h handover) next(pv *corev1.PersistentVolume, temporary, claim *corev1.Per
 func (c Cluster) handOver(ctx context.Context, task types.UID, temporary, claim *corev1.PersistentVolumeClaim) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handoverTimeout)
 	defer cancel()
+	pv, err := c.announce(ctx, task, temporary, handover{Claim: claim})
+	if err != nil {
+		return err
+	}
+	return c.complete(ctx, pv)
+}
+
+// announce stores a handover on the volume of temporary, and has the volume outlast that PVC.
+func (c Cluster) announce(ctx context.Context, task types.UID, temporary *corev1.PersistentVolumeClaim, h handover) (*corev1.PersistentVolume, error) {
 	pv := &corev1.PersistentVolume{}
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	return pv, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		if err := c.Live.Get(ctx, client.ObjectKey{Name: temporary.Spec.VolumeName}, pv); err != nil {
 			return err
 		}
 		if pv.Spec.ClaimRef == nil || pv.Spec.ClaimRef.UID != temporary.UID {
 			return fmt.Errorf("the temporary PVC %s lost its volume: restore again", temporary.Name)
 		}
-		text, err := json.Marshal(handover{*pv.Spec.ClaimRef, claim, pv.Spec.PersistentVolumeReclaimPolicy})
+		h.Temporary, h.ReclaimPolicy = *pv.Spec.ClaimRef, pv.Spec.PersistentVolumeReclaimPolicy
+		text, err := json.Marshal(h)
 		if err != nil {
 			return err
 		}
@@ -86,16 +102,12 @@ func (c Cluster) handOver(ctx context.Context, task types.UID, temporary, claim 
 		pv.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
 		return c.Client.Update(ctx, pv)
 	})
-	if err != nil {
-		return err
-	}
-	return c.complete(ctx, pv)
 }
 
-// complete takes a handover from its current step to its end.
+// complete takes a handover from its current step to its end, unless it is a Replacer's.
 func (c Cluster) complete(ctx context.Context, annotated *corev1.PersistentVolume) error {
 	h, err := readHandover(annotated)
-	if err != nil {
+	if err != nil || h.Replaces != "" {
 		return err
 	}
 	var outcome error
@@ -123,12 +135,20 @@ func (c Cluster) advance(ctx context.Context, name string, h handover) (ended bo
 		return false, err
 	}
 	step, failure := h.next(pv, temporary, claim, time.Now())
+	if h.Replaces != "" && step == pvc.Bound {
+		failure = c.inherit(ctx, claim, h)
+	}
+	if h.Replaces != "" && failure != nil {
+		return false, failure // The old volume may have gone, so the new one is never given up.
+	}
 	if failure != nil || step == pvc.Bound {
 		return c.end(ctx, pv, h, failure)
 	}
 	switch step {
 	case pvc.DeleteOldClaim:
 		err = c.Client.Delete(ctx, temporary)
+	case deleteReplaced:
+		err = c.deleteReplaced(ctx, claim)
 	case pvc.ReserveVolume:
 		pvc.Reserve(pv, client.ObjectKeyFromObject(h.Claim))
 		err = c.Client.Update(ctx, pv)
@@ -140,7 +160,8 @@ func (c Cluster) advance(ctx context.Context, name string, h handover) (ended bo
 		if err = c.Client.Create(ctx, claim); runner.NoRoom(err) {
 			return false, err
 		}
-		if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsNotFound(err) {
+		namespaceGone := apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+		if refused := apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err); namespaceGone || refused && h.Replaces == "" {
 			return c.end(ctx, pv, h, err)
 		}
 	case pvc.TouchClaim:

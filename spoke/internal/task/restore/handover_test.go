@@ -23,7 +23,7 @@ func TestAHandoverIsReadByItsVersion(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(readHandover(handedOver(handoverV1))).To(And(
 		HaveField("Temporary.Name", "lifeboat-restore-a"), HaveField("Claim.Name", "data"), HaveField("ReclaimPolicy", corev1.PersistentVolumeReclaimDelete)))
-	g.Expect(readHandover(handedOver(`{"formatVersion":2}`))).Error().To(MatchError(version.ErrNewer))
+	g.Expect(readHandover(handedOver(`{"formatVersion":3}`))).Error().To(MatchError(version.ErrNewer))
 }
 
 func FuzzHandover(f *testing.F) {

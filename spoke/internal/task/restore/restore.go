@@ -54,6 +54,8 @@ type Restore struct {
 	Order    lifeboatv1.RestoreOrder
 	Location backuprecord.Location
 	Tracker  *progress.Tracker
+	// Replacer is needed for replaceData. Call its Settle after Run.
+	Replacer *Replacer
 }
 
 // Run restores the backup. With an error it may return what was done until then. Call CleanUp after it.
@@ -129,6 +131,7 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	}
 	overrides.Attach(&options)
 	r.faultRestoreHooks(&options)
+	volumes.planReplacements(ctx, &options)
 	open := func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, *record.Objects) }
 	if r.Order.FromPlatform {
 		open = r.Objects.PartOf(open, r.Order.Tenant)

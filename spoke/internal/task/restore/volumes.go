@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -48,6 +49,8 @@ type volumeRestorer struct {
 	// storage is the cluster's, less the free PVs that other PVCs have taken. choosing guards it.
 	storage  *pvc.Storage
 	choosing sync.Mutex
+	// replacements are the PVCs that exist and are to get the backup's data, by their names in this cluster.
+	replacements map[types.NamespacedName]*replacement
 	// failure is the error of the first PVC that failed.
 	failure error
 }
@@ -70,12 +73,18 @@ func (f *volumeRestorer) restoreClaims(ctx context.Context, claims []resources.C
 		})
 	}
 	f.failure = restores.Wait()
+	f.replaceStaged(ctx, outcomes)
 	return outcomes
 }
 
 func (f *volumeRestorer) restoreClaim(ctx context.Context, claim resources.Claim) (resources.Outcome, error) {
 	if !f.reaches(claim.PVC.Namespace) {
 		return resources.Outcome{}, f.outside(claim.PVC.Namespace)
+	}
+	if key := client.ObjectKeyFromObject(claim.PVC); f.Replacer.replaced(key) {
+		return resources.Outcome{Verdict: lifeboatv1.VerdictUpdated}, nil
+	} else if planned := f.replacements[key]; planned != nil {
+		return resources.Outcome{Verdict: lifeboatv1.VerdictUpdated}, f.stage(ctx, planned)
 	}
 	saved, made := f.saved[claim.Source], claim.PVC.DeepCopy()
 	do, err := decide(saved, claim.Existing, f.Task)
@@ -114,7 +123,7 @@ func (f *volumeRestorer) checkOwners(claim *corev1.PersistentVolumeClaim) {
 }
 
 func (f *volumeRestorer) noteSkippedData(claim *corev1.PersistentVolumeClaim) {
-	f.Tracker.Fault(fmt.Sprintf("PVC %s exists, so its data was not restored: to get the backup's, delete it first or restore into another namespace; "+
+	f.Tracker.Fault(fmt.Sprintf("PVC %s exists, so its data was not restored: to get the backup's, set replaceData, delete it first or restore into another namespace; "+
 		"to restore only objects, add PersistentVolumeClaim to excludedKinds", client.ObjectKeyFromObject(claim)))
 }
 
@@ -126,7 +135,7 @@ func (f *volumeRestorer) checkDryRun(ctx context.Context) func(*unstructured.Uns
 	}
 	return func(object *unstructured.Unstructured) error {
 		key := client.ObjectKeyFromObject(object)
-		if object.GetAPIVersion() != "v1" || object.GetKind() != "PersistentVolumeClaim" || !f.reaches(key.Namespace) {
+		if object.GetAPIVersion() != "v1" || object.GetKind() != "PersistentVolumeClaim" || !f.reaches(key.Namespace) || f.replacements[key] != nil {
 			return nil
 		}
 		existing, err := f.claim(ctx, key)
@@ -152,17 +161,35 @@ func (f *volumeRestorer) restoreData(ctx context.Context, claim *corev1.Persiste
 			return err
 		}
 	}
-	if err := choice.Create(ctx, f.Client); err != nil {
+	warnings, err := f.fill(ctx, claim.Name, choice, saved, class)
+	if err != nil {
 		return err
+	}
+	if f.markRestored(claim, saved); len(warnings) > 0 {
+		claim.Annotations[warningsAnnotation] = strings.Join(warnings, "; ")
+	}
+	return f.handOver(ctx, f.Task, choice.Claim, claim)
+}
+
+func (f *volumeRestorer) markRestored(claim *corev1.PersistentVolumeClaim, saved *backuprecord.Volume) {
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, restoredFromAnnotation, saved.Data.Source)
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, restoredByAnnotation, string(f.Task))
+	delete(claim.Annotations, warningsAnnotation)
+}
+
+// fill creates the temporary PVC that was chosen for the PVC of that name, and writes the data. It returns what the mover could not set.
+func (f *volumeRestorer) fill(ctx context.Context, name string, choice pvc.Choice, saved *backuprecord.Volume, class *storagev1.StorageClass) (warnings []string, err error) {
+	if err := choice.Create(ctx, f.Client); err != nil {
+		return nil, err
 	}
 	temporary := choice.Claim
 	// Wait for the service account. If it never comes, the mover's failure says so.
 	_ = wait.PollUntilContextTimeout(ctx, pollInterval, serviceAccountTimeout, true, func(ctx context.Context) (bool, error) {
-		return !apierrors.IsNotFound(f.Live.Get(ctx, client.ObjectKey{Namespace: claim.Namespace, Name: "default"}, &corev1.ServiceAccount{})), nil
+		return !apierrors.IsNotFound(f.Live.Get(ctx, client.ObjectKey{Namespace: temporary.Namespace, Name: "default"}, &corev1.ServiceAccount{})), nil
 	})
 	report := f.Tracker.Meter.For(saved.Data.Source)
 	job := runner.Job{
-		Owner: "restore/" + string(f.Task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(temporary),
+		Owner: "restore/" + string(f.Task), Namespace: temporary.Namespace, Claim: client.ObjectKeyFromObject(temporary),
 		RunAs: saved.RunAs, Scheduling: saved.Scheduling, Purpose: runner.Restore, Progress: report,
 	}
 	var applied filesync.RestoreResult
@@ -175,20 +202,17 @@ func (f *volumeRestorer) restoreData(ctx context.Context, claim *corev1.Persiste
 	})
 	switch {
 	case errors.Is(err, runner.ErrNotEmpty):
-		return errors.Join(err, f.freeVolume(ctx, temporary, choice))
+		return nil, errors.Join(err, f.freeVolume(ctx, temporary, choice))
+	case errors.Is(err, runner.ErrVolumeFull) && f.replacements[types.NamespacedName{Namespace: temporary.Namespace, Name: name}] != nil:
+		return nil, fmt.Errorf("%w, by expanding PVC %s and restoring again", err, name)
 	case errors.Is(err, runner.ErrVolumeFull):
 		// The PVC that the error names is temporary, and is about to be deleted.
-		return fmt.Errorf("%w, by restoring again with a larger request for PVC %s in spec.patches", err, claim.Name)
+		return nil, fmt.Errorf("%w, by restoring again with a larger request for PVC %s in spec.patches", err, name)
 	case err != nil:
-		return err
+		return nil, err
 	}
 	report(saved.Data.Size, saved.Data.Size)
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, restoredFromAnnotation, saved.Data.Source)
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, restoredByAnnotation, string(f.Task))
-	if delete(claim.Annotations, warningsAnnotation); len(applied.Warnings) > 0 {
-		claim.Annotations[warningsAnnotation] = strings.Join(applied.Warnings, "; ")
-	}
-	return f.handOver(ctx, f.Task, temporary, claim)
+	return applied.Warnings, nil
 }
 
 func (f *volumeRestorer) temporary(claim *corev1.PersistentVolumeClaim, size int64) *corev1.PersistentVolumeClaim {

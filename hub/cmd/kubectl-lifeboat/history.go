@@ -17,7 +17,7 @@ func (p *page) history(records []dr.ActionRecord) {
 			lost += "; see salvaged point " + record.SalvagedPoint
 		}
 		rows = append(rows, []string{
-			string(record.Action), record.From, record.To, record.RequestedBy.String(), stamp(cmp.Or(record.RequestedBy.Time, &record.StartTime)),
+			string(record.Action), record.From, cmp.Or(record.To, record.Policy), record.RequestedBy.String(), stamp(cmp.Or(record.RequestedBy.Time, &record.StartTime)),
 			stamp(record.CompletionTime), string(record.Outcome), record.Point, lost,
 		})
 	}

@@ -37,6 +37,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpolicy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/ramenconfig"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/restore"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/traffic"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/coverage"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
@@ -103,6 +104,7 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		coverage.SetupMetrics(local),
 		uninstall.SetupAddOn(local),
 		drpc.Setup(ctx, local, admins, settings.Namespace, signer),
+		traffic.Setup(local, admins),
 		ramenconfig.Setup(local, admins),
 		agenttask.SetupJanitor(local),
 		backup.Setup(local, admins, signer),

@@ -30,7 +30,7 @@ func bare() *Fleet {
 func (f *Fleet) backUp(at int64) *lifeboatv1.Backup {
 	b := lifeboatv1.Backup{Spec: lifeboatv1.BackupSpec{Bucket: "s3"}, Status: lifeboatv1.BackupStatus{Cluster: "east", Namespaces: []string{"shop"}}}
 	b.Status.Run = lifeboatv1.Run{Phase: lifeboatv1.PhaseCompleted, StartTime: hour(at), CompletionTime: hour(at), Volumes: []string{"shop/data"}}
-	b.Status.Progress.VolumesDone = 1
+	b.CreationTimestamp, b.Status.Progress.VolumesDone = *hour(at), 1
 	f.Backups = append(f.Backups, b)
 	return &f.Backups[len(f.Backups)-1]
 }

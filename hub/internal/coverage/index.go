@@ -121,7 +121,7 @@ func (x *index) addBackup(row *Row, at place) {
 			}
 			switch better := slices.Index(Protections, protection) - slices.Index(Protections, row.Protection); {
 			case protection == None, better < 0:
-			case better > 0 || best.Taken().Before(b.Taken()):
+			case better > 0 || best.Taken().Time.Before(b.Taken().Time):
 				best, row.Protection, row.Message = b, protection, why
 			}
 		}
@@ -129,7 +129,9 @@ func (x *index) addBackup(row *Row, at place) {
 	if best == nil || row.Protection == Unknown {
 		return
 	}
-	row.Backup, row.LastBackup = nameOf(best), best.Status.StartTime
+	if row.Backup, row.LastBackup = nameOf(best), best.Status.StartTime; best.Status.Copy != nil {
+		row.LastBackup = &best.Status.Copy.Taken
+	}
 	if verified := meta.FindStatusCondition(best.Status.Conditions, lifeboatv1.ConditionVerified); verified != nil && verified.Status == metav1.ConditionTrue {
 		row.LastVerification = later(&verified.LastTransitionTime, x.checked(best.Spec.Bucket, best.Status.CompletionTime))
 	}

@@ -27,6 +27,12 @@ spec:
     - jsonPath: .status.dataAge
       name: Data age
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.nextScheduleTime
+      name: Next run
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date

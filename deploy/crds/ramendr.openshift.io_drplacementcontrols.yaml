@@ -1321,6 +1321,50 @@ spec:
                 - bytesDone
                 - bytesTotal
                 type: object
+              unavailableClusters:
+                description: UnavailableClusters are those of the policy that are
+                  out of use. They are here for a tenant, who may not read clusters.
+                items:
+                  description: UnavailableCluster says why one of an application's
+                    clusters is out of use.
+                  properties:
+                    fenced:
+                      description: Fenced means that it is known to be cut off from
+                        shared storage.
+                      type: boolean
+                    linkFault:
+                      description: LinkFault is why no order reaches an agent that
+                        is heard.
+                      type: string
+                    lost:
+                      description: Lost repeats spec.lost of its DRCluster.
+                      type: boolean
+                    mayBeFenced:
+                      description: MayBeFenced also holds while a fence is raised
+                        or lifted.
+                      type: boolean
+                    name:
+                      type: string
+                    silence:
+                      description: Silence is set while its agent is not heard.
+                      properties:
+                        cause:
+                          description: Cause is set if something other than a dead
+                            site explains the silence.
+                          type: string
+                        since:
+                          description: Since is when the hub noticed. It is absent
+                            if the hub has no such ManagedCluster.
+                          format: date-time
+                          type: string
+                      type: object
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               workloads:
                 description: Workloads says whether the application has started on
                   the live primary.

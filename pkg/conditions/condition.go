@@ -78,12 +78,12 @@ type Error struct {
 
 // WaitingError is an error that passes by itself.
 func WaitingError[R ~string](reason R, cause error) error {
-	return &Error{False(reason, "%v", cause), cause}
+	return &Error{False(reason, "%s", OneLine(cause.Error())), cause}
 }
 
 // StalledError is an error that lasts until something is fixed.
 func StalledError[R ~string](reason R, cause error) error {
-	return &Error{Stalled(reason, "%v", cause), cause}
+	return &Error{Stalled(reason, "%s", OneLine(cause.Error())), cause}
 }
 
 func (e *Error) Error() string { return e.Condition.Message }

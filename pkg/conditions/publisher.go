@@ -72,7 +72,16 @@ func Announce(recorder events.EventRecorder, object client.Object, v Condition) 
 	recorder.Eventf(object, nil, eventType, v.Reason, "Check", "%s", Clip(v.Message, MaxEventNote))
 }
 
-// Clip shortens a message to a number of bytes, and splits no character.
+// Clip shortens a message to a number of bytes, and splits no character. It takes out the middle, since a message
+// begins with what failed, and ends with the cause or the remedy.
 func Clip(message string, most int) string {
-	return strings.ToValidUTF8(message[:min(len(message), most)], "")
+	const gap = " … "
+	if len(message) > most {
+		half := max(most-len(gap), 0) / 2
+		message = message[:half] + gap + message[len(message)-half:]
+	}
+	return strings.ToValidUTF8(message, "")
 }
+
+// OneLine separates by semicolons what errors.Join has put on several lines. Tables would show each line break as an escape.
+func OneLine(message string) string { return strings.ReplaceAll(message, "\n", "; ") }

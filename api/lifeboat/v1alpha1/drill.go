@@ -116,6 +116,8 @@ type DRDrillStatus struct {
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name="Recovery",type=string,JSONPath=`.status.recoveryTime`
 // +kubebuilder:printcolumn:name="Data age",type=string,JSONPath=`.status.dataAge`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Next run",type=string,JSONPath=`.status.nextScheduleTime`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type DRDrill struct {
 	metav1.TypeMeta   `json:",inline"`

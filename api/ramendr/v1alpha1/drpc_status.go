@@ -151,6 +151,11 @@ type DRPlacementControlStatus struct {
 	// +listType=set
 	// +optional
 	ReadyStandbys []string `json:"readyStandbys,omitempty"`
+	// UnavailableClusters are those of the policy that are out of use. They are here for a tenant, who may not read clusters.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	UnavailableClusters []UnavailableCluster `json:"unavailableClusters,omitempty"`
 	// +optional
 	ResourceConditions ResourceConditions `json:"resourceConditions,omitzero"`
 	// Protection is the hub's record of which cluster is primary.

@@ -79,6 +79,10 @@ const (
 	ReasonSalvaging         Reason = "Salvaging"
 	// ReasonWaitingForCleanUp means that the old copy is stopped and saved, and that the user may delete it.
 	ReasonWaitingForCleanUp Reason = "WaitingForCleanUp"
+	// ReasonOrderSent means that a healthy cluster has yet to report on its latest order. A silent one is ReasonWaitingForCluster.
+	ReasonOrderSent Reason = "OrderSent"
+	// ReasonPVCsUnused means that the application's only PVCs get their volumes on first use, and that no pod uses them.
+	ReasonPVCsUnused Reason = "PVCsUnused"
 )
 
 // Reasons for which a mover failed, besides ReasonStoreFailed.

@@ -81,6 +81,7 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 	keys := secrets.New(local, settings.Namespace)
 	if err := errors.Join(
 		manager.AddProbes(local),
+		manager.AddHeartbeat(local, settings),
 		fleet.AddIndexes(ctx, local.GetFieldIndexer()),
 		links.Setup(ctx, mgr, keys),
 		direct.SetupLinks(mgr),

@@ -8,6 +8,7 @@ import (
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
@@ -38,4 +39,30 @@ func LinkFault(cluster *clusterv1.ManagedCluster) string {
 		return cmp.Or(link.Message, "Its link is down")
 	}
 	return ""
+}
+
+// ReasonUnreachable is the reason of a direct link that gets no answer. With any other fault of the link, the cluster may well be up.
+const ReasonUnreachable = "DirectLinkDown"
+
+// SilenceOf is nil while the cluster's agent is heard, or the hub still waits for its first heartbeat. The zero cluster does not exist.
+func SilenceOf(cluster *clusterv1.ManagedCluster) *dr.Silence {
+	if cluster.Name == "" {
+		return &dr.Silence{}
+	}
+	ready := meta.FindStatusCondition(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady)
+	if ready == nil || ready.Status != metav1.ConditionFalse {
+		return nil
+	}
+	silence := &dr.Silence{}
+	if !ready.LastTransitionTime.IsZero() {
+		silence.Since = ready.LastTransitionTime.DeepCopy()
+	}
+	// On a pull link OCM calls a dead cluster available for minutes, so only a direct link tells.
+	switch link := conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionDirectLinkReady); {
+	case link.IsTrue():
+		silence.Cause = "its API server is up, and only its agent is silent"
+	case link.Status == metav1.ConditionFalse && link.Reason != ReasonUnreachable:
+		silence.Cause = "the hub's link to it needs repair"
+	}
+	return silence
 }

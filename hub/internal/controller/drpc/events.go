@@ -3,7 +3,6 @@ package drpc
 import (
 	"context"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -45,9 +44,6 @@ func faultsOf(status *dr.DRPlacementControlStatus, earlier []metav1.Condition) [
 		case reason == dr.ReasonNoPVCs || reason == dr.ReasonVolumeNotWhole:
 			// A new application lacks PVCs for a moment, and an old primary resyncs after each failover.
 			return !meta.IsStatusConditionTrue(earlier, c.Type)
-		case reason == dr.ReasonWaitingForCluster:
-			// Each order is awaited under this reason too.
-			return !strings.Contains(c.Message, "does not answer") && !strings.Contains(c.Message, "can't be read")
 		default:
 			return !application.IsFault(reason) && !slices.Contains(obstacles, reason)
 		}
@@ -55,7 +51,9 @@ func faultsOf(status *dr.DRPlacementControlStatus, earlier []metav1.Condition) [
 }
 
 // obstacles are the reasons under which a cluster is out of use until a person acts.
-var obstacles = []dr.Reason{dr.ReasonWaitingForLink, dr.ReasonWaitingForFencing, dr.ReasonClusterLost, dr.ReasonForeignGroup, dr.ReasonSuperseded}
+var obstacles = []dr.Reason{
+	dr.ReasonWaitingForCluster, dr.ReasonWaitingForLink, dr.ReasonWaitingForFencing, dr.ReasonClusterLost, dr.ReasonForeignGroup, dr.ReasonSuperseded,
+}
 
 // refuseNewer reports whether a later release wrote the ledger. It only records an Event, since writing the status would drop
 // the fields that this release does not know.

@@ -13,7 +13,7 @@ import (
 func TestOnlyATurnToABadStateIsAWarning(t *testing.T) {
 	well := conditions.True(dr.ReasonReady, "")
 	because := func(reason dr.Reason) conditions.Condition { return conditions.False(reason, "") }
-	awaited, silent := conditions.False(dr.ReasonWaitingForCluster, "waiting for cluster east to answer"), conditions.False(dr.ReasonWaitingForCluster, "cluster east does not answer")
+	awaited, silent := because(dr.ReasonOrderSent), because(dr.ReasonWaitingForCluster)
 	for name, test := range map[string]struct {
 		before, after conditions.Condition
 		warnings      int

@@ -109,6 +109,7 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 	}
 	cluster := decide.Cluster{
 		Ready:     meta.IsStatusConditionTrue(managed.Status.Conditions, lifeboatv1.ConditionAgentReady),
+		Silence:   fleet.SilenceOf(&managed),
 		LinkFault: fleet.LinkFault(&managed),
 		Lost:      site.Spec.Lost,
 		Fenced:    site.Fenced(), Fencing: site.MayBeFenced(),

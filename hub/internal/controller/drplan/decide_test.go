@@ -118,8 +118,13 @@ func TestWhatAPlanDoes(t *testing.T) {
 			"Completed Ready Ready Ready", "abc"},
 		"goes on after a crash before its edits": {func(s *site) { s.store() }, "InProgress Moving Moving Pending", "ab"},
 		"stops after a time-out":                 {func(s *site) { s.arrive("a"); s.timeOut() }, "PartiallyFailed Ready Failed Skipped", "ab"},
-		"fails if none arrives":                  {func(s *site) { s.timeOut() }, "Failed Failed Failed Skipped", "ab"},
-		"finishes a wave that has a failure":     {func(s *site) { s.plan.Spec.Concurrency = 1; s.timeOut() }, "InProgress Failed Moving Pending", "ab"},
+		"does not wait for a point that was never made": {func(s *site) {
+			s.settle()
+			a := s.app("a")
+			a.Status.ObservedGeneration, a.Status.Conditions = a.Generation, []metav1.Condition{{Type: dr.ConditionAvailable, Reason: string(dr.ReasonNoRecoveryPoint)}}
+		}, "InProgress Failed Moving Pending", "ab"},
+		"fails if none arrives":              {func(s *site) { s.timeOut() }, "Failed Failed Failed Skipped", "ab"},
+		"finishes a wave that has a failure": {func(s *site) { s.plan.Spec.Concurrency = 1; s.timeOut() }, "InProgress Failed Moving Pending", "ab"},
 		"continues if told to": {func(s *site) { s.plan.Spec.OnFailure = lifeboatv1.FailureContinue; s.timeOut() },
 			"InProgress Failed Failed Moving", "abc"},
 		"never repeats a withdrawn action": {func(s *site) { s.settle(); s.edit("a", withdraw) }, "InProgress Overridden Moving Pending", "ab"},

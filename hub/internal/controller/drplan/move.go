@@ -78,12 +78,21 @@ func follow(move *lifeboatv1.Move, spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacem
 		switch {
 		case state == lifeboatv1.MoveReady:
 			end(move, state, "", now)
+		case state == lifeboatv1.MoveMoving && lacksPoints(move, drpc):
+			end(move, lifeboatv1.MoveFailed, "It has no recovery point to fail over to, and its action stays in force. "+message, now)
 		case !now.Before(deadline(move, spec)):
 			end(move, lifeboatv1.MoveFailed, fmt.Sprintf("Not ready within %s, and its action stays in force. %s", spec.Timeout.Or(defaultTimeout), message), now)
 		default:
 			move.State, move.Message = state, message
 		}
 	}
+}
+
+// lacksPoints reports whether the target has found no point of an application that is not known ever to have made one.
+func lacksPoints(move *lifeboatv1.Move, drpc *dr.DRPlacementControl) bool {
+	status := &drpc.Status
+	return application.FailingOverTo(drpc, move.To) && status.ObservedGeneration == drpc.Generation && status.LastGroupSyncTime == nil &&
+		conditions.Of(status.Conditions, dr.ConditionAvailable).Reason == string(dr.ReasonNoRecoveryPoint)
 }
 
 // progress uses only a status for the current generation.
@@ -95,10 +104,12 @@ func progress(move *lifeboatv1.Move, drpc *dr.DRPlacementControl) (lifeboatv1.Mo
 	case application.Target(drpc) != move.To || status.ObservedGeneration != drpc.Generation:
 		return lifeboatv1.MoveMoving, "Waiting for the action to be taken up"
 	case status.Phase == dr.PhaseWaitForUser:
-		// The remedy comes last in a message, which may be clipped.
+		// The message may be clipped, and describe has all of it.
 		return lifeboatv1.MoveMoving, fmt.Sprintf("%s (see kubectl lifeboat describe %s -n %s): %s", status.Phase, drpc.Name, drpc.Namespace, available.Message)
 	case ledger == nil || ledger.Live == nil || ledger.Live.Cluster != move.To || ledger.Pending != nil || !available.IsTrue():
 		return lifeboatv1.MoveMoving, fmt.Sprintf("%s: %s", status.Phase, cmp.Or(available.Message, string(status.Progression)))
+	case workloads.Reason == string(dr.ReasonStarting):
+		return lifeboatv1.MoveStarting, workloads.Message
 	case !workloads.IsTrue():
 		return lifeboatv1.MoveStarting, fmt.Sprintf("%s: %s", workloads.Reason, workloads.Message)
 	}

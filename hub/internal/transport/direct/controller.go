@@ -30,7 +30,7 @@ import (
 // Reasons of the LifeboatDirectLinkReady condition.
 const (
 	reasonConnected   = "DirectLinkUp"
-	reasonUnreachable = "DirectLinkDown"
+	reasonUnreachable = fleet.ReasonUnreachable
 	reasonRefused     = "DirectLinkRefused"
 	reasonExpired     = "DirectLinkTokenExpired"
 	reasonInvalid     = "DirectLinkInvalid"

@@ -48,7 +48,7 @@ func dumpsComeBack(t *testing.T, s *site) {
 	a.ends(a.start(a.load("whole", twin)), completed, "")
 	a.Expect(twin.read("db-1") == a.read("dump") && a.read("dump") != "").To(BeTrue(), "the primary got the dump")
 
-	a.ends(a.start(a.backup("broken", database("seq 1000; seq 9000 >&2; echo no disk >&2; exit 1", "cat"))), failed, `9000\nno disk`)
+	a.ends(a.start(a.backup("broken", database("seq 1000; seq 9000 >&2; echo no disk >&2; exit 1", "cat"))), failed, "9000 | no disk")
 	a.ends(a.start(a.load("broken", twin)), failed, "has no record")
 	a.ends(a.start(a.backup("empty", database("true", "cat"))), failed, "wrote nothing")
 	a.ends(a.start(a.backup("unread", database("seq 10", "read first"))), completed, "")

@@ -8,8 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
-	"sync"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -90,7 +88,7 @@ func (e *Executor) Run(ctx context.Context, in lifeboatv1.PodContainer, command 
 		}
 	}
 	if said := stderr.String(); err != nil && said != "" {
-		return fmt.Errorf("%w; its standard error ends: %q", err, said)
+		return fmt.Errorf("%w; its standard error ends: %s", err, said)
 	}
 	return err
 }
@@ -146,28 +144,6 @@ func (e *Executor) address(in lifeboatv1.PodContainer, command []string, options
 func Killed(err error) bool {
 	exit, exited := errors.AsType[exec.CodeExitError](err)
 	return exited && (exit.Code > 128 || exit.Code < 0)
-}
-
-const tailSize = 600
-
-// Tail keeps the end of what is written to it. It is safe for concurrent use.
-type Tail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *Tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.kept = append(t.kept, p[max(0, len(p)-tailSize):]...)
-	t.kept = t.kept[max(0, len(t.kept)-tailSize):]
-	return len(p), nil
-}
-
-func (t *Tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(string(t.kept))
 }
 
 // output aborts the command when its writer fails.

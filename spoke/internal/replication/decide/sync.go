@@ -24,6 +24,8 @@ const (
 	// at most for longestYield. With a shorter interval than that, both shrink in proportion.
 	takeoverPause = 10 * time.Second
 	longestYield  = 5 * time.Minute
+	// firstPodGrace is how long a new PVC may wait for its first pod before it counts as unused.
+	firstPodGrace = 10 * time.Second
 )
 
 // syncRegularly commits a point every interval, or whenever all mirrors have synced anew,
@@ -78,8 +80,14 @@ func (d *decision) incomplete() conditions.Condition {
 	members, set := d.report.Members, d.Volumes
 	// The first point must not pass for the whole application while part of it is still to come.
 	firstPoint := d.Sync.Newest == nil && d.Group.Status.LastGroupSync == nil && d.order().Live.BasePoint == ""
-	if len(set.Unbound) > 0 && (len(members) == 0 || (firstPoint && set.Provisioning)) {
-		return conditions.False(dr.ReasonWaitingForSync, "waiting for PVC %s to be bound", strings.Join(set.Unbound, ", "))
+	// A PVC that no pod uses may never be bound. It has no data, and travels as one of the application's objects.
+	unused := len(members) == 0 && !set.UnusedSince.IsZero() && d.dueOrRequeue(set.UnusedSince.Add(firstPodGrace))
+	switch unbound := strings.Join(set.Unbound, ", "); {
+	case unused && !d.ownsObjects():
+		return conditions.False(dr.ReasonPVCsUnused, "no pod uses PVC %s, whose StorageClass makes a volume only on first use: "+
+			"there is nothing to replicate until a pod does", unbound)
+	case !unused && unbound != "" && (len(members) == 0 || (firstPoint && set.Provisioning)):
+		return conditions.False(dr.ReasonWaitingForSync, "waiting for PVC %s to be bound: if that lasts, see its Events", unbound)
 	}
 	if len(members) == 0 && (!d.ownsObjects() || len(set.Unprotected) > 0) {
 		return conditions.False(dr.ReasonNoPVCs, "no PVC in namespace %s matches the selector %q: label the application's PVCs",

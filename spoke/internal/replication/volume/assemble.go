@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/coverage"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/identity"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/kubevirt"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/pvc"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/rewrite"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
@@ -32,6 +34,8 @@ type Set struct {
 	Unbound []string
 	// Provisioning means that a pod waits for one of those.
 	Provisioning bool
+	// UnusedSince is when the newest of them was created, if they all wait for a first pod that has not come.
+	UnusedSince time.Time
 	// Unprotected names the namespace's bound PVCs that no group selects, and that are not excluded.
 	Unprotected []string
 	// Uncaptured is the data of a running application that no recovery point has.
@@ -163,21 +167,37 @@ func (all *objects) assemble() (Set, error) {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.pvName(), b.pvName()))
 	})
 	set.groups = all.mirrorGroups(set.Volumes)
+	var unbound []*corev1.PersistentVolumeClaim
 	for i := range all.claims {
 		claim := &all.claims[i]
 		if claim.Status.Phase == corev1.ClaimBound && Movable(claim) && !lifeboatv1.Excluded(claim) && !all.anySelects(claim) {
 			set.Unprotected = append(set.Unprotected, claim.Name)
 		}
 		if all.selects(all.group, claim) && claim.DeletionTimestamp == nil && all.pvs[claim.Spec.VolumeName] == nil {
-			set.Unbound = append(set.Unbound, claim.Name)
+			set.Unbound, unbound = append(set.Unbound, claim.Name), append(unbound, claim)
 			set.Provisioning = set.Provisioning || len(all.useOf(claim).Users) > 0
 		}
 	}
+	set.UnusedSince = all.unusedSince(unbound)
 	slices.Sort(set.Unbound)
 	slices.Sort(set.Unprotected)
 	set.Uncaptured, set.Split, set.Notes = all.uncaptured(), all.split(), all.veleroNotes()
 	set.Machines = all.machines()
 	return set, nil
+}
+
+// unusedSince is zero if a volume is on its way for any of the claims.
+func (all *objects) unusedSince(claims []*corev1.PersistentVolumeClaim) (since time.Time) {
+	for _, claim := range claims {
+		class := find(all.storageClasses, func(class *storagev1.StorageClass) bool { return class.Name == pvc.Class(claim) })
+		if !pvc.BindsOnUse(claim, class) || len(all.useOf(claim).Users) > 0 {
+			return time.Time{}
+		}
+		if created := claim.CreationTimestamp.Time; created.After(since) {
+			since = created
+		}
+	}
+	return since
 }
 
 // findSurplus marks all but the newest of the mover volumes that share a name.

@@ -199,20 +199,6 @@ func (a Application) Assess(s Objects, now time.Time) (seen dr.Workloads, rechec
 	return seen, t.next
 }
 
-// Waiting names the first thing that is not ready, or is empty if the application is. An empty namespace is not ready.
-func (a Application) Waiting(s Objects) string {
-	switch seen, _ := a.Assess(s, time.Now()); {
-	case !seen.Ready || seen.Presence == dr.PresenceMounted:
-		return seen.Waiting
-	case a.Claims.Len() > 0:
-		return "a pod that mounts one of the application's volumes"
-	case seen.Presence == dr.PresenceNone:
-		return "the application's first pod"
-	default:
-		return ""
-	}
-}
-
 func (a Application) includes(object client.Object, mounts bool) bool {
 	return mounts || a.Selector.Matches(labels.Set(object.GetLabels())) && !lifeboatv1.Stays(object)
 }

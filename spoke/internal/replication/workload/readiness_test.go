@@ -19,7 +19,7 @@ import (
 )
 
 func TestWhenAnApplicationIsReady(t *testing.T) {
-	const unmounted = "a pod that mounts one of the application's volumes"
+	const unmounted = "ready, and nothing mounts its PVC"
 	db := func(s *Objects) *appsv1.StatefulSet {
 		set, _ := s.Workloads[0].(*appsv1.StatefulSet)
 		return set
@@ -92,7 +92,12 @@ func TestWhenAnApplicationIsReady(t *testing.T) {
 		set.Spec.Template.Spec = objects.Pods[0].Spec
 		test.change(&objects)
 		application := Application{Selector: labels.Everything(), Claims: sets.New(types.NamespacedName{Namespace: "shop", Name: "data"})}
-		if got := application.Waiting(objects); got != test.want {
+		seen, _ := application.Assess(objects, time.Now())
+		got := seen.Waiting
+		if seen.Ready && seen.Presence != dr.PresenceMounted {
+			got = unmounted
+		}
+		if got != test.want {
 			t.Errorf("%s: waits for %q, want %q", name, got, test.want)
 		}
 	}
@@ -118,7 +123,7 @@ func TestObserveFindsEachKindOfWorkload(t *testing.T) {
 	).Build()
 	application := Application{Namespaces: []string{"shop"}, Selector: labels.Everything()}
 	objects, err := application.Observe(t.Context(), reader)
-	if waiting := application.Waiting(objects); err != nil || len(objects.Workloads) != 4 || waiting != "DaemonSet shop/web to be ready" {
-		t.Errorf("found %d workloads and waits for %q, with the error %v", len(objects.Workloads), waiting, err)
+	if seen, _ := application.Assess(objects, time.Now()); err != nil || len(objects.Workloads) != 4 || seen.Waiting != "DaemonSet shop/web to be ready" {
+		t.Errorf("found %d workloads and waits for %q, with the error %v", len(objects.Workloads), seen.Waiting, err)
 	}
 }

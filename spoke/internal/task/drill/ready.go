@@ -11,9 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
@@ -24,6 +26,7 @@ func (r *run) awaitReady(ctx context.Context) (time.Time, error) {
 	var (
 		application = workload.Application{Namespaces: r.namespaces(), Selector: labels.Everything(), Machines: r.Live}
 		scene       workload.Objects
+		seen        dr.Workloads
 		since       = time.Now()
 	)
 	err := await(ctx, func(ctx context.Context) (_ bool, err error) {
@@ -38,10 +41,11 @@ func (r *run) awaitReady(ctx context.Context) (time.Time, error) {
 			r.tracker.Step("waiting for a virtual machine to start" + podProblem(scene.Pods))
 			return false, nil
 		}
-		if len(scene.Pods)+len(scene.Workloads)+len(scene.Machines) == 0 && !r.hasControllers(ctx) {
-			return true, nil
+		seen, _ = application.Assess(scene, time.Now())
+		waiting := seen.Waiting
+		if seen.Ready && seen.Presence == dr.PresenceNone && r.wantsReplicas(ctx) {
+			waiting = "the first pod of a ReplicaSet"
 		}
-		waiting := application.Waiting(scene)
 		if waiting == "" {
 			return true, nil
 		}
@@ -53,8 +57,8 @@ func (r *run) awaitReady(ctx context.Context) (time.Time, error) {
 	})
 	switch {
 	case err != nil:
-	case len(scene.Pods) == 0:
-		r.notProved("that the application starts: nothing that was restored asks for a pod")
+	case len(scene.Pods) == 0 || seen.Presence == dr.PresenceNone:
+		r.notProved("that the application starts: nothing that was restored asks for a pod that keeps running")
 	default:
 		r.started = true
 		r.proved("the workloads start on the restored volumes and become ready")
@@ -81,15 +85,12 @@ func hopeless(pods []corev1.Pod, blanks map[client.ObjectKey]string) error {
 	return nil
 }
 
-// hasControllers reports whether a ReplicaSet or ReplicationController may yet create a pod. It assumes so if it cannot list them.
-func (r *run) hasControllers(ctx context.Context) bool {
+// wantsReplicas reports whether a ReplicaSet may yet create a pod. It assumes so if it cannot list them.
+func (r *run) wantsReplicas(ctx context.Context) bool {
 	return slices.ContainsFunc(r.namespaces(), func(namespace string) bool {
-		var (
-			replicaSets appsv1.ReplicaSetList
-			controllers corev1.ReplicationControllerList
-		)
-		in := client.InNamespace(namespace)
-		return r.Live.List(ctx, &replicaSets, in) != nil || r.Live.List(ctx, &controllers, in) != nil || len(replicaSets.Items)+len(controllers.Items) > 0
+		var replicaSets appsv1.ReplicaSetList
+		return r.Live.List(ctx, &replicaSets, client.InNamespace(namespace)) != nil ||
+			slices.ContainsFunc(replicaSets.Items, func(set appsv1.ReplicaSet) bool { return ptr.Deref(set.Spec.Replicas, 1) > 0 })
 	})
 }
 

@@ -4,12 +4,12 @@ package progress
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
 )
 
@@ -117,9 +117,4 @@ func (t *Tracker) Ended(failure error) lifeboatv1.Run {
 }
 
 // Clip bounds a text for a status.
-func Clip(text string) string {
-	if len(text) > maxText {
-		text = text[:maxText] + "…"
-	}
-	return strings.ToValidUTF8(text, "?")
-}
+func Clip(text string) string { return conditions.Clip(conditions.OneLine(text), maxText) }

@@ -35,8 +35,7 @@ func (s *situation) noAnswer(name string) conditions.Condition {
 	case cluster.foreign(s.ledger.Lineage):
 		return s.foreignGroup(name)
 	case !cluster.Ready:
-		return conditions.False(dr.ReasonWaitingForCluster,
-			"cluster %s does not answer: bring it back or, if it is gone for good, set spec.lost of DRCluster %[1]s", name)
+		return s.silent(name)
 	case cluster.LinkFault != "":
 		return conditions.False(dr.ReasonWaitingForLink, "cluster %s gets no orders. %s", name, cluster.LinkFault)
 	case cluster.Refused != "":
@@ -44,7 +43,7 @@ func (s *situation) noAnswer(name string) conditions.Condition {
 	case cluster.ViewFailure != "":
 		return conditions.False(dr.ReasonWaitingForCluster, "the report of cluster %s can't be read: %s", name, cluster.ViewFailure)
 	default:
-		return conditions.False(dr.ReasonWaitingForCluster, "waiting for cluster %s to answer", name)
+		return s.orderSent(name)
 	}
 }
 

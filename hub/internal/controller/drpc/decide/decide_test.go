@@ -101,7 +101,7 @@ func TestFirstDeployment(t *testing.T) {
 
 func TestActions(t *testing.T) {
 	failedOver := summary{dr.PhaseFailedOver, completed, "", "west", standby, serve}
-	awaitingWest := summary{dr.PhaseFailingOver, dr.ProgressionWaitingForRestore, dr.ReasonWaitingForCluster, "east", serve, dr.StepPromote}
+	awaitingWest := summary{dr.PhaseFailingOver, dr.ProgressionWaitingForRestore, dr.ReasonOrderSent, "east", serve, dr.StepPromote}
 	cleaningUp := summary{dr.PhaseFailedOver, dr.ProgressionCleaningUp, "", "west", standby, serve}
 	run(t, func(w *world) { w.settle() }, []scenario{
 		{"a failover leaves its source alone until the target is live", func(w *world) { w.failOver("west"); w.settle("east") }, awaitingWest},
@@ -139,7 +139,7 @@ func TestActions(t *testing.T) {
 			w.settle()
 		}, onEast},
 		{"a relocation keeps the application running while its target is silent", func(w *world) { w.relocate("west"); w.settle("east") },
-			summary{dr.PhaseRelocating, dr.ProgressionCheckingClusters, dr.ReasonWaitingForCluster, "east", dr.StepHold, standby}},
+			summary{dr.PhaseRelocating, dr.ProgressionCheckingClusters, dr.ReasonOrderSent, "east", dr.StepHold, standby}},
 		{"a relocation completes", func(w *world) { w.relocate("west"); w.settle() }, summary{dr.PhaseRelocated, completed, "", "west", standby, serve}},
 		{"a failback returns to the remembered decision", func(w *world) {
 			w.failOver("west")
@@ -162,7 +162,7 @@ func TestActions(t *testing.T) {
 }
 
 func TestADecisionThatSomeoneElseChanged(t *testing.T) {
-	keeping := summary{dr.PhaseDeploying, dr.ProgressionWaitForReadiness, dr.ReasonWaitingForCluster, "", dr.StepKeep, standby}
+	keeping := summary{dr.PhaseDeploying, dr.ProgressionWaitForReadiness, dr.ReasonOrderSent, "", dr.StepKeep, standby}
 	run(t, func(w *world) { w.settle() }, []scenario{
 		{"is not fixed before the volumes are back", func(w *world) { w.decided = nil; w.settle("west") }, keeping},
 		{"is cleared if it names a standby", func(w *world) { w.decided = []string{"west"}; w.reconcile() }, keeping},

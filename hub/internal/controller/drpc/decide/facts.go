@@ -51,6 +51,8 @@ func (p Placement) names(cluster string) bool {
 type Cluster struct {
 	// Ready means that the agent's heartbeat is fresh.
 	Ready bool
+	// Silence is set once the hub has given up waiting for that heartbeat.
+	Silence *dr.Silence
 	// LinkFault is why orders don't reach the cluster, whose agent may be alive all the same.
 	LinkFault string
 	Lost      bool

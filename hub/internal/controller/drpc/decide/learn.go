@@ -96,7 +96,7 @@ func (s *situation) findLineage() conditions.Condition {
 	}
 	if len(s.Clusters) == 0 {
 		// Clusters are observed only once the stored ledger names them.
-		return conditions.False(dr.ReasonWaitingForCluster, "asking the clusters of the policy")
+		return conditions.False(dr.ReasonOrderSent, "asking the clusters of the policy")
 	}
 	if answers == 0 {
 		return conditions.False(dr.ReasonWaitingForCluster, "no cluster of the policy answers: check their links and agents")

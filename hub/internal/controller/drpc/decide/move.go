@@ -117,6 +117,10 @@ func (s *situation) check() conditions.Condition {
 		return wait
 	}
 	if wait := cmp.Or(s.awaitWarmStandby(pending.Cluster), s.targetLacks(pending.Cluster)); !wait.IsZero() {
+		// A standby that waits for a point is only the effect of a primary that makes none.
+		if cause := s.protectionProblem(); wait.Reason == string(dr.ReasonWaitingForSync) && s.lastSync() == nil && !cause.IsZero() {
+			wait.Message += " (" + cause.Message + ")"
+		}
 		return wait
 	}
 	// The target's report may be from before it fell silent.

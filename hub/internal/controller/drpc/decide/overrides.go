@@ -44,7 +44,7 @@ func (s *situation) invalidOverrides(clusters ...string) conditions.Condition {
 // overridesUnchecked keeps a standby's answer about earlier overrides from counting for the present ones.
 func (s *situation) overridesUnchecked(name string) conditions.Condition {
 	if report := s.Clusters[name].Report; report != nil && !equality.Semantic.DeepEqual(report.Spec.Overrides, s.DRPC.Spec.OverridesFor(name)) {
-		return conditions.False(dr.ReasonWaitingForCluster, "waiting for %s to check its overrides", name)
+		return conditions.False(dr.ReasonOrderSent, "asking %s to check its overrides", name)
 	}
 	return noWait
 }

@@ -19,7 +19,7 @@ func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStat
 		wait = conditions.False(dr.ReasonActionUnderWay, "pointing the placement at %s", s.ledger.Live.Cluster)
 	}
 	status.Phase, status.Progression = s.phase(wait), s.progression(wait)
-	status.LastKnownDRState = s.drState(status)
+	status.LastKnownDRState, status.UnavailableClusters = s.drState(status), s.unavailableClusters()
 	if s.ledger != nil && s.ledger.Live != nil {
 		s.setHome(&status)
 		s.setSync(&status)

@@ -20,8 +20,8 @@ func (s *situation) reportedWorkloads() *dr.Workloads {
 }
 
 // expectedWorkloads remembers how much of the application is deployed. It expects less than before only after bare pods have ended
-// where they ran, when no PVC is left to mount, or when a person says so. Otherwise the failover of a deleted application would be done
-// before GitOps has deployed it.
+// where they ran, when no PVC is left to mount, when a relocation moves what is left of it, or when a person says so. Otherwise the
+// failover of a deleted application would be done before GitOps has deployed it.
 func (s *situation) expectedWorkloads() dr.ExpectedWorkloads {
 	expected, seen, pending := s.DRPC.Status.ExpectedWorkloads, s.reportedWorkloads(), s.ledger.Pending
 	waived := strings.EqualFold(strings.TrimSpace(s.DRPC.Annotations[dr.NoWorkloadsAnnotation]), "true")
@@ -32,7 +32,8 @@ func (s *situation) expectedWorkloads() dr.ExpectedWorkloads {
 			expected.Presence = dr.PresenceUnmounted
 		}
 		return expected
-	case waived, expected.Presence == "", seen.Presence.Covers(expected.Presence), expected.BarePods && expected.Epoch == seen.Epoch,
+	case waived, expected.Presence == "", seen.Presence.Covers(expected.Presence),
+		(expected.BarePods || pending != nil && pending.Cause == dr.CauseRelocate) && expected.Epoch == seen.Epoch,
 		seen.Presence == dr.PresenceUnmounted && len(s.primaryReport().Status.ProtectedPVCs) == 0:
 		return dr.ExpectedWorkloads{Epoch: seen.Epoch, Presence: seen.Presence, BarePods: seen.BarePods}
 	default:
@@ -57,16 +58,32 @@ func (s *situation) workloadsReady(expected dr.ExpectedWorkloads) conditions.Con
 		return conditions.True(dr.ReasonReady, "the application runs on %s", primary) // An agent of an earlier release says no more.
 	case seen.Presence != expected.Presence && seen.Epoch == expected.Epoch:
 		return conditions.False(dr.ReasonWorkloadsGone, "the application's workloads are gone from %s: deploy them again. %s", primary, waiver)
+	case seen.Presence != expected.Presence && s.DRPC.Spec.ProtectsObjects():
+		return conditions.False(dr.ReasonNotDeployed, "the objects that were restored on %s lack workloads that the application had: "+
+			"check the operator that makes them, or deploy them again. %s", primary, waiver)
 	case seen.Presence != expected.Presence:
 		return conditions.False(dr.ReasonNotDeployed, "the application's workloads are not on %s yet: check the tool that deploys them. %s", primary, waiver)
 	case seen.Presence == dr.PresenceNone && !s.DRPC.Spec.ProtectsObjects() && len(s.primaryReport().Status.ProtectedPVCs) == 0:
-		return conditions.False(dr.ReasonNotDeployed, "nothing of the application is on %s yet: check the tool that deploys it", primary)
+		return s.withoutVolumes()
 	case seen.Reason == dr.ReasonNoWorkloads:
 		return conditions.True(seen.Reason, "the application has no workloads to run on %s", primary)
 	case seen.Reason == dr.ReasonScaledToZero:
 		return conditions.True(seen.Reason, "the application's workloads on %s are scaled to zero", primary)
 	default:
 		return conditions.True(dr.ReasonReady, "the application runs on %s", primary)
+	}
+}
+
+// withoutVolumes judges a GitOps application that has no workload and no bound PVC. Its PVCs may never be bound, if no pod uses them.
+func (s *situation) withoutVolumes() conditions.Condition {
+	primary := s.ledger.Live.Cluster
+	switch data := s.unmetCondition(primary, s.primaryReport(), dr.ConditionDataProtected); dr.Reason(data.Reason) {
+	case dr.ReasonPVCsUnused:
+		return conditions.True(dr.ReasonNoWorkloads, "the application has no workloads to run on %s", primary)
+	case dr.ReasonWaitingForSync:
+		return conditions.False(dr.ReasonNotDeployed, "%s", data.Message)
+	default:
+		return conditions.False(dr.ReasonNotDeployed, "nothing of the application is on %s yet: check the tool that deploys it", primary)
 	}
 }
 

@@ -96,3 +96,27 @@ func TestWorkloadsNeedNotMountAPVCThatIsGone(t *testing.T) {
 	status.Workloads.Presence, status.ProtectedPVCs = dr.PresenceUnmounted, nil
 	NewWithT(t).Expect(conditions.Of(w.settle().Status.Conditions, dr.ConditionWorkloadsReady).IsTrue()).To(BeTrue())
 }
+
+func TestARelocationDoesNotWaitForWorkloadsThatWereDeletedBeforeIt(t *testing.T) {
+	none, w := dr.Workloads{Ready: true, Presence: dr.PresenceNone, Reason: dr.ReasonNoWorkloads}, newWorld("east", "west")
+	w.settle()
+	w.runs(dr.Workloads{Ready: true, Presence: dr.PresenceMounted, Reason: dr.ReasonReady})
+	w.runs(none)
+	w.relocate("west")
+	w.settle()
+	w.runs(none)
+	NewWithT(t).Expect(conditions.Of(w.drpc.Status.Conditions, dr.ConditionWorkloadsReady)).To(
+		Equal(conditions.True(dr.ReasonNoWorkloads, "the application has no workloads to run on west")))
+}
+
+func TestAPVCThatNoPodUsesCountsAsDeployed(t *testing.T) {
+	for cause, want := range map[dr.Reason]dr.Reason{dr.ReasonNoPVCs: dr.ReasonNotDeployed, dr.ReasonPVCsUnused: dr.ReasonNoWorkloads} {
+		w := newWorld("east", "west")
+		w.settle()
+		w.runs(dr.Workloads{Ready: true, Presence: dr.PresenceNone, Reason: dr.ReasonNoWorkloads})
+		status := &w.sites["east"].group.Status
+		status.ProtectedPVCs = nil
+		conditions.False(cause, "the cause").Set(&status.Conditions, dr.ConditionDataProtected, 1)
+		NewWithT(t).Expect(conditions.Of(w.settle().Status.Conditions, dr.ConditionWorkloadsReady).Reason).To(BeEquivalentTo(want))
+	}
+}

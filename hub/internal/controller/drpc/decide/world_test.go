@@ -103,6 +103,9 @@ func (w *world) decide() decide.Plan {
 	}
 	for name, s := range w.sites {
 		cluster := decide.Cluster{Ready: !s.dead, Lost: s.lost, Fenced: s.fenced, Fencing: s.fenced, Sent: s.work, ViewFailure: s.viewError}
+		if s.dead {
+			cluster.Silence = &dr.Silence{}
+		}
 		if s.viewError == "" {
 			cluster.Report, cluster.Absent = s.view, s.view == nil && !s.dead
 		}

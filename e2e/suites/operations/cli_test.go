@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -73,7 +74,11 @@ func TestTheManualsWalkThrough(t *testing.T) {
 	commands := regexp.MustCompile(`(?ms)^kubectl config set-context.*?^lab start east$`).Find(page)
 	var screen string
 	for _, line := range regexp.MustCompile(`(?m)^(kubectl|lab|head) .*$`).FindAll(commands, -1) {
-		screen += o.run(string(line))
+		output, code := o.try(string(line))
+		// With the site dead, status exits with 1 as soon as the hub has noticed.
+		if screen += output; code != 1 || !strings.HasPrefix(output, "Cluster east ") {
+			o.Expect(code).To(BeZero(), "the exit code of %s", line)
+		}
 	}
 	o.Expect(screen).To(And(ContainSubstring("completed: recovered on west"), ContainSubstring("Expected loss: what was written after"), ContainSubstring("wiki moved to west")))
 	for _, namespace := range []string{"wiki", "wiki-copy"} {

@@ -89,7 +89,7 @@ func newBackupCreateCommand(p plugin) *cobra.Command {
 func observeBackup(backup *lifeboatv1.Backup) observation {
 	status := &backup.Status
 	if status.Phase == lifeboatv1.PhaseQueued {
-		return observation{step: joined(": ", "Queued", queuePlace(status), status.WaitingFor)}
+		return observation{step: joined(": ", "Queued", queuePlace(status), cmp.Or(status.WaitingFor, status.Message))}
 	}
 	return observeRun("backup "+backup.Name, &status.Run, contents(status.Progress))
 }

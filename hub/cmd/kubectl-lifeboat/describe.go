@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
@@ -28,17 +30,17 @@ func newDescribeCommand(p plugin) *cobra.Command {
 		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
 			return s.describe(ctx, drpc, output)
 		})
-	command.Long = "With -o wide it lists every recovery point. The timeline holds the last action, and the Events that the hub still keeps."
+	command.Long = "In an outage it begins with the loss and the command to run. With -o wide it lists every recovery point. The timeline holds the last action, and the Events that the hub still keeps."
 	output.bind(command)
 	return command
 }
 
 func (s *session) describe(ctx context.Context, drpc *dr.DRPlacementControl, output format) error {
-	sites, err := s.sites(ctx)
+	sites, manager, err := s.view(ctx)
 	if err != nil {
 		return err
 	}
-	d := description{summary: summarize(drpc, sites), RecoveryPoints: drpc.Status.RecoveryPoints}
+	d := description{summary: summarize(drpc, sites, manager), RecoveryPoints: drpc.Status.RecoveryPoints}
 	if d.Timeline, err = s.timeline(ctx, drpc, lastAction(drpc)...); err != nil {
 		return err
 	}
@@ -49,10 +51,11 @@ func (s *session) describe(ctx context.Context, drpc *dr.DRPlacementControl, out
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
+	printOutages(s.out, manager.Stale(), application.BySite([]*application.Outage{d.Outage})...)
 	sheet := newPage(drpc)
 	d.overview(sheet, drpc)
 	d.points(sheet, output == formatWide)
-	sheet.table("Drills", drillRows(drilled, drpc.Name), "NAME", "PHASE", "ENDED", "RECOVERY TIME", "DATA AGE")
+	sheet.table("Drills", drillRows(drilled, drpc.Name), "NAME", "PHASE", "ENDED", "RECOVERY TIME", "DATA AGE", "NEXT RUN")
 	sheet.timeline(d.Timeline)
 	return sheet.print(s.out)
 }
@@ -109,10 +112,11 @@ func (d description) points(sheet *page, all bool) {
 	sheet.table(title, rows, "ID", "CAPTURED", "AGE", "NOTES")
 }
 
-func drillRows(all []*lifeboatv1.DRDrill, application string) (rows [][]string) {
+func drillRows(all []*lifeboatv1.DRDrill, name string) (rows [][]string) {
 	for _, drill := range all {
-		if run := &drill.Status; drill.Spec.DRPCRef.Name == application {
-			rows = append(rows, []string{drill.Name, string(run.Phase), stamp(run.CompletionTime), span(run.RecoveryTime), span(run.DataAge)})
+		if run := &drill.Status; drill.Spec.DRPCRef.Name == name {
+			state, fault := application.DrillState(drill)
+			rows = append(rows, []string{drill.Name, state, stamp(run.CompletionTime), span(run.RecoveryTime), span(run.DataAge), cmp.Or(fault, stamp(run.NextScheduleTime))})
 		}
 	}
 	return rows

@@ -21,7 +21,7 @@ func newDoctorCommand(p plugin) *cobra.Command {
 	var o doctorOptions
 	command := &cobra.Command{
 		Use: "doctor", Short: "Check the hub manager, links, agents, versions, clocks, stores, storage classes and applications",
-		Long: "Names a remedy for each finding, and fails if one is a Problem. It needs the right to read the whole hub, but no Secret.\n\n" +
+		Long: "An outage comes first, with the loss and the command to run. It names a remedy for each finding, and fails if one is a Problem. It needs the right to read the whole hub, but no Secret.\n\n" +
 			"The support bundle holds the findings, and Lifeboat's objects, reports and Events. It has no Secret, ManifestWork, sealed blob, annotation or command. " +
 			"It does have names, addresses and messages, which may quote what a hook or a check printed.",
 		Args: takes(0), RunE: p.run(o.run),
@@ -63,6 +63,9 @@ func (o *doctorOptions) print(out io.Writer, findings []doctor.Finding) error {
 	for _, finding := range findings {
 		if rows = append(rows, []string{string(finding.Grade), finding.Check, finding.Subject, finding.Detail}); finding.Remedy != "" {
 			rows = append(rows, []string{"", "", "", "Cure: " + finding.Remedy})
+		}
+		for _, command := range finding.Commands {
+			rows = append(rows, []string{"", "", "", "  " + command})
 		}
 	}
 	return printer.Table(out, "", rows)

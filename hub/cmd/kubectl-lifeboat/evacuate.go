@@ -113,9 +113,6 @@ func (s *session) preview(ctx context.Context, spec *lifeboatv1.DRPlanSpec) (int
 	if err != nil {
 		return 0, err
 	}
-	if obstacle := sites[spec.From].Obstacle(); obstacle != "" && spec.Action == lifeboatv1.PlanRelocate {
-		return 0, fail(exitRefused, "nothing was changed, since cluster %s %s, and a relocation needs it: add --failover", spec.From, obstacle)
-	}
 	var namespace string
 	if slices.Equal(spec.Namespaces, []string{s.namespace}) {
 		namespace = s.namespace
@@ -123,6 +120,12 @@ func (s *session) preview(ctx context.Context, spec *lifeboatv1.DRPlanSpec) (int
 	var all dr.DRPlacementControlList
 	if err := s.hub.List(ctx, &all, client.InNamespace(namespace)); err != nil {
 		return 0, err
+	}
+	for i := range all.Items {
+		sites = sites.Including(&all.Items[i])
+	}
+	if obstacle := sites[spec.From].Obstacle(); obstacle != "" && spec.Action == lifeboatv1.PlanRelocate {
+		return 0, fail(exitRefused, "nothing was changed, since cluster %s %s, and a relocation needs it: add --failover", spec.From, obstacle)
 	}
 	moves := drplan.Pick(*spec, all.Items, sites)
 	if len(moves) == 0 {

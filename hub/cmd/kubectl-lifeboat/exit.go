@@ -29,7 +29,7 @@ const (
 
 var exitMeanings = map[exitCode]string{
 	0:               "Done. With `--wait=false`, the hub has stored the request.",
-	exitFailed:      "It failed: a backup, restore, drill or plan did not complete, an application does not run after a move, `status` or `doctor` found a problem, or any other error.",
+	exitFailed:      "It failed: a backup, restore, drill or plan did not complete, an application does not run after a move, `status` or `doctor` found a problem or an outage, or any other error.",
 	exitUsage:       "The command line is wrong, or the question was not answered with yes. Nothing was changed.",
 	exitNotFound:    "There is no object of that name.",
 	exitUnreachable: "The hub can't be reached, refuses the login, or is no Lifeboat hub.",

@@ -71,6 +71,7 @@ func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, o
 	}
 	progress, wait := printer.NewProgress(s.log, s.isTerminal(s.log)), k.changes(ctx, s, client.ObjectKeyFromObject(object))
 	defer progress.Clear()
+	var manager managerCheck
 	for seen := (observation{step: unseen}); ; wait() {
 		fresh := k.newObject()
 		switch err := s.hub.Get(ctx, client.ObjectKeyFromObject(object), fresh); {
@@ -87,6 +88,7 @@ func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, o
 			seen = observation{step: "the hub does not answer, so trying again"}
 		default:
 			object, seen = fresh, look(fresh)
+			seen.step = cmp.Or(manager.obstacle(), reconcileFailure(fresh), seen.step)
 		}
 		for _, line := range seen.news {
 			progress.Step(line)
@@ -96,6 +98,7 @@ func (k kind[T]) await(ctx context.Context, s *session, timeout time.Duration, o
 		}
 		progress.Step(seen.step)
 		progress.Bytes(seen.bytesDone, seen.bytesTotal)
+		manager.refresh(ctx, s.hub)
 	}
 }
 

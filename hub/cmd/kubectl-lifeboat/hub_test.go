@@ -18,12 +18,16 @@ import (
 
 	cmpdiff "github.com/google/go-cmp/cmp"
 	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	clusterv1 "open-cluster-management.io/api/cluster/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -43,6 +47,8 @@ type scene struct {
 	typed string
 	// manager has lines of KIND NAMESPACE/NAME PATCH, applied one after the other with a pause before each.
 	manager []string
+	// stopped means that the hub manager does not renew its lease, and tenant that clusters may not be listed.
+	stopped, tenant bool
 }
 
 // golden compares the scenes' transcripts with a file. Each shows the output, every write to the hub, and the exit code.
@@ -67,7 +73,7 @@ func (s scene) play(t *testing.T) string {
 	root := newRootCommand(plugin{
 		flags: genericclioptions.NewConfigFlags(false),
 		connect: func(flags *genericclioptions.ConfigFlags) (client.Client, string, error) {
-			return recorded(hub, &screen), cmp.Or(*flags.Namespace, "shop"), nil
+			return recorded(s.seenAs(hub), &screen), cmp.Or(*flags.Namespace, "shop"), nil
 		},
 		isTerminal: func(stream any) bool { return s.typed != "" && stream == keyboard },
 	})
@@ -98,6 +104,25 @@ func (s scene) manage(ctx context.Context, hub client.Client) error {
 		}
 	}
 	return nil
+}
+
+// seenAs renews the hub manager's lease whenever it is read, and refuses a tenant the clusters.
+func (s scene) seenAs(hub client.WithWatch) client.WithWatch {
+	return interceptor.NewClient(hub, interceptor.Funcs{
+		Get: func(ctx context.Context, hub client.WithWatch, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+			err := hub.Get(ctx, key, object, options...)
+			if lease, is := object.(*coordinationv1.Lease); is && !s.stopped {
+				lease.Spec.RenewTime = new(metav1.NowMicro())
+			}
+			return err
+		},
+		List: func(ctx context.Context, hub client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+			if _, is := list.(*clusterv1.ManagedClusterList); is && s.tenant {
+				return apierrors.NewForbidden(schema.GroupResource{Resource: "managedclusters"}, "", errors.New("a tenant"))
+			}
+			return hub.List(ctx, list, options...)
+		},
+	})
 }
 
 func newHub(t *testing.T) client.WithWatch {

@@ -41,6 +41,7 @@ func (s *session) relocate(ctx context.Context, drpc *dr.DRPlacementControl, edi
 	if err != nil {
 		return err
 	}
+	sites = sites.Including(drpc)
 	if obstacle := sites[edit.To].Obstacle(); obstacle != "" {
 		return refuse(drpc, fmt.Errorf("cluster %s %s: fix that first", edit.To, obstacle))
 	}

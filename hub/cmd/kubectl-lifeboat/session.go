@@ -13,6 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/lifeboat-dr/lifeboat/deploy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
@@ -52,12 +53,26 @@ func (p plugin) run(verb func(ctx context.Context, s *session, args []string) er
 
 func (s *session) say(format string, args ...any) { printer.Line(s.log, format, args...) }
 
-// sites is nil for a user who may not list clusters, as a tenant may not.
-func (s *session) sites(ctx context.Context) (application.Sites, error) {
+// view reads the clusters and the hub manager's state. The sites are nil for a user who may not list clusters, as a tenant may not.
+func (s *session) view(ctx context.Context) (application.Sites, application.Manager, error) {
+	manager, err := application.ReadManager(ctx, s.hub, deploy.Namespace)
+	if err != nil {
+		return nil, manager, err
+	}
 	sites, err := application.ReadSites(ctx, s.hub)
 	if apierrors.IsForbidden(err) {
-		return nil, nil
+		return nil, manager, nil
 	}
+	if manager.Stopped {
+		sites = sites.Unconfirmed()
+	}
+	return sites, manager, err
+}
+
+// sites is view for a verb that only warns of a hub manager that has stopped.
+func (s *session) sites(ctx context.Context) (application.Sites, error) {
+	sites, manager, err := s.view(ctx)
+	printOutages(s.log, manager.Stale())
 	return sites, err
 }
 

@@ -17,7 +17,7 @@ func TestStatusFailsForAFaultThoughAFailoverWouldWork(t *testing.T) {
 	}{
 		"all is well":                {nil, dr.ReasonReady, false},
 		"a rollout is under way":     {&application.Wait{Reason: dr.ReasonStarting}, dr.ReasonStarting, false},
-		"the primary has just died":  {&application.Wait{Reason: dr.ReasonWaitingForCluster}, dr.ReasonWaitingForCluster, false},
+		"an order is on its way":     {&application.Wait{Reason: dr.ReasonOrderSent}, dr.ReasonOrderSent, false},
 		"nothing has been deployed":  {&application.Wait{Reason: dr.ReasonNotDeployed}, dr.ReasonNotDeployed, true},
 		"the data is late":           {&application.Wait{Reason: dr.ReasonSyncOverdue}, dr.ReasonReady, true},
 		"no new point can be made":   {&application.Wait{Reason: dr.ReasonMoverFailed}, dr.ReasonReady, true},

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 )
 
@@ -22,7 +23,7 @@ func observeRun(what string, run *lifeboatv1.Run, result string) observation {
 		return observation{step: unseen}
 	}
 	return observation{
-		step:      joined(": ", string(run.Phase), cmp.Or(run.Progress.Step, run.Message)),
+		step:      joined(": ", string(run.Phase), application.StepOf(run)),
 		bytesDone: run.Progress.BytesDone, bytesTotal: run.Progress.BytesTotal,
 	}
 }
@@ -68,7 +69,7 @@ func (k kind[T]) cancelCommand(p plugin, short string, parts func(T) (cancel *bo
 			case run.Phase.Final():
 				return observation{err: fail(exitRefused, "%s ended %s before it could be cancelled", what, run.Phase)}
 			default:
-				return observation{step: "stopping it"}
+				return observation{step: joined(": ", "stopping it", run.Message)}
 			}
 		}
 		if err := look(object).err; err != nil {
@@ -91,7 +92,9 @@ func (k kind[T]) deleteCommand(p plugin, short string) *cobra.Command {
 		if err := s.remove(ctx, object); err != nil {
 			return err
 		}
-		return k.follow(ctx, s, w, object, k.noun+" "+object.GetName()+" is deleted", func(T) observation { return observation{step: "waiting for its finalizers"} })
+		return k.follow(ctx, s, w, object, k.noun+" "+object.GetName()+" is deleted", func(object T) observation {
+			return observation{step: "waiting for its finalizers: " + joined(", ", object.GetFinalizers()...)}
+		})
 	})
 	w.bind(command, actionTimeout)
 	return command

@@ -39,7 +39,7 @@ func (f Failover) Ready() bool { return f.Possible == Yes || f.Possible == After
 // Protected is False it heeds only those about what the points hold. The others include a dead primary, which is exactly
 // when one fails over.
 func FailoverTo(drpc *dr.DRPlacementControl, sites Sites, target string) Failover {
-	standbys := Standbys(drpc)
+	sites, standbys := sites.Including(drpc), Standbys(drpc)
 	switch {
 	case drpc.DeletionTimestamp != nil:
 		return Failover{Possible: No, Why: "its protection is being removed"}

@@ -1,7 +1,9 @@
 package application
 
 import (
+	"cmp"
 	"context"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
@@ -16,6 +18,8 @@ import (
 type Site struct {
 	// Heard means that the agent's heartbeat is fresh, and Silent that it is not. Neither is set if the cluster can't be read.
 	Heard, Silent bool
+	// Silence is set once the hub has given up waiting for a heartbeat.
+	Silence *dr.Silence
 	// LinkFault is why orders don't reach it.
 	LinkFault string
 	Lost      bool
@@ -45,7 +49,7 @@ func SitesOf(clusters []clusterv1.ManagedCluster, drClusters []dr.DRCluster) Sit
 	sites := Sites{}
 	for i := range clusters {
 		heard := meta.IsStatusConditionTrue(clusters[i].Status.Conditions, lifeboatv1.ConditionAgentReady)
-		sites[clusters[i].Name] = Site{Heard: heard, Silent: !heard, LinkFault: fleet.LinkFault(&clusters[i])}
+		sites[clusters[i].Name] = Site{Heard: heard, Silent: !heard, Silence: fleet.SilenceOf(&clusters[i]), LinkFault: fleet.LinkFault(&clusters[i])}
 	}
 	for i := range drClusters {
 		cluster := &drClusters[i]
@@ -56,6 +60,41 @@ func SitesOf(clusters []clusterv1.ManagedCluster, drClusters []dr.DRCluster) Sit
 	return sites
 }
 
+// Including adds what the application's status tells of clusters that could not be read. It leaves s as it is.
+func (s Sites) Including(drpc *dr.DRPlacementControl) Sites {
+	for _, told := range drpc.Status.UnavailableClusters {
+		site := s[told.Name]
+		if site.Heard || site.Silent {
+			continue
+		}
+		known := make(Sites, len(s)+1)
+		maps.Copy(known, s)
+		known[told.Name] = Site{
+			Silent: told.Silence != nil, Silence: told.Silence, LinkFault: cmp.Or(site.LinkFault, told.LinkFault),
+			Lost: site.Lost || told.Lost, Fenced: site.Fenced || told.Fenced, MayBeFenced: site.MayBeFenced || told.MayBeFenced,
+		}
+		s = known
+	}
+	return s
+}
+
+// Unconfirmed takes no agent for alive, as is right while no hub manager listens to them.
+func (s Sites) Unconfirmed() Sites {
+	unconfirmed := maps.Clone(s)
+	for name, site := range s {
+		site.Heard = false
+		unconfirmed[name] = site
+	}
+	return unconfirmed
+}
+
+// outOfUse is Obstacle, but false while the first heartbeat may still come.
+func (s Site) outOfUse() bool {
+	return s.Lost || s.MayBeFenced || s.Silence != nil || (!s.Silent && s.LinkFault != "")
+}
+
+const notAnswering = "does not answer"
+
 // Obstacle says why nothing can move to the cluster, or is empty.
 func (s Site) Obstacle() string {
 	switch {
@@ -64,7 +103,7 @@ func (s Site) Obstacle() string {
 	case s.MayBeFenced:
 		return "is fenced"
 	case s.Silent:
-		return "does not answer"
+		return notAnswering
 	case s.LinkFault != "":
 		return "gets no orders (" + s.LinkFault + ")"
 	default:

@@ -16,6 +16,10 @@ import (
 
 // Summary interprets an application's status for a person. Its messages may quote text that users wrote.
 type Summary struct {
+	// Stale means that the hub manager is not running, so that all else is what it last knew.
+	Stale bool `json:"stale,omitempty"`
+	// Outage is nil unless the primary is out of reach, or every standby is.
+	Outage *Outage `json:"outage,omitempty"`
 	// Cluster is the live primary, if there is one yet.
 	Cluster string `json:"cluster,omitempty"`
 	// MovingTo is the target of an action that is not yet live.
@@ -115,6 +119,15 @@ func Of(drpc *dr.DRPlacementControl, sites Sites, now time.Time) Summary {
 	}
 	if ledger.Pending != nil && ledger.Pending.Cluster != o.Cluster {
 		o.MovingTo = ledger.Pending.Cluster
+	}
+	o.Outage = outageOf(drpc, sites.Including(drpc), o, now)
+	return o
+}
+
+// Under returns the summary as it holds with that hub manager. No failover starts while it is stopped.
+func (o Summary) Under(manager Manager) Summary {
+	if o.Stale = manager.Stopped; o.Stale && o.Failover.Ready() {
+		o.Failover.Possible, o.Failover.Why = Maybe, "the hub manager is not running"
 	}
 	return o
 }

@@ -45,8 +45,8 @@ func ProtectionWait(drpc *dr.DRPlacementControl) *Wait {
 		return &Wait{Reason: reasonNotAcknowledged, Message: "the hub manager has not seen the latest edit yet"}
 	}
 	peer, protection := unmet(drpc, dr.ConditionPeerReady), unmet(drpc, dr.ConditionProtected)
-	// A standby that waits for a point is only the effect of a primary that can't make one.
-	if protection.Fault() && peer != nil && peer.Reason == dr.ReasonWaitingForSync {
+	// A standby that waits for a point is only the effect of a primary that has yet to make one, or can't.
+	if protection != nil && peer.is(dr.ReasonWaitingForSync) {
 		peer = nil
 	}
 	wait := cmp.Or(unmet(drpc, dr.ConditionAvailable), peer, protection)
@@ -73,6 +73,7 @@ var refusals = []dr.Reason{
 	dr.ReasonMoverCannotStart, dr.ReasonMoverLacksPermission, dr.ReasonSnapshotFailed, dr.ReasonVolumeFull, dr.ReasonScratchFull,
 	dr.ReasonUnsupportedPVC, dr.ReasonOrderRefused, dr.ReasonAgentError, dr.ReasonNoPeerClass, controller.ReasonReconcileFailed,
 	dr.ReasonNotCrashConsistent, dr.ReasonNotGrouped, dr.ReasonOwnersChanged, dr.ReasonDataNotCaptured, dr.ReasonTargetNotReady, dr.ReasonNotGranted, dr.ReasonCIDRMismatch,
+	dr.ReasonPVCsUnused,
 }
 
 // failures are the other reasons with which a site says that its work, or the application, fails.
@@ -93,5 +94,12 @@ func (w *Wait) Refused() bool { return w.is(refusals...) }
 
 // Fault reports whether the wait is for something that went wrong on a site, and not just for work to finish.
 func (w *Wait) Fault() bool { return w != nil && IsFault(w.Reason) }
+
+func (w *Wait) text() string {
+	if w == nil {
+		return "see kubectl lifeboat describe"
+	}
+	return w.Message
+}
 
 func (w *Wait) is(reasons ...dr.Reason) bool { return w != nil && slices.Contains(reasons, w.Reason) }

@@ -35,7 +35,7 @@ metadata: {name: north, annotations: {lifeboat.io/kubeconfig-secret: north}}
 status:
   conditions:
     - {type: ManagedClusterConditionAvailable, status: "False", message: The cluster cannot be reached}
-    - {type: LifeboatAgentReady, status: "False", message: The cluster cannot be reached}
+    - {type: LifeboatAgentReady, status: "False", message: The cluster cannot be reached, lastTransitionTime: "1999-12-31T23:59:55Z"}
 ---
 apiVersion: ramendr.openshift.io/v1alpha1
 kind: DRPolicy
@@ -52,6 +52,7 @@ status: {conditions: [{type: Ready, status: "False", reason: WrongCredentials, m
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {name: lifeboat-hub, namespace: lifeboat-system}
+spec: {holderIdentity: pod, leaseDurationSeconds: 10, renewTime: "1999-12-31T23:55:00.000000Z"}
 ---
 apiVersion: cluster.open-cluster-management.io/v1beta1
 kind: Placement
@@ -135,6 +136,7 @@ status:
     clusters: [{name: east}, {name: west}, {name: north}]
     replication: {schedulingInterval: "10s"}
     live: {cluster: north, cause: Deploy}
+  unavailableClusters: [{name: north, silence: {since: "1999-12-31T23:59:55Z"}}]
   conditions:
     - {type: Available, status: "True", reason: Success, message: "the application is placed on north", lastTransitionTime: "1999-12-31T23:00:00Z"}
     - {type: PeerReady, status: "True", reason: Success, message: "a standby holds a whole recovery point", lastTransitionTime: "1999-12-31T23:00:00Z"}

@@ -3,12 +3,14 @@ package dashboard
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // health gives a thing its colour and its place in a list.
@@ -34,8 +36,11 @@ type applicationView struct {
 	Standbys  []string               `json:"standbys,omitempty"`
 	Failover  application.Failover   `json:"failover"`
 	Workloads *application.Workloads `json:"workloads,omitempty"`
-	Note      string                 `json:"note,omitempty"`
-	Action    *action                `json:"action,omitempty"`
+	Outage    *application.Outage    `json:"outage,omitempty"`
+	// Rank orders the applications of one health by how badly an outage hits them.
+	Rank   int     `json:"rank"`
+	Note   string  `json:"note,omitempty"`
+	Action *action `json:"action,omitempty"`
 
 	Synchronous bool         `json:"synchronous,omitempty"`
 	Synced      *metav1.Time `json:"synced,omitempty"`
@@ -45,29 +50,22 @@ type applicationView struct {
 	Late     bool    `json:"late,omitempty"`
 }
 
-func applicationOf(drpc *dr.DRPlacementControl, sites application.Sites, now time.Time) applicationView {
-	o := application.Of(drpc, sites, now)
+func applicationOf(drpc *dr.DRPlacementControl, sites application.Sites, manager application.Manager, now time.Time) applicationView {
+	o := application.Of(drpc, sites, now).Under(manager)
 	a := applicationView{
 		Key: keyOf(drpc), Namespace: drpc.Namespace, Name: drpc.Name, Phase: drpc.Status.Phase,
 		Cluster: o.Cluster, MovingTo: o.MovingTo, Standbys: application.Standbys(drpc), Failover: o.Failover, Workloads: o.Workloads,
-		Action: actionOf(drpc), Synchronous: o.Loss.Nothing, Synced: o.Loss.After, Note: o.Failover.Why,
+		Action: actionOf(drpc), Synchronous: o.Loss.Nothing, Synced: o.Loss.After, Outage: o.Outage, Rank: o.Outage.Rank(), Note: noteOf(o),
 	}
 	if ledger := drpc.Status.Protection; ledger != nil && !ledger.Replication.Synchronous() {
 		a.Interval, a.Overdue, a.Late = ledger.Replication.SchedulingInterval.Duration().Seconds(), drpc.Status.LateAfter().Seconds(), o.Loss.Late
 	}
-	if o.Failover.Possible == application.AfterFencing {
-		a.Note = ""
-	}
-	primarySilent := sites[o.Cluster].Silent
-	if o.WaitingFor != nil {
-		a.Note = o.WaitingFor.Message
-	} else if primarySilent {
-		a.Note = "cluster " + o.Cluster + " does not answer"
-	}
+	// An action is stuck if its outage has a command to run, or neither site can take the application.
+	stuck := o.Outage != nil && (len(o.Outage.Commands) > 0 || o.Outage.Impact == application.Down && o.Failover.Possible == application.No)
 	switch onPerson := o.WaitingFor != nil && o.WaitingFor.OnPerson; {
-	case a.Action != nil && !onPerson:
+	case a.Action != nil && !onPerson && !stuck:
 		a.Health = moving
-	case onPerson || o.WaitingFor.Fault() || a.Late || primarySilent || (o.Failover.Possible == application.No && a.Synced != nil):
+	case onPerson || o.WaitingFor.Fault() || a.Late || o.Outage != nil || (o.Failover.Possible == application.No && a.Synced != nil):
 		a.Health = trouble
 	case o.WaitingFor != nil || !o.Failover.Ready():
 		a.Health = waiting
@@ -76,6 +74,26 @@ func applicationOf(drpc *dr.DRPlacementControl, sites application.Sites, now tim
 	}
 	return a
 }
+
+// toldByOutage are the reasons of waits that only repeat an outage.
+var toldByOutage = []dr.Reason{dr.ReasonWaitingForCluster, dr.ReasonWaitingForLink, dr.ReasonWaitingForFencing, dr.ReasonClusterLost, dr.ReasonSyncOverdue}
+
+// noteOf is what the application waits for, or else why it may not fail over, unless the page says that elsewhere.
+func noteOf(o application.Summary) string {
+	switch wait := o.WaitingFor; {
+	case wait != nil && o.Outage != nil && (slices.Contains(toldByOutage, wait.Reason) || strings.Contains(o.Outage.Advice, wait.Message)):
+		return ""
+	case wait != nil:
+		return conditions.Clip(wait.Message, maxNote)
+	case o.Outage != nil || o.Stale || o.Failover.Ready():
+		return ""
+	default:
+		return conditions.Clip(o.Failover.Why, maxNote)
+	}
+}
+
+// maxNote bounds a message, since the page shows all of it.
+const maxNote = 1000
 
 // action is a failover or a relocation under way.
 type action struct {

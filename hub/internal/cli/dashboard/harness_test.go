@@ -43,22 +43,27 @@ func newWorld(t *testing.T) *world {
 	g := NewWithT(t)
 	root, err := checkout.Find()
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(root.Require("chromium")).To(Succeed())
 	w := &world{cluster: cluster.ForTest(t, cluster.Options{Manifests: []string{root.OCMCRDs(), root.Deploy("crds"), filepath.Join("testdata", "hub.yaml")}})}
 	scheme, kinds := runtime.NewScheme(), runtime.NewSchemeBuilder(dr.AddToScheme, lifeboatv1.AddToScheme, clusterv1.Install)
 	g.Expect(kinds.AddToScheme(scheme)).To(Succeed())
 	w.hub, err = client.New(w.cluster.Config(), client.Options{Scheme: scheme})
 	g.Expect(err).NotTo(HaveOccurred())
+	w.browser = newBrowser(t, root)
+	return w
+}
 
+func newBrowser(t *testing.T, root checkout.Root) context.Context {
+	g := NewWithT(t)
+	g.Expect(root.Require("chromium")).To(Succeed())
 	allocator, release := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(root.Bin("chromium")), chromedp.WSURLReadTimeout(pageTimeout), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(release)
-	w.browser, release = chromedp.NewContext(allocator, chromedp.WithBrowserOption(chromedp.WithDialTimeout(pageTimeout)))
+	browser, release := chromedp.NewContext(allocator, chromedp.WithBrowserOption(chromedp.WithDialTimeout(pageTimeout)))
 	t.Cleanup(release)
-	g.Expect(chromedp.Run(w.browser)).To(Succeed())
-	return w
+	g.Expect(chromedp.Run(browser)).To(Succeed())
+	return browser
 }
 
 // protect makes an application that runs on east and is well, unless edit says otherwise.
@@ -147,6 +152,30 @@ func (p *page) shows(selector string, parts ...string) {
 		matcher = And(matcher, ContainSubstring(part))
 	}
 	p.EventuallyWithOffset(1, p.texts).WithArguments(selector).Should(ContainElement(matcher))
+}
+
+// photograph keeps the whole page at a width among the test's artifacts, and leaves it at that width.
+func (p *page) photograph(t *testing.T, name string, width int64) {
+	var png []byte
+	p.do(chromedp.EmulateViewport(width, 700), chromedp.FullScreenshot(&png, 100))
+	p.ExpectWithOffset(1, os.WriteFile(filepath.Join(t.ArtifactDir(), fmt.Sprintf("%s-%d.png", name, width)), png, 0o644)).To(Succeed())
+}
+
+// fitsAPhone checks that nothing is wider than 360 px, and that no word that would fit on a line is broken. A hyphen or a slash may end one.
+func (p *page) fitsAPhone(t *testing.T, name string) {
+	p.photograph(t, name, 360)
+	p.ExpectWithOffset(1, p.number(`document.documentElement.scrollWidth - innerWidth`)).To(BeNumerically("<=", 0))
+	var broken []string
+	p.do(chromedp.Evaluate(`(() => {
+		const broken = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = new Range();
+		while (texts.nextNode()) for (const word of texts.currentNode.data.matchAll(/\b\w{2,20}\b/g)) {
+			range.setStart(texts.currentNode, word.index);
+			range.setEnd(texts.currentNode, word.index + word[0].length);
+			if (texts.currentNode.parentElement.checkVisibility() && new Set([...range.getClientRects()].map(box => box.top)).size > 1) broken.push(word[0]);
+		}
+		return broken;
+	})()`, &broken))
+	p.ExpectWithOffset(1, broken).To(BeEmpty())
 }
 
 // report edits the status of the object that has this one's name.

@@ -16,6 +16,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 )
 
 const (
@@ -44,6 +45,7 @@ type hub struct {
 	mu      sync.Mutex
 	changed chan struct{}
 	outage  *outage
+	manager application.Manager
 }
 
 // outage is a hub that does not answer.
@@ -56,6 +58,7 @@ type outage struct {
 type snapshot struct {
 	address  string
 	outage   *outage
+	manager  application.Manager
 	readings map[string]reading
 
 	applications []dr.DRPlacementControl
@@ -108,6 +111,7 @@ func (h *hub) follow(ctx context.Context) {
 		} {
 			followers.Go(func() { follow(round, h) })
 		}
+		followers.Go(func() { h.followManager(round) })
 		h.awaitRecovery(ctx)
 		stop()
 		followers.Wait()
@@ -145,7 +149,7 @@ func (h *hub) snapshot() (*snapshot, <-chan struct{}) {
 	defer h.mu.Unlock()
 	readings := map[string]reading{}
 	return &snapshot{
-		address: h.address, outage: h.outage, readings: readings,
+		address: h.address, outage: h.outage, manager: h.manager, readings: readings,
 		applications: h.applications.items(readings), drClusters: h.drClusters.items(readings), clusters: h.clusters.items(readings),
 		buckets: h.buckets.items(readings), backups: h.backups.items(readings), drills: h.drills.items(readings), plans: h.plans.items(readings),
 	}, h.changed

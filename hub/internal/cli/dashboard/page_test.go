@@ -2,6 +2,7 @@ package dashboard_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,7 +10,9 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "open-cluster-management.io/api/cluster/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -29,6 +32,7 @@ func named(namespace, name string) metav1.ObjectMeta {
 func TestThePageInChromium(t *testing.T) {
 	w := newWorld(t)
 	_ = t.Run("follows the hub", w.followsTheHub) && t.Run("shows markup as text", w.showsMarkupAsText) &&
+		t.Run("shows schedules, causes and the last good backup", w.showsJobs) &&
 		t.Run("says when it is not live", w.saysWhenItIsNotLive) && t.Run("copes with 1000 applications", w.copesWithACrowd) &&
 		t.Run("shows a tenant its part", w.showsATenantItsPart)
 }
@@ -49,10 +53,12 @@ func (w *world) followsTheHub(t *testing.T) {
 
 	p.hears("east", conditions.False("AgentSilent", "Silent"))
 	p.shows(".site.trouble", "east", "does not answer")
-	p.shows(rows+".trouble", "cluster east does not answer", "Yes, to west")
+	p.shows(rows+".trouble", "Cluster east does not answer", "Yes, to west", "kubectl lifeboat failover orders -n shop --to west")
 
 	orders := &dr.DRPlacementControl{ObjectMeta: named("shop", "orders")}
+	p.Expect(w.hub.Patch(t.Context(), orders, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"action":"Failover","failoverCluster":"west"}}`)))).To(Succeed())
 	p.report(orders, func() {
+		orders.Status.ObservedGeneration = orders.Generation
 		orders.Status.Transfer = &dr.Transfer{BytesDone: 1 << 20, BytesTotal: 1 << 30}
 		orders.Status.Protection.Run = &dr.ActionRun{Action: dr.ActionFailover, StartTime: metav1.NowMicro()}
 		orders.Status.Protection.Pending = &dr.PendingPromotion{Stage: dr.StagePromoting, Promotion: dr.Promotion{Cluster: "west", Cause: dr.CauseFailover}}
@@ -95,11 +101,46 @@ func (w *world) showsMarkupAsText(t *testing.T) {
 	p.Expect(p.number(`document.documentElement.scrollWidth - innerWidth`)).To(BeNumerically("<=", 0), "long text widens the page")
 }
 
+func (w *world) showsJobs(t *testing.T) {
+	p := w.open(t, w.cluster.Config(), everywhere)
+	drill := func(name string, ready conditions.Condition, next *metav1.Time) {
+		drill := &lifeboatv1.DRDrill{ObjectMeta: named("shop", name), Spec: lifeboatv1.DRDrillSpec{DRPCRef: lifeboatv1.LocalReference{Name: "orders"}}}
+		p.Expect(w.hub.Create(t.Context(), drill)).To(Succeed())
+		p.report(drill, func() {
+			drill.Status.NextScheduleTime = next
+			ready.Set(&drill.Status.Conditions, lifeboatv1.ConditionReady, 1)
+		})
+	}
+	drill("mistyped-schedule", conditions.False("Invalid", "spec.schedule: expected exactly 5 fields"), nil)
+	drill("yearly", conditions.True("Active", "It runs on schedule"), &metav1.Time{Time: time.Date(2099, 6, 15, 0, 0, 0, 0, time.UTC)})
+	p.shows("#drills .trouble", "mistyped-schedule", "Invalid", "expected exactly 5 fields")
+	p.shows("#drills .job", "yearly", "Scheduled", "Next run", "2099")
+
+	backup := func(name string, phase lifeboatv1.Phase, message string) {
+		backup := &lifeboatv1.Backup{ObjectMeta: named("shop", name), Spec: lifeboatv1.BackupSpec{Cluster: "east", Bucket: "frankfurt"}}
+		p.Expect(w.hub.Create(t.Context(), backup)).To(Succeed())
+		p.report(backup, func() { backup.Status.Phase, backup.Status.Message = phase, message })
+	}
+	for i := range 8 {
+		backup(fmt.Sprint("hourly-", i), lifeboatv1.PhaseFailed, "pre hook lock failed: "+strings.Repeat("retrying ", 20)+"the disk is full")
+	}
+	backup("good", lifeboatv1.PhaseCompleted, "")
+	p.shows("#backups .well", "shop/good")
+	p.shows("#backups .trouble", "the disk is full")
+	p.shows("#backups .bar", "8 of 10")
+	p.do(chromedp.Evaluate(`document.querySelector('#backups button').click()`, nil))
+	p.Eventually(p.texts).WithArguments("#backups .job").Should(HaveLen(10))
+	p.fitsAPhone(t, "jobs")
+	p.Expect(p.number(`[...document.querySelectorAll('.note')].filter(note => note.scrollHeight > note.clientHeight + 1).length`)).To(BeZero(), "a message is cut off")
+}
+
 func (w *world) saysWhenItIsNotLive(t *testing.T) {
 	p := w.open(t, w.cluster.Config(), everywhere)
 	p.shows(rows, "odd")
 	p.Expect(w.cluster.Kill()).To(Succeed())
 	p.shows("#outage", "Lost the hub")
+	p.Expect(p.texts("#outage")).To(ConsistOf(HaveSuffix("Retrying. Details")), "the raw error is folded away")
+	p.fitsAPhone(t, "lost-hub")
 	p.Expect(p.texts(rows)).To(HaveLen(1), "what was last known")
 	_, err := dashboard.Listen(t.Context(), w.cluster.Config(), everywhere, 0)
 	p.Expect(err).To(MatchError(ContainSubstring("cannot read the hub")))
@@ -129,7 +170,7 @@ func (w *world) copesWithACrowd(t *testing.T) {
 	p.shows("#chips", "Need attention 2", "Protected 998")
 	p.shows(".flow.trouble", "1,000 applications to west, 2 late")
 	p.Expect(p.texts(rows + " b")[:3]).To(HaveExactElements("app-999", "app-998", "app-000"))
-	p.Expect(p.number(`document.querySelectorAll('*').length`)).To(BeNumerically("<", 1000))
+	p.Expect(p.number(`document.querySelectorAll('*').length`)).To(BeNumerically("<", 1500))
 
 	p.do(chromedp.Evaluate(`for (const name of document.querySelectorAll('#applications b')) name.untouched = true`, nil))
 	one := &dr.DRPlacementControl{ObjectMeta: named("crowd", "app-007")}

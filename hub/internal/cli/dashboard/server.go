@@ -48,6 +48,7 @@ func Listen(ctx context.Context, config *rest.Config, scope Scope, port uint16) 
 	if err := hub.check(ctx); err != nil {
 		return nil, err
 	}
+	hub.checkManager(ctx) // The first page must not pass for live if it is stale.
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
 	if err != nil {
 		return nil, fmt.Errorf("cannot use port %d: choose another with --port: %w", port, err)

@@ -36,6 +36,8 @@ type flow struct {
 	// Fresh counts those whose data is known to have arrived in time.
 	Fresh int `json:"fresh"`
 	Late  int `json:"late"`
+	// Interrupted means that one of its ends is not heard, so that nothing is known to arrive.
+	Interrupted bool `json:"interrupted,omitempty"`
 }
 
 // sitesOf also names the sites that only applications tell of, for a user who can't read clusters.
@@ -96,7 +98,8 @@ func stateOfBucket(buckets []lifeboatv1.BackupBucket, name string) (health, stri
 	return unknown, cmp.Or(ready.Reason, "state not known")
 }
 
-func pairsOf(applications map[string]applicationView) []pair {
+func pairsOf(applications map[string]applicationView, known application.Sites, stale bool) []pair {
+	gone := func(name string) bool { return known[name].Silent || known[name].Lost }
 	byEnds := map[[2]string]pair{}
 	for _, a := range applications {
 		for _, standby := range a.Standbys {
@@ -108,9 +111,10 @@ func pairsOf(applications map[string]applicationView) []pair {
 				f = &p.Rightward
 			}
 			f.Applications++
-			if a.Late {
+			switch f.Interrupted = gone(a.Cluster) || gone(standby); {
+			case a.Late:
 				f.Late++
-			} else if a.Synced != nil || a.Synchronous {
+			case !f.Interrupted && !stale && (a.Synced != nil || a.Synchronous):
 				f.Fresh++
 			}
 			byEnds[ends] = p

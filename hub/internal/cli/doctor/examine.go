@@ -22,9 +22,13 @@ import (
 // maxSkew leaves room for a heartbeat's way to the hub.
 const maxSkew = 30 * time.Second
 
-// Examine makes every check.
+// Examine makes every check. An outage comes first, unless a hub manager that has stopped makes it stale.
 func Examine(facts Facts) []Finding {
-	findings := append(facts.manager(), facts.plugin()...)
+	applications, outages := facts.applications(time.Now())
+	findings := slices.Concat(outages, facts.manager(), facts.plugin())
+	if facts.Manager.Stopped {
+		findings = slices.Concat(facts.manager(), outages, facts.plugin())
+	}
 	for _, name := range slices.Sorted(maps.Keys(facts.Agents)) {
 		findings = append(findings, facts.cluster(name)...)
 	}
@@ -37,7 +41,7 @@ func Examine(facts Facts) []Finding {
 	for i := range facts.Policies {
 		findings = append(findings, facts.policy(&facts.Policies[i])...)
 	}
-	return append(findings, facts.applications()...)
+	return append(findings, applications...)
 }
 
 func (f Facts) manager() []Finding {
@@ -46,7 +50,7 @@ func (f Facts) manager() []Finding {
 	switch {
 	case !f.Manager.Found:
 		return []Finding{manager.found(Warning, "it holds no lease in namespace "+f.Manager.Namespace, "name its namespace with --hub-namespace, or "+look)}
-	case !f.Manager.Renewed:
+	case f.Manager.Stopped:
 		return []Finding{manager.found(Problem, "it is not running, so no action starts and all below may be stale", look)}
 	case f.Manager.Ahead.Abs() > maxSkew:
 		return []Finding{manager.ok("running"), clock.found(Warning, skew(-f.Manager.Ahead)+", so the ages shown here are wrong", "synchronise both clocks with NTP")}
@@ -84,6 +88,9 @@ func (f Facts) cluster(name string) []Finding {
 	if ready := clusteragent.Readiness(cluster); !ready.IsTrue() {
 		return append(findings, agent.found(Problem, cmp.Or(ready.Message, "it has never been heard"),
 			"once the link is up, see the logs of deployment lifeboat-agent on "+name))
+	}
+	if f.Manager.Stopped {
+		return []Finding{agent.found(Warning, "it was alive when the hub manager last ran, and nothing is known of it or its link since", "start the hub manager")}
 	}
 	return append(append(findings, agent.ok("alive")), f.report(name)...)
 }
@@ -166,6 +173,8 @@ type Finding struct {
 	Subject string `json:"subject"`
 	Detail  string `json:"detail"`
 	Remedy  string `json:"cure,omitempty"`
+	// Commands carry the remedy out, in their order.
+	Commands []string `json:"commands,omitempty"`
 }
 
 // exam is one check of one thing, before its result is known.
@@ -213,14 +222,18 @@ func (f Facts) storageClasses(policy *dr.DRPolicy) (findings []Finding) {
 	return findings
 }
 
-// applications names only those that need attention, since there may be thousands.
-func (f Facts) applications() (findings []Finding) {
+// applications names only those that need attention, since there may be thousands. It also sums their outages up by site.
+func (f Facts) applications(now time.Time) (findings, bySite []Finding) {
 	sites := application.SitesOf(values(f.Clusters), values(f.DRClusters))
+	var outages []*application.Outage
 	for i := range f.Applications {
 		app := &f.Applications[i]
-		check := exam{"application", app.Namespace + "/" + app.Name}
+		check, summary := exam{"application", app.Namespace + "/" + app.Name}, application.Of(app, sites, now)
 		remedy := fmt.Sprintf("see kubectl lifeboat -n %s describe %s", app.Namespace, app.Name)
-		switch failover, wait := application.FailoverTo(app, sites, ""), application.WaitOf(app); {
+		outages = append(outages, summary.Outage)
+		switch failover, wait := summary.Failover, summary.WaitingFor; {
+		case summary.Outage != nil:
+			findings = append(findings, check.outage(summary.Outage))
 		case wait != nil && wait.OnPerson:
 			findings = append(findings, check.found(Problem, wait.Message, remedy))
 		case failover.Possible == application.No && wait.Fault() && wait.Message != failover.Why:
@@ -235,7 +248,24 @@ func (f Facts) applications() (findings []Finding) {
 			findings = append(findings, check.found(Warning, wait.Message, remedy))
 		}
 	}
-	return append(findings, exam{"application", "all"}.ok("%d of %d are settled and protected", len(f.Applications)-len(findings), len(f.Applications)))
+	for _, outage := range application.BySite(outages) {
+		bySite = append(bySite, exam{"outage", outage.Cluster}.outage(&outage))
+	}
+	all, tally := exam{"application", "all"}, fmt.Sprintf("%d of %d", len(f.Applications)-len(findings), len(f.Applications))
+	if f.Manager.Stopped {
+		return append(findings, all.found(Warning, tally+" were settled and protected when the hub manager last ran", "start the hub manager")), bySite
+	}
+	return append(findings, all.ok("%s are settled and protected", tally)), bySite
+}
+
+func (e exam) outage(outage *application.Outage) Finding {
+	detail := []string{outage.Message}
+	if outage.WouldLose != "" {
+		detail = append(detail, "A failover would lose "+outage.WouldLose+".")
+	}
+	finding := e.found(Problem, strings.Join(append(detail, outage.Notes...), " "), cmp.Or(outage.Advice, "see each application below"))
+	finding.Commands = outage.Commands
+	return finding
 }
 
 func values[T any](index map[string]*T) (items []T) {

@@ -11,6 +11,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
@@ -34,7 +35,7 @@ func TestFindingsThatOnlyTheAgentsReportsShow(t *testing.T) {
 	var found []string
 	for _, finding := range Examine(Facts{
 		Fleet:   &fleet.Fleet{Clusters: fleet.ByName(up("east"), up("west")), Buckets: map[string]*lifeboatv1.BackupBucket{"store": bucket}, Policies: []dr.DRPolicy{policy}},
-		Manager: Manager{Found: true, Renewed: true, Ahead: time.Hour},
+		Manager: application.Manager{Found: true, Ahead: time.Hour},
 		Agents: map[string]Agent{
 			"east": agent("v2", time.Second, lifeboatv1.BucketReady, "fast", "standard"),
 			"west": agent("v1", 5*time.Minute, lifeboatv1.BucketUnreachable, "standard"),

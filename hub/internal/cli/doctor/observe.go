@@ -5,38 +5,25 @@ import (
 	"context"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
-	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
 )
 
-// renewalWait is longer than a lease lasts, so that a change of leader is no finding.
-const renewalWait = 15 * time.Second
-
 // Facts are all that the findings follow from.
 type Facts struct {
 	*fleet.Fleet
-	Manager Manager
+	Manager application.Manager
 	// Agents has an entry for each cluster that Lifeboat serves.
 	Agents map[string]Agent
 	// Version is the plugin's.
 	Version string
-}
-
-// Manager is what the hub manager's lease shows.
-type Manager struct {
-	Namespace      string
-	Found, Renewed bool
-	// Ahead is how far its clock is ahead of this machine's, if it renewed.
-	Ahead time.Duration
 }
 
 // Agent is a cluster's last report. What is unknown is nil.
@@ -60,28 +47,8 @@ func Observe(ctx context.Context, hub client.Reader, namespace, version string) 
 			return facts, err
 		}
 	}
-	facts.Manager, err = observeManager(ctx, hub, namespace)
+	facts.Manager, err = application.ReadManager(ctx, hub, namespace)
 	return facts, err
-}
-
-// observeManager waits for the lease to change, which no wrong clock can fake.
-func observeManager(ctx context.Context, hub client.Reader, namespace string) (Manager, error) {
-	manager, key := Manager{Namespace: namespace}, client.ObjectKey{Namespace: namespace, Name: deploy.Hub}
-	var first coordinationv1.Lease
-	if err := hub.Get(ctx, key, &first); err != nil {
-		return manager, client.IgnoreNotFound(err)
-	}
-	manager.Found = true
-	deadline := time.Now().Add(renewalWait)
-	err := wait.PollUntilContextCancel(ctx, time.Second/2, false, func(ctx context.Context) (bool, error) {
-		var lease coordinationv1.Lease
-		err := hub.Get(ctx, key, &lease)
-		if renewed := lease.Spec.RenewTime; renewed != nil && !renewed.Equal(first.Spec.RenewTime) {
-			manager.Renewed, manager.Ahead = true, time.Until(renewed.Time)
-		}
-		return manager.Renewed || time.Now().After(deadline), err
-	})
-	return manager, err
 }
 
 func observeAgent(ctx context.Context, hub client.Reader, cluster string) (agent Agent, err error) {

@@ -1,4 +1,5 @@
 import {age, byId, draw, el, meter, say, setText, span, tick, transfer} from './dom.js';
+import {advice} from './outage.js';
 import {absence} from './overview.js';
 
 // However many applications there are, the document holds one page of them.
@@ -8,13 +9,13 @@ const worstFirst = Object.keys(healths);
 
 const all = new Map();
 let rows = new Map();
-let reading = {access: 'loading'}, only = '', page = 0;
+let reading = {access: 'loading'}, stale = false, only = '', page = 0;
 
 export function updateApplications({first, changed = [], removed = [], overview}) {
   if (first) all.clear();
   for (const application of changed) all.set(application.key, application);
   for (const key of removed) all.delete(key);
-  if (overview) reading = overview.readings.drplacementcontrols;
+  if (overview) [reading, stale] = [overview.readings.drplacementcontrols, Boolean(overview.stale)];
   if (overview || changed.length || removed.length) render();
 }
 
@@ -22,14 +23,14 @@ const order = (a, b) => a < b ? -1 : a > b ? 1 : 0;
 
 // Only late data sorts by age. It stands still, while fresh rows would trade places at every sync.
 function compare(a, b) {
-  return worstFirst.indexOf(a.health) - worstFirst.indexOf(b.health) || order(!a.late, !b.late) ||
+  return worstFirst.indexOf(a.health) - worstFirst.indexOf(b.health) || a.rank - b.rank || order(!a.late, !b.late) ||
     (a.late ? order(a.synced, b.synced) : 0) || order(a.key, b.key);
 }
 
 function matching() {
   const words = byId('filter').value.toLowerCase().split(/\s+/);
   return [...all.values()].filter(a => {
-    const text = [a.key, a.cluster, a.movingTo, a.phase, a.workloads?.reason, a.note].join(' ').toLowerCase();
+    const text = [a.key, a.cluster, a.movingTo, a.phase, a.workloads?.reason, a.outage?.message, a.note].join(' ').toLowerCase();
     return (!only || a.health === only) && words.every(word => text.includes(word));
   }).sort(compare);
 }
@@ -68,14 +69,18 @@ function cells(a) {
   const prospect = {Yes: `Yes, to ${target}`, AfterFencing: 'After fencing', Maybe: `Maybe, to ${target}`, No: 'No'}[possible];
   return [
     Object.assign(el('span', 'state name', el('span', '', el('b', '', a.name), ' ', el('span', 'quiet', a.namespace))), {title: healths[a.health]}),
-    el('span', '', a.cluster || '–', a.movingTo && ` → ${a.movingTo}`),
-    dataAge(a),
-    a.action ? el('span', 'quiet', '–') : Object.assign(el('span', possible === 'No' ? 'refusal' : '', prospect), {title: why}),
-    phase(a),
+    labelled('Runs on', el('span', '', a.cluster || '–', a.movingTo && ` → ${a.movingTo}`)),
+    labelled('Data age', dataAge(a)),
+    labelled('Can fail over', a.action ? el('span', 'quiet', '–') : Object.assign(el('span', possible === 'No' ? 'refusal' : '', prospect), {title: why})),
+    labelled('Phase', phase(a)),
+    a.outage && el('div', 'advice', ...advice(a.outage)),
     a.action && steps(a.action),
     a.note && el('p', 'note', a.note),
   ];
 }
+
+// The label shows where the page is too narrow for the columns' headings.
+const labelled = (label, value) => el('span', 'cell', el('span', 'label', label), value);
 
 function phase({phase, action, workloads}) {
   const text = phase || 'New';
@@ -112,7 +117,8 @@ function renderCounts() {
     chip.ariaPressed = String(only === health);
   }
   const some = (n, singular, plural) => `${n.toLocaleString('en')} of ${all.size.toLocaleString('en')} applications ${n === 1 ? singular : plural}`;
-  say(byId('headline'), counts.trouble ? some(counts.trouble, 'needs attention', 'need attention') :
+  say(byId('headline'), stale ? 'The state of the applications is not known' :
+    counts.trouble ? some(counts.trouble, 'needs attention', 'need attention') :
     counts.moving ? some(counts.moving, 'is moving', 'are moving') :
     counts.waiting ? some(counts.waiting, 'is not fully protected', 'are not fully protected') :
     all.size ? 'Every application is protected' : '');

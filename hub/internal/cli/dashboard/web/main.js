@@ -1,5 +1,5 @@
 import {updateApplications} from './applications.js';
-import {byId, say, setText, tick} from './dom.js';
+import {byId, setText, tick} from './dom.js';
 import {renderOverview} from './overview.js';
 
 // The command sends an event every two seconds, so this much silence means that it hangs.
@@ -8,20 +8,28 @@ const stale = 'What you see is the last that was known.';
 
 let overview, heard = Date.now(), broken = false;
 
+// Says in words why the page is not live. The raw detail is for whoever unfolds it.
 function trouble() {
   const at = time => new Date(time).toLocaleTimeString();
   if (broken || Date.now() - heard > silence) {
-    return `Lost kubectl lifeboat dashboard at ${at(heard)}. ${stale} If it has ended, run it again and open the new URL.`;
+    return {text: `Lost kubectl lifeboat dashboard at ${at(heard)}. ${stale} If it has ended, run it again and open the new URL.`};
   }
-  if (overview?.outage) return `Lost the hub at ${at(overview.outage.since)}. ${stale} Retrying (${overview.outage.cause})`;
+  if (overview?.outage) return {text: `Lost the hub at ${at(overview.outage.since)}. ${stale} Retrying.`, detail: overview.outage.cause};
+  if (overview?.stale) {
+    const {message, since, command} = overview.stale;
+    return {text: since ? `${message} It last ran at ${at(since)}.` : message, detail: `To see why, an administrator can run: ${command}`};
+  }
   const [resource, reading] = Object.entries(overview?.readings ?? {}).find(([, r]) => r.access === 'failing') ?? [];
-  return resource ? `Cannot read ${resource} from the hub. ${stale} Retrying (${reading.cause})` : '';
+  return resource ? {text: `Cannot read ${resource} from the hub. ${stale} Retrying.`, detail: reading.cause} : {};
 }
 
 function renderConnection() {
-  const text = trouble();
+  const {text = '', detail = ''} = trouble();
   const [health, word] = text ? ['trouble', 'Not live'] : overview ? ['well', 'Live'] : ['unknown', 'Connecting'];
-  say(byId('outage'), text);
+  setText(byId('outage-text'), text);
+  setText(byId('outage-detail'), detail);
+  byId('outage').hidden = !text;
+  byId('outage-details').hidden = !detail;
   document.body.classList.toggle('stale', Boolean(text));
   document.title = text ? 'Not live · Lifeboat' : 'Lifeboat';
   byId('pulse').className = `state ${health}`;

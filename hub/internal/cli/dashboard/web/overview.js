@@ -1,4 +1,5 @@
 import {age, byId, count, draw, el, say, setText, transfer} from './dom.js';
+import {renderOutages} from './outage.js';
 
 // Says why a list is empty, since "none" must not stand for "can't tell".
 export function absence({access}, none) {
@@ -9,9 +10,10 @@ export function absence({access}, none) {
   }[access];
 }
 
-export function renderOverview({hub, readings, sites = [], pairs = [], drills, backups, plans}) {
+export function renderOverview({hub, readings, siteOutages, sites = [], pairs = [], drills, backups, plans}) {
   setText(byId('hub'), hub);
   say(byId('limits'), limits(readings));
+  renderOutages(siteOutages);
   draw(byId('sites'), [sites, pairs], () => map(sites, pairs));
   renderJobs('drills', 'Drills', drills, absence(readings.drdrills, 'No drill has proved a recovery yet.'));
   renderJobs('backups', 'Backups', backups, absence(readings.backups, 'No backups.'));
@@ -47,19 +49,36 @@ function site(s) {
     s.bucket && el('span', `state ${s.bucketHealth}`, `Bucket ${s.bucket}: ${s.bucketState}`));
 }
 
-function flow({applications, fresh, late}, direction, target) {
-  const health = late ? 'trouble' : fresh ? 'well' : 'unknown';
-  const label = applications ? `${count(applications, 'application')} to ${target}${late ? `, ${late} late` : ''}` : `nothing to ${target}`;
+function flow({applications, fresh, late, interrupted}, direction, target) {
+  const health = late || interrupted ? 'trouble' : fresh ? 'well' : 'unknown';
+  const fault = interrupted ? ', interrupted' : late ? `, ${late} late` : '';
+  const label = applications ? `${count(applications, 'application')} to ${target}${fault}` : `nothing to ${target}`;
   return el('div', `flow ${direction} ${health}${fresh ? ' flowing' : ''}`, el('span', '', label), el('i'));
 }
 
-function renderJobs(id, title, {shown = [], total}, none) {
-  draw(byId(id), [shown, total, none], () => [
-    el('div', 'bar', el('h3', '', title), total > shown.length && el('span', 'quiet', `${shown.length} of ${total.toLocaleString('en')}`)),
+// The lists in which the user has asked for more than the first few.
+const expanded = new Set();
+
+function renderJobs(id, title, jobs, none) {
+  const {shown = [], more = [], total} = jobs, open = expanded.has(id), listed = open ? [...shown, ...more] : shown;
+  const toggle = () => {
+    if (!expanded.delete(id)) expanded.add(id);
+    renderJobs(id, title, jobs, none);
+    byId(id).querySelector('button').focus();
+  };
+  draw(byId(id), [jobs, none, open], () => [
+    el('div', 'bar', el('h3', '', title), total > listed.length && el('span', 'quiet', `${listed.length} of ${total.toLocaleString('en')}`),
+      more.length && Object.assign(el('button', 'more', open ? 'Show fewer' : 'Show more'), {onclick: toggle})),
     !total && el('p', 'empty', none),
-    ...shown.map(job => el('div', `job ${job.health}`,
-      el('b', 'state', job.key),
-      el('span', 'quiet', `${job.phase}, `, age(job.time), job.health === 'moving' || job.health === 'waiting' ? '' : ' ago'),
-      (job.detail || job.progress) && el('p', 'note', job.detail, ' ', transfer(job.progress)))),
+    ...listed.map(job),
   ]);
+}
+
+function job({key, health, phase, time, detail, progress, next}) {
+  const when = phase === 'Scheduled' ? [] : [', ', age(time), health === 'moving' || health === 'waiting' ? '' : ' ago'];
+  return el('div', `job ${health}`,
+    el('b', 'state', key),
+    el('span', 'quiet', phase, ...when),
+    (detail || progress) && el('p', 'note', detail, ' ', transfer(progress)),
+    next && el('p', 'note next', `Next run: ${new Date(next).toLocaleString()}`));
 }

@@ -53,7 +53,7 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 		}, fleet.AllNamespaces)
 	}
 	usesPolicy := func(drpc *dr.DRPlacementControl, policy client.Object) bool {
-		return drpc.Spec.DRPolicyRef.Name == policy.GetName()
+		return drpc.PolicyInForce() == policy.GetName()
 	}
 	built, err := controller.New(mgr, "traffic").
 		For(&dr.DRPlacementControl{}, fleet.When(inputsOf)).
@@ -145,8 +145,8 @@ func (r *reconciler) grantOf(ctx context.Context, drpc *dr.DRPlacementControl) (
 		return grant{admin: true}, nil
 	}
 	var policy dr.DRPolicy
-	err := r.hub.Get(ctx, client.ObjectKey{Name: drpc.Spec.DRPolicyRef.Name}, &policy)
-	return grantIn(policy.Spec.TrafficGrants, drpc.Spec.DRPolicyRef.Name, drpc.Namespace), client.IgnoreNotFound(err)
+	err := r.hub.Get(ctx, client.ObjectKey{Name: drpc.PolicyInForce()}, &policy)
+	return grantIn(policy.Spec.TrafficGrants, drpc.PolicyInForce(), drpc.Namespace), client.IgnoreNotFound(err)
 }
 
 // summarize puts faults before waits, and says all that is in the way.

@@ -114,6 +114,9 @@ func (w *world) decide() decide.Plan {
 		if s.work != nil {
 			cluster.WorkGeneration = 1
 		}
+		if s.dead {
+			cluster.Silence = &dr.Silence{}
+		}
 		if s.viewError == "" {
 			cluster.Report, cluster.Absent = s.view, s.view == nil && !s.dead
 		}

@@ -44,6 +44,10 @@ spec:
       name: Prefix
       priority: 1
       type: string
+    - jsonPath: .spec.format
+      name: Format
+      priority: 1
+      type: string
     - jsonPath: .status.keySecretRef.name
       name: Key
       priority: 1
@@ -155,6 +159,14 @@ spec:
                 - message: endpoint must be an http or https URL with no credentials
                     or query, such as https://s3.example.com
                   rule: size(self) == 0 || (isURL(self) && self.matches('^https?://[^/@?#]+(/[^?#]*)?$'))
+              format:
+                description: |-
+                  Format is Lifeboat by default. With Velero, the bucket and the prefix are those of a BackupStorageLocation: its backups
+                  can be listed and restored, and nothing is ever written to it. It can't be changed.
+                enum:
+                - Lifeboat
+                - Velero
+                type: string
               immutableFor:
                 description: ImmutableFor is how long each new backup and recovery
                   point is locked in the store, such as 30d. Nobody can shorten a
@@ -191,6 +203,7 @@ spec:
                 description: |-
                   KeySecretRef names a Secret whose entry "key", of 16 bytes or more,
                   protects the bucket's content. Without it the hub generates one.
+                  With format Velero it names a copy of Velero's Secret velero-repo-credentials, and without it Velero's default password is used.
                 properties:
                   name:
                     description: Name of the Secret.
@@ -266,6 +279,14 @@ spec:
                 credentials to WorkloadIdentity
               rule: has(self.secretRef) || (has(self.credentials) && self.credentials
                 == 'WorkloadIdentity')
+            - message: 'format can''t be changed: delete the BackupBucket, which leaves
+                the data alone, and create it again'
+              rule: (has(self.format) && self.format == 'Velero') == (has(oldSelf.format)
+                && oldSelf.format == 'Velero')
+            - message: 'nothing is written to a bucket with format Velero: remove
+                create, immutableFor and keyRecipients'
+              rule: '!has(self.format) || self.format != ''Velero'' || !(has(self.immutableFor)
+                || has(self.keyRecipients) || (has(self.create) && self.create))'
           status:
             description: BackupBucketStatus says whether the bucket is usable, and
               who looks after it.

@@ -191,6 +191,14 @@ spec:
                       - message: endpoint must be an http or https URL with no credentials
                           or query, such as https://s3.example.com
                         rule: size(self) == 0 || (isURL(self) && self.matches('^https?://[^/@?#]+(/[^?#]*)?$'))
+                    format:
+                      description: |-
+                        Format is Lifeboat by default. With Velero, the bucket and the prefix are those of a BackupStorageLocation: its backups
+                        can be listed and restored, and nothing is ever written to it. It can't be changed.
+                      enum:
+                      - Lifeboat
+                      - Velero
+                      type: string
                     immutableFor:
                       description: ImmutableFor is how long each new backup and recovery
                         point is locked in the store, such as 30d. Nobody can shorten

@@ -42,7 +42,11 @@ func TestEveryChangeGivesAnotherRevision(t *testing.T) {
 		"region":   func(_ *credentials.Secrets, l *lifeboatv1.Location) { l.Provider.Region = "x" },
 		"prefix":   func(_ *credentials.Secrets, l *lifeboatv1.Location) { l.Prefix = "x" },
 		"token":    func(s *credentials.Secrets, _ *lifeboatv1.Location) { s.SessionToken = "x" },
-		"CA":       func(_ *credentials.Secrets, l *lifeboatv1.Location) { l.CACertificates = []byte("x") },
+		"format":   func(_ *credentials.Secrets, l *lifeboatv1.Location) { l.Format = lifeboatv1.FormatVelero },
+		"password": func(s *credentials.Secrets, l *lifeboatv1.Location) {
+			l.Format, s.VeleroPassword = lifeboatv1.FormatVelero, "x"
+		},
+		"CA": func(_ *credentials.Secrets, l *lifeboatv1.Location) { l.CACertificates = []byte("x") },
 	} {
 		changed, location := secrets, lifeboatv1.Location{}
 		change(&changed, &location)

@@ -31,6 +31,8 @@ type Secrets struct {
 	// StorageAccount and StorageKey are the credentials of Azure Blob.
 	StorageAccount string `json:"storageAccount,omitempty"`
 	StorageKey     string `json:"storageKey,omitempty"`
+	// VeleroPassword opens the repositories in a bucket of Velero's.
+	VeleroPassword string `json:"veleroPassword,omitempty"`
 	// Key is the bucket's key. Only its keeper gets it, and any other agent gets Withheld.
 	Key      Key       `json:"key,omitempty"`
 	Withheld *Withheld `json:"withheld,omitempty"`
@@ -74,12 +76,16 @@ func (s Secrets) FormatFor(location lifeboatv1.Location) int {
 
 // laterSettings lists those that came with Format, if any of them is set.
 func (s Secrets) laterSettings(location lifeboatv1.Location) []string {
-	if s.StorageAccount == "" && location.Credentials != lifeboatv1.CredentialsWorkloadIdentity && location.ImmutableFor == nil && location.AsOf == nil {
+	if s.StorageAccount == "" && location.Credentials != lifeboatv1.CredentialsWorkloadIdentity && location.ImmutableFor == nil && location.ReadOnlyBy() == "" {
 		return nil
 	}
 	settings := []string{s.StorageAccount, s.StorageKey, string(location.Credentials), string(ptr.Deref(location.ImmutableFor, ""))}
 	if location.AsOf != nil {
 		settings = append(settings, location.AsOf.UTC().Format(time.RFC3339))
+	}
+	if location.IsVelero() {
+		// An agent that does not know these comes to another revision, and so refuses the bucket instead of writing to it.
+		settings = append(settings, string(location.Format), s.VeleroPassword)
 	}
 	return settings
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // ConditionReady says whether the agents that use a BackupBucket can write,
-// read and delete in it.
+// read and delete in it, or only read if it is read-only.
 const ConditionReady = "Ready"
 
 // The entries of the Secrets that a BackupBucket names.
@@ -93,6 +93,10 @@ type Location struct {
 	// +kubebuilder:validation:XValidation:rule="!self.matches('(^|/)lifeboat/v[0-9]+(/|$)')",message="prefix must not lead into lifeboat/v1 or another directory of Lifeboat's own: give only what comes before that"
 	// +optional
 	Prefix string `json:"prefix,omitempty"`
+	// Format is Lifeboat by default. With Velero, the bucket and the prefix are those of a BackupStorageLocation: its backups
+	// can be listed and restored, and nothing is ever written to it. It can't be changed.
+	// +optional
+	Format BucketFormat `json:"format,omitempty"`
 	// Endpoint is the store's URL, without the bucket's name. It may have a path. Without one the store is Amazon S3, or the storage account's in Azure's public cloud.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || (isURL(self) && self.matches('^https?://[^/@?#]+(/[^?#]*)?$'))",message="endpoint must be an http or https URL with no credentials or query, such as https://s3.example.com"
@@ -129,6 +133,8 @@ type NamePattern string
 // BackupBucketSpec describes a bucket and how to get into it.
 // +kubebuilder:validation:XValidation:rule="(has(self.prefix) ? self.prefix : \"\") == (has(oldSelf.prefix) ? oldSelf.prefix : \"\")",message="prefix can't be changed, since what is stored would be left behind: make another BackupBucket"
 // +kubebuilder:validation:XValidation:rule="has(self.secretRef) || (has(self.credentials) && self.credentials == 'WorkloadIdentity')",message="set secretRef to a Secret with the store's credentials, or credentials to WorkloadIdentity"
+// +kubebuilder:validation:XValidation:rule="(has(self.format) && self.format == 'Velero') == (has(oldSelf.format) && oldSelf.format == 'Velero')",message="format can't be changed: delete the BackupBucket, which leaves the data alone, and create it again"
+// +kubebuilder:validation:XValidation:rule="!has(self.format) || self.format != 'Velero' || !(has(self.immutableFor) || has(self.keyRecipients) || (has(self.create) && self.create))",message="nothing is written to a bucket with format Velero: remove create, immutableFor and keyRecipients"
 type BackupBucketSpec struct {
 	Location `json:",inline"`
 
@@ -142,6 +148,7 @@ type BackupBucketSpec struct {
 	CredentialsFile CredentialsFile `json:"credentialsFile,omitzero"`
 	// KeySecretRef names a Secret whose entry "key", of 16 bytes or more,
 	// protects the bucket's content. Without it the hub generates one.
+	// With format Velero it names a copy of Velero's Secret velero-repo-credentials, and without it Velero's default password is used.
 	// +optional
 	KeySecretRef *SecretReference `json:"keySecretRef,omitempty"`
 	// KeyRecipients are age or SSH public keys. The keeper stores the bucket's key in the bucket, encrypted to each.
@@ -221,6 +228,7 @@ type BackupBucketStatus struct {
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Endpoint",type=string,JSONPath=`.spec.endpoint`,priority=1
 // +kubebuilder:printcolumn:name="Prefix",type=string,JSONPath=`.spec.prefix`,priority=1
+// +kubebuilder:printcolumn:name="Format",type=string,JSONPath=`.spec.format`,priority=1
 // +kubebuilder:printcolumn:name="Key",type=string,JSONPath=`.status.keySecretRef.name`,priority=1
 type BackupBucket struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -59,7 +59,7 @@ func (f *backupFlags) resolve(ctx context.Context, s *session) (spec lifeboatv1.
 	if err := clusters.check(ctx, s, spec.Cluster); err != nil {
 		return spec, err
 	}
-	spec.Bucket, err = buckets.choose(ctx, s, spec.Bucket, "bucket")
+	spec.Bucket, err = buckets.choose(ctx, s, spec.Bucket, "bucket", isReadOnly)
 	return spec, err
 }
 

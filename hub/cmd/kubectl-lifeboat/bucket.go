@@ -20,6 +20,8 @@ func newBucketCommand(p plugin) *cobra.Command {
 	return group("bucket", "Look after the buckets that hold recovery points and backups", newRotateKeyCommand(p))
 }
 
+func isReadOnly(bucket *lifeboatv1.BackupBucket) bool { return bucket.Spec.ReadOnlyBy() != "" }
+
 type rotateOptions struct {
 	waiting
 	hubNamespace string
@@ -38,6 +40,9 @@ func newRotateKeyCommand(p plugin) *cobra.Command {
 }
 
 func (o *rotateOptions) run(ctx context.Context, s *session, bucket *lifeboatv1.BackupBucket) error {
+	if bucket.Spec.IsVelero() {
+		return fail(exitRefused, "bucket %s is Velero's, so it has no key of Lifeboat's and is never written to: name another", bucket.Name)
+	}
 	keyring := secrets.Uncached(s.hub, o.hubNamespace)
 	key, ref, err := keyring.Key(ctx, bucket)
 	if apierrors.IsForbidden(err) {

@@ -105,12 +105,18 @@ func (k kind[T]) check(ctx context.Context, s *session, name string) error {
 	return nil
 }
 
-// choose returns the name that a flag gives, or else the only one that there is.
-func (k kind[T]) choose(ctx context.Context, s *session, name, flagName string) (string, error) {
+// choose returns the name that a flag gives, or else the only one that is not unfit.
+func (k kind[T]) choose(ctx context.Context, s *session, name, flagName string, unfit ...func(T) bool) (string, error) {
 	if name != "" {
 		return name, k.check(ctx, s, name)
 	}
-	names, err := k.names(ctx, s)
+	all, err := fleet.List[T](ctx, s.hub, k.list, client.InNamespace(k.home(s)))
+	var names []string
+	for _, object := range all {
+		if !slices.ContainsFunc(unfit, func(is func(T) bool) bool { return is(object) }) {
+			names = append(names, object.GetName())
+		}
+	}
 	switch {
 	case err != nil && !apierrors.IsForbidden(err):
 		return "", err

@@ -33,6 +33,9 @@ func (f *Fleet) CheckBucket(name string, accepted bool) conditions.Condition {
 	if bucket == nil {
 		return conditions.False(ReasonBucketNotFound, "BackupBucket %s does not exist: create it, or correct s3ProfileName", name)
 	}
+	if bucket.Spec.IsVelero() {
+		return conditions.False(ReasonBucketNotUsable, "BackupBucket %s is Velero's, and nothing is written to it: name another in s3ProfileName", name)
+	}
 	reason := lifeboatv1.BucketNotProbed
 	ready := meta.FindStatusCondition(bucket.Status.Conditions, lifeboatv1.ConditionReady)
 	if ready != nil && ready.Status != metav1.ConditionUnknown && ready.ObservedGeneration == bucket.Generation {

@@ -39,3 +39,11 @@ func TestEachClusterGetsOnlyTheStoresThatItNeeds(t *testing.T) {
 		"pulled": sets.New[string](),
 	}))
 }
+
+func TestNoPolicyMayUseVelerosBucket(t *testing.T) {
+	bucket := &lifeboatv1.BackupBucket{}
+	bucket.Spec.Format = lifeboatv1.FormatVelero
+	f := &fleet.Fleet{Buckets: map[string]*lifeboatv1.BackupBucket{"old": bucket}}
+
+	NewWithT(t).Expect(f.CheckBucket("old", true)).To(And(HaveField("Reason", fleet.ReasonBucketNotUsable), HaveField("Message", ContainSubstring("Velero's"))))
+}

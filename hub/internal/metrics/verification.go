@@ -26,6 +26,9 @@ func SetupVerification(mgr manager.Manager) error {
 }
 
 func collectVerification(out Series, bucket *lifeboatv1.BackupBucket) {
+	if bucket.Spec.IsVelero() {
+		return // It is never checked, so its series would raise an alert for good.
+	}
 	var points int
 	for _, lineage := range bucket.Status.Verification.DamagedPoints {
 		points += len(lineage.Points)

@@ -24,11 +24,14 @@ func References(ctx context.Context, hub client.Reader, backup *lifeboatv1.Backu
 	)
 	err := f.exists(ctx, hub, "spec.bucket", "BackupBucket", client.ObjectKey{Name: spec.Bucket}, &bucket)
 	if spec.Imported != nil {
+		if bucket.Spec.IsVelero() && tenant != "" {
+			f.Add("spec.bucket", "the backups in BackupBucket %s are Velero's, and belong to an admin namespace: name that in the backupNamespace of a Restore", bucket.Name)
+		}
 		// The cluster that it came from may be long gone.
 		return f, err
 	}
-	if bucket.Spec.AsOf != nil {
-		f.Add("spec.bucket", "spec.asOf makes BackupBucket %s read-only: name another", bucket.Name)
+	if setting := bucket.Spec.ReadOnlyBy(); setting != "" {
+		f.Add("spec.bucket", "%s makes BackupBucket %s read-only: name another", setting, bucket.Name)
 	} else if bucket.Name != "" {
 		refusal, refusalErr := fleet.RefusalOf(ctx, hub, fleet.Use{Bucket: bucket.Name, Cluster: spec.Cluster}, tenant)
 		if err = errors.Join(err, refusalErr); refusal != "" {

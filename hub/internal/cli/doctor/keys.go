@@ -13,6 +13,9 @@ import (
 
 // key checks that a bucket's key would outlive the hub.
 func key(bucket *lifeboatv1.BackupBucket) []Finding {
+	if bucket.Spec.IsVelero() {
+		return nil
+	}
 	check, saved := exam{"key", bucket.Name}, conditions.Of(bucket.Status.Conditions, lifeboatv1.ConditionKeySaved)
 	findings := []Finding{check.ok("%s", saved.Message)}
 	if !saved.IsTrue() {

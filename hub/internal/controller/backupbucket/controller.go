@@ -112,6 +112,9 @@ func (r *reconciler) update(ctx context.Context, f *fleet.Fleet, bucket *lifeboa
 	if err := errors.Join(agentsErr, err); err != nil {
 		return ready, err
 	}
+	if bucket.Spec.IsVelero() {
+		return r.updateVelero(ctx, bucket, agents)
+	}
 	updateFromKeeper(f, bucket, keeperReport(agents, bucket))
 	access := f.Access()
 	outcome, err := r.provideKey(ctx, bucket, agents, access.MayKeep(bucket))

@@ -50,7 +50,7 @@ func (r *reconciler) addKeeperOrders(spec *lifeboatv1.ClusterAgentSpec, f *fleet
 		store.Keeper = nil
 		bucket := f.Buckets[store.Name]
 		current, configured := storeConfigs[store.Name]
-		if fleet.KeeperOf(bucket) != spec.ClusterName || !configured || store.Revision != current.secrets.Revision(current.location) {
+		if fleet.KeeperOf(bucket) != spec.ClusterName || !configured || bucket.Spec.IsVelero() || store.Revision != current.secrets.Revision(current.location) {
 			continue
 		}
 		store.Keeper = &lifeboatv1.KeeperOrder{

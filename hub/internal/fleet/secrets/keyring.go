@@ -104,7 +104,11 @@ func (k *Keyring) Open(ctx context.Context, bucket *lifeboatv1.BackupBucket) (cr
 	if err != nil {
 		return credentials.Secrets{}, err
 	}
-	secrets.Key, _, err = k.Key(ctx, bucket)
+	if bucket.Spec.IsVelero() {
+		secrets.VeleroPassword, secrets.Key, err = k.veleroSecrets(ctx, bucket)
+	} else {
+		secrets.Key, _, err = k.Key(ctx, bucket)
+	}
 	secrets.FormatVersion = secrets.FormatFor(bucket.Spec.Location)
 	return secrets, err
 }

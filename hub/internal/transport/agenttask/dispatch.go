@@ -149,6 +149,10 @@ func (d Dispatcher) Run(ctx context.Context, owner client.Object, state *lifeboa
 	case bucket.Name == "":
 		state.Task = nil
 		return Attempt{Waiting: "BackupBucket " + spec.Bucket + " does not exist"}, nil
+	case bucket.Spec.IsVelero() && (spec.Clean != nil || spec.Verify != nil):
+		state.Task = nil
+		return Attempt{Waiting: "BackupBucket " + spec.Bucket + " is Velero's, and Lifeboat neither deletes nor verifies what is in it: " +
+			"delete a backup with Velero, and try one by restoring it into another namespace"}, nil
 	case keeper == "":
 		state.Task = nil
 		return Attempt{Waiting: "BackupBucket " + spec.Bucket + " has no keeper: see its condition Scheduled"}, nil

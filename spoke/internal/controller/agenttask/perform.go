@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/backup"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/restore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/velero"
 )
 
 const (
@@ -125,6 +126,9 @@ func (r run) catalog(ctx context.Context, order lifeboatv1.CatalogOrder) (*lifeb
 	from, err := r.awaitStore(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if from.IsVelero() {
+		return velero.Catalog(ctx, from, order.After, r.tracker.Warn)
 	}
 	if order.After == nil {
 		if err := from.PutBack(ctx, repository.Expendable); objectstore.Transient(err) {

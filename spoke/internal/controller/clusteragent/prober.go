@@ -11,6 +11,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 )
 
 const (
@@ -113,6 +114,9 @@ func (p *prober) probe(ctx context.Context) error {
 			log.FromContext(ctx).Info("Bucket created", "store", p.name)
 			err = p.store.Probe(ctx, p.cluster)
 		}
+	}
+	if err == nil && p.store.IsVelero() {
+		err = repository.CheckVeleroPassword(ctx, p.store)
 	}
 	if objectstore.Reason(err).Readable() {
 		p.worked.Store(true)

@@ -69,7 +69,7 @@ func (g *Session) sign(ctx context.Context, r request) (string, error) {
 		return "", err
 	}
 	return withStore(ctx, g, r.Store, g.server.storeTimeout, func(ctx context.Context, s objectstore.Store, id string) (string, error) {
-		return s.Presign(ctx, objectstore.Request{Method: r.Method, Key: repository.Prefix(g.namespace, id) + r.Blob}, URLLifetime)
+		return s.Presign(ctx, objectstore.Request{Method: r.Method, Key: repository.PrefixIn(s, g.namespace, id) + r.Blob}, URLLifetime)
 	})
 }
 

@@ -126,13 +126,9 @@ func (s *uploader) image(ctx context.Context, device openFile, previous *entry) 
 
 // restoreDevice writes only the blocks that differ, so that a thin device stays thin. What lies beyond the image stays as it is.
 func (a *restorer) restoreDevice(ctx context.Context, path string, want *entry, known versions) error {
-	children, listings, err := a.listings(ctx, want, known)
+	image, knownImages, err := a.imageIn(ctx, want, known)
 	if err != nil {
 		return err
-	}
-	image := children.find(imageName)
-	if image == nil || image.Kind != kindFile {
-		return fmt.Errorf("%w: the snapshot has no %s", repository.ErrDamaged, imageName)
 	}
 	device, size, err := openDevice(path, os.O_RDWR)
 	if err != nil {
@@ -142,7 +138,7 @@ func (a *restorer) restoreDevice(ctx context.Context, path string, want *entry, 
 	if size < image.Size {
 		return fmt.Errorf("the device has %d bytes, and the snapshot has %d: %w", size, image.Size, unix.ENOSPC)
 	}
-	segments, err := a.segmentsToCheck(ctx, image, versionsOf(imageName, listings), size)
+	segments, err := a.segmentsToCheck(ctx, image, knownImages, size)
 	if err != nil {
 		return err
 	}
@@ -153,4 +149,20 @@ func (a *restorer) restoreDevice(ctx context.Context, path string, want *entry, 
 	})
 	t.release()
 	return a.pool.wait()
+}
+
+// imageIn returns the image in the snapshot of a device, and its known versions.
+func (a *restorer) imageIn(ctx context.Context, top *entry, known versions) (*entry, versions, error) {
+	if top.Kind == kindFile {
+		return top, nil, nil
+	}
+	children, listings, err := a.listings(ctx, top, known)
+	if err != nil {
+		return nil, nil, err
+	}
+	image := children.find(imageName)
+	if image == nil || image.Kind != kindFile {
+		return nil, nil, fmt.Errorf("%w: the snapshot has no %s", repository.ErrDamaged, imageName)
+	}
+	return image, versionsOf(imageName, listings), nil
 }

@@ -133,13 +133,18 @@ func (p permissions) MarshalText() ([]byte, error) {
 
 func (p *permissions) UnmarshalText(text []byte) error {
 	mode, err := strconv.ParseUint(string(text), 8, 32)
-	*p = permissions(mode & 0o777)
+	*p = permissionsOf(fs.FileMode(mode))
+	return err
+}
+
+func permissionsOf(mode fs.FileMode) permissions {
+	p := permissions(mode.Perm())
 	for bit, flag := range specialBits {
-		if fs.FileMode(mode)&flag != 0 {
-			*p |= bit
+		if mode&flag != 0 {
+			p |= bit
 		}
 	}
-	return err
+	return p
 }
 
 // checkName refuses a name that could escape its directory.
@@ -257,6 +262,9 @@ func loadTop(ctx context.Context, r *repository.Repository, s snapshot.Snapshot)
 	id, err := r.RootOf(s)
 	if err != nil {
 		return nil, err
+	}
+	if s.Stock != nil {
+		return stockTop(id, s), nil
 	}
 	data, err := r.Read(ctx, id)
 	if err != nil {

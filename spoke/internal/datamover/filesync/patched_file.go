@@ -50,7 +50,7 @@ func (f *patchedFile) close() error {
 // write turns have, which is at offset in the file, into want. It returns how many bytes it wrote.
 func (f *patchedFile) write(offset int64, have, want, buffer []byte) (int64, error) {
 	ranges := diff(have, want, f.sparse)
-	if f.direct != nil && ranges[0] == (blockRange{write, 0, segmentSize}) {
+	if f.direct != nil && len(want) == segmentSize && ranges[0] == (blockRange{write, 0, segmentSize}) {
 		// This saves a copy and the final flush. It needs aligned memory, as the buffer is, and EINVAL says that it needs more.
 		if n, err := f.direct.WriteAt(buffer[:copy(buffer, want)], offset); !errors.Is(err, unix.EINVAL) {
 			return int64(n), err

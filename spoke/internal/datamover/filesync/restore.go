@@ -56,6 +56,8 @@ type restorer struct {
 	written    atomic.Int64
 	// zeros is the chunk that stands for a hole.
 	zeros repository.ObjectID
+	// segments lists the parts of one of the target's files.
+	segments func(ctx context.Context, id repository.ObjectID, size int64) ([]repository.Segment, error)
 
 	// uninterrupted means that the last restore finished, so even the files' attributes match the known snapshot.
 	uninterrupted bool
@@ -85,8 +87,12 @@ func Restore(ctx context.Context, r *repository.Repository, path string, target 
 		return RestoreResult{}, err
 	}
 	a := &restorer{
-		repository: r, reown: options.Reown, zeros: r.IDOf(make([]byte, segmentSize)),
+		repository: r, reown: options.Reown, zeros: r.IDOf(make([]byte, segmentSize)), segments: r.Segments,
 		meter: &meter{report: options.Progress, total: want.Size},
+	}
+	if target.Stock != nil {
+		// Its files are cut at other offsets than any known version's.
+		a.segments, known = r.StockSegments, nil
 	}
 	restore := a.restoreDirectory
 	if target.Block {

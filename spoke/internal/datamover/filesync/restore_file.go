@@ -66,7 +66,11 @@ func (a *restorer) patchFile(ctx context.Context, t *task, p location, f *patche
 	skipped := want.Size
 	for _, segment := range segments {
 		skipped -= segment.Length()
-		if err := a.queue(ctx, t, segmentWeight, func(buffer []byte) error { return writeError(p, a.segment(ctx, f, segment, buffer)) }); err != nil {
+		weight := int64(segmentWeight)
+		if segment.Length() > segmentSize {
+			weight = segment.Length() // Every worker with one of stock kopia's chunks would take more memory than a mover has.
+		}
+		if err := a.queue(ctx, t, weight, func(buffer []byte) error { return writeError(p, a.segment(ctx, f, segment, buffer)) }); err != nil {
 			return err
 		}
 	}
@@ -105,7 +109,7 @@ func (a *restorer) finishFile(p location, f *patchedFile, want *entry) error {
 
 // segmentsToCheck returns the segments of want, except those that every known version has at the same offset.
 func (a *restorer) segmentsToCheck(ctx context.Context, want *entry, known versions, oldSize int64) ([]repository.Segment, error) {
-	segments, err := a.repository.Segments(ctx, want.Object, want.Size)
+	segments, err := a.segments(ctx, want.Object, want.Size)
 	if err != nil {
 		return nil, err
 	}
@@ -134,11 +138,12 @@ func (a *restorer) segment(ctx context.Context, f *patchedFile, segment reposito
 	defer a.meter.add(length)
 	var have []byte
 	if start < f.oldSize && (!f.sparse || !isHole(f.file, start, length)) {
-		n, err := f.file.ReadAt(buffer[:length], start)
+		have = bufferOf(buffer, length)
+		n, err := f.file.ReadAt(have, start)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		have = buffer[:n]
+		have = have[:n]
 	} else if f.sparse && !segment.Patched() && segment[0].Object == a.zeros {
 		return nil
 	}
@@ -182,7 +187,8 @@ func (a *restorer) holds(p location, segments []repository.Segment, buffer []byt
 	}
 	defer func() { _ = file.Close() }()
 	for _, segment := range segments {
-		if n, _ := file.ReadAt(buffer[:segment.Length()], segment.Start()); !a.repository.Equal(segment, buffer[:n]) {
+		have := bufferOf(buffer, segment.Length())
+		if n, _ := file.ReadAt(have, segment.Start()); !a.repository.Equal(segment, have[:n]) {
 			return false
 		}
 	}

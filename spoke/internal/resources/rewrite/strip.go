@@ -100,6 +100,11 @@ func stripPod(spec fields) {
 	}
 }
 
+// DropInitContainers removes those of a pod's that have one of the names.
+func DropInitContainers(pod *unstructured.Unstructured, names ...string) {
+	dropElements(at(pod.Object, "spec"), "initContainers", func(container fields) bool { return slices.Contains(names, text(container, "name")) })
+}
+
 func stripJob(job fields) {
 	if spec := at(job, "spec"); spec["manualSelector"] != true {
 		generated := is("controller-uid", "batch.kubernetes.io/controller-uid")

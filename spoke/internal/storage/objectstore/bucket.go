@@ -32,6 +32,8 @@ type Bucket struct {
 	keyring  *Keyring
 	// account is the Azure storage account, if any. It decides the driver and its address.
 	account string
+	// veleroPassword is set only for a bucket of Velero's.
+	veleroPassword string
 
 	// claimed is set while the bucket is known to belong to our key.
 	claimed atomic.Pointer[KeyState]
@@ -56,6 +58,9 @@ var _ Store = (*Bucket)(nil)
 
 // New returns the store that a driver reaches.
 func New(name string, location lifeboatv1.Location, secrets credentials.Secrets, driver Driver) (*Bucket, error) {
+	if location.ReadOnlyBy() != "" {
+		driver = readOnly{driver}
+	}
 	if location.AsOf != nil {
 		driver = newView(driver, location.AsOf.Time)
 	}
@@ -63,19 +68,22 @@ func New(name string, location lifeboatv1.Location, secrets credentials.Secrets,
 	if err != nil {
 		return nil, err
 	}
-	return &Bucket{name: name, location: location, driver: driver, urls: urls, keyring: newKeyring(secrets), account: secrets.StorageAccount, failed: make(chan struct{}, 1)}, nil
+	return &Bucket{
+		name: name, location: location, driver: driver, urls: urls, keyring: newKeyring(secrets),
+		account: secrets.StorageAccount, veleroPassword: secrets.VeleroPassword, failed: make(chan struct{}, 1),
+	}, nil
 }
 
 // Name is the name of the store's BackupBucket.
 func (b *Bucket) Name() string { return b.name }
 
-// ReadOnly reports whether the store shows the bucket as of an earlier time.
-func (b *Bucket) ReadOnly() bool { return b.location.AsOf != nil }
+// ReadOnly reports whether the store refuses every change.
+func (b *Bucket) ReadOnly() bool { return b.location.ReadOnlyBy() != "" }
 
 // Rotate gives the store new credentials or a rotated key, so that the jobs which hold it outlast the old ones.
 // It does nothing, and returns false, if anything else has changed.
 func (b *Bucket) Rotate(location lifeboatv1.Location, secrets credentials.Secrets) bool {
-	if !equality.Semantic.DeepEqual(location, b.location) || secrets.StorageAccount != b.account || !b.keyring.rotate(secrets) {
+	if !equality.Semantic.DeepEqual(location, b.location) || secrets.StorageAccount != b.account || secrets.VeleroPassword != b.veleroPassword || !b.keyring.rotate(secrets) {
 		return false
 	}
 	b.driver.SetCredentials(secrets)
@@ -235,7 +243,7 @@ func (b *Bucket) wrap(action, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &Error{Store: b.name, Action: action, Key: key, Err: err, WorkloadIdentity: b.urls.network.WorkloadIdentity}
+	return &Error{Store: b.name, Action: action, Key: key, Err: err, WorkloadIdentity: b.urls.network.WorkloadIdentity, ReadOnly: b.ReadOnly()}
 }
 
 // fail is wrap, and also asks for a probe if the error may be the store's fault.

@@ -49,6 +49,9 @@ func stateOf(claims []Object, fingerprints []string) (state KeyState, _ error) {
 
 // KeyState verifies that the store answers and that the bucket belongs to our key. It writes only to claim a new bucket.
 func (b *Bucket) KeyState(ctx context.Context) (KeyState, error) {
+	if b.IsVelero() {
+		return KeyState{}, b.checkVelero(ctx)
+	}
 	state, err := b.checkKey(ctx)
 	if Reason(err).IsFault() {
 		b.driver.Reconnect()
@@ -126,6 +129,9 @@ func (b *Bucket) checkNotReplaced(ctx context.Context, claims []Object, fingerpr
 
 // claim writes our claim, and deletes it again if another key's has appeared meanwhile. Of two racing keys at least one sees the other.
 func (b *Bucket) claim(ctx context.Context, ours string) error {
+	if err := b.checkNotVeleros(ctx); err != nil {
+		return err
+	}
 	if err := b.put(ctx, ours, []byte(claimText)); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/version"
@@ -23,8 +24,8 @@ var (
 	ErrWrongKey = errors.New("the bucket belongs to another key: set spec.keySecretRef to its key, which after a rotation is the newest, or use another bucket")
 	// ErrNoKey means that the agent lacks the keys of a namespace.
 	ErrNoKey = errors.New("the hub has not sent this cluster its keys: check the cluster's link to the hub, and that the hub still orders this work")
-	// ErrReadOnly means that the store shows the bucket as of an earlier time.
-	ErrReadOnly = errors.New("spec.asOf of its BackupBucket makes it read-only: remove that field, or use another bucket")
+	// ErrReadOnly means that the bucket is Velero's, or is shown as of an earlier time.
+	ErrReadOnly = errors.New("spec.asOf or spec.format of its BackupBucket makes it read-only: use another bucket, or remove spec.asOf")
 	// ErrCannotLock means that the BackupBucket asks for locks, and the store does not hold them.
 	ErrCannotLock = errors.New("the store does not lock objects")
 	// ErrTransient marks an outage that another process has reported, such as the credential broker to a mover.
@@ -52,10 +53,17 @@ type Error struct {
 	Err                error
 	// WorkloadIdentity means that the bucket has no Secret, so the remedy must not name one.
 	WorkloadIdentity bool
+	// ReadOnly means that the remedy must not ask for the right to write.
+	ReadOnly bool
 }
+
+const allRights = "list, read, write and delete"
 
 func (e *Error) Error() string {
 	_, cause := diagnose(e.Err, e.WorkloadIdentity)
+	if e.ReadOnly {
+		cause = strings.Replace(cause, allRights, "list and read", 1)
+	}
 	_, ofIdentity := errors.AsType[IdentityError](e.Err)
 	if suspect, ok := errors.AsType[EndpointPathError](e.Err); ok && !ofIdentity {
 		cause += fmt.Sprintf(". Or the path %q in spec.endpoint is wrong: it must lead to the store itself, and not name a bucket or a prefix", suspect.Path)
@@ -162,6 +170,8 @@ func diagnose(err error, workloadIdentity bool) (lifeboatv1.BucketReason, string
 	switch {
 	case errors.Is(err, ErrWrongKey):
 		return lifeboatv1.BucketWrongKey, ErrWrongKey.Error()
+	case errors.Is(err, ErrWrongPassword):
+		return lifeboatv1.BucketWrongKey, err.Error()
 	case errors.Is(err, version.ErrNewer):
 		return lifeboatv1.BucketNewerFormat, err.Error()
 	case errors.Is(err, ErrCannotLock):
@@ -216,7 +226,7 @@ func diagnoseRefusal(code string, status int, workloadIdentity bool) (lifeboatv1
 		return lifeboatv1.BucketUnreachable, proxyRefusal(status).Error() + checkProxy
 	}
 	if code == "AccessDenied" || status == http.StatusForbidden || status == http.StatusUnauthorized {
-		return lifeboatv1.BucketAccessDenied, answer + ": let " + who + " list, read, write and delete in the bucket"
+		return lifeboatv1.BucketAccessDenied, answer + ": let " + who + " " + allRights + " in the bucket"
 	}
 	return lifeboatv1.BucketUnreachable, answer + ": check the store"
 }

@@ -22,7 +22,7 @@ var errWrongBytes = errors.New("it returned other bytes than were written")
 // movers make, on small objects that are named for the probing cluster.
 func (b *Bucket) Probe(ctx context.Context, cluster string) error {
 	if b.ReadOnly() {
-		return b.probeView(ctx)
+		return b.probeReadOnly(ctx)
 	}
 	if err := b.Check(ctx); err != nil {
 		return err
@@ -60,12 +60,15 @@ func (b *Bucket) deleteProbe(ctx context.Context, key string) error {
 	return err
 }
 
-func (b *Bucket) probeView(ctx context.Context) error {
+func (b *Bucket) probeReadOnly(ctx context.Context) error {
 	if err := b.Check(ctx); err != nil {
 		return err
 	}
-	if b.location.AsOf.After(b.Now()) {
+	if b.location.AsOf != nil && b.location.AsOf.After(b.Now()) {
 		return b.wrap("show the bucket as of "+formatTime(b.location.AsOf.Time), "", errFuture)
+	}
+	if b.IsVelero() {
+		return b.probeVelero(ctx)
 	}
 	return nil
 }

@@ -23,8 +23,11 @@ const Root = "lifeboat/v1/"
 type Store interface {
 	// Name is the name of the store's BackupBucket.
 	Name() string
-	// ReadOnly reports whether it shows the bucket as of an earlier time, and so refuses every change with ErrReadOnly.
+	// ReadOnly reports whether it refuses every change with ErrReadOnly, since the bucket is Velero's or is shown as of an earlier time.
 	ReadOnly() bool
+	// IsVelero reports whether the bucket is Velero's. VeleroPassword then opens its repositories.
+	IsVelero() bool
+	VeleroPassword() string
 
 	// Get reads an object of at most limit bytes. Its error may be ErrNotFound or ErrTooLarge.
 	Get(ctx context.Context, key string, limit int64) ([]byte, error)

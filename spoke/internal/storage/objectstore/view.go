@@ -3,7 +3,6 @@ package objectstore
 import (
 	"context"
 	"io"
-	"net/http"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -19,7 +18,7 @@ const (
 	listingTimeout = 30 * time.Minute
 )
 
-// view is a Driver that shows a bucket as it was at one time, and changes nothing.
+// view is a Driver that shows a bucket as it was at one time. The Driver in it is read-only.
 type view struct {
 	Driver
 	asOf time.Time
@@ -117,24 +116,8 @@ func (v view) Read(ctx context.Context, key, _ string, offset, length int64) (io
 }
 
 func (v view) Presign(ctx context.Context, request Request, lifetime time.Duration) (_ string, err error) {
-	if request.Method != http.MethodGet {
-		return "", ErrReadOnly
-	}
 	if request.Version, err = v.versionOf(ctx, request.Key); err != nil {
 		return "", err
 	}
 	return v.Driver.Presign(ctx, request, lifetime)
 }
-
-// HarmfulRule finds none: a rule for current versions takes nothing from an earlier time.
-func (view) HarmfulRule(context.Context, string) (string, error) { return "", nil }
-
-func (view) Write(context.Context, string, io.ReadSeeker, int64, time.Time) (bool, error) {
-	return false, ErrReadOnly
-}
-
-func (view) Delete(context.Context, string, string) error { return ErrReadOnly }
-
-func (view) Lock(context.Context, string, time.Time) error { return ErrReadOnly }
-
-func (view) Create(context.Context) error { return ErrReadOnly }

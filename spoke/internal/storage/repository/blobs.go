@@ -43,7 +43,7 @@ type Blob struct {
 
 // Direct reaches a repository with the store's own credentials.
 func Direct(s objectstore.Store, namespace, id string) Blobs {
-	return direct{store: s, id: id, prefix: Prefix(namespace, id)}
+	return direct{store: s, id: id, prefix: PrefixIn(s, namespace, id)}
 }
 
 type direct struct {

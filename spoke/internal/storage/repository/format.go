@@ -24,6 +24,9 @@ const (
 
 // Passwords returns the kopia passwords that a namespace's repositories may have, newest first. There are several after a rotation of the key.
 func Passwords(ctx context.Context, s objectstore.Store, namespace string) ([]string, error) {
+	if s.IsVelero() {
+		return []string{s.VeleroPassword()}, nil
+	}
 	keys, err := s.ReadKeys(ctx, namespace, credentials.Repository)
 	passwords := make([]string, len(keys))
 	for i, key := range keys {
@@ -45,7 +48,7 @@ type formatBlob struct {
 
 // readFormat returns an empty blob for one that is missing or too large.
 func readFormat(ctx context.Context, s objectstore.Store, namespace, id string) (*formatBlob, error) {
-	data, err := s.Get(ctx, Prefix(namespace, id)+format.KopiaRepositoryBlobID, maxFormatBytes)
+	data, err := s.Get(ctx, PrefixIn(s, namespace, id)+format.KopiaRepositoryBlobID, maxFormatBytes)
 	if errors.Is(err, objectstore.ErrNotFound) || errors.Is(err, objectstore.ErrTooLarge) {
 		err = nil
 	}

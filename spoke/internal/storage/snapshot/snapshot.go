@@ -1,7 +1,10 @@
 // Package snapshot names a tree of files that a repository holds.
 package snapshot
 
-import "time"
+import (
+	"io/fs"
+	"time"
+)
 
 // Snapshot is one capture of a tree. Records store it.
 type Snapshot struct {
@@ -29,6 +32,16 @@ type Snapshot struct {
 	Block bool `json:"block,omitempty"`
 	// Patched means that some of its files are stored as patches to earlier versions. Stock kopia can't read those.
 	Patched bool `json:"patched,omitempty"`
+	// Stock is set if kopia's own uploader made it, as Velero's does. No record has such a snapshot.
+	Stock *StockRoot `json:"stock,omitempty"`
+}
+
+// StockRoot has the attributes of a snapshot's top directory, which kopia keeps apart from the tree.
+// The Root of such a snapshot of a block device is the image itself.
+type StockRoot struct {
+	Mode     fs.FileMode `json:"mode"`
+	Modified time.Time   `json:"modified"`
+	Owner    Owner       `json:"owner"`
 }
 
 // Owner is the user and group of a file.

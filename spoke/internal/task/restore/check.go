@@ -23,6 +23,7 @@ func (r Restore) checkVolumes(ctx context.Context, volumes []backuprecord.Volume
 		switch {
 		case !r.reaches(v.Namespace):
 			v.Data, v.Missing = nil, r.outside(v.Namespace).Error()
+		case v.Data != nil && v.Data.Stock != nil: // Its root was read to describe it.
 		case v.Data != nil && pattern.Selects(r.Order.IncludedNamespaces, r.Order.ExcludedNamespaces, v.Namespace):
 			prefix := repository.Prefix(v.Namespace, v.Data.Repository)
 			byRepository[prefix] = append(byRepository[prefix], &v)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -23,6 +22,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/database"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/velero"
 )
 
 // +kubebuilder:rbac:groups=*,resources=*,verbs=get;list;watch;create;update;patch
@@ -49,6 +49,8 @@ type Restore struct {
 	Cluster
 	// Task tells this restore's volumes from any other's, across attempts.
 	Task types.UID
+	// velero is the backup, once it has been read, if it is one of Velero's.
+	velero *velero.Backup
 	// Resumed means that an agent stopped during an earlier attempt.
 	Resumed  bool
 	Order    lifeboatv1.RestoreOrder
@@ -69,12 +71,13 @@ func (r Restore) Run(ctx context.Context) (*lifeboatv1.RestoreResult, error) {
 		return nil, err
 	}
 	r.Tracker.Step("checking the backup")
-	record, err := r.Location.Read(ctx)
+	record, ofVelero, err := r.read(ctx)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return nil, fmt.Errorf("store %s has no record of this backup, which was deleted or never finished: restore another", r.Location.Store.Name())
 	} else if err != nil {
 		return nil, err
 	}
+	r.velero = ofVelero
 	if r.Order.FromPlatform {
 		if record, err = partOf(record, r.Order.Tenant); err != nil {
 			return nil, err
@@ -107,11 +110,11 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	if err != nil {
 		return nil, err
 	}
-	streams, err := r.Location.Readable(ctx, r.Order.Stored.Namespace, record.Objects.Repository)
+	open, release, err := r.openObjects(ctx, record)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = streams.Close(context.WithoutCancel(ctx)) }()
+	defer release()
 
 	volumes := &volumeRestorer{Restore: r, saved: saved, accept: record.Accept}
 	options := resources.Options{RestoreOptions: r.Order.RestoreOptions, Tenant: r.Order.Tenant, Volumes: volumes.restoreClaims, Progress: func(p resources.Progress) {
@@ -128,8 +131,8 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 		return nil, err
 	}
 	overrides.Attach(&options)
+	r.faultUnrestoredData(&options)
 	r.faultRestoreHooks(&options)
-	open := func(ctx context.Context) (io.ReadCloser, error) { return streams.ReadStream(ctx, *record.Objects) }
 	if r.Order.FromPlatform {
 		open = r.Objects.PartOf(open, r.Order.Tenant)
 	}

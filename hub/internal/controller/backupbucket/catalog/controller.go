@@ -100,7 +100,7 @@ func (r *reconciler) advance(ctx context.Context, bucket *lifeboatv1.BackupBucke
 		return reading, attempt.RequeueAfter, err
 	}
 	page := cmp.Or(attempt.Done.Catalog, &lifeboatv1.CatalogPage{})
-	if err := r.importEntries(ctx, bucket.Name, page.Entries); err != nil {
+	if err := r.importEntries(ctx, bucket, page.Entries); err != nil {
 		return conditions.Condition{}, 0, err
 	}
 	if warnings := attempt.Done.Warnings; len(warnings) > 0 {
@@ -115,7 +115,7 @@ func (r *reconciler) advance(ctx context.Context, bucket *lifeboatv1.BackupBucke
 }
 
 // importEntries creates the Backups that the hub lacks. It is idempotent.
-func (r *reconciler) importEntries(ctx context.Context, bucket string, entries []lifeboatv1.CatalogEntry) error {
+func (r *reconciler) importEntries(ctx context.Context, bucket *lifeboatv1.BackupBucket, entries []lifeboatv1.CatalogEntry) error {
 	for _, hub := range []client.Reader{r.hub, r.live} {
 		if len(entries) == 0 {
 			return nil
@@ -148,16 +148,20 @@ func missing(entries []lifeboatv1.CatalogEntry, backups []lifeboatv1.Backup) []l
 	return slices.DeleteFunc(slices.Clone(entries), func(entry lifeboatv1.CatalogEntry) bool { return known.Has(entry.Stored) })
 }
 
-func (r *reconciler) create(ctx context.Context, bucket string, entry lifeboatv1.CatalogEntry) error {
+func (r *reconciler) create(ctx context.Context, bucket *lifeboatv1.BackupBucket, entry lifeboatv1.CatalogEntry) error {
 	note, err := json.Marshal(abridged(entry))
 	if err != nil {
 		return err
 	}
-	for _, key := range candidates(entry, r.home, r.admins) {
+	placed := entry
+	if bucket.Spec.IsVelero() {
+		placed.Stored.Namespace = r.home // A namespace of the hub that is called velero may be a tenant's.
+	}
+	for _, key := range candidates(placed, r.home, r.admins) {
 		// It has no ttl and no schedule's label, so nothing but a person deletes it.
 		err = r.hub.Create(ctx, &lifeboatv1.Backup{
 			ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Annotations: map[string]string{lifeboatv1.AnnotationCatalogEntry: string(note)}},
-			Spec:       lifeboatv1.BackupSpec{Cluster: entry.Cluster, Bucket: bucket, CleanPolicy: lifeboatv1.CleanRetain, Imported: &entry.Stored},
+			Spec:       lifeboatv1.BackupSpec{Cluster: entry.Cluster, Bucket: bucket.Name, CleanPolicy: lifeboatv1.CleanRetain, Imported: &entry.Stored},
 		})
 		// A namespace that is being deleted or is over its quota says Forbidden.
 		if !apierrors.IsAlreadyExists(err) && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {

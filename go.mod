@@ -66,6 +66,11 @@ require (
 )
 
 require (
+	github.com/go-ole/go-ole v1.3.0 // indirect
+	github.com/mxk/go-vss v1.2.1 // indirect
+)
+
+require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	filippo.io/hpke v0.4.0 // indirect
 	github.com/Azure/azure-sdk-for-go/sdk/internal v1.13.0 // indirect

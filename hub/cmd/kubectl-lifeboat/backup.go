@@ -109,10 +109,13 @@ func damaged(backup *lifeboatv1.Backup) string {
 }
 
 func backupCells(backup *lifeboatv1.Backup) []cell {
-	status := &backup.Status
+	status, taken := &backup.Status, &backup.CreationTimestamp
+	if backup.Spec.Imported != nil {
+		taken = cmp.Or(status.StartTime, taken) // It is older than its object.
+	}
 	return []cell{
 		column("CLUSTER", status.Cluster), column("BUCKET", backup.Spec.Bucket), column("PHASE", joined(", ", string(status.Phase), queuePlace(status), damaged(backup))),
-		column("AGE", age(&backup.CreationTimestamp)), column("EXPIRES", stamp(status.ExpirationTime)),
+		column("AGE", age(taken)), column("EXPIRES", stamp(status.ExpirationTime)),
 		wideColumn("NAMESPACES", joined(",", status.Namespaces...)), wideColumn("MESSAGE", cmp.Or(status.WaitingFor, status.Message)),
 	}
 }

@@ -65,7 +65,7 @@ func offers(admins tenancy.Admins, all []lifeboatv1.Backup, tenant string) strin
 	})
 	var lines []string
 	for _, backup := range usable[:min(len(usable), maxOffered)] {
-		lines = append(lines, fmt.Sprintf("%s/%s (%s, %s)", backup.Namespace, backup.Name, backup.Status.Cluster, taken(backup).Format(time.RFC3339)))
+		lines = append(lines, fmt.Sprintf("%s/%s (%s, %s)", backup.Namespace, backup.Name, cmp.Or(backup.Status.Cluster, "bucket "+backup.Spec.Bucket), taken(backup).Format(time.RFC3339)))
 	}
 	if older := len(usable) - len(lines); older > 0 {
 		lines = append(lines, fmt.Sprintf("and %d older ones", older))

@@ -52,10 +52,9 @@ func (c converter) addNamespaced(s stored) error {
 
 // finish adds the cluster-scoped objects in the order that archive.Header promises, and ends the archive.
 func (c converter) finish() error {
-	rank := func(s stored) int {
-		return map[schema.GroupKind]int{rewrite.Namespace: -2, rewrite.ClusterRoleBinding: -1, rewrite.CRD: 1}[s.GroupKind()]
-	}
-	for _, held := range slices.SortedStableFunc(slices.Values(c.index.clusterScoped), func(a, b stored) int { return cmp.Compare(rank(a), rank(b)) }) {
+	rank := map[schema.GroupKind]int{rewrite.Namespace: -2, rewrite.ClusterRoleBinding: -1, rewrite.CRD: 1}
+	byRank := func(a, b stored) int { return cmp.Compare(rank[a.GroupKind()], rank[b.GroupKind()]) }
+	for _, held := range slices.SortedStableFunc(slices.Values(c.index.clusterScoped), byRank) {
 		kind := held.GroupKind()
 		dependency := !c.wholeCluster && kind != rewrite.Namespace
 		// Velero takes these along for its snapshots, which are not restored.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -95,7 +95,7 @@ func parse(text []byte, resource string) (stored, error) {
 	}
 	kind, namespace, name := object.GroupVersionKind(), object.GetNamespace(), object.GetName()
 	if kind.Kind == "" || kind.Version == "" || name == "" || len(kind.String())+len(name) > maxName ||
-		len(path.IsValidPathSegmentName(name)) > 0 || (namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0) {
+		len(content.IsPathSegmentName(name)) > 0 || (namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0) {
 		return stored{}, errors.New("it has no valid kind, namespace and name")
 	}
 	return stored{object: object, text: text, Item: archive.Item{

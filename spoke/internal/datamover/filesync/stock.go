@@ -16,11 +16,11 @@ const sampledDirectories = 32
 func OpenStock(ctx context.Context, r *repository.Repository, manifest string, block bool) (snapshot.Snapshot, error) {
 	s, err := r.StockSnapshot(ctx, manifest)
 	if err != nil {
-		return s, err
+		return snapshot.Snapshot{}, err
 	}
 	top, err := loadTop(ctx, r, s)
 	if err != nil {
-		return s, err
+		return snapshot.Snapshot{}, err
 	}
 	if !block {
 		s.Owner, err = sampleOwner(ctx, r, top)
@@ -29,10 +29,10 @@ func OpenStock(ctx context.Context, r *repository.Repository, manifest string, b
 	// The file is named by the device's path, which loadEntries would refuse.
 	var l listing
 	if err := r.Decode(ctx, top.Object, &l); err != nil {
-		return s, err
+		return snapshot.Snapshot{}, err
 	}
 	if len(l.Entries) != 1 || l.Entries[0] == nil || l.Entries[0].Kind != kindFile {
-		return s, fmt.Errorf("%w: snapshot %s is not that of a block device", repository.ErrDamaged, s.Manifest)
+		return snapshot.Snapshot{}, fmt.Errorf("%w: snapshot %s is not that of a block device", repository.ErrDamaged, s.Manifest)
 	}
 	s.Block, s.Root, s.Size = true, l.Entries[0].Object.String(), l.Entries[0].Size
 	return s, nil

@@ -36,8 +36,9 @@ func TestImportingNeitherDoublesNorClashes(t *testing.T) {
 		},
 	}).Build()
 	r := &reconciler{hub: emptyCache{hub}, live: hub, home: "home"}
+	west := &lifeboatv1.BackupBucket{ObjectMeta: metav1.ObjectMeta{Name: "west"}}
 	var backups lifeboatv1.BackupList
-	if err := errors.Join(r.importEntries(t.Context(), "west", entries), r.importEntries(t.Context(), "west", entries), hub.List(t.Context(), &backups)); err != nil {
+	if err := errors.Join(r.importEntries(t.Context(), west, entries), r.importEntries(t.Context(), west, entries), hub.List(t.Context(), &backups)); err != nil {
 		t.Fatal(err)
 	}
 	got := map[string]string{}

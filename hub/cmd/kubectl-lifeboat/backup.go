@@ -60,7 +60,7 @@ func (f *backupFlags) resolve(ctx context.Context, s *session) (spec lifeboatv1.
 	if err := clusters.check(ctx, s, spec.Cluster); err != nil {
 		return spec, err
 	}
-	if spec.Bucket, err = buckets.choose(ctx, s, spec.Bucket, "bucket"); err != nil {
+	if spec.Bucket, err = buckets.choose(ctx, s, spec.Bucket, "bucket", isReadOnly); err != nil {
 		return spec, err
 	}
 	return spec, checkCopyTo(ctx, s, spec)
@@ -120,10 +120,13 @@ func damaged(backup *lifeboatv1.Backup) string {
 }
 
 func backupCells(backup *lifeboatv1.Backup) []cell {
-	status := &backup.Status
+	status, taken := &backup.Status, &backup.CreationTimestamp
+	if backup.Spec.Imported != nil {
+		taken = cmp.Or(status.StartTime, taken) // It is older than its object.
+	}
 	return []cell{
 		column("CLUSTER", status.Cluster), column("BUCKET", backup.Spec.Bucket), column("PHASE", joined(", ", string(status.Phase), queuePlace(status), damaged(backup), uncopied(backup))),
-		column("AGE", age(&backup.CreationTimestamp)), column("EXPIRES", stamp(status.ExpirationTime)), column("KEPT BY", keptBy(backup)),
+		column("AGE", age(taken)), column("EXPIRES", stamp(status.ExpirationTime)), column("KEPT BY", keptBy(backup)),
 		wideColumn("NAMESPACES", joined(",", status.Namespaces...)), wideColumn("MESSAGE", cmp.Or(status.WaitingFor, status.Message)),
 	}
 }

@@ -27,12 +27,13 @@ const maxSettingBytes = 1 << 20
 
 type bucketOptions struct {
 	waiting
-	spec                                 lifeboatv1.BackupBucketSpec
-	site, hubNamespace, keySecret        string
-	credentialsFile, profile, caFile     string
-	recipientsFile                       string
-	allowedClusters, allowedNamespaces   []string
-	fromEnv, workloadIdentity, printOnly bool
+	spec                               lifeboatv1.BackupBucketSpec
+	site, hubNamespace, keySecret      string
+	credentialsFile, profile, caFile   string
+	recipientsFile                     string
+	allowedClusters, allowedNamespaces []string
+	fromEnv, workloadIdentity          bool
+	velero, printOnly                  bool
 }
 
 func newBucketAddCommand(p plugin) *cobra.Command {
@@ -58,13 +59,15 @@ func newBucketAddCommand(p plugin) *cobra.Command {
 	flags.BoolVar(&o.fromEnv, "from-env", false, "Store AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY of this shell, or for Azure AZURE_STORAGE_ACCOUNT and AZURE_STORAGE_KEY")
 	flags.StringVar(&o.spec.SecretRef.Name, "secret", "", "An existing Secret with the credentials, as NAME or NAMESPACE/NAME")
 	flags.BoolVar(&o.workloadIdentity, "workload-identity", false, "Have each agent use its own cloud identity")
-	flags.StringVar(&o.keySecret, "key-secret", "", "An existing Secret with the key of a bucket that holds Lifeboat's data already")
+	flags.StringVar(&o.keySecret, "key-secret", "", "An existing Secret with the key of a bucket that holds data already, or with Velero's repository password")
 	flags.StringVar(&o.recipientsFile, "key-recipients-file", "", "A file of SSH or age public keys, to which the bucket's key is wrapped")
 	clusters.bind(p, command, &o.site, "site", "The cluster at whose site the bucket is")
 	flags.StringSliceVar(&o.allowedClusters, "allowed-clusters", nil, "Further clusters that may use it, as names or patterns")
 	flags.StringSliceVar(&o.allowedNamespaces, "allowed-namespaces", nil, "The tenants that may use it, as names or patterns")
 	flags.Var(durationFlag{&o.spec.ImmutableFor}, "immutable-for", "Lock each backup and recovery point for this long")
 	flags.BoolVar(&o.spec.Create, "create", false, "Create the bucket in the store if it is missing")
+	flags.BoolVar(&o.velero, "velero", false, "It is Velero's bucket, whose backups are only listed and restored")
+	flags.StringVar(&o.spec.Keeper, "keeper", "", "The cluster that looks after the bucket (default: the hub chooses)")
 	flags.BoolVar(&o.printOnly, "dry-run", false, "Only print the objects, without the Secret")
 	bindHubNamespace(command, &o.hubNamespace)
 	o.bind(command, actionTimeout)
@@ -74,6 +77,9 @@ func newBucketAddCommand(p plugin) *cobra.Command {
 func (o *bucketOptions) run(ctx context.Context, s *session, args []string) error {
 	bucket, err := o.bucket(s, args[0])
 	if err != nil {
+		return err
+	}
+	if err := clusters.check(ctx, s, o.spec.Keeper); err != nil {
 		return err
 	}
 	secret, err := o.secret(ctx, s, bucket)
@@ -112,6 +118,9 @@ func (o *bucketOptions) bucket(s *session, name string) (*lifeboatv1.BackupBucke
 	spec.AllowedClusters, spec.AllowedNamespaces = namePatterns(o.allowedClusters), namePatterns(o.allowedNamespaces)
 	if spec.SecretRef = secretReference(spec.SecretRef.Name); o.workloadIdentity {
 		spec.Credentials = lifeboatv1.CredentialsWorkloadIdentity
+	}
+	if o.velero {
+		spec.Format = lifeboatv1.FormatVelero
 	}
 	if o.keySecret != "" {
 		spec.KeySecretRef = new(secretReference(o.keySecret))

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/coverage"
 )
@@ -32,7 +34,7 @@ func newCoverageCommand(p plugin) *cobra.Command {
 		Args:    atMostOne, ValidArgsFunction: clusters.complete(p), RunE: p.run(o.run),
 	}
 	command.Flags().StringVarP(&o.output, "output", "o", "", "Print as json, yaml, csv or wide")
-	command.Flags().BoolVar(&o.gaps, "gaps", false, "Show only the gaps, and exit with 1 if there is one")
+	command.Flags().BoolVar(&o.gaps, "gaps", false, "Show only the gaps and what may be out of date, and exit with 1 if there is one")
 	// It always covers the fleet, but people add this out of habit.
 	command.Flags().BoolP("all-namespaces", "A", true, "")
 	cobra.CheckErr(command.Flags().MarkHidden("all-namespaces"))
@@ -53,10 +55,16 @@ func (o *coverageOptions) run(ctx context.Context, s *session, args []string) er
 	} else if err != nil {
 		return err
 	}
+	manager, err := application.ReadManager(ctx, s.hub, deploy.Namespace)
+	if err != nil {
+		return err
+	}
+	printOutages(s.log, manager.Stale())
+	fleet.Stale = manager.Stopped
 	rows := slices.DeleteFunc(fleet.Rows(), func(row coverage.Row) bool { return len(args) > 0 && row.Cluster != args[0] })
-	gaps, tally := coverage.Gaps(rows), tallyOf(rows)
+	gaps, tally := len(coverage.Gaps(rows)), tallyOf(rows)
 	if o.gaps {
-		rows = gaps
+		rows = slices.DeleteFunc(rows, func(row coverage.Row) bool { return !row.Protection.IsGap() && !row.Stale })
 	}
 	switch {
 	case output.structured():
@@ -67,10 +75,14 @@ func (o *coverageOptions) run(ctx context.Context, s *session, args []string) er
 		err = printer.Table(s.out, "", coverageTable(rows, output == formatWide))
 		s.say("%s", tally)
 	}
-	if err == nil && o.gaps && len(gaps) > 0 {
+	switch {
+	case err != nil || !o.gaps || len(rows) == 0:
+		return err
+	case gaps == 0:
+		return fail(exitFailed, "it is not known whether there are gaps, since a cluster's report is out of date: see kubectl lifeboat doctor")
+	default:
 		return fail(exitFailed, "there are gaps: protect or back up each, or label it lifeboat.io/exclude=true")
 	}
-	return err
 }
 
 func tallyOf(rows []coverage.Row) string {

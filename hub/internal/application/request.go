@@ -9,7 +9,6 @@ import (
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
-	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 )
 
 // errHeld refuses an edit that is made without confirmation while the hub has paused. The hub takes any edit of the spec as
@@ -39,7 +38,7 @@ func home(drpc *dr.DRPlacementControl) string {
 
 // RequestFailover asks for one from the given point, or from the newest.
 func RequestFailover(drpc *dr.DRPlacementControl, sites Sites, to string, point dr.PointID) (Edit, error) {
-	if to == "" && drpc.Spec.Action == dr.ActionFailover && slices.Contains(fleet.ClustersOf(drpc), Target(drpc)) {
+	if to == "" && drpc.Spec.Action == dr.ActionFailover && slices.Contains(members(drpc), Target(drpc)) {
 		if to = Target(drpc); !underWay(drpc) {
 			return Edit{}, fmt.Errorf("it has failed over to %s already: to fail over again, add --to %s", to, strings.Join(Standbys(drpc), " or "))
 		}
@@ -66,7 +65,7 @@ func RequestRelocate(drpc *dr.DRPlacementControl, to string) (Edit, error) {
 		err = fmt.Errorf("a failover to %s is under way: let it finish, or abort it", Target(drpc))
 	default:
 		edit.Spec.Action, edit.Spec.PreferredCluster, edit.Spec.RecoveryPoint, edit.Spec.DryRun = dr.ActionRelocate, edit.To, "", false
-		if !slices.Contains(fleet.ClustersOf(drpc), edit.Spec.FailoverCluster) {
+		if !slices.Contains(members(drpc), edit.Spec.FailoverCluster) {
 			edit.Spec.FailoverCluster = ""
 		}
 	}
@@ -102,10 +101,18 @@ func Abort(drpc *dr.DRPlacementControl) (Edit, error) {
 func Stay(drpc *dr.DRPlacementControl) dr.DRPlacementControlSpec {
 	spec := *drpc.Spec.DeepCopy()
 	spec.Action, spec.FailoverCluster, spec.RecoveryPoint, spec.DryRun = "", "", "", false
-	if !slices.Contains(fleet.ClustersOf(drpc), spec.PreferredCluster) {
+	if !slices.Contains(members(drpc), spec.PreferredCluster) {
 		spec.PreferredCluster = ""
 	}
 	return spec
+}
+
+// members are the clusters of the policy in force, and so those that an action may go to.
+func members(drpc *dr.DRPlacementControl) []string {
+	if drpc.Status.Protection == nil {
+		return nil
+	}
+	return dr.ClusterNames(drpc.Status.Protection.Clusters)
 }
 
 // begin checks a target, and leaves the spec as it is.
@@ -113,8 +120,8 @@ func begin(drpc *dr.DRPlacementControl, to string) (Edit, error) {
 	from, err := primary(drpc)
 	switch to = cmp.Or(to, from); {
 	case err != nil:
-	case !slices.Contains(fleet.ClustersOf(drpc), to):
-		err = fmt.Errorf("its policy has no cluster %q%s", to, printer.Hint(to, fleet.ClustersOf(drpc)))
+	case !slices.Contains(members(drpc), to):
+		err = fmt.Errorf("its policy has no cluster %q%s", to, printer.Hint(to, members(drpc)))
 	case to == from && underWay(drpc):
 		err = fmt.Errorf("it has not left %s yet: to keep it there, use kubectl lifeboat abort", from)
 	}

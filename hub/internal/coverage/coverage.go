@@ -60,7 +60,7 @@ type Row struct {
 	LastVerification *metav1.Time `json:"lastVerification,omitempty"`
 	// LastDrill is when a drill of the application last succeeded.
 	LastDrill *metav1.Time `json:"lastDrill,omitempty"`
-	// Stale means that the cluster is silent, so that it may have other namespaces and PVCs by now.
+	// Stale means that the cluster is silent or the hub manager has stopped, so that it may have other namespaces and PVCs by now.
 	Stale   bool   `json:"stale,omitempty"`
 	Message string `json:"message,omitempty"`
 }
@@ -101,7 +101,7 @@ func (f *Fleet) Rows() []Row {
 	for _, name := range slices.Sorted(maps.Keys(f.Clusters)) {
 		first := len(rows)
 		rows = append(rows, x.rowsOf(name, f.Inventories[name])...)
-		if !conditions.Of(f.Clusters[name].Status.Conditions, lifeboatv1.ConditionAgentReady).IsTrue() {
+		if f.Stale || !conditions.Of(f.Clusters[name].Status.Conditions, lifeboatv1.ConditionAgentReady).IsTrue() {
 			for i := range rows[first:] {
 				rows[first+i].Stale = true
 			}
@@ -144,7 +144,7 @@ func (x *index) rowsOf(cluster string, inventory *lifeboatv1.Inventory) (rows []
 func (x *index) namespaceRow(at place, excluded bool) Row {
 	row := Row{Cluster: at.cluster, Namespace: at.namespace, Protection: None}
 	if !x.standbyOnly(at) {
-		x.addBackup(&row, at)
+		x.addBackup(&row, at, true)
 	}
 	// Of several applications in one namespace, the row shows one that is at risk.
 	for _, drpc := range x.running[at] {
@@ -168,7 +168,7 @@ var systemNamespaces = []string{metav1.NamespaceSystem, metav1.NamespacePublic, 
 
 func (x *index) claimRow(at place, name string, replicated, excluded bool) Row {
 	row := Row{Cluster: at.cluster, Namespace: at.namespace, PVC: name, Protection: None}
-	x.addBackup(&row, at)
+	x.addBackup(&row, at, replicated)
 	for _, drpc := range x.running[at] {
 		if replicated && slices.Contains(drpc.Status.ResourceConditions.ResourceMeta.ProtectedPVCs, name) {
 			x.addApplication(&row, drpc)

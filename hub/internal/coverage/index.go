@@ -104,12 +104,14 @@ func (x *index) checked(name string, after *metav1.Time) *metav1.Time {
 	return nil
 }
 
-// addBackup shows the newest of the best backups. Those of an application count wherever it ran when they were taken.
-func (x *index) addBackup(row *Row, at place) {
+// addBackup shows the newest of the best backups. For what moves with an application, they count wherever that ran when they were taken.
+func (x *index) addBackup(row *Row, at place, moves bool) {
 	places := []place{at}
 	for _, drpc := range x.running[at] {
 		for _, cluster := range drpc.Status.Protection.Clusters {
-			places = append(places, place{cluster.Name, at.namespace})
+			if moves {
+				places = append(places, place{cluster.Name, at.namespace})
+			}
 		}
 	}
 	var best *backup
@@ -151,7 +153,7 @@ func (b *backup) protects(namespace, claim string) (_ Protection, why string) {
 		return AtRisk, "backup " + nameOf(b) + " is " + string(b.Status.Phase) + ": " + b.Status.Message
 	case claim == "" && b.Status.Member != nil:
 		return Partial, "backup " + nameOf(b) + " is a database's dump"
-	case claim == "" && (len(filter.IncludedKinds) > 0 || filter.LabelSelector != nil):
+	case claim == "" && (len(filter.IncludedKinds)+len(filter.ExcludedKinds) > 0 || filter.LabelSelector != nil):
 		return Partial, "backup " + nameOf(b) + " has only some kinds or labels"
 	}
 	return BackedUp, ""

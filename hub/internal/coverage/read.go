@@ -22,6 +22,8 @@ type Fleet struct {
 	Applications []dr.DRPlacementControl
 	Backups      []lifeboatv1.Backup
 	Drills       []lifeboatv1.DRDrill
+	// Stale means that the hub manager has stopped, so that no status changes.
+	Stale bool
 }
 
 const readsAtOnce = 16

@@ -73,10 +73,11 @@ func objectContent(object client.Object) string {
 		spec.Cancel = false
 		return encode(spec)
 	case *lifeboatv1.DRPlan:
-		return encode(lifeboatv1.DRPlanSpec{From: object.Spec.From, To: object.Spec.To, Action: object.Spec.Action})
+		spec := object.Spec
+		return encode(lifeboatv1.DRPlanSpec{From: spec.From, To: spec.To, Action: spec.Action, Namespaces: spec.Namespaces, Selector: spec.Selector})
 	case *lifeboatv1.DRDrill:
 		// To remove the schedule of a drill that has never run is to ask for a run.
-		return encode(lifeboatv1.DRDrillSpec{DRPCRef: object.Spec.DRPCRef, Schedule: object.Spec.Schedule})
+		return encode(lifeboatv1.DRDrillSpec{DRPCRef: object.Spec.DRPCRef, Schedule: object.Spec.Schedule, Cluster: object.Spec.Cluster, Check: object.Spec.Check})
 	default:
 		return ""
 	}

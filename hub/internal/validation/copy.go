@@ -60,8 +60,10 @@ func (c Copy) bucketFault(buckets map[string]*lifeboatv1.BackupBucket) string {
 		return fmt.Sprintf("the original is in BackupBucket %s too: name another", c.To)
 	case to.DeletionTimestamp != nil:
 		return fmt.Sprintf("BackupBucket %s is being deleted: name another", c.To)
-	case to.Spec.AsOf != nil:
-		return fmt.Sprintf("spec.asOf makes BackupBucket %s read-only: name another", c.To)
+	case to.Spec.ReadOnlyBy() != "":
+		return fmt.Sprintf("%s makes BackupBucket %s read-only: name another", to.Spec.ReadOnlyBy(), c.To)
+	case buckets[c.From].Spec.IsVelero():
+		return fmt.Sprintf("BackupBucket %s is Velero's, whose backups can't be copied: restore one, and back that up", c.From)
 	}
 	for _, name := range append([]string{c.From}, c.Earlier...) {
 		if other := buckets[name]; other != nil && sameBucket(to, other) {

@@ -16,7 +16,9 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
 )
 
 const (
@@ -40,6 +42,7 @@ type hub struct {
 	backups      *kind[lifeboatv1.Backup]
 	drills       *kind[lifeboatv1.DRDrill]
 	plans        *kind[lifeboatv1.DRPlan]
+	inventories  *kind[viewv1.ManagedClusterView]
 
 	// mu also guards what the kinds hold.
 	mu      sync.Mutex
@@ -68,6 +71,7 @@ type snapshot struct {
 	backups      []lifeboatv1.Backup
 	drills       []lifeboatv1.DRDrill
 	plans        []lifeboatv1.DRPlan
+	inventories  []viewv1.ManagedClusterView
 }
 
 func newHub(config *rest.Config, scope Scope) (*hub, error) {
@@ -84,6 +88,7 @@ func newHub(config *rest.Config, scope Scope) (*hub, error) {
 		backups:      &kind[lifeboatv1.Backup]{resource: lifeboat("backups"), namespaced: true},
 		drills:       &kind[lifeboatv1.DRDrill]{resource: lifeboat("drdrills"), namespaced: true},
 		plans:        &kind[lifeboatv1.DRPlan]{resource: lifeboat("drplans"), namespaced: true},
+		inventories:  &kind[viewv1.ManagedClusterView]{resource: viewv1.GroupVersion.WithResource("managedclusterviews"), fields: "metadata.name=" + clusteragent.InventoryView},
 	}, err
 }
 
@@ -107,7 +112,7 @@ func (h *hub) follow(ctx context.Context) {
 		var followers sync.WaitGroup
 		round, stop := context.WithCancel(ctx)
 		for _, follow := range []func(context.Context, *hub){
-			h.applications.follow, h.drClusters.follow, h.clusters.follow, h.buckets.follow, h.backups.follow, h.drills.follow, h.plans.follow,
+			h.applications.follow, h.drClusters.follow, h.clusters.follow, h.buckets.follow, h.backups.follow, h.drills.follow, h.plans.follow, h.inventories.follow,
 		} {
 			followers.Go(func() { follow(round, h) })
 		}
@@ -152,6 +157,7 @@ func (h *hub) snapshot() (*snapshot, <-chan struct{}) {
 		address: h.address, outage: h.outage, manager: h.manager, readings: readings,
 		applications: h.applications.items(readings), drClusters: h.drClusters.items(readings), clusters: h.clusters.items(readings),
 		buckets: h.buckets.items(readings), backups: h.backups.items(readings), drills: h.drills.items(readings), plans: h.plans.items(readings),
+		inventories: h.inventories.items(readings),
 	}, h.changed
 }
 

@@ -46,6 +46,8 @@ type reading struct {
 type kind[T any] struct {
 	resource   schema.GroupVersionResource
 	namespaced bool
+	// fields is a selector that narrows the objects.
+	fields string
 
 	reading reading
 	objects map[string]T
@@ -94,7 +96,7 @@ func (k *kind[T]) listAndWatch(ctx context.Context, h *hub) error {
 	if err != nil {
 		return err
 	}
-	watcher, err := resource.Namespace(namespace).Watch(ctx, metav1.ListOptions{ResourceVersion: version})
+	watcher, err := resource.Namespace(namespace).Watch(ctx, metav1.ListOptions{ResourceVersion: version, FieldSelector: k.fields})
 	if apierrors.IsForbidden(err) {
 		return nil // A user who may only list gets a list after each pause.
 	} else if err != nil {
@@ -122,7 +124,7 @@ func (k *kind[T]) listAndWatch(ctx context.Context, h *hub) error {
 func (k *kind[T]) list(ctx context.Context, h *hub, resource dynamic.NamespaceableResourceInterface, namespace string) (version string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	list, err := resource.Namespace(namespace).List(ctx, metav1.ListOptions{})
+	list, err := resource.Namespace(namespace).List(ctx, metav1.ListOptions{FieldSelector: k.fields})
 	if err != nil {
 		return "", err
 	}

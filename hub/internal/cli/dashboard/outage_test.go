@@ -73,6 +73,7 @@ func (i incident) allIsStale(t *testing.T) {
 	p := i.open(t, i.cluster.Config(), everywhere)
 	p.shows("#headline", "Every application is protected")
 	p.shows("#pulse", "Live")
+	p.shows("#coverage", "Replicated: 3 namespaces, 3 PVCs", "Namespace default on east")
 	p.photograph(t, "well", 1200)
 	p.Expect(errors.Join(i.lab.Process(lab.Hub, lab.Lifeboat).Stop(), i.lab.Kill(lab.East))).To(Succeed())
 

@@ -193,6 +193,7 @@ func (w *world) showsATenantItsPart(t *testing.T) {
 	p := w.open(t, tenant, dashboard.Scope{Namespace: "shop"})
 	p.shows("#limits", "Showing only namespace shop", "You may not list backupbuckets, backups")
 	p.shows("#backups", "You may not list these")
+	p.shows("#coverage", "only while the whole hub can be read")
 	p.Expect(w.protect(t.Context(), "shop", "cart", asItIs)).To(Succeed())
 	p.shows(".site", "west", "State not known")
 	p.Expect(p.texts(rows + ", #outage")).To(HaveExactElements(ContainSubstring("cart shop")))

@@ -33,6 +33,7 @@ type overview struct {
 	Drills   jobs               `json:"drills"`
 	Backups  jobs               `json:"backups"`
 	Plans    jobs               `json:"plans"`
+	Coverage *coverageView      `json:"coverage,omitempty"`
 }
 
 func viewOf(seen *snapshot, now time.Time) *view {
@@ -50,7 +51,7 @@ func viewOf(seen *snapshot, now time.Time) *view {
 	}
 	return &view{applications: applications, overview: overview{
 		Hub: seen.address, Outage: seen.outage, Readings: seen.readings, Stale: seen.manager.Stale(), SiteOutages: application.BySite(outages),
-		Sites: sitesOf(seen, told, applications), Pairs: pairsOf(applications, told, seen.manager.Stopped),
+		Sites: sitesOf(seen, told, applications), Pairs: pairsOf(applications, told, seen.manager.Stopped), Coverage: coverageOf(seen),
 		Drills: jobsOf(seen.drills, drillJob, now), Backups: jobsOf(seen.backups, backupJob, now), Plans: jobsOf(seen.plans, planJob, now),
 	}}
 }

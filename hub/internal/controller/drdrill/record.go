@@ -17,12 +17,14 @@ const maxCommand = 1024
 // noteRun keeps with a run that has yet to start what its report needs, since the spec may be edited and the application may move.
 func noteRun(drill *lifeboatv1.DRDrill, f facts) {
 	run := &drill.Status.DrillRun
-	if run.RequestedBy == (lifeboatv1.Requester{}) {
+	// Whoever changes the check of a run that waits is the one who has asked for what it does.
+	command := commandLine(drill.Spec.Check)
+	if run.RequestedBy == (lifeboatv1.Requester{}) || run.Command != command {
 		if run.RequestedBy = f.requester; drill.Spec.Schedule != "" {
 			run.RequestedBy = lifeboatv1.Requester{Via: requester.Via("the schedule of DRDrill", drill), Time: drill.Status.LastScheduleTime}
 		}
 	}
-	run.HubVersion, run.Command = version.String(), commandLine(drill.Spec.Check)
+	run.HubVersion, run.Command = version.String(), command
 	if f.drpc != nil && f.drpc.Status.Protection != nil && f.drpc.Status.Protection.Live != nil {
 		run.Primary = f.drpc.Status.Protection.Live.Cluster
 	}

@@ -70,6 +70,7 @@ func Setup(mgr manager.Manager, admins tenancy.Admins) error {
 // inputs is all of a DRPlacementControl that a reconcile depends on. The rest changes with every recovery point.
 type inputs struct {
 	Generation int64
+	Policy     string
 	Site       site
 	Route      *dr.TrafficStatus
 	Condition  conditions.Condition
@@ -79,7 +80,7 @@ func inputsOf(drpc *dr.DRPlacementControl) inputs {
 	if drpc.Spec.Traffic == nil && drpc.Status.Traffic == nil {
 		return inputs{Condition: conditions.Of(drpc.Status.Conditions, dr.ConditionTrafficPublished)}
 	}
-	return inputs{drpc.Generation, siteOf(drpc), drpc.Status.Traffic, conditions.Of(drpc.Status.Conditions, dr.ConditionTrafficPublished)}
+	return inputs{drpc.Generation, drpc.PolicyInForce(), siteOf(drpc), drpc.Status.Traffic, conditions.Of(drpc.Status.Conditions, dr.ConditionTrafficPublished)}
 }
 
 func (r *reconciler) reconcile(ctx context.Context, stored *dr.DRPlacementControl) (time.Duration, error) {

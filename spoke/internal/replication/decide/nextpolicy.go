@@ -53,15 +53,16 @@ func (d *decision) nextPolicyReady() conditions.Condition {
 	recent := func(point *Point) bool {
 		return point != nil && (!timed || d.Now.Sub(point.CaptureTime.Time) < dr.LateAfter(interval))
 	}
+	promised := d.newestHeld(d.offSite)
 	for _, name := range next.NewStores {
 		switch store := d.Sync.Stores[name]; {
 		case !store.Failure.IsZero():
 			return conditions.False(store.Failure.Reason, "%s", store.Failure.Message)
-		case !recent(store.Held):
-			return conditions.False(dr.ReasonChangingPolicy, "waiting for a recent recovery point to reach store %s", name)
+		case !recent(store.Held), promised != nil && store.Held.ID.Before(promised.ID):
+			return conditions.False(dr.ReasonChangingPolicy, "waiting for the newest recovery point to reach store %s", name)
 		}
 	}
-	if timed && interval < d.Group.Spec.Async.SchedulingInterval.Duration() && len(next.NewStores) == 0 && !recent(d.newestHeld(d.offSite)) {
+	if timed && interval < d.Group.Spec.Async.SchedulingInterval.Duration() && len(next.NewStores) == 0 && !recent(promised) {
 		return conditions.False(dr.ReasonChangingPolicy, "waiting for a sync to leave the site within the new interval of %s", next.Async.SchedulingInterval)
 	}
 	return conditions.True(dr.ReasonReady, "")

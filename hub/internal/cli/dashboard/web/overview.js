@@ -1,3 +1,4 @@
+import {renderCoverage} from './coverage.js';
 import {age, byId, count, draw, el, say, setText, transfer} from './dom.js';
 import {renderOutages} from './outage.js';
 
@@ -10,7 +11,7 @@ export function absence({access}, none) {
   }[access];
 }
 
-export function renderOverview({hub, readings, siteOutages, sites = [], pairs = [], drills, backups, plans}) {
+export function renderOverview({hub, readings, siteOutages, sites = [], pairs = [], drills, backups, plans, coverage}) {
   setText(byId('hub'), hub);
   say(byId('limits'), limits(readings));
   renderOutages(siteOutages);
@@ -19,6 +20,7 @@ export function renderOverview({hub, readings, siteOutages, sites = [], pairs = 
   renderJobs('backups', 'Backups', backups, absence(readings.backups, 'No backups.'));
   renderJobs('plans', 'Evacuations', plans, '');
   byId('plans').hidden = !plans.total;
+  renderCoverage(coverage);
 }
 
 function limits(readings) {

@@ -104,12 +104,18 @@ func (s *situation) advance() conditions.Condition {
 // copyPolicy copies changes of the DRPolicy into the ledger. It ignores a policy that now has other clusters or another kind
 // of storage, which must not take a running application's clusters away.
 func (s *situation) copyPolicy() {
-	s.ledger.Policy = s.DRPC.PolicyInForce()
-	if s.Policy == nil || s.ledger.Policy != s.DRPC.Spec.DRPolicyRef.Name {
+	if s.Policy == nil {
 		return
 	}
 	sameName := func(a, b dr.PolicyCluster) bool { return a.Name == b.Name }
-	if slices.EqualFunc(s.ledger.Clusters, s.Policy.Status.Clusters, sameName) && s.Policy.Spec.Synchronous() == s.ledger.Replication.Synchronous() {
+	alike := slices.EqualFunc(s.ledger.Clusters, s.Policy.Status.Clusters, sameName) && s.Policy.Spec.Synchronous() == s.ledger.Replication.Synchronous()
+	// An earlier release stored no name, and the spec may have been given another before this hub manager started.
+	if s.ledger.Policy == "" && alike && s.Policy.Spec.SchedulingInterval == s.ledger.Replication.SchedulingInterval {
+		s.ledger.Policy = s.DRPC.Spec.DRPolicyRef.Name
+	} else if s.ledger.Policy == "" {
+		s.ledger.Policy = unnamedPolicy
+	}
+	if alike && s.ledger.Policy == s.DRPC.Spec.DRPolicyRef.Name {
 		s.ledger.Clusters = s.Policy.Status.Clusters
 		s.ledger.Replication = *s.Policy.Spec.Replication.DeepCopy()
 	}

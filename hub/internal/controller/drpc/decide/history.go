@@ -136,7 +136,7 @@ func (s *situation) recordPolicy(status *dr.DRPlacementControlStatus) {
 func (s *situation) expectedLoss(pending *dr.PendingPromotion, status *dr.DRPlacementControlStatus) lifeboatv1.DataLoss {
 	named := pending.BasePoint
 	switch {
-	case pending.Cause == dr.CauseRelocate, named == "" && s.ledger.Replication.Synchronous():
+	case pending.Cause == dr.CauseRelocate, named == "" && s.ledger.Replication.Synchronous() && !s.DRPC.Spec.ProtectsObjects():
 		return lifeboatv1.DataLoss{Nothing: true}
 	case named == "":
 		return lifeboatv1.DataLoss{After: status.LastGroupSyncTime}

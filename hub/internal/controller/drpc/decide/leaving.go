@@ -22,7 +22,9 @@ func (s *situation) releaseLeaving() (first conditions.Condition) {
 	var left []dr.LeavingCluster
 	for _, leaving := range s.ledger.Leaving {
 		if wait := s.releaseOne(&leaving); !wait.IsZero() {
-			left = append(left, leaving)
+			if left = append(left, leaving); s.Clusters[leaving.Name].Lost && leaving.Teardown == "" {
+				continue // Nothing waits for it. Its order stays, to stop its old copy should it return all the same.
+			}
 			first = cmp.Or(first, conditions.False(dr.ReasonChangingPolicy, "DRPolicy %s is in force, and cluster %s has yet to leave: %s", s.ledger.Policy, leaving.Name, wait.Message))
 		}
 	}
@@ -33,7 +35,9 @@ func (s *situation) releaseLeaving() (first conditions.Condition) {
 func (s *situation) releaseOne(leaving *dr.LeavingCluster) conditions.Condition {
 	cluster := s.Clusters[leaving.Name]
 	unordered := cluster.Sent == nil && (cluster.Report == nil && leaving.Teardown != "" || cluster.Absent)
-	if cluster.Lost || unordered || cluster.foreign(s.ledger.Lineage) {
+	// Only a cluster that has not stood by in the live epoch can have an old copy.
+	gone := cluster.Lost && (leaving.Teardown != "" || s.deleting() || s.awaitStandby(leaving.Name).IsZero())
+	if gone || unordered || cluster.foreign(s.ledger.Lineage) {
 		leaving.Teardown = dr.TeardownRemoving
 	}
 	if leaving.Teardown == "" {

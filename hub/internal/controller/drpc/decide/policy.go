@@ -13,6 +13,9 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
+// unnamedPolicy stands for a policy in force whose name is not known. No DRPolicy can have this name.
+const unnamedPolicy = "(earlier)"
+
 // changePolicy takes the application towards the policy that its spec names, and returns what that waits for. The policy in
 // force goes on protecting it, and alone serves its actions, until the next one does as well. Only then do clusters leave.
 func (s *situation) changePolicy() conditions.Condition {
@@ -29,7 +32,14 @@ func (s *situation) prepareNext() conditions.Condition {
 		s.abandonNext()
 	}
 	switch {
-	case wanted == s.ledger.Policy:
+	case wanted == s.policyName():
+		return noWait
+	case s.Policy != nil && s.OutOfReach.IsZero() && s.runsOutsidePolicy():
+		// A new hub has taken the policy from a spec that was ahead of the clusters.
+		s.abandonNext()
+		s.ledger.Next = &dr.PolicyChange{Policy: wanted, Clusters: s.Policy.Status.Clusters, Replication: *s.Policy.Spec.Replication.DeepCopy()}
+		s.ledger.Leaving = slices.DeleteFunc(s.ledger.Leaving, func(leaving dr.LeavingCluster) bool { return hasCluster(s.ledger.Next.Clusters, leaving.Name) })
+		s.adoptNext()
 		return noWait
 	case s.ledger.Pending != nil || s.ledger.Starting || s.held() || s.rollback.Withdrawable():
 		s.abandonNext()
@@ -54,6 +64,12 @@ func (s *situation) prepareNext() conditions.Condition {
 	return noWait
 }
 
+// runsOutsidePolicy reports whether only the spec's policy has the live primary.
+func (s *situation) runsOutsidePolicy() bool {
+	live := s.ledger.Live
+	return live != nil && !hasCluster(s.ledger.Clusters, live.Cluster) && hasCluster(s.Policy.Status.Clusters, live.Cluster)
+}
+
 // staysUnder words a wait of the change. One that needs a person is a refusal.
 func (s *situation) staysUnder(wait conditions.Condition) conditions.Condition {
 	if wait.Stalled {
@@ -66,7 +82,9 @@ func (s *situation) staysUnder(wait conditions.Condition) conditions.Condition {
 func (s *situation) policyUnfit() conditions.Condition {
 	clusters := s.Policy.Status.Clusters
 	for _, leaving := range s.ledger.Leaving {
-		if hasCluster(clusters, leaving.Name) {
+		if hasCluster(clusters, leaving.Name) && s.Clusters[leaving.Name].Lost {
+			return conditions.Stalled(dr.ReasonPolicyRefused, "cluster %s is declared lost: if it is back, clear spec.lost of its DRCluster", leaving.Name)
+		} else if hasCluster(clusters, leaving.Name) {
 			return conditions.False(dr.ReasonChangingPolicy, "waiting for cluster %s to be released before it joins again", leaving.Name)
 		}
 	}
@@ -132,6 +150,9 @@ func (s *situation) surveyJoining() conditions.Condition {
 	for _, member := range s.joining() {
 		if _, observed := s.Clusters[member.Name]; !observed {
 			return conditions.False(dr.ReasonChangingPolicy, "asking cluster %s", member.Name)
+		}
+		if cluster := s.Clusters[member.Name]; cluster.Report != nil && !cluster.foreign(s.ledger.Lineage) && cluster.Report.Spec.Order.Live != nil {
+			continue // It has been a member, and takes no order of an earlier epoch.
 		}
 		if _, wait := s.await(member.Name, dr.Epoch{}, dr.StepSurvey); !wait.IsZero() {
 			return wait
@@ -257,7 +278,7 @@ func (s *situation) abandonNext() {
 }
 
 func (s *situation) policyName() string {
-	if s.ledger == nil {
+	if s.ledger == nil || s.ledger.Policy == "" {
 		return s.DRPC.Spec.DRPolicyRef.Name
 	}
 	return s.ledger.Policy
@@ -268,7 +289,7 @@ func (s *situation) ofOtherPolicy(name string) bool {
 	if s.ledger == nil {
 		return false
 	}
-	changing := s.ledger.Policy != s.DRPC.Spec.DRPolicyRef.Name && s.Policy != nil
+	changing := s.policyName() != s.DRPC.Spec.DRPolicyRef.Name && s.Policy != nil
 	return changing && hasCluster(s.Policy.Status.Clusters, name) || hasCluster(s.joining(), name) || slices.Contains(s.ledger.FormerClusters, name)
 }
 

@@ -124,6 +124,47 @@ func TestAFormerPrimaryIsNotReleasedWithItsOldCopy(t *testing.T) {
 	g.Expect(east.work).To(BeNil())
 }
 
+func TestALostPrimaryThatReturnsIsStillStopped(t *testing.T) {
+	g, w := NewWithT(t), underOldPolicy()
+	east := w.sites["east"]
+	east.dead, east.lost = true, true
+	w.failOver("west")
+	w.settle()
+	w.changePolicy("5m", "west", "north")
+	w.settle(threeSites...)
+	g.Expect(w.policyWait()).To(BeZero())
+	g.Expect(east.work.Order.Step).To(Equal(dr.StepStandby))
+
+	east.dead = false
+	w.settle(threeSites...)
+	g.Expect(east.usable).To(BeFalse())
+	g.Expect(w.ledger().Leaving).To(BeEmpty())
+}
+
+func TestAPolicyThatWasChangedBeforeAnUpgradeComesIntoForce(t *testing.T) {
+	g, w := NewWithT(t), underOldPolicy()
+	w.ledger().Policy = ""
+	w.changePolicy("5m", "east", "north")
+	w.settle(threeSites...)
+	g.Expect(w.ledger()).To(And(HaveField("Policy", "new"), HaveField("Clusters", w.policy.Status.Clusters)))
+}
+
+func TestANewHubTakesThePolicyOfWhereTheApplicationRuns(t *testing.T) {
+	g, w := NewWithT(t), underOldPolicy()
+	w.failOver("west")
+	w.settle()
+	w.changePolicy("5m", "east", "north")
+	w.drpc.Status, w.sites["east"].work, w.sites["west"].work = dr.DRPlacementControlStatus{}, nil, nil
+	w.drpc.Spec.Action, w.drpc.Spec.FailoverCluster, w.drpc.Spec.PreferredCluster = "", "", ""
+	w.settle(threeSites...)
+	g.Expect(conditions.Of(w.drpc.Status.Conditions, dr.ConditionAvailable).Message).To(ContainSubstring("runs on west, which is not in"))
+
+	w.changePolicy("5m", "east", "west")
+	w.drpc.Spec.DRPolicyRef.Name = "old"
+	w.settle(threeSites...)
+	g.Expect(w.summary()).To(Equal(onWest))
+}
+
 func TestARelocationWaitsForItsTargetToJoin(t *testing.T) {
 	g, w := NewWithT(t), underOldPolicy()
 	w.changePolicy("5m", "east", "north")

@@ -37,7 +37,7 @@ func (s *situation) home() string {
 
 // refusal says why the spec can't be acted on. Nothing advances meanwhile.
 func (s *situation) refusal() conditions.Condition {
-	return cmp.Or(s.OutOfReach, unsupportedField(s.DRPC), invalidCleanUpWindow(s.DRPC), s.Refusal, s.unknownCluster(), s.overridesRefusal(), s.impossibleAction())
+	return cmp.Or(s.OutOfReach, s.primaryNotInPolicy(), unsupportedField(s.DRPC), invalidCleanUpWindow(s.DRPC), s.Refusal, s.unknownCluster(), s.overridesRefusal(), s.impossibleAction())
 }
 
 func unsupportedField(drpc *dr.DRPlacementControl) conditions.Condition {
@@ -66,6 +66,14 @@ func unsupportedField(drpc *dr.DRPlacementControl) conditions.Condition {
 	}
 }
 
+// primaryNotInPolicy finds that a new hub was given another policy than the one under which the application runs.
+func (s *situation) primaryNotInPolicy() conditions.Condition {
+	if s.ledger == nil || s.ledger.Live == nil || slices.Contains(s.members(), s.ledger.Live.Cluster) || s.DRPC.Spec.Action == dr.ActionFailover && slices.Contains(s.members(), s.target()) {
+		return noWait
+	}
+	return conditions.Stalled(dr.ReasonClusterNotInPolicy, "the application runs on %s, which is not in DRPolicy %q: set spec.drPolicyRef to a policy that has it", s.ledger.Live.Cluster, s.policyName())
+}
+
 func (s *situation) unknownCluster() conditions.Condition {
 	spec, members := s.DRPC.Spec, s.members()
 	for _, named := range []struct{ field, cluster string }{
@@ -76,7 +84,7 @@ func (s *situation) unknownCluster() conditions.Condition {
 		unused := spec.Action == dr.ActionFailover && named.field == "spec.preferredCluster"
 		switch isTarget := named.cluster == s.target(); {
 		case named.cluster == "", unused && !isTarget, slices.Contains(members, named.cluster), !isTarget && s.ofOtherPolicy(named.cluster):
-		case slices.Contains(dr.ClusterNames(s.joining()), named.cluster):
+		case spec.Action != dr.ActionFailover && hasCluster(s.joining(), named.cluster):
 			return conditions.False(dr.ReasonChangingPolicy, "%s %s has yet to join the application: see the condition %s", named.field, named.cluster, dr.ConditionPolicyInForce)
 		default:
 			return conditions.Stalled(dr.ReasonClusterNotInPolicy, "%s %q is not in DRPolicy %q: set it to one of %s",

@@ -1349,6 +1349,13 @@ spec:
                           startTime:
                             format: date-time
                             type: string
+                          volumes:
+                            description: Volumes are the PVCs whose data a backup
+                              holds, as NAMESPACE/NAME. The list may be shorter than
+                              progress.volumesDone, which counts all.
+                            items:
+                              type: string
+                            type: array
                           warnings:
                             items:
                               type: string

@@ -108,7 +108,7 @@ spec:
                 default: None
                 description: |-
                   ExistingResourcePolicy is None, which skips objects that exist, or Update.
-                  Only Update loads a dump over a database. The data of a PVC that exists is never overwritten.
+                  Only Update loads a dump over a database. Neither touches the data of a PVC that exists.
                 enum:
                 - None
                 - Update
@@ -133,6 +133,16 @@ spec:
                   maxLength: 253
                   type: string
                 maxItems: 256
+                type: array
+              includedObjects:
+                description: |-
+                  IncludedObjects picks objects as KIND/NAME, written as for kubectl: deployment/web, pvc/data. A PVC
+                  brings its data. Nothing else comes along but an object's namespace, and the CRD of a custom resource.
+                items:
+                  maxLength: 512
+                  type: string
+                maxItems: 256
+                minItems: 1
                 type: array
               labelSelector:
                 description: LabelSelector picks objects by their labels.
@@ -238,6 +248,11 @@ spec:
                   or without a path. A key matches whole segments, and the longest one wins.
                 maxProperties: 64
                 type: object
+              replaceData:
+                description: |-
+                  ReplaceData gives the PVCs that exist the backup's data. Their workloads are stopped meanwhile,
+                  and their present data is first saved in the Backup that status.undoBackup names.
+                type: boolean
               storageClassMapping:
                 additionalProperties:
                   type: string
@@ -291,6 +306,12 @@ spec:
               rule: 'has(self.existingResourcePolicy) ? has(oldSelf.existingResourcePolicy)
                 && self.existingResourcePolicy == oldSelf.existingResourcePolicy :
                 !has(oldSelf.existingResourcePolicy)'
+            - message: 'includedObjects cannot be changed: create another Restore'
+              rule: 'has(self.includedObjects) ? has(oldSelf.includedObjects) && self.includedObjects
+                == oldSelf.includedObjects : !has(oldSelf.includedObjects)'
+            - message: 'replaceData cannot be changed: create another Restore'
+              rule: (has(self.replaceData) && self.replaceData) == (has(oldSelf.replaceData)
+                && oldSelf.replaceData)
             - message: 'dryRun cannot be changed: create another Restore'
               rule: (has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun)
             - fieldPath: .backupName
@@ -416,6 +437,21 @@ spec:
                     format: int32
                     type: integer
                 type: object
+              replacedPVCs:
+                description: ReplacedPVCs have the backup's data in place of their
+                  own.
+                items:
+                  description: ClaimReference names a PVC.
+                  properties:
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  required:
+                  - name
+                  - namespace
+                  type: object
+                type: array
               requestedBy:
                 description: Requester is who asked for something.
                 properties:
@@ -516,6 +552,10 @@ spec:
                 - cluster
                 - name
                 type: object
+              undoBackup:
+                description: UndoBackup names the Backup of what they held. Restoring
+                  it with replaceData undoes the replacement.
+                type: string
               volumes:
                 description: Volumes are the PVCs whose data a backup holds, as NAMESPACE/NAME.
                   The list may be shorter than progress.volumesDone, which counts

@@ -590,6 +590,82 @@ spec:
                 x-kubernetes-validations:
                 - message: a rollback needs a point from status.recoveryPoints
                   rule: size(self.point) > 0
+              traffic:
+                description: Traffic points host names at the cluster where the application
+                  is ready, and tells a webhook.
+                properties:
+                  clusters:
+                    description: Clusters has the application's addresses on each
+                      cluster of its policy.
+                    items:
+                      description: ClusterAddresses are where clients reach the application
+                        while it runs on one cluster.
+                      properties:
+                        addresses:
+                          description: Addresses are IP addresses, for A and AAAA
+                            records, or one host name, for a CNAME.
+                          items:
+                            maxLength: 255
+                            type: string
+                          maxItems: 16
+                          minItems: 1
+                          type: array
+                        cluster:
+                          description: Cluster is one of the DRPolicy's.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - addresses
+                      - cluster
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - cluster
+                    x-kubernetes-list-type: map
+                  hostnames:
+                    description: Hostnames go into a DNSEndpoint of the application's
+                      name, for an external-dns that watches the hub.
+                    items:
+                      maxLength: 255
+                      type: string
+                    maxItems: 32
+                    type: array
+                  recordTTL:
+                    description: RecordTTL is how many seconds resolvers may keep
+                      a record. The default is 60.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  webhook:
+                    description: Webhook is called whenever the cluster, its addresses
+                      or the host names change.
+                    properties:
+                      secretRef:
+                        description: SecretRef names a Secret in this namespace. Its
+                          entry secret is the signing secret, and an optional ca.crt
+                          has the receiver's CA.
+                        properties:
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      url:
+                        description: URL gets a POST. Redirects are not followed.
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - secretRef
+                    - url
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: traffic needs hostnames, a webhook or both
+                  rule: (has(self.hostnames) && size(self.hostnames) > 0) || has(self.webhook)
               volSyncSpec:
                 description: VolSyncSpec is not supported, and is refused by name
                   unless it is empty.
@@ -764,7 +840,8 @@ spec:
                   description: ActionRecord is one action in an application's history.
                   properties:
                     action:
-                      description: Action is Protect, Failover, Relocate or Abort.
+                      description: Action is Protect, Failover, Relocate, Rollback,
+                        Abort or ChangePolicy.
                       type: string
                     completionTime:
                       format: date-time
@@ -807,12 +884,15 @@ spec:
                           type: boolean
                       type: object
                     outcome:
-                      description: Outcome is InProgress, Completed, Aborted, Replaced
-                        or Adopted.
+                      description: Outcome is InProgress, Completed, Aborted, Failed,
+                        Replaced or Adopted.
                       type: string
                     point:
                       description: Point is the recovery point that the target started
                         from. It is set when the action goes live.
+                      type: string
+                    policy:
+                      description: Policy is the one that a change has put in force.
                       type: string
                     requestedBy:
                       description: Requester is who asked for something.
@@ -1167,9 +1247,11 @@ spec:
                             maxLength: 16
                             type: string
                             x-kubernetes-validations:
-                            - message: schedulingInterval must be a number from 1
-                                to 99999 followed by s, m, h or d, such as 5m
-                              rule: size(self) == 0 || self.matches('^0*[1-9][0-9]{0,4}[smhd]$')
+                            - message: schedulingInterval must be from 1s to 100 years,
+                                in whole numbers of up to five digits with the units
+                                s, m, h, d or w, such as 5m or 1d12h
+                              rule: size(self) == 0 || (self.matches('^(0*[0-9]{1,5}[smhd]|0*[0-9]{1,4}w){1,4}$')
+                                && self.matches('[1-9]'))
                           volumeGroupSnapshotClassSelector:
                             description: VolumeGroupSnapshotClassSelector narrows
                               the VolumeGroupSnapshotClasses in use.
@@ -1852,6 +1934,45 @@ spec:
                 - id
                 - phase
                 - request
+                type: object
+              traffic:
+                description: Traffic is where spec.traffic points.
+                properties:
+                  addresses:
+                    items:
+                      type: string
+                    type: array
+                  cluster:
+                    description: Cluster is where the application was last ready.
+                    type: string
+                  delivered:
+                    description: Delivered is a digest of the URL that has accepted
+                      this.
+                    type: string
+                  epoch:
+                    format: int64
+                    type: integer
+                  hostnames:
+                    items:
+                      type: string
+                    type: array
+                  lineage:
+                    description: Lineage and Epoch are those of the live primary at
+                      Time.
+                    type: string
+                  previousCluster:
+                    description: PreviousCluster is where traffic went before.
+                    type: string
+                  time:
+                    description: Time is when the cluster, the host names or the addresses
+                      last changed.
+                    format: date-time
+                    type: string
+                required:
+                - cluster
+                - epoch
+                - lineage
+                - time
                 type: object
               transfer:
                 description: Transfer is the progress of the movers that an action

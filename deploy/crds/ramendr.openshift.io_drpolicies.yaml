@@ -198,6 +198,40 @@ spec:
                     as 5m or 1d12h
                   rule: size(self) == 0 || (self.matches('^(0*[0-9]{1,5}[smhd]|0*[0-9]{1,4}w){1,4}$')
                     && self.matches('[1-9]'))
+              trafficGrants:
+                description: TrafficGrants say which host names and webhooks tenants
+                  may name in spec.traffic of this policy's applications.
+                items:
+                  description: TrafficGrant is what the applications of one tenant
+                    may name in spec.traffic.
+                  properties:
+                    hostnames:
+                      description: Hostnames are whole names. One that begins with
+                        "*." stands for all below that domain.
+                      items:
+                        maxLength: 255
+                        type: string
+                      maxItems: 64
+                      type: array
+                    namespace:
+                      description: Namespace is the tenant's on the hub.
+                      maxLength: 63
+                      type: string
+                    webhookURLs:
+                      description: WebhookURLs are whole URLs.
+                      items:
+                        maxLength: 2048
+                        type: string
+                      maxItems: 16
+                      type: array
+                  required:
+                  - namespace
+                  type: object
+                maxItems: 1024
+                type: array
+                x-kubernetes-list-map-keys:
+                - namespace
+                x-kubernetes-list-type: map
               volumeGroupSnapshotClassSelector:
                 description: VolumeGroupSnapshotClassSelector narrows the VolumeGroupSnapshotClasses
                   in use.

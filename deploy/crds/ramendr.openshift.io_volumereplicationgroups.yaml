@@ -577,9 +577,11 @@ spec:
                         maxLength: 16
                         type: string
                         x-kubernetes-validations:
-                        - message: schedulingInterval must be a number from 1 to 99999
-                            followed by s, m, h or d, such as 5m
-                          rule: size(self) == 0 || self.matches('^0*[1-9][0-9]{0,4}[smhd]$')
+                        - message: schedulingInterval must be from 1s to 100 years,
+                            in whole numbers of up to five digits with the units s,
+                            m, h, d or w, such as 5m or 1d12h
+                          rule: size(self) == 0 || (self.matches('^(0*[0-9]{1,5}[smhd]|0*[0-9]{1,4}w){1,4}$')
+                            && self.matches('[1-9]'))
                       volumeGroupSnapshotClassSelector:
                         description: VolumeGroupSnapshotClassSelector narrows the
                           VolumeGroupSnapshotClasses in use.

@@ -26,7 +26,7 @@ type checked struct {
 	Message string `json:"message,omitempty"`
 }
 
-func checkOf(object client.Object, what string, condition conditions.Condition) checked {
+func newCheck(object client.Object, what string, condition conditions.Condition) checked {
 	return checked{object.GetName(), what, condition.IsTrue(), cmp.Or(condition.Message, "the hub manager has not said yet: check that it runs")}
 }
 
@@ -74,10 +74,10 @@ func printChecks(s *session, output format, noun string, all []checked) (err err
 
 // checkBucket leaves out the keeper's chores until they have first run, which may take a day.
 func checkBucket(_ context.Context, _ *session, bucket *lifeboatv1.BackupBucket) ([]checked, error) {
-	checks := []checked{checkOf(bucket, lifeboatv1.ConditionReady, current(bucket, bucket.Status.Conditions, lifeboatv1.ConditionReady))}
+	checks := []checked{newCheck(bucket, lifeboatv1.ConditionReady, current(bucket, bucket.Status.Conditions, lifeboatv1.ConditionReady))}
 	for _, condition := range bucket.Status.Conditions {
 		if condition.Type != lifeboatv1.ConditionReady && condition.Status != metav1.ConditionUnknown {
-			checks = append(checks, checkOf(bucket, condition.Type, conditions.Of(bucket.Status.Conditions, condition.Type)))
+			checks = append(checks, newCheck(bucket, condition.Type, conditions.Of(bucket.Status.Conditions, condition.Type)))
 		}
 	}
 	return checks, nil
@@ -85,7 +85,7 @@ func checkBucket(_ context.Context, _ *session, bucket *lifeboatv1.BackupBucket)
 
 // checkPolicy asks more than the condition Validated does, which holds during an outage so that failovers work.
 func checkPolicy(ctx context.Context, s *session, policy *dr.DRPolicy) ([]checked, error) {
-	checks := []checked{checkOf(policy, dr.ConditionValidated, current(policy, policy.Status.Conditions, dr.ConditionValidated))}
+	checks := []checked{newCheck(policy, dr.ConditionValidated, current(policy, policy.Status.Conditions, dr.ConditionValidated))}
 	for _, member := range policy.Status.Clusters {
 		cluster, bucket := clusters.newObject(), buckets.newObject()
 		if err := cmp.Or(client.IgnoreNotFound(s.hub.Get(ctx, client.ObjectKey{Name: member.Name}, cluster)),
@@ -93,9 +93,9 @@ func checkPolicy(ctx context.Context, s *session, policy *dr.DRPolicy) ([]checke
 			return nil, err
 		}
 		checks = append(checks,
-			checkOf(policy, "link to "+member.Name, fleet.Link(cluster)),
-			checkOf(policy, "agent on "+member.Name, conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady)),
-			checkOf(policy, fmt.Sprintf("bucket %s of %s", member.S3ProfileName, member.Name), current(bucket, bucket.Status.Conditions, lifeboatv1.ConditionReady)))
+			newCheck(policy, "link to "+member.Name, fleet.Link(cluster)),
+			newCheck(policy, "agent on "+member.Name, conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady)),
+			newCheck(policy, fmt.Sprintf("bucket %s of %s", member.S3ProfileName, member.Name), current(bucket, bucket.Status.Conditions, lifeboatv1.ConditionReady)))
 	}
 	return checks, nil
 }

@@ -81,28 +81,26 @@ func (d Dispatcher) access(ctx context.Context, namespace, cluster string, task 
 	if refusal, err := d.refusal(ctx, namespace, cluster, task); refusal != "" || err != nil {
 		return access{fault: refusal}, err
 	}
-	if task.Copy != nil {
-		if source, err := d.accessTo(ctx, cluster, task.Copy.From.Bucket); !source.given || err != nil {
-			return source, err
-		}
-	}
-	return d.accessTo(ctx, cluster, task.Bucket)
-}
-
-func (d Dispatcher) accessTo(ctx context.Context, cluster, name string) (access, error) {
-	var (
-		agent  lifeboatv1.ClusterAgent
-		bucket lifeboatv1.BackupBucket
-	)
+	var agent lifeboatv1.ClusterAgent
 	if _, err := ocm.Read(ctx, d.hub, clusteragent.Channel(cluster), &agent); err != nil {
 		return access{}, err
 	}
 	if fault := tooOldToRestore(&agent.Status, cluster, task.Restore); fault != "" {
 		return access{fault: fault}, nil
 	}
-	if slices.Contains(storesOf(&agent), name) {
+	if task.Copy != nil {
+		if source, err := d.accessTo(ctx, &agent, task.Copy.From.Bucket); !source.given || err != nil {
+			return source, err
+		}
+	}
+	return d.accessTo(ctx, &agent, task.Bucket)
+}
+
+func (d Dispatcher) accessTo(ctx context.Context, agent *lifeboatv1.ClusterAgent, name string) (access, error) {
+	if slices.Contains(storesOf(agent), name) {
 		return access{given: true}, nil
 	}
+	var bucket lifeboatv1.BackupBucket
 	err := d.live.Get(ctx, client.ObjectKey{Name: name}, &bucket)
 	if apierrors.IsNotFound(err) {
 		return access{fault: "BackupBucket " + name + " does not exist"}, nil

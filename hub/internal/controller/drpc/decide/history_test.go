@@ -127,8 +127,8 @@ func TestTheHistoryIsBounded(t *testing.T) {
 // checkHistory expects that every move that went live is recorded as such, and no other.
 func (c *checker) checkHistory() {
 	for i, record := range c.drpc.Status.History {
-		moved := c.everLive[record.Epoch] && (record.Action == dr.RecordedFailover || record.Action == dr.RecordedRelocate)
-		lost := moved && record.Action == dr.RecordedFailover
+		moved := c.everLive[record.Epoch] && (record.Action == dr.RecordedFailover || record.Action == dr.RecordedRelocate || record.Action == dr.RecordedRollback)
+		lost := moved && record.Action != dr.RecordedRelocate
 		if record.WentLive() != moved || record.Loss.Nothing == lost || record.Outcome == dr.ActionInProgress && (i > 0 || record.Action != dr.RecordedProtect) {
 			c.t.Fatalf("the history has %+v, and that it went live is %v", record, moved)
 		}

@@ -11,6 +11,10 @@ rules:
   - apiGroups: [lifeboat.io]
     resources: [backups, backupschedules, restores, drdrills, drplans]
     verbs: [get, list, watch, create, update, patch, delete]
+  # For backup ls, cat and logs. Leave this out of a role that must not read the namespace's data.
+  - apiGroups: [lifeboat.io]
+    resources: [downloadrequests]
+    verbs: [get, list, watch, create, delete]
   - apiGroups: [cluster.open-cluster-management.io]
     resources: [placements]
     verbs: [get, create, patch]

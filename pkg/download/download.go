@@ -1,5 +1,5 @@
-// Package download defines the request that the kubectl plugin sends to `lifeboat-agent download`, the program that can read
-// repositories.
+// Package download defines what passes between the kubectl plugin and the agent, which alone can read repositories: the
+// encrypted answer to a DownloadRequest, and the request for `lifeboat-agent download`.
 package download
 
 import (

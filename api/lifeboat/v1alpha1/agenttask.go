@@ -59,7 +59,7 @@ type DrillOrder struct {
 }
 
 // AgentTaskSpec is one order of the hub's.
-// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.clean), has(self.catalog), has(self.drill), has(self.verify)].exists_one(set, set)",message="set exactly one of backup, restore, clean, catalog, drill and verify"
+// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.clean), has(self.catalog), has(self.drill), has(self.verify), has(self.download)].exists_one(set, set)",message="set exactly one of backup, restore, clean, catalog, drill, verify and download"
 type AgentTaskSpec struct {
 	// Bucket names the BackupBucket.
 	Bucket string `json:"bucket"`
@@ -78,6 +78,8 @@ type AgentTaskSpec struct {
 	Drill *DrillOrder `json:"drill,omitempty"`
 	// +optional
 	Verify *VerifyOrder `json:"verify,omitempty"`
+	// +optional
+	Download *DownloadOrder `json:"download,omitempty"`
 }
 
 // CatalogEntry is a backup that a bucket holds.
@@ -112,6 +114,12 @@ type AgentTaskStatus struct {
 	// OwedHooks run even if the agent dies first.
 	// +optional
 	OwedHooks []OwedHook `json:"owedHooks,omitempty"`
+	// Log has an entry for each of the last attempts.
+	// +optional
+	Log []AttemptLog `json:"log,omitempty"`
+	// Download is set before the task ends if the answer is in the bucket, since the task's end deletes that.
+	// +optional
+	Download *DownloadAnswer `json:"download,omitempty"`
 	// +optional
 	Result *RestoreResult `json:"result,omitempty"`
 	// +optional

@@ -18,6 +18,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&Backup{}, &BackupList{}, &Restore{}, &RestoreList{}, &AgentTask{}, &AgentTaskList{},
 		&BackupSchedule{}, &BackupScheduleList{}, &ClusterInventory{}, &ClusterInventoryList{}, &RamenRestore{}, &RamenRestoreList{})
 	scheme.AddKnownTypes(GroupVersion, &DRDrill{}, &DRDrillList{}, &DRPlan{}, &DRPlanList{})
+	scheme.AddKnownTypes(GroupVersion, &DownloadRequest{}, &DownloadRequestList{}, &TaskLog{}, &TaskLogList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -149,6 +149,7 @@ rules:
   - backupbuckets/status
   - backups/status
   - backupschedules/status
+  - downloadrequests/status
   - drdrills/status
   - drplans/status
   - restores/status
@@ -176,6 +177,15 @@ rules:
 - apiGroups:
   - lifeboat.io
   resources:
+  - downloadrequests
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - lifeboat.io
+  resources:
   - drdrills
   verbs:
   - create
@@ -193,6 +203,13 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - lifeboat.io
+  resources:
+  - tasklogs
+  verbs:
+  - create
+  - get
 - apiGroups:
   - ramendr.openshift.io
   resources:

@@ -18,7 +18,7 @@ func newBackupCommand(p plugin) *cobra.Command {
 	return group("backup", "Take backups, and look after them",
 		newBackupCreateCommand(p), backups.getCommand(p, backupCells), backups.describeCommand(p, describeBackup),
 		backups.cancelCommand(p, "Stop a backup", func(b *lifeboatv1.Backup) (*bool, *lifeboatv1.Run) { return &b.Spec.Cancel, &b.Status.Run }),
-		newBackupDeleteCommand(p), newBackupDownloadCommand(p))
+		newBackupDeleteCommand(p), newBackupDownloadCommand(p), newBackupLsCommand(p), newBackupCatCommand(p), newBackupLogsCommand(p))
 }
 
 // backupFlags make the spec of a backup, or a schedule's template.

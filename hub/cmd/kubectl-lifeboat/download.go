@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,9 +35,9 @@ type downloadOptions struct {
 func newBackupDownloadCommand(p plugin) *cobra.Command {
 	var o downloadOptions
 	command := backups.verb(p, "download NAME", "Save a backup's objects, or its dump, from the bucket", o.run)
-	command.Long = "Writes the objects as a JSON List, Secrets included, but no volumes' files. You need the right to read the bucket's two Secrets, " +
-		"and a way to the store, but no site. The reading is done by the program lifeboat-agent, which runs only on Linux: " +
-		"build it with make build, or let --agent run it from Lifeboat's image."
+	command.Long = "Writes the objects as a JSON List, Secrets included, but no volumes' files. A living cluster reads them, as for backup cat. " +
+		"No site is needed if you may read the bucket's two Secrets, can reach the store, and have the program lifeboat-agent, which is then used. " +
+		"That runs only on Linux: build it with make build, or let --agent run it from Lifeboat's image."
 	command.Example = "kubectl lifeboat backup download shop-1 --agent " + agentInDocker
 	command.Flags().StringVarP(&o.file, "file", "f", "", "The file to create, or - for standard output (default: NAME.json, or NAME.dump)")
 	command.Flags().StringSliceVar(&o.agent, "agent", nil, "The command that runs lifeboat-agent, with commas between its words (default: the one beside this plugin, or on PATH)")
@@ -48,26 +49,36 @@ func bindHubNamespace(command *cobra.Command, namespace *string) {
 	command.Flags().StringVar(namespace, "hub-namespace", deploy.Namespace, "The namespace that the hub manager runs in")
 }
 
+// run prefers to read the bucket from this machine, which needs no site.
 func (o *downloadOptions) run(ctx context.Context, s *session, backup *lifeboatv1.Backup) error {
-	if !backup.Status.Phase.Restorable() || backup.Status.Stored == nil {
-		return fail(exitRefused, "backup %s is %s, so the bucket holds nothing whole of it", backup.Name, cmp.Or(backup.Status.Phase, lifeboatv1.PhaseNew))
-	}
-	if backup.Status.Phase == lifeboatv1.PhasePartiallyFailed {
-		s.say("note: the backup lacks something: %s", backup.Status.Message)
-	}
-	agent, err := o.findAgent()
-	if err != nil {
-		return err
-	}
-	order, err := o.request(ctx, s, backup)
-	if err != nil {
+	if err := checkWhole(backup); err != nil {
 		return err
 	}
 	suffix := ".json"
 	if backup.Spec.Database != nil || backup.Status.Member != nil {
 		suffix = ".dump"
 	}
-	return s.save(cmp.Or(o.file, backup.Name+suffix), func(out io.Writer) error {
+	file := cmp.Or(o.file, backup.Name+suffix)
+	var order []byte
+	agent, err := o.findAgent()
+	if err == nil {
+		order, err = o.request(ctx, s, backup)
+	}
+	if coded, _ := errors.AsType[exitError](err); len(o.agent) == 0 && (agent == nil || coded.code == exitRefused) {
+		spec := lifeboatv1.DownloadRequestSpec{BackupName: backup.Name, DownloadContent: lifeboatv1.DownloadContent{Type: lifeboatv1.ContentAll}}
+		viaCluster := s.save(file, func(out io.Writer) error { return s.fetch(ctx, spec, fetchTimeout, out) })
+		if viaCluster != nil {
+			s.say("note: %v", err)
+		}
+		return viaCluster
+	}
+	if err != nil {
+		return err
+	}
+	if backup.Status.Phase == lifeboatv1.PhasePartiallyFailed {
+		s.say("note: the backup lacks something: %s", backup.Status.Message)
+	}
+	return s.save(file, func(out io.Writer) error {
 		var stderr strings.Builder
 		reader := exec.CommandContext(ctx, agent[0], append(agent[1:], "download")...)
 		reader.Stdin, reader.Stdout, reader.Stderr = bytes.NewReader(order), out, &stderr
@@ -85,7 +96,7 @@ func (o *downloadOptions) request(ctx context.Context, s *session, backup *lifeb
 		keys, err = secrets.Uncached(s.hub, o.hubNamespace).Open(ctx, bucket)
 	}
 	if apierrors.IsForbidden(err) {
-		return nil, fail(exitRefused, "a download takes the right to read the bucket's Secrets: restore the backup instead, or ask an administrator (%w)", err)
+		return nil, fail(exitRefused, "a download without a site takes the right to read the bucket's Secrets: ask an administrator (%w)", err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -105,7 +116,7 @@ func (o *downloadOptions) findAgent() ([]string, error) {
 			return []string{path}, nil
 		}
 	}
-	return nil, fmt.Errorf("a download needs the program %s, which runs only on Linux: put it on PATH, or run it from Lifeboat's image with --agent %s", deploy.Agent, agentInDocker)
+	return nil, fmt.Errorf("a download without a site needs the program %s, which runs only on Linux: put it on PATH, or run it from Lifeboat's image with --agent %s", deploy.Agent, agentInDocker)
 }
 
 // save creates a file that only its owner may read, or writes to standard output for "-".

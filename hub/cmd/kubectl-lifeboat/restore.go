@@ -19,7 +19,7 @@ func newRestoreCommand(p plugin) *cobra.Command {
 		newRestoreCreateCommand(p), restores.getCommand(p, restoreCells), restores.describeCommand(p, describeRestore),
 		restores.cancelCommand(p, "Stop a restore. What it has created stays",
 			func(r *lifeboatv1.Restore) (*bool, *lifeboatv1.Run) { return &r.Spec.Cancel, &r.Status.Run }),
-		restores.deleteCommand(p, "Delete a restore, which stops it. What it has created stays"), newRestoreDownloadCommand(p))
+		restores.deleteCommand(p, "Delete a restore, which stops it. What it has created stays"), newRestoreDownloadCommand(p), newRestoreLogsCommand(p))
 }
 
 type restoreOptions struct {

@@ -29,6 +29,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/verify"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupschedule"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/downloadrequest"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drcluster"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drdrill"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc"
@@ -95,11 +96,12 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		drpc.Setup(ctx, local, admins, settings.Namespace),
 		ramenconfig.Setup(local, admins),
 		agenttask.SetupJanitor(local),
-		backup.Setup(local, admins),
+		backup.Setup(local, admins, keys),
 		queue.Setup(local, admins, concurrentBackups),
 		expiry.Setup(local),
 		backupschedule.Setup(local, admins),
-		restore.Setup(local, admins),
+		restore.Setup(local, admins, keys),
+		downloadrequest.Setup(local, admins, keys),
 		catalog.Setup(local, settings.Namespace, admins),
 		verify.Setup(local),
 		metrics.SetupBackups(local),

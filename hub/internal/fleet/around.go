@@ -40,6 +40,8 @@ func ClustersOf(object client.Object) []string {
 		use = UseByBackup(object)
 	case *lifeboatv1.Restore:
 		use = UseByRestore(object)
+	case *lifeboatv1.DownloadRequest:
+		use = UseByDownload(object)
 	}
 	if use.Cluster == "" {
 		return nil

@@ -85,7 +85,7 @@ func UseByRestore(restore *lifeboatv1.Restore) Use {
 	return Use{Bucket: restore.Status.Bucket, Cluster: restore.Status.Cluster, ReadOnly: true}
 }
 
-// eachUse visits the Backups and Restores that need a bucket.
+// eachUse visits the Backups, Restores and DownloadRequests that need a bucket.
 func (f *Fleet) eachUse(visit func(kind, namespace, name string, use Use)) {
 	for i := range f.Backups {
 		if backup := &f.Backups[i]; UseByBackup(backup).Bucket != "" {
@@ -96,5 +96,8 @@ func (f *Fleet) eachUse(visit func(kind, namespace, name string, use Use)) {
 		if restore := &f.Restores[i]; UseByRestore(restore).Bucket != "" {
 			visit("Restore", restore.Namespace, restore.Name, UseByRestore(restore))
 		}
+	}
+	for _, request := range f.Downloads {
+		visit("DownloadRequest", request.Namespace, request.Name, UseByDownload(request))
 	}
 }

@@ -30,6 +30,8 @@ type Fleet struct {
 	Applications []ramendrv1.DRPlacementControl
 	Backups      []lifeboatv1.Backup
 	Restores     []lifeboatv1.Restore
+	// Downloads are filled in only by the caller that gives a cluster its stores and keys.
+	Downloads []*lifeboatv1.DownloadRequest
 	// IsAdmin tells admin namespaces. Without it, every namespace counts as a tenant's.
 	IsAdmin func(namespace string) bool
 }

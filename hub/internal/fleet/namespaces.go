@@ -36,6 +36,11 @@ func (f *Fleet) KeysDue(cluster, bucket string, wanted []string) []string {
 			due.Insert(restore.Status.Stored.Namespace).Insert(f.restored(restore, wanted)...)
 		}
 	}
+	for _, request := range f.Downloads {
+		if allowed(request.Namespace, UseByDownload(request)) {
+			due.Insert(f.downloaded(request)...)
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(wanted), func(namespace string) bool { return !due.Has(namespace) })
 }
 

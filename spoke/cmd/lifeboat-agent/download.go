@@ -10,10 +10,9 @@ import (
 	"os"
 
 	"github.com/lifeboat-dr/lifeboat/pkg/download"
-	objects "github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
-	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore/provider"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/browse"
 )
 
 // downloadMain reads a request from standard input, and writes a backup's objects or its dump to standard output. It needs
@@ -36,54 +35,13 @@ func runDownload(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	location := backuprecord.Location{Store: bucket, Stored: request.Stored}
-	record, err := location.Read(ctx)
-	if errors.Is(err, objectstore.ErrNotFound) {
-		return fmt.Errorf("store %s has no record of this backup, which was deleted or never finished", request.Bucket)
-	} else if err != nil {
-		return err
-	}
-	stream, write := record.Objects, writeList
-	if record.Dump != nil {
-		stream, write = &record.Dump.Data, writeDump
-	}
-	repository, err := location.Readable(ctx, request.Stored.Namespace, stream.Repository)
+	source, err := browse.OfBackup(ctx, backuprecord.Location{Store: bucket, Stored: request.Stored})
 	if err != nil {
 		return err
 	}
-	defer func() { _ = repository.Close(ctx) }()
-	content, err := repository.ReadStream(ctx, *stream)
-	if err != nil {
+	buffered := bufio.NewWriter(out)
+	if err := source.WriteAll(ctx, buffered); err != nil {
 		return err
 	}
-	return errors.Join(write(out, content), content.Close())
-}
-
-func writeDump(out io.Writer, content io.Reader) error {
-	_, err := io.Copy(out, content)
-	return err
-}
-
-// writeList writes a v1 List, one object a line. It writes the closing bracket only if the archive was intact.
-func writeList(out io.Writer, content io.Reader) error {
-	reader, err := objects.NewReader(content)
-	if err != nil {
-		return err
-	}
-	list := bufio.NewWriter(out)
-	// The writer keeps its first error for Flush.
-	_, _ = list.WriteString(`{"apiVersion":"v1","kind":"List","items":[`)
-	for separator := "\n"; ; separator = ",\n" {
-		more, err := reader.Next()
-		if err != nil {
-			return err
-		}
-		if !more {
-			_, _ = list.WriteString("\n]}\n")
-			return list.Flush()
-		}
-		if _, err := fmt.Fprintf(list, "%s%s", separator, reader.Body()); err != nil {
-			return err
-		}
-	}
+	return buffered.Flush()
 }

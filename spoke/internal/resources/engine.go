@@ -128,6 +128,8 @@ type Options struct {
 	Storage func(context.Context) (pvc.Storage, error)
 	// Progress, if set, is called at each step and after each object. It must not block.
 	Progress func(Progress)
+	// Done, if set, is told what became of each object. It must not block.
+	Done func(object Ref, verdict v1alpha1.Verdict, note string)
 	// RetryTimeout is how long refused objects are retried while none succeeds. The default is 15 s.
 	RetryTimeout time.Duration
 	// WebhookTimeout replaces it while objects wait for the application's own webhook to start. The default is 5 minutes.

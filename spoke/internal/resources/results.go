@@ -117,6 +117,9 @@ func (l *results) count(ref Ref, verdict v1alpha1.Verdict, note string) {
 			Kind: ref.GroupKind().String(), Namespace: ref.Namespace, Name: ref.Name, Verdict: verdict, Reason: note,
 		})
 	}
+	if l.options.Done != nil {
+		l.options.Done(ref, verdict, note)
+	}
 	l.progress.Done++
 	l.report()
 }

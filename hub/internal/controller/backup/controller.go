@@ -15,6 +15,7 @@ import (
 	ramendrv1 "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/expiry"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
@@ -33,9 +34,9 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins) error {
+func Setup(mgr manager.Manager, admins tenancy.Admins, keys *secrets.Keyring) error {
 	r := &reconciler{
-		hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr),
+		hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr).WithLogs(keys),
 		announcer: agenttask.NewAnnouncer(mgr, "backup"), cleaned: conditions.NewPublisher(mgr, lifeboatv1.ConditionCleaned),
 	}
 	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {

@@ -69,6 +69,7 @@ func Setup(mgr manager.Manager, keys *secrets.Keyring, admins tenancy.Admins, ch
 		Watches(&lifeboatv1.BackupBucket{}, fleet.EnqueueAll(r.hub, &clusterv1.ManagedClusterList{}), fleet.When(inputsOf)).
 		Watches(&lifeboatv1.Backup{}, named, fleet.When(fleet.UseByBackup)).
 		Watches(&lifeboatv1.Restore{}, named, fleet.When(fleet.UseByRestore)).
+		Watches(&lifeboatv1.DownloadRequest{}, named, fleet.When(fleet.UseByDownload)).
 		Watches(secrets.Watched(), fleet.Enqueue(r.concernedBySecret)).
 		Watches(&workv1.ManifestWork{}, fleet.Enqueue(clusterOfChannel)).
 		Watches(&viewv1.ManagedClusterView{}, fleet.Enqueue(clusterOfChannel)).
@@ -106,14 +107,18 @@ func (r *reconciler) concernedBySecret(ctx context.Context, secret client.Object
 	return fleet.Names(ctx, r.hub, &clusterv1.ManagedClusterList{})
 }
 
-// readFleet reads the whole fleet only for a keeper, which needs every application's pins, and while a Backup or a Restore needs leave to use a bucket.
+// readFleet reads the whole fleet only for a keeper, which needs every application's pins, and while a Backup, a Restore or a download needs leave to use a bucket.
 func (r *reconciler) readFleet(ctx context.Context, cluster string) (*fleet.Fleet, error) {
+	downloads, err := fleet.DownloadsOn(ctx, r.hub, cluster)
+	if err != nil {
+		return nil, err
+	}
 	f, err := fleet.Around(ctx, r.hub, cluster)
-	if err == nil && (keepersOf(f.Buckets).Has(cluster) || len(f.Backups)+len(f.Restores) > 0) {
+	if err == nil && (keepersOf(f.Buckets).Has(cluster) || len(f.Backups)+len(f.Restores)+len(downloads) > 0) {
 		f, err = fleet.Read(ctx, r.hub)
 	}
 	if err == nil {
-		f.IsAdmin = r.admins.IsAdmin
+		f.IsAdmin, f.Downloads = r.admins.IsAdmin, downloads
 	}
 	return f, err
 }

@@ -13,6 +13,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/validation"
@@ -31,8 +32,8 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins) error {
-	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr), announcer: agenttask.NewAnnouncer(mgr, "restore")}
+func Setup(mgr manager.Manager, admins tenancy.Admins, keys *secrets.Keyring) error {
+	r := &reconciler{hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, tasks: agenttask.NewDispatcher(mgr).WithLogs(keys), announcer: agenttask.NewAnnouncer(mgr, "restore")}
 	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, _ client.Object) bool { return !restore.Status.Phase.Final() })
 	naming := fleet.EnqueueMatching(r.hub, &lifeboatv1.RestoreList{}, func(restore *lifeboatv1.Restore, backup client.Object) bool {
 		return restore.BackupKey() == client.ObjectKeyFromObject(backup)

@@ -16,6 +16,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	viewv1 "github.com/lifeboat-dr/lifeboat/api/view/v1beta1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/ocm"
 )
 
@@ -23,11 +24,13 @@ import (
 type Dispatcher struct {
 	hub  client.Client
 	live client.Reader
+	// keys is set if tasks keep logs.
+	keys *secrets.Keyring
 }
 
 // NewDispatcher returns a Dispatcher on the hub's manager.
 func NewDispatcher(mgr manager.Manager) Dispatcher {
-	return Dispatcher{mgr.GetClient(), mgr.GetAPIReader()}
+	return Dispatcher{hub: mgr.GetClient(), live: mgr.GetAPIReader()}
 }
 
 // Order is a task as its owner wants it.
@@ -50,7 +53,7 @@ func (d Dispatcher) Drive(ctx context.Context, owner client.Object, order Order)
 	}
 	report, send := decide(f)
 	if !send {
-		return report, nil
+		return report, d.keepLog(ctx, owner, report)
 	}
 	switch {
 	case !f.delivery.Exists:
@@ -71,12 +74,18 @@ func (d Dispatcher) Drive(ctx context.Context, owner client.Object, order Order)
 	})
 }
 
+// DeliveryFailure says why a task's cluster has not taken it, or is empty.
+func (d Dispatcher) DeliveryFailure(ctx context.Context, owner client.Object, ref *lifeboatv1.TaskReference) (string, error) {
+	delivery, err := ocm.Sent(ctx, d.hub, channelOf(owner, ref), &lifeboatv1.AgentTask{})
+	return delivery.Failure, err
+}
+
 const agentTask, agentTasks = "AgentTask", "agenttasks"
 
 func (d Dispatcher) send(ctx context.Context, channel ocm.Channel, spec lifeboatv1.AgentTaskSpec) error {
 	return ocm.Send(ctx, d.hub, channel, ocm.Manifest{Resource: agentTasks, DeleteWithWork: true, Object: &lifeboatv1.AgentTask{
 		TypeMeta:   metav1.TypeMeta{APIVersion: lifeboatv1.GroupVersion.String(), Kind: agentTask},
-		ObjectMeta: metav1.ObjectMeta{Name: channel.Name},
+		ObjectMeta: metav1.ObjectMeta{Name: channel.Name, Annotations: d.logAnnotations(ctx, spec)},
 		Spec:       spec,
 	}})
 }

@@ -52,6 +52,7 @@ func SetupJanitor(mgr manager.Manager) error {
 		Watches(&viewv1.ManagedClusterView{}, &handler.EnqueueRequestForObject{}, ofTask).
 		Watches(&lifeboatv1.Backup{}, held).
 		Watches(&lifeboatv1.Restore{}, held).
+		Watches(&lifeboatv1.DownloadRequest{}, held).
 		Watches(&lifeboatv1.DRDrill{}, held).
 		Watches(&lifeboatv1.BackupBucket{}, held).
 		Complete(j)

@@ -24,6 +24,8 @@ const (
 	KindRestore Kind = "Restore"
 	KindDrill   Kind = "DRDrill"
 	KindBucket  Kind = "BackupBucket"
+
+	KindDownload Kind = "DownloadRequest"
 )
 
 const (
@@ -49,6 +51,8 @@ func tasksOf(owner client.Object) (Kind, []*lifeboatv1.TaskReference) {
 		kind, refs = KindBackup, append(refs, owner.Status.Task, owner.Status.Cleaning.Task, owner.Status.Verify.Task)
 	case *lifeboatv1.Restore:
 		kind, refs = KindRestore, append(refs, owner.Status.Task)
+	case *lifeboatv1.DownloadRequest:
+		kind, refs = KindDownload, append(refs, owner.Status.Task)
 	case *lifeboatv1.DRDrill:
 		kind, refs = KindDrill, append(refs, owner.Status.Task)
 	case *lifeboatv1.BackupBucket:
@@ -63,6 +67,8 @@ func (k Kind) blank() client.Object {
 		return &lifeboatv1.Backup{}
 	case KindRestore:
 		return &lifeboatv1.Restore{}
+	case KindDownload:
+		return &lifeboatv1.DownloadRequest{}
 	case KindDrill:
 		return &lifeboatv1.DRDrill{}
 	default:

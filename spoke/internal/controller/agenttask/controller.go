@@ -26,6 +26,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/maintenance"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/backup"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/browse"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/database"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/drill"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
@@ -50,6 +51,7 @@ type dependencies struct {
 	errors   *controller.Errors
 	// agentNamespace is where this agent runs.
 	agentNamespace string
+	downloads      browse.Cluster
 }
 
 // identity is that of a tenant's namespace, or an administrator's if that is empty.
@@ -88,6 +90,7 @@ func Setup(ctx context.Context, mgr manager.Manager, stores *objectstore.Registr
 		drills:   drill.Cluster{Client: c, Live: live, Stores: stores, Objects: engine, Movers: movers, Exec: exec},
 		restores: restore.Cluster{Client: c, Live: live, Objects: engine, Movers: movers, Databases: databases},
 	}}
+	r.downloads = browse.NewCluster(stores, engine)
 	r.start = func(task *lifeboatv1.AgentTask) func() {
 		agentCtx := log.IntoContext(ctx, mgr.GetLogger().WithValues("task", task.Name))
 		taskCtx, cancel := context.WithCancel(agentCtx)

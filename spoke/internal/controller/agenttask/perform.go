@@ -38,6 +38,8 @@ func (r run) perform(agentCtx, taskCtx context.Context) (status lifeboatv1.Agent
 		status.Result, err = r.restore(agentCtx, objectstore.WithLongRetry(taskCtx), *spec.Restore)
 	case spec.Drill != nil:
 		status.Drill, err = r.drill(agentCtx, taskCtx, *spec.Drill)
+	case spec.Download != nil:
+		status.Download, err = r.download(agentCtx, taskCtx, *spec.Download)
 	case spec.Clean != nil:
 		err = r.clean(taskCtx, spec.Clean.Stored)
 	case spec.Verify != nil:

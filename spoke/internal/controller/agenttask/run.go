@@ -20,6 +20,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/tasklog"
 )
 
 // sampleInterval is how often the counters of bytes and objects are written to the status.
@@ -32,20 +33,24 @@ type run struct {
 	task    *lifeboatv1.AgentTask
 	status  *statusWriter
 	tracker *progress.Tracker
+	log     *attemptLog
 }
 
 func newRun(s dependencies, task *lifeboatv1.AgentTask) run {
-	return run{
+	r := run{
 		dependencies: s, task: task, status: &statusWriter{client: s.client, live: s.live, errors: s.errors, task: task.DeepCopy()},
-		tracker: progress.New(cmp.Or(task.Status.StartTime, new(metav1.Now().Rfc3339Copy()))),
+		tracker: progress.New(cmp.Or(task.Status.StartTime, new(metav1.Now().Rfc3339Copy()))), log: newAttemptLog(task),
 	}
+	r.tracker.Log = r.log.Log
+	return r
 }
 
 // do takes the task to its final phase, unless the agent stops first. agentCtx ends when
 // the agent stops, and taskCtx also when the task is cancelled.
 func (r run) do(agentCtx, taskCtx context.Context) {
+	agentCtx, taskCtx = tasklog.Into(agentCtx, r.log.Log), tasklog.Into(taskCtx, r.log.Log)
 	err := r.status.mustWrite(agentCtx, func(status *lifeboatv1.AgentTaskStatus) {
-		status.Run, status.Attempts = r.tracker.Run(), r.task.Status.Attempts+1
+		status.Run, status.Attempts, status.Log = r.tracker.Run(), r.task.Status.Attempts+1, r.log.seal()
 	})
 	if err != nil {
 		return
@@ -62,7 +67,7 @@ func (r run) do(agentCtx, taskCtx context.Context) {
 	if err != nil && taskCtx.Err() != nil {
 		final.Phase, final.Message = lifeboatv1.PhaseCancelled, "it was cancelled"
 	}
-	final.Attempts = r.task.Status.Attempts + 1
+	final.Attempts, final.Log = r.task.Status.Attempts+1, r.log.seal()
 	if r.status.mustWrite(agentCtx, func(status *lifeboatv1.AgentTaskStatus) { *status = final }) == nil {
 		log.FromContext(agentCtx).Info("A task ended", "phase", final.Phase, "message", final.Message)
 	}
@@ -81,7 +86,7 @@ func (r run) report(ctx context.Context) (stop func()) {
 			case <-time.After(sampleInterval):
 			}
 			// If this fails, the next report or the final one makes up for it.
-			_ = r.status.write(ctx, func(status *lifeboatv1.AgentTaskStatus) { status.Run = r.tracker.Run() })
+			_ = r.status.write(ctx, func(status *lifeboatv1.AgentTaskStatus) { status.Run, status.Log = r.tracker.Run(), r.log.seal() })
 		}
 	}()
 	return func() { close(stopping); <-stopped }

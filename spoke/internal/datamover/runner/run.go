@@ -98,6 +98,7 @@ func (r *Runner) runPod(ctx context.Context, p plan, onOutcome func(broker.Outco
 	if err := r.client.Create(ctx, pod); err != nil {
 		return createError(ctx, c, p.host, err)
 	}
+	p.logMover(ctx, pod, "created in namespace "+p.host)
 	if err = r.createTokenSecret(ctx, c, pod, session.Token); err == nil {
 		err = r.follow(ctx, p, pod, session, func(outcome broker.Outcome) {
 			if outcome.Fault == "" && p.aliased() {
@@ -105,8 +106,12 @@ func (r *Runner) runPod(ctx context.Context, p plan, onOutcome func(broker.Outco
 					outcome = broker.Outcome{Store: outcome.Store, Fault: broker.FaultOther, Message: err.Error()}
 				}
 			}
+			p.logOutcome(ctx, pod, outcome)
 			onOutcome(outcome)
 		})
+	}
+	if err != nil {
+		p.logMover(ctx, pod, "failed: "+err.Error())
 	}
 	revoke()
 	return errors.Join(err, r.stop(ctx, pod))

@@ -18,6 +18,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/kubevirt"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/podexec"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/tenant"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/tasklog"
 )
 
 const (
@@ -173,14 +174,20 @@ func (r Runner) run(ctx context.Context, when phase, name string, in lifeboatv1.
 	timeout := cmp.Or(command.Timeout.Or(0), defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it timed out after %s: fix the command, or raise its timeout", timeout))
 	defer cancel()
+	// The command stays out of the log, since people put passwords into its arguments.
+	log := tasklog.From(ctx)
+	log.Printf("%s hook %s begins in container %s of pod %s/%s", when, name, in.Container, in.Namespace, in.Pod)
 	if when == phasePost {
 		err = r.Exec.RunOwed(ctx, in, command.Command)
 	} else {
 		err = r.Exec.Run(ctx, in, command.Command, nil, nil)
 	}
 	if err != nil {
-		return fmt.Errorf("%s hook %s failed in pod %s/%s: %w", when, name, in.Namespace, in.Pod, err)
+		err = fmt.Errorf("%s hook %s failed in pod %s/%s: %w", when, name, in.Namespace, in.Pod, err)
+		log.Printf("%v", err)
+		return err
 	}
+	log.Printf("%s hook %s succeeded in pod %s/%s", when, name, in.Namespace, in.Pod)
 	return nil
 }
 

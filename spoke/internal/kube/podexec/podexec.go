@@ -23,6 +23,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/kube/tenant"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/tasklog"
 )
 
 // +kubebuilder:rbac:groups="",resources=pods/exec,verbs=get;create
@@ -65,7 +66,7 @@ func (e *Executor) RunOwed(ctx context.Context, in lifeboatv1.PodContainer, comm
 }
 
 // Run returns nil only if the command exited with 0, and stdout took all its output.
-// Either stream may be nil. A failure quotes the end of the standard error.
+// Either stream may be nil. A failure quotes the end of the standard error. The task's log gets that, and the output that nobody takes.
 func (e *Executor) Run(ctx context.Context, in lifeboatv1.PodContainer, command []string, stdin io.Reader, stdout io.Writer) error {
 	// client-go only logs the failures of streams, and passes one of stdin on as its end.
 	ctx, abort := context.WithCancelCause(ctx)
@@ -73,7 +74,11 @@ func (e *Executor) Run(ctx context.Context, in lifeboatv1.PodContainer, command 
 	returned := make(chan struct{})
 	defer close(returned)
 	var stderr Tail
-	options := remotecommand.StreamOptions{Stdout: io.Discard, Stderr: &stderr}
+	log, pod := tasklog.From(ctx), "pod "+in.Namespace+"/"+in.Pod
+	loggedOut, loggedErr := log.Output(pod+" stdout"), log.Output(pod+" stderr")
+	defer loggedErr.Flush()
+	defer loggedOut.Flush()
+	options := remotecommand.StreamOptions{Stdout: loggedOut, Stderr: io.MultiWriter(&stderr, loggedErr)}
 	if stdout != nil {
 		options.Stdout = output{stdout, abort}
 	}

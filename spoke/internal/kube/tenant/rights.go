@@ -40,6 +40,8 @@ var (
 	// Override is needed to restore anything otherwise than it was captured. Its resource exists only in RBAC.
 	Override = Right{"change what is restored (patches, registries and storageClassMapping)", RoleEdit,
 		authorizationv1.ResourceAttributes{Verb: "use", Group: lifeboatv1.GroupVersion.Group, Resource: "overrides"}}
+	// ReadSecrets is needed to see a Secret in a backup or a point. It comes with Override, since a pod of one's own can read any.
+	ReadSecrets = Right{"read Secrets from backups and recovery points", RoleEdit, Override.access}
 
 	useSystemNamespace = Right{"work in its namespace, which is named like a system namespace", RoleAdmin,
 		authorizationv1.ResourceAttributes{Verb: "escalate", Group: rbacv1.GroupName, Resource: "roles"}}

@@ -40,6 +40,14 @@ func (r *Repository) writeStream(ctx context.Context, source string, data io.Rea
 
 // ReadStream yields what WriteStream stored. A read fails rather than yield a damaged byte.
 func (r *Repository) ReadStream(ctx context.Context, s snapshot.Snapshot) (io.ReadCloser, error) {
+	chunks, err := r.streamChunks(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(r.readerOf(ctx, chunks)), nil
+}
+
+func (r *Repository) streamChunks(ctx context.Context, s snapshot.Snapshot) ([]Chunk, error) {
 	id, err := r.RootOf(s)
 	if err != nil {
 		return nil, err
@@ -55,7 +63,7 @@ func (r *Repository) ReadStream(ctx context.Context, s snapshot.Snapshot) (io.Re
 	if size != s.Size {
 		return nil, fmt.Errorf("%w: the stream %s has %d bytes, not %d", ErrDamaged, id, size, s.Size)
 	}
-	return io.NopCloser(r.readerOf(ctx, chunks)), nil
+	return chunks, nil
 }
 
 // Verify reads a stream to its end, which authenticates all of it.

@@ -135,7 +135,7 @@ func (d Database) Load(ctx context.Context, member *Member, from *repository.Rep
 
 func (d Database) load(ctx context.Context, member *Member, dump io.Reader, size int64) error {
 	command := d.Spec.LoadCommand
-	err := d.run(ctx, member, []string{"sh", "-c", "echo | wc -c"}, nil, nil)
+	err := d.run(ctx, member, []string{"sh", "-c", "echo | wc -c"}, nil, io.Discard)
 	counted := err == nil
 	switch {
 	case counted:

@@ -11,6 +11,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/datamover/runner"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/tasklog"
 )
 
 const (
@@ -22,6 +23,8 @@ const (
 type Tracker struct {
 	// Meter counts the run's bytes.
 	Meter runner.Meter
+	// Log, if set, gets each step, warning and fault.
+	Log *tasklog.Log
 
 	mu       sync.Mutex
 	run      lifeboatv1.Run
@@ -46,6 +49,12 @@ func (t *Tracker) Update(change func(*lifeboatv1.Run)) {
 	if change(&t.run); t.summary() != before && len(t.changed) == 0 {
 		t.changed <- struct{}{}
 	}
+	if step := t.run.Progress.Step; step != before.step {
+		t.Log.Printf("%s", step)
+	}
+	if message := t.run.Message; message != before.message {
+		t.Log.Printf("%s", message)
+	}
 }
 
 // Changed signals its single reader after the run has changed in more than its counters of bytes and objects.
@@ -68,16 +77,19 @@ func (t *Tracker) Step(step string) {
 
 // Warn notes something that does not change the phase.
 func (t *Tracker) Warn(text string) {
+	t.Log.Printf("warning: %s", text)
 	t.Update(func(*lifeboatv1.Run) { t.warnings = append(t.warnings, Clip(text)) })
 }
 
 // Fault notes something that makes the run PartiallyFailed at best.
 func (t *Tracker) Fault(text string) {
+	t.Log.Printf("error: %s", text)
 	t.Update(func(*lifeboatv1.Run) { t.faults = append(t.faults, Clip(text)) })
 }
 
 // Refuse notes a fault that ends with the command for a grant. It becomes the end of the run's message.
 func (t *Tracker) Refuse(refusal error) {
+	t.Log.Printf("error: %v", refusal)
 	t.Update(func(*lifeboatv1.Run) {
 		t.refusal = Clip(refusal.Error())
 		t.faults = slices.Insert(t.faults, 0, t.refusal)

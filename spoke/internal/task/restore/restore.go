@@ -118,6 +118,9 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 		r.Tracker.Update(func(run *lifeboatv1.Run) { run.Progress.Step, run.Progress.Objects = p.Step, p.Done })
 	}}
 	options.Resume = r.Resumed
+	options.Done = func(object resources.Ref, verdict lifeboatv1.Verdict, note string) {
+		r.Tracker.Log.Printf("%s", strings.TrimSuffix(fmt.Sprintf("%s %s: %s", verdict, object, note), ": "))
+	}
 	options.Backup = &resources.Backup{Namespaces: record.Namespaces, Filter: record.Filter}
 	options.Storage = func(ctx context.Context) (pvc.Storage, error) { return pvc.Read(ctx, r.Live) }
 	if r.Order.DryRun {

@@ -162,7 +162,7 @@ func (f *volumeRestorer) restoreData(ctx context.Context, claim *corev1.Persiste
 	})
 	report := f.Tracker.Meter.For(saved.Data.Source)
 	job := runner.Job{
-		Owner: "restore/" + string(f.Task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(temporary),
+		Owner: "restore/" + string(f.Task), Namespace: claim.Namespace, Claim: client.ObjectKeyFromObject(temporary), Volume: claim.Name,
 		RunAs: saved.RunAs, Scheduling: saved.Scheduling, Purpose: runner.Restore, Progress: report,
 	}
 	var applied filesync.RestoreResult

@@ -51,10 +51,10 @@ type DownloadContent struct {
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Name string `json:"name,omitempty"`
-	// Path leads from the volume's root to the file or directory. It is in base64, since a file's name may be any bytes.
-	// +kubebuilder:validation:MaxLength=8192
+	// Path leads from the volume's root to the file or directory. It is percent-encoded as in a URL, since a file's name may be any bytes.
+	// +kubebuilder:validation:MaxLength=12288
 	// +optional
-	Path []byte `json:"path,omitempty"`
+	Path string `json:"path,omitempty"`
 	// Offset is the first byte to read.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=4611686018427387904

@@ -42,15 +42,17 @@ func (b browser) fails(script string, code int, text string) {
 func TestGetAFileBack(t *testing.T) {
 	const page = "guides/get-a-file-back.md"
 	b := newBrowser(t)
-	b.Follow(page, "Protect the wiki and back it up")
+	b.Follow(page, "Deploy the wiki")
+	volume, err := fleet.Lab.Volume(t.Context(), lab.East, "wiki", "pages")
+	b.Expect(err).NotTo(HaveOccurred())
+	b.Eventually(os.ReadFile, app.Timeout, 100*time.Millisecond).WithArguments(filepath.Join(volume, "log")).ShouldNot(BeEmpty())
+	b.Follow(page, "Protect it and back it up")
 	b.Expect(b.Follow(page, "Find the file")).To(And(MatchRegexp(`volume +wiki/pages`), ContainSubstring("wiki/Deployment.apps/wiki"), MatchRegexp(`-rw\S+ .* log\n`)))
 	b.Follow(page, "Get it")
 	b.Follow(page, "Put it back")
 	b.Expect(b.Follow(page, "Take it from a recovery point")).To(ContainSubstring("Wrote log.latest"))
-	b.Expect(b.Follow(page, "Get an object")).To(ContainSubstring("kind: Deployment"))
+	b.Expect(b.Follow(page, "Get an object")).To(And(ContainSubstring("kind: Deployment"), Not(ContainSubstring("managedFields"))))
 
-	volume, err := fleet.Lab.Volume(t.Context(), lab.East, "wiki", "pages")
-	b.Expect(err).NotTo(HaveOccurred())
 	b.Expect(os.ReadFile(filepath.Join(volume, "log.recovered"))).To(Equal(b.Read("log")))
 	b.Expect(os.ReadFile(filepath.Join(volume, "log"))).To(And(HavePrefix(string(b.Read("log"))), HavePrefix(string(b.Read("log.latest")))))
 	b.Expect(b.Read("log")).NotTo(BeEmpty())
@@ -71,7 +73,7 @@ func TestGetAFileBack(t *testing.T) {
 	b.Expect(revive()).To(Succeed())
 
 	b.Run(`kubectl wait managedcluster east --for condition=LifeboatAgentReady --timeout 4m
-		kubectl lifeboat backup delete wiki-1 --keep-data
+		kubectl lifeboat backup delete wiki-1 --with-data --yes
 		kubectl lifeboat unprotect wiki --yes
 		kubectl delete placement wiki --ignore-not-found
 		for site in east west; do kubectl --kubeconfig .lab/$site.kubeconfig delete namespace wiki --ignore-not-found --wait=false; done
@@ -129,7 +131,7 @@ END
 func filesComeOutExactly(b browser) {
 	b.Run(`set -o pipefail; kubectl lifeboat backup cat browse-1 browse/data /image | cmp - "$VOLUME/image"`)
 	b.Expect(b.Run("kubectl lifeboat backup ls browse-1 Browse/data/ docs/")).To(ContainSubstring(`$'odd\x0a\xff'`))
-	b.Expect(b.Run(`kubectl lifeboat backup cat browse-1 browse/data docs/$'odd\x0a\xff' 2>/dev/null`)).To(Equal("hello\n"))
+	b.Expect(b.Run(`kubectl lifeboat backup cat browse-1 browse/data docs/$'odd\x0a\xff' --timeout 2m 2>/dev/null`)).To(Equal("hello\n"))
 	b.fails("kubectl lifeboat backup cat browse-1 browse/data Image --file out || { code=$?; test ! -e out; exit $code; }", 3, `did you mean "image"?`)
 	b.fails("kubectl lifeboat backup ls browse-1 browse/date", 3, "choose from browse/data")
 }
@@ -191,7 +193,7 @@ func partsGoWithTheirRequest(b browser) {
 	key, err := age.GenerateX25519Identity()
 	b.Expect(err).NotTo(HaveOccurred())
 	request := &lifeboatv1.DownloadRequest{Spec: lifeboatv1.DownloadRequestSpec{BackupName: "browse-1", DownloadContent: lifeboatv1.DownloadContent{
-		Type: lifeboatv1.ContentFile, Namespace: "browse", Name: "data", Path: []byte("image"), Length: 1 << 20, Recipient: key.Recipient().String(),
+		Type: lifeboatv1.ContentFile, Namespace: "browse", Name: "data", Path: "image", Length: 1 << 20, Recipient: key.Recipient().String(),
 	}}}
 	request.Namespace, request.Name = lab.Namespace, "left-behind"
 	b.Expect(fleet.Hub.Create(ctx, request)).To(Succeed())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -105,7 +106,7 @@ func inVolume(content lifeboatv1.ContentType, volume, path string) (lifeboatv1.D
 	if len(names) != 2 {
 		return lifeboatv1.DownloadContent{}, fail(exitUsage, "%q is not a volume: write NAMESPACE/PVC as backup ls NAME lists it, and the path after a space", volume)
 	}
-	return lifeboatv1.DownloadContent{Type: content, Namespace: names[0], Name: names[1], Path: []byte(path)}, nil
+	return lifeboatv1.DownloadContent{Type: content, Namespace: names[0], Name: names[1], Path: (&url.URL{Path: path}).EscapedPath()}, nil
 }
 
 // oneObject is the content that is typed as [NAMESPACE/]KIND/NAME.

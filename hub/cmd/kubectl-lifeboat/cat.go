@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
@@ -53,11 +53,12 @@ func (o *catOptions) run(ctx context.Context, s *session, args []string) (err er
 		if content.Type != lifeboatv1.ContentObject {
 			return s.fetch(ctx, spec, o.timeout, out)
 		}
-		object, err := fetchJSON[json.RawMessage](ctx, s, spec, o.timeout)
+		object, err := fetchJSON[unstructured.Unstructured](ctx, s, spec, o.timeout)
 		if err != nil {
 			return err
 		}
-		return o.output.print(out, object)
+		object.SetManagedFields(nil) // As kubectl get does, so that the output can be applied.
+		return o.output.print(out, object.Object)
 	}
 	switch {
 	case o.file != "" && o.file != "-":

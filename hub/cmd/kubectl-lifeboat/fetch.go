@@ -13,6 +13,7 @@ import (
 
 	encryption "filippo.io/age"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/parts"
@@ -77,7 +78,7 @@ func (s *session) fetch(ctx context.Context, spec lifeboatv1.DownloadRequestSpec
 }
 
 // fetchJSON decodes content that fits in memory.
-func fetchJSON[T download.Contents | []download.Entry | json.RawMessage](ctx context.Context, s *session, spec lifeboatv1.DownloadRequestSpec, timeout time.Duration) (value T, _ error) {
+func fetchJSON[T download.Contents | []download.Entry | unstructured.Unstructured](ctx context.Context, s *session, spec lifeboatv1.DownloadRequestSpec, timeout time.Duration) (value T, _ error) {
 	var text bytes.Buffer
 	if err := s.fetch(ctx, spec, timeout, &text); err != nil {
 		return value, err

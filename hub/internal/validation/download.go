@@ -1,6 +1,8 @@
 package validation
 
 import (
+	"net/url"
+
 	"filippo.io/age"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -18,6 +20,9 @@ func Download(spec lifeboatv1.DownloadRequestSpec, tenant string) (f Faults) {
 	}
 	if _, err := age.ParseX25519Recipient(spec.Recipient); err != nil {
 		f.Add("spec.recipient", "it is not an age public key: make one with age-keygen")
+	}
+	if _, err := url.PathUnescape(spec.Path); err != nil {
+		f.Add("spec.path", "%v: write a percent sign as %%25", err)
 	}
 	if spec.Namespace != "" {
 		f.namespace("spec.namespace", spec.Namespace, tenant)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -93,8 +94,9 @@ func (s Source) WriteAll(ctx context.Context, to io.Writer) error {
 }
 
 func (d *Download) writeFromVolume(ctx context.Context, source Source, w *window) error {
+	path, pathErr := url.PathUnescape(d.Order.Path)
 	volume, err := source.volume(d.Order.Namespace, d.Order.Name)
-	if err != nil {
+	if err = cmp.Or(pathErr, err); err != nil {
 		return err
 	}
 	if volume.Inconsistency != "" {
@@ -106,10 +108,10 @@ func (d *Download) writeFromVolume(ctx context.Context, source Source, w *window
 	}
 	defer func() { _ = files.Close(context.WithoutCancel(ctx)) }()
 	if d.Order.Type == lifeboatv1.ContentFile {
-		w.size, err = files.Copy(ctx, w.to, string(d.Order.Path), w.offset, w.length)
+		w.size, err = files.Copy(ctx, w.to, path, w.offset, w.length)
 		return err
 	}
-	entries, err := files.List(ctx, string(d.Order.Path))
+	entries, err := files.List(ctx, path)
 	if err != nil {
 		return err
 	}

@@ -104,9 +104,9 @@ spec:
                 type: integer
               path:
                 description: Path leads from the volume's root to the file or directory.
-                  It is in base64, since a file's name may be any bytes.
-                format: byte
-                maxLength: 8192
+                  It is percent-encoded as in a URL, since a file's name may be any
+                  bytes.
+                maxLength: 12288
                 type: string
               point:
                 description: Point is the ID of one of its recovery points, or latest.

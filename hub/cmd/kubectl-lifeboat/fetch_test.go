@@ -89,7 +89,7 @@ func TestAFetchSucceedsOnlyWithEveryByte(t *testing.T) {
 		"a bad store, and a large file":    {answerer{content: large, serve: short}, "can't go through the hub"},
 		"an answer that is cut short":      {answerer{content: noise[:200<<10], spoil: func(r *lifeboatv1.DownloadRequest) { r.Status.Answer.Sealed = r.Status.Answer.Sealed[:150<<10] }}, "bytes were read"},
 		"an answer with less than it says": {answerer{content: noise[:10], spoil: func(r *lifeboatv1.DownloadRequest) { r.Status.Answer.Length, r.Status.Answer.Size = 11, 11 }}, "only 10 of 11"},
-		"a backup that is replaced":        {answerer{content: large, serve: whole, spoil: func(r *lifeboatv1.DownloadRequest) { r.Status.Answer.ID = r.Name }}, "was replaced"},
+		"a backup that is replaced":        {answerer{content: large, serve: whole, spoil: func(r *lifeboatv1.DownloadRequest) { r.Status.Answer.ID = fmt.Sprint(r.Spec.Offset) }}, "was replaced"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

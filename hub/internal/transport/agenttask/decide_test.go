@@ -75,7 +75,7 @@ func TestAStaleOwnerSendsNothing(t *testing.T) {
 	owner := &lifeboatv1.Backup{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "one", ResourceVersion: "7"}}
 	hub := fake.NewClientBuilder().WithScheme(kinds).WithObjects(owner.DeepCopy()).Build()
 	owner.ResourceVersion = "6"
-	if _, err := (Dispatcher{hub, hub}).Drive(t.Context(), owner, Order{Ref: Reference("east", "backup", owner)}); !controller.IsStale(err) {
+	if _, err := (Dispatcher{hub: hub, live: hub}).Drive(t.Context(), owner, Order{Ref: Reference("east", "backup", owner)}); !controller.IsStale(err) {
 		t.Fatalf("got %v, want a conflict", err)
 	}
 }

@@ -169,6 +169,7 @@ rules:
   - backupbuckets/status
   - backups/status
   - backupschedules/status
+  - downloadrequests/status
   - drdrills/status
   - drplans/status
   - restores/status
@@ -196,6 +197,15 @@ rules:
 - apiGroups:
   - lifeboat.io
   resources:
+  - downloadrequests
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - lifeboat.io
+  resources:
   - drdrills
   verbs:
   - create
@@ -213,6 +223,13 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - lifeboat.io
+  resources:
+  - tasklogs
+  verbs:
+  - create
+  - get
 - apiGroups:
   - ramendr.openshift.io
   resources:

@@ -30,6 +30,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupbucket/verify"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backupschedule"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/clusteragent"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/downloadrequest"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drcluster"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drdrill"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc"
@@ -108,12 +109,13 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		traffic.Setup(local, admins),
 		ramenconfig.Setup(local, admins),
 		agenttask.SetupJanitor(local),
-		backup.Setup(local, admins, signer),
+		backup.Setup(local, admins, keys, signer),
 		queue.Setup(local, admins, concurrentBackups),
 		expiry.Setup(local),
 		copies.Setup(local, admins, signer),
 		backupschedule.Setup(local, admins, signer),
-		restore.Setup(local, admins, signer),
+		restore.Setup(local, admins, keys, signer),
+		downloadrequest.Setup(local, admins, keys),
 		catalog.Setup(local, settings.Namespace, admins),
 		verify.Setup(local),
 		metrics.SetupBackups(local),

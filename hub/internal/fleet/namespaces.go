@@ -49,6 +49,11 @@ func (f *Fleet) KeysDue(cluster, bucket string, wanted []string) []string {
 			}
 		}
 	}
+	for _, request := range f.Downloads {
+		if allowed(request.Namespace, UseByDownload(request)) {
+			due.Insert(f.downloaded(request)...)
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(wanted), func(namespace string) bool { return !due.Has(namespace) })
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/copies"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/backup/expiry"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/tenancy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/transport/agenttask"
@@ -37,9 +38,9 @@ type reconciler struct {
 }
 
 // Setup adds the controller to the hub's manager.
-func Setup(mgr manager.Manager, admins tenancy.Admins, signer *requester.Signer) error {
+func Setup(mgr manager.Manager, admins tenancy.Admins, keys *secrets.Keyring, signer *requester.Signer) error {
 	r := &reconciler{
-		hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, signer: signer, tasks: agenttask.NewDispatcher(mgr),
+		hub: mgr.GetClient(), live: mgr.GetAPIReader(), admins: admins, signer: signer, tasks: agenttask.NewDispatcher(mgr).WithLogs(keys),
 		announcer: agenttask.NewAnnouncer(mgr, "backup"), cleaned: conditions.NewPublisher(mgr, lifeboatv1.ConditionCleaned),
 	}
 	unsettled := fleet.EnqueueMatching(r.hub, &lifeboatv1.BackupList{}, func(backup *lifeboatv1.Backup, _ client.Object) bool {

@@ -103,6 +103,13 @@ func TestVelerosBackupsAreListedAndRestored(t *testing.T) {
 					To(MatchRegexp("files in volume receipts of pod kiosk/till.* were not restored"))
 				u.onWest("-n kiosk get deployment till")
 			},
+			"one file or object is read": func(u veleroUser) {
+				u.Expect(u.Run("kubectl lifeboat backup ls library-2")).To(And(ContainSubstring("library/uploads"), ContainSubstring("settings")))
+				for _, backup := range []string{"library-2", "library-moved"} {
+					u.Expect(u.Run("kubectl lifeboat backup cat " + backup + " library/uploads a.png 2>log")).To(Equal("picture\n"))
+				}
+				u.Expect(u.Run("kubectl lifeboat backup cat library-2 library/configmap/settings")).To(ContainSubstring("second"))
+			},
 			"moved snapshots are restored": func(u veleroUser) {
 				u.Run("kubectl lifeboat restore create velero-moved --backup library-moved --to west --map-namespace library=library-moved")
 				u.expectLibrary("library-moved")

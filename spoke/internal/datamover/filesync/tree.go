@@ -74,6 +74,11 @@ func (t Tree) find(ctx context.Context, name string, followLast bool) (*entry, e
 	if err != nil {
 		return nil, err
 	}
+	// The root of a block volume of Velero's is the image itself.
+	if clean := path.Clean("/" + name); top.Kind == kindFile && (clean == "/" || clean == "/"+imageName) {
+		top.Name = imageName
+		return top, nil
+	}
 	trail, rest, links := entries{top}, strings.Split(name, "/"), 0
 	for len(rest) > 0 {
 		next, dir := rest[0], trail[len(trail)-1]

@@ -127,7 +127,7 @@ func (d *Download) answer(ctx context.Context, source Source, store objectstore.
 		return nil, err
 	}
 	if store.ReadOnly() && w.size > download.MaxThroughHub {
-		return nil, fmt.Errorf("it has more than the %d MiB that can be read while spec.asOf makes BackupBucket %s read-only: restore it instead",
+		return nil, fmt.Errorf("it has more than the %d MiB that can be read from BackupBucket %s, which is read-only: restore it instead",
 			download.MaxThroughHub>>20, store.Name())
 	}
 	if err := sealer.Close(); err != nil {

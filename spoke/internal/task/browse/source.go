@@ -23,6 +23,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/snapshot"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/velero"
 )
 
 // Source is a backup or a recovery point, however it is stored.
@@ -62,14 +63,14 @@ type Dump struct {
 
 // OfBackup reads a backup's record.
 func OfBackup(ctx context.Context, location backuprecord.Location) (Source, error) {
-	record, err := location.Read(ctx)
+	record, objects, err := readBackup(ctx, location)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return Source{}, download.NotFoundError(fmt.Sprintf("store %s has no record of this backup, which was deleted or never finished", location.Store.Name()))
 	} else if err != nil {
 		return Source{}, err
 	}
 	store, namespace := location.Store, location.Stored.Namespace
-	source := Source{Noun: "the backup", ID: location.Stored.ID, Lacks: record.Run.Message, Objects: objectsIn(store, namespace, record.Objects)}
+	source := Source{Noun: "the backup", ID: location.Stored.ID, Lacks: record.Run.Message, Objects: objects}
 	if started := record.Run.StartTime; started != nil {
 		source.Captured = started.UTC()
 	}
@@ -86,6 +87,32 @@ func OfBackup(ctx context.Context, location backuprecord.Location) (Source, erro
 		}}
 	}
 	return source, nil
+}
+
+// readBackup makes a record for one of Velero's backups, which has none.
+func readBackup(ctx context.Context, location backuprecord.Location) (*backuprecord.Record, Objects, error) {
+	if !location.Store.IsVelero() {
+		record, err := location.Read(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		return record, objectsIn(location.Store, location.Stored.Namespace, record.Objects), nil
+	}
+	backup, err := velero.Open(ctx, location.Store, location.Stored)
+	if err != nil {
+		return nil, nil, err
+	}
+	record, err := backup.Record(ctx, func(string) bool { return true })
+	return record, func(ctx context.Context, visit func(archive.Header, []byte)) error { return walk(ctx, backup.Objects, visit) }, err
+}
+
+func walk(ctx context.Context, open resources.Opener, visit func(archive.Header, []byte)) error {
+	stream, err := open(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = archive.Walk(stream, func(_ int, header archive.Header, body []byte) { visit(header, body) })
+	return cmp.Or(err, stream.Close())
 }
 
 // ofPoint describes a point whose record is in a namespace of a store.
@@ -161,12 +188,7 @@ func objectsIn(store objectstore.Store, namespace string, data *snapshot.Snapsho
 			return nil
 		}
 		return inRepository(ctx, store, namespace, *data, func(r *repository.Repository) error {
-			stream, err := r.ReadStream(ctx, *data)
-			if err != nil {
-				return err
-			}
-			_, err = archive.Walk(stream, func(_ int, header archive.Header, body []byte) { visit(header, body) })
-			return cmp.Or(err, stream.Close())
+			return walk(ctx, func(ctx context.Context) (io.ReadCloser, error) { return r.ReadStream(ctx, *data) }, visit)
 		})
 	}
 }

@@ -189,7 +189,7 @@ func (f *volumeRestorer) fill(ctx context.Context, name string, choice pvc.Choic
 	})
 	report := f.Tracker.Meter.For(saved.Data.Source)
 	job := runner.Job{
-		Owner: "restore/" + string(f.Task), Namespace: temporary.Namespace, Claim: client.ObjectKeyFromObject(temporary), Volume: saved.Name,
+		Owner: "restore/" + string(f.Task), Namespace: temporary.Namespace, Claim: client.ObjectKeyFromObject(temporary), Volume: name,
 		RunAs: saved.RunAs, Scheduling: saved.Scheduling, Purpose: runner.Restore, Progress: report,
 	}
 	var applied filesync.RestoreResult

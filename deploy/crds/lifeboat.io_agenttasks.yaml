@@ -631,6 +631,108 @@ spec:
                 - name
                 - namespace
                 type: object
+              hubSave:
+                description: HubSaveOrder asks for one thing to be done with the hubs'
+                  saves in a bucket.
+                properties:
+                  list:
+                    description: List names the hubs whose saves are to be listed.
+                    items:
+                      description: HubID names one installation of a hub. It is the
+                        Ed25519 public key that checks its saves, in hex.
+                      maxLength: 64
+                      pattern: ^[0-9a-f]{64}$
+                      type: string
+                    maxItems: 16
+                    type: array
+                  read:
+                    description: Read fetches a part.
+                    properties:
+                      data:
+                        description: Data is absent in a request to read the part.
+                        format: byte
+                        type: string
+                      index:
+                        description: Index counts from zero.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      save:
+                        description: StoredHubSave locates one save of a hub's objects
+                          in a bucket.
+                        properties:
+                          hub:
+                            description: HubID names one installation of a hub. It
+                              is the Ed25519 public key that checks its saves, in
+                              hex.
+                            maxLength: 64
+                            pattern: ^[0-9a-f]{64}$
+                            type: string
+                          name:
+                            description: Name is the time at which the hub read its
+                              objects.
+                            pattern: ^[0-9]{8}-[0-9]{6}[.][0-9]{3}$
+                            type: string
+                          parts:
+                            description: Parts is the number of objects in the bucket
+                              that make up the save.
+                            format: int32
+                            maximum: 64
+                            minimum: 1
+                            type: integer
+                        required:
+                        - hub
+                        - name
+                        - parts
+                        type: object
+                    required:
+                    - save
+                    type: object
+                  write:
+                    description: Write stores a part. After the last one, older saves
+                      of the same hub are thinned out.
+                    properties:
+                      data:
+                        description: Data is absent in a request to read the part.
+                        format: byte
+                        type: string
+                      index:
+                        description: Index counts from zero.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      save:
+                        description: StoredHubSave locates one save of a hub's objects
+                          in a bucket.
+                        properties:
+                          hub:
+                            description: HubID names one installation of a hub. It
+                              is the Ed25519 public key that checks its saves, in
+                              hex.
+                            maxLength: 64
+                            pattern: ^[0-9a-f]{64}$
+                            type: string
+                          name:
+                            description: Name is the time at which the hub read its
+                              objects.
+                            pattern: ^[0-9]{8}-[0-9]{6}[.][0-9]{3}$
+                            type: string
+                          parts:
+                            description: Parts is the number of objects in the bucket
+                              that make up the save.
+                            format: int32
+                            maximum: 64
+                            minimum: 1
+                            type: integer
+                        required:
+                        - hub
+                        - name
+                        - parts
+                        type: object
+                    required:
+                    - save
+                    type: object
+                type: object
               restore:
                 description: RestoreOrder asks for one restore.
                 properties:
@@ -858,10 +960,11 @@ spec:
             - bucket
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of backup, restore, clean, catalog, drill and
-                verify
+            - message: set exactly one of backup, restore, clean, catalog, drill,
+                verify and hubSave
               rule: '[has(self.backup), has(self.restore), has(self.clean), has(self.catalog),
-                has(self.drill), has(self.verify)].exists_one(set, set)'
+                has(self.drill), has(self.verify), has(self.hubSave)].exists_one(set,
+                set)'
           status:
             description: AgentTaskStatus is the agent's report.
             properties:
@@ -1027,6 +1130,45 @@ spec:
                     description: RecoveryTime is from the start until the workload
                       was ready.
                     type: string
+                type: object
+              hubSave:
+                description: HubSaveResult is the answer to a HubSaveOrder.
+                properties:
+                  data:
+                    description: Data is that of the part that was read.
+                    format: byte
+                    type: string
+                  saves:
+                    description: Saves have all their parts. Each hub's newest comes
+                      first.
+                    items:
+                      description: StoredHubSave locates one save of a hub's objects
+                        in a bucket.
+                      properties:
+                        hub:
+                          description: HubID names one installation of a hub. It is
+                            the Ed25519 public key that checks its saves, in hex.
+                          maxLength: 64
+                          pattern: ^[0-9a-f]{64}$
+                          type: string
+                        name:
+                          description: Name is the time at which the hub read its
+                            objects.
+                          pattern: ^[0-9]{8}-[0-9]{6}[.][0-9]{3}$
+                          type: string
+                        parts:
+                          description: Parts is the number of objects in the bucket
+                            that make up the save.
+                          format: int32
+                          maximum: 64
+                          minimum: 1
+                          type: integer
+                      required:
+                      - hub
+                      - name
+                      - parts
+                      type: object
+                    type: array
                 type: object
               lockedUntil:
                 description: LockedUntil is how long nobody can delete a backup from

@@ -254,6 +254,10 @@ spec:
                 required:
                 - name
                 type: object
+              skipHubSave:
+                description: SkipHubSave keeps the hub from saving its own objects
+                  to this bucket, where the bucket's clusters could read them.
+                type: boolean
             required:
             - bucket
             type: object
@@ -409,6 +413,107 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              hubSave:
+                description: HubSave says which save of the hub's own objects the
+                  bucket holds.
+                properties:
+                  failures:
+                    description: Failures counts the tries that have failed.
+                    format: int32
+                    type: integer
+                  lastFailure:
+                    description: LastFailure is the cause of the last one.
+                    type: string
+                  partsWritten:
+                    description: PartsWritten counts its parts that are in the bucket.
+                    format: int32
+                    type: integer
+                  retryTime:
+                    description: RetryTime is when the next try is due.
+                    format: date-time
+                    type: string
+                  stored:
+                    description: Stored is the newest save that is whole in the bucket.
+                    properties:
+                      digest:
+                        description: Digest changes with the objects, and with the
+                          clusters that can decrypt the save.
+                        type: string
+                      hub:
+                        description: HubID names one installation of a hub. It is
+                          the Ed25519 public key that checks its saves, in hex.
+                        maxLength: 64
+                        pattern: ^[0-9a-f]{64}$
+                        type: string
+                      name:
+                        description: Name is the time at which the hub read its objects.
+                        pattern: ^[0-9]{8}-[0-9]{6}[.][0-9]{3}$
+                        type: string
+                      parts:
+                        description: Parts is the number of objects in the bucket
+                          that make up the save.
+                        format: int32
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                      time:
+                        description: Time is when the hub read its objects.
+                        format: date-time
+                        type: string
+                    required:
+                    - digest
+                    - hub
+                    - name
+                    - parts
+                    - time
+                    type: object
+                  task:
+                    description: Task is the try that is under way.
+                    properties:
+                      cluster:
+                        type: string
+                      name:
+                        type: string
+                    required:
+                    - cluster
+                    - name
+                    type: object
+                  writing:
+                    description: Writing is the save that is on its way.
+                    properties:
+                      digest:
+                        description: Digest changes with the objects, and with the
+                          clusters that can decrypt the save.
+                        type: string
+                      hub:
+                        description: HubID names one installation of a hub. It is
+                          the Ed25519 public key that checks its saves, in hex.
+                        maxLength: 64
+                        pattern: ^[0-9a-f]{64}$
+                        type: string
+                      name:
+                        description: Name is the time at which the hub read its objects.
+                        pattern: ^[0-9]{8}-[0-9]{6}[.][0-9]{3}$
+                        type: string
+                      parts:
+                        description: Parts is the number of objects in the bucket
+                          that make up the save.
+                        format: int32
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                      time:
+                        description: Time is when the hub read its objects.
+                        format: date-time
+                        type: string
+                    required:
+                    - digest
+                    - hub
+                    - name
+                    - parts
+                    - time
+                    type: object
+                type: object
               keeper:
                 description: Keeper is the one cluster that may delete from the bucket.
                 properties:

@@ -58,10 +58,26 @@ spec:
                 - message: give a whole number and a unit, as in 200Mbit/s, 1Gbit/s,
                     50MB/s or 64MiB/s
                   rule: self.matches('^[1-9][0-9]{0,5} ?[MG](bit|B|iB)(/s)?$')
+              challengeAnswer:
+                description: ChallengeAnswer repeats the annotation lifeboat.io/hub-challenge,
+                  which shows that the hub is alive.
+                type: string
               clusterName:
                 description: ClusterName is the name of this cluster's ManagedCluster.
                 minLength: 1
                 type: string
+              hubs:
+                description: Hubs are the hub that sent this order and those before
+                  it, newest first. Only a save that one of them has signed is restored
+                  from this cluster.
+                items:
+                  description: HubID names one installation of a hub. It is the Ed25519
+                    public key that checks its saves, in hex.
+                  maxLength: 64
+                  pattern: ^[0-9a-f]{64}$
+                  type: string
+                maxItems: 16
+                type: array
               keyCopies:
                 description: KeyCopies are to be kept for a hub that has lost its
                   own. One that leaves this list stays until a KeyOrder drops it.
@@ -623,6 +639,10 @@ spec:
                   whole key.
                 format: int32
                 type: integer
+              storesHubSaves:
+                description: StoresHubSaves means that the agent writes and reads
+                  the hub's saves, which one of an earlier release does not.
+                type: boolean
               storesInUse:
                 description: |-
                   StoresInUse are the stores that VolumeReplicationGroups here write to. The

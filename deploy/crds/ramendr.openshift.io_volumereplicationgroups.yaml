@@ -968,6 +968,53 @@ spec:
                 - captureTime
                 - id
                 type: object
+              mirroredPoint:
+                description: MirroredPoint is the newest point that a standby has
+                  found, if it has only mirrors. It is reported only while the primary
+                  is silent.
+                properties:
+                  bytes:
+                    format: int64
+                    type: integer
+                  captureTime:
+                    description: CaptureTime is the moment up to which the point holds
+                      every write.
+                    format: date-time
+                    type: string
+                  damaged:
+                    description: Damaged means that no store has all of the point's
+                      data any more.
+                    type: boolean
+                  duration:
+                    type: string
+                  id:
+                    description: 'PointID names a recovery point within its lineage:
+                      EPOCH-EPOCHID-SEQUENCE.'
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
+                        as the status lists them
+                      rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  notCrashConsistent:
+                    description: |-
+                      NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the
+                      application accepts that, it is restored only when a person names it.
+                    type: boolean
+                  patched:
+                    description: |-
+                      Patched means that changed pages of large files are stored as patches, which only Lifeboat
+                      can read. The first point of each day and of each epoch has none.
+                    type: boolean
+                  salvaged:
+                    description: |-
+                      Salvaged marks what a failed primary held when it returned. It is restored
+                      only when a person names it.
+                    type: boolean
+                required:
+                - captureTime
+                - id
+                type: object
               mirroring:
                 description: Mirroring is passed on to the live primary.
                 properties:

@@ -59,7 +59,7 @@ type DrillOrder struct {
 }
 
 // AgentTaskSpec is one order of the hub's.
-// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.clean), has(self.catalog), has(self.drill), has(self.verify)].exists_one(set, set)",message="set exactly one of backup, restore, clean, catalog, drill and verify"
+// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.clean), has(self.catalog), has(self.drill), has(self.verify), has(self.hubSave)].exists_one(set, set)",message="set exactly one of backup, restore, clean, catalog, drill, verify and hubSave"
 type AgentTaskSpec struct {
 	// Bucket names the BackupBucket.
 	Bucket string `json:"bucket"`
@@ -78,6 +78,8 @@ type AgentTaskSpec struct {
 	Drill *DrillOrder `json:"drill,omitempty"`
 	// +optional
 	Verify *VerifyOrder `json:"verify,omitempty"`
+	// +optional
+	HubSave *HubSaveOrder `json:"hubSave,omitempty"`
 }
 
 // CatalogEntry is a backup that a bucket holds.
@@ -120,6 +122,8 @@ type AgentTaskStatus struct {
 	Drill *DrillResult `json:"drill,omitempty"`
 	// +optional
 	Verified []VerifiedBackup `json:"verified,omitempty"`
+	// +optional
+	HubSave *HubSaveResult `json:"hubSave,omitempty"`
 }
 
 // AgentTask is work that the hub has given a spoke's agent, to be done once.

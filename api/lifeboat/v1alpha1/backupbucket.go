@@ -160,6 +160,9 @@ type BackupBucketSpec struct {
 	// +kubebuilder:validation:MaxItems=256
 	// +optional
 	AllowedNamespaces []NamePattern `json:"allowedNamespaces,omitempty"`
+	// SkipHubSave keeps the hub from saving its own objects to this bucket, where the bucket's clusters could read them.
+	// +optional
+	SkipHubSave bool `json:"skipHubSave,omitempty"`
 	// Create asks the keeper to make the bucket if it does not exist.
 	// +optional
 	Create bool `json:"create,omitempty"`
@@ -202,6 +205,9 @@ type BackupBucketStatus struct {
 	// Catalog says how far the import of the bucket's backups has come.
 	// +optional
 	Catalog CatalogStatus `json:"catalog,omitzero"`
+	// HubSave says which save of the hub's own objects the bucket holds.
+	// +optional
+	HubSave HubSaveStatus `json:"hubSave,omitzero"`
 	// +listType=map
 	// +listMapKey=type
 	// +optional

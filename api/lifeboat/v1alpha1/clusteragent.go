@@ -74,6 +74,13 @@ type ClusterAgentSpec struct {
 	KeyCopies []KeyCopy `json:"keyCopies,omitempty"`
 	// +optional
 	KeyOrders []KeyOrder `json:"keyOrders,omitempty"`
+	// Hubs are the hub that sent this order and those before it, newest first. Only a save that one of them has signed is restored from this cluster.
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Hubs []HubID `json:"hubs,omitempty"`
+	// ChallengeAnswer repeats the annotation lifeboat.io/hub-challenge, which shows that the hub is alive.
+	// +optional
+	ChallengeAnswer string `json:"challengeAnswer,omitempty"`
 }
 
 // StoreProbe is the outcome of an agent's last try of a store.
@@ -133,6 +140,9 @@ type ClusterAgentStatus struct {
 	// KeysHeld hold an entry for each copy of a key that the agent has stored, the most recently sent first.
 	// +optional
 	KeysHeld []HeldKey `json:"keysHeld,omitempty"`
+	// StoresHubSaves means that the agent writes and reads the hub's saves, which one of an earlier release does not.
+	// +optional
+	StoresHubSaves bool `json:"storesHubSaves,omitempty"`
 }
 
 // ClusterAgent carries the hub's order to a spoke's agent, and the agent's reply.

@@ -117,6 +117,9 @@ type VolumeReplicationGroupStatus struct {
 	// HeldPoint is the last point that a standby's waiting volumes held whole.
 	// +optional
 	HeldPoint *Point `json:"heldPoint,omitempty"`
+	// MirroredPoint is the newest point that a standby has found, if it has only mirrors. It is reported only while the primary is silent.
+	// +optional
+	MirroredPoint *Point `json:"mirroredPoint,omitempty"`
 	// PointPVCs are those of the newest point that a standby has found, as NAMESPACE/NAME.
 	// +optional
 	PointPVCs []string `json:"pointPVCs,omitempty"`

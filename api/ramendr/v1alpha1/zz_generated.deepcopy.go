@@ -1243,6 +1243,11 @@ func (in *VolumeReplicationGroupStatus) DeepCopyInto(out *VolumeReplicationGroup
 		*out = new(Point)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.MirroredPoint != nil {
+		in, out := &in.MirroredPoint, &out.MirroredPoint
+		*out = new(Point)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.PointPVCs != nil {
 		in, out := &in.PointPVCs, &out.PointPVCs
 		*out = make([]string, len(*in))

@@ -26,7 +26,7 @@ rules:
     resources: [configmaps]
     resourceNames: [lifeboat-admin-namespaces]
     verbs: [list, watch]
-  # The keys that it generates for buckets.
+  # The keys that it generates for buckets, and its own identity.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]

@@ -157,10 +157,24 @@ func untilPaused(look func(*dr.DRPlacementControl) observation) func(*dr.DRPlace
 	}
 }
 
+// staying says where an application with no action is.
+func staying(drpc *dr.DRPlacementControl) string {
+	text := drpc.Name + " stays on " + primaryOf(drpc)
+	if application.AwaitsPrimary(drpc) {
+		text += fmt.Sprintf(", which the hub can't reach. To run it elsewhere: kubectl lifeboat failover %s -n %s", drpc.Name, drpc.Namespace)
+	}
+	return text
+}
+
 func newAbortCommand(p plugin) *cobra.Command {
 	var w waiting
 	command := applications.verb(p, "abort APPLICATION", "Withdraw a failover or a relocation that is not live yet",
 		func(ctx context.Context, s *session, drpc *dr.DRPlacementControl) error {
+			if application.NothingToAbort(drpc) {
+				return applications.follow(ctx, s, waiting{wait: true, timeout: w.timeout, output: w.output}, drpc, "", func(drpc *dr.DRPlacementControl) observation {
+					return observation{result: "there is nothing to abort: " + staying(drpc)}
+				})
+			}
 			var edit application.Edit
 			err := s.edit(ctx, drpc, func() (_ dr.DRPlacementControlSpec, err error) {
 				if edit, err = application.Abort(drpc); err != nil {
@@ -171,7 +185,13 @@ func newAbortCommand(p plugin) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return applications.follow(ctx, s, w, drpc, "", untilPlaced(drpc, edit))
+			placed := untilPlaced(drpc, edit)
+			return applications.follow(ctx, s, w, drpc, "", func(drpc *dr.DRPlacementControl) observation {
+				if application.AwaitsPrimary(drpc) {
+					return observation{result: staying(drpc)}
+				}
+				return placed(drpc)
+			})
 		})
 	command.Long = "The application stays where it is, with every write. Once an action is live, abort refuses and changes nothing."
 	w.bind(command, actionTimeout)

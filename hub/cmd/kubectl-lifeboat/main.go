@@ -64,7 +64,7 @@ func newRootCommand(p plugin) *cobra.Command {
 	backup := newBackupCommand(p)
 	backup.AddCommand(newBackupVerifyCommand(p))
 	root.AddCommand(backup, newRestoreCommand(p), newScheduleCommand(p), newBucketCommand(p))
-	root.AddCommand(newJoinCommand(flags), newLeaveCommand(flags), newAdminNamespaceCommand(p))
+	root.AddCommand(newJoinCommand(flags), newLeaveCommand(flags), newAdminNamespaceCommand(p), newHubCommand(p))
 	root.AddCommand(newDashboardCommand(flags))
 	return root
 }

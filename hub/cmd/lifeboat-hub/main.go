@@ -34,6 +34,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drplan"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpolicy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/hubsave"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/ramenconfig"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/restore"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
@@ -102,6 +103,7 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		restore.Setup(local, admins),
 		catalog.Setup(local, settings.Namespace, admins),
 		verify.Setup(local),
+		hubsave.Setup(local, keys, admins),
 		metrics.SetupBackups(local),
 		metrics.SetupVerification(local),
 		drdrill.Setup(local),

@@ -34,6 +34,7 @@ func Examine(facts Facts) []Finding {
 	for _, name := range slices.Sorted(maps.Keys(facts.Buckets)) {
 		findings = slices.Concat(findings, facts.store(name), tampering(facts.Buckets[name], time.Now()), key(facts.Buckets[name]))
 	}
+	findings = append(findings, hubSaves(facts.Buckets, time.Now())...)
 	for i := range facts.Policies {
 		findings = append(findings, facts.policy(&facts.Policies[i])...)
 	}

@@ -16,12 +16,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/deploy"
 	"github.com/lifeboat-dr/lifeboat/pkg/uninstall"
 )
 
 func (s *session) installAgent(ctx context.Context, options Options) (err error) {
-	if s.foreignAgent {
+	if s.foreignAgent || options.KeepAgent || options.Image == "" && s.runsOutsideDeployments(ctx) {
 		if options.Image != "" || len(options.PullSecrets) > 0 || len(options.Proxy)+len(options.Identity.AccountAnnotations)+len(options.Identity.PodLabels) > 0 {
 			return errors.New("the cluster has an agent that join did not install: set its image, proxy and identity where it was installed, and join without the flags for those")
 		}
@@ -57,6 +58,14 @@ func (s *session) installAgent(ctx context.Context, options Options) (err error)
 		return err
 	}
 	return apply(ctx, s.spoke, deploy.Objects{deployment})
+}
+
+// runsOutsideDeployments reports whether the cluster has an agent though neither that nor the hub manager has its Deployment.
+// Someone else then runs both, and there is no image to install one from.
+func (s *session) runsOutsideDeployments(ctx context.Context) bool {
+	var agent lifeboatv1.ClusterAgent
+	return apierrors.IsNotFound(s.hub.Get(ctx, own(deploy.Hub), &appsv1.Deployment{})) && apierrors.IsNotFound(s.spoke.Get(ctx, own(deploy.Agent), &appsv1.Deployment{})) &&
+		s.spoke.Get(ctx, client.ObjectKey{Name: lifeboatv1.ClusterAgentName}, &agent) == nil && agent.Status.Heartbeat != nil
 }
 
 // servesKinds connects anew, since a client remembers which versions a group has.

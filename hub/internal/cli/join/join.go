@@ -33,23 +33,36 @@ type Options struct {
 	Identity Identity
 	// Server is the cluster's URL as the hub reaches it. The default is the one in Spoke.
 	Server string
+	// KeepAgent only links the cluster, and leaves its agent as it is.
+	KeepAgent bool
 	// Replace lets the cluster take the name of one that it replaces.
 	Replace bool
 	// Wait for the hub to hear the agent, and to renew its token.
 	Wait bool
 }
 
-// Join installs or upgrades the agent, makes the link's credential and registers the cluster.
-func (m Member) Join(ctx context.Context, options Options) error {
+// Check returns the error with which Join would refuse, and changes nothing.
+func (m Member) Check(ctx context.Context, options Options) error {
+	_, _, err := m.prepare(ctx, options)
+	return err
+}
+
+func (m Member) prepare(ctx context.Context, options Options) (*session, *clientcmdapi.Cluster, error) {
 	endpoint, err := endpointOf(m.Spoke, options.Server)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	s, err := m.open(ctx)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	if err := s.mayJoin(ctx, options.Replace); err != nil {
+	return s, endpoint, s.mayJoin(ctx, options.Replace)
+}
+
+// Join installs or upgrades the agent, makes the link's credential and registers the cluster.
+func (m Member) Join(ctx context.Context, options Options) error {
+	s, endpoint, err := m.prepare(ctx, options)
+	if err != nil {
 		return err
 	}
 	if err := s.installAgent(ctx, options); err != nil {
@@ -89,7 +102,7 @@ func (s *session) mayJoin(ctx context.Context, replace bool) error {
 		return err
 	}
 	for _, other := range clusters.Items {
-		if other.Name != s.Name && other.Annotations[clusterIDAnnotation] == s.clusterID {
+		if other.Name != s.Name && other.Annotations[ClusterIDAnnotation] == s.clusterID {
 			return fmt.Errorf("the hub knows the cluster at %s as %s: check --context, or leave under that name first", s.Spoke.Host, other.Name)
 		}
 	}
@@ -115,9 +128,9 @@ func (s *session) register(ctx context.Context, kubeconfig []byte) error {
 		if managed.UID == "" {
 			managed.Labels = map[string]string{"name": s.Name, clusterv1beta2.ClusterSetLabel: "default"}
 		}
-		metav1.SetMetaDataLabel(&managed.ObjectMeta, linkLabel, "direct")
+		metav1.SetMetaDataLabel(&managed.ObjectMeta, LinkLabel, "direct")
 		metav1.SetMetaDataAnnotation(&managed.ObjectMeta, lifeboatv1.AnnotationKubeconfigSecret, secret.Name)
-		metav1.SetMetaDataAnnotation(&managed.ObjectMeta, clusterIDAnnotation, s.clusterID)
+		metav1.SetMetaDataAnnotation(&managed.ObjectMeta, ClusterIDAnnotation, s.clusterID)
 		managed.Spec.HubAcceptsClient = true
 		return nil
 	})

@@ -25,12 +25,12 @@ import (
 )
 
 const (
-	// clusterIDAnnotation on the ManagedCluster is the UID of the cluster's kube-system.
-	clusterIDAnnotation = "lifeboat.io/cluster-id"
+	// ClusterIDAnnotation on the ManagedCluster is the UID of the cluster's kube-system.
+	ClusterIDAnnotation = "lifeboat.io/cluster-id"
 	// joinedAsAnnotation on the account lifeboat-link is the cluster's name on the hub.
 	joinedAsAnnotation = "lifeboat.io/joined-as"
-	// linkLabel keeps the add-on off a joined cluster.
-	linkLabel = "lifeboat.io/link"
+	// LinkLabel keeps the add-on off a joined cluster.
+	LinkLabel = "lifeboat.io/link"
 
 	owner = client.FieldOwner("kubectl-lifeboat")
 )
@@ -125,7 +125,7 @@ func (s *session) registeredID() string {
 	if s.registered == nil {
 		return ""
 	}
-	return s.registered.Annotations[clusterIDAnnotation]
+	return s.registered.Annotations[ClusterIDAnnotation]
 }
 
 func (s *session) say(format string, args ...any) {

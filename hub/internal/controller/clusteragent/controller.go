@@ -100,7 +100,7 @@ func clusterOfChannel(_ context.Context, channel client.Object) ([]string, error
 }
 
 func (r *reconciler) concernedBySecret(ctx context.Context, secret client.Object) ([]string, error) {
-	if buckets, err := r.secrets.BucketsUsing(ctx, secret); len(buckets) == 0 {
+	if buckets, err := r.secrets.BucketsUsing(ctx, secret); len(buckets) == 0 && !r.secrets.IsIdentity(secret) {
 		return nil, err
 	}
 	return fleet.Names(ctx, r.hub, &clusterv1.ManagedClusterList{})

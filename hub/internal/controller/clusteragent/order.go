@@ -47,6 +47,9 @@ func (r *reconciler) order(ctx context.Context, f *fleet.Fleet, seen *observatio
 		return err
 	}
 	spec := lifeboatv1.ClusterAgentSpec{ClusterName: seen.cluster, Stores: stores}
+	// An identity that can't be read must not hold up an order. The buckets' condition HubSaveReconciled reports it.
+	identity, _ := r.secrets.EnsureIdentity(ctx, r.hub)
+	spec.Hubs, spec.ChallengeAnswer = hubsOf(identity.ID, seen), seen.reported.Annotations[lifeboatv1.AnnotationHubChallenge]
 	if drCluster := f.DRClusters[seen.cluster]; drCluster != nil {
 		spec.BandwidthLimit = drCluster.Spec.BandwidthLimit
 	}

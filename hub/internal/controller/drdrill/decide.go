@@ -68,7 +68,8 @@ func updateSchedule(drill *lifeboatv1.DRDrill, now time.Time) bool {
 	ready := conditions.True("Once", "It runs once")
 	defer func() { ready.Set(&status.Conditions, lifeboatv1.ConditionReady, drill.Generation) }()
 	if text == "" {
-		return status.Phase == ""
+		// One that came from a lost hub has had its run there.
+		return status.Phase == "" && drill.Annotations[lifeboatv1.AnnotationRestoredFrom] == ""
 	}
 	due, next, err := backupschedule.Due(text, cmp.Or(status.LastScheduleTime, &drill.CreationTimestamp).Time, now)
 	if err != nil {
@@ -160,6 +161,8 @@ func unsettled(drpc *dr.DRPlacementControl) string {
 	switch {
 	case ledger == nil || ledger.Live == nil:
 		return "the application is not protected yet"
+	case application.AwaitsPrimary(drpc):
+		return "the hub can't reach the application's primary, " + ledger.Live.Cluster
 	case ledger.Pending != nil, destination != "" && destination != ledger.Live.Cluster:
 		return "a real action has the application"
 	}

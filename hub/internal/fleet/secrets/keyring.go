@@ -64,11 +64,18 @@ func (k *Keyring) Locate(ref lifeboatv1.SecretReference) types.NamespacedName {
 // Data returns a Secret's entries, which the caller must not change. NotFound
 // always comes from the API server, never from a cache that lags.
 func (k *Keyring) Data(ctx context.Context, ref lifeboatv1.SecretReference) (map[string][]byte, error) {
+	secret, err := k.secret(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return secret.Data, nil
+}
+
+func (k *Keyring) secret(ctx context.Context, ref lifeboatv1.SecretReference) (*corev1.Secret, error) {
 	key, watched := k.Locate(ref), Watched()
 	if k.direct != nil {
-		var secret corev1.Secret
-		err := k.direct.Get(ctx, key, &secret)
-		return secret.Data, err
+		secret := &corev1.Secret{}
+		return secret, k.direct.Get(ctx, key, secret)
 	}
 	if err := k.hub.GetCache().Get(ctx, key, watched); client.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -77,7 +84,7 @@ func (k *Keyring) Data(ctx context.Context, ref lifeboatv1.SecretReference) (map
 	secret := k.known[key]
 	k.mu.Unlock()
 	if secret != nil && secret.ResourceVersion == watched.ResourceVersion {
-		return secret.Data, nil
+		return secret, nil
 	}
 
 	secret = &corev1.Secret{}
@@ -89,7 +96,7 @@ func (k *Keyring) Data(ctx context.Context, ref lifeboatv1.SecretReference) (map
 		return nil, err
 	}
 	k.known[key] = secret
-	return secret.Data, nil
+	return secret, nil
 }
 
 // fault is the error for a bucket's Secret that is missing or unusable.

@@ -144,7 +144,7 @@ func (d Dispatcher) Run(ctx context.Context, owner client.Object, state *lifeboa
 	if err := client.IgnoreNotFound(d.hub.Get(ctx, client.ObjectKey{Name: spec.Bucket}, &bucket)); err != nil {
 		return Attempt{}, err
 	}
-	keeper, now := fleet.KeeperOf(&bucket), time.Now()
+	keeper := fleet.KeeperOf(&bucket)
 	switch {
 	case bucket.Name == "":
 		state.Task = nil
@@ -152,10 +152,18 @@ func (d Dispatcher) Run(ctx context.Context, owner client.Object, state *lifeboa
 	case keeper == "":
 		state.Task = nil
 		return Attempt{Waiting: "BackupBucket " + spec.Bucket + " has no keeper: see its condition Scheduled"}, nil
+	}
+	return d.RunOn(ctx, keeper, owner, state, purpose, spec)
+}
+
+// RunOn is Run on a cluster of the caller's choice.
+func (d Dispatcher) RunOn(ctx context.Context, cluster string, owner client.Object, state *lifeboatv1.KeeperTask, purpose string, spec lifeboatv1.AgentTaskSpec) (Attempt, error) {
+	now := time.Now()
+	switch {
 	case state.RetryTime != nil && now.Before(state.RetryTime.Time):
 		return Attempt{Waiting: state.LastFailure, RequeueAfter: state.RetryTime.Sub(now)}, nil
-	case state.Task == nil || state.Task.Cluster != keeper:
-		state.Task, state.RetryTime = Reference(keeper, purpose, owner, owner.GetResourceVersion()), nil
+	case state.Task == nil || state.Task.Cluster != cluster:
+		state.Task, state.RetryTime = Reference(cluster, purpose, owner, owner.GetResourceVersion()), nil
 		return Attempt{Waiting: state.LastFailure}, nil
 	}
 	report, err := d.Drive(ctx, owner, Order{Ref: state.Task, Spec: spec})

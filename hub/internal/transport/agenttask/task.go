@@ -52,7 +52,7 @@ func tasksOf(owner client.Object) (Kind, []*lifeboatv1.TaskReference) {
 	case *lifeboatv1.DRDrill:
 		kind, refs = KindDrill, append(refs, owner.Status.Task)
 	case *lifeboatv1.BackupBucket:
-		kind, refs = KindBucket, append(refs, owner.Status.Catalog.Task, owner.Status.Marking.Task)
+		kind, refs = KindBucket, append(refs, owner.Status.Catalog.Task, owner.Status.Marking.Task, owner.Status.HubSave.Task)
 	}
 	return kind, slices.DeleteFunc(refs, func(ref *lifeboatv1.TaskReference) bool { return ref == nil })
 }

@@ -105,7 +105,7 @@ func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretRefere
 	}
 	data, err := r.secrets.Data(ctx, ref)
 	if apierrors.IsNotFound(err) {
-		return "", conditions.False(reasonInvalid, "Secret %s does not exist: create it with the cluster's kubeconfig in the entry %q",
+		return "", conditions.False(reasonInvalid, "Secret %s does not exist: create it with the cluster's kubeconfig in the entry %q, or run kubectl lifeboat join",
 			r.secrets.Locate(ref), lifeboatv1.SecretKubeconfig), nil
 	}
 	return string(data[lifeboatv1.SecretKubeconfig]),

@@ -42,6 +42,8 @@ func (r run) perform(agentCtx, taskCtx context.Context) (status lifeboatv1.Agent
 		err = r.clean(taskCtx, spec.Clean.Stored)
 	case spec.Verify != nil:
 		status.Verified, err = r.verify(taskCtx, *spec.Verify)
+	case spec.HubSave != nil:
+		status.HubSave, err = r.hubSave(taskCtx, *spec.HubSave)
 	case spec.Catalog != nil:
 		status.Catalog, err = r.catalog(taskCtx, *spec.Catalog)
 	default:

@@ -146,6 +146,8 @@ func (r *reconciler) writeStatus(ctx context.Context, order *lifeboatv1.ClusterA
 		KeysWanted:  found.keys.wanted,
 		KeysHeld:    held,
 		Keeping:     r.keepers.reports(),
+
+		StoresHubSaves: true,
 	})
 	if err != nil {
 		return err

@@ -17,11 +17,6 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 )
 
-const (
-	copiesSecret = "lifeboat-agent-key-copies"
-	copiesEntry  = "copies"
-)
-
 // keyCopies stores the copies of buckets' keys apart from the hub's order. A hub that is new, or was
 // restored from an old backup, would otherwise overwrite the very copy that it needs.
 type keyCopies struct {
@@ -37,7 +32,7 @@ func (k *keyCopies) follow(ctx context.Context, spec lifeboatv1.ClusterAgentSpec
 	var err error
 	if !k.loaded || !equality.Semantic.DeepEqual(k.stored, nextCopies(k.stored, spec, identity)) {
 		if err = k.update(ctx, spec, identity); err != nil {
-			err = fmt.Errorf("store the copies of buckets' keys in Secret %s/%s: %w", k.namespace, copiesSecret, err)
+			err = fmt.Errorf("store the copies of buckets' keys in Secret %s/%s: %w", k.namespace, credentials.KeyCopiesSecret, err)
 		}
 	}
 	return heldKeys(k.stored, spec.KeyOrders, identity), err
@@ -45,16 +40,16 @@ func (k *keyCopies) follow(ctx context.Context, spec lifeboatv1.ClusterAgentSpec
 
 func (k *keyCopies) update(ctx context.Context, spec lifeboatv1.ClusterAgentSpec, identity age.Identity) error {
 	var copies []lifeboatv1.KeyCopy
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: k.namespace, Name: copiesSecret}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: k.namespace, Name: credentials.KeyCopiesSecret}}
 	_, err := controllerutil.CreateOrUpdate(ctx, k.client, secret, func() error {
-		if stored := secret.Data[copiesEntry]; len(stored) > 0 {
+		if stored := secret.Data[credentials.KeyCopiesEntry]; len(stored) > 0 {
 			if err := json.Unmarshal(stored, &copies); err != nil {
 				return err
 			}
 		}
 		copies = nextCopies(copies, spec, identity)
 		data, err := json.Marshal(copies)
-		secret.Data = map[string][]byte{copiesEntry: data}
+		secret.Data = map[string][]byte{credentials.KeyCopiesEntry: data}
 		metav1.SetMetaDataLabel(&secret.ObjectMeta, lifeboatv1.LabelExclude, "true")
 		return err
 	})

@@ -67,7 +67,7 @@ func (s *stores) open(cluster string, order lifeboatv1.StoreOrder, identity age.
 	secrets, err := credentials.Open(order.Sealed, identity)
 	if err != nil {
 		p.record(lifeboatv1.BucketInvalidSettings, fmt.Errorf("store %s: its sealed secrets cannot be opened: "+
-			"delete the Secret %s and restart the agent, so that the hub seals them again: %w", order.Name, identitySecret, err))
+			"delete the Secret %s and restart the agent, so that the hub seals them again: %w", order.Name, credentials.IdentitySecret, err))
 		return p
 	}
 	if secrets.Revision(order.Location) != order.Revision {
@@ -111,28 +111,23 @@ func (s *stores) probes(keys map[string]string) []lifeboatv1.StoreProbe {
 	return probes
 }
 
-const (
-	identitySecret = "lifeboat-agent-identity"
-	identityEntry  = "identity"
-)
-
 // loadIdentity returns the agent's private key, which it creates on first use. The key is stored so that
 // a restarted agent can decrypt its credentials while the hub is unreachable.
 func loadIdentity(ctx context.Context, c client.Client, namespace string) (*age.X25519Identity, error) {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: identitySecret}}
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: credentials.IdentitySecret}}
 	key := client.ObjectKeyFromObject(secret)
 	err := c.Get(ctx, key, secret)
 	if apierrors.IsNotFound(err) {
 		var created *age.X25519Identity
 		if created, err = age.GenerateX25519Identity(); err == nil {
-			secret.Data = map[string][]byte{identityEntry: []byte(created.String())}
+			secret.Data = map[string][]byte{credentials.IdentityEntry: []byte(created.String())}
 			err = c.Create(ctx, secret)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("keep the agent's identity in Secret %s: %w", key, err)
 	}
-	identity, err := age.ParseX25519Identity(string(secret.Data[identityEntry]))
+	identity, err := age.ParseX25519Identity(string(secret.Data[credentials.IdentityEntry]))
 	if err != nil {
 		// The parser's error may quote part of the key.
 		return nil, fmt.Errorf("the identity in Secret %s is damaged: delete the Secret, and the agent makes a new one", key)

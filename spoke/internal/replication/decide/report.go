@@ -70,6 +70,10 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 		if status.PointPVCs = before.PointPVCs; r.Followed != nil {
 			status.PointPVCs = pvcsOf(r.Followed)
 		}
+		// A mirror's every sync would cost the standby a write, and the hub needs this only when the primary can't tell it.
+		if order.PrimarySilent && r.Followed != nil && !r.Followed.HasPast() {
+			status.MirroredPoint = r.Followed.Point.DeepCopy()
+		}
 	}
 	if order.Step == dr.StepPromote && !r.Pending.IsZero() {
 		status.HeldPoint = before.HeldPoint // An agent that restarts must not overwrite it with an older one.

@@ -15,6 +15,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/backuprecord"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/envelope"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/hubsave"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/objectstore"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/repository"
@@ -132,7 +133,7 @@ func (k keys) wrap(ctx context.Context, key credentials.Key, recipients credenti
 	return stale, nil
 }
 
-// keepLocked keeps the claim and the wrapped key locked for longer than any backup. If wrapped is empty, that is whichever was left in the bucket.
+// keepLocked keeps the claim, the wrapped key and each hub's newest save locked for longer than any backup. If wrapped is empty, that is whichever was left in the bucket.
 func keepLocked(ctx context.Context, s objectstore.Store, claim, wrapped string) error {
 	if s.ImmutableFor() == 0 {
 		return nil
@@ -141,8 +142,14 @@ func keepLocked(ctx context.Context, s objectstore.Store, claim, wrapped string)
 	if err != nil {
 		return err
 	}
-	for _, object := range append(found, objectstore.Object{Key: claim}) {
-		key := object.Key
+	keys, err := hubsave.Newest(ctx, s)
+	if err != nil {
+		return err
+	}
+	for _, object := range found {
+		keys = append(keys, object.Key)
+	}
+	for _, key := range append(keys, claim) {
 		until, err := s.LockedUntil(ctx, key)
 		if err == nil && until.Before(dueLock(s)) {
 			_, err = s.Lock(ctx, objectstore.SharedLock(s), key)

@@ -74,6 +74,8 @@ func locationOf(application *ramendrv1.DRPlacementControl) location {
 	switch ledger := application.Status.Protection; {
 	case ledger == nil || ledger.Live == nil:
 		return location{Hold: "Waiting for the application of spec.drpcRef to be deployed"}
+	case ledger.Pending != nil && ledger.Pending.Cause == ramendrv1.CauseKeep:
+		return location{ledger.Live.Cluster, "Waiting for cluster " + ledger.Live.Cluster + " to confirm that it runs the application of spec.drpcRef"}
 	case ledger.Pending != nil || ledger.Starting || !ledger.Placed:
 		return location{ledger.Live.Cluster, "Waiting for the application of spec.drpcRef to finish moving"}
 	default:

@@ -74,8 +74,12 @@ func (s *situation) awaitWarmStandby(name string) conditions.Condition {
 	switch {
 	case standby == nil:
 		return s.noAnswer(name)
-	case primary == nil:
+	case primary == nil && !s.lacksPrimarySync():
 		return s.noAnswer(s.ledger.Live.Cluster)
+	case primary == nil:
+		if standby.Status.MirroredPoint != nil {
+			return noWait
+		}
 	case !s.DRPC.Spec.ProtectsObjects() &&
 		!slices.ContainsFunc(primary.Status.ProtectedPVCs, func(pvc dr.ProtectedPVC) bool { return pvc.Method == dr.MethodMover }):
 		return noWait

@@ -23,10 +23,13 @@ func (s *situation) setConditions(status *dr.DRPlacementControlStatus, wait cond
 	if wait.IsZero() && s.deleting() {
 		wait = conditions.False(dr.ReasonCleaningUp, "removing works and views")
 	}
-	if s.ledger == nil || s.ledger.Live == nil || s.ledger.Pending != nil || s.ledger.Teardown != "" {
+	if s.ledger == nil || s.ledger.Live == nil || s.ledger.Pending != nil && (s.held() || !s.keepsUnreachablePrimary()) || s.ledger.Teardown != "" {
 		set(dr.ConditionAvailable, wait, "", "")
 		problem := conditions.False(dr.ReasonActionUnderWay, "see the condition Available")
 		if s.ledger != nil {
+			if s.held() {
+				problem.Reason = string(dr.ReasonSpecDisagrees)
+			}
 			problem = cmp.Or(s.OutOfReach, problem)
 		}
 		set(dr.ConditionPeerReady, problem, "", "")
@@ -65,7 +68,7 @@ func (s *situation) peerProblem(name string) conditions.Condition {
 	if cluster := s.Clusters[name]; !cluster.Ready || cluster.LinkFault != "" {
 		return s.noAnswer(name)
 	}
-	if wait := cmp.Or(s.invalidOverrides(name), s.awaitFollowing(name), s.unpaired()); !wait.IsZero() {
+	if wait := cmp.Or(s.invalidOverrides(name), s.keepsVoidOrder(name), s.awaitFollowing(name), s.unpaired()); !wait.IsZero() {
 		return wait
 	}
 	if s.promisedPoint().Epoch() != s.ledger.Live.Epoch {

@@ -36,6 +36,7 @@ func Decide(facts Facts) Plan {
 	s := situation{Facts: facts, ledger: facts.DRPC.Status.Protection.DeepCopy()}
 	s.forgetSurvey()
 	wait := s.advance()
+	s.adoptStandbySync()
 	s.timeCleanUp(wait)
 
 	var plan Plan
@@ -52,7 +53,7 @@ func Decide(facts Facts) Plan {
 type situation struct {
 	Facts
 	ledger *dr.Protection
-	// adopted is a stored point that this decision takes for the last sync, since no primary reports one.
+	// adopted is a point of the stores or of a standby that this decision takes for the last sync, since no primary reports one.
 	adopted *dr.Point
 }
 

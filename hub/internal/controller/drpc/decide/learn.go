@@ -182,11 +182,12 @@ func (s *situation) adopt(orders []dr.Order) {
 // disagreement says what suggests a primary other than the adopted one, if anything does.
 func (s *situation) disagreement(orders []dr.Order) string {
 	live, spec := s.ledger.Live, s.DRPC.Spec
+	expected, source := s.expectedPrimary()
 	switch target := s.target(); {
 	case target != "" && target != live.Cluster:
 		return fmt.Sprintf("the spec asks for a %s to %s", spec.Action, target)
-	case spec.Action == "" && spec.PreferredCluster != "" && spec.PreferredCluster != live.Cluster:
-		return fmt.Sprintf("the spec has no action and prefers %s", spec.PreferredCluster)
+	case spec.Action == "" && expected != "" && expected != live.Cluster:
+		return source + expected
 	case len(s.Placement.Decided) > 0 && !s.Placement.names(live.Cluster):
 		return "the placement names " + strings.Join(s.Placement.Decided, " and ")
 	}

@@ -126,6 +126,9 @@ func (s *situation) order(cluster string) dr.Order {
 		order.PrimarySilent = !s.Clusters[live.Cluster].Ready || s.Clusters[live.Cluster].Lost
 		order.PrimarySynced = s.ledger.Starting && s.mirrorsSynced()
 	}
+	if order.Step == dr.StepStandby && s.lacksPrimarySync() {
+		order.PrimarySilent = true // The standby then reports how old its mirrors are.
+	}
 	return order
 }
 

@@ -19,6 +19,10 @@ func (s *situation) status(wait conditions.Condition) (dr.DRPlacementControlStat
 		wait = conditions.False(dr.ReasonActionUnderWay, "pointing the placement at %s", s.ledger.Live.Cluster)
 	}
 	status.Phase, status.Progression = s.phase(wait), s.progression(wait)
+	if s.restsOnUnreachablePrimary() && !wait.Stalled && !s.deleting() {
+		status.Phase, status.Progression = s.phase(noWait), dr.ProgressionCompleted
+		wait.Message = "the application last ran on " + s.ledger.Live.Cluster + ", and " + wait.Message
+	}
 	status.LastKnownDRState = s.drState(status)
 	if s.ledger != nil && s.ledger.Live != nil {
 		s.setHome(&status)
@@ -179,6 +183,9 @@ func (s *situation) setTransferAndPoints(status *dr.DRPlacementControlStatus) {
 func (s *situation) timeAction(status *dr.DRPlacementControlStatus, done bool) *dr.ActionTime {
 	run := s.ledger.Run
 	if run == nil {
+		if before := s.DRPC.Status.Protection; before != nil && before.Run != nil && before.Run.Action == "" {
+			status.ActionStartTime = nil // What began as a first deployment was an adoption.
+		}
 		return nil
 	}
 	status.ActionStartTime, status.ActionDuration = &metav1.Time{Time: run.StartTime.Truncate(time.Second)}, nil

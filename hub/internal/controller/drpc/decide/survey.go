@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
@@ -114,9 +113,8 @@ func (s *situation) adoptLastSync(found survey) {
 	unsure := slices.ContainsFunc(s.ledger.Clusters, func(member dr.PolicyCluster) bool {
 		return member.Name != live.Cluster && slices.Contains(found.unreached, member.S3ProfileName)
 	})
-	consistent := !newest.NotCrashConsistent || s.DRPC.Spec.Accept.Has(lifeboatv1.GapNotCrashConsistent)
-	if !unsure && (newest.ID.Epoch() == live.Epoch && consistent || newest.ID != "" && newest.ID == live.BasePoint) {
-		s.ledger.LastSync, s.adopted = newest.ID, &newest
+	if !unsure {
+		s.promise(&newest)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // targetLacks says what a standby lacks for the newest point, such as a StorageClass, a CRD or quota. Without a point there is nothing to check.
 func (s *situation) targetLacks(name string) conditions.Condition {
 	standby := s.Clusters[name].current(s.ledger.Lineage)
-	if standby == nil || s.lastSync() == nil {
+	if standby == nil || s.lastSync() == nil && !s.lacksPrimarySync() {
 		return noWait
 	}
 	if wait := cmp.Or(s.overridesUnchecked(name), recipeIgnored(name, standby)); !wait.IsZero() {

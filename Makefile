@@ -28,9 +28,9 @@ build: $(LAB_TOOLS) bin/controller-gen ## Build Lifeboat and the lab into bin/, 
 	@tools/crds.sh bin/crds
 	go build -o bin/ $(COMMANDS)
 
-tools: $(LAB_TOOLS) $(DEV_TOOLS) bin/postgres bin/jq ## Fetch every missing tool into bin/
+tools: $(LAB_TOOLS) $(DEV_TOOLS) bin/postgres ## Fetch every missing tool into bin/
 
-$(LAB_TOOLS) $(DEV_TOOLS) bin/restic bin/rsync bin/postgres bin/jq:
+$(LAB_TOOLS) $(DEV_TOOLS) bin/restic bin/rsync bin/postgres:
 	@tools/install.sh $@
 
 bin/promtool bin/chromium bin/azurite bin/radosgw bin/weed:
@@ -89,7 +89,7 @@ test-unit: bin/gotestsum ## Run the tests that need no lab, under the race detec
 
 # Go's test cache cannot see the binaries that tests run. Two packages run at once, the longest first: one lab
 # spends a third of its time waiting, and more than two would starve each other on two cores.
-test-lab: build bin/skewed bin/race bin/gotestsum bin/postgres bin/helm bin/jq ## Run the tests that start servers, and list those that were skipped
+test-lab: build bin/skewed bin/race bin/gotestsum bin/postgres bin/helm ## Run the tests that start servers, and list those that were skipped
 	$(BATCH) bin/gotestsum --format-hide-empty-pkg -- -vet=off -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 \
 		./e2e/suites/scenarios ./e2e/suites/operations ./e2e/suites/hubloss ./e2e/... $$($(HARNESS_USERS))
 

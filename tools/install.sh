@@ -11,7 +11,6 @@ GOLANGCI_LINT=2.12.2
 GOTESTSUM=1.13.0
 HELM=4.2.0
 KIND=0.33.0
-GOJQ=0.12.17
 RESTIC=0.18.1
 SEAWEEDFS=4.18
 # The last release that runs on Node.js 20.
@@ -185,9 +184,6 @@ fetch() {
 		from_path $HELM version || from_conda kubernetes-helm=$HELM || from_module helm.sh/helm/v4/cmd/helm@v$HELM ;;
 	kind)
 		from_path $KIND version || from_module sigs.k8s.io/kind@v$KIND ;;
-	jq)
-		{ found=$(command -v jq) && ln -s "$found" "$work/jq"; } ||
-			{ from_module github.com/itchyny/gojq/cmd/gojq@v$GOJQ && mv "$work/gojq" "$work/jq"; } ;;
 	postgres)
 		postgresql ;;
 	promtool)

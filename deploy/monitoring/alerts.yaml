@@ -121,6 +121,13 @@ groups:
         annotations:
           summary: "BackupBucket {{ $labels.bucket }} has not been checked for over a day."
           runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotverified
+      - alert: LifeboatHubNotSaved
+        expr: max by (bucket) (lifeboat_bucket_hub_saved) == 0 and time() - max by (bucket) (lifeboat_bucket_hub_save_timestamp_seconds) > 300
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "BackupBucket {{ $labels.bucket }} lacks the latest changes of the hub's objects."
+          runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboathubnotsaved
       - alert: LifeboatLinkDown
         expr: max by (cluster) (lifeboat_link_up) == 0 unless max by (cluster) (lifeboat_agent_ready) == 0
         for: 2m

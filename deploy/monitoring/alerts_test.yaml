@@ -257,6 +257,22 @@ tests:
             exp_annotations:
               summary: BackupBucket east has not been checked for over a day.
               runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboatbucketnotverified
+  - name: one bucket gets no save of the hub, and another gets one after each of many changes
+    interval: 1m
+    input_series:
+      - {series: 'lifeboat_bucket_hub_saved{bucket="east"}', values: 0x20}
+      - {series: 'lifeboat_bucket_hub_save_timestamp_seconds{bucket="east"}', values: 0x20}
+      - {series: 'lifeboat_bucket_hub_saved{bucket="west"}', values: 0x20}
+      - {series: 'lifeboat_bucket_hub_save_timestamp_seconds{bucket="west"}', values: 0+60x20}
+    alert_rule_test:
+      - {alertname: LifeboatHubNotSaved, eval_time: 15m}
+      - alertname: LifeboatHubNotSaved
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, bucket: east}
+            exp_annotations:
+              summary: BackupBucket east lacks the latest changes of the hub's objects.
+              runbook_url: https://github.com/lifeboat-dr/lifeboat/blob/main/docs/runbooks/alerts.md#lifeboathubnotsaved
   - name: orders do not arrive, though the agent is heard
     interval: 1m
     input_series:

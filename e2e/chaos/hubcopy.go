@@ -24,7 +24,7 @@ import (
 
 const drpcKind = "DRPlacementControl"
 
-// keptKinds are those that docs/runbooks/lost-hub.md keeps outside the hub.
+// keptKinds are those of a copy that someone keeps outside the hub.
 var keptKinds = []schema.GroupVersionKind{
 	corev1.SchemeGroupVersion.WithKind("Secret"),
 	{Group: clusterv1beta2.GroupName, Version: clusterv1beta2.GroupVersion.Version, Kind: "ManagedClusterSet"},
@@ -53,7 +53,7 @@ func (c *campaign) copyHub(ctx context.Context) (hubCopy, error) {
 	return saved, nil
 }
 
-// restoreHub replaces the hub by the old copy. Every other time that has the old ledgers too, which the runbook leaves out.
+// restoreHub replaces the hub by the old copy. Every other time that has the old ledgers too, which a copy in Git lacks.
 func (s *injection) restoreHub(ctx context.Context) error {
 	withLedgers := s.dice.oneIn(2)
 	s.entry.Note = fmt.Sprintf("(of %s, with ledgers: %t)", history.Clock(s.oldCopy.taken), withLedgers)

@@ -1,2 +1,2 @@
-// Package hubloss tests docs/runbooks/lost-hub.md: it wipes a lab's hub and follows the runbook.
+// Package hubloss wipes a lab's hub and rebuilds it, by docs/runbooks/lost-hub.md and from saved specs.
 package hubloss

@@ -55,7 +55,9 @@ func newWorld(t *testing.T) *world {
 	policy := &dr.DRPolicy{Spec: dr.DRPolicySpec{DRClusters: []string{east, west}, Replication: dr.Replication{SchedulingInterval: mirrorInterval}}}
 	policy.Name = "brisk"
 	w.must(w.Hub.Create(ctx, policy))
-	for _, s := range []*subject{w.add("gitops", "mirrored"), w.add("gitops", "standard"), w.add("plain", "mirrored"), w.add("plain", "standard")} {
+	for _, s := range []*subject{
+		w.add("gitops-mirrored", "mirrored"), w.add("gitops-standard", "standard"), w.add("plain-mirrored", "mirrored"), w.add("wiki", "standard"),
+	} {
 		if s.StorageClass == "mirrored" {
 			s.Policy = policy.Name
 		}
@@ -66,8 +68,8 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-func (w *world) add(deployer, class string) *subject {
-	s := &subject{App: w.New(deployer + "-" + class), gitOps: deployer == "gitops", home: east}
+func (w *world) add(name, class string) *subject {
+	s := &subject{App: w.New(name), gitOps: strings.HasPrefix(name, "gitops"), home: east}
 	if s.StorageClass = class; !s.gitOps {
 		s.Placement = app.Placement
 	}
@@ -194,7 +196,7 @@ func (w *world) confirm(s *subject) {
 	w.Expect(err).NotTo(HaveOccurred(), "%s", output)
 }
 
-// resumeGitOps is the runbook's last step.
+// resumeGitOps is the guide's last step.
 func (w *world) resumeGitOps() {
 	w.each(func(ctx context.Context, s *subject) error {
 		if err := s.AwaitDecision(ctx, s.home); err != nil || !s.gitOps {

@@ -29,6 +29,9 @@ type write struct {
 
 var partOfAnAttempt = regexp.MustCompile(`lifeboat-(mover|clone|alias|group)-`)
 
+// ofHubSave matches the writes by which the hub saves its objects, which follow any edit and are no step of an action.
+var ofHubSave = regexp.MustCompile(`hub-save-|"hubSave"|"HubSaved"`)
+
 type report struct {
 	Phase   string
 	Outcome struct {
@@ -56,6 +59,9 @@ func clusterWrites(cluster string) classifier {
 	return func(r *http.Request, body []byte) (write, bool) {
 		resource, name := resourceOf(r.URL.Path)
 		w := write{target: cluster + " " + resource, method: r.Method, cluster: cluster}
+		if ofHubSave.MatchString(name) || ofHubSave.Match(body) {
+			return w, false
+		}
 		switch resource {
 		case "leases", "events", "clusteragents/status":
 			return w, false
@@ -91,12 +97,12 @@ func resourceOf(urlPath string) (resource, name string) {
 	return path.Join(parts[0], parts[2]), parts[1]
 }
 
-// storeWrites leaves out the probes, and the presigned requests of mover pods.
+// storeWrites leaves out the probes, the hub's saves and the presigned requests of mover pods.
 func storeWrites(store string) classifier {
 	return func(r *http.Request, _ []byte) (write, bool) {
 		// The path is /BUCKET/lifeboat/v1/NAMESPACE/SORT/...
 		parts := strings.Split(r.URL.Path, "/")
-		if len(parts) < 7 || r.URL.Query().Has("X-Amz-Signature") {
+		if len(parts) < 7 || parts[4] == "_hub" || r.URL.Query().Has("X-Amz-Signature") {
 			return write{}, false
 		}
 		w := write{target: store + " store " + parts[5], method: r.Method}

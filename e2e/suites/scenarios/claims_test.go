@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	replicationv1 "github.com/csi-addons/kubernetes-csi-addons/api/replication.storage/v1alpha1"
@@ -61,6 +62,9 @@ func twoHundredPVCsMoveAndReturn(s *scene) {
 	var works workv1.ManifestWorkList
 	s.must(s.Hub.List(s.ctx, &works))
 	for _, work := range works.Items {
+		if strings.HasPrefix(work.Name, "hub-save-") {
+			continue // It has all of the hub's objects, and its own bound.
+		}
 		s.Expect(json.Marshal(work.Spec)).To(WithTransform(func(spec []byte) int { return len(spec) }, BeNumerically("<", 16<<10)), work.Name)
 	}
 }

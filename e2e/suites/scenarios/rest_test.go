@@ -34,6 +34,7 @@ func nothingIsWrittenAtRest(s *scene) {
 	s.await(app.Settled(dr.PhaseDeployed))
 	s.relocate(west)
 	s.await(app.IsTrue(dr.ConditionWorkloadsReady))
+	s.must(s.AwaitHubSaved(s.ctx))
 
 	var settled map[string]string
 	s.Eventually(func() bool {

@@ -25,12 +25,12 @@ func theGuideRecoversFromOneSite(w *world, _ *shell.Shell) {
 	}
 	sh.Run(`kubectl config set-context --current --namespace wiki
 		kubectl create namespace ops && kubectl lifeboat admin-namespace add ops
-		kubectl lifeboat drill wiki --name once --wait=false
+		kubectl lifeboat drill wiki --name once --on east --wait=false # It fails at once, since east is no standby.
 		kubectl lifeboat drill wiki --name weekly --cron @weekly
 		kubectl apply -f - <<<'{"apiVersion": "lifeboat.io/v1alpha1", "kind": "BackupSchedule", "metadata": {"name": "yearly", "namespace": "ops"},
 			"spec": {"schedule": "@yearly", "template": {"cluster": "east", "bucket": "west", "includedNamespaces": ["wiki"]}}}'
 		kubectl lifeboat backup create wiki-1 --application wiki --bucket west
-		kubectl wait drdrill once --for jsonpath='{.status.phase}'=Completed --timeout 5m`)
+		kubectl wait drdrill once --for jsonpath='{.status.phase}'=FailedValidation --timeout 5m`)
 	ran := sh.Run("kubectl get drdrill once -o jsonpath='{.status.phase} {.status.completionTime}'")
 	// The namespace default has no identity, so the plugin takes this hub for a new one.
 	refused(restoreFromWest+" --yes --hub-namespace default", 6, "the old hub is alive")

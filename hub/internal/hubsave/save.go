@@ -72,6 +72,11 @@ func (o Object) Reference() string {
 	return o.Kind + " " + o.Namespace + "/" + o.Name
 }
 
+// GoesTo reports whether a bucket takes the hub's saves.
+func GoesTo(bucket *lifeboatv1.BackupBucket) bool {
+	return !bucket.Spec.SkipHubSave && bucket.Spec.AsOf == nil
+}
+
 // For returns the save as one bucket may hold it.
 func (s Save) For(bucket string) Save {
 	s.Objects = slices.Clone(s.Objects)

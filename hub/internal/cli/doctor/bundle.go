@@ -41,8 +41,8 @@ func sources() []source {
 	}
 }
 
-// withheld are the fields, at any depth, that hold a sealed secret or where people put passwords.
-var withheld = []string{"sealed", "annotations", "command", "dumpCommand", "loadCommand", "recipeParameters"}
+// withheld are the fields, at any depth, that hold a sealed secret or a save of the hub, or where people put passwords.
+var withheld = []string{"sealed", "data", "annotations", "command", "dumpCommand", "loadCommand", "recipeParameters"}
 
 // WriteBundle writes a zip file of the findings and Lifeboat's objects. A kind that can't be read is named in it.
 func WriteBundle(ctx context.Context, hub client.Reader, findings []Finding, out io.Writer) error {

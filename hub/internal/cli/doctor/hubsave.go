@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/hubsave"
 )
 
 // saveTimeout is longer than the pause between two saves, with the time that one takes.
@@ -21,7 +22,7 @@ func hubSaves(buckets map[string]*lifeboatv1.BackupBucket, now time.Time) (findi
 		bucket, check := buckets[name], exam{"hub save", name}
 		saved, stored := meta.FindStatusCondition(bucket.Status.Conditions, lifeboatv1.ConditionHubSaved), bucket.Status.HubSave.Stored
 		switch {
-		case bucket.Spec.SkipHubSave || bucket.Spec.AsOf != nil:
+		case !hubsave.GoesTo(bucket):
 			skipped++
 		case saved == nil: // The hub manager is of an earlier release, which the check of its version says.
 		case saved.Status == metav1.ConditionTrue:
@@ -34,7 +35,7 @@ func hubSaves(buckets map[string]*lifeboatv1.BackupBucket, now time.Time) (findi
 	}
 	if skipped > 0 && skipped == len(buckets) {
 		findings = append(findings, exam{"hub save", "hub"}.found(Warning, "no bucket takes the hub's objects, so hub restore would find none",
-			"add a BackupBucket without spec.skipHubSave and spec.asOf, or keep the specs in Git"))
+			"add a BackupBucket that can be written to and has no spec.skipHubSave, or keep the specs in Git"))
 	}
 	return findings
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,8 +24,10 @@ import (
 
 const writesAtOnce = 16
 
-// apply creates what an object refers to before the object, since some faults are final.
+// apply creates what an object refers to before the object, since some faults are final. It notes the objects that
+// the hub refuses and goes on, so that one tenant's object can't keep the others from being restored.
 func (p *plan) apply(ctx context.Context, hub client.Client, hubNamespace string) error {
+	var mu sync.Mutex
 	create := func(ctx context.Context, what string, object client.Object) error {
 		// A hub of an earlier release must refuse the fields that it does not know, and not drop them.
 		if err := hub.Create(ctx, object, client.FieldValidation(metav1.FieldValidationStrict)); client.IgnoreAlreadyExists(err) != nil {
@@ -53,7 +57,14 @@ func (p *plan) apply(ctx context.Context, hub client.Client, hubNamespace string
 			if err != nil {
 				return err
 			}
-			return create(ctx, object.Reference(), manifest)
+			err = create(ctx, object.Reference(), manifest)
+			if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsRequestEntityTooLargeError(err) {
+				mu.Lock()
+				defer mu.Unlock()
+				p.refused = append(p.refused, fmt.Sprintf("The hub refuses to %v. Fix that, as by installing the lost hub's release, and run hub restore again.", err))
+				return nil
+			}
+			return err
 		}); err != nil {
 			return err
 		}

@@ -28,10 +28,11 @@ type Outcome struct {
 	fleet    *fleet.Fleet
 	sites    application.Sites
 	missing  []string
+	refused  int
 }
 
 func (p *Prepared) awaitOutcome(ctx context.Context) (*Outcome, error) {
-	o := &Outcome{survivor: p.survivor.Name, missing: p.plan.missing}
+	o := &Outcome{survivor: p.survivor.Name, missing: slices.Concat(p.plan.missing, slices.Sorted(slices.Values(p.plan.refused))), refused: len(p.plan.refused)}
 	least, since := -1, time.Now()
 	err := wait.PollUntilContextCancel(ctx, 5*pollInterval, true, func(ctx context.Context) (_ bool, err error) {
 		if o.fleet, err = fleet.Read(ctx, p.Hub); err != nil {
@@ -79,6 +80,9 @@ func (o *Outcome) isAwaited(drpc *dr.DRPlacementControl) bool {
 
 // Err says why the hub can't yet do for the survivor what the lost one could, if that is so.
 func (o *Outcome) Err() error {
+	if o.refused > 0 {
+		return fmt.Errorf("the hub has refused %d of the saved objects: do what is left, and run this again", o.refused)
+	}
 	if !o.sites[o.survivor].Heard {
 		return fmt.Errorf("the objects are restored, but the hub does not hear cluster %s: do what is left, and run this again", o.survivor)
 	}

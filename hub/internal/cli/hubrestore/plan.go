@@ -42,6 +42,8 @@ type plan struct {
 	direct bool
 	// missing says what the survivor could not give, and how to get it.
 	missing []string
+	// refused has, once the plan is applied, a line for each object that the hub has not taken.
+	refused []string
 }
 
 // makePlan refuses a hub that has another object under a saved one's name. It leaves alone what an earlier run has created,
@@ -94,8 +96,7 @@ func makePlan(from *source, survivor holdings, hub target) (*plan, error) {
 	}
 	switch {
 	case len(conflicts) > 0:
-		return nil, refuse("the hub has %d other objects under saved names (%s): restore to a new hub, or delete those from this one",
-			len(conflicts), strings.Join(conflicts[:min(len(conflicts), maxConflictsNamed)], ", "))
+		return nil, refuse("the hub has other objects under saved names (%s): restore to a new hub, or delete those from this one", abridged(conflicts))
 	case !registered:
 		return nil, refuse("save %s has no cluster %s: restore from a cluster that the hub had then, or name a later save", from.Name, survivor.Name)
 	}
@@ -106,6 +107,13 @@ func makePlan(from *source, survivor holdings, hub target) (*plan, error) {
 	p.namespaces = sets.List(namespaces.Delete("").Difference(hub.namespaces))
 	p.admins, p.formerAdmins = slices.DeleteFunc(slices.Clone(from.AdminNamespaces), decided), slices.DeleteFunc(slices.Clone(from.FormerAdminNamespaces), decided)
 	return p, nil
+}
+
+func abridged(references []string) string {
+	if more := len(references) - maxConflictsNamed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(references[:maxConflictsNamed], ", "), more)
+	}
+	return strings.Join(references, ", ")
 }
 
 func (p *plan) lack(format string, args ...any) {

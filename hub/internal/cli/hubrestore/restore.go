@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/deploy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/join"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
@@ -56,7 +57,7 @@ func (r Restore) Prepare(ctx context.Context) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	survivor, err := OpenSurvivor(ctx, r.Survivor)
+	survivor, err := openSurvivor(ctx, r.Survivor)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (r Restore) checkOldHub(ctx context.Context, survivor *Survivor) error {
 	identity, err := r.keyring().Identity(ctx)
 	if err == nil && identity.ID != answering {
 		return refuse("the old hub is alive, and still gives cluster %s its orders. If it is to be replaced, stop it for good, "+
-			"as with kubectl -n %s scale deployment lifeboat-hub --replicas 0 there, and run this again", survivor.Name, r.HubNamespace)
+			"as with kubectl -n %s scale deployment lifeboat-hub --replicas 0 there, and run this again", survivor.Name, deploy.Namespace)
 	}
 	return err
 }
@@ -172,7 +173,7 @@ func (p *Prepared) Run(ctx context.Context) (*Outcome, error) {
 // markRestored lets this hub's saves take the place of the lost hub's in a later restore.
 func (p *Prepared) markRestored(ctx context.Context) error {
 	identity, err := p.keyring().EnsureIdentity(ctx, p.Hub)
-	if err != nil || identity.ID == p.source.Hub {
+	if err != nil || identity.ID == p.source.Hub || len(p.plan.refused) > 0 {
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, lifeboatv1.AnnotationRestoredFrom, p.source.Hub)

@@ -94,8 +94,12 @@ func (p *plan) addKey(saved *hubsave.Object, bucket *lifeboatv1.BackupBucket, su
 	case key != nil:
 		p.secret(where)[lifeboatv1.SecretBucketKey] = key
 		return nil
-	case saved.KeyFingerprint == "" && bucket.Spec.KeySecretRef == nil:
-		return nil // The bucket was never used.
+	case saved.KeyFingerprint == "":
+		// No key of the bucket was ever in use.
+		if bucket.Spec.KeySecretRef != nil {
+			p.lack("%s needs Secret %s, which is never saved: create it.", saved.Reference(), where)
+		}
+		return nil
 	}
 	p.lack("Cluster %s does not hold the key of BackupBucket %s, and the bucket's policies wait for it. The hub gets it from a cluster that has a copy, once that is linked. "+
 		"Or unwrap it into the file key, and run: kubectl create secret generic %s -n %s --from-file key", survivor.Name, bucket.Name, where.Name, where.Namespace)

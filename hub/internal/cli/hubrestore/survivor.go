@@ -73,8 +73,8 @@ type heldKey struct {
 	key credentials.Key
 }
 
-// OpenSurvivor reads what the cluster's agent holds, with an administrator's rights there.
-func OpenSurvivor(ctx context.Context, config *rest.Config) (*Survivor, error) {
+// openSurvivor reads what the cluster's agent holds, with an administrator's rights there.
+func openSurvivor(ctx context.Context, config *rest.Config) (*Survivor, error) {
 	s := &Survivor{config: config}
 	err := s.open(ctx)
 	if _, refused := errors.AsType[Refusal](err); err == nil || refused {
@@ -161,7 +161,7 @@ func (s *Survivor) readKeyCopies(ctx context.Context, namespace string) error {
 // keyOf returns the cluster's newest key of a bucket, unless that is older than the one with the fingerprint.
 func (h holdings) keyOf(bucket *lifeboatv1.BackupBucket, fingerprint string) (newest credentials.Key) {
 	for _, held := range h.keys {
-		if held.of.IsOf(bucket) && len(held.key) > len(newest) && (fingerprint == "" || slices.Contains(held.key.Fingerprints(), fingerprint)) {
+		if held.of.IsOf(bucket) && len(held.key) > len(newest) && slices.Contains(held.key.Fingerprints(), fingerprint) {
 			newest = held.key
 		}
 	}

@@ -91,7 +91,7 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.BackupBuc
 // advance takes the bucket one step towards a current save. It changes the bucket's status, and returns its condition HubSaved.
 func (r *reconciler) advance(ctx context.Context, bucket *lifeboatv1.BackupBucket) (conditions.Condition, time.Duration, error) {
 	status := &bucket.Status.HubSave
-	if bucket.Spec.SkipHubSave || bucket.Spec.AsOf != nil {
+	if !hubsave.GoesTo(bucket) {
 		*status = lifeboatv1.HubSaveStatus{}
 		r.uploads.forget(client.ObjectKeyFromObject(bucket))
 		return conditions.Condition{}, 0, nil

@@ -62,7 +62,7 @@ type DrillOrder struct {
 }
 
 // AgentTaskSpec is one order of the hub's.
-// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.copy), has(self.clean), has(self.catalog), has(self.drill), has(self.verify), has(self.download)].exists_one(set, set)",message="set exactly one of backup, restore, copy, clean, catalog, drill, verify and download"
+// +kubebuilder:validation:XValidation:rule="[has(self.backup), has(self.restore), has(self.copy), has(self.clean), has(self.catalog), has(self.drill), has(self.verify), has(self.download), has(self.hubSave)].exists_one(set, set)",message="set exactly one of backup, restore, copy, clean, catalog, drill, verify, download and hubSave"
 type AgentTaskSpec struct {
 	// Bucket names the BackupBucket.
 	Bucket string `json:"bucket"`
@@ -85,6 +85,8 @@ type AgentTaskSpec struct {
 	Verify *VerifyOrder `json:"verify,omitempty"`
 	// +optional
 	Download *DownloadOrder `json:"download,omitempty"`
+	// +optional
+	HubSave *HubSaveOrder `json:"hubSave,omitempty"`
 }
 
 // CatalogEntry is a backup that a bucket holds.
@@ -137,6 +139,8 @@ type AgentTaskStatus struct {
 	Drill *DrillResult `json:"drill,omitempty"`
 	// +optional
 	Verified []VerifiedBackup `json:"verified,omitempty"`
+	// +optional
+	HubSave *HubSaveResult `json:"hubSave,omitempty"`
 }
 
 // AgentTask is work that the hub has given a spoke's agent, to be done once.

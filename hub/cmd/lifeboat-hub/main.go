@@ -36,6 +36,7 @@ import (
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpc"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drplan"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drpolicy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/hubsave"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/ramenconfig"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/restore"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/traffic"
@@ -118,6 +119,7 @@ func run(ctx context.Context, settings manager.Settings, maintenance maintenance
 		downloadrequest.Setup(local, admins, keys),
 		catalog.Setup(local, settings.Namespace, admins),
 		verify.Setup(local),
+		hubsave.Setup(local, keys, admins),
 		metrics.SetupBackups(local),
 		metrics.SetupVerification(local),
 		drdrill.Setup(local, signer),

@@ -148,6 +148,7 @@ func (r *reconciler) writeStatus(ctx context.Context, order *lifeboatv1.ClusterA
 		Keeping:     r.keepers.reports(),
 
 		RestoreFormat: lifeboatv1.RestoreFormat,
+		StoresHubSaves: true,
 	})
 	if err != nil {
 		return err

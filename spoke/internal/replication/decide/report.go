@@ -82,6 +82,10 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 		if status.PointPVCs = before.PointPVCs; r.Followed != nil {
 			status.PointPVCs = pvcsOf(r.Followed)
 		}
+		// A mirror's every sync would cost the standby a write, and the hub needs this only when the primary can't tell it.
+		if order.PrimarySilent && r.Followed != nil && !r.Followed.HasPast() {
+			status.MirroredPoint = r.Followed.Point.DeepCopy()
+		}
 	}
 	status.RecoveryPoints = status.RecoveryPoints[:min(len(status.RecoveryPoints), maxPoints)]
 	if order.Step == dr.StepPromote && !r.Pending.IsZero() {

@@ -38,6 +38,7 @@ func Decide(facts Facts) Plan {
 	s := situation{Facts: facts, ledger: facts.DRPC.Status.Protection.DeepCopy(), rollback: facts.DRPC.Status.Rollback.DeepCopy()}
 	s.forgetSurvey()
 	wait := s.advance()
+	s.adoptStandbySync()
 	s.timeCleanUp(wait)
 	s.noteRollbackEnd()
 	s.policyWait = s.changePolicy()
@@ -58,7 +59,7 @@ func Decide(facts Facts) Plan {
 type situation struct {
 	Facts
 	ledger *dr.Protection
-	// adopted is a stored point that this decision takes for the last sync, since no primary reports one.
+	// adopted is a point of the stores or of a standby that this decision takes for the last sync, since no primary reports one.
 	adopted *dr.Point
 	// policyWait is what a change of policy waits for.
 	policyWait conditions.Condition

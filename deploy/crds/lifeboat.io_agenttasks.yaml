@@ -596,6 +596,129 @@ spec:
                 - name
                 - stored
                 type: object
+              download:
+                description: DownloadOrder asks for a part of a backup or of a recovery
+                  point.
+                properties:
+                  kind:
+                    description: Kind is the object's, written as for kubectl.
+                    maxLength: 320
+                    type: string
+                  length:
+                    description: Length is the most bytes to read, by default and
+                      at most 512 MiB. Longer content takes further requests.
+                    format: int64
+                    minimum: 0
+                    type: integer
+                  name:
+                    description: Name is that of the PVC or the object.
+                    maxLength: 1024
+                    type: string
+                  namespace:
+                    description: Namespace is that of the PVC or the object. An object
+                      whose name is in only one namespace needs none.
+                    maxLength: 63
+                    type: string
+                  offset:
+                    description: Offset is the first byte to read.
+                    format: int64
+                    maximum: 4611686018427388000
+                    minimum: 0
+                    type: integer
+                  path:
+                    description: Path leads from the volume's root to the file or
+                      directory. It is percent-encoded as in a URL, since a file's
+                      name may be any bytes.
+                    maxLength: 12288
+                    type: string
+                  point:
+                    description: StoredPoint is where a recovery point lies in its
+                      application's buckets.
+                    properties:
+                      basePoint:
+                        type: string
+                      buckets:
+                        description: Buckets are asked together, and the first is
+                          preferred.
+                        items:
+                          type: string
+                        type: array
+                      epochID:
+                        type: string
+                      epochNumber:
+                        description: EpochNumber, EpochID and BasePoint are the live
+                          epoch's.
+                        format: int64
+                        type: integer
+                      id:
+                        description: ID is the point's. Without one it is the newest
+                          of the live epoch, or else that epoch's base point.
+                        type: string
+                      lineage:
+                        type: string
+                      name:
+                        type: string
+                      namespace:
+                        description: Namespace, Name and Lineage are those of the
+                          application's VolumeReplicationGroup.
+                        type: string
+                      newestKnown:
+                        description: NewestKnown is the newest point that the hub
+                          has heard of.
+                        type: string
+                    required:
+                    - buckets
+                    - epochID
+                    - epochNumber
+                    - lineage
+                    - name
+                    - namespace
+                    type: object
+                  recipient:
+                    description: Recipient is the age public key to which the answer
+                      is encrypted.
+                    maxLength: 62
+                    pattern: ^age1[a-z0-9]{58}$
+                    type: string
+                  stored:
+                    description: StoredBackup is where a backup lies in its bucket.
+                    properties:
+                      id:
+                        description: ID is the UID of the Backup that made it.
+                        maxLength: 63
+                        pattern: ^[-a-z0-9]+$
+                        type: string
+                      namespace:
+                        description: Namespace is the hub namespace in which it was
+                          made.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - id
+                    - namespace
+                    type: object
+                  tenant:
+                    description: Tenant is the only namespace that may be read. Empty
+                      allows all.
+                    type: string
+                  type:
+                    description: |-
+                      Type is Contents for a list of the volumes and objects, Directory or File for those of a volume, Object, Dump,
+                      All for every object or the dump, or Log.
+                    enum:
+                    - Contents
+                    - Directory
+                    - File
+                    - Object
+                    - Dump
+                    - All
+                    - Log
+                    type: string
+                required:
+                - recipient
+                - type
+                type: object
               drill:
                 description: DrillOrder asks a standby for one run of a drill.
                 properties:
@@ -709,6 +832,108 @@ spec:
                 - lineage
                 - name
                 - namespace
+                type: object
+              hubSave:
+                description: HubSaveOrder asks for one thing to be done with the hubs'
+                  saves in a bucket.
+                properties:
+                  list:
+                    description: List names the hubs whose saves are to be listed.
+                    items:
+                      description: HubID names one installation of a hub. It is the
+                        Ed25519 public key that checks its saves, in hex.
+                      maxLength: 64
+                      pattern: ^[0-9a-f]{64}$
+                      type: string
+                    maxItems: 16
+                    type: array
+                  read:
+                    description: Read fetches a part.
+                    properties:
+                      data:
+                        description: Data is absent in a request to read the part.
+                        format: byte
+                        type: string
+                      index:
+                        description: Index counts from zero.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      save:
+                        description: StoredHubSave locates one save of a hub's objects
+                          in a bucket.
+                        properties:
+                          hub:
+                            description: HubID names one installation of a hub. It
+                              is the Ed25519 public key that checks its saves, in
+                              hex.
+                            maxLength: 64
+                            pattern: ^[0-9a-f]{64}$
+                            type: string
+                          name:
+                            description: Name is the time at which the hub read its
+                              objects.
+                            pattern: ^[0-9]{8}-[0-9]{6}[.][0-9]{3}$
+                            type: string
+                          parts:
+                            description: Parts is the number of objects in the bucket
+                              that make up the save.
+                            format: int32
+                            maximum: 64
+                            minimum: 1
+                            type: integer
+                        required:
+                        - hub
+                        - name
+                        - parts
+                        type: object
+                    required:
+                    - save
+                    type: object
+                  write:
+                    description: Write stores a part. After the last one, older saves
+                      of the same hub are thinned out.
+                    properties:
+                      data:
+                        description: Data is absent in a request to read the part.
+                        format: byte
+                        type: string
+                      index:
+                        description: Index counts from zero.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      save:
+                        description: StoredHubSave locates one save of a hub's objects
+                          in a bucket.
+                        properties:
+                          hub:
+                            description: HubID names one installation of a hub. It
+                              is the Ed25519 public key that checks its saves, in
+                              hex.
+                            maxLength: 64
+                            pattern: ^[0-9a-f]{64}$
+                            type: string
+                          name:
+                            description: Name is the time at which the hub read its
+                              objects.
+                            pattern: ^[0-9]{8}-[0-9]{6}[.][0-9]{3}$
+                            type: string
+                          parts:
+                            description: Parts is the number of objects in the bucket
+                              that make up the save.
+                            format: int32
+                            maximum: 64
+                            minimum: 1
+                            type: integer
+                        required:
+                        - hub
+                        - name
+                        - parts
+                        type: object
+                    required:
+                    - save
+                    type: object
                 type: object
               restore:
                 description: RestoreOrder asks for one restore.
@@ -982,11 +1207,11 @@ spec:
             - bucket
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of backup, restore, copy, clean, catalog, drill
-                and verify
+            - message: set exactly one of backup, restore, copy, clean, catalog, drill,
+                verify, download and hubSave
               rule: '[has(self.backup), has(self.restore), has(self.copy), has(self.clean),
-                has(self.catalog), has(self.drill), has(self.verify)].exists_one(set,
-                set)'
+                has(self.catalog), has(self.drill), has(self.verify), has(self.download),
+                has(self.hubSave)].exists_one(set, set)'
           status:
             description: AgentTaskStatus is the agent's report.
             properties:
@@ -1133,6 +1358,33 @@ spec:
               completionTime:
                 format: date-time
                 type: string
+              download:
+                description: Download is set before the task ends if the answer is
+                  in the bucket, since the task's end deletes that.
+                properties:
+                  id:
+                    description: ID is that of the backup or the point that was read.
+                    type: string
+                  inBucket:
+                    type: boolean
+                  length:
+                    format: int64
+                    type: integer
+                  notFound:
+                    description: NotFound means that the request has failed because
+                      there is no such content.
+                    type: boolean
+                  sealed:
+                    description: Sealed holds the range. With InBucket it holds the
+                      URLs of the range's parts instead.
+                    format: byte
+                    type: string
+                  size:
+                    description: Size is that of the whole content, and Length that
+                      of the range.
+                    format: int64
+                    type: integer
+                type: object
               drill:
                 description: DrillResult is what a run found.
                 properties:
@@ -1160,11 +1412,64 @@ spec:
                       was ready.
                     type: string
                 type: object
+              hubSave:
+                description: HubSaveResult is the answer to a HubSaveOrder.
+                properties:
+                  data:
+                    description: Data is that of the part that was read.
+                    format: byte
+                    type: string
+                  saves:
+                    description: Saves have all their parts. Each hub's newest comes
+                      first.
+                    items:
+                      description: StoredHubSave locates one save of a hub's objects
+                        in a bucket.
+                      properties:
+                        hub:
+                          description: HubID names one installation of a hub. It is
+                            the Ed25519 public key that checks its saves, in hex.
+                          maxLength: 64
+                          pattern: ^[0-9a-f]{64}$
+                          type: string
+                        name:
+                          description: Name is the time at which the hub read its
+                            objects.
+                          pattern: ^[0-9]{8}-[0-9]{6}[.][0-9]{3}$
+                          type: string
+                        parts:
+                          description: Parts is the number of objects in the bucket
+                            that make up the save.
+                          format: int32
+                          maximum: 64
+                          minimum: 1
+                          type: integer
+                      required:
+                      - hub
+                      - name
+                      - parts
+                      type: object
+                    type: array
+                type: object
               lockedUntil:
                 description: LockedUntil is how long nobody can delete a backup from
                   a bucket with immutableFor.
                 format: date-time
                 type: string
+              log:
+                description: Log has an entry for each of the last attempts.
+                items:
+                  description: AttemptLog is what one agent has logged of a task.
+                  properties:
+                    sealed:
+                      description: Sealed is the text, compressed with gzip and then
+                        encrypted to the hub.
+                      format: byte
+                      type: string
+                  required:
+                  - sealed
+                  type: object
+                type: array
               member:
                 description: Member is the database's pod that is dumped or loaded.
                 properties:

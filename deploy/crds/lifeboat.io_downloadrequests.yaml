@@ -340,6 +340,13 @@ spec:
                 - cluster
                 - name
                 type: object
+              volumes:
+                description: Volumes are the PVCs whose data a backup holds, as NAMESPACE/NAME.
+                  The list may be shorter than progress.volumesDone, which counts
+                  all.
+                items:
+                  type: string
+                type: array
               warnings:
                 items:
                   type: string

@@ -1282,6 +1282,11 @@ spec:
                     - message: a recoveryPoint is an ID such as 3-9f2c41d7-1798182000000,
                         as the status lists them
                       rule: size(self) == 0 || self.matches('^[1-9][0-9]{0,17}-[0-9a-f]{1,16}-[1-9][0-9]{0,17}$')
+                  keepUntil:
+                    description: KeepUntil marks the point that a rollback has saved,
+                      and says how long retention spares it.
+                    format: date-time
+                    type: string
                   notCrashConsistent:
                     description: |-
                       NotCrashConsistent means that the point is not known to hold the data of one instant. Unless the

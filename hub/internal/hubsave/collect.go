@@ -137,7 +137,12 @@ func (c *collector) addApplications(hub *Hub) {
 			continue
 		}
 		placements.Insert(client.ObjectKey{Namespace: drpc.Namespace, Name: drpc.Spec.PlacementRef.Name})
-		saved := add(c, KindApplication, drpc, drpc.Spec)
+		// The clusters of a policy that is not in force yet may not have the application.
+		spec := drpc.Spec
+		if slices.ContainsFunc(hub.Policies, func(policy dr.DRPolicy) bool { return policy.Name == drpc.PolicyInForce() }) {
+			spec.DRPolicyRef.Name = drpc.PolicyInForce()
+		}
+		saved := add(c, KindApplication, drpc, spec)
 		var err error
 		saved.Spec, err = WithoutRequests(saved.Spec)
 		c.err = errors.Join(c.err, err)

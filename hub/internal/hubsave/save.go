@@ -74,7 +74,7 @@ func (o Object) Reference() string {
 
 // GoesTo reports whether a bucket takes the hub's saves.
 func GoesTo(bucket *lifeboatv1.BackupBucket) bool {
-	return !bucket.Spec.SkipHubSave && bucket.Spec.AsOf == nil
+	return !bucket.Spec.SkipHubSave && bucket.Spec.ReadOnlyBy() == ""
 }
 
 // For returns the save as one bucket may hold it.

@@ -38,17 +38,26 @@ func (s *site) klusterletKubeconfigs() (hub, own string) {
 
 // enroll gives the sites the credentials that OCM would, once all clusters are installed.
 func (l *Lab) enroll(ctx context.Context) error {
+	return errors.Join(l.eachPulling(ctx, l.installKlusterlet), l.admitSites(ctx))
+}
+
+// admitSites needs only the hub, so a new one can admit a site that is dead.
+func (l *Lab) admitSites(ctx context.Context) error {
 	if !l.Pulls() {
 		return nil
 	}
 	if err := l.Cluster(Hub).Apply(ctx, l.state.Root.Deploy("rbac", "addon", "role.yaml")); err != nil {
 		return err
 	}
+	return l.eachPulling(ctx, l.admit)
+}
+
+func (l *Lab) eachPulling(ctx context.Context, do func(context.Context, *site) error) error {
 	return l.eachSite(ctx, func(ctx context.Context, s *site) error {
-		if s.Name == Hub {
+		if s.Name == Hub || !l.Pulls() {
 			return nil
 		}
-		return errors.Join(l.installKlusterlet(ctx, s), l.admit(ctx, s))
+		return do(ctx, s)
 	})
 }
 

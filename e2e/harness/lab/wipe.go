@@ -25,7 +25,7 @@ func (l *Lab) Wipe(ctx context.Context, name string) error {
 	if err := l.install(ctx, hub, Options{}); err != nil {
 		return err
 	}
-	if err := l.enroll(ctx); err != nil {
+	if err := l.admitSites(ctx); err != nil {
 		return err
 	}
 	return l.startWorkloads(ctx, hub)

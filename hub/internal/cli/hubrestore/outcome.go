@@ -12,7 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/deploy"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
@@ -82,6 +84,9 @@ func (o *Outcome) isAwaited(drpc *dr.DRPlacementControl) bool {
 func (o *Outcome) Err() error {
 	if o.refused > 0 {
 		return fmt.Errorf("the hub has refused %d of the saved objects: do what is left, and run this again", o.refused)
+	}
+	if cluster := o.fleet.Clusters[o.survivor]; cluster != nil && meta.FindStatusCondition(cluster.Status.Conditions, lifeboatv1.ConditionAgentReady) == nil {
+		return fmt.Errorf("the objects are restored, but the hub manager does not run: see its pods in namespace %s, and run this again", deploy.Namespace)
 	}
 	if !o.sites[o.survivor].Heard {
 		return fmt.Errorf("the objects are restored, but the hub does not hear cluster %s: do what is left, and run this again", o.survivor)

@@ -91,7 +91,7 @@ test-unit: bin/gotestsum ## Run the tests that need no lab, under the race detec
 # spends a third of its time waiting, and more than two would starve each other on two cores.
 test-lab: build bin/skewed bin/race bin/gotestsum bin/postgres bin/helm ## Run the tests that start servers, and list those that were skipped
 	$(BATCH) bin/gotestsum --format-hide-empty-pkg -- -vet=off -count=1 -timeout=$(E2E_TIMEOUT) -p=2 -parallel=4 \
-		./e2e/suites/scenarios ./e2e/suites/operations ./e2e/suites/hubloss ./e2e/... $$($(HARNESS_USERS))
+		./e2e/suites/scenarios ./e2e/suites/everyday ./e2e/suites/operations ./e2e/suites/hubloss ./e2e/... $$($(HARNESS_USERS))
 
 # Lists the packages whose tests use the harness. Those of any other package have all run in test-unit.
 HARNESS_USERS = go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*\/e2e\/harness\// { print $$1 }'

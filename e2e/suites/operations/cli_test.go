@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,46 +21,16 @@ import (
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/lab"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/leak"
+	"github.com/lifeboat-dr/lifeboat/e2e/harness/shell"
 )
 
-// operator is a person with a shell in a directory that looks like a checkout with a lab.
+// operator is a person with a shell.
 type operator struct {
 	*WithT
-	t   *testing.T
-	dir string
+	*shell.Shell
 }
 
-func newOperator(t *testing.T) operator {
-	o, root := operator{NewWithT(t), t, t.TempDir()}, fleet.Lab.Root()
-	kubeconfig, err := os.ReadFile(fleet.Lab.Kubeconfig(lab.Hub))
-	o.Expect(errors.Join(err, os.WriteFile(filepath.Join(o.dir, "kubeconfig"), kubeconfig, 0o600), os.Symlink(root.Deploy(), filepath.Join(o.dir, "deploy")),
-		os.Symlink(filepath.Dir(fleet.Lab.Kubeconfig(lab.Hub)), filepath.Join(o.dir, ".lab")))).To(Succeed())
-	return o
-}
-
-func (o operator) try(line string) (output string, code int) {
-	ctx, cancel := context.WithTimeout(o.t.Context(), 2*app.Timeout)
-	defer cancel()
-	shell := exec.CommandContext(ctx, "bash", "-c", line)
-	shell.Dir, shell.WaitDelay = o.dir, time.Second
-	shell.Env = append(os.Environ(), "HOME="+o.dir, "KUBECONFIG="+filepath.Join(o.dir, "kubeconfig"), "PATH="+fleet.Lab.Root().Bin()+":"+os.Getenv("PATH"))
-	text, _ := shell.CombinedOutput()
-	o.t.Logf("$ %s\n%s", line, text)
-	return string(text), shell.ProcessState.ExitCode()
-}
-
-func (o operator) run(line string) string {
-	o.t.Helper()
-	output, code := o.try(line)
-	o.Expect(code).To(BeZero(), "the exit code of %s", line)
-	return output
-}
-
-func (o operator) read(name string) []byte {
-	content, err := os.ReadFile(filepath.Join(o.dir, name))
-	o.Expect(err).NotTo(HaveOccurred())
-	return content
-}
+func newOperator(t *testing.T) operator { return operator{NewWithT(t), shell.New(t, fleet.Lab)} }
 
 func TestTheManualsWalkThrough(t *testing.T) {
 	needsIsolation(t)
@@ -74,7 +43,7 @@ func TestTheManualsWalkThrough(t *testing.T) {
 	commands := regexp.MustCompile(`(?ms)^kubectl config set-context.*?^lab start east$`).Find(page)
 	var screen string
 	for _, line := range regexp.MustCompile(`(?m)^(kubectl|lab|head) .*$`).FindAll(commands, -1) {
-		output, code := o.try(string(line))
+		output, code := o.Try(string(line))
 		// With the site dead, status exits with 1 as soon as the hub has noticed.
 		if screen += output; code != 1 || !strings.HasPrefix(output, "Cluster east ") {
 			o.Expect(code).To(BeZero(), "the exit code of %s", line)
@@ -82,17 +51,17 @@ func TestTheManualsWalkThrough(t *testing.T) {
 	}
 	o.Expect(screen).To(And(ContainSubstring("completed: recovered on west"), ContainSubstring("Expected loss: what was written after"), ContainSubstring("wiki moved to west")))
 	for _, namespace := range []string{"wiki", "wiki-copy"} {
-		o.Expect(o.run(`head -n 1 "$(lab volume west ` + namespace + `/pages)/log"`)).To(HavePrefix("east"))
+		o.Expect(o.Run(`head -n 1 "$(lab volume west ` + namespace + `/pages)/log"`)).To(HavePrefix("east"))
 	}
-	_, code := o.try("kubectl lifeboat abort wiki")
+	_, code := o.Try("kubectl lifeboat abort wiki")
 	o.Expect(code).To(Equal(6))
 
-	o.Eventually(func() string { output, _ := o.try("kubectl lifeboat status wiki"); return output }, app.Timeout, time.Second).Should(MatchRegexp(`Yes .* Ready +<none>\n$`))
+	o.Eventually(func() string { output, _ := o.Try("kubectl lifeboat status wiki"); return output }, app.Timeout, time.Second).Should(MatchRegexp(`Yes .* Ready +<none>\n$`))
 	o.Eventually(o.unserved, app.Timeout, time.Second).Should(BeEmpty())
-	o.Expect(o.run("kubectl lifeboat relocate wiki")).To(ContainSubstring("wiki moved to east"))
-	o.Expect(o.run("kubectl lifeboat describe wiki")).To(MatchRegexp(`(?s)Recovery points.*Drills:.*Completed.*Timeline:.*FailedOver.*Relocate`))
-	o.Expect(o.run("kubectl lifeboat unprotect wiki --yes")).To(ContainSubstring("no longer protected"))
-	o.run("kubectl --kubeconfig .lab/east.kubeconfig -n wiki get deployment/wiki pvc/pages")
+	o.Expect(o.Run("kubectl lifeboat relocate wiki")).To(ContainSubstring("wiki moved to east"))
+	o.Expect(o.Run("kubectl lifeboat describe wiki")).To(MatchRegexp(`(?s)Recovery points.*Drills:.*Completed.*Timeline:.*FailedOver.*Relocate`))
+	o.Expect(o.Run("kubectl lifeboat unprotect wiki --yes")).To(ContainSubstring("no longer protected"))
+	o.Run("kubectl --kubeconfig .lab/east.kubeconfig -n wiki get deployment/wiki pvc/pages")
 }
 
 // occasional matches the metrics that have a series only during an action, or with a queue, a schedule, a fault or a chore.
@@ -104,7 +73,7 @@ func (o operator) unserved() []string {
 	o.Expect(err).NotTo(HaveOccurred())
 	served, err := io.ReadAll(response.Body)
 	o.Expect(errors.Join(err, response.Body.Close())).To(Succeed())
-	queries := slices.Concat(o.read("deploy/monitoring/alerts.yaml"), o.read("deploy/monitoring/grafana.json"))
+	queries := slices.Concat(o.Read("deploy/monitoring/alerts.yaml"), o.Read("deploy/monitoring/grafana.json"))
 	used := regexp.MustCompile(`\b(lifeboat|ramen)_\w+`).FindAllString(string(queries), -1)
 	o.Expect(used).NotTo(BeEmpty())
 	return slices.DeleteFunc(used, func(name string) bool {
@@ -118,19 +87,19 @@ func TestATenantAbortsAndEvacuates(t *testing.T) {
 	a.Placement = app.Placement
 	o.Expect(a.Create(t.Context(), a.Source())).To(Succeed())
 	// From here on it is a tenant.
-	o.run("sed 's/shop/cli-moves/; s/kind: Group/kind: User/' deploy/examples/tenant.yaml | kubectl apply -f - && kubectl config set-context --current --namespace cli-moves")
-	o.run(`kubectl config set "users.$(kubectl config view -o 'jsonpath={.users[0].name}').act-as" cli-moves-operators`)
-	o.Eventually(func() string { output, _ := o.try("kubectl auth can-i create drplans"); return output }, app.Timeout).Should(Equal("yes\n"))
-	o.run("kubectl lifeboat protect cli-moves --gitops --selector app=cli-moves --policy east-west --on east")
+	o.Run("sed 's/shop/cli-moves/; s/kind: Group/kind: User/' deploy/examples/tenant.yaml | kubectl apply -f - && kubectl config set-context --current --namespace cli-moves")
+	o.Run(`kubectl config set "users.$(kubectl config view -o 'jsonpath={.users[0].name}').act-as" cli-moves-operators`)
+	o.Eventually(func() string { output, _ := o.Try("kubectl auth can-i create drplans"); return output }, app.Timeout).Should(Equal("yes\n"))
+	o.Run("kubectl lifeboat protect cli-moves --gitops --selector app=cli-moves --policy east-west --on east")
 
-	output, code := o.try("kubectl lifeboat failover cli-moves --yes --force --point 1-ab-1")
+	output, code := o.Try("kubectl lifeboat failover cli-moves --yes --force --point 1-ab-1")
 	o.Expect(code).To(Equal(6))
 	o.Expect(output).To(ContainSubstring("waits for you"))
-	o.Expect(o.run("kubectl lifeboat abort cli-moves")).To(HaveSuffix("cli-moves stays on east\n"))
+	o.Expect(o.Run("kubectl lifeboat abort cli-moves")).To(HaveSuffix("cli-moves stays on east\n"))
 
-	output, _ = o.try("kubectl lifeboat evacuate east --yes")
+	output, _ = o.Try("kubectl lifeboat evacuate east --yes")
 	o.Expect(output).To(ContainSubstring("you may not create a DRPlan in namespace lifeboat-system"))
-	o.Expect(o.run("kubectl lifeboat evacuate east -n cli-moves --yes")).To(HaveSuffix("1 of 1 applications have left east\n"))
+	o.Expect(o.Run("kubectl lifeboat evacuate east -n cli-moves --yes")).To(HaveSuffix("1 of 1 applications have left east\n"))
 	o.Expect(a.Decision(t.Context())).To(ConsistOf(lab.West))
 }
 
@@ -138,24 +107,24 @@ func TestThePluginDownloadsABackupAndBundlesNoSecret(t *testing.T) {
 	t.Parallel()
 	const password = "a-password-that-must-not-travel"
 	o := newOperator(t)
-	o.run("kubectl create namespace cli-files && kubectl config set-context --current --namespace cli-files")
-	o.run("export KUBECONFIG=.lab/west.kubeconfig && kubectl create namespace cli-files && kubectl -n cli-files create configmap motto --from-literal text=ahoy")
-	o.run(`kubectl patch backupbucket east --type merge -p '{"spec": {"allowedNamespaces": ["cli-files"]}}'`)
-	o.run("kubectl lifeboat backup create first --from west --bucket east")
-	o.run("kubectl lifeboat backup download first")
-	o.Expect(o.run(`kubectl label --local -f first.json seen=yes -o 'jsonpath={.data.text}'`)).To(Equal("ahoy"))
-	o.run("kubectl lifeboat restore create trial --backup first --dry-run && kubectl lifeboat restore download trial")
-	o.Expect(string(o.read("trial-report.json"))).To(ContainSubstring("motto"))
-	o.Expect(o.run("kubectl lifeboat restore describe trial && kubectl lifeboat restore get && kubectl lifeboat restore delete trial")).To(ContainSubstring("Skipped"))
-	o.Expect(o.run("kubectl lifeboat backup delete first --with-data --yes")).To(ContainSubstring("is deleted"))
+	o.Run("kubectl create namespace cli-files && kubectl config set-context --current --namespace cli-files")
+	o.Run("export KUBECONFIG=.lab/west.kubeconfig && kubectl create namespace cli-files && kubectl -n cli-files create configmap motto --from-literal text=ahoy")
+	o.Run(`kubectl patch backupbucket east --type merge -p '{"spec": {"allowedNamespaces": ["cli-files"]}}'`)
+	o.Run("kubectl lifeboat backup create first --from west --bucket east")
+	o.Run("kubectl lifeboat backup download first")
+	o.Expect(o.Run(`kubectl label --local -f first.json seen=yes -o 'jsonpath={.data.text}'`)).To(Equal("ahoy"))
+	o.Run("kubectl lifeboat restore create trial --backup first --dry-run && kubectl lifeboat restore download trial")
+	o.Expect(string(o.Read("trial-report.json"))).To(ContainSubstring("motto"))
+	o.Expect(o.Run("kubectl lifeboat restore describe trial && kubectl lifeboat restore get && kubectl lifeboat restore delete trial")).To(ContainSubstring("Skipped"))
+	o.Expect(o.Run("kubectl lifeboat backup delete first --with-data --yes")).To(ContainSubstring("is deleted"))
 
-	o.Expect(o.run("kubectl lifeboat schedule create yearly --cron @yearly --from west --bucket east")).To(ContainSubstring("is active"))
-	o.Expect(o.run("kubectl lifeboat schedule pause yearly && kubectl lifeboat schedule get && kubectl lifeboat schedule describe yearly")).To(ContainSubstring("Paused"))
-	o.run(`kubectl annotate backupschedule yearly note=` + password + ` && kubectl patch backupschedule yearly --type merge ` +
+	o.Expect(o.Run("kubectl lifeboat schedule create yearly --cron @yearly --from west --bucket east")).To(ContainSubstring("is active"))
+	o.Expect(o.Run("kubectl lifeboat schedule pause yearly && kubectl lifeboat schedule get && kubectl lifeboat schedule describe yearly")).To(ContainSubstring("Paused"))
+	o.Run(`kubectl annotate backupschedule yearly note=` + password + ` && kubectl patch backupschedule yearly --type merge ` +
 		`-p '{"spec":{"template":{"hooks":[{"name":"lock","pre":{"command":["login","` + password + `"]}}]}}}'`)
 
 	// Other tests' applications may be problems just now.
-	report, _ := o.try("kubectl lifeboat doctor --bundle bundle.zip")
+	report, _ := o.Try("kubectl lifeboat doctor --bundle bundle.zip")
 	for _, check := range []string{"manager +hub", "link +west", "agent +west", "version +west", "version +this plugin", "clock +west", "store +west", "storage classes +east-west"} {
 		o.Expect(report).To(MatchRegexp("OK +" + check))
 	}
@@ -167,7 +136,7 @@ func TestThePluginDownloadsABackupAndBundlesNoSecret(t *testing.T) {
 }
 
 func (o operator) unzip(name string) map[string][]byte {
-	content, files := o.read(name), map[string][]byte{}
+	content, files := o.Read(name), map[string][]byte{}
 	bundle, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	o.Expect(err).NotTo(HaveOccurred())
 	for _, file := range bundle.File {

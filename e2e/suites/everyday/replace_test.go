@@ -79,6 +79,9 @@ func TestARestoreReplacesDataAndCanBeUndone(t *testing.T) {
 
 	output, _ := sh.Try("kubectl lifeboat restore create --backup tally-1 --objects pvc/tally --update")
 	g.Expect(output).To(ContainSubstring("set replaceData"))
+	output, code := sh.Try("kubectl lifeboat restore create --backup tally-1 --objects deployment/tally --replace-data")
+	g.Expect(code).To(Equal(1))
+	g.Expect(output).To(ContainSubstring("add pvc/tally to includedObjects"))
 	g.Expect(sh.Follow("guides/replace-data.md", "See what would be replaced")).To(ContainSubstring("stopped meanwhile: Deployment tally"))
 	g.Expect(mistake()).To(BeARegularFile())
 
@@ -95,4 +98,28 @@ func TestARestoreReplacesDataAndCanBeUndone(t *testing.T) {
 	records, err = a.AwaitWrites(ctx, lab.East)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(records.Runs()[0]).To(And(HaveField("Pod", first.Name), HaveField("Last", true)), "the saved data has the first pod's very last write")
+}
+
+func TestAReplacementWithUpdateStartsOnlyTheBackupsVersion(t *testing.T) {
+	t.Parallel()
+	g, ctx := NewWithT(t), t.Context()
+	a, sh := tallyApp(t, "ledger")
+	const east = "kubectl --kubeconfig .lab/east.kubeconfig -n ledger "
+	sh.Run(east + "set env deployment/tally VERSION=newer && " + east + "rollout status deployment/tally --timeout 4m")
+
+	sh.Run("kubectl lifeboat restore create ledger-back --backup ledger-1 --replace-data --update")
+	g.Expect(a.AwaitWrites(ctx, lab.East)).NotTo(BeEmpty())
+	g.Expect(sh.Run(east + "get deployments,pods -o yaml")).NotTo(Or(ContainSubstring("newer"), ContainSubstring("stopped.lifeboat.io")))
+
+	undo := sh.Run("kubectl get restore ledger-back -o jsonpath={.status.undoBackup}")
+	user := sh.Run("kubectl get restore ledger-back -o jsonpath={.status.requestedBy.user}")
+	sh.Run("kubectl wait --timeout 4m --for jsonpath={.status.phase}=Completed backups.lifeboat.io/" + undo)
+	g.Expect(sh.Run("kubectl get backups.lifeboat.io " + undo + " -o jsonpath='{.status.requestedBy.user}, {.status.requestedBy.via}, {.status.namespaces[*]}, {.status.volumes[*]}, {.spec.includedKinds[*]}'")).
+		To(Equal(user + ", Restore lifeboat-system/ledger-back, ledger, ledger/tally, PersistentVolumeClaim"))
+
+	// One that is deleted on its way goes once the agent has ended it.
+	sh.Run(`kubectl lifeboat restore create ledger-pruned --backup ledger-1 --objects pvc/tally --replace-data --wait=false
+		kubectl wait --timeout 4m --for jsonpath={.status.startTime} restore/ledger-pruned
+		kubectl delete restore ledger-back ledger-pruned --timeout 4m`)
+	g.Expect(sh.Run(east + "get deployment tally -o jsonpath={.spec.replicas}")).To(Equal("1"))
 }

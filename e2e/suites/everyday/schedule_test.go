@@ -108,6 +108,8 @@ func TestAScheduleRunsNowAndKeepsCopies(t *testing.T) {
 	original, copied := kept[0], kept[1]
 	g.Expect(copied.Name).To(Equal(original.Name + "-tiers-far"))
 	g.Expect(copied.Status.Run).To(Equal(original.Status.Run))
+	g.Expect(copied.Status).To(And(HaveField("Namespaces", ConsistOf("tiers")), HaveField("Volumes", ConsistOf("tiers/data"))))
+	g.Expect(kept).To(HaveEach(HaveField("Annotations", HaveKey("lifeboat.io/had-ttl"))))
 	g.Expect(sh.Run("kubectl lifeboat backup get " + copied.Name)).To(MatchRegexp(`east +tiers-far +Completed .* last\n`))
 
 	// The copy needs neither the original, nor its bucket, nor its own object on the hub.

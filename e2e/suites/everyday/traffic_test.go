@@ -141,7 +141,11 @@ func TestTrafficFollowsAnApplicationOnceItIsReady(t *testing.T) {
 	await(app.IsTrue(dr.ConditionTrafficPublished))
 	g.Expect(slices.Compact(receiver.messages())).To(HaveExactElements("/hook east 1", "/hook west 2"))
 
+	await(app.Settled(dr.PhaseFailedOver))
+	sh.Run("kubectl lifeboat relocate portal -n portal --to east")
+	g.Expect(receiver.messages()).To(ContainElement("/hook east 3"), "the command has waited for the second try")
+
 	g.Expect(a.Unprotect(ctx)).To(Succeed())
 	g.Expect(a.AwaitUnprotected(ctx)).To(Succeed())
-	g.Expect(sh.Run(get)).To(Equal(west), "the application runs on")
+	g.Expect(sh.Run(get)).To(Equal(east), "the application runs on")
 }

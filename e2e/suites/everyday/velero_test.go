@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -108,6 +109,16 @@ func TestVelerosBackupsAreListedAndRestored(t *testing.T) {
 				u.expectLibrary("library-moved")
 				u.Expect(u.onWest("-n library-moved get pvc -o 'jsonpath={.items[*].metadata.labels} {.items[*].metadata.annotations}'")).NotTo(ContainSubstring("velero.io"))
 			},
+			"single objects are restored, and no data is replaced": func(u veleroUser) {
+				const restore = "kubectl lifeboat restore create --backup library-2 --to west --map-namespace library=library-few --objects pvc/uploads,cm/settings,shelf/fiction "
+				u.Expect(u.fails(restore + "velero-replace --replace-data")).To(ContainSubstring("spec.format Velero makes BackupBucket velero read-only"))
+				u.Run(restore + "velero-few")
+				u.Expect(strings.Fields(u.onWest("-n library-few get pvc,deployments,statefulsets,services -o name"))).To(ConsistOf("persistentvolumeclaim/uploads"))
+				u.onWest("-n library-few get configmap/settings shelf/fiction")
+				uploads, err := fleet.Lab.Volume(u.t.Context(), lab.West, "library-few", "uploads")
+				u.Expect(err).NotTo(HaveOccurred())
+				u.Expect(os.ReadFile(filepath.Join(uploads, "a.png"))).To(BeEquivalentTo("picture\n"))
+			},
 			"nothing starts without its data": func(u veleroUser) {
 				for backup, cause := range map[string]string{"library-snapshots": "did not move its data to the bucket", "library-partial": "upload did not complete"} {
 					u.Expect(u.fails(fmt.Sprintf("kubectl lifeboat restore create velero-%[1]s --backup %[1]s --to west --map-namespace library=%[1]s", backup))).To(ContainSubstring(cause))
@@ -144,9 +155,9 @@ func TestVelerosBackupsAreListedAndRestored(t *testing.T) {
 		}
 	})
 
-	u.Run("kubectl delete restores.lifeboat.io library-copy velero-{moved,library-snapshots,library-partial} --ignore-not-found && kubectl delete namespace kiosk --wait=false")
+	u.Run("kubectl delete restores.lifeboat.io library-copy velero-{few,replace,moved,library-snapshots,library-partial} --ignore-not-found && kubectl delete namespace kiosk --wait=false")
 	u.Run("kubectl delete backups.lifeboat.io velero-target kiosk-1 library-{1,2,moved,partial,snapshots} --ignore-not-found && kubectl delete backupbucket velero")
-	u.onWest("delete namespace kiosk library-{copy,moved,partial,snapshots} --ignore-not-found --wait=false")
+	u.onWest("delete namespace kiosk library-{copy,few,moved,partial,snapshots} --ignore-not-found --wait=false")
 	u.Expect(bucket.Digests()).To(Equal(before))
 	for request := range proxy.Count() {
 		u.Expect(request.Method).To(BeElementOf(http.MethodGet, http.MethodHead, s3proxy.List), request.Key)

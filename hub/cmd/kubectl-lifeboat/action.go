@@ -76,9 +76,9 @@ func refuse(drpc *dr.DRPlacementControl, why error) error {
 	return fail(exitRefused, "nothing was changed for %s, since %w", drpc.Name, why)
 }
 
-// followMove follows an application until it runs on the edit's target.
+// followMove follows an application until it runs on the edit's target, and its traffic goes there.
 func (s *session) followMove(ctx context.Context, w waiting, drpc *dr.DRPlacementControl, edit application.Edit) error {
-	return applications.follow(ctx, s, w, drpc, "", untilRunning(untilPlaced(drpc, edit)))
+	return applications.follow(ctx, s, w, drpc, "", untilRouted(edit.To, time.Now, untilRunning(untilPlaced(drpc, edit))))
 }
 
 // untilPlaced ends a wait once the application is placed on the edit's target, with usable volumes.
@@ -117,6 +117,25 @@ func untilRunning(look func(*dr.DRPlacementControl) observation) func(*dr.DRPlac
 			return observation{err: fail(exitFailed, "%s is on %s, and does not run (%s): %s", drpc.Name, primaryOf(drpc), wait.Reason, wait.Message)}
 		default:
 			return observation{step: string(wait.Reason) + ": " + wait.Message}
+		}
+	}
+}
+
+// untilRouted holds back a result until traffic goes to the cluster, and fails if a fault keeps it from that.
+func untilRouted(cluster string, now func() time.Time, look func(*dr.DRPlacementControl) observation) func(*dr.DRPlacementControl) observation {
+	healthy := now()
+	return func(drpc *dr.DRPlacementControl) observation {
+		seen, wait := look(drpc), application.TrafficWait(drpc, cluster)
+		if seen.result == "" || !wait.Fault() {
+			healthy = now()
+		}
+		switch {
+		case seen.result == "" || wait == nil:
+			return seen
+		case now().Sub(healthy) >= application.TrafficFaultTimeout:
+			return observation{err: fail(exitFailed, "%s and runs there, but its traffic may not have followed (%s): %s", seen.result, wait.Reason, wait.Message)}
+		default:
+			return observation{step: fmt.Sprintf("%s runs on %s, and its traffic has yet to follow: %s", drpc.Name, cluster, wait.Message)}
 		}
 	}
 }

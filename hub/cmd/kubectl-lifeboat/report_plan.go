@@ -11,6 +11,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/deploy"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/controller/drplan"
 )
 
 // planReport is an evacuation.
@@ -47,7 +48,8 @@ func newPlanReport(plan *lifeboatv1.DRPlan) planReport {
 		entry := moveReport{Move: move, DataAge: between(move.Loss.After, move.StartTime)}
 		if move.State == lifeboatv1.MoveReady {
 			entry.RecoveryTime = between(move.StartTime, move.CompletionTime)
-		} else {
+		}
+		if move.State != lifeboatv1.MoveReady || drplan.LacksTraffic(move) {
 			r.Result = resultNotPassed
 		}
 		r.Applications = append(r.Applications, entry)
@@ -75,7 +77,7 @@ func (r planReport) page() *page {
 	for _, move := range r.Applications {
 		name := move.Namespace + "/" + move.Name
 		rows = append(rows, []string{name, string(move.State), move.Action, move.To, span(move.RecoveryTime), move.Point, span(move.DataAge), move.lost()})
-		if move.State != lifeboatv1.MoveReady {
+		if move.State != lifeboatv1.MoveReady || drplan.LacksTraffic(move.Move) {
 			missed = append(missed, []string{name, string(move.State), move.Message})
 		}
 	}

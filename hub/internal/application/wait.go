@@ -3,6 +3,7 @@ package application
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,9 @@ type Wait struct {
 	OnPerson bool `json:"onPerson,omitempty"`
 }
 
+// TrafficFaultTimeout is how long a fault may keep traffic from following a move before that is reported. A webhook's next try may succeed.
+const TrafficFaultTimeout = time.Minute
+
 // reasonNotAcknowledged means that the hub manager has yet to see the spec.
 const reasonNotAcknowledged dr.Reason = "NotAcknowledged"
 
@@ -34,6 +38,15 @@ func WaitOf(drpc *dr.DRPlacementControl) *Wait {
 
 // WorkloadsWait says why the application does not run on its live primary, or is nil.
 func WorkloadsWait(drpc *dr.DRPlacementControl) *Wait { return unmet(drpc, dr.ConditionWorkloadsReady) }
+
+// TrafficWait says why traffic does not go to a cluster yet. It is nil if it does, or if the application has no spec.traffic.
+func TrafficWait(drpc *dr.DRPlacementControl, cluster string) *Wait {
+	route := drpc.Status.Traffic
+	if drpc.Spec.Traffic == nil || route != nil && route.Cluster == cluster && meta.IsStatusConditionTrue(drpc.Status.Conditions, dr.ConditionTrafficPublished) {
+		return nil
+	}
+	return cmp.Or(unmet(drpc, dr.ConditionTrafficPublished), &Wait{Reason: reasonNotAcknowledged, Message: "the hub manager has yet to point traffic at " + cluster})
+}
 
 // ProtectionWait says what an application waits for to be placed and protected, or nil.
 func ProtectionWait(drpc *dr.DRPlacementControl) *Wait {

@@ -61,17 +61,22 @@ func TestOnlyWhatCanBeRecoveredCountsAsCovered(t *testing.T) {
 		prepare          func(*Fleet)
 		namespace, claim Protection
 	}{
-		"nothing":                      {func(*Fleet) {}, None, None},
-		"a backup":                     {func(f *Fleet) { f.backUp(1) }, BackedUp, BackedUp},
-		"a failed backup":              {func(f *Fleet) { f.backUp(1).Status.Phase = lifeboatv1.PhaseFailed }, None, None},
-		"a partial backup":             {func(f *Fleet) { f.backUp(1).Status.Phase = lifeboatv1.PhasePartiallyFailed }, AtRisk, AtRisk},
-		"a damaged backup":             {func(f *Fleet) { f.backUp(1).Status.Conditions = damaged }, AtRisk, AtRisk},
-		"a backup being deleted":       {func(f *Fleet) { f.backUp(1).DeletionTimestamp = hour(2) }, None, None},
-		"a namesake's backup":          {func(f *Fleet) { f.backUp(1).Status.Cluster = "west" }, None, None},
-		"a backup of other PVCs":       {func(f *Fleet) { f.backUp(1).Status.Volumes = []string{"shop/logs"} }, BackedUp, None},
-		"a backup that lists no PVCs":  {func(f *Fleet) { f.backUp(1).Status.Volumes = nil }, BackedUp, Unknown},
-		"a backup by label":            {func(f *Fleet) { f.backUp(1).Spec.LabelSelector = &metav1.LabelSelector{} }, Partial, BackedUp},
-		"a backup without Secrets":     {func(f *Fleet) { f.backUp(1).Spec.ExcludedKinds = []string{"secrets"} }, Partial, BackedUp},
+		"nothing":                     {func(*Fleet) {}, None, None},
+		"a backup":                    {func(f *Fleet) { f.backUp(1) }, BackedUp, BackedUp},
+		"a failed backup":             {func(f *Fleet) { f.backUp(1).Status.Phase = lifeboatv1.PhaseFailed }, None, None},
+		"a partial backup":            {func(f *Fleet) { f.backUp(1).Status.Phase = lifeboatv1.PhasePartiallyFailed }, AtRisk, AtRisk},
+		"a damaged backup":            {func(f *Fleet) { f.backUp(1).Status.Conditions = damaged }, AtRisk, AtRisk},
+		"a backup being deleted":      {func(f *Fleet) { f.backUp(1).DeletionTimestamp = hour(2) }, None, None},
+		"a namesake's backup":         {func(f *Fleet) { f.backUp(1).Status.Cluster = "west" }, None, None},
+		"a backup of other PVCs":      {func(f *Fleet) { f.backUp(1).Status.Volumes = []string{"shop/logs"} }, BackedUp, None},
+		"a backup that lists no PVCs": {func(f *Fleet) { f.backUp(1).Status.Volumes = nil }, BackedUp, Unknown},
+		"a backup by label":           {func(f *Fleet) { f.backUp(1).Spec.LabelSelector = &metav1.LabelSelector{} }, Partial, BackedUp},
+		"a backup without Secrets":    {func(f *Fleet) { f.backUp(1).Spec.ExcludedKinds = []string{"secrets"} }, Partial, BackedUp},
+		"the copy of such a backup": {func(f *Fleet) {
+			original := f.backUp(1)
+			original.Spec.ExcludedKinds, original.Status.Stored = []string{"secrets"}, &lifeboatv1.StoredBackup{ID: "1"}
+			f.backUp(2).Status.Copy = &lifeboatv1.CopyStatus{From: lifeboatv1.CopySource{Stored: *original.Status.Stored}}
+		}, Partial, BackedUp},
 		"a namesake that stays behind": {func(f *Fleet) { f.protect(); f.backUp(1).Status.Cluster, f.Inventories = "west", bare().Inventories }, Replicated, None},
 		"an application":               {func(f *Fleet) { f.protect() }, Replicated, Replicated},
 		"one with no standby":          {func(f *Fleet) { f.protect().Conditions[1].Status = metav1.ConditionFalse }, AtRisk, AtRisk},

@@ -30,6 +30,8 @@ type index struct {
 type backup struct {
 	*lifeboatv1.Backup
 	claims sets.Set[string]
+	// filter is the original's for a copy, whose own spec has none.
+	filter lifeboatv1.Filter
 }
 
 func newIndex(f *Fleet) *index {
@@ -40,9 +42,18 @@ func newIndex(f *Fleet) *index {
 	for i := range f.Applications {
 		x.placeApplication(&f.Applications[i])
 	}
+	filters := map[lifeboatv1.StoredBackup]lifeboatv1.Filter{}
+	for i := range f.Backups {
+		if b := &f.Backups[i]; b.Status.Stored != nil {
+			filters[*b.Status.Stored] = b.Spec.Filter
+		}
+	}
 	for i := range f.Backups {
 		if b := &f.Backups[i]; b.Status.Phase.Restorable() && b.DeletionTimestamp == nil {
-			indexed := &backup{b, sets.New(b.Status.Volumes...)}
+			indexed := &backup{b, sets.New(b.Status.Volumes...), b.Spec.Filter}
+			if b.Status.Copy != nil {
+				indexed.filter = filters[b.Status.Copy.From.Stored]
+			}
 			for _, namespace := range b.Status.Namespaces {
 				at := place{b.Status.Cluster, namespace}
 				x.backups[at] = append(x.backups[at], indexed)
@@ -141,7 +152,7 @@ func (x *index) addBackup(row *Row, at place, moves bool) {
 
 // protects says what the backup does for a namespace that it names, or for a PVC in it.
 func (b *backup) protects(namespace, claim string) (_ Protection, why string) {
-	filter, saved := b.Spec.Filter, b.claims.Has(namespace+"/"+claim)
+	filter, saved := b.filter, b.claims.Has(namespace+"/"+claim)
 	switch {
 	case claim != "" && !saved && len(b.claims) < int(b.Status.Progress.VolumesDone):
 		return Unknown, "backup " + nameOf(b) + " does not list all its PVCs: see kubectl lifeboat backup ls"

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -24,6 +25,16 @@ func TestACopyGetsTheKeysOfItsNamespacesWhileItRuns(t *testing.T) {
 	}
 	g.Expect(f.KeysDue("west", "other", wanted)).To(BeEmpty())
 	g.Expect(f.BucketUsers()).To(And(HaveKey("near"), HaveKey("far")))
+
+	for name, original := range map[string]lifeboatv1.BackupSpec{"of every namespace": {}, "imported": {Imported: &lifeboatv1.StoredBackup{Namespace: "admin"}}} {
+		f.Backups = append(f.Backups[:1], lifeboatv1.Backup{ObjectMeta: metav1.ObjectMeta{Namespace: "admin", Name: "b"}, Spec: original})
+		for _, known := range [][]string{nil, {"shop"}, slices.Repeat([]string{"shop"}, lifeboatv1.MaxImportedNamespaces)} {
+			f.Backups[0].Status.Namespaces = known
+			for _, bucket := range []string{"near", "far"} {
+				g.Expect(f.KeysDue("west", bucket, wanted)).NotTo(ContainElement("bank"), "an original %s, with %d namespaces", name, len(known))
+			}
+		}
+	}
 
 	f.Backups[0].Namespace = "bank"
 	g.Expect(f.KeysDue("west", "far", wanted)).To(ConsistOf("bank"), "a tenant's")

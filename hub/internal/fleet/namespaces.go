@@ -32,9 +32,9 @@ func (f *Fleet) KeysDue(cluster, bucket string, wanted []string) []string {
 		switch use := UseByBackup(backup); {
 		case !backup.Status.Phase.Admitted():
 		case allowed(backup.Namespace, use):
-			due.Insert(backup.Namespace).Insert(f.backedUp(backup, wanted)...)
+			due.Insert(backup.Namespace).Insert(f.backedUp(backup)...)
 		case use.CopiedFrom != "" && allowed(backup.Namespace, use.source()):
-			due.Insert(backup.Status.Copy.From.Stored.Namespace).Insert(f.backedUp(backup, wanted)...)
+			due.Insert(backup.Status.Copy.From.Stored.Namespace).Insert(f.backedUp(backup)...)
 		}
 	}
 	for i := range f.Restores {
@@ -52,26 +52,12 @@ func (f *Fleet) KeysDue(cluster, bucket string, wanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(wanted), func(namespace string) bool { return !due.Has(namespace) })
 }
 
-// backedUp names the namespaces, besides its own, whose volumes a Backup may hold. Only the original's record says which those
-// are for a copy. It may have one that was too new for the hub, and any at all if the original was imported by hand.
-func (f *Fleet) backedUp(backup *lifeboatv1.Backup, wanted []string) []string {
-	known := backup.Status.Namespaces
-	switch {
-	case f.tenant(backup.Namespace) != "":
+// backedUp names the namespaces, besides its own, whose volumes a Backup may hold. A copy's status has those of its original.
+func (f *Fleet) backedUp(backup *lifeboatv1.Backup) []string {
+	if f.tenant(backup.Namespace) != "" {
 		return nil
-	case backup.Spec.CopyOf == nil:
-		return known
-	case len(known) == 0 || len(known) == lifeboatv1.MaxImportedNamespaces:
-		return wanted
 	}
-	for i := range f.Backups {
-		if original := &f.Backups[i]; original.Namespace == backup.Namespace && original.Name == backup.Spec.CopyOf.Name && original.Spec.Imported == nil && original.Spec.CopyOf == nil {
-			return slices.DeleteFunc(slices.Clone(wanted), func(namespace string) bool {
-				return !slices.Contains(known, namespace) && !pattern.Selects(original.Spec.IncludedNamespaces, original.Spec.ExcludedNamespaces, namespace)
-			})
-		}
-	}
-	return known
+	return backup.Status.Namespaces
 }
 
 // restored names the namespaces whose volumes a Restore may read. Only the backup's record says which

@@ -60,6 +60,17 @@ func (f *Faults) Cluster(ctx context.Context, hub client.Reader, name string) er
 	return err
 }
 
+// UndoBucket adds a fault if the data that a Restore replaces can't be saved in the bucket.
+func (f *Faults) UndoBucket(ctx context.Context, hub client.Reader, name string) error {
+	var bucket lifeboatv1.BackupBucket
+	err := hub.Get(ctx, client.ObjectKey{Name: name}, &bucket)
+	if setting := bucket.Spec.ReadOnlyBy(); setting != "" {
+		f.Add("spec.replaceData", "%s makes BackupBucket %s read-only, so the present data could not be saved: "+
+			"remove replaceData, and restore into another namespace or delete the PVCs first", setting, name)
+	}
+	return client.IgnoreNotFound(err)
+}
+
 func (f *Faults) isName(field, kind, name string) bool {
 	valid := len(validation.IsDNS1123Subdomain(name)) == 0
 	if !valid {

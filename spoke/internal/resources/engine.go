@@ -111,6 +111,8 @@ type Options struct {
 	Claims []metav1.ObjectMeta
 	// Start, if set, starts the workloads that were captured stopped. It is called if objects wait for a webhook that those may serve.
 	Start func(context.Context) error
+	// Hold, if set, keeps pods from starting until the workloads are written.
+	Hold *Hold
 	// Skip, if set, leaves objects out, uncounted. It sees the names in the archive.
 	Skip func(Item) bool
 	// Inspect, if set, may read the objects before anything is changed. An error ends the restore.
@@ -137,6 +139,14 @@ type Options struct {
 
 	// named are IncludedObjects, as they were found in the archive.
 	named namedObjects
+}
+
+// Hold is an admission policy of the caller's.
+type Hold struct {
+	// Refused reports whether an error is the policy's. Such an object is tried again after Lift. It is called concurrently.
+	Refused func(error) bool
+	// Lift ends the hold. It is not called if the restore stops early.
+	Lift func()
 }
 
 // Claim is a PVC to restore.

@@ -172,6 +172,12 @@ func (r *restore) before(ctx context.Context, stage rewrite.Stage) error {
 		if !r.plan.apiServices {
 			defer r.results.giveUp()
 		}
+		if hold := r.options.Hold; hold != nil {
+			if err := r.retry(ctx); err != nil {
+				return err
+			}
+			hold.Lift()
+		}
 		return r.retryOnceStarted(ctx)
 	default:
 		return nil
@@ -193,6 +199,7 @@ func (r *restore) apply(ctx context.Context, indexes []int) error {
 			if result := r.attempt(ctx, t); result.release != nil {
 				held.add(t, result)
 			} else if result.err == nil || ctx.Err() == nil {
+				result.retryable = result.retryable || r.options.Hold != nil && r.options.Hold.Refused(result.err)
 				r.results.record(t, result)
 			}
 		}); err != nil {

@@ -58,8 +58,8 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Backup) (
 	switch {
 	case stored.DeletionTimestamp != nil && !stored.Status.Phase.Admitted():
 		requeueAfter, err = r.finalize(ctx, stored)
-	case needsFinalizer(stored):
-		err = r.addFinalizer(ctx, stored)
+	case needsMetadata(stored):
+		err = r.addMetadata(ctx, stored)
 	default:
 		requeueAfter, err = r.advance(ctx, stored)
 	}
@@ -69,17 +69,20 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Backup) (
 	return requeueAfter, err
 }
 
-// needsFinalizer is false until a new backup has its first status, which must record the resource version that it arrived
+// needsMetadata is false until a new backup has its first status, which must record the resource version that it arrived
 // with.
-func needsFinalizer(backup *lifeboatv1.Backup) bool {
+func needsMetadata(backup *lifeboatv1.Backup) bool {
 	mayHaveData := backup.Status.Phase == lifeboatv1.PhaseQueued || backup.Status.Stored != nil
-	return mayHaveData && backup.DeletionTimestamp == nil && !controllerutil.ContainsFinalizer(backup, lifeboatv1.BackupFinalizer)
+	return mayHaveData && backup.DeletionTimestamp == nil && (!controllerutil.ContainsFinalizer(backup, lifeboatv1.BackupFinalizer) || expiry.LacksHadTTL(backup))
 }
 
-func (r *reconciler) addFinalizer(ctx context.Context, stored *lifeboatv1.Backup) error {
+func (r *reconciler) addMetadata(ctx context.Context, stored *lifeboatv1.Backup) error {
 	backup := stored.DeepCopy()
 	controllerutil.AddFinalizer(backup, lifeboatv1.BackupFinalizer)
 	metav1.SetMetaDataAnnotation(&backup.ObjectMeta, lifeboatv1.AnnotationBackupID, string(backup.UID))
+	if expiry.LacksHadTTL(backup) {
+		metav1.SetMetaDataAnnotation(&backup.ObjectMeta, expiry.AnnotationHadTTL, "true")
+	}
 	return r.hub.Patch(ctx, backup, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 }
 
@@ -97,8 +100,10 @@ func (r *reconciler) advance(ctx context.Context, stored *lifeboatv1.Backup) (re
 	case status.Phase == lifeboatv1.PhaseQueued:
 		err = r.wait(ctx, backup, now)
 	default:
-		if err = r.accept(ctx, backup, now); backup.Spec.Imported == nil {
-			status.RequestedBy = r.signer.Of(backup, requester.Object)
+		err = r.accept(ctx, backup, now)
+		// Whoever imports a backup has not asked for it. The hub imports one on someone's behalf only for a Restore that has taken it.
+		if by := r.signer.Of(backup, requester.Object); backup.Spec.Imported == nil || by.Via != "" {
+			status.RequestedBy = by
 		}
 	}
 	if err != nil {

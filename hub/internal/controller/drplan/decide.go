@@ -37,6 +37,8 @@ type step struct {
 	edits  []edit
 	// requeueAfter is when the next application runs out of time.
 	requeueAfter time.Duration
+	// awaitsTraffic keeps the plan from ending.
+	awaitsTraffic bool
 }
 
 type edit struct {
@@ -67,6 +69,9 @@ func decide(plan *lifeboatv1.DRPlan, f facts) step {
 		if !moves[i].State.Final() {
 			noteLoss(&moves[i], byUID[moves[i].UID])
 			follow(&moves[i], spec, byUID[moves[i].UID], f.now)
+		}
+		if left := followTraffic(&moves[i], spec, byUID[moves[i].UID], f.now); left > 0 {
+			s.awaitsTraffic, s.requeueAfter = true, min(cmp.Or(s.requeueAfter, left), left)
 		}
 	}
 	admit(moves, spec, f.now)
@@ -131,7 +136,14 @@ func (s *step) sum(spec lifeboatv1.DRPlanSpec, now time.Time) {
 		}
 		return
 	}
+	if s.awaitsTraffic {
+		status.Message = tally + "; waiting for traffic to follow"
+		return
+	}
 	missed := slices.IndexFunc(moves, func(move lifeboatv1.Move) bool { return move.State != lifeboatv1.MoveReady })
+	if missed < 0 {
+		missed = slices.IndexFunc(moves, LacksTraffic)
+	}
 	phase := lifeboatv1.PhasePartiallyFailed
 	switch {
 	case len(moves) == 0:

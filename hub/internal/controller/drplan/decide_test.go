@@ -12,6 +12,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // site has the databases a and b, and the service c, on east. Application d runs on west.
@@ -88,6 +89,14 @@ func (s *site) arrive(names ...string) {
 	}
 }
 
+// arriveWithoutTraffic moves all, and returns the status of a, whose traffic is still on east.
+func (s *site) arriveWithoutTraffic() *dr.DRPlacementControlStatus {
+	s.app("a").Spec.Traffic, s.app("a").Status.Traffic = &dr.Traffic{}, &dr.TrafficStatus{Cluster: "east"}
+	s.arrive("a", "b", "c")
+	s.settle()
+	return &s.app("a").Status
+}
+
 func (s *site) timeOut() { s.settle(); s.now = s.now.Add(defaultTimeout) }
 
 func failOverTo(cluster string) dr.DRPlacementControlSpec {
@@ -157,16 +166,26 @@ func TestWhatAPlanDoes(t *testing.T) {
 			s.store()
 			s.app("b").Status.Protection.HeldGeneration = 1
 		}, "Failed Failed Failed Skipped", ""},
-		"leaves a namesake alone":     {func(s *site) { s.settle(); s.app("c").UID = "new" }, "InProgress Moving Moving Overridden", "ab"},
-		"starts no more if cancelled": {func(s *site) { s.settle(); s.plan.Spec.Cancel = true; s.arrive("a", "b") }, "Cancelled Ready Ready Skipped", "ab"},
-		"picks by label":              {func(s *site) { s.plan.Spec.Selector = tier("web") }, "InProgress Moving", "c"},
-		"picks by namespace":          {func(s *site) { s.plan.Spec.Namespaces = []string{"bank-*"} }, "Completed", ""},
-		"keeps to each policy":        {func(s *site) { s.plan.Spec.To = "north" }, "Failed Failed Failed Failed", ""},
-		"refuses a lost target":       {func(s *site) { s.plan.Spec.To, s.sites["west"] = "west", application.Site{Lost: true} }, "FailedValidation", ""},
-		"refuses a misspelt source":   {func(s *site) { s.plan.Spec.From = "eats" }, "FailedValidation", ""},
-		"refuses a bad selector":      {func(s *site) { s.plan.Spec.Waves[0].Selector = tier("no good") }, "FailedValidation", ""},
-		"refuses a tenant's reach":    {func(s *site) { s.tenant, s.plan.Spec.Namespaces = "shop", []string{"bank"} }, "FailedValidation", ""},
-		"refuses a copy of a plan":    {func(s *site) { s.plan.Annotations = map[string]string{idAnnotation: "old"} }, "FailedValidation", ""},
+		"moves on while traffic lags": {func(s *site) { s.arriveWithoutTraffic() }, "InProgress Ready Ready Ready", "abc"},
+		"ends once traffic has followed": {func(s *site) {
+			s.arriveWithoutTraffic().Traffic = &dr.TrafficStatus{Cluster: "west"}
+			conditions.True("Published", "done").Set(&s.app("a").Status.Conditions, dr.ConditionTrafficPublished, 1)
+		}, "Completed Ready Ready Ready", "abc"},
+		"reports a lasting fault of traffic": {func(s *site) {
+			conditions.Stalled(dr.ReasonNoExternalDNS, "no CRD").Set(&s.arriveWithoutTraffic().Conditions, dr.ConditionTrafficPublished, 1)
+			s.now = s.now.Add(application.TrafficFaultTimeout)
+		}, "PartiallyFailed Ready Ready Ready", "abc"},
+		"reports traffic that never follows": {func(s *site) { s.arriveWithoutTraffic(); s.timeOut() }, "PartiallyFailed Ready Ready Ready", "abc"},
+		"leaves a namesake alone":            {func(s *site) { s.settle(); s.app("c").UID = "new" }, "InProgress Moving Moving Overridden", "ab"},
+		"starts no more if cancelled":        {func(s *site) { s.settle(); s.plan.Spec.Cancel = true; s.arrive("a", "b") }, "Cancelled Ready Ready Skipped", "ab"},
+		"picks by label":                     {func(s *site) { s.plan.Spec.Selector = tier("web") }, "InProgress Moving", "c"},
+		"picks by namespace":                 {func(s *site) { s.plan.Spec.Namespaces = []string{"bank-*"} }, "Completed", ""},
+		"keeps to each policy":               {func(s *site) { s.plan.Spec.To = "north" }, "Failed Failed Failed Failed", ""},
+		"refuses a lost target":              {func(s *site) { s.plan.Spec.To, s.sites["west"] = "west", application.Site{Lost: true} }, "FailedValidation", ""},
+		"refuses a misspelt source":          {func(s *site) { s.plan.Spec.From = "eats" }, "FailedValidation", ""},
+		"refuses a bad selector":             {func(s *site) { s.plan.Spec.Waves[0].Selector = tier("no good") }, "FailedValidation", ""},
+		"refuses a tenant's reach":           {func(s *site) { s.tenant, s.plan.Spec.Namespaces = "shop", []string{"bank"} }, "FailedValidation", ""},
+		"refuses a copy of a plan":           {func(s *site) { s.plan.Annotations = map[string]string{idAnnotation: "old"} }, "FailedValidation", ""},
 	} {
 		s := newSite()
 		test.do(s)

@@ -77,7 +77,7 @@ func follow(move *lifeboatv1.Move, spec lifeboatv1.DRPlanSpec, drpc *dr.DRPlacem
 		message = conditions.Clip(message, maxMessage)
 		switch {
 		case state == lifeboatv1.MoveReady:
-			end(move, state, "", now)
+			end(move, state, trafficMessage(move, drpc), now)
 		case state == lifeboatv1.MoveMoving && lacksPoints(move, drpc):
 			end(move, lifeboatv1.MoveFailed, "It has no recovery point to fail over to, and its action stays in force. "+message, now)
 		case !now.Before(deadline(move, spec)):

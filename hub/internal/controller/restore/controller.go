@@ -1,5 +1,5 @@
-// Package restore validates each Restore and follows its task. It needs no
-// finalizer: the task of one that is deleted is deleted, which stops it.
+// Package restore validates each Restore and follows its task. The task of one that is deleted is deleted, which
+// stops it. Only one that replaces data has a finalizer, since its last report names the backup of that data.
 package restore
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -47,11 +48,10 @@ func Setup(mgr manager.Manager, admins tenancy.Admins, signer *requester.Signer)
 
 func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Restore) (time.Duration, error) {
 	if stored.Status.Phase.Final() {
-		return 0, nil
+		return 0, client.IgnoreNotFound(fleet.SetFinalizer(ctx, r.hub, stored.DeepCopy(), finalizer, false))
 	}
 	restore, step := stored.DeepCopy(), r.accept
-	if !metav1.HasAnnotation(restore.ObjectMeta, idAnnotation) && !restore.Status.Phase.Admitted() {
-		metav1.SetMetaDataAnnotation(&restore.ObjectMeta, idAnnotation, string(restore.UID))
+	if addMetadata(restore) {
 		return 0, client.IgnoreNotFound(r.hub.Patch(ctx, restore, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})))
 	}
 	status := &restore.Status
@@ -78,6 +78,21 @@ func (r *reconciler) reconcile(ctx context.Context, stored *lifeboatv1.Restore) 
 // idAnnotation holds the restore's UID. It detects a re-applied copy of an earlier Restore, which would put old data over new.
 const idAnnotation = "lifeboat.io/restore-id"
 
+// finalizer keeps a Restore that replaces data until it has ended: by the agent's report, or since its cluster is gone or declared lost.
+const finalizer = "lifeboat.io/restore-protection"
+
+// addMetadata gives a Restore that has not ended what it must have before its task is sent, and reports whether it lacked any.
+func addMetadata(restore *lifeboatv1.Restore) (changed bool) {
+	if restore.Spec.ReplaceData && !restore.Spec.DryRun && restore.DeletionTimestamp == nil {
+		changed = controllerutil.AddFinalizer(restore, finalizer)
+	}
+	if !metav1.HasAnnotation(restore.ObjectMeta, idAnnotation) && !restore.Status.Phase.Admitted() {
+		metav1.SetMetaDataAnnotation(&restore.ObjectMeta, idAnnotation, string(restore.UID))
+		return true
+	}
+	return changed
+}
+
 // accept validates a restore, and binds it to its backup's data and to a cluster. It reads no cache, since a failed validation
 // is final.
 func (r *reconciler) accept(ctx context.Context, restore *lifeboatv1.Restore, now time.Time) error {
@@ -89,6 +104,11 @@ func (r *reconciler) accept(ctx context.Context, restore *lifeboatv1.Restore, no
 	backup, err := r.source(ctx, restore, &faults)
 	if err != nil {
 		return err
+	}
+	if backup != nil && restore.Spec.ReplaceData {
+		if err := faults.UndoBucket(ctx, r.live, backup.Spec.Bucket); err != nil {
+			return err
+		}
 	}
 	cluster, ended := restore.Spec.Cluster, backup != nil && backup.Status.Phase.Final()
 	if ended {

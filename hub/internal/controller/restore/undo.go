@@ -1,15 +1,19 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/requester"
 	"github.com/lifeboat-dr/lifeboat/pkg/names"
 )
 
@@ -37,16 +41,7 @@ func (r *reconciler) followReplacement(ctx context.Context, restore *lifeboatv1.
 		return nil
 	}
 	if status.UndoBackup != undo.Name {
-		entry, err := json.Marshal(undo)
-		if err != nil {
-			return err
-		}
-		// It has no owner and no ttl, so nothing but a person deletes it.
-		err = r.hub.Create(ctx, &lifeboatv1.Backup{
-			ObjectMeta: metav1.ObjectMeta{Namespace: restore.Namespace, Name: undo.Name, Annotations: map[string]string{lifeboatv1.AnnotationCatalogEntry: string(entry)}},
-			Spec:       lifeboatv1.BackupSpec{Cluster: status.Cluster, Bucket: status.Bucket, Imported: &undo.Stored},
-		})
-		if client.IgnoreAlreadyExists(err) != nil {
+		if err := r.createUndo(ctx, restore, undo); err != nil {
 			return fmt.Errorf("create Backup %s for the data that is replaced: %w", undo.Name, err)
 		}
 		status.UndoBackup = undo.Name
@@ -58,4 +53,24 @@ func (r *reconciler) followReplacement(ctx context.Context, restore *lifeboatv1.
 		status.Message += ". By then the PVCs in status.replacedPVCs were being replaced, which is never left half done: Backup " + undo.Name + " has their former data"
 	}
 	return nil
+}
+
+// createUndo creates a Backup with no owner and no ttl, so that nothing but a person deletes it.
+func (r *reconciler) createUndo(ctx context.Context, restore *lifeboatv1.Restore, undo *lifeboatv1.CatalogEntry) error {
+	entry, err := json.Marshal(undo)
+	if err != nil {
+		return err
+	}
+	backup := &lifeboatv1.Backup{
+		ObjectMeta: metav1.ObjectMeta{Namespace: restore.Namespace, Name: undo.Name, Annotations: map[string]string{lifeboatv1.AnnotationCatalogEntry: string(entry)}},
+		Spec:       lifeboatv1.BackupSpec{Cluster: restore.Status.Cluster, Bucket: restore.Status.Bucket, Imported: &undo.Stored},
+	}
+	// Without its filter, it would pass for a backup of its whole namespaces.
+	backup.Spec.IncludedKinds = []string{"PersistentVolumeClaim"}
+	r.signer.Delegate(backup, requester.Object, cmp.Or(restore.Status.RequestedBy.User, lifeboatv1.UnknownUser), requester.Via("Restore", restore))
+	err = r.hub.Create(ctx, backup)
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil // The finalizer must not hold the namespace for ever. The catalog can import the backup.
+	}
+	return client.IgnoreAlreadyExists(err)
 }

@@ -37,7 +37,7 @@ func (r run) perform(agentCtx, taskCtx context.Context) (status lifeboatv1.Agent
 			status.Run = record.Run
 		}
 	case spec.Restore != nil:
-		replacer := r.replacer(agentCtx, spec.Restore.Tenant)
+		replacer := r.replacer(agentCtx, *spec.Restore)
 		status.Result, err = r.restore(agentCtx, objectstore.WithLongRetry(taskCtx), *spec.Restore, replacer)
 		status.Replacement = replacer.State
 	case spec.Copy != nil:
@@ -106,14 +106,15 @@ func (r run) backup(agentCtx, taskCtx context.Context, order lifeboatv1.BackupOr
 	return backup.Backup{Cluster: cluster, Order: order, Location: location, Ledger: r.status.savePendingHooks, Tracker: r.tracker}.Take(taskCtx)
 }
 
-func (r run) replacer(agentCtx context.Context, tenant string) *restore.Replacer {
+func (r run) replacer(agentCtx context.Context, order lifeboatv1.RestoreOrder) *restore.Replacer {
 	backups := r.backups
-	if tenant != "" {
-		backups = backups.As(r.identity(tenant))
+	if order.Tenant != "" {
+		backups = backups.As(r.identity(order.Tenant))
 	}
 	return &restore.Replacer{
 		Cluster: r.restores, Stopper: workload.Stopper{Client: r.client, Live: r.live}, Backups: backups, Tracker: r.tracker,
 		Task: r.task.UID, Attempt: r.task.Status.Attempts + 1, Agent: agentCtx, State: r.task.Status.Replacement,
+		Updates: order.ExistingResourcePolicy == lifeboatv1.ExistingUpdate,
 		Store: func(state lifeboatv1.Replacement) error {
 			return r.status.mustWrite(agentCtx, func(status *lifeboatv1.AgentTaskStatus) { status.Replacement = state })
 		},
@@ -121,16 +122,17 @@ func (r run) replacer(agentCtx context.Context, tenant string) *restore.Replacer
 }
 
 func (r run) restore(agentCtx, taskCtx context.Context, order lifeboatv1.RestoreOrder, replacer *restore.Replacer) (*lifeboatv1.RestoreResult, error) {
-	cleanUp := func() {
-		if err := replacer.Settle(true); err != nil {
+	cleanUp := func(final bool) {
+		if err := replacer.Settle(final); err != nil {
 			r.tracker.Fault(err.Error())
 		}
 		if err := r.restores.CleanUp(agentCtx, r.task.UID); err != nil {
 			r.tracker.Warn("tidying up temporary volumes: " + err.Error())
 		}
 	}
+	defer cleanUp(true)
 	if r.resumed() {
-		cleanUp()
+		cleanUp(false)
 		r.tracker.Warn("the agent restarted, so what the restore had created before is counted as skipped")
 	}
 	if err := r.mayAttempt(taskCtx); err != nil {
@@ -140,7 +142,6 @@ func (r run) restore(agentCtx, taskCtx context.Context, order lifeboatv1.Restore
 	if err != nil {
 		return nil, err
 	}
-	defer cleanUp()
 	return restore.Restore{
 		Cluster: r.restores.As(r.identity(order.Tenant)), Task: r.task.UID, Resumed: r.resumed(), Order: order,
 		Location: backuprecord.Location{Store: from, Stored: order.Stored}, Tracker: r.tracker, Replacer: replacer,

@@ -175,7 +175,7 @@ func (s Stopper) OtherPolicies(ctx context.Context, namespaces Namespaces) (poli
 func (s Stopper) awaitPolicy(ctx context.Context, c Copy, refusing bool) error {
 	return wait.PollUntilContextTimeout(ctx, policyPoll, policyTimeout, true, func(ctx context.Context) (bool, error) {
 		err := s.Client.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespaces[0], Name: policyName(c)}}, client.DryRunAll)
-		if apierrors.IsInvalid(err) && strings.Contains(err.Error(), refusal) {
+		if RefusedByStop(err) {
 			return refusing, nil
 		}
 		// Any other refusal, such as a quota's, hides the policy's answer.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
@@ -79,6 +80,27 @@ func (s Stopper) Readmit(ctx context.Context, c Copy) error {
 		return err
 	}
 	return s.AdmitPods(ctx, c)
+}
+
+// RefusedByStop reports whether the error is the answer of a stopped copy's admission policy.
+func RefusedByStop(err error) bool {
+	return apierrors.IsInvalid(err) && strings.Contains(err.Error(), refusal)
+}
+
+// StillStopped names the workloads that have the notes of the copy's stop, as in "Deployment shop/web". It leaves out those that a controller makes.
+func (s Stopper) StillStopped(ctx context.Context, c Copy) (names []string, _ error) {
+	for _, namespace := range c.Namespaces {
+		all, err := s.workloads(ctx, namespace)
+		if err != nil {
+			return nil, err
+		}
+		for _, w := range all {
+			if w.GetAnnotations()[byAnnotation] == c.ID && metav1.GetControllerOf(w) == nil {
+				names = append(names, w.kind.Kind+" "+namespace+"/"+w.GetName())
+			}
+		}
+	}
+	return names, nil
 }
 
 func (s Stopper) note(ctx context.Context, c Copy, state State) error {

@@ -86,9 +86,7 @@ func (f *volumeRestorer) replaceStaged(ctx context.Context, outcomes []resources
 	if !f.Replacer.State.Committed {
 		f.failure = fmt.Errorf("no PVC's data was replaced: %w", f.failure)
 	}
-	// With Update, the workloads start only once they are the backup's. A newer version might migrate the restored data.
-	restart := f.failure != nil || f.Order.ExistingResourcePolicy != lifeboatv1.ExistingUpdate
-	if f.failure = errors.Join(f.failure, f.Replacer.Settle(restart)); f.failure == nil {
+	if f.failure = errors.Join(f.failure, f.Replacer.Settle(false)); f.failure == nil {
 		f.noteRetained()
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -87,8 +88,9 @@ func (f *volumeRestorer) planReplacements(ctx context.Context, options *resource
 			}
 		}
 		var faults []string
+		picked := pickedData{saved: f.saved, mounted: sets.New[string]()}
 		err := objects(func(item resources.Item, object *unstructured.Unstructured) {
-			if item.GroupKind() != rewrite.Claim {
+			if picked.see(item, object); item.GroupKind() != rewrite.Claim {
 				return
 			}
 			key := client.ObjectKeyFromObject(object)
@@ -96,6 +98,9 @@ func (f *volumeRestorer) planReplacements(ctx context.Context, options *resource
 				faults = append(faults, fmt.Sprintf("the data of PVC %s can't be replaced: %v", key, err))
 			}
 		})
+		if len(faults) == 0 && !picked.found {
+			faults = append(faults, picked.lack(f.Order.RestoreOptions, f.selects))
+		}
 		if err == nil && len(faults) > 0 {
 			err = errors.New("nothing was restored: " + strings.Join(faults, "; "))
 		}

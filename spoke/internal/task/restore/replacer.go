@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/controller"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/backup"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/task/progress"
 )
@@ -34,11 +36,16 @@ type Replacer struct {
 	Task    types.UID
 	// Attempt counts from 1.
 	Attempt int32
+	// Updates means that the restore takes the workloads back to the backup's version too.
+	Updates bool
 	// Agent ends when the agent stops, and not when the task is cancelled.
 	Agent context.Context
 	// State is as Store last stored it. Store fails only if the agent or the task has ended, so this attempt never acts on a write that is in doubt.
 	State lifeboatv1.Replacement
 	Store func(lifeboatv1.Replacement) error
+
+	// released means that this attempt has begun to start the workloads on the backup's data.
+	released bool
 }
 
 func (p *Replacer) store(state lifeboatv1.Replacement) error {
@@ -66,8 +73,9 @@ func usersOf(task types.UID, claims []lifeboatv1.ClaimReference) workload.Copy {
 }
 
 // Settle gives each PVC its new volume if the replacement is committed, and otherwise gives the new
-// volumes up. Then it lets pods have the PVCs, and with restart starts the workloads. It is idempotent.
-func (p *Replacer) Settle(restart bool) error {
+// volumes up. Then it starts the workloads. If those are to be updated, it does so only when final is
+// set, since a newer version might migrate the restored data. It is idempotent.
+func (p *Replacer) Settle(final bool) error {
 	if len(p.State.Claims) == 0 {
 		return nil
 	}
@@ -81,7 +89,38 @@ func (p *Replacer) Settle(restart bool) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(failures, p.release(restart))
+	if p.holds() {
+		if !final {
+			return failures
+		}
+		p.released, failures = true, errors.Join(failures, p.checkUpdated())
+	}
+	return errors.Join(failures, p.release())
+}
+
+// holds reports whether the PVCs have the backup's data, and their workloads wait to be updated.
+func (p *Replacer) holds() bool { return p.Updates && p.State.Committed && !p.released }
+
+// checkUpdated names the workloads that are about to start as they were. An update removes the notes of their stop.
+func (p *Replacer) checkUpdated() error {
+	stale, err := p.Stopper.StillStopped(p.Agent, usersOf(p.Task, p.State.Claims))
+	switch {
+	case err != nil:
+		return fmt.Errorf("it is not known whether the workloads were updated before they started on the backup's data (%w): check their versions", err)
+	case len(stale) > 0:
+		return fmt.Errorf("%s started on the backup's data without being updated to the backup's version, and may have changed that data: "+
+			"restore again together with it, or without existingResourcePolicy Update if its present version is to run", strings.Join(stale, ", "))
+	}
+	return nil
+}
+
+// holdWorkloads has a restore start the workloads once it has written them, and not before.
+func (p *Replacer) holdWorkloads(options *resources.Options) {
+	options.Hold = &resources.Hold{Refused: workload.RefusedByStop, Lift: func() {
+		if err := p.Settle(true); err != nil {
+			p.Tracker.Fault(err.Error())
+		}
+	}}
 }
 
 // settleVolumes takes one step for each new volume. Its error is that of the volumes which will never get their PVC.
@@ -122,10 +161,10 @@ func (p *Replacer) settleVolumes(ctx context.Context) (done bool, failures error
 	return true, errors.Join(failures, unreadable)
 }
 
-func (p *Replacer) release(restart bool) (failure error) {
+func (p *Replacer) release() (failure error) {
 	users := usersOf(p.Task, p.State.Claims)
 	_ = wait.PollUntilContextTimeout(p.Agent, restartPause, restartTimeout, true, func(ctx context.Context) (bool, error) {
-		if failure = p.Stopper.Readmit(ctx, users); failure == nil && restart {
+		if failure = p.Stopper.Readmit(ctx, users); failure == nil {
 			failure = p.Stopper.Resume(ctx, users)
 		}
 		return failure == nil, nil

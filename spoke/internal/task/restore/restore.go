@@ -136,6 +136,9 @@ func (r Restore) restoreObjects(ctx context.Context, record *backuprecord.Record
 	r.faultUnrestoredData(&options)
 	r.faultRestoreHooks(&options)
 	volumes.planReplacements(ctx, &options)
+	if r.Order.ReplaceData && r.Replacer.Updates && !r.Order.DryRun {
+		r.Replacer.holdWorkloads(&options)
+	}
 	if r.Order.FromPlatform {
 		open = r.Objects.PartOf(open, r.Order.Tenant)
 	}

@@ -19,6 +19,19 @@ import (
 // minTTL is the shortest ttl that expires. People write 0s for "never", and nobody takes a backup to keep it for less than a second.
 const minTTL = time.Second
 
+// AnnotationHadTTL is on a schedule's Backup that has or had a ttl. It tells a ttl that was removed from one that was never there.
+const AnnotationHadTTL = "lifeboat.io/had-ttl"
+
+// LacksHadTTL reports whether a backup is yet to get AnnotationHadTTL.
+func LacksHadTTL(backup *lifeboatv1.Backup) bool {
+	return backup.Spec.TTL != nil && backup.Labels[lifeboatv1.LabelSchedule] != "" && !metav1.HasAnnotation(backup.ObjectMeta, AnnotationHadTTL)
+}
+
+// endlessTTL reports whether someone has said that the backup never expires, by a ttl of zero or by removing its ttl.
+func endlessTTL(backup *lifeboatv1.Backup) bool {
+	return (backup.Spec.TTL != nil || metav1.HasAnnotation(backup.ObjectMeta, AnnotationHadTTL)) && backup.Spec.TTL.Or(0) < minTTL
+}
+
 // Expiry is when a backup's ttl deletes it. It is nil if it has none, has not ended, or is kept by a tier.
 func Expiry(backup *lifeboatv1.Backup) *metav1.Time {
 	if len(backup.Status.KeptBy) > 0 {
@@ -153,7 +166,7 @@ func (p *plan) add(backup *lifeboatv1.Backup, v verdict, now time.Time) {
 		due = backup.Status.LockedUntil.Time
 	}
 	switch {
-	case cause == "" || v.lastGood || len(v.keptBy) > 0 || copies.Awaited(backup):
+	case cause == "" || v.lastGood || len(v.keptBy) > 0 || copies.Awaited(backup) || v.awaitsTTL && endlessTTL(backup):
 	case due.After(now):
 		p.requeueAfter = controller.Sooner(p.requeueAfter, due.Sub(now))
 	default:

@@ -144,3 +144,17 @@ func TestRandomHistoriesKeepTheirGoodBackups(t *testing.T) {
 		g.Expect(decide(left, schedules, now)).To(BeZero(), "seed %d: it is at rest, in any order", seed)
 	}
 }
+
+func TestALongerLifeNeverDeletesABackup(t *testing.T) {
+	schedules := keeping("@hourly", lifeboatv1.Keep{Last: 1})
+	for name, ttl := range map[string]*lifeboatv1.Duration{
+		"removed": nil, "zero": new(lifeboatv1.Duration("0s")), "under a second": new(lifeboatv1.Duration("720ms")), "longer": new(lifeboatv1.Duration("520w")),
+	} {
+		g, backups := NewWithT(t), history("CCC", "s", "2d")
+		g.Expect(LacksHadTTL(&backups[0])).To(BeTrue())
+		metav1.SetMetaDataAnnotation(&backups[0].ObjectMeta, AnnotationHadTTL, "true")
+		backups[0].Spec.TTL = ttl
+		g.Expect(settle(backups, schedules, epoch.Add(10*time.Hour))).To(HaveLen(3), name)
+		g.Expect(settle(backups, schedules, epoch.AddDate(1, 0, 0))).To(HaveExactElements(HaveField("Name", "0"), HaveField("Name", "2")), name)
+	}
+}

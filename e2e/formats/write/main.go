@@ -17,7 +17,7 @@ import (
 
 func main() {
 	if len(os.Args) != 2 || os.Args[1] == "" {
-		fmt.Fprintln(os.Stderr, "usage: make fixture NAME=v5")
+		fmt.Fprintln(os.Stderr, "usage: make fixture NAME=v6")
 		os.Exit(2)
 	}
 	if err := run(os.Args[1]); err != nil {

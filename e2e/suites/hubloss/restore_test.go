@@ -2,6 +2,7 @@ package hubloss
 
 import (
 	"context"
+	"slices"
 
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +35,7 @@ func theGuideRecoversFromOneSite(w *world, _ *shell.Shell) {
 	ran := sh.Run("kubectl get drdrill once -o jsonpath='{.status.phase} {.status.completionTime}'")
 	// The namespace default has no identity, so the plugin takes this hub for a new one.
 	refused(restoreFromWest+" --yes --hub-namespace default", 6, "the old hub is alive")
+	addVelerosBucket(w, sh)
 	w.must(w.AwaitHubSaved(ctx))
 	sh.Follow(guide, "Before it happens")
 	w.note()
@@ -49,9 +51,16 @@ func theGuideRecoversFromOneSite(w *world, _ *shell.Shell) {
 
 	left := sh.Follow(guide, "Restore the hub")
 	w.Expect(left).To(ContainSubstring("kubectl lifeboat join east"))
+	w.Expect(sh.Run("kubectl -n ops get secret velero -o jsonpath='{.data.repository-password}' | base64 -d")).To(Equal("of-velero"))
 	for _, s := range w.apps {
 		w.Expect(left).To(ContainSubstring("kubectl lifeboat failover %s -n %[1]s --to west   # loses what was written after", s.Name))
 		w.await(s, app.Is(dr.PhaseDeployed), app.At(dr.ProgressionCompleted), app.IsTrue(dr.ConditionPeerReady))
+	}
+	for _, command := range []string{"status -A", "describe wiki", "doctor"} {
+		output, _ := sh.Try("kubectl lifeboat " + command) // An outage makes the doctor fail.
+		w.Expect(output).To(MatchRegexp(`^(RESULT.*\n)?.*Cluster east does not answer, so .* may be down`))
+		w.Expect(output).To(And(ContainSubstring("what was written after"), ContainSubstring("kubectl lifeboat failover wiki -n wiki --to west")))
+		w.Expect(output).NotTo(MatchRegexp("Deploying|InProgress|under way|may still be running"))
 	}
 	w.Expect(sh.Run("kubectl lifeboat abort wiki")).To(ContainSubstring("there is nothing to abort"))
 	w.Expect(sh.Follow(guide, "Fail over")).To(ContainSubstring("wiki moved to west"))
@@ -79,5 +88,21 @@ func theGuideRecoversFromOneSite(w *world, _ *shell.Shell) {
 	for _, s := range w.apps {
 		w.await(s, app.Settled(dr.PhaseFailedOver))
 	}
-	sh.Run("kubectl lifeboat drill wiki")
+	sh.Run("kubectl lifeboat drill wiki; kubectl delete backupbucket velero --timeout 2m")
+}
+
+// addVelerosBucket adds one that takes no saves, and has a password in place of a key. It returns once west holds that.
+func addVelerosBucket(w *world, sh *shell.Shell) {
+	ctx, like := w.t.Context(), &lifeboatv1.BackupBucket{}
+	sh.Run("kubectl -n ops create secret generic velero --from-literal repository-password=of-velero")
+	w.must(w.Hub.Get(ctx, client.ObjectKey{Name: west}, like))
+	bucket := &lifeboatv1.BackupBucket{Spec: lifeboatv1.BackupBucketSpec{
+		Location: like.Spec.Location, SecretRef: like.Spec.SecretRef, KeySecretRef: &lifeboatv1.SecretReference{Namespace: "ops", Name: "velero"}, Keeper: west,
+	}}
+	bucket.Name, bucket.Spec.Prefix, bucket.Spec.Format = "velero", "velero", lifeboatv1.FormatVelero
+	w.must(w.Hub.Create(ctx, bucket))
+	var agents lifeboatv1.ClusterAgentList
+	w.must(app.Until(ctx, w.Client(west), &agents, func() bool {
+		return len(agents.Items) == 1 && slices.ContainsFunc(agents.Items[0].Spec.Stores, func(store lifeboatv1.StoreOrder) bool { return store.Name == bucket.Name })
+	}))
 }

@@ -47,6 +47,8 @@ type Outage struct {
 	state, evidence string
 	// fence is the command that must come first, and failover the one that moves the application. Either may be empty.
 	fence, failover string
+	// notLinked means that the cluster may be silent only because the hub was restored.
+	notLinked bool
 }
 
 // Rank orders applications by how badly they are hit, the worst first. One without an outage comes last.
@@ -91,7 +93,7 @@ func (o *Outage) hitting(applications string) string {
 // ofPrimary fills the outage in and reports true, if the live primary is out of reach.
 func (o *Outage) ofPrimary(drpc *dr.DRPlacementControl, sites Sites, summary Summary, now time.Time) bool {
 	site, shared := sites[summary.Cluster], drpc.Status.Protection.Replication.Synchronous()
-	o.Cluster, o.Impact, o.state = summary.Cluster, Down, notAnswering
+	o.Cluster, o.Impact, o.state, o.notLinked = summary.Cluster, Down, notAnswering, site.NotLinked && !site.Lost
 	switch {
 	case site.Lost:
 		o.state = "is declared lost"
@@ -119,8 +121,10 @@ func (o *Outage) ofPrimary(drpc *dr.DRPlacementControl, sites Sites, summary Sum
 // stillSyncs reports whether the standby has found a recent point that the primary made after it fell silent.
 func stillSyncs(drpc *dr.DRPlacementControl, silent *metav1.Time, now time.Time) bool {
 	ledger := drpc.Status.Protection
+	// A hub that has never heard the primary takes the last sync from the standby, so no point is newer than that for long.
+	fromStandby := AwaitsPrimary(drpc) && len(drpc.Status.ResourceConditions.Conditions) == 0
 	return slices.ContainsFunc(drpc.Status.RecoveryPoints, func(point dr.Point) bool {
-		return point.ID.Epoch() == ledger.Live.Epoch && ledger.LastSync.Before(point.ID) && silent.Before(&point.CaptureTime) &&
+		return point.ID.Epoch() == ledger.Live.Epoch && (fromStandby || ledger.LastSync.Before(point.ID)) && silent.Before(&point.CaptureTime) &&
 			now.Sub(point.CaptureTime.Time).Abs() < drpc.Status.LateAfter()
 	})
 }
@@ -161,6 +165,9 @@ func (o *Outage) offer(subject, command string) {
 	} else if o.state == notAnswering {
 		o.Advice = "A site that is only cut off from the hub keeps running. " + o.Advice
 	}
+	if o.notLinked {
+		o.Advice = fmt.Sprintf("This hub has no link to %s yet. If that runs, kubectl lifeboat join %[1]s makes one, and nothing is lost. If %s down, fail over", o.Cluster, subject)
+	}
 	if o.fence != "" {
 		o.Advice, o.Commands = o.Advice+". "+o.fencing(), []string{o.fence, command}
 	}
@@ -191,6 +198,8 @@ func (o *Outage) ofStandby(drpc *dr.DRPlacementControl, sites Sites, summary Sum
 		o.Commands = []string{fmt.Sprintf("kubectl lifeboat abort %s -n %s", drpc.Name, drpc.Namespace)}
 	case len(standbys) == 0 || slices.ContainsFunc(standbys, func(name string) bool { return !sites[name].outOfUse() }):
 		return false
+	case sites[standbys[0]].NotLinked && !sites[standbys[0]].Lost:
+		o.Cluster, o.Advice = standbys[0], fmt.Sprintf("Nothing needs to move. This hub has no link to %s yet: once that runs, kubectl lifeboat join %[1]s makes one.", standbys[0])
 	case sites[standbys[0]].Lost:
 		o.Cluster, o.Advice = standbys[0], "Nothing needs to move. To get a standby again, use a DRPolicy with another cluster."
 	default:

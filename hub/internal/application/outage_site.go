@@ -41,7 +41,7 @@ func merge(group []*Outage) Outage {
 		first.Message = first.hitting(first.application.String())
 		return first
 	}
-	site := Outage{Impact: first.Impact, Cluster: first.Cluster, Since: first.Since, state: first.state, Message: first.hitting(fmt.Sprintf("%d applications", len(group)))}
+	site := Outage{Impact: first.Impact, Cluster: first.Cluster, Since: first.Since, state: first.state, notLinked: first.notLinked, Message: first.hitting(fmt.Sprintf("%d applications", len(group)))}
 	var movable []*Outage
 	for _, o := range group {
 		switch site.fence = cmp.Or(site.fence, o.fence); {

@@ -22,6 +22,8 @@ type Site struct {
 	Silence *dr.Silence
 	// LinkFault is why orders don't reach it.
 	LinkFault string
+	// NotLinked means that a restored hub has no link to it yet, and so can't tell whether it is up.
+	NotLinked bool
 	Lost      bool
 	// Fenced is certain, and MayBeFenced also holds while a fence is raised or lifted.
 	Fenced, MayBeFenced bool
@@ -49,7 +51,10 @@ func SitesOf(clusters []clusterv1.ManagedCluster, drClusters []dr.DRCluster) Sit
 	sites := Sites{}
 	for i := range clusters {
 		heard := meta.IsStatusConditionTrue(clusters[i].Status.Conditions, lifeboatv1.ConditionAgentReady)
-		sites[clusters[i].Name] = Site{Heard: heard, Silent: !heard, Silence: fleet.SilenceOf(&clusters[i]), LinkFault: fleet.LinkFault(&clusters[i])}
+		sites[clusters[i].Name] = Site{
+			Heard: heard, Silent: !heard, Silence: fleet.SilenceOf(&clusters[i]),
+			LinkFault: fleet.LinkFault(&clusters[i]), NotLinked: fleet.Link(&clusters[i]).Reason == fleet.ReasonNotLinked,
+		}
 	}
 	for i := range drClusters {
 		cluster := &drClusters[i]

@@ -41,8 +41,13 @@ func LinkFault(cluster *clusterv1.ManagedCluster) string {
 	return ""
 }
 
-// ReasonUnreachable is the reason of a direct link that gets no answer. With any other fault of the link, the cluster may well be up.
-const ReasonUnreachable = "DirectLinkDown"
+// The faults of a direct link that are no sign of life. With any other, the cluster may well be up.
+const (
+	// ReasonUnreachable means that the link gets no answer.
+	ReasonUnreachable = "DirectLinkDown"
+	// ReasonNotLinked means that hub restore has created the cluster, and that it has yet to join this hub.
+	ReasonNotLinked = "DirectLinkNotMade"
+)
 
 // SilenceOf is nil while the cluster's agent is heard, or the hub still waits for its first heartbeat. The zero cluster does not exist.
 func SilenceOf(cluster *clusterv1.ManagedCluster) *dr.Silence {
@@ -61,7 +66,7 @@ func SilenceOf(cluster *clusterv1.ManagedCluster) *dr.Silence {
 	switch link := conditions.Of(cluster.Status.Conditions, lifeboatv1.ConditionDirectLinkReady); {
 	case link.IsTrue():
 		silence.Cause = "its API server is up, and only its agent is silent"
-	case link.Status == metav1.ConditionFalse && link.Reason != ReasonUnreachable:
+	case link.Status == metav1.ConditionFalse && link.Reason != ReasonUnreachable && link.Reason != ReasonNotLinked:
 		silence.Cause = "the hub's link to it needs repair"
 	}
 	return silence

@@ -137,12 +137,7 @@ func (c *collector) addApplications(hub *Hub) {
 			continue
 		}
 		placements.Insert(client.ObjectKey{Namespace: drpc.Namespace, Name: drpc.Spec.PlacementRef.Name})
-		// The clusters of a policy that is not in force yet may not have the application.
-		spec := drpc.Spec
-		if slices.ContainsFunc(hub.Policies, func(policy dr.DRPolicy) bool { return policy.Name == drpc.PolicyInForce() }) {
-			spec.DRPolicyRef.Name = drpc.PolicyInForce()
-		}
-		saved := add(c, KindApplication, drpc, spec)
+		saved := add(c, KindApplication, drpc, specInForce(drpc, hub.Policies))
 		var err error
 		saved.Spec, err = WithoutRequests(saved.Spec)
 		c.err = errors.Join(c.err, err)
@@ -171,6 +166,31 @@ func (c *collector) addApplications(hub *Hub) {
 			add(c, KindRule, rule, rule.Spec)
 		}
 	}
+}
+
+// specInForce names the policy in force, since the clusters of the next one may not have the application. It leaves out the
+// clusters that only an earlier policy or the next one has. A new hub would take those for mistakes, and refuse even a failover.
+func specInForce(drpc *dr.DRPlacementControl, policies []dr.DRPolicy) dr.DRPlacementControlSpec {
+	clustersOf := func(name string) []string {
+		if at := slices.IndexFunc(policies, func(policy dr.DRPolicy) bool { return policy.Name == name }); at >= 0 {
+			return policies[at].Spec.ClusterNames()
+		}
+		return nil
+	}
+	spec, ledger := drpc.Spec, drpc.Status.Protection
+	if ledger == nil {
+		return spec
+	}
+	others := sets.New(ledger.FormerClusters...).Insert(clustersOf(spec.DRPolicyRef.Name)...)
+	if clustersOf(drpc.PolicyInForce()) != nil {
+		spec.DRPolicyRef.Name = drpc.PolicyInForce()
+	}
+	others.Delete(clustersOf(spec.DRPolicyRef.Name)...)
+	if others.Has(spec.PreferredCluster) {
+		spec.PreferredCluster = ""
+	}
+	spec.Overrides = slices.DeleteFunc(slices.Clone(spec.Overrides), func(overrides dr.ClusterOverrides) bool { return others.Has(overrides.Cluster) })
+	return spec
 }
 
 // bucketsOf is empty, and not nil, for an application that has no policy.

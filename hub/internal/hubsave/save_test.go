@@ -91,3 +91,18 @@ func TestAThousandApplicationsTakeOnePart(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(save.Seal("name", key, []age.Recipient{reader.Recipient()})).To(HaveLen(1))
 }
+
+func TestASavedSpecNamesOnlyTheClustersOfThePolicyInForce(t *testing.T) {
+	g := NewWithT(t)
+	policies := []dr.DRPolicy{
+		{ObjectMeta: metav1.ObjectMeta{Name: "present"}, Spec: dr.DRPolicySpec{DRClusters: []string{"west", "north"}}},
+		{ObjectMeta: metav1.ObjectMeta{Name: "next"}, Spec: dr.DRPolicySpec{DRClusters: []string{"west", "south"}}},
+	}
+	drpc := &dr.DRPlacementControl{Status: dr.DRPlacementControlStatus{Protection: &dr.Protection{Policy: "present", FormerClusters: []string{"east"}}}}
+	drpc.Spec.DRPolicyRef.Name, drpc.Spec.PreferredCluster = "next", "east"
+	drpc.Spec.Overrides = []dr.ClusterOverrides{{Cluster: "east"}, {Cluster: "west"}, {Cluster: "south"}, {Cluster: "nroth"}}
+	before := drpc.DeepCopy()
+	g.Expect(specInForce(drpc, policies)).To(And(HaveField("DRPolicyRef.Name", "present"), HaveField("PreferredCluster", ""),
+		HaveField("Overrides", []dr.ClusterOverrides{{Cluster: "west"}, {Cluster: "nroth"}})))
+	g.Expect(drpc).To(Equal(before), "the cache's object has changed")
+}

@@ -65,7 +65,10 @@ func (s *Survivor) finder(ctx context.Context) (*finder, error) {
 	)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	for bucket := range s.stores {
+	for bucket, held := range s.stores {
+		if held.location.IsVelero() {
+			continue
+		}
 		listings.Go(func() {
 			result, err := s.ask(ctx, bucket, lifeboatv1.HubSaveOrder{List: s.hubs})
 			mu.Lock()

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
@@ -31,10 +32,13 @@ type Outcome struct {
 	sites    application.Sites
 	missing  []string
 	refused  int
+	// protected are the applications that the survivor has a group of.
+	protected sets.Set[client.ObjectKey]
 }
 
 func (p *Prepared) awaitOutcome(ctx context.Context) (*Outcome, error) {
 	o := &Outcome{survivor: p.survivor.Name, missing: slices.Concat(p.plan.missing, slices.Sorted(slices.Values(p.plan.refused))), refused: len(p.plan.refused)}
+	o.protected = sets.KeySet(p.survivor.live)
 	least, since := -1, time.Now()
 	err := wait.PollUntilContextCancel(ctx, 5*pollInterval, true, func(ctx context.Context) (_ bool, err error) {
 		if o.fleet, err = fleet.Read(ctx, p.Hub); err != nil {
@@ -77,7 +81,21 @@ func (o *Outcome) isAwaited(drpc *dr.DRPlacementControl) bool {
 		return !meta.IsStatusConditionTrue(drpc.Status.Conditions, dr.ConditionAvailable) && drpc.Status.Phase != dr.PhaseWaitForUser
 	}
 	// The standby has yet to answer its order, and to say what a failover would lose.
-	return drpc.Status.LastGroupSyncTime == nil || conditions.Of(drpc.Status.Conditions, dr.ConditionPeerReady).Reason == string(dr.ReasonWaitingForCluster)
+	lossUnknown := drpc.Status.LastGroupSyncTime == nil && !drpc.Status.Protection.Replication.Synchronous()
+	return lossUnknown || conditions.Of(drpc.Status.Conditions, dr.ConditionPeerReady).Reason == string(dr.ReasonWaitingForCluster)
+}
+
+// unsaved names the survivor's applications that the hub lacks, as when one was protected after the last save.
+func (o *Outcome) unsaved() (names []string) {
+	lacking := o.protected.Clone()
+	for i := range o.fleet.Applications {
+		lacking.Delete(client.ObjectKeyFromObject(&o.fleet.Applications[i]))
+	}
+	for key := range lacking {
+		names = append(names, key.String())
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Err says why the hub can't yet do for the survivor what the lost one could, if that is so.
@@ -96,20 +114,24 @@ func (o *Outcome) Err() error {
 	}); unknown > 0 {
 		return fmt.Errorf("the objects are restored, but the hub does not know where %d applications of cluster %s run: do what is left, and run this again", unknown, o.survivor)
 	}
+	if unsaved := o.unsaved(); len(unsaved) > 0 {
+		return fmt.Errorf("the saved objects are restored, but the hub lacks applications that cluster %s protects (%s): do what is left", o.survivor, abridged(unsaved))
+	}
 	return nil
 }
 
 // Print says what is left to do, the most urgent first.
 func (o *Outcome) Print(out io.Writer, now time.Time) {
 	var (
-		failovers = map[string][]string{}
-		questions []string
-		gitOps    bool
+		failovers   = map[string][]string{}
+		questions   []string
+		gitOps, dns bool
 	)
 	for i := range o.fleet.Applications {
 		drpc := &o.fleet.Applications[i]
 		summary := application.Of(drpc, o.sites, now)
 		gitOps = gitOps || !drpc.Spec.ProtectsObjects()
+		dns = dns || drpc.Spec.Traffic != nil && len(drpc.Spec.Traffic.Hostnames) > 0 && drpc.Status.Traffic == nil
 		switch wait := summary.WaitingFor; {
 		case summary.Cluster != "" && !o.sites[summary.Cluster].Heard && drpc.Status.Protection.HeldGeneration == 0 && summary.Failover.Possible != application.No:
 			failovers[summary.Cluster] = append(failovers[summary.Cluster], failoverCommand(drpc, summary))
@@ -117,11 +139,17 @@ func (o *Outcome) Print(out io.Writer, now time.Time) {
 			questions = append(questions, describeCommand(drpc, wait.Message))
 		case summary.Cluster != "" && !o.sites[summary.Cluster].Heard:
 			questions = append(questions, describeCommand(drpc, "it can't fail over: "+summary.Failover.Why))
+		case wait != nil && o.isAwaited(drpc):
+			questions = append(questions, describeCommand(drpc, wait.Message))
 		}
 	}
 	var steps [][]string
 	for _, cluster := range slices.Sorted(maps.Keys(failovers)) {
 		steps = append(steps, append([]string{fmt.Sprintf("Cluster %s is silent. If it is down, fail its applications over. If it runs, link it instead, which loses nothing.", cluster)}, failovers[cluster]...))
+	}
+	if unsaved := o.unsaved(); len(unsaved) > 0 {
+		steps = append(steps, append([]string{fmt.Sprintf("Cluster %s protects these applications, and the save lacks them. Apply each as it was, or repeat its protect command with --wait=false: "+
+			"the hub then takes it over with its data. If its protection was to end, delete its VolumeReplicationGroup there instead.", o.survivor)}, unsaved...))
 	}
 	for _, text := range o.missing {
 		steps = append(steps, []string{text})
@@ -130,6 +158,9 @@ func (o *Outcome) Print(out io.Writer, now time.Time) {
 		steps = append(steps, append([]string{"See what these applications wait for."}, questions...))
 	}
 	steps = append(steps, o.links()...)
+	if dns {
+		steps = append(steps, []string{"Run this hub's external-dns with --policy=upsert-only until each application with host names has its DNSEndpoint. With sync it deletes the others' records."})
+	}
 	if gitOps {
 		steps = append(steps, []string{"Give the GitOps tool each application only once that is Available. With an empty decision it may prune it."})
 	}

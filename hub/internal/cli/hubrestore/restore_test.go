@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +16,8 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/fleet/secrets"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/hubsave"
 	"github.com/lifeboat-dr/lifeboat/pkg/credentials"
@@ -122,11 +126,49 @@ func TestAPlanGivesABucketOnlyItsOwnKey(t *testing.T) {
 
 	foreign := map[string]map[string][]byte{keySecret.Name: {"key": credentials.NewKey()}}
 	g.Expect(makePlan(saveOf(bucket), survivor, hubWith(foreign))).Error().To(MatchError(ContainSubstring("holds another key")))
+
+	bucket.KeyFingerprint = ""
+	early, err := makePlan(saveOf(bucket), survivor, hubWith(nil))
+	g.Expect(early, err).NotTo(BeNil())
+	g.Expect(early.secrets).To(Equal(whole.secrets), "the save is older than the bucket's status")
 }
 
 func TestAPlanNamesTheSecretsThatNoSiteHolds(t *testing.T) {
 	g := NewWithT(t)
-	p, err := makePlan(saveOf(object(hubsave.KindApplication, "wiki", `{"a":{"b":{"secretRef":{"name":"hook"}}}}`)), holdings{Name: "west"}, hubWith(nil))
+	p, err := makePlan(saveOf(object(hubsave.KindApplication, "wiki", `{"a":{"b":{"secretRef":{"name":"hook "}}},"secretRef":{"name":"no/name"}}`)), holdings{Name: "west"}, hubWith(nil))
 	g.Expect(p, err).NotTo(BeNil())
 	g.Expect(p.missing).To(ConsistOf(ContainSubstring("needs Secret home/hook")))
+}
+
+func TestAPlanGivesVelerosBucketItsPassword(t *testing.T) {
+	g := NewWithT(t)
+	bucket := object(hubsave.KindBucket, "old", `{"bucket":"data","format":"Velero","credentials":"WorkloadIdentity","keySecretRef":{"name":"repo"}}`)
+	survivor := holdings{Name: "west", stores: map[string]store{"old": {lifeboatv1.Location{Bucket: "data"}, credentials.Secrets{VeleroPassword: "word"}}}}
+	whole, err := makePlan(saveOf(bucket), survivor, hubWith(nil))
+	g.Expect(whole, err).NotTo(BeNil())
+	g.Expect(whole.missing).To(BeEmpty())
+	g.Expect(whole.secrets).To(Equal(map[client.ObjectKey]map[string][]byte{{Namespace: "home", Name: "repo"}: {lifeboatv1.SecretVeleroPassword: []byte("word")}}))
+
+	lacking, err := makePlan(saveOf(bucket), holdings{Name: "west"}, hubWith(nil))
+	g.Expect(lacking, err).NotTo(BeNil())
+	g.Expect(lacking.missing).To(ConsistOf(ContainSubstring("velero-repo-credentials to home/repo")))
+}
+
+func TestARestoreFailsWhileTheHubLacksAnApplicationOfTheSurvivor(t *testing.T) {
+	g, key := NewWithT(t), client.ObjectKey{Namespace: "shop", Name: "orders"}
+	outcome := Outcome{survivor: "west", fleet: &fleet.Fleet{}, sites: application.Sites{"west": {Heard: true}}, protected: sets.New(key)}
+	left := func() string {
+		var out strings.Builder
+		outcome.Print(&out, time.Now())
+		return out.String()
+	}
+	g.Expect(outcome.Err()).To(MatchError(ContainSubstring("(shop/orders)")))
+	g.Expect(left()).To(And(ContainSubstring("the save lacks them"), ContainSubstring("shop/orders")))
+
+	outcome.fleet.Applications = []dr.DRPlacementControl{{
+		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
+		Spec:       dr.DRPlacementControlSpec{Traffic: &dr.Traffic{Hostnames: []string{"shop.example.test"}}},
+	}}
+	g.Expect(outcome.Err()).To(Succeed())
+	g.Expect(left()).To(ContainSubstring("--policy=upsert-only"))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -31,7 +32,36 @@ func (p *plan) addBucketSecrets(saved *hubsave.Object, existing hubsave.Object, 
 	if err := json.Unmarshal(spec, &bucket.Spec); err != nil {
 		return fmt.Errorf("read %s: %w", saved.Reference(), err)
 	}
+	if bucket.Spec.IsVelero() {
+		return errors.Join(p.addCredentials(bucket, survivor, hub), p.addVeleroPassword(bucket, survivor, hub))
+	}
 	return errors.Join(p.addCredentials(bucket, survivor, hub), p.addKey(saved, bucket, survivor, hub))
+}
+
+// secretsOf is zero unless the cluster's store of that name is at the bucket's address.
+func (h holdings) secretsOf(bucket *lifeboatv1.BackupBucket) credentials.Secrets {
+	if held := h.stores[bucket.Name]; held.location.Bucket == bucket.Spec.Bucket && held.location.Endpoint == bucket.Spec.Endpoint {
+		return held.secrets
+	}
+	return credentials.Secrets{}
+}
+
+// addVeleroPassword has nothing to do for a bucket with Velero's default password.
+func (p *plan) addVeleroPassword(bucket *lifeboatv1.BackupBucket, survivor holdings, hub target) error {
+	if bucket.Spec.KeySecretRef == nil {
+		return nil
+	}
+	where := hub.locate(*bucket.Spec.KeySecretRef)
+	if data, err := hub.secret(where); data != nil || err != nil {
+		return err
+	}
+	if password := survivor.secretsOf(bucket).VeleroPassword; password != "" {
+		p.secret(where)[lifeboatv1.SecretVeleroPassword] = []byte(password)
+	} else {
+		p.lack("Cluster %s does not hold the password of BackupBucket %s: copy Velero's Secret velero-repo-credentials to %s, or run hub restore again from a cluster that uses the bucket.",
+			survivor.Name, bucket.Name, where)
+	}
+	return nil
 }
 
 func (p *plan) addCredentials(bucket *lifeboatv1.BackupBucket, survivor holdings, hub target) error {
@@ -42,13 +72,13 @@ func (p *plan) addCredentials(bucket *lifeboatv1.BackupBucket, survivor holdings
 	if data, err := hub.secret(where); data != nil || err != nil {
 		return err
 	}
-	held := survivor.stores[bucket.Name]
-	if held.location.Bucket != bucket.Spec.Bucket || held.location.Endpoint != bucket.Spec.Endpoint || held.secrets.AccessKeyID+held.secrets.StorageKey == "" {
+	held := survivor.secretsOf(bucket)
+	if held.AccessKeyID+held.StorageKey == "" {
 		p.lack("Cluster %s does not hold the credentials of BackupBucket %s: put them into Secret %s, or run hub restore again from a cluster that uses the bucket.",
 			survivor.Name, bucket.Name, where)
 		return nil
 	}
-	addEntries(p.secret(where), held.secrets, bucket.Spec.CredentialsFile)
+	addEntries(p.secret(where), held, bucket.Spec.CredentialsFile)
 	return nil
 }
 
@@ -118,11 +148,14 @@ func (p *plan) checkOtherSecrets(object hubsave.Object, hub target) error {
 		return nil
 	}
 	for _, ref := range secretRefsIn(object.Spec) {
-		ref.Namespace = cmp.Or(ref.Namespace, object.Namespace)
+		ref.Name, ref.Namespace = strings.TrimSpace(ref.Name), cmp.Or(ref.Namespace, object.Namespace)
+		if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+			continue // A request for it would fail, and one tenant's mistake must not hold up the restore.
+		}
 		if data, err := hub.secret(hub.locate(ref)); err != nil {
 			return err
 		} else if data == nil {
-			p.lack("%s needs Secret %s, which is never saved: create it.", object.Reference(), hub.locate(ref))
+			p.lack("%s needs Secret %s, which is never saved: create it as it was.", object.Reference(), hub.locate(ref))
 		}
 	}
 	return nil

@@ -158,10 +158,11 @@ func (s *Survivor) readKeyCopies(ctx context.Context, namespace string) error {
 	return nil
 }
 
-// keyOf returns the cluster's newest key of a bucket, unless that is older than the one with the fingerprint.
+// keyOf returns the cluster's newest key of a bucket, unless that is older than the one with the fingerprint. A save
+// that was made as the bucket was added has no fingerprint yet.
 func (h holdings) keyOf(bucket *lifeboatv1.BackupBucket, fingerprint string) (newest credentials.Key) {
 	for _, held := range h.keys {
-		if held.of.IsOf(bucket) && len(held.key) > len(newest) && slices.Contains(held.key.Fingerprints(), fingerprint) {
+		if held.of.IsOf(bucket) && len(held.key) > len(newest) && (fingerprint == "" || slices.Contains(held.key.Fingerprints(), fingerprint)) {
 			newest = held.key
 		}
 	}

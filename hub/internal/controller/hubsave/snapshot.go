@@ -32,6 +32,7 @@ type inputs struct {
 	Deleting, Held      bool
 	Live                *dr.Promotion
 	Clusters            []dr.PolicyCluster
+	Policy, Namespace   string
 	Key, Keeper         string
 	Drill               *lifeboatv1.DRDrillStatus
 }
@@ -42,6 +43,7 @@ func inputsOf(object client.Object) inputs {
 	case *dr.DRPlacementControl:
 		if ledger := object.Status.Protection; ledger != nil {
 			in.Live, in.Clusters, in.Held = ledger.Live, ledger.Clusters, ledger.HeldGeneration != 0
+			in.Policy, in.Namespace = ledger.Policy, ledger.Namespace
 		}
 	case *lifeboatv1.BackupBucket:
 		in.Key, in.Keeper = object.Status.Key.Fingerprint, fleet.KeeperOf(object)

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
+	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 )
 
 func TestSavesComeAtOnceUntilChangesGoOn(t *testing.T) {
@@ -49,4 +50,11 @@ func TestWhoWritesASave(t *testing.T) {
 		writer, why := chooseWriter(bucket, []site{{only, "east", true}}, "own")
 		g.Expect([]string{writer, why.Reason}).To(HaveExactElements("", reason))
 	}
+}
+
+func TestAPolicyThatComesIntoForceIsSaved(t *testing.T) {
+	under := func(policy string) inputs {
+		return inputsOf(&dr.DRPlacementControl{Status: dr.DRPlacementControlStatus{Protection: &dr.Protection{Policy: policy}}})
+	}
+	NewWithT(t).Expect(under("hourly")).NotTo(Equal(under("brisk")))
 }

@@ -85,7 +85,7 @@ func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedClus
 		r.drop(managed.Name)
 		return conditions.Condition{}, nil
 	}
-	kubeconfig, fault, err := r.kubeconfig(ctx, secretOf(managed))
+	kubeconfig, fault, err := r.kubeconfig(ctx, managed)
 	switch {
 	case err != nil:
 		return conditions.Condition{}, err
@@ -98,13 +98,17 @@ func (r *reconciler) connect(ctx context.Context, managed *clusterv1.ManagedClus
 	return cmp.Or(health, conditions.Of(managed.Status.Conditions, lifeboatv1.ConditionDirectLinkReady)), nil
 }
 
-func (r *reconciler) kubeconfig(ctx context.Context, ref lifeboatv1.SecretReference) (kubeconfig string, fault conditions.Condition, err error) {
+func (r *reconciler) kubeconfig(ctx context.Context, managed *clusterv1.ManagedCluster) (kubeconfig string, fault conditions.Condition, err error) {
+	ref := secretOf(managed)
 	if len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
 		return "", conditions.False(reasonInvalid, "The annotation %s must be the bare name of a Secret in namespace %s",
 			lifeboatv1.AnnotationKubeconfigSecret, r.secrets.Locate(ref).Namespace), nil
 	}
 	data, err := r.secrets.Data(ctx, ref)
-	if apierrors.IsNotFound(err) {
+	switch {
+	case apierrors.IsNotFound(err) && metav1.HasAnnotation(managed.ObjectMeta, lifeboatv1.AnnotationRestoredFrom):
+		return "", conditions.False(fleet.ReasonNotLinked, "The cluster has no link since the hub was restored: once it runs, run kubectl lifeboat join %s", managed.Name), nil
+	case apierrors.IsNotFound(err):
 		return "", conditions.False(reasonInvalid, "Secret %s does not exist: create it with the cluster's kubeconfig in the entry %q, or run kubectl lifeboat join",
 			r.secrets.Locate(ref), lifeboatv1.SecretKubeconfig), nil
 	}

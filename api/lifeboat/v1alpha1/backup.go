@@ -230,7 +230,7 @@ type BackupStatus struct {
 	// Cluster is where it runs or ran.
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
-	// RequestedBy is absent for an imported backup.
+	// RequestedBy is absent for a backup that a bucket's catalog has imported.
 	// +optional
 	RequestedBy Requester `json:"requestedBy,omitzero"`
 	// Namespaces are those that the patterns came to.

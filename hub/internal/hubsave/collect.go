@@ -151,8 +151,9 @@ func (c *collector) addApplications(hub *Hub) {
 				metav1.SetMetaDataAnnotation(&saved.ObjectMeta, dr.AppNamespaceAnnotation, ledger.Namespace)
 			}
 		}
-		// A patch may hold the values of a Secret, so it goes only where the application's Secrets are too.
-		if slices.ContainsFunc(drpc.Spec.Overrides, func(overrides dr.ClusterOverrides) bool { return len(overrides.Patches) > 0 }) {
+		// A patch may hold the values of a Secret, and a webhook's URL a token, so they go only where the application's Secrets are too.
+		if traffic := drpc.Spec.Traffic; traffic != nil && traffic.Webhook != nil ||
+			slices.ContainsFunc(drpc.Spec.Overrides, func(overrides dr.ClusterOverrides) bool { return len(overrides.Patches) > 0 }) {
 			saved.Buckets = bucketsOf(hub.Fleet, drpc)
 		}
 	}

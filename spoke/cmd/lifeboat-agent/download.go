@@ -35,7 +35,7 @@ func runDownload(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	source, err := browse.OfBackup(ctx, backuprecord.Location{Store: bucket, Stored: request.Stored})
+	source, err := browse.OfBackup(ctx, backuprecord.Location{Store: bucket, Stored: request.Stored}, func(string) bool { return false })
 	if err != nil {
 		return err
 	}

@@ -66,6 +66,16 @@ func (b *Backup) Objects(ctx context.Context) (io.ReadCloser, error) {
 // Faults says, for each pod and PVC that comes back without some of its data, what is left out and why.
 func (b *Backup) Faults() map[archive.Ref][]string { return b.plan.faults }
 
+// Claims names the PVCs that had a volume. Record lacks those that were empty, or whose data was left out on purpose.
+func (b *Backup) Claims() (claims []archive.Ref) {
+	for ref, claim := range b.index.claims {
+		if claim.Spec.VolumeName != "" {
+			claims = append(claims, ref)
+		}
+	}
+	return claims
+}
+
 // Record describes the backup as Lifeboat's own are, but has no Objects. It has the volumes of the selected namespaces,
 // whose Data is in the repository that Location.Readable opens, and is a tree or an image for filesync.
 func (b *Backup) Record(ctx context.Context, selects func(namespace string) bool) (*backuprecord.Record, error) {

@@ -136,10 +136,13 @@ func TestABackupThatHasChangedIsNotOpened(t *testing.T) {
 	s := newScene(t, lifeboatv1.DefaultVeleroPassword)
 	entries, _ := s.catalog()
 	whole := fixture.Object(t, keyOf("library-1", "library-1.tar.gz"))
-	var bomb bytes.Buffer
-	packer := gzip.NewWriter(&bomb)
-	s.Expect(packer.Write(bytes.Repeat([]byte(" "), maxListBytes+1))).Error().NotTo(HaveOccurred())
-	s.Expect(packer.Close()).To(Succeed())
+	pack := func(text string) []byte {
+		var packed bytes.Buffer
+		packer := gzip.NewWriter(&packed)
+		s.Expect(packer.Write([]byte(text))).Error().NotTo(HaveOccurred())
+		s.Expect(packer.Close()).To(Succeed())
+		return packed.Bytes()
+	}
 	for _, c := range []struct {
 		backup, file string
 		content      []byte
@@ -147,7 +150,9 @@ func TestABackupThatHasChangedIsNotOpened(t *testing.T) {
 	}{
 		{"library-1", "library-1.tar.gz", whole[:len(whole)-4], "damaged"},
 		{"library-1", "library-1.tar.gz", nil, "damaged"},
-		{"library-2", "library-2-podvolumebackups.json.gz", bomb.Bytes(), "more than 64 MiB"},
+		{"library-2", "library-2-podvolumebackups.json.gz", pack(strings.Repeat(" ", maxListBytes+1)), "more than 64 MiB"},
+		{"library-2", "library-2-podvolumebackups.json.gz", pack("[" + strings.Repeat("{},", maxPodVolumes) + "{}]"), "more than 200000 volumes"},
+		{"library-moved", "library-moved-resource-list.json.gz", pack(`{"v1/Pod":[` + strings.Repeat(`"",`, maxListValues+1) + `""]}`), "more than 4000000 values"},
 		{"kiosk-1", objectstore.VeleroMetadata, []byte(`{"metadata":{"uid":"a new one"},"status":{"phase":"Completed"}}`), "does not have this backup"},
 	} {
 		s.Put(keyOf(c.backup, c.file), c.content)

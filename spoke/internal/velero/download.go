@@ -20,6 +20,8 @@ const (
 	partBytes = 4 << 20
 	// maxListBytes bounds the JSON in one of the files beside a backup's tarball.
 	maxListBytes = 64 << 20
+	// maxListValues bounds the commas in it, since a value of three bytes takes many more in memory.
+	maxListValues = 4 * maxObjects
 )
 
 // errDamaged means that the store answered, and a file of the backup is not what Velero writes or is too large to read.
@@ -92,7 +94,16 @@ func unpack(ctx context.Context, s objectstore.Store, key string, limit int64, r
 
 // readList decodes one of the gzipped JSON files beside a backup's tarball. It returns the zero value if there is none.
 func readList[T any](ctx context.Context, s objectstore.Store, key string) (value T, _ error) {
-	err := unpack(ctx, s, key, maxListBytes, func(text io.Reader) error { return json.NewDecoder(text).Decode(&value) })
+	err := unpack(ctx, s, key, maxListBytes, func(unpacked io.Reader) error {
+		text, err := io.ReadAll(unpacked)
+		if err != nil {
+			return err
+		}
+		if bytes.Count(text, []byte(",")) > maxListValues {
+			return fmt.Errorf("it has more than %d values", maxListValues)
+		}
+		return json.Unmarshal(text, &value)
+	})
 	if errors.Is(err, objectstore.ErrNotFound) {
 		err = nil
 	}

@@ -66,7 +66,7 @@ type summary struct {
 	// directory is the backup's name, as the bucket has it.
 	directory  string
 	namespaces []string
-	podVolumes []podVolumeBackup
+	podVolumes podVolumeBackups
 	// firstError is one of those that Velero has logged, if it has kept any.
 	firstError string
 }
@@ -102,7 +102,7 @@ func readSummary(ctx context.Context, store objectstore.Store, directory string)
 	if s.Status.Version > formatVersion {
 		return nil, fmt.Errorf("%s: %w", key, errNewer)
 	}
-	if s.podVolumes, err = readList[[]podVolumeBackup](ctx, store, s.key("-podvolumebackups.json.gz")); err != nil {
+	if s.podVolumes, err = readList[podVolumeBackups](ctx, store, s.key("-podvolumebackups.json.gz")); err != nil {
 		return nil, err
 	}
 	listed, err := readList[map[string][]string](ctx, store, s.key("-resource-list.json.gz"))

@@ -2,6 +2,7 @@ package velero
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,9 +24,9 @@ import (
 )
 
 const (
-	uploaderKopia   = "kopia"
-	annotationClaim = "velero.io/pvc-name"
-	labelBackupUID  = "velero.io/backup-uid"
+	uploaderKopia  = "kopia"
+	labelBackupUID = "velero.io/backup-uid"
+	maxPodVolumes  = 200_000
 )
 
 // uploadStatus is the status that Velero's two kinds of upload share.
@@ -41,8 +42,11 @@ type uploadStatus struct {
 
 // podVolumeBackup is the file system backup of one of a pod's volumes.
 type podVolumeBackup struct {
-	metav1.ObjectMeta `json:"metadata"`
-
+	Metadata struct {
+		Annotations struct {
+			Claim string `json:"velero.io/pvc-name"`
+		} `json:"annotations"`
+	} `json:"metadata"`
 	Spec struct {
 		Pod    corev1.ObjectReference `json:"pod"`
 		Volume string                 `json:"volume"`
@@ -52,8 +56,22 @@ type podVolumeBackup struct {
 	Status uploadStatus `json:"status"`
 }
 
+type podVolumeBackups []podVolumeBackup
+
+// UnmarshalJSON first counts the entries, which takes no memory.
+func (p *podVolumeBackups) UnmarshalJSON(text []byte) error {
+	var entries []struct{}
+	if err := json.Unmarshal(text, &entries); err != nil {
+		return err
+	}
+	if len(entries) > maxPodVolumes {
+		return fmt.Errorf("it has more than %d volumes", maxPodVolumes)
+	}
+	return json.Unmarshal(text, (*[]podVolumeBackup)(p))
+}
+
 // claim is empty for a volume that has no PVC of its own name.
-func (p podVolumeBackup) claim() string { return p.Annotations[annotationClaim] }
+func (p podVolumeBackup) claim() string { return p.Metadata.Annotations.Claim }
 
 func (p podVolumeBackup) hasData() bool {
 	return p.Status.SnapshotID != "" && p.Status.Progress.TotalBytes > 0

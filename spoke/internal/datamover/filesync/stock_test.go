@@ -1,6 +1,7 @@
 package filesync_test
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -54,4 +55,36 @@ func TestAStockSnapshotIsRestored(t *testing.T) {
 
 	g.Expect(filesync.OpenStock(t.Context(), r, manifest, true)).Error().To(MatchError(ContainSubstring("not that of a block device")))
 	g.Expect(filesync.OpenStock(t.Context(), r, "0123", false)).Error().To(MatchError(repository.ErrDamaged))
+}
+
+func TestSingleFilesOfAStockSnapshotAreRead(t *testing.T) {
+	t.Parallel()
+	g, f, source, content := NewWithT(t), newFixture(t), t.TempDir(), noise(1, 9*mib+7)
+	put(t, source, "dir/chunks", content)
+	put(t, source, "dir/empty", nil)
+	must(t, os.Symlink("dir/chunks", filepath.Join(source, "link")))
+	device := t.TempDir()
+	put(t, device, "sda", content)
+	ofFiles, ofDevice, r := f.uploadByKopia(source), f.uploadByKopia(device), f.open()
+	tree := func(manifest string, block bool) filesync.Tree {
+		stock, err := filesync.OpenStock(t.Context(), r, manifest, block)
+		must(t, err)
+		return filesync.Tree{Repository: r, Snapshot: stock}
+	}
+	files, block := tree(ofFiles, false), tree(ofDevice, true)
+
+	g.Expect(files.List(t.Context(), "/dir")).To(HaveExactElements(HaveField("Size", int64(len(content))), HaveField("Name", "empty")))
+	g.Expect(block.List(t.Context(), "")).To(HaveExactElements(HaveField("Name", "disk.img")))
+	for _, c := range []struct {
+		from           filesync.Tree
+		path           string
+		whole          []byte
+		offset, length int64
+	}{
+		{files, "/dir/chunks", content, 0, 9*mib + 7}, {files, "link", content, 3*mib + 1, 5 * mib}, {files, "dir/empty", nil, 0, 0}, {block, "disk.img", content, mib, 8 * mib},
+	} {
+		var got bytes.Buffer
+		g.Expect(c.from.Copy(t.Context(), &got, c.path, c.offset, max(c.length, 1))).To(BeEquivalentTo(len(c.whole)), c.path)
+		g.Expect(bytes.Equal(got.Bytes(), c.whole[c.offset:c.offset+c.length])).To(BeTrue(), c.path)
+	}
 }

@@ -65,7 +65,7 @@ func (t Tree) Copy(ctx context.Context, to io.Writer, name string, offset, lengt
 	case found.Kind != kindFile:
 		return 0, fmt.Errorf("%q is a special file (%s), which has no content", name, found.Kind)
 	}
-	return found.Size, t.CopyFile(ctx, to, found.Object, found.Size, offset, length)
+	return found.Size, t.CopyFile(ctx, to, t.Snapshot, found.Object, found.Size, offset, length)
 }
 
 // find follows symbolic links within the volume, and the path's last name only with followLast.

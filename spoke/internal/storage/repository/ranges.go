@@ -13,9 +13,13 @@ import (
 // segmentsAtOnce is how many are fetched together, which hides the way to a distant store.
 const segmentsAtOnce = 8
 
-// CopyFile writes up to length bytes of a file from offset. It fails rather than write a damaged byte.
-func (r *Repository) CopyFile(ctx context.Context, to io.Writer, id ObjectID, size, offset, length int64) error {
-	segments, err := r.Segments(ctx, id, size)
+// CopyFile writes up to length bytes of one of a snapshot's files from offset. It fails rather than write a damaged byte.
+func (r *Repository) CopyFile(ctx context.Context, to io.Writer, s snapshot.Snapshot, id ObjectID, size, offset, length int64) error {
+	cut := r.Segments
+	if s.Stock != nil {
+		cut = r.StockSegments
+	}
+	segments, err := cut(ctx, id, size)
 	if err != nil {
 		return err
 	}

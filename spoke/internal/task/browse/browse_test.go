@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/download"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/resources/archive"
@@ -46,6 +47,7 @@ func TestAnObjectIsPickedOnlyIfThereIsNoDoubt(t *testing.T) {
 	g.Expect(pick("", "Service")).Error().To(MatchError(ContainSubstring("3 objects")))
 	g.Expect(pick("", "Secret")).Error().To(MatchError(ContainSubstring("of that name it has shop/Service.serving.knative.dev/web")))
 	g.Expect(pick("", "shop")).Error().To(MatchError(ContainSubstring("add the path of a file")))
+	g.Expect(pick("shop", "web")).Error().To(MatchError(ContainSubstring("put a space before its path")))
 }
 
 func TestATenantsPartTellsOfNoOtherNamespace(t *testing.T) {
@@ -79,4 +81,18 @@ func TestOnlyOwnAndAbandonedPartsAreDeleted(t *testing.T) {
 		{Key: partsOf("a") + "1", Modified: now}, {Key: partsOf("ab") + "1", Modified: now.Add(-time.Hour)}, {Key: partsOf("c") + "1", Modified: now.Add(-4 * time.Hour)},
 	}
 	NewWithT(t).Expect(unneeded(parts, "a", now)).To(HaveExactElements(parts[0].Key, parts[2].Key))
+}
+
+func TestOnlyTheRepositoriesOfAnAnswerAreOpened(t *testing.T) {
+	for _, c := range []struct {
+		tenant     string
+		content    lifeboatv1.ContentType
+		shop, bank bool
+	}{
+		{"", lifeboatv1.ContentContents, true, true}, {"shop", lifeboatv1.ContentContents, true, false},
+		{"", lifeboatv1.ContentFile, true, false}, {"bank", lifeboatv1.ContentDirectory, false, false}, {"", lifeboatv1.ContentObject, false, false},
+	} {
+		d := Download{Order: lifeboatv1.DownloadOrder{Tenant: c.tenant, DownloadContent: lifeboatv1.DownloadContent{Type: c.content, Namespace: "shop"}}}
+		NewWithT(t).Expect([]bool{d.needsVolumesOf("shop"), d.needsVolumesOf("bank")}).To(Equal([]bool{c.shop, c.bank}), "%+v", c)
+	}
 }

@@ -66,11 +66,23 @@ func (d *Download) Answer(ctx context.Context) (*lifeboatv1.DownloadAnswer, erro
 	case d.Order.Stored == nil:
 		return nil, errors.New("this agent does not know what the task reads from: upgrade the agent")
 	}
-	source, err := OfBackup(ctx, backuprecord.Location{Store: d.Store, Stored: *d.Order.Stored})
+	source, err := OfBackup(ctx, backuprecord.Location{Store: d.Store, Stored: *d.Order.Stored}, d.needsVolumesOf)
 	if err != nil {
 		return nil, err
 	}
 	return d.answer(ctx, source, d.Store)
+}
+
+// needsVolumesOf reports whether the answer tells of a namespace's volumes.
+func (d *Download) needsVolumesOf(namespace string) bool {
+	switch order := d.Order; {
+	case order.Tenant != "" && order.Tenant != namespace:
+		return false
+	case order.Type == lifeboatv1.ContentDirectory, order.Type == lifeboatv1.ContentFile:
+		return order.Namespace == namespace
+	default:
+		return order.Type == lifeboatv1.ContentContents
+	}
 }
 
 // fromPoint turns to another store's copy of the same point if the first is damaged, and never to another point.
@@ -109,7 +121,8 @@ func (d *Download) fromPoint(ctx context.Context, point lifeboatv1.StoredPoint) 
 // answer puts what does not fit into a status into the store that the source is in, which is known to be alive.
 func (d *Download) answer(ctx context.Context, source Source, store objectstore.Store) (*lifeboatv1.DownloadAnswer, error) {
 	if tenant := d.Order.Tenant; tenant != "" {
-		source = source.partOf(tenant, d.Order.Stored != nil && d.Order.Stored.Namespace != tenant)
+		// Velero's backups are the platform's even for a tenant whose namespace is called velero.
+		source = source.partOf(tenant, store.IsVelero() || (d.Order.Stored != nil && d.Order.Stored.Namespace != tenant))
 	}
 	if source.Lacks != "" {
 		d.Warn(source.Noun + " has a fault: " + source.Lacks)

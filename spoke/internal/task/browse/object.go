@@ -64,9 +64,12 @@ func (s Source) pick(typed download.Object, named []archive.Header, ofKind func(
 		return archive.Ref{}, fmt.Errorf("%s has %d objects that %s could mean: choose from %s", s.Noun, len(matches), typed, namesOf(matches))
 	}
 	remedy := "backup ls lists those that it has"
-	if slices.ContainsFunc(s.Volumes, func(v Volume) bool { return v.Namespace+"/"+v.Name == typed.String() }) {
+	switch {
+	case slices.ContainsFunc(s.Volumes, func(v Volume) bool { return v.Namespace+"/"+v.Name == typed.String() }):
 		remedy = "that is a volume, so add the path of a file"
-	} else if len(named) > 0 {
+	case slices.ContainsFunc(s.Volumes, func(v Volume) bool { return v.Namespace == typed.Namespace && v.Name == typed.Kind }):
+		remedy = "for a file of that volume, put a space before its path"
+	case len(named) > 0:
 		remedy = "of that name it has " + namesOf(named)
 	}
 	return archive.Ref{}, download.NotFoundError(fmt.Sprintf("%s has no object %s: %s", s.Noun, typed, remedy))

@@ -61,14 +61,21 @@ type Dump struct {
 	Copy func(ctx context.Context, to io.Writer, offset, length int64) error
 }
 
-// OfBackup reads a backup's record.
-func OfBackup(ctx context.Context, location backuprecord.Location) (Source, error) {
-	record, objects, err := readBackup(ctx, location)
+// OfBackup reads a backup's record. If that is Velero's, only the volumes of the namespaces that it needs have a size and files.
+func OfBackup(ctx context.Context, location backuprecord.Location, needs func(namespace string) bool) (Source, error) {
+	if location.Store.IsVelero() {
+		return ofVelero(ctx, location, needs)
+	}
+	record, err := location.Read(ctx)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return Source{}, download.NotFoundError(fmt.Sprintf("store %s has no record of this backup, which was deleted or never finished", location.Store.Name()))
 	} else if err != nil {
 		return Source{}, err
 	}
+	return ofRecord(location, record, objectsIn(location.Store, location.Stored.Namespace, record.Objects)), nil
+}
+
+func ofRecord(location backuprecord.Location, record *backuprecord.Record, objects Objects) Source {
 	store, namespace := location.Store, location.Stored.Namespace
 	source := Source{Noun: "the backup", ID: location.Stored.ID, Lacks: record.Run.Message, Objects: objects}
 	if started := record.Run.StartTime; started != nil {
@@ -86,24 +93,36 @@ func OfBackup(ctx context.Context, location backuprecord.Location) (Source, erro
 			return inRepository(ctx, store, namespace, dump.Data, func(r *repository.Repository) error { return r.CopyStream(ctx, to, dump.Data, offset, length) })
 		}}
 	}
-	return source, nil
+	return source
 }
 
-// readBackup makes a record for one of Velero's backups, which has none.
-func readBackup(ctx context.Context, location backuprecord.Location) (*backuprecord.Record, Objects, error) {
-	if !location.Store.IsVelero() {
-		record, err := location.Read(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		return record, objectsIn(location.Store, location.Stored.Namespace, record.Objects), nil
-	}
+// ofVelero opens no repository that is not needed: each takes time, and its failure would tell a tenant of another namespace.
+func ofVelero(ctx context.Context, location backuprecord.Location, needs func(namespace string) bool) (Source, error) {
 	backup, err := velero.Open(ctx, location.Store, location.Stored)
 	if err != nil {
-		return nil, nil, err
+		return Source{}, err
 	}
-	record, err := backup.Record(ctx, func(string) bool { return true })
-	return record, func(ctx context.Context, visit func(archive.Header, []byte)) error { return walk(ctx, backup.Objects, visit) }, err
+	record, err := backup.Record(ctx, needs)
+	if err != nil {
+		return Source{}, err
+	}
+	source := ofRecord(location, record, func(ctx context.Context, visit func(archive.Header, []byte)) error {
+		return walk(ctx, backup.Objects, visit)
+	})
+	for _, claim := range backup.Claims() {
+		volume := Volume{Volume: download.Volume{Namespace: claim.Namespace, Name: claim.Name, NoFiles: "its repository has not been read"}}
+		if needs(claim.Namespace) {
+			volume.NoFiles = "it was empty, or its data was left out of Velero's backup on purpose"
+		}
+		source.Volumes = append(source.Volumes, volume)
+	}
+	// The record's entry of a volume comes first, and stays. A long listing takes several requests, which must agree on the order.
+	byName := func(a, b Volume) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	}
+	slices.SortStableFunc(source.Volumes, byName)
+	source.Volumes = slices.CompactFunc(source.Volumes, func(a, b Volume) bool { return byName(a, b) == 0 })
+	return source, nil
 }
 
 func walk(ctx context.Context, open resources.Opener, visit func(archive.Header, []byte)) error {

@@ -40,3 +40,19 @@ func TestALogEndsWithWhatOnlyTheStatusKnows(t *testing.T) {
 		To(Equal("2027-01-02T03:04:05Z warning: left out\n2027-01-02T03:04:05Z ended Failed on cluster east: east is lost\n"))
 	g.Expect(string(outcome(nil, lifeboatv1.Run{}, "", now))).To(Equal("2027-01-02T03:04:05Z so far New\n"))
 }
+
+func TestABackupWithoutATaskHasTheLogOfWhatMadeIt(t *testing.T) {
+	g, stored := NewWithT(t), lifeboatv1.StoredBackup{Namespace: "shop", ID: "uid-2"}
+	original, namesake := &lifeboatv1.Backup{}, &lifeboatv1.Backup{}
+	original.Name, original.Status.Stored, namesake.Status.Stored = "first", &stored, &lifeboatv1.StoredBackup{Namespace: "shop", ID: "other"}
+	copied := &lifeboatv1.Backup{Spec: lifeboatv1.BackupSpec{CopyOf: &lifeboatv1.LocalReference{Name: "first"}}}
+	copied.Status.Copy = &lifeboatv1.CopyStatus{From: lifeboatv1.CopySource{Stored: stored}}
+	g.Expect(ofBackup(copied, original, nil).Object).To(BeIdenticalTo(original))
+	g.Expect(ofBackup(copied, namesake, nil).Object).To(BeIdenticalTo(copied))
+	g.Expect(ofBackup(copied, &lifeboatv1.Backup{}, nil).absent).To(ContainSubstring("Backup first has none or is gone"))
+
+	undo, restores := &lifeboatv1.Backup{Spec: lifeboatv1.BackupSpec{Imported: &stored}}, make([]lifeboatv1.Restore, 2)
+	undo.Name, restores[1].UID, restores[1].Status.UndoBackup = "undo", "uid", "undo"
+	g.Expect(ofBackup(undo, &lifeboatv1.Backup{}, restores).Object).To(BeIdenticalTo(&restores[1]))
+	g.Expect(ofBackup(undo, &lifeboatv1.Backup{}, restores[:1]).Object).To(BeIdenticalTo(undo))
+}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,36 @@ type logged struct {
 	run     lifeboatv1.Run
 	cluster string
 	task    *lifeboatv1.TaskReference
+	// shared says whose log this is, if the Backup has run no task with a log of its own. Object and task are then that one's.
+	shared string
+	// absent says why there may be no log.
+	absent string
+}
+
+const ranElsewhere = "it ran under another hub, or under a release that kept no logs"
+
+func ofRestore(restore *lifeboatv1.Restore) logged {
+	return logged{Object: restore, run: restore.Status.Run, cluster: restore.Status.Cluster, task: restore.Status.Task, absent: ranElsewhere}
+}
+
+// ofBackup gives a copy the log of its original, which is empty if it is gone, and the backup of replaced data that of its Restore.
+func ofBackup(backup, original *lifeboatv1.Backup, restores []lifeboatv1.Restore) logged {
+	own := logged{Object: backup, run: backup.Status.Run, cluster: backup.Status.Cluster, task: backup.Status.Task, absent: ranElsewhere}
+	switch {
+	case backup.Status.Copy != nil && backup.Spec.CopyOf != nil:
+		own.absent = "a copy has the log of its original, and Backup " + backup.Spec.CopyOf.Name + " has none or is gone"
+		if original.Status.Stored != nil && *original.Status.Stored == backup.Status.Copy.From.Stored {
+			own.Object, own.task, own.shared = original, original.Status.Task, "Backup "+original.Name+", of which this is a copy"
+		}
+	case backup.Spec.Imported != nil:
+		own.absent = "it was imported from its bucket, or saved by a Restore that has been deleted. If Velero made it, run velero backup logs"
+		if i := slices.IndexFunc(restores, func(r lifeboatv1.Restore) bool {
+			return r.Status.UndoBackup == backup.Name && strings.HasPrefix(backup.Spec.Imported.ID, string(r.UID))
+		}); i >= 0 {
+			own.Object, own.task, own.shared = &restores[i], restores[i].Status.Task, "Restore "+restores[i].Name+", which has saved this backup"
+		}
+	}
+	return own
 }
 
 // answerLog needs no site and no bucket, so it also answers for a task that failed because of those.
@@ -52,8 +83,11 @@ func (r *reconciler) answerLog(ctx context.Context, request *lifeboatv1.Download
 			agenttask.End(&status.Run, lifeboatv1.PhaseFailed, "The log is damaged, or the hub's key for logs has been replaced since it was written: see describe for the outcome", now)
 			return nil
 		}
+		if owner.shared != "" {
+			status.Warnings = []string{"up to the outcome, this is the log of " + owner.shared}
+		}
 	} else if owner.run.StartTime != nil {
-		status.Warnings = []string{"only the outcome is known: it ran under another hub, or under a release that kept no logs"}
+		status.Warnings = []string{"only the outcome is known: " + owner.absent}
 	}
 	text = append(text, outcome(text, owner.run, owner.cluster, now)...)
 	sealed, err := download.Seal(text, request.Spec.Recipient)
@@ -71,11 +105,21 @@ func (r *reconciler) logged(ctx context.Context, request *lifeboatv1.DownloadReq
 	if request.Spec.RestoreName != "" {
 		restore := &lifeboatv1.Restore{}
 		err := r.live.Get(ctx, key, restore)
-		return logged{restore, restore.Status.Run, restore.Status.Cluster, restore.Status.Task}, err
+		return ofRestore(restore), err
 	}
-	backup := &lifeboatv1.Backup{}
-	err := r.live.Get(ctx, key, backup)
-	return logged{backup, backup.Status.Run, backup.Status.Cluster, backup.Status.Task}, err
+	var (
+		backup, original lifeboatv1.Backup
+		restores         lifeboatv1.RestoreList
+	)
+	err := r.live.Get(ctx, key, &backup)
+	switch {
+	case err != nil:
+	case backup.Spec.CopyOf != nil:
+		err = client.IgnoreNotFound(r.live.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: backup.Spec.CopyOf.Name}, &original))
+	case backup.Spec.Imported != nil:
+		err = r.hub.List(ctx, &restores, client.InNamespace(key.Namespace))
+	}
+	return ofBackup(&backup, &original, restores.Items), err
 }
 
 func unseal(attempts []lifeboatv1.AttemptLog, key age.Identity) ([]byte, error) {

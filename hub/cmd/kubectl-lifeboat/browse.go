@@ -17,7 +17,7 @@ import (
 )
 
 const browseHelp = "A cluster that is alive and may use the bucket reads it, and encrypts the answer to a key that only this command has. " +
-	"With --point, NAME is an application, and its recovery point is read in place of a backup."
+	"NAME may also be the ID of a recovery point, or an application, whose latest point is read unless --point names another."
 
 // browseOptions are the flags that backup ls and backup cat share.
 type browseOptions struct {
@@ -57,11 +57,11 @@ func (o *browseOptions) request(ctx context.Context, s *session, name string, co
 		return spec, err
 	}
 	if o.point != "" {
-		spec.DRPCName, spec.Point = name, strings.ToLower(strings.TrimSpace(o.point))
-		switch _, sequence := dr.PointID(spec.Point).Split(); {
+		point, isID := pointID(o.point)
+		switch spec.DRPCName, spec.Point = name, string(point); {
 		case o.backupNamespace != "":
 			return spec, fail(exitUsage, "give only one of --point and --backup-namespace")
-		case spec.Point != lifeboatv1.LatestPoint && sequence <= 0:
+		case spec.Point != lifeboatv1.LatestPoint && !isID:
 			return spec, fail(exitUsage, "--point is %q: give latest, or an ID that kubectl lifeboat backup ls %s lists", o.point, name)
 		}
 		return spec, applications.check(ctx, s, name)
@@ -73,8 +73,13 @@ func (o *browseOptions) request(ctx context.Context, s *session, name string, co
 	backup, err := backups.get(ctx, s, name)
 	switch coded, _ := errors.AsType[exitError](err); {
 	case coded.code == exitNotFound:
+		spec.BackupName = ""
 		if _, appErr := applications.get(ctx, s, name); appErr == nil {
-			return spec, fail(exitUsage, "%s is an application, and not a backup: add --point latest, or an ID that kubectl lifeboat backup ls %[1]s lists", name)
+			s.say("note: %s is an application, so its latest recovery point is read. For an earlier one, add --point.", name)
+			spec.DRPCName, spec.Point, err = name, lifeboatv1.LatestPoint, nil
+		} else if point, isID := pointID(name); isID {
+			spec.Point = string(point)
+			spec.DRPCName, err = applicationWith(ctx, s, point)
 		}
 	case apierrors.IsForbidden(err):
 		return spec, nil
@@ -82,6 +87,27 @@ func (o *browseOptions) request(ctx context.Context, s *session, name string, co
 		err = checkWhole(backup)
 	}
 	return spec, err
+}
+
+func pointID(typed string) (_ dr.PointID, valid bool) {
+	point := dr.PointID(strings.ToLower(strings.TrimSpace(typed)))
+	_, sequence := point.Split()
+	return point, sequence > 0
+}
+
+// applicationWith names the application of a point. It goes by the epoch, whose ID is random, since the hub may not list the point itself.
+func applicationWith(ctx context.Context, s *session, point dr.PointID) (string, error) {
+	all, err := applications.all(ctx, s, s.namespace)
+	if err != nil {
+		return "", err
+	}
+	all = slices.DeleteFunc(all, func(application *dr.DRPlacementControl) bool {
+		return !slices.ContainsFunc(application.Status.RecoveryPoints, func(listed dr.Point) bool { return listed.ID.Epoch() == point.Epoch() })
+	})
+	if len(all) != 1 {
+		return "", fail(exitNotFound, "namespace %s has no backup %q, and no one application with such a point: name the application, and add --point %[2]s", s.namespace, point)
+	}
+	return all[0].Name, nil
 }
 
 func checkWhole(backup *lifeboatv1.Backup) error {

@@ -22,7 +22,7 @@ import (
 )
 
 func TestBrowse(t *testing.T) {
-	golden(t, lines("backup ls", "backup ls dnoe", "backup ls queued", "backup ls done data", "backup ls done --point=", "backup ls wiki", "backup ls wiki shop/data",
+	golden(t, lines("backup ls", "backup ls dnoe", "backup ls queued", "backup ls done data", "backup ls done --point=", "backup ls wiki", "backup ls 7-cd-1 shop/data",
 		"backup cat wiki --point yesterday cm/a", "backup cat done settings", "backup cat done shop/data log -o log", "backup cat done cm/a --via wset", "restore logs absent")...)
 }
 

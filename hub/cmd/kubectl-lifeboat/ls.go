@@ -46,7 +46,7 @@ func (o *browseOptions) ls(ctx context.Context, s *session, args []string) error
 		return err
 	case o.output.structured():
 		return o.output.print(s.out, contents)
-	case o.point != "":
+	case spec.Point != "":
 		s.say("Point %s, captured at %s.", contents.ID, contents.Captured.Format(time.RFC3339))
 	}
 	return printer.Table(s.out, "", contentRows(contents))

@@ -58,7 +58,9 @@ func TestGetAFileBack(t *testing.T) {
 	b.Expect(b.Read("log")).NotTo(BeEmpty())
 
 	b.Expect(b.Run(`point=$(kubectl lifeboat backup ls wiki -o json | grep -o -m 1 '[0-9]*-[0-9a-f]*-[0-9]\{6,\}')
-		kubectl lifeboat backup cat wiki --point "$point" pvc/pages`)).To(ContainSubstring("kind: PersistentVolumeClaim"))
+		kubectl lifeboat backup cat wiki --point "$point" pvc/pages
+		kubectl lifeboat backup ls "$point" wiki/pages`)).To(And(ContainSubstring("kind: PersistentVolumeClaim"), MatchRegexp(`-rw\S+ .* log\n`)))
+	b.Expect(b.Run("kubectl lifeboat backup cat wiki wiki/pages /log")).To(And(ContainSubstring("its latest recovery point"), ContainSubstring(string(b.Read("log.latest")))))
 	b.fails("kubectl lifeboat backup ls wiki --point 9-ab-9", 3, "no bucket has a readable point 9-ab-9")
 
 	// The first request goes to east, which the hub still takes for alive.

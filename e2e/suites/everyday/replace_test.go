@@ -90,6 +90,10 @@ func TestARestoreReplacesDataAndCanBeUndone(t *testing.T) {
 
 	undo := regexp.MustCompile(`To undo that, run: (.*)`).FindStringSubmatch(output)
 	g.Expect(undo).To(HaveLen(2))
+	saved := regexp.MustCompile(`--backup (\S+)`).FindStringSubmatch(undo[1])[1]
+	g.Expect(sh.Run("kubectl lifeboat backup cat " + saved + " tally/tally mistake 2>notes")).To(Equal("after the backup"))
+	g.Expect(sh.Run("kubectl lifeboat backup ls " + saved)).To(MatchRegexp(`volume +tally/tally`))
+	g.Expect(sh.Run("kubectl lifeboat backup logs " + saved)).To(And(ContainSubstring("the log of Restore"), ContainSubstring("for PVC tally/tally: saved")))
 	sh.Run(strings.TrimSpace(undo[1]))
 	g.Expect(os.ReadFile(mistake())).To(BeEquivalentTo("after the backup"))
 	records, err = a.AwaitWrites(ctx, lab.East)

@@ -142,6 +142,8 @@ func TestATenantRollsBackWhatGitOpsDeploys(t *testing.T) {
 
 	untilStarted(t, sh, a, rollback+point, rolledBack)
 	g.Expect(bad).NotTo(BeAnExistingFile())
+	g.Expect(sh.Run(fmt.Sprintf("kubectl lifeboat -n rollback backup cat %s rollback/rollback bad 2>notes", await().Status.Rollback.UndoPoint.ID))).To(Equal("DROP TABLE"))
+	g.Expect(sh.Run("kubectl lifeboat -n rollback backup ls rollback rollback/rollback")).NotTo(ContainSubstring(" bad\n"))
 	undoRollback(t, sh, a)
 	hasPresent()
 	// The standby must hold the bad write, so that the failover shows which epoch it follows.

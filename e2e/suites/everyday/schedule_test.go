@@ -109,6 +109,8 @@ func TestAScheduleRunsNowAndKeepsCopies(t *testing.T) {
 	g.Expect(copied.Name).To(Equal(original.Name + "-tiers-far"))
 	g.Expect(copied.Status.Run).To(Equal(original.Status.Run))
 	g.Expect(sh.Run("kubectl lifeboat backup get " + copied.Name)).To(MatchRegexp(`east +tiers-far +Completed .* last\n`))
+	g.Expect(sh.Run("kubectl lifeboat backup cat " + copied.Name + " tiers/data file 2>notes")).To(Equal(string(content)))
+	g.Expect(sh.Run("kubectl lifeboat backup logs " + copied.Name)).To(And(ContainSubstring("of which this is a copy"), ContainSubstring("for PVC tiers/data: saved")))
 
 	// The copy needs neither the original, nor its bucket, nor its own object on the hub.
 	sh.Run(strings.NewReplacer("ORIGINAL", original.Name, "COPY", copied.Name).Replace(`

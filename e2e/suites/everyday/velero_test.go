@@ -109,6 +109,10 @@ func TestVelerosBackupsAreListedAndRestored(t *testing.T) {
 					u.Expect(u.Run("kubectl lifeboat backup cat " + backup + " library/uploads a.png 2>log")).To(Equal("picture\n"))
 				}
 				u.Expect(u.Run("kubectl lifeboat backup cat library-2 library/configmap/settings")).To(ContainSubstring("second"))
+				u.Expect(u.Run("kubectl lifeboat backup ls library-2 library/data-catalog-0 /books")).To(ContainSubstring("cover.jpg"))
+				u.Expect(u.fails("kubectl lifeboat backup ls library-2 libary/uploads")).To(ContainSubstring("choose from library/data-catalog-0, library/uploads"))
+				u.Expect(u.fails("kubectl lifeboat backup cat library-partial library/uploads a.png")).To(ContainSubstring("upload did not complete"))
+				u.Expect(u.Run("kubectl lifeboat backup logs library-2")).To(And(ContainSubstring("Velero made it"), ContainSubstring("ended Completed")))
 			},
 			"moved snapshots are restored": func(u veleroUser) {
 				u.Run("kubectl lifeboat restore create velero-moved --backup library-moved --to west --map-namespace library=library-moved")

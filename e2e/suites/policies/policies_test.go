@@ -128,6 +128,7 @@ func aStandbyIsReplacedWithoutAGap(s *scene) {
 	s.Expect(output).To(And(ContainSubstring("lacks east"), ContainSubstring("set back to "+lab.Policy)))
 
 	s.changeWithoutAGap("east-north")
+	s.Expect(s.Run(fmt.Sprintf("kubectl lifeboat -n %s backup ls %s %s/%s --via north", s.Key().Namespace, s.Name, s.App.Namespace, s.PVC()))).To(ContainSubstring("MODIFIED"))
 	s.Expect(s.Run("kubectl --kubeconfig .lab/west.kubeconfig -n " + s.App.Namespace + " get vrg,pvc -o name")).To(BeEmpty())
 	written := s.synced(lab.East)
 	s.Expect(s.During(func() { s.failOver(lab.North, written) })).To(Succeed())

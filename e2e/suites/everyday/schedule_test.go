@@ -111,6 +111,8 @@ func TestAScheduleRunsNowAndKeepsCopies(t *testing.T) {
 	g.Expect(copied.Status).To(And(HaveField("Namespaces", ConsistOf("tiers")), HaveField("Volumes", ConsistOf("tiers/data"))))
 	g.Expect(kept).To(HaveEach(HaveField("Annotations", HaveKey("lifeboat.io/had-ttl"))))
 	g.Expect(sh.Run("kubectl lifeboat backup get " + copied.Name)).To(MatchRegexp(`east +tiers-far +Completed .* last\n`))
+	g.Expect(sh.Run("kubectl lifeboat backup cat " + copied.Name + " tiers/data file 2>notes")).To(Equal(string(content)))
+	g.Expect(sh.Run("kubectl lifeboat backup logs " + copied.Name)).To(And(ContainSubstring("of which this is a copy"), ContainSubstring("for PVC tiers/data: saved")))
 
 	// The copy needs neither the original, nor its bucket, nor its own object on the hub.
 	sh.Run(strings.NewReplacer("ORIGINAL", original.Name, "COPY", copied.Name).Replace(`

@@ -56,8 +56,8 @@ func TestTheGuideUndoesABadWrite(t *testing.T) {
 	}, app.Timeout, 100*time.Millisecond).Should(Satisfy(pointEndedBefore))
 
 	sh.Follow(guide, "Make a bad write")
-	// The migration also changes an object, and adds a PVC with data.
-	sh.Run(east + `-n wiki patch configmap schema -p '{"data":{"version":"bad"}}'` + "\n" +
+	// The migration also changes an object, gives it the finalizer of an operator that is gone, and adds a PVC with data.
+	sh.Run(east + `-n wiki patch configmap schema -p '{"data":{"version":"bad"},"metadata":{"finalizers":["lab.lifeboat.io/hold"]}}'` + "\n" +
 		`sed -n '/^kind: PersistentVolumeClaim/,$p' deploy/examples/lab/wiki.yaml | sed '1i apiVersion: v1' |` +
 		`sed 's/pages/added/g; s/name: wiki,/name: indexer,/; s/app: wiki/app: indexer/' | ` + east + "apply -f -\n" +
 		east + "-n wiki rollout status deployment indexer\n" + `echo kept >"$(lab volume east wiki/added)/index"`)
@@ -74,6 +74,7 @@ func TestTheGuideUndoesABadWrite(t *testing.T) {
 	g.Expect(objects()).To(And(HavePrefix("bad "), ContainSubstring("indexer")))
 	g.Expect(sh.Run(`cat "$(lab volume east wiki/added)/index"`)).To(Equal("kept\n"))
 
+	sh.Run(east + `-n wiki patch configmap schema --type json -p '[{"op":"remove","path":"/metadata/finalizers"}]'`)
 	undoRollback(t, sh, wiki)
 	untilStarted(t, sh, wiki, "kubectl lifeboat failover wiki", app.Is(dr.PhaseFailedOver))
 	g.Expect(sh.Run(`head -n 1 "$(lab volume west wiki/pages)/log"`)).To(HavePrefix("east "))

@@ -47,6 +47,8 @@ type scene struct {
 	typed string
 	// manager has lines of KIND NAMESPACE/NAME PATCH, applied one after the other with a pause before each.
 	manager []string
+	// earlier is such a line, applied before the command begins.
+	earlier string
 	// stopped means that the hub manager does not renew its lease, and tenant that clusters may not be listed.
 	stopped, tenant bool
 }
@@ -81,6 +83,9 @@ func (s scene) play(t *testing.T) string {
 	root.SetIn(keyboard)
 	root.SetOut(&screen)
 	root.SetErr(&screen)
+	if s.earlier != "" {
+		NewWithT(t).Expect(scene{manager: []string{s.earlier}}.manage(t.Context(), hub)).To(Succeed())
+	}
 	played := make(chan error)
 	go func() { played <- s.manage(t.Context(), hub) }()
 	code := execute(t.Context(), root)

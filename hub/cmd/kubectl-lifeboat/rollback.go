@@ -45,7 +45,9 @@ func (o *rollbackOptions) run(ctx context.Context, s *session, drpc *dr.DRPlacem
 		return err
 	}
 	// The same command again follows the same rollback.
-	if o.dryRun || !application.RollingBack(drpc) || drpc.Spec.Rollback.Point != id {
+	last := drpc.Status.Rollback
+	underWay := application.RollingBack(drpc) || last.Answers(drpc.Spec.Rollback) && last.In(dr.RollbackStarting)
+	if o.dryRun || !underWay || drpc.Spec.Rollback.Point != id {
 		if err := o.request(ctx, s, drpc, id); err != nil || o.dryRun {
 			return err
 		}
@@ -179,7 +181,8 @@ func untilRolledBack(request dr.Rollback) func(*dr.DRPlacementControl) observati
 	return func(drpc *dr.DRPlacementControl) observation {
 		seen := look(drpc)
 		// The undo is needed most if the application does not run from the point.
-		if undo := application.UndoCommand(drpc); undo != "" && seen.err != nil && drpc.Status.Rollback.Answers(&request) {
+		last := drpc.Status.Rollback
+		if undo := application.UndoCommand(drpc); undo != "" && seen.err != nil && last.Answers(&request) && last.In(dr.RollbackStarting, dr.RollbackCompleted) {
 			seen.notes = []string{"to undo the rollback, run: " + undo}
 		}
 		return seen
@@ -215,8 +218,12 @@ func rollbackOf(drpc *dr.DRPlacementControl, request dr.Rollback) observation {
 func describeRollback(sheet *page, drpc *dr.DRPlacementControl) {
 	if last := drpc.Status.Rollback; last != nil {
 		sheet.fact("Rollback", joined(": ", fmt.Sprintf("to %s, %s", last.Request.Point, last.Phase), last.Message))
-		if last.UndoPoint != nil && application.Listed(drpc, last.UndoPoint.ID) != nil {
-			sheet.fact("To undo it", application.UndoCommand(drpc))
+		switch undo := application.UndoCommand(drpc); {
+		case undo == "" || application.Listed(drpc, last.UndoPoint.ID) == nil:
+		case last.In(dr.RollbackStarting, dr.RollbackCompleted):
+			sheet.fact("To undo it", undo)
+		default:
+			sheet.fact("To undo the one before", undo)
 		}
 	}
 }

@@ -14,6 +14,8 @@ func rolledBack(phase, more string) string {
 
 func TestRollback(t *testing.T) {
 	const undo = `undoPoint: {id: 1-ab-3, captureTime: "2000-01-01T00:00:01Z", keepUntil: "2000-01-08T00:00:01Z"}`
+	const starting = `drpc shop/wiki {spec: {rollback: {point: 1-ab-2, fromEpoch: 1-ab}}, status: {phase: RollingBack, conditions: [{type: Available, status: "False", message: starting}], ` +
+		`protection: {live: {epoch: {number: 2, id: c}, cause: Rollback, basePoint: 1-ab-2}}, rollback: {request: {point: 1-ab-2, fromEpoch: 1-ab}, id: c, phase: Starting}}}`
 	golden(t, append(lines(
 		"rollback wiki", "rollback wiki --point 1-ab-2 --before 1h", "rollback wiki --point latest", "rollback wiki --point 1-ab-9", "rollback wiki --point 1-ab-2",
 		"rollback wiki --point '1-AB-2', --dry-run", "rollback wiki --before 5S --dry-run", "rollback wiki --before 2000-01-01T00:59:55+01:00 -y --wait=false",
@@ -27,5 +29,6 @@ func TestRollback(t *testing.T) {
 			strings.Replace(rolledBack("Completed", undo), "conditions: [", `conditions: [{type: WorkloadsReady, status: "False", reason: CrashLoopBackOff, message: see the pods}, `, 1),
 		}},
 		scene{line: "rollback wiki --point 1-ab-2 -y", manager: []string{"drpc shop/wiki {spec: {rollback: null}}"}},
+		scene{line: "rollback wiki --point 1-ab-2 -y", earlier: starting, manager: []string{strings.Replace(rolledBack("Completed", undo), "observedGeneration: 2, ", "", 1)}},
 	)...)
 }

@@ -46,27 +46,62 @@ func RollingBack(drpc *dr.DRPlacementControl) bool {
 }
 
 // PointBefore returns the newest listed point that has no write from after the moment, or nil. It passes over
-// those that a failover would not take by itself.
+// those that a failover would not take by itself, and those whose writes had been given up by then.
 func PointBefore(drpc *dr.DRPlacementControl, moment time.Time) *dr.Point {
 	points := drpc.Status.RecoveryPoints
-	at := slices.IndexFunc(points, func(point dr.Point) bool {
+	fits := func(point dr.Point) bool {
 		// The capture began within the second of its time, and a live volume is read for as long as it lasts.
 		end := point.CaptureTime.Add(time.Second)
 		if point.Duration != nil {
 			end = end.Add(point.Duration.Duration)
 		}
 		return !end.After(moment) && !point.Damaged && !point.Salvaged && (!point.NotCrashConsistent || drpc.Spec.Accept.Has(lifeboatv1.GapNotCrashConsistent))
-	})
+	}
+	at := slices.IndexFunc(points, fits)
 	if at < 0 {
 		return nil
+	}
+	id := points[at].ID
+	if epoch, base := epochAt(drpc, moment); id.Epoch().Number < epoch.Number && base.Before(id) {
+		if at = slices.IndexFunc(points, func(point dr.Point) bool { return point.ID == base && fits(point) }); at < 0 {
+			return nil
+		}
 	}
 	return &points[at]
 }
 
-// UndoCommand is the one that undoes the last rollback. It is empty unless that has gone live.
+// epochAt returns the last epoch that is known to have started from a point by the moment, and that point.
+func epochAt(drpc *dr.DRPlacementControl, moment time.Time) (dr.Epoch, dr.PointID) {
+	status := &drpc.Status
+	// A new hub has no history, but the last rollback's saved point dates it.
+	if ledger := status.Protection; ledger != nil && ledger.Live != nil && ledger.Live.BasePoint != "" {
+		live := ledger.Live
+		at := slices.IndexFunc(status.RecoveryPoints, func(point dr.Point) bool { return point.KeepUntil != nil && point.ID.Epoch() != live.Epoch })
+		if at >= 0 && live.BasePoint.Before(status.RecoveryPoints[at].ID) && !status.RecoveryPoints[at].CaptureTime.After(moment) {
+			return live.Epoch, live.BasePoint
+		}
+	}
+	for _, record := range status.History {
+		if record.WentLive() && !record.StartTime.After(moment) {
+			return record.Epoch, dr.PointID(record.Point)
+		}
+	}
+	return dr.Epoch{}, ""
+}
+
+// UndoPoint is the point that undoes the last rollback that went live, or nil. A later request keeps it until it has saved its own.
+func UndoPoint(last *dr.RollbackStatus) *dr.Point {
+	if last == nil || last.UndoPoint == nil ||
+		last.In(dr.RollbackRestoring, dr.RollbackFailed, dr.RollbackWithdrawn) && last.UndoPoint.ID.Epoch().String() == last.Request.FromEpoch {
+		return nil
+	}
+	return last.UndoPoint
+}
+
+// UndoCommand is the one that goes back to the undo point. It is empty if there is none, or if the last rollback did just that.
 func UndoCommand(drpc *dr.DRPlacementControl) string {
-	last := drpc.Status.Rollback
-	if !last.In(dr.RollbackStarting, dr.RollbackCompleted) || last.UndoPoint == nil {
+	last, ledger := drpc.Status.Rollback, drpc.Status.Protection
+	if UndoPoint(last) == nil || ledger != nil && ledger.Live != nil && ledger.Live.Cause == dr.CauseRollback && ledger.Live.BasePoint == last.UndoPoint.ID {
 		return ""
 	}
 	return fmt.Sprintf("kubectl lifeboat rollback %s -n %s --point %s", drpc.Name, drpc.Namespace, last.UndoPoint.ID)

@@ -154,7 +154,7 @@ func (r *reconciler) objectsJob(name decide.Job, work *orderWork, o decide.Obser
 		decide.PrepareCleanUp: func(ctx context.Context) error { return work.cleanUp.Prepare(ctx, scope, group, application) },
 		decide.AwaitCleanUp:   func(ctx context.Context) error { return work.cleanUp.Await(ctx, scope, group) },
 		decide.RemoveObjects: func(ctx context.Context) error {
-			return r.Stopper.Remove(ctx, application, r.Objects.As(r.Identity(group)), workload.Selection(group), primary.Unsaved(scope, group))
+			return r.Stopper.Remove(ctx, application, r.Objects.As(r.Identity(group)), workload.Selection(group), primary.Unsaved(scope, group), group.Spec.Order.Saved != nil)
 		},
 		decide.ListObjects: func(ctx context.Context) error { return primary.CheckObjects(ctx, scope, group) },
 	}[name]

@@ -36,6 +36,8 @@ func Decide(o Observed) Plan {
 		d.plan.Report = nil // The hub may have stored the reported point, so nothing may change until its next order.
 	case step == dr.StepPromote:
 		d.promote()
+	case !Final(o.Group) && o.overwrittenAfter() != "":
+		d.refuseOverwritten()
 	case !Final(o.Group) && d.haltsFor(d.lostVolumes()):
 		d.report.Unstarted = d.report.Pending
 	case step == dr.StepKeep:

@@ -107,7 +107,7 @@ func (p Plan) Failed(failure conditions.Condition) Plan {
 	if p.Report != nil {
 		report = *p.Report
 	}
-	report.Point, report.Held = "", nil
+	report.Point, report.Held, report.RollbackCheck = "", nil, nil
 	if p.Memory.PointInUse {
 		// The standby has carried out its order. It is only the waiting volumes that fall behind.
 		report.Unreplicated, p.Memory.RestoreFailure, p.Memory.PointInUse = failure, failure, false

@@ -28,7 +28,7 @@ func (d *decision) serve() {
 	d.report.Unreplicated = d.withUncaptured(cmp.Or(d.report.Unreplicated, firstOf(d.report.Members, (*volume.Volume).NotReplicating), d.Volumes.Regrouping()))
 	d.report.Unreplicated = withUngrouped(d.report.Unreplicated, d.Volumes.Ungrouped())
 	d.report.Warning, d.report.NextPolicy = d.notes(), d.nextPolicyReady()
-	d.checkRollback()
+	d.checkRollback(starting, volumes)
 	if d.order().Step == dr.StepHold {
 		if !volumes.Stalled {
 			volumes = conditions.Condition{} // Draining will wait for whatever this is.

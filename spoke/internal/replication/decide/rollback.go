@@ -7,6 +7,7 @@ import (
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
+	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/workload"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/storage/recoverypoint"
 )
 
@@ -19,20 +20,24 @@ type Rollback struct {
 }
 
 // checkRollback tells the hub whether the rollback in the order would succeed. The application runs on meanwhile.
-func (d *decision) checkRollback() {
+func (d *decision) checkRollback(starting, volumes conditions.Condition) {
 	request := d.order().Rollback
 	if request == nil {
 		return
 	}
 	d.plan.CheckRollback = !d.Rollback.Done
-	outcome := Report{Pending: d.rollbackObstacle(*request)}.outcome(d.order())
+	// If the objects can't be restored or started, another point is the remedy.
+	if starting.Stalled && (slices.Contains(d.plan.Jobs, RestoreObjects) || slices.Contains(d.plan.Jobs, StartWorkloads)) {
+		starting = conditions.Condition{}
+	}
+	outcome := Report{Pending: d.rollbackObstacle(*request, cmp.Or(starting, volumes))}.outcome(d.order())
 	d.report.RollbackCheck = &dr.RollbackCheck{ID: request.ID, Result: outcome.Result, Reason: outcome.Reason, Message: outcome.Message}
 }
 
-func (d *decision) rollbackObstacle(request dr.RollbackOrder) conditions.Condition {
+func (d *decision) rollbackObstacle(request dr.RollbackOrder, pending conditions.Condition) conditions.Condition {
 	members, point := d.report.Members, d.Rollback.Point
 	if obstacle := cmp.Or(firstOf(members, (*volume.Volume).WithoutHistory), d.uncaptured(), firstOf(members, (*volume.Volume).OnUnknownNode),
-		d.Rollback.Failure, d.report.Pending); !obstacle.IsZero() {
+		d.Rollback.Failure, pending); !obstacle.IsZero() {
 		return obstacle
 	}
 	switch {
@@ -61,6 +66,34 @@ func (d *decision) searchInPlace(failure conditions.Condition) conditions.Condit
 	default:
 		return conditions.Stalled(dr.ReasonNoRecoveryPoint, "no store in reach has recovery point %s: check the BackupBuckets (%s)", point, failure.Message)
 	}
+}
+
+// overwrittenAfter returns the saved point of a rollback that has begun to overwrite the application and has not gone live, if there is one.
+func (o Observed) overwrittenAfter() dr.PointID {
+	live := o.order().Live.Epoch
+	for _, v := range o.Volumes.Volumes {
+		if saved := v.Annotations.SavedIn; saved != "" && saved.Epoch() == live {
+			return saved
+		}
+	}
+	// An application may have objects alone.
+	if o.ownsObjects() && o.Namespaces.Any(workload.Retiring, workload.Dormant) {
+		for _, point := range o.Group.Status.RecoveryPoints {
+			if point.KeepUntil != nil && point.ID.Epoch() == live {
+				return point.ID
+			}
+		}
+	}
+	return ""
+}
+
+// refuseOverwritten answers a hub that knows nothing of the rollback, as after its restore, with the point that it must put back.
+func (d *decision) refuseOverwritten() {
+	d.listMembers()
+	d.report.Point = d.overwrittenAfter()
+	d.report.Pending = conditions.Stalled(dr.ReasonOlderPoint, "an unfinished rollback has overwritten the application here, and recovery point %s holds it as it was: "+
+		"unless the hub restores that by itself, fail over with --point %[1]s", d.report.Point)
+	d.report.Unstarted = d.report.Pending
 }
 
 // savesPresent reports whether the order is a rollback's drain.

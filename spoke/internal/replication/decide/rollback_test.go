@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/spoke/internal/replication/volume"
@@ -52,6 +53,7 @@ func TestARollbackIsCheckedWhileTheApplicationRuns(t *testing.T) {
 	shrunk := func(o *Observed) {
 		o.Rollback.Point.Volumes[0].Claim.Spec.Resources.Requests["storage"] = resource.MustParse("2Gi")
 	}
+	fails := func(job Job) given { return func(o *Observed) { o.Jobs[job] = JobState{Failure: storeDown} } }
 	for name, test := range map[string]struct {
 		given []given
 		want  string
@@ -66,6 +68,11 @@ func TestARollbackIsCheckedWhileTheApplicationRuns(t *testing.T) {
 		"which a person may accept":    {[]given{data, added, checked("data"), keepingNewPVCs}, "Done"},
 		"one that no pod uses is kept": {[]given{data, pvc("added"), checked("data")}, "Done"},
 		"objects go back without it":   {[]given{withObjects(workload.Serving), data, added, checked("data")}, "Done"},
+
+		"a restore that has stalled is undone": {[]given{withObjects(workload.Restoring), data, checked("data"), fails(RestoreObjects)}, "Done"},
+		"so is a start":                        {[]given{withObjects(workload.Stopped), data, checked("data"), fails(StartWorkloads)}, "Done"},
+		"one that goes on is waited for":       {[]given{withObjects(workload.Restoring), data, checked("data")}, "Working Restoring"},
+		"a namespace must be there to save":    {[]given{withObjects(workload.Serving), namespaceMissing, data, checked("data")}, "Blocked NamespaceNotFound"},
 	} {
 		g, plan := NewWithT(t), Decide(observe(dr.StepServe, append([]given{rollingBack}, test.given...)...))
 		check := plan.Report.RollbackCheck
@@ -112,4 +119,37 @@ func TestTheSavedPointIsKeptAndListed(t *testing.T) {
 	status := o.Status(*Decide(o).Report)
 	g.Expect(status.Outcome.Result).To(Equal(dr.Done))
 	g.Expect(status.RecoveryPoints).To(ConsistOf(HaveField("ID", status.Outcome.Point)))
+}
+
+func TestWhatARollbackHasOverwrittenIsNotKept(t *testing.T) {
+	saved := dr.NewPointID(live, 9)
+	// after leaves a volume as the next write of a rollback's restore does.
+	after := func(state func(*volume.Volume, *Observed)) given {
+		moves := Decide(observe(dr.StepPromote, rollingBack, pvc("data", state), pointFound("data"))).Moves
+		return pvc("data", aside, func(v *volume.Volume, _ *Observed) { v.Annotations = moves[0].Decision.Annotations })
+	}
+	listed := func(o *Observed) {
+		o.Group.Status.RecoveryPoints = []dr.Point{{ID: saved, KeepUntil: new(metav1.NewTime(now))}}
+	}
+	wentLive := func(o *Observed) { o.Group.Spec.Order.Epoch, o.Group.Spec.Order.Live.Epoch = later, next }
+	for name, test := range map[string]struct {
+		given   []given
+		refused bool
+	}{
+		"a volume under restore":  {[]given{after(drained)}, true},
+		"a restored volume":       {[]given{after(holding(newestData))}, true},
+		"objects that have gone":  {[]given{withObjects(workload.Dormant), listed}, true},
+		"a volume only drained":   {[]given{withObjects(workload.Drained(next)), pvc("data", drained), listed}, false},
+		"a rollback that is live": {[]given{withObjects(workload.Dormant), after(holding(newestData)), listed, wentLive}, false},
+	} {
+		g, o := NewWithT(t), observe(dr.StepKeep, test.given...)
+		plan := Decide(o)
+		refusal := And(HaveField("Result", dr.Blocked), HaveField("Reason", dr.ReasonOlderPoint), HaveField("Point", saved))
+		if test.refused {
+			g.Expect(plan.Moves).To(BeEmpty(), name)
+		} else {
+			refusal = HaveField("Result", Not(Equal(dr.Blocked)))
+		}
+		g.Expect(o.Status(*plan.Report).Outcome).To(refusal, name)
+	}
 }

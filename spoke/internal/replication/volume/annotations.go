@@ -96,6 +96,8 @@ type Annotations struct {
 	// content was in a recovery point. For a mirror it is the live epoch under which its resync may go ahead.
 	Unwritten dr.Epoch `json:"unwritten,omitzero"`
 	Replica   *Replica `json:"replica,omitempty"`
+	// SavedIn is the point that a rollback saved before it overwrote the volume. It counts only while that point's epoch is live.
+	SavedIn dr.PointID `json:"savedIn,omitempty"`
 	// Parked means that the volume is a standby's copy, with nothing left to resync or salvage.
 	Parked bool `json:"-"`
 }

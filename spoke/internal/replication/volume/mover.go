@@ -152,7 +152,7 @@ func (v moverVolume) promote(goal Goal) Decision {
 		annotations := Annotations{
 			Lineage: goal.Order.Lineage, Method: dr.MethodMover, Claim: v.Wanted.Claim, RunAs: v.Wanted.RunAs,
 			ReclaimPolicy: v.Annotations.ReclaimPolicy, RestoredRoot: v.Wanted.Data.Root, Unwritten: goal.Order.Epoch,
-			Reinstate: v.mayBePruned(goal), Node: v.Wanted.Node, Scheduling: v.Wanted.Scheduling,
+			Reinstate: v.mayBePruned(goal), Node: v.Wanted.Node, Scheduling: v.Wanted.Scheduling, SavedIn: goal.savedPoint(),
 		}
 		if v.Wanted.Data.Patched {
 			annotations.PatchedIn = v.Wanted.Data.Repository

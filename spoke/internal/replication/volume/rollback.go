@@ -36,6 +36,14 @@ func (v moverVolume) unfit() Decision {
 	return Decision{}
 }
 
+// savedPoint is empty unless the order is a rollback's restore, or its withdrawal.
+func (g Goal) savedPoint() dr.PointID {
+	if g.Order.Saved == nil {
+		return ""
+	}
+	return g.Order.Saved.ID
+}
+
 // saved reports whether a rollback's saved point has all of the volume's writes.
 func (v moverVolume) saved(goal Goal) bool {
 	return goal.Order.Saved != nil && v.Annotations.Unwritten == goal.Order.Saved.Drain

@@ -51,7 +51,7 @@ func (v *Volume) park(goal Goal) Decision {
 	if goal.Order.Saved != nil && goal.Action != dr.ActionRelocate && !v.mayBePruned(goal) {
 		annotations.ReinstateUntil = goal.Now // A rollback leaves the placement alone, so no prune follows.
 	}
-	annotations.Resync = nil
+	annotations.Resync, annotations.SavedIn = nil, goal.savedPoint()
 	return annotate(annotations)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -33,6 +34,8 @@ func removable(item resources.Item) bool {
 const (
 	removalPoll    = 200 * time.Millisecond
 	removalTimeout = 30 * time.Second
+	// finalizerGrace is how long a rollback waits for a finalizer whose controller may still be running.
+	finalizerGrace = 5 * time.Second
 )
 
 // Unsaved returns those of the objects that no recovery point holds.
@@ -40,7 +43,8 @@ type Unsaved func(context.Context, sets.Set[types.UID]) (sets.Set[types.UID], er
 
 // Remove deletes the objects of a stopped copy that a recovery point holds, and waits until they have gone.
 // Those that were created after the point, or are labelled as excluded or site-local, stay. So does what is not a tenant's to remove.
-func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, selection resources.Selection, unsaved Unsaved) error {
+// inPlace means that the application is down until they have gone, and then comes back on this cluster.
+func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, selection resources.Selection, unsaved Unsaved, inPlace bool) error {
 	selection.Skip = func(item resources.Item) bool { return !removable(item) }
 	removed, err := engine.ListRemovable(ctx, selection)
 	if err == nil {
@@ -54,7 +58,7 @@ func (s Stopper) Remove(ctx context.Context, c Copy, engine *resources.Engine, s
 		err = s.deleteAll(ctx, c, removed, excluded)
 	}
 	if err == nil {
-		err = awaitGone(ctx, engine, selection, uidsOf(removed, nil))
+		err = s.awaitGone(ctx, engine, selection, uidsOf(removed, nil), inPlace)
 	}
 	if err != nil {
 		return err
@@ -99,20 +103,55 @@ func (s Stopper) dispensable(ctx context.Context, present []resources.Item, unsa
 }
 
 // awaitGone goes by UID, so it does not wait for what the cluster makes anew by itself.
-func awaitGone(ctx context.Context, engine *resources.Engine, selection resources.Selection, deleted sets.Set[types.UID]) error {
+func (s Stopper) awaitGone(ctx context.Context, engine *resources.Engine, selection resources.Selection, deleted sets.Set[types.UID], inPlace bool) error {
 	var lingering error
+	began := time.Now()
 	err := wait.PollUntilContextTimeout(ctx, removalPoll, removalTimeout, true, func(ctx context.Context) (bool, error) {
 		left, err := engine.List(ctx, selection)
-		at := slices.IndexFunc(left, func(object resources.Item) bool { return deleted.Has(object.UID) })
-		if at >= 0 {
-			lingering = fmt.Errorf("%s is still there: see its finalizers", left[at].Ref)
+		left = slices.DeleteFunc(left, func(object resources.Item) bool { return !deleted.Has(object.UID) })
+		if len(left) > 0 {
+			lingering = fmt.Errorf("%s is still there: see its finalizers", left[0].Ref)
 		}
-		return at < 0, err
+		if inPlace && time.Since(began) >= finalizerGrace {
+			for _, object := range left {
+				err = cmp.Or(err, s.dropFinalizers(ctx, object))
+			}
+		}
+		return len(left) == 0, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		return cmp.Or(lingering, err)
 	}
 	return err
+}
+
+// dropFinalizers lets a deleted object go that waits for an operator which was stopped with the application. Points hold
+// those finalizers, so they come back with the object.
+func (s Stopper) dropFinalizers(ctx context.Context, item resources.Item) error {
+	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		object := &metav1.PartialObjectMetadata{}
+		object.SetGroupVersionKind(item.GroupVersionKind())
+		if err := s.Live.Get(ctx, client.ObjectKey{Namespace: item.Namespace, Name: item.Name}, object); err != nil || object.UID != item.UID {
+			return err
+		}
+		kept := slices.DeleteFunc(slices.Clone(object.Finalizers), func(name string) bool { return !clustersFinalizer(item.Kind, name) })
+		if len(kept) == len(object.Finalizers) {
+			return nil
+		}
+		patch := client.MergeFromWithOptions(object.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		object.Finalizers = kept
+		return s.Client.Patch(ctx, object, patch)
+	}))
+}
+
+var (
+	kubernetesFinalizer   = regexp.MustCompile(`^([^/]+\.)?kubernetes\.io/`)
+	loadBalancerFinalizer = regexp.MustCompile(`(?i)load-?balancer|(^|\.)(k8s\.io|k8s\.aws|amazonaws\.com|gke\.io|gke\.networking\.io)/`)
+)
+
+// clustersFinalizer reports whether the controller runs outside the application. A cloud may take minutes to delete a load balancer.
+func clustersFinalizer(kind, name string) bool {
+	return kubernetesFinalizer.MatchString(name) || (kind == "Service" || kind == "Ingress") && loadBalancerFinalizer.MatchString(name)
 }
 
 func (s Stopper) deleteAll(ctx context.Context, c Copy, removed []resources.Item, excluded []schema.GroupKind) error {

@@ -26,3 +26,21 @@ func TestAnObjectThatNoPointHoldsIsNotRemoved(t *testing.T) {
 	}
 	NewWithT(t).Expect(Stopper{Live: cluster.Build()}.dispensable(t.Context(), present, unsaved)).To(ConsistOf(HaveField("Name", "saved"), HaveField("Name", "deleted")))
 }
+
+func TestARollbackWaitsOnlyForTheClustersFinalizers(t *testing.T) {
+	const operator, cloud, aws = "db.example.com/cleanup", "service.kubernetes.io/load-balancer-cleanup", "service.k8s.aws/resources"
+	deleted := func(finalizers ...string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: "shop", Name: "db", UID: "db", DeletionTimestamp: new(metav1.Now()), Finalizers: finalizers}
+	}
+	g := NewWithT(t)
+	secret, service := &corev1.Secret{ObjectMeta: deleted(operator)}, &corev1.Service{ObjectMeta: deleted(operator, cloud, aws)}
+	cluster := fake.NewClientBuilder().WithObjects(secret, service).Build()
+	for _, kind := range []string{"Secret", "Service", "ConfigMap"} {
+		item := resources.Item{Ref: resources.Ref{Kind: kind, Namespace: "shop", Name: "db"}, Version: "v1", UID: "db"}
+		g.Expect(Stopper{Client: cluster, Live: cluster}.dropFinalizers(t.Context(), item)).To(Succeed())
+	}
+	key := types.NamespacedName{Namespace: "shop", Name: "db"}
+	g.Expect(cluster.Get(t.Context(), key, secret)).To(MatchError(ContainSubstring("not found")))
+	g.Expect(cluster.Get(t.Context(), key, service)).To(Succeed())
+	g.Expect(service.Finalizers).To(Equal([]string{cloud, aws}))
+}

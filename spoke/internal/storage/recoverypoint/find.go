@@ -49,7 +49,20 @@ func (q Query) Admits(point dr.Point) bool {
 	if q.Only != "" {
 		return point.ID == q.Only
 	}
-	return point.ID == q.Live.BasePoint || (point.ID.Epoch() == q.Live.Epoch && (!q.ConsistentOnly || !point.NotCrashConsistent))
+	return slices.Contains(q.inherited(), point.ID) || (point.ID.Epoch() == q.Live.Epoch && (!q.ConsistentOnly || !point.NotCrashConsistent))
+}
+
+// inherited lists the eligible points of earlier epochs, newest first. A withdrawal supersedes no write, and its base point
+// may be in the primary's store alone, so the newest known point stays eligible.
+func (q Query) inherited() []dr.PointID {
+	switch base := q.Live.BasePoint; {
+	case base == "":
+		return nil
+	case q.Live.Cause == dr.CauseKeep && q.NewestKnown != "" && q.NewestKnown.Before(base):
+		return []dr.PointID{base, q.NewestKnown}
+	default:
+		return []dr.PointID{base}
+	}
 }
 
 // Copy is a point in one store.
@@ -182,8 +195,10 @@ func (p Prefix) newestIn(ctx context.Context, stores *objectstore.Registry, name
 		return nil, nil, err
 	}
 	ids := slices.DeleteFunc(slices.Clone(*listed), func(id dr.PointID) bool { return id.Epoch() != query.Live.Epoch })
-	if base := query.Live.BasePoint; base != "" && !slices.Contains(ids, base) {
-		ids = append(ids, base)
+	for _, id := range query.inherited() {
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
 	}
 	var firstErr error
 	if query.OlderThan != "" {

@@ -42,6 +42,7 @@ func TestFind(t *testing.T) {
 		// newer are in near, and of a later format.
 		newer                        ids
 		only, newestKnown, olderThan dr.PointID
+		cause                        dr.Cause
 		want                         dr.PointID
 		// from is the store that serves, or a part of the error.
 		from string
@@ -56,6 +57,10 @@ func TestFind(t *testing.T) {
 		{name: "newer-in-one", near: ids{"2-b-2"}, far: ids{"2-b-2"}, newer: ids{"2-b-2"}, want: "2-b-2", from: "far"},
 		{name: "newer-overtaken", near: ids{"2-b-2"}, far: ids{"2-b-3"}, newer: ids{"2-b-2"}, want: "2-b-3", from: "far"},
 		{name: "newer-passed-by-name", near: ids{"2-b-1", "2-b-2"}, newer: ids{"2-b-2"}, only: "2-b-1", want: "2-b-1", from: "near"},
+		{name: "withdrawn", cause: dr.CauseKeep, near: ids{"1-a-3", "1-a-4"}, newestKnown: "1-a-3", want: "1-a-3", from: "near"},
+		{name: "withdrawn-with-base", cause: dr.CauseKeep, near: ids{"1-a-3", "1-a-5"}, newestKnown: "1-a-3", want: "1-a-5", from: "near"},
+		{name: "withdrawn-after-rollback", cause: dr.CauseKeep, near: ids{"1-a-6"}, newestKnown: "1-a-6", from: "1-a/5"},
+		{name: "rolled-back", cause: dr.CauseRollback, near: ids{"1-a-3"}, newestKnown: "1-a-3", from: "1-a/5"},
 		{name: "missing", near: ids{"1-a-6"}, from: "1-a/5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -75,6 +80,7 @@ func TestFind(t *testing.T) {
 					}
 				}
 			}
+			live.Cause = c.cause
 			found, err := prefix.Find(t.Context(), stores, Query{Stores: []string{"near", "far"}, Live: live, Only: c.only, NewestKnown: c.newestKnown, OlderThan: c.olderThan})
 			switch {
 			case c.want == "" && (err == nil || !strings.Contains(err.Error(), c.from)):

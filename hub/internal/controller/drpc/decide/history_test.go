@@ -30,6 +30,12 @@ func (w *world) history() (lines []string) {
 }
 
 func TestHistory(t *testing.T) {
+	rollBack := func(w *world) {
+		point := w.ledger().LastSync
+		w.sites["west"].view.Status.RecoveryPoints = []dr.Point{{ID: point, CaptureTime: *w.drpc.Status.LastGroupSyncTime}}
+		w.requesters.Rollback.User = "erin"
+		w.as("bob").rollBack(point)
+	}
 	for name, test := range map[string]struct {
 		do   func(*world)
 		want []string
@@ -47,6 +53,18 @@ func TestHistory(t *testing.T) {
 			w.sites["east"].conditions = []metav1.Condition{{Type: dr.ConditionNextPolicyReady, Status: metav1.ConditionTrue}}
 			w.changePolicy("1m", "east", "west")
 		}, []string{"ChangePolicy > dora Completed nothing"}},
+		"a rollback loses writes":    {rollBack, []string{"Rollback east>east erin Completed writes"}},
+		"a refused one is no action": {func(w *world) { w.rollBack("1-ff-99") }, nil},
+		"a failed rollback": {func(w *world) {
+			w.sites["east"].faults = map[dr.Step]dr.Reason{dr.StepPromote: dr.ReasonDataDamaged}
+			rollBack(w)
+		}, []string{"Rollback east>east erin Failed nothing"}},
+		"an aborted rollback": {func(w *world) {
+			rollBack(w)
+			w.untilHalfRestored()
+			w.requesters.Rollback.User = "carol"
+			w.abortRollback()
+		}, []string{"Rollback east>east erin Aborted nothing", "Abort >east carol Completed nothing"}},
 		"an abort": {func(w *world) {
 			w.as("bob").failOver("west")
 			w.reconcile()
@@ -127,8 +145,8 @@ func TestTheHistoryIsBounded(t *testing.T) {
 // checkHistory expects that every move that went live is recorded as such, and no other.
 func (c *checker) checkHistory() {
 	for i, record := range c.drpc.Status.History {
-		moved := c.everLive[record.Epoch] && (record.Action == dr.RecordedFailover || record.Action == dr.RecordedRelocate)
-		lost := moved && record.Action == dr.RecordedFailover
+		lost := c.everLive[record.Epoch] && (record.Action == dr.RecordedFailover || record.Action == dr.RecordedRollback)
+		moved := lost || c.everLive[record.Epoch] && record.Action == dr.RecordedRelocate
 		if record.WentLive() != moved || record.Loss.Nothing == lost || record.Outcome == dr.ActionInProgress && (i > 0 || record.Action != dr.RecordedProtect) {
 			c.t.Fatalf("the history has %+v, and that it went live is %v", record, moved)
 		}

@@ -166,7 +166,7 @@ func (s *situation) adopt(orders []dr.Order) {
 	if live == nil {
 		return
 	}
-	if s.ledger.Live != nil && s.ledger.Live.Cluster != live.Cluster {
+	if s.ledger.Live != nil && (s.ledger.Live.Cluster != live.Cluster || live.Cause == dr.CauseRollback && live.Epoch != s.ledger.Live.Epoch) {
 		s.ledger.LastSync = ""
 	}
 	s.ledger.Live, s.ledger.Placed, s.ledger.Run, s.ledger.ConfirmedDepartures = live, false, nil, nil

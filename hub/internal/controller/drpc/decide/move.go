@@ -22,8 +22,10 @@ func (s *situation) move() conditions.Condition {
 		if s.ledger.Pending == nil {
 			s.ledger.Placed = s.Placement.names(s.ledger.Live.Cluster)
 			s.confirmDepartures()
+			// A start that has stalled must not look like a pause of the rollback that undoes it.
+			starting := s.awaitStart()
 			if checking := s.beginRollback(); s.ledger.Pending == nil {
-				return cmp.Or(s.lostVolumes(), s.awaitStart(), checking)
+				return cmp.Or(s.lostVolumes(), checking, starting)
 			}
 		}
 		if wait := s.progress(); !wait.IsZero() {
@@ -154,6 +156,11 @@ func (s *situation) drain() conditions.Condition {
 func (s *situation) promote() conditions.Condition {
 	pending := s.ledger.Pending
 	outcome, wait := s.await(pending.Cluster, pending.Epoch, promotionStep(pending))
+	if s.refusesToKeep(outcome) {
+		// The drain's epoch is not known. With one that had no drain, the site salvages whatever it has not overwritten yet.
+		s.issueEpoch(dr.CauseKeep, pending.Cluster, dr.StagePromoting).Saved = &dr.SavedPoint{ID: outcome.Point, Drain: pending.Epoch}
+		return noWait
+	}
 	if wait.Stalled && offersPoint(outcome) && !restoresSaved(pending) {
 		return s.askForConsent(wait, outcome.Point)
 	}
@@ -176,6 +183,9 @@ func (s *situation) promote() conditions.Condition {
 	}
 	if pending.Cause != dr.CauseKeep {
 		s.ledger.LastSync = ""
+	} else if restoresSaved(pending) {
+		// The saved point may not have left the site, so a failover keeps the point that it had.
+		s.ledger.LastSync = cmp.Or(s.ledger.LastSync, s.ledger.Live.BasePoint)
 	}
 	live := pending.Promotion
 	live.BasePoint = outcome.Point
@@ -189,7 +199,10 @@ func (s *situation) eligible(point dr.PointID) bool {
 	if named := s.ledger.Pending.BasePoint; named != "" {
 		return point == named
 	}
-	return point != "" && !point.Before(s.ledger.Pending.NewestKnown) && (point == s.ledger.Live.BasePoint || point.Epoch() == s.ledger.Live.Epoch)
+	live, promised := s.ledger.Live, s.ledger.Pending.NewestKnown
+	// A withdrawal supersedes no write, and its base point may be in the primary's store alone.
+	kept := live.Cause == dr.CauseKeep && point == promised && point.Before(live.BasePoint)
+	return point != "" && !point.Before(promised) && (kept || point == live.BasePoint || point.Epoch() == live.Epoch)
 }
 
 // confirmDepartures confirms to the primary that the PVCs it saw deleted were not pruned by a move, so it may stop protecting

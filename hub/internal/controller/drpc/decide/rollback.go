@@ -6,22 +6,23 @@ import (
 	"slices"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
 	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // beginRollback takes up spec.rollback while no promotion is pending. The live primary checks the point under the live epoch,
 // so a refusal changes nothing. Once the check has passed, it issues the rollback's epoch.
 func (s *situation) beginRollback() conditions.Condition {
-	request, live := s.DRPC.Spec.Rollback, s.ledger.Live
+	request, live, undo := s.DRPC.Spec.Rollback, s.ledger.Live, application.UndoPoint(s.rollback)
 	switch {
 	case request == nil && s.rollback != nil && s.rollback.Request.FromEpoch == live.Epoch.String():
-		s.rollback = nil // It has changed nothing, and may be asked for again.
+		s.rollback = s.lastLiveRollback(undo) // It has changed nothing, and may be asked for again.
 	case request == nil || s.rollback.Answers(request):
 	case request.FromEpoch != live.Epoch.String():
-		s.rollback = &dr.RollbackStatus{Request: *request, ID: s.RandomID, Phase: dr.RollbackIgnored, Message: fmt.Sprintf(
+		s.rollback = &dr.RollbackStatus{Request: *request, ID: s.RandomID, Phase: dr.RollbackIgnored, UndoPoint: undo, Message: fmt.Sprintf(
 			"spec.rollback is for epoch %s, which is not live, so it may have been carried out before. To roll back now, set its fromEpoch to %s", request.FromEpoch, live.Epoch)}
 	default:
-		s.rollback = &dr.RollbackStatus{Request: *request, ID: s.RandomID, Phase: dr.RollbackChecking}
+		s.rollback = &dr.RollbackStatus{Request: *request, ID: s.RandomID, Phase: dr.RollbackChecking, UndoPoint: undo}
 	}
 	if !s.rollback.In(dr.RollbackChecking) || s.rollback.Request.FromEpoch != live.Epoch.String() {
 		return noWait
@@ -38,6 +39,23 @@ func (s *situation) beginRollback() conditions.Condition {
 	return noWait
 }
 
+// lastLiveRollback is the status of the rollback that the point undoes, or nil if there is none.
+func (s *situation) lastLiveRollback(undo *dr.Point) *dr.RollbackStatus {
+	history := s.DRPC.Status.History
+	at := slices.IndexFunc(history, func(record dr.ActionRecord) bool { return record.Action == dr.RecordedRollback && record.WentLive() })
+	if undo == nil || at < 0 {
+		return nil
+	}
+	last := &dr.RollbackStatus{
+		Request: dr.Rollback{Point: dr.PointID(history[at].Point), FromEpoch: undo.ID.Epoch().String()},
+		ID:      history[at].Epoch.ID, Phase: dr.RollbackCompleted, UndoPoint: undo,
+	}
+	if s.ledger.Starting && history[at].Epoch == s.ledger.Live.Epoch {
+		last.Phase = dr.RollbackStarting
+	}
+	return last
+}
+
 // checkRollback is stalled if the rollback must be refused. It asks nothing of a standby.
 func (s *situation) checkRollback() conditions.Condition {
 	primary, report := s.ledger.Live.Cluster, s.primaryReport()
@@ -50,10 +68,12 @@ func (s *situation) checkRollback() conditions.Condition {
 		return s.noAnswer(primary)
 	case !report.Status.KnowsRollback:
 		return conditions.Stalled(dr.ReasonUnsupportedField, "the agent on %s is too old to roll back: upgrade it", primary)
-	case report.Status.Outcome.Result == dr.Blocked:
-		return conditions.Stalled(report.Status.Outcome.Reason, "on %s: %s", primary, report.Status.Outcome.Message)
 	}
-	switch check := report.Status.RollbackCheck; {
+	asked := report.Spec.Order.Rollback != nil && report.Spec.Order.Rollback.ID == s.rollback.ID
+	switch check, outcome := report.Status.RollbackCheck, report.Status.Outcome; {
+	// An agent that gets as far as the check says there which of its faults stand in the way.
+	case asked && check == nil && outcome.Result == dr.Blocked:
+		return conditions.Stalled(outcome.Reason, "on %s: %s", primary, outcome.Message)
 	case check == nil || check.ID != s.rollback.ID:
 		return cmp.Or(s.refusedOrder(primary), conditions.False(dr.ReasonActionUnderWay, "asking %s to check recovery point %s", primary, s.rollback.Request.Point))
 	case check.Result == dr.Done:
@@ -105,7 +125,11 @@ func (s *situation) rollBack() conditions.Condition {
 	}
 	pending.Stage, pending.Saved = dr.StagePromoting, &dr.SavedPoint{ID: outcome.Point, Drain: pending.Epoch}
 	s.rollback.Phase = dr.RollbackRestoring
+	if s.ledger.Starting && s.ledger.Live.Cause == dr.CauseRollback && s.rollback.UndoPoint != nil {
+		return noWait // The last rollback never got the application started, so this point may lack some of its objects.
+	}
 	// A point that holds nothing is not listed, and can't be gone back to.
+	s.rollback.UndoPoint = nil
 	points := s.Clusters[pending.Cluster].Report.Status.RecoveryPoints
 	if at := slices.IndexFunc(points, func(point dr.Point) bool { return point.ID == outcome.Point }); at >= 0 {
 		s.rollback.UndoPoint = points[at].DeepCopy()
@@ -145,7 +169,7 @@ func (s *situation) noteRollbackEnd() {
 	}
 }
 
-// learnSavedPoint finds a rollback that another hub has left half done. Its order is the only sign that the volumes are overwritten.
+// learnSavedPoint finds a rollback that another hub has left half done. Its order shows that the volumes are overwritten.
 func (s *situation) learnSavedPoint() {
 	pending := s.ledger.Pending
 	if pending == nil || pending.Saved != nil {
@@ -156,6 +180,11 @@ func (s *situation) learnSavedPoint() {
 			pending.Saved = order.Saved.DeepCopy()
 		}
 	}
+}
+
+// refusesToKeep reports whether the live primary names the saved point of a rollback whose order this hub has never seen.
+func (s *situation) refusesToKeep(outcome dr.Outcome) bool {
+	return outcome.Step == dr.StepKeep && outcome.Result == dr.Blocked && outcome.Reason == dr.ReasonOlderPoint && outcome.Point.Epoch() == s.ledger.Live.Epoch
 }
 
 // restoresSaved reports whether the promotion is a withdrawal that must undo what a rollback has overwritten.

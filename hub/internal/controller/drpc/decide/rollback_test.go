@@ -9,6 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/hub/internal/application"
+	"github.com/lifeboat-dr/lifeboat/pkg/conditions"
 )
 
 // rollbackModel is what a site has for rollbacks.
@@ -23,6 +25,14 @@ type rollbackModel struct {
 	overwrittenIn dr.Epoch
 	// restoringIn is the epoch of the last such promotion.
 	restoringIn dr.Epoch
+	// saved is the point that this promotion was told of.
+	saved dr.PointID
+	// stuckOn is a point whose objects can't be restored.
+	stuckOn dr.PointID
+	// blocked keeps it from serving, and so from any check.
+	blocked dr.Reason
+	// cutOff means that no other site gets its points.
+	cutOff bool
 }
 
 // present is the data of the live primary, whatever a rollback has done to its volume since.
@@ -38,8 +48,25 @@ func (w *world) obeyRollback(s *site, order dr.Order, status *dr.VolumeReplicati
 	status.KnowsRollback, status.RollbackCheck = !s.tooOld, nil
 	s.stopped = s.stopped && order.Step != dr.StepServe && order.Step != dr.StepHold
 	fault := s.faults[order.Step]
+	stuck := s.stuckOn != "" && order.Step == dr.StepServe && order.Live.BasePoint == s.stuckOn
+	if s.stuckOn != "" {
+		started := conditions.True(dr.ReasonReady, "")
+		if stuck || order.Step == dr.StepPromote {
+			started = conditions.False(dr.ReasonObjectsFailed, "denied")
+		}
+		started.Set(&status.Conditions, dr.ConditionClusterDataReady, s.group.Generation)
+	}
+	if stuck {
+		status.Outcome.Result, status.Outcome.Reason = dr.Blocked, dr.ReasonObjectsFailed
+	}
 	switch {
 	case s.tooOld:
+	case order.Step == dr.StepKeep && s.saved.Epoch() == order.Live.Epoch:
+		status.Outcome.Result, status.Outcome.Reason, status.Outcome.Point = dr.Blocked, dr.ReasonOlderPoint, s.saved
+		return true
+	case order.Step == dr.StepServe && s.blocked != "":
+		status.Outcome.Result, status.Outcome.Reason = dr.Blocked, s.blocked
+		return true
 	case order.Rollback != nil && order.Step == dr.StepServe:
 		status.RollbackCheck = &dr.RollbackCheck{ID: order.Rollback.ID, Result: dr.Done}
 		if _, exists := w.points[order.Rollback.Point]; !exists || fault != "" {
@@ -47,6 +74,7 @@ func (w *world) obeyRollback(s *site, order dr.Order, status *dr.VolumeReplicati
 		}
 	case order.Saved != nil && s.restoringIn != order.Epoch:
 		s.overwritten, s.overwrittenIn, s.restoringIn = s.present(order.Live.Epoch), order.Live.Epoch, order.Epoch
+		s.saved, status.LastGroupSync = order.Saved.ID, nil
 		s.data, status.Outcome.Result, status.Outcome.Reason = []write{{number: -1}}, dr.Working, dr.ReasonRestoring
 		return true
 	case order.Rollback != nil:
@@ -55,12 +83,15 @@ func (w *world) obeyRollback(s *site, order dr.Order, status *dr.VolumeReplicati
 			return true
 		}
 		if order.Step == dr.StepDrain {
-			status.Outcome.Point = w.commit(s)
+			synced := status.LastGroupSync
+			if status.Outcome.Point = w.commit(s); s.cutOff {
+				status.LastGroupSync = synced
+			}
 			status.RecoveryPoints = []dr.Point{{ID: status.Outcome.Point, KeepUntil: new(metav1.NewTime(w.now.Add(dr.UndoWindow)))}}
 			return true
 		}
 	}
-	return false
+	return stuck || s.cutOff && order.Step == dr.StepServe
 }
 
 func (w *world) rollBack(to dr.PointID) {
@@ -159,10 +190,11 @@ func TestRollback(t *testing.T) {
 		}), dr.RollbackCompleted, "east", good + 2, 1},
 		"nor by a new hub": {afterwards(newHub), dr.RollbackIgnored, "east", good + 2, 2},
 
-		"refuses a missing point":    {func(w *world) { w.rollBack("1-ff-99") }, dr.RollbackRefused, "east", bad, 0},
-		"refuses what the site does": {fails(dr.StepServe, dr.ReasonNoHistory), dr.RollbackRefused, "east", bad, 0},
-		"refuses an older agent":     {func(w *world) { w.sites["east"].tooOld = true; w.tick("east") }, dr.RollbackRefused, "east", bad, 0},
-		"refuses a dry run":          {func(w *world) { w.drpc.Spec.DryRun = true }, dr.RollbackRefused, "east", bad, 0},
+		"refuses a missing point":         {func(w *world) { w.rollBack("1-ff-99") }, dr.RollbackRefused, "east", bad, 0},
+		"refuses what the site does":      {fails(dr.StepServe, dr.ReasonNoHistory), dr.RollbackRefused, "east", bad, 0},
+		"refuses an older agent":          {func(w *world) { w.sites["east"].tooOld = true; w.tick("east") }, dr.RollbackRefused, "east", bad, 0},
+		"refuses a site that can't check": {func(w *world) { w.sites["east"].blocked = dr.ReasonAgentError }, dr.RollbackRefused, "east", bad, 0},
+		"refuses a dry run":               {func(w *world) { w.drpc.Spec.DryRun = true }, dr.RollbackRefused, "east", bad, 0},
 		"does not begin once the cause has gone": {func(w *world) {
 			fails(dr.StepServe, dr.ReasonStoreFailed)(w)
 			w.settle()
@@ -182,6 +214,16 @@ func TestRollback(t *testing.T) {
 		"puts the present back after damage":  {fails(dr.StepPromote, dr.ReasonDataDamaged), dr.RollbackFailed, "east", bad, 2},
 		"and after an abort":                  {midway((*world).abortRollback), dr.RollbackWithdrawn, "east", bad, 2},
 		"and under a new hub":                 {midway(newHub), dr.RollbackIgnored, "east", bad, 2},
+		"and under one that never saw its order": {midway(func(w *world) {
+			newHub(w)
+			east := w.sites["east"]
+			east.group.Spec.Order.Saved, east.group.Spec.Order.Step = nil, dr.StepDrain
+			east.publish()
+			east.view = east.group.DeepCopy()
+			w.reconcile()
+			w.reconcile()
+			w.reconcile()
+		}), dr.RollbackIgnored, "east", bad, 3},
 		"and after a failover that was withdrawn": {midway(func(w *world) {
 			w.failOver("west")
 			w.reconcile()
@@ -217,6 +259,109 @@ func TestRollback(t *testing.T) {
 			}
 		})
 	}
+}
+
+// withBadWrite returns a world in which the last of two writes is bad, and the point before that.
+func withBadWrite() (*world, dr.PointID) {
+	w := newWorld("east", "west")
+	w.settle()
+	w.write("east")
+	w.settle()
+	point := w.newest[w.ledger().Live.Epoch]
+	w.write("east")
+	return w, point
+}
+
+func TestARollbackThatDoesNotStartIsUndone(t *testing.T) {
+	for name, test := range map[string]struct {
+		do      func(w *world, undo dr.PointID)
+		writes  int
+		offered bool
+	}{
+		"by its undo":      {(*world).rollBack, 2, false},
+		"by another point": {func(w *world, undo dr.PointID) { w.rollBack(dr.NewPointID(undo.Epoch(), 1)) }, 0, true},
+		"whose abort keeps the undo point": {func(w *world, undo dr.PointID) {
+			w.sites["east"].restoringIn = dr.Epoch{}
+			w.rollBack(undo)
+			w.untilHalfRestored()
+			w.abortRollback()
+		}, 1, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			w, point := withBadWrite()
+			w.sites["east"].stuckOn = point
+			w.rollBack(point)
+			g.Expect(w.settle().Status).To(And(HaveField("Phase", dr.PhaseWaitForUser), HaveField("Rollback.Phase", dr.RollbackStarting)))
+			undo := w.drpc.Status.Rollback.UndoPoint
+
+			test.do(w, undo.ID)
+			g.Expect(w.reconcile().Status.Phase).To(Equal(dr.PhaseRollingBack))
+			g.Expect(w.settle().Status).To(And(HaveField("Phase", dr.PhaseDeployed), HaveField("Rollback.UndoPoint", undo)))
+			g.Expect(w.sites["east"].data).To(HaveLen(test.writes))
+			g.Expect(application.UndoCommand(w.drpc) != "").To(Equal(test.offered))
+		})
+	}
+}
+
+func TestTheUndoPointOutlastsRequestsThatSaveNothing(t *testing.T) {
+	refused := func(w *world) { w.rollBack("1-ff-99"); w.settle() }
+	for phase, do := range map[dr.RollbackPhase]func(*world){
+		dr.RollbackRefused:   refused,
+		dr.RollbackCompleted: func(w *world) { refused(w); w.abortRollback() },
+		dr.RollbackIgnored:   func(w *world) { w.edit(func(spec *dr.DRPlacementControlSpec) { spec.Rollback.Point = "1-ff-99" }) },
+		dr.RollbackFailed: func(w *world) {
+			w.sites["east"].faults = map[dr.Step]dr.Reason{dr.StepDrain: dr.ReasonStoreFailed}
+			w.rollBack(w.drpc.Spec.Rollback.Point)
+		},
+	} {
+		g := NewWithT(t)
+		w, point := withBadWrite()
+		w.rollBack(point)
+		undo := w.settle().Status.Rollback.UndoPoint
+		do(w)
+		g.Expect(w.settle().Status.Rollback).To(And(HaveField("Phase", phase), HaveField("UndoPoint", undo)))
+		g.Expect(application.UndoCommand(w.drpc)).To(HaveSuffix(string(undo.ID)), string(phase))
+	}
+}
+
+func TestAWithdrawalKeepsTheFailoverThatThereWas(t *testing.T) {
+	for name, rolledBackBefore := range map[string]bool{"from the last sync": false, "from the base point, if nothing has synced since": true} {
+		g := NewWithT(t)
+		w, point := withBadWrite()
+		east := w.sites["east"]
+		if east.cutOff = true; rolledBackBefore {
+			w.rollBack(point)
+			w.settle()
+			east.restoringIn = dr.Epoch{}
+			g.Expect(w.ledger().LastSync).To(BeEmpty())
+		}
+		w.rollBack(point)
+		w.untilHalfRestored()
+		w.abortRollback()
+		w.settle()
+		east.dead = true
+		delete(w.points, w.ledger().Live.BasePoint)
+		w.failOver("west")
+		g.Expect(w.settle().Status.Protection.Live).To(And(HaveField("Cluster", "west"), HaveField("BasePoint", point)), name)
+	}
+}
+
+func TestAChangeOfPolicyWaitsForARollback(t *testing.T) {
+	g, w := NewWithT(t), underOldPolicy()
+	w.rollBack(w.newest[w.ledger().Live.Epoch])
+	w.changePolicy("1m", "east", "west")
+	phases := map[dr.RollbackPhase]bool{}
+	for range 16 {
+		if last := w.reconcile().Status.Rollback; last.Withdrawable() {
+			phases[last.Phase] = true
+			g.Expect(w.ledger()).To(And(HaveField("Policy", "old"), HaveField("Next", BeNil())))
+			g.Expect(w.policyWait().Message).To(ContainSubstring("at rest"))
+		}
+		w.tick("east")
+	}
+	g.Expect(phases).To(HaveLen(3))
+	g.Expect(w.settle().Status).To(And(HaveField("Protection.Policy", "new"), HaveField("Rollback.Phase", dr.RollbackCompleted)))
 }
 
 func TestThePrimaryListsWhatTheStandbyCannot(t *testing.T) {

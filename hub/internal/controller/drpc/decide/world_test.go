@@ -278,6 +278,9 @@ func (w *world) obey(s *site, order dr.Order, status *dr.VolumeReplicationGroupS
 				outcome.Point = id
 			}
 		}
+		if _, exists := w.points[outcome.Point]; !exists && order.Point == "" && order.Live.Cause == dr.CauseKeep {
+			outcome.Point = order.NewestKnown
+		}
 		if data, exists := w.points[outcome.Point]; exists {
 			s.usable, s.hasPVC, s.data = true, true, data
 		} else {

@@ -822,7 +822,8 @@ spec:
                 format: int32
                 type: integer
               requestedBy:
-                description: RequestedBy is absent for an imported backup.
+                description: RequestedBy is absent for a backup that a bucket's catalog
+                  has imported.
                 properties:
                   time:
                     description: Time is when the API server got the request, if that

@@ -147,7 +147,7 @@ func (r *reconciler) writeStatus(ctx context.Context, order *lifeboatv1.ClusterA
 		KeysHeld:    held,
 		Keeping:     r.keepers.reports(),
 
-		RestoreFormat: lifeboatv1.RestoreFormat,
+		RestoreFormat:  lifeboatv1.RestoreFormat,
 		StoresHubSaves: true,
 	})
 	if err != nil {

@@ -35,7 +35,7 @@ type reconciler struct {
 	live      client.Reader
 	admins    tenancy.Admins
 	publisher conditions.Publisher
-	signer *requester.Signer
+	signer    *requester.Signer
 }
 
 // Setup adds the controller to the hub's manager.

@@ -11,8 +11,9 @@ const (
 	MaxLength = 512 << 20
 	// MaxPart bounds a part in the bucket. The agent and the plugin each hold one in memory.
 	MaxPart = 8 << 20
-	// MaxInline bounds the sealed bytes that a status holds, and InlineLength is a length of content that always stays within it.
-	MaxInline    = 512 << 10
+	// MaxInline bounds the sealed bytes that a status holds.
+	MaxInline = 512 << 10
+	// InlineLength is a length of content that always stays within that.
 	InlineLength = 500 << 10
 	// MaxThroughHub bounds the content that is read in inline answers when the bucket can't carry it, since those load the hub's etcd.
 	MaxThroughHub = 32 << 20

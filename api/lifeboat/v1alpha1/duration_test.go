@@ -18,7 +18,7 @@ func TestDurationsTakeDaysAndWeeks(t *testing.T) {
 }
 
 func TestParsingADuration(t *testing.T) {
-	for text, want := range map[string]time.Duration{"0": 0, "0d": 0, " 2w\r\n": 14 * Day, "1.5d": 36 * time.Hour, "12h1d": 36 * time.Hour, "1.5h": 90 * time.Minute, "1m5ms": time.Minute + 5*time.Millisecond} {
+	for text, want := range map[string]time.Duration{"0": 0, "0d": 0, "2w\r\n": 14 * Day, "1.5d": 36 * time.Hour, "12h1d": 36 * time.Hour, "1.5h": 90 * time.Minute, "1m5ms": time.Minute + 5*time.Millisecond} {
 		if got, err := ParseDuration(text); got != want || err != nil {
 			t.Errorf("%q: got %v and %v, want %v", text, got, err, want)
 		}

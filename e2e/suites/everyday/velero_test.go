@@ -111,7 +111,7 @@ func TestVelerosBackupsAreListedAndRestored(t *testing.T) {
 				}
 				u.Expect(u.Run("kubectl lifeboat backup cat library-2 library/configmap/settings")).To(ContainSubstring("second"))
 				u.Expect(u.Run("kubectl lifeboat backup ls library-2 library/data-catalog-0 /books")).To(ContainSubstring("cover.jpg"))
-				u.Expect(u.fails("kubectl lifeboat backup ls library-2 libary/uploads")).To(ContainSubstring("choose from library/data-catalog-0, library/uploads"))
+				u.Expect(u.fails("kubectl lifeboat backup ls library-2 librar/uploads")).To(ContainSubstring("choose from library/data-catalog-0, library/uploads"))
 				u.Expect(u.fails("kubectl lifeboat backup cat library-partial library/uploads a.png")).To(ContainSubstring("upload did not complete"))
 				u.Expect(u.Run("kubectl lifeboat backup logs library-2")).To(And(ContainSubstring("Velero made it"), ContainSubstring("ended Completed")))
 			},

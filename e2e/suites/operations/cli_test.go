@@ -28,9 +28,10 @@ import (
 type operator struct {
 	*WithT
 	*shell.Shell
+	t *testing.T
 }
 
-func newOperator(t *testing.T) operator { return operator{NewWithT(t), shell.New(t, fleet.Lab)} }
+func newOperator(t *testing.T) operator { return operator{NewWithT(t), shell.New(t, fleet.Lab), t} }
 
 func TestTheManualsWalkThrough(t *testing.T) {
 	needsIsolation(t)

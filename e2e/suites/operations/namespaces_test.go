@@ -29,7 +29,7 @@ func newTenant(t *testing.T, name string) tenant {
 	t.Parallel()
 	n := tenant{newOperator(t), fleet.New(name)}
 	n.Placement = app.Placement
-	n.run("kubectl create namespace " + name + " && kubectl config set-context --current --namespace " + name)
+	n.Run("kubectl create namespace " + name + " && kubectl config set-context --current --namespace " + name)
 	for _, site := range []string{lab.East, lab.West} {
 		n.on(site, "create namespace "+name)
 	}
@@ -43,7 +43,7 @@ func (n tenant) kubectl(site, args string) string {
 
 func (n tenant) on(site, args string) string {
 	n.t.Helper()
-	return n.run(n.kubectl(site, args))
+	return n.Run(n.kubectl(site, args))
 }
 
 // apply puts the application's name in place of NAME.
@@ -53,7 +53,7 @@ func (n tenant) apply(site, manifests string) {
 }
 
 func (n tenant) output(line string) string {
-	output, _ := n.try(line)
+	output, _ := n.Try(line)
 	return output
 }
 
@@ -105,20 +105,20 @@ func TestAQuotaThatJustFitsStopsNothing(t *testing.T) {
 			n.Expect(err).NotTo(HaveOccurred())
 			// That class has no snapshots, and the application never stops writing.
 			accept := map[string]string{"late": " --accept NotCrashConsistent"}[class]
-			n.run(fmt.Sprintf("kubectl lifeboat protect %s --namespaces %[1]s %s --policy east-west --on east", n.Name, selector) + accept)
-			n.run("kubectl lifeboat backup create first --application " + n.Name + " --bucket west" + accept)
+			n.Run(fmt.Sprintf("kubectl lifeboat protect %s --namespaces %[1]s %s --policy east-west --on east", n.Name, selector) + accept)
+			n.Run("kubectl lifeboat backup create first --application " + n.Name + " --bucket west" + accept)
 
-			n.run("kubectl lifeboat relocate " + n.Name + " --to west")
+			n.Run("kubectl lifeboat relocate " + n.Name + " --to west")
 			moved, err := n.AwaitWrites(ctx, lab.West)
 			n.Expect(moved, err).To(Satisfy(func(r app.Records) bool { return r.Extends(first) && r.From(lab.East).Newest().Last }))
 			n.settles(dr.PhaseRelocated)
-			n.run("kubectl lifeboat failover " + n.Name + " --yes")
+			n.Run("kubectl lifeboat failover " + n.Name + " --yes")
 			n.Expect(n.AwaitWrites(ctx, lab.East)).To(Satisfy(func(r app.Records) bool { return r.Extends(moved) }))
 			n.settles(dr.PhaseFailedOver)
-			n.run("kubectl lifeboat unprotect " + n.Name + " --yes")
+			n.Run("kubectl lifeboat unprotect " + n.Name + " --yes")
 
 			n.on(lab.East, "delete deployment,pvc --all --cascade=foreground")
-			n.run("kubectl lifeboat restore create --backup first --to east")
+			n.Run("kubectl lifeboat restore create --backup first --to east")
 			n.Expect(n.AwaitWrites(ctx, lab.East)).To(Satisfy(func(r app.Records) bool { return r.Extends(first) && len(r.From(lab.West)) == 0 }))
 			n.Expect(n.on(lab.East, "get quota fits -o jsonpath={.spec.hard.pods}")).To(Equal("1"))
 			n.on(lab.East, "delete deployment --all")
@@ -144,13 +144,13 @@ func TestASitesRefusalIsQuoted(t *testing.T) {
 		n.Expect(n.output("kubectl lifeboat doctor")).To(MatchRegexp("refused/refused .*" + refusal))
 	}
 
-	output, code := n.try("kubectl lifeboat protect refused --gitops --policy east-west --on east")
+	output, code := n.Try("kubectl lifeboat protect refused --gitops --policy east-west --on east")
 	n.Expect(code).To(Equal(6))
 	n.Expect(output).To(ContainSubstring("only approved images run here"))
 	quotes("only approved images run here")
 	n.on(lab.East, "delete validatingadmissionpolicybinding refused")
 	quotes("exceeded quota: fits")
-	output, code = n.try("kubectl lifeboat status")
+	output, code = n.Try("kubectl lifeboat status")
 	n.Expect(code).To(Equal(1))
 	n.Expect(output).NotTo(ContainSubstring("Yes"))
 	n.on(lab.West, "delete quota fits")
@@ -179,16 +179,16 @@ func TestFilesGetEachOpenShiftClustersOwnUser(t *testing.T) {
   volumes: [{name: data, persistentVolumeClaim: {claimName: NAME}}]}}`, users[site], levels[site], site))
 		n.on(site, "wait pod writer --for condition=Ready")
 		n.Eventually(os.ReadFile, app.Timeout).WithArguments(n.file(site, "log")).Should(BeEquivalentTo(want))
-		n.Expect(n.run("stat -c '%u:%g %a' " + n.file(site, "log"))).To(Equal(fmt.Sprintf("%d:%[1]d 600\n", users[site])))
+		n.Expect(n.Run("stat -c '%u:%g %a' " + n.file(site, "log"))).To(Equal(fmt.Sprintf("%d:%[1]d 600\n", users[site])))
 	}
 	n.apply(lab.East, bareClaim)
 	serve(lab.East, "east\n")
-	n.run("kubectl lifeboat protect ranges --gitops --policy east-west --on east")
+	n.Run("kubectl lifeboat protect ranges --gitops --policy east-west --on east")
 	n.on(lab.East, "delete pod writer")
-	n.run("kubectl lifeboat relocate ranges --to west")
+	n.Run("kubectl lifeboat relocate ranges --to west")
 	serve(lab.West, "east\nwest\n")
 	n.settles(dr.PhaseRelocated)
 	n.on(lab.West, "delete pod writer")
-	n.run("kubectl lifeboat relocate ranges --to east")
+	n.Run("kubectl lifeboat relocate ranges --to east")
 	serve(lab.East, "east\nwest\neast\n")
 }

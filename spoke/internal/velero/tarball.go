@@ -50,7 +50,7 @@ func walk(unpacked io.Reader, visit func(stored) error) error {
 	files, seen := tar.NewReader(unpacked), sets.New[archive.Ref]()
 	for {
 		header, err := files.Next()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a download that broke off, and not the end of the archive.
 			return nil
 		} else if err != nil {
 			return err

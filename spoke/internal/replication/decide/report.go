@@ -84,7 +84,7 @@ func (o Observed) Status(r Report) dr.VolumeReplicationGroupStatus {
 		}
 		// A mirror's every sync would cost the standby a write, and the hub needs this only when the primary can't tell it.
 		if order.PrimarySilent && r.Followed != nil && !r.Followed.HasPast() {
-			status.MirroredPoint = r.Followed.Point.DeepCopy()
+			status.MirroredPoint = new(r.Followed.Point)
 		}
 	}
 	status.RecoveryPoints = status.RecoveryPoints[:min(len(status.RecoveryPoints), maxPoints)]

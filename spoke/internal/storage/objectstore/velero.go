@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// VeleroBackups has a directory for each of Velero's backups, and VeleroMetadata in that describes the backup.
-	VeleroBackups  = "backups/"
+	// VeleroBackups has a directory for each of Velero's backups.
+	VeleroBackups = "backups/"
+	// VeleroMetadata in such a directory describes the backup.
 	VeleroMetadata = "velero-backup.json"
 
 	// sampledBackups is how many directories are searched for VeleroMetadata. One that is being written or deleted may lack it.

@@ -42,14 +42,18 @@ func pointEndedBefore(status *dr.DRPlacementControlStatus) bool {
 	})
 }
 
-func TestTheGuideUndoesABadWrite(t *testing.T) {
+func TestTheGuidesProtectAndUndoABadWrite(t *testing.T) {
 	const guide, east = "guides/undo-a-bad-write.md", "kubectl --kubeconfig .lab/east.kubeconfig "
 	g, sh, wiki := NewWithT(t), shell.New(t, fleet.Lab), fleet.New("wiki")
 	wiki.WithoutGitOps()
 	t.Cleanup(func() { removeRolledBackWiki(t, wiki) })
-	sh.Run("kubectl config set-context --current --namespace lifeboat-system\n" + east + "apply -f deploy/examples/lab/wiki.yaml\n" +
-		east + "-n wiki create configmap schema --from-literal version=good\n" + east + "-n wiki rollout status deployment wiki\n" +
-		"kubectl lifeboat protect wiki --namespaces wiki --policy east-west --on east")
+	const protect = "getting-started/protect.md"
+	sh.Env = []string{"KUBECONFIG=" + filepath.Join(sh.Dir, "kubeconfig") + ":" + fleet.Lab.Kubeconfig(lab.East)}
+	sh.Follow(protect, "1. Deploy the application")
+	sh.Run(east + "-n wiki create configmap schema --from-literal version=good")
+	g.Expect(sh.Follow(protect, "2. Protect it")).To(ContainSubstring("wiki is protected on east, and can fail over to west"))
+	g.Expect(sh.Follow(protect, "3. Check it")).To(MatchRegexp(`wiki +east +Deployed +Yes`))
+	sh.Run("kubectl config set-context --current --namespace lifeboat-system")
 	g.Eventually(func() (*dr.DRPlacementControlStatus, error) {
 		drpc, err := wiki.DRPC(t.Context())
 		return &drpc.Status, err

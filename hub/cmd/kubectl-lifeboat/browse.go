@@ -14,6 +14,7 @@ import (
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
+	"github.com/lifeboat-dr/lifeboat/pkg/durationflag"
 )
 
 const browseHelp = "A cluster that is alive and may use the bucket reads it, and encrypts the answer to a key that only this command has. " +
@@ -47,7 +48,7 @@ func (o *browseOptions) bind(p plugin, command *cobra.Command) {
 }
 
 func bindFetchTimeout(command *cobra.Command, timeout *time.Duration) {
-	command.Flags().DurationVar(timeout, "timeout", fetchTimeout, "How long to wait for each answer, or 0 for no limit")
+	command.Flags().Var(durationflag.New(timeout, fetchTimeout), "timeout", "How long to wait for each answer, or 0 for no limit")
 }
 
 // request finds the backup or the application of that name, and returns the spec that reads some content of it.

@@ -14,6 +14,7 @@ import (
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/hubrestore"
 	"github.com/lifeboat-dr/lifeboat/hub/internal/cli/printer"
+	"github.com/lifeboat-dr/lifeboat/pkg/durationflag"
 )
 
 type hubRestoreOptions struct {
@@ -37,7 +38,7 @@ func newHubCommand(p plugin) *cobra.Command {
 	flags.StringVar(&o.server, "cluster-server", "", "The survivor's URL as the hub reaches it (default: the kubeconfig's)")
 	flags.StringVar(&o.save, "save", "", "A save that --dry-run lists (default: the newest)")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "Only show what would be created")
-	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "How long to try, before the question and again after it")
+	flags.Var(durationflag.New(&o.timeout, 10*time.Minute), "timeout", "How long to try, before the question and again after it")
 	bindHubNamespace(command, &o.hubNamespace)
 	bindYes(command, &o.yes)
 	return group("hub", "Recover from the loss of the hub", command)

@@ -42,6 +42,7 @@ func (b browser) fails(script string, code int, text string) {
 func TestGetAFileBack(t *testing.T) {
 	const page = "guides/get-a-file-back.md"
 	b := newBrowser(t)
+	useWiki(t)
 	b.Follow(page, "Deploy the wiki")
 	volume, err := fleet.Lab.Volume(t.Context(), lab.East, "wiki", "pages")
 	b.Expect(err).NotTo(HaveOccurred())
@@ -75,11 +76,7 @@ func TestGetAFileBack(t *testing.T) {
 	b.Expect(revive()).To(Succeed())
 
 	b.Run(`kubectl wait managedcluster east --for condition=LifeboatAgentReady --timeout 4m
-		kubectl lifeboat backup delete wiki-1 --with-data --yes
-		kubectl lifeboat unprotect wiki --yes
-		kubectl delete placement wiki --ignore-not-found
-		for site in east west; do kubectl --kubeconfig .lab/$site.kubeconfig delete namespace wiki --ignore-not-found --wait=false; done
-		for site in east west; do kubectl --kubeconfig .lab/$site.kubeconfig delete namespace wiki --ignore-not-found; done`)
+		kubectl lifeboat backup delete wiki-1 --with-data --yes`)
 }
 
 const (

@@ -36,7 +36,7 @@ kubectl --kubeconfig .lab/east.kubeconfig -n ` + namespace + ` wait pvc/` + name
 	claim("covered-by-backup", "saved", "")
 	claim("covered-by-backup", "cache", `lifeboat.io/exclude: "true"`)
 	claim("covered-by-nothing", "data", "")
-	sh.Run("kubectl lifeboat -n lifeboat-system backup create covered --cluster east --bucket west --namespaces covered-by-backup")
+	sh.Run("kubectl lifeboat -n lifeboat-system backup create covered --from east --bucket west --namespaces covered-by-backup")
 	claim("covered-by-backup", "newer", "")
 
 	g.Eventually(func() (rows []string) {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 
 	dr "github.com/lifeboat-dr/lifeboat/api/ramendr/v1alpha1"
 	"github.com/lifeboat-dr/lifeboat/e2e/harness/app"
@@ -44,9 +43,7 @@ func pointEndedBefore(status *dr.DRPlacementControlStatus) bool {
 
 func TestTheGuidesProtectAndUndoABadWrite(t *testing.T) {
 	const guide, east = "guides/undo-a-bad-write.md", "kubectl --kubeconfig .lab/east.kubeconfig "
-	g, sh, wiki := NewWithT(t), shell.New(t, fleet.Lab), fleet.New("wiki")
-	wiki.WithoutGitOps()
-	t.Cleanup(func() { removeRolledBackWiki(t, wiki) })
+	g, sh, wiki := NewWithT(t), shell.New(t, fleet.Lab), useWiki(t)
 	const protect = "getting-started/protect.md"
 	sh.Env = []string{"KUBECONFIG=" + filepath.Join(sh.Dir, "kubeconfig") + ":" + fleet.Lab.Kubeconfig(lab.East)}
 	sh.Follow(protect, "1. Deploy the application")
@@ -83,22 +80,6 @@ func TestTheGuidesProtectAndUndoABadWrite(t *testing.T) {
 	untilStarted(t, sh, wiki, "kubectl lifeboat failover wiki", app.Is(dr.PhaseFailedOver))
 	g.Expect(sh.Run(`head -n 1 "$(lab volume west wiki/pages)/log"`)).To(HavePrefix("east "))
 	g.Expect(sh.Run(`kubectl --kubeconfig .lab/west.kubeconfig -n wiki get configmap schema -o jsonpath='{.data.version}'`)).To(Equal("good"))
-}
-
-// removeRolledBackWiki also deletes the points, which the next wiki would otherwise have to adopt.
-func removeRolledBackWiki(t *testing.T, wiki *app.App) {
-	g, ctx := NewWithT(t), context.WithoutCancel(t.Context())
-	g.Expect(wiki.Unprotect(ctx)).To(Succeed())
-	g.Expect(wiki.AwaitUnprotected(ctx)).To(Succeed())
-	g.Expect(fleet.Hub.Delete(ctx, wiki.NewPlacement())).To(Succeed())
-	for _, site := range []string{lab.East, lab.West} {
-		g.Expect(fleet.Lab.Kubectl(ctx, site, "delete", "namespace", wiki.Namespace, "--ignore-not-found", "--wait=false").Run()).To(Succeed())
-		g.Expect(os.RemoveAll(filepath.Join(fleet.Lab.Store(site).BucketDir(lab.Bucket), "lifeboat/v1", lab.Namespace, "points", wiki.Name))).To(Succeed())
-	}
-	for _, site := range []string{lab.East, lab.West} {
-		var namespaces corev1.NamespaceList
-		g.Expect(app.Until(ctx, fleet.Client(site), &namespaces, func() bool { return len(namespaces.Items) == 0 }, app.Named("", wiki.Namespace))).To(Succeed())
-	}
 }
 
 func TestATenantRollsBackWhatGitOpsDeploys(t *testing.T) {

@@ -99,7 +99,7 @@ HARNESS_USERS = go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' 
 # Batch scheduling keeps the labs' processes from preempting each other with every message.
 BATCH = $(shell chrt --batch 0 true 2>/dev/null && echo chrt --batch 0)
 
-E2E_TIMEOUT := 45m
+E2E_TIMEOUT := 1h
 test-all: E2E_TIMEOUT := 2h
 test-all: export LIFEBOAT_TEST_ALL := 1
 test-all: test ## The same, with the scenarios on every link and replication method

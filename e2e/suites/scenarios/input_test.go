@@ -35,7 +35,7 @@ func theAPIServerRefusesBadFields(s *scene) {
 	}{
 		{drpc, `{"action":"Teleport"}`, "spec.action"},
 		{drpc, `{"action":"Failover"}`, "spec.failoverCluster"},
-		{drpc, `{"drPolicyRef":{"name":"other"}}`, "drPolicyRef is immutable"},
+		{drpc, `{"drPolicyRef":{"name":""}}`, "drPolicyRef needs a name"},
 		{drpc, `{"placementRef":{"name":"other"}}`, "placementRef is immutable"},
 		{drpc, `{"pvcSelector":{"matchLabels":{"app":"other"}}}`, "pvcSelector is immutable"},
 		{policy, `{"schedulingInterval":"1h"}`, "schedulingInterval is immutable"},

@@ -40,6 +40,9 @@ func coverageOf(seen *snapshot) *coverageView {
 	// A PVC without protection is worse news than a namespace, which may be empty.
 	for _, namespaces := range []bool{false, true} {
 		for _, gap := range gaps {
+			if gap.Protection == coverage.AtRisk && gap.Application != "" {
+				gap.Message = "See application " + gap.Application
+			}
 			if gap.IsNamespace() == namespaces && len(shown.Gaps) < jobsShown {
 				shown.Gaps = append(shown.Gaps, coverage.Row{
 					Cluster: gap.Cluster, Namespace: gap.Namespace, PVC: gap.PVC, Protection: gap.Protection, Message: conditions.Clip(gap.Message, maxNote),

@@ -112,6 +112,10 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 	if err != nil {
 		return decide.Cluster{}, err
 	}
+	watched, err := ocm.Watched(ctx, r.client, channel(drpc, name))
+	if err != nil {
+		return decide.Cluster{}, err
+	}
 	cluster := decide.Cluster{
 		Ready:     meta.IsStatusConditionTrue(managed.Status.Conditions, lifeboatv1.ConditionAgentReady),
 		Silence:   fleet.SilenceOf(&managed),
@@ -123,7 +127,7 @@ func (r *reconciler) observeCluster(ctx context.Context, drpc *dr.DRPlacementCon
 		Refused:        delivery.Failure,
 		Absent:         answer.State == ocm.Absent,
 		ViewFailure:    answer.Failure,
-		Watched:        answer.Watched,
+		Watched:        watched,
 	}
 	if delivery.Exists {
 		cluster.Sent = &sent.Spec

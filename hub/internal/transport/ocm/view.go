@@ -28,8 +28,6 @@ const (
 // Answer is the last report from a spoke. It does not change while the spoke is unreachable.
 type Answer struct {
 	State State
-	// Watched means that Read has found the view.
-	Watched bool
 	// Failure is the error that the view shows, if any.
 	Failure string
 }
@@ -68,9 +66,13 @@ func Read(ctx context.Context, c client.Reader, p Channel, into client.Object) (
 	if err := c.Get(ctx, p.key(), &view, client.UnsafeDisableDeepCopy); err != nil {
 		return Answer{}, client.IgnoreNotFound(err)
 	}
-	answer := Interpret(&view, into)
-	answer.Watched = true
-	return answer, nil
+	return Interpret(&view, into), nil
+}
+
+// Watched reports whether the channel has a view.
+func Watched(ctx context.Context, c client.Reader, p Channel) (bool, error) {
+	err := c.Get(ctx, p.key(), &viewv1.ManagedClusterView{}, client.UnsafeDisableDeepCopy)
+	return err == nil, client.IgnoreNotFound(err)
 }
 
 // Interpret is Read for a view that is already in hand.

@@ -2,8 +2,16 @@
 export function el(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
-  node.append(...children.filter(Boolean));
+  node.append(...children.filter(Boolean).map(breakable));
   return node;
+}
+
+// Lets a line end after a slash, so that a long key or path is not cut within a name.
+function breakable(child) {
+  if (typeof child !== 'string' || !child.includes('/')) return child;
+  const text = document.createElement('span');
+  for (const part of child.split(/(?<=\/)/)) text.append(part, document.createElement('wbr'));
+  return text;
 }
 
 export const byId = id => document.getElementById(id);

@@ -104,7 +104,7 @@ func TestTrafficFollowsAnApplicationOnceItIsReady(t *testing.T) {
 	const east, west = "portal.example.com A 192.0.2.10", "portal.example.com CNAME ingress.west.example.com"
 
 	// The grant goes into a policy of its own, so that the other tests' policy stays as it is.
-	sh.Run(`kubectl get drpolicy east-west -o json | jq '{apiVersion, kind, spec, metadata: {name: "portal"}}' | kubectl create -f -`)
+	sh.Run("kubectl lifeboat policy add portal --clusters east,west --interval 10s")
 	a.Policy = "portal"
 	source := a.Source()
 	source.Data["workload.yaml"] = strings.Replace(a.Manifests(), "          env:\n",

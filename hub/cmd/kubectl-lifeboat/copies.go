@@ -34,8 +34,8 @@ func withCopies(backup *lifeboatv1.Backup, seen observation) observation {
 	if seen.result == "" || len(backup.Spec.CopyTo) == 0 {
 		return seen
 	}
-	switch copied := meta.FindStatusCondition(backup.Status.Conditions, lifeboatv1.ConditionCopied); {
-	case copied == nil || copied.ObservedGeneration != backup.Generation:
+	switch copied := current(backup, backup.Status.Conditions, lifeboatv1.ConditionCopied); {
+	case copied.IsZero():
 		return observation{step: "Completed, and waiting for its copies"}
 	case copied.Status == metav1.ConditionTrue:
 		seen.result += ". " + copied.Message

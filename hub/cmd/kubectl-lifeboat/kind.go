@@ -110,7 +110,7 @@ func (k kind[T]) choose(ctx context.Context, s *session, name, flagName string, 
 	if name != "" {
 		return name, k.check(ctx, s, name)
 	}
-	all, err := fleet.List[T](ctx, s.hub, k.list, client.InNamespace(k.home(s)))
+	all, err := k.all(ctx, s, k.home(s))
 	var names []string
 	for _, object := range all {
 		if !slices.ContainsFunc(unfit, func(is func(T) bool) bool { return is(object) }) {

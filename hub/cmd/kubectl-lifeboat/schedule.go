@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	lifeboatv1 "github.com/lifeboat-dr/lifeboat/api/lifeboat/v1alpha1"
@@ -108,8 +107,8 @@ func newPauseCommand(p plugin, use, short string, paused bool) *cobra.Command {
 }
 
 func observeSchedule(schedule *lifeboatv1.BackupSchedule) observation {
-	switch ready := meta.FindStatusCondition(schedule.Status.Conditions, lifeboatv1.ConditionReady); {
-	case ready == nil || ready.ObservedGeneration != schedule.Generation:
+	switch ready := current(schedule, schedule.Status.Conditions, lifeboatv1.ConditionReady); {
+	case ready.IsZero():
 		return observation{step: unseen}
 	case schedule.Spec.Paused:
 		return observation{result: "schedule " + schedule.Name + " is paused"}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -67,8 +66,8 @@ func requestRun(ctx context.Context, s *session, schedule *lifeboatv1.BackupSche
 
 // runFault says why the hub can make no Backup for a schedule, or is empty.
 func runFault(schedule *lifeboatv1.BackupSchedule) string {
-	ready := meta.FindStatusCondition(schedule.Status.Conditions, lifeboatv1.ConditionReady)
-	if ready != nil && ready.ObservedGeneration == schedule.Generation && (ready.Reason == "Invalid" || ready.Reason == "BackupRefused") {
+	ready := current(schedule, schedule.Status.Conditions, lifeboatv1.ConditionReady)
+	if ready.Reason == "Invalid" || ready.Reason == "BackupRefused" {
 		return ready.Message
 	}
 	return ""

@@ -118,9 +118,9 @@ func (x *index) checked(name string, after *metav1.Time) *metav1.Time {
 // addBackup shows the newest of the best backups. For what moves with an application, they count wherever that ran when they were taken.
 func (x *index) addBackup(row *Row, at place, moves bool) {
 	places := []place{at}
-	for _, drpc := range x.running[at] {
-		for _, cluster := range drpc.Status.Protection.Clusters {
-			if moves {
+	if moves {
+		for _, drpc := range x.running[at] {
+			for _, cluster := range drpc.Status.Protection.Clusters {
 				places = append(places, place{cluster.Name, at.namespace})
 			}
 		}

@@ -38,7 +38,9 @@ const (
 
 	ramenOwnerLabel = "ramendr.openshift.io/owner-name"
 
-	kubernetesClaimFinalizer  = "kubernetes.io/pvc-protection"
+	// InUseFinalizer is how Kubernetes keeps a PVC while a pod uses it.
+	InUseFinalizer = "kubernetes.io/pvc-protection"
+
 	replicationClaimFinalizer = "replication.storage.openshift.io/pvc-protection"
 	groupClaimFinalizer       = "replication.storage.openshift.io/vgr-protection"
 

@@ -150,7 +150,7 @@ func changeClaim(claim *corev1.PersistentVolumeClaim, move Move, now time.Time) 
 	case FinalizeClaim:
 		drop(Finalizer, replicationClaimFinalizer, groupClaimFinalizer)
 	case ForceFinalizeClaim:
-		drop(Finalizer, replicationClaimFinalizer, groupClaimFinalizer, kubernetesClaimFinalizer)
+		drop(Finalizer, replicationClaimFinalizer, groupClaimFinalizer, InUseFinalizer)
 	}
 	return claim
 }

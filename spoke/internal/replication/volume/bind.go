@@ -84,7 +84,7 @@ func (v *Volume) finalizeClaim(how Move) Decision {
 // hasRemovableFinalizer reports whether the claim has a finalizer that the agent may take off.
 func hasRemovableFinalizer(claim *corev1.PersistentVolumeClaim) bool {
 	return slices.ContainsFunc(claim.Finalizers, func(finalizer string) bool {
-		return slices.Contains([]string{Finalizer, replicationClaimFinalizer, groupClaimFinalizer, kubernetesClaimFinalizer}, finalizer)
+		return slices.Contains([]string{Finalizer, replicationClaimFinalizer, groupClaimFinalizer, InUseFinalizer}, finalizer)
 	})
 }
 

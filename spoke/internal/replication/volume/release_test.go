@@ -14,7 +14,7 @@ import (
 func TestVacate(t *testing.T) {
 	type with = []change
 	onlyCSIAddons := func(v *Volume, _ *Goal) { v.Claim.Finalizers = []string{replicationClaimFinalizer} }
-	onlyKubernetes := func(v *Volume, _ *Goal) { v.Claim.Finalizers = []string{kubernetesClaimFinalizer} }
+	onlyKubernetes := func(v *Volume, _ *Goal) { v.Claim.Finalizers = []string{InUseFinalizer} }
 	overflowed := func(v *Volume, _ *Goal) { v.Claim.Namespace = "agent" }
 	for _, c := range []struct {
 		name    string

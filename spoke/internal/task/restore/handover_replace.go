@@ -56,7 +56,7 @@ func (c Cluster) deleteReplaced(ctx context.Context, claim *corev1.PersistentVol
 		return errors.New("a pod still mounts its former volume, such as the mover of a backup")
 	}
 	// Kubernetes would keep the PVC for as long as a finished pod names it, such as a Job's.
-	if controllerutil.RemoveFinalizer(claim, inUseFinalizer) {
+	if controllerutil.RemoveFinalizer(claim, volume.InUseFinalizer) {
 		return client.IgnoreNotFound(c.Client.Update(ctx, claim))
 	}
 	return fmt.Errorf("the former PVC is held by its finalizer %s", strings.Join(claim.Finalizers, ", "))

@@ -31,7 +31,7 @@ func TestWhichPVCsCanBeReplaced(t *testing.T) {
 		"another volumeMode":  func(r *replacement) { r.saved.Data.Block = true },
 	} {
 		r := &replacement{saved: &backuprecord.Volume{Data: &snapshot.Snapshot{}}, claim: &corev1.PersistentVolumeClaim{}, pv: &corev1.PersistentVolume{}}
-		r.claim.Finalizers, r.claim.Status.Phase = []string{inUseFinalizer}, corev1.ClaimBound
+		r.claim.Finalizers, r.claim.Status.Phase = []string{volume.InUseFinalizer}, corev1.ClaimBound
 		r.pv.Annotations = map[string]string{storagehelpers.AnnDynamicallyProvisioned: "driver"}
 		change(r)
 		matcher := MatchError(ContainSubstring(want))

@@ -23,14 +23,12 @@ import (
 )
 
 const (
-	inUseFinalizer = "kubernetes.io/pvc-protection"
-
 	protectedRemedy = "go back to a recovery point with kubectl lifeboat rollback, or restore into another namespace, " +
 		"or run kubectl lifeboat unprotect, restore, and protect the application again"
 )
 
 // passingFinalizers go by themselves once no pod, snapshot or clone reads the PVC.
-var passingFinalizers = []string{inUseFinalizer, "snapshot.storage.kubernetes.io/pvc-as-source-protection", "provisioner.storage.kubernetes.io/cloning-protection"}
+var passingFinalizers = []string{volume.InUseFinalizer, "snapshot.storage.kubernetes.io/pvc-as-source-protection", "provisioner.storage.kubernetes.io/cloning-protection"}
 
 // replacement is a PVC that is to get the backup's data in place of its own.
 type replacement struct {
